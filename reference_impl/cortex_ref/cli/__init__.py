@@ -1,0 +1,24 @@
+"""The `cortex-ref` command. Each module here adds its own subcommands."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+
+from cortex_ref.cli import admin, serve
+from cortex_ref.memory.errors import CortexError, Invalid
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="cortex-ref", description="The reference implementation of Cortex.", allow_abbrev=False
+    )
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for module in (serve, admin):
+        module.add_commands(commands)
+    arguments = parser.parse_args(argv)
+    try:
+        arguments.run(arguments)
+    except CortexError as error:
+        print(f"cortex-ref: {error}", file=sys.stderr)
+        return 2 if isinstance(error, Invalid) else 1
+    return 0

@@ -1,0 +1,49 @@
+"""`cortex-ref stats`, `timeline` and `delete`. They open the database, so no server is needed."""
+
+import argparse
+import json
+import os
+from collections.abc import Callable
+from contextlib import closing
+from functools import partial
+
+from cortex_ref.memory import Store, settings
+from cortex_ref.memory.errors import NotFound
+from cortex_ref.memory.fields import DEFAULT_LIMIT, whole_number
+
+
+def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
+    stats = commands.add_parser("stats", help="count what is stored")
+    stats.set_defaults(run=partial(_print_answer, _stats))
+
+    timeline = commands.add_parser(
+        "timeline", help="list a project's history, newest first", allow_abbrev=False
+    )
+    timeline.add_argument("project", metavar="PROJECT")
+    timeline.add_argument("--limit", metavar="N", default=str(DEFAULT_LIMIT), help="entries (%(default)s)")
+    timeline.set_defaults(run=partial(_print_answer, _timeline))
+
+    delete = commands.add_parser("delete", help="delete an observation and its revisions")
+    delete.add_argument("id", metavar="ID")
+    delete.set_defaults(run=partial(_print_answer, _delete))
+
+
+def _stats(store: Store, arguments: argparse.Namespace) -> object:
+    return store.stats()
+
+
+def _timeline(store: Store, arguments: argparse.Namespace) -> object:
+    return store.timeline(arguments.project, whole_number("--limit", arguments.limit, least=1))
+
+
+def _delete(store: Store, arguments: argparse.Namespace) -> object:
+    store.observations.delete(whole_number("ID", arguments.id, least=1))
+    return {"status": "deleted"}
+
+
+def _print_answer(ask: Callable[[Store, argparse.Namespace], object], arguments: argparse.Namespace) -> None:
+    path = settings.database_path(os.environ)
+    if not path.exists():
+        raise NotFound(f"there is no database at {path}; run `cortex-ref serve` first, or set CORTEX_DB")
+    with closing(Store(path)) as store:
+        print(json.dumps(ask(store, arguments), indent=2, ensure_ascii=False))
