@@ -38,7 +38,7 @@ print_protocol() {
     '- Before you call the work done, you must call cortex_session_summary with: Goal, Discoveries,' \
     '  Accomplished, Next Steps, Relevant Files.' \
     '' \
-    'The cortex-memory skill has the whole protocol.'
+    'The cortex:memory skill has the whole protocol.'
 }
 
 print_memories() {
