@@ -1,0 +1,136 @@
+"""Run a plugin's scenarios, in rounds: each round is chosen from what the earlier ones showed."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from hookproof.fakes.http import Behaviour, is_local
+from hookproof.hosts.claude_code.host import Host
+from hookproof.hosts.claude_code.plugin import Handler
+from hookproof.hosts.claude_code.scenario import Layout, Scenario
+from hookproof.hosts.claude_code.trace import Run, Trace
+from hookproof.sandbox.isolation import NAMESPACE
+from hookproof.sandbox.supervise import Ending
+from hookproof_contracts.claude_code.evidence.layouts import differences
+from hookproof_contracts.claude_code.evidence.scenarios import Kind, Planner
+from hookproof_contracts.claude_code.evidence.symptoms import calls_local_service, reaction
+
+MOST_BRANCHES = 3  # of one handler, tried again amid awkward text
+MOST_REQUESTS = 3  # of one run, each made to fail in turn
+_FAULTS = ("stall", "garbage", "500")
+_UNTRACED_CLIENT = re.compile(r"\b(wget|nc|ncat|socat|bun|deno|ruby)\b|/dev/tcp/")
+
+
+@dataclass
+class Record:
+    traces: list[Trace] = field(default_factory=list)
+    space_sensitive: dict[Handler, Run] = field(default_factory=dict)
+    name_sensitive: dict[Handler, Run] = field(default_factory=dict)
+    withheld: list[Handler] = field(default_factory=list)  # whose literals were not sent
+
+    @property
+    def runs(self) -> list[Run]:
+        return [run for trace in self.traces for run in trace.runs]
+
+
+def experiment(host: Host) -> Record:
+    record = Record()
+    planner = Planner(host, Layout.INSTALLED)
+    if not planner.handlers:
+        return record
+    session = _find_working_layout(planner, record)
+    stuck = {
+        run.handler for run in session.runs if run.completed.ending not in (Ending.EXITED, Ending.NOT_STARTED)
+    }
+    planner = Planner(host, session.scenario.world.layout, frozenset(stuck))
+    # A literal is somebody else's text, and a faulty hook may execute it.
+    with_literals = host.lab.isolation == NAMESPACE
+    record.withheld = [] if with_literals else [h for h in planner.handlers if planner.literal_steps(h)]
+    record.traces = [session, *_play(host, planner.variations(with_literals=with_literals))]
+
+    calling = list(_service_calls(planner, record.traces))
+    follow_ups = [planner.service(runs, Behaviour(name)) for runs in calling for name in (*_FAULTS, "ok")]
+    if triggered := _triggered(record.runs):
+        follow_ups.append(planner.surrounded(triggered))
+    record.traces += _play(host, follow_ups)
+    record.traces += _play(host, _later_faults(record.traces))
+    return record
+
+
+def _play(host: Host, scenarios: Iterable[Scenario]) -> list[Trace]:
+    futures = [
+        host.lab.submit(
+            f"{host.plugin.target.path}: {scenario.name}",
+            partial(host.play, scenario),
+            mostly_waits=scenario.world.service.name == "stall",
+        )
+        for scenario in scenarios
+    ]
+    return [future.result() for future in futures]
+
+
+def _find_working_layout(planner: Planner, record: Record) -> Trace:
+    """The session in the most realistic layout where the hooks work, so that one fault hides no other."""
+    host = planner.host
+
+    def sessions(*layouts: Layout) -> list[Trace]:
+        return _play(host, (replace(planner, layout=layout).session() for layout in layouts))
+
+    installed, checkout = sessions(Layout.INSTALLED, Layout.CHECKOUT)
+    suspects = differences(host, installed, checkout)
+    if not suspects:
+        return installed
+    no_space, again = sessions(Layout.NO_SPACE, Layout.INSTALLED)
+    confirmed = suspects.keys() & differences(host, again, checkout).keys()
+    record.space_sensitive = {
+        h: run for h, run in differences(host, installed, no_space).items() if h in confirmed
+    }
+    record.name_sensitive = {
+        h: run for h, run in differences(host, no_space, checkout).items() if h in confirmed
+    }
+    return checkout if record.name_sensitive else no_space if record.space_sensitive else installed
+
+
+def _triggered(runs: Sequence[Run]) -> list[Run]:
+    """A run for each of the first few ways in which a handler reacts to a trigger, and to nothing plain."""
+    plain = {(run.handler, reaction(run)) for run in runs if run.scenario.name == Kind.SESSION}
+    branches: dict[Handler, dict[object, Run]] = {}
+    for run in runs:
+        if (
+            run.scenario.name == Kind.TRIGGERS
+            and run.event.probe
+            and (run.handler, reaction(run)) not in plain
+        ):
+            *verdict, said = reaction(run)
+            seen = branches.setdefault(run.handler, {})
+            wording = re.sub(r"\W", "", str(said).rpartition("Reason")[2])[:12]
+            if len(seen) < MOST_BRANCHES and run.completed.ending == Ending.EXITED:
+                seen.setdefault((*verdict, wording), run)
+    return [run for seen in branches.values() for run in seen.values()]
+
+
+def _service_calls(planner: Planner, traces: Sequence[Trace]) -> Iterator[list[Run]]:
+    """For each handler that calls a local service: its first run that does, after the run before it."""
+    for handler in planner.handlers:
+        histories = [[run for run in trace.runs if run.handler is handler] for trace in traces]
+        calls = (
+            history[max(0, index - 1) : index + 1]
+            for history in histories
+            for index, run in enumerate(history)
+            if calls_local_service(run)
+        )
+        untraced = any(_UNTRACED_CLIENT.search(script.code) for script in planner.host.scripts[handler])
+        if runs := next(calls, histories[0][:1] if untraced and planner.host.ports else []):
+            yield runs
+
+
+def _later_faults(traces: Sequence[Trace]) -> Iterator[Scenario]:
+    """A hook may check the service's health with care, and then trust it."""
+    for trace in traces:
+        scenario = trace.scenario
+        if scenario.name == Kind.SERVICE and scenario.world.service.name == "ok" and trace.runs:
+            sent = sum(is_local(request.host) for request in trace.runs[-1].requests)
+            for answered in range(1, min(sent, MOST_REQUESTS)):
+                for name in _FAULTS:
+                    yield replace(scenario, world=replace(scenario.world, service=Behaviour(name, answered)))

@@ -1,0 +1,134 @@
+"""Allowed, blocked and crashed are three outcomes, and a hook's exit says the one that it means."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from hookproof import Finding, NotExercised
+from hookproof.core.words import excerpt
+from hookproof.hosts.claude_code.facts import MOST_STOP_BLOCKS
+from hookproof.hosts.claude_code.places import place_of_error, place_of_pattern, place_of_text
+from hookproof.hosts.claude_code.plugin import Handler
+from hookproof.hosts.claude_code.trace import Run
+from hookproof_contracts.claude_code.evidence.causes import Cause
+from hookproof_contracts.claude_code.evidence.scenarios import Kind
+from hookproof_contracts.claude_code.evidence.study import Study, first_at_each_place, occasion
+from hookproof_contracts.claude_code.evidence.symptoms import Symptom, error_text, outside_hosts
+from hookproof_contracts.claude_code.suite import contract, recorded
+
+_SOURCE = recorded("Handling of exit codes", "exit-code")
+_BLOCKS = r"""\bexit\W{1,2}2\b|["']deny\b|["']block\b"""
+
+
+def consequence(run: Run) -> str:
+    code = run.completed.exit
+    if code == 0:
+        return "It exits 0, so nobody is told."
+    ended = f"Signal {-code}" if code and code < 0 else f"Exit {code}" if code else "That"
+    if run.answer.decision == "block":
+        return f"{ended} blocks, by accident."
+    if run.answer.is_async:
+        return "It is async, so nobody is told."
+    unguarded = ", and the tool call goes ahead" if run.handler.facts.guards else ""
+    return f"{ended} is a hook error{unguarded}."
+
+
+@contract("claude.exit.crash", "A hook does not crash, openly or behind exit 0.", source=_SOURCE)
+def crash(study: Study) -> Iterator[Finding]:
+    return study.unless_unexercised(first_at_each_place(_crashes(study)))
+
+
+def _crashes(study: Study) -> Iterator[Finding]:
+    study.runs()
+    for trouble in study.troubled([Cause.ITSELF, Cause.OUTSIDE_HOST], Symptom.CRASH, Symptom.HIDDEN_ERROR):
+        run = trouble.run
+        place = place_of_error(study.host, run, rf"\bexit\W{{1,2}}{run.completed.exit}\b")
+        if trouble.cause == Cause.OUTSIDE_HOST:
+            message = f"Not judged: the hook failed after it could not reach {', '.join(outside_hosts(run))}."
+            yield study.finding(run, message, place, "try it where that host can be reached", "skip")
+            continue
+        said = excerpt(error_text(run))
+        message = f"The hook fails on {occasion(run)}{f': {said}' if said else ', and says nothing.'} {consequence(run)}"
+        fix = "correct the error" if said else "end with `exit 0`: a last test that fails sets the exit code"
+        yield study.finding(run, message, place, fix)
+
+
+@contract("claude.exit.blocks-nothing", "A guard that means to block does block.", source=_SOURCE)
+def blocks_nothing(study: Study) -> Iterator[Finding]:
+    return study.unless_unexercised(first_at_each_place(_false_blocks(study)))
+
+
+def _false_blocks(study: Study) -> Iterator[Finding]:
+    runs = study.runs(lambda run: run.handler.facts.block or run.handler.facts.guards, "No hook can block.")
+    for trouble in study.troubled([Cause.MEANT_TO_BLOCK]):
+        run, code = trouble.run, trouble.run.completed.exit
+        message = (
+            f"On {occasion(run)}, the hook exits {code}, which blocks nothing and tells the model nothing."
+        )
+        place = place_of_pattern(study.host, run.handler, rf"\b[eE]xit(Code)?\W{{1,3}}{code}\b")
+        yield study.finding(run, message, place, "exit 2, with the reason on stderr")
+    for run in runs:
+        if run.handler.event == "PreToolUse" and run.answer.halts and run.answer.decision != "block":
+            message = f"On {occasion(run)}, `continue: false` ends the turn only after the tool has run."
+            place = place_of_text(study.host, run.handler, "continue")
+            yield study.finding(run, message, place, 'deny the call too, with "permissionDecision": "deny"')
+
+
+@contract(
+    "claude.exit.blocks-everything", "A guard lets harmless prompts and tool calls through.", source=_SOURCE
+)
+def blocks_everything(study: Study) -> Iterator[Finding]:
+    troubled = {trouble.run for trouble in study.troubles}
+    by_guard: dict[tuple[Handler, object], list[Run]] = defaultdict(list)
+    for run in study.runs(
+        lambda r: r.handler.facts.guards or r.handler.event == "UserPromptSubmit", "No guard ran."
+    ):
+        if run.scenario.name != Kind.SERVICE and not run.handler.condition and run not in troubled:
+            by_guard[run.handler, run.payload.get("tool_name")].append(run)
+    findings = []
+    for (handler, tool), runs in by_guard.items():
+        if tool not in (None, "Bash", "Read", "Write", "Edit") or any(
+            r.answer.decision != "block" for r in runs
+        ):
+            continue
+        # A hook that never looks at a call bans that tool on purpose. One may also have to earn the right to edit.
+        is_a_ban = tool and handler.matcher not in ("", "*", ".*") and not runs[0].completed.read_stdin
+        is_a_policy = runs[0].answer.reason.strip() and (tool in ("Write", "Edit") or outside_hosts(runs[0]))
+        if not is_a_ban:
+            things = f"{tool} call" if tool else "prompt"
+            message = f"The hook blocks every {things}, harmless ones too: {excerpt(runs[0].answer.reason) or 'no reason'}"
+            place = place_of_pattern(study.host, handler, _BLOCKS)
+            fix = "exit 0 unless the input is one to stop"
+            findings.append(study.finding(runs[0], message, place, fix, "warn" if is_a_policy else None))
+    return first_at_each_place(findings)
+
+
+@contract(
+    "claude.stop.loop",
+    "A Stop or SubagentStop hook gives way before the host has to overrule it.",
+    source=recorded("Repeated Stop blocks", "stop-loop"),
+)
+def stop_loop(study: Study) -> Iterator[Finding]:
+    study.runs(lambda run: run.handler.facts.block == "forces_continuation", "No Stop hook ran.")
+    if study.plugin.config.intended_stop_loop:
+        raise NotExercised("hookproof.toml says that the loop is intended.")
+    return study.unless_unexercised(first_at_each_place(_loops(study)))
+
+
+def _loops(study: Study) -> Iterator[Finding]:
+    troubled = {trouble.run for trouble in study.troubles}
+    streaks: dict[Handler, int] = defaultdict(int)
+    for run in study.runs(lambda run: "stop_hook_active" in run.payload):
+        answer = run.answer
+        holds_on = (
+            (answer.decision == "block" or answer.continues) and not answer.halts and run not in troubled
+        )
+        earlier = streaks[run.handler] if run.payload["stop_hook_active"] else 0
+        streaks[run.handler] = earlier + 1 if holds_on else 0
+        if streaks[run.handler] == MOST_STOP_BLOCKS:
+            how = "blocks" if answer.decision else "adds context, which makes the agent go on,"
+            message = f"On {occasion(run)}, the hook {how} {MOST_STOP_BLOCKS} times in a row, until it is overruled."
+            place = place_of_pattern(study.host, run.handler, _BLOCKS, "additionalContext")
+            fix = (
+                "exit 0 when `stop_hook_active` is true, or set `intended_stop_loop = true` in hookproof.toml"
+            )
+            yield study.finding(run, message, place, fix)

@@ -1,0 +1,241 @@
+"""Every command reaches its script and starts it: under /bin/sh, from another folder, once installed."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterator
+
+from hookproof import Finding
+from hookproof.core.results import Status
+from hookproof.core.words import excerpt
+from hookproof.hosts.claude_code.fire import rerun_command_for
+from hookproof.hosts.claude_code.needs import lost_modules, near_checkout
+from hookproof.hosts.claude_code.places import (
+    place_of_error,
+    place_of_frames,
+    place_of_pattern,
+    place_of_text,
+)
+from hookproof.hosts.claude_code.plugin import McpServer, Plugin
+from hookproof.hosts.claude_code.trace import Run
+from hookproof.source.syntax import text
+from hookproof_contracts.claude_code.evidence.causes import Cause, unshipped_file
+from hookproof_contracts.claude_code.evidence.obstacles import ANY_PROJECT_HAS, Barrier
+from hookproof_contracts.claude_code.evidence.references import INSTALL, paths_in
+from hookproof_contracts.claude_code.evidence.study import Study, first_at_each_place, occasion
+from hookproof_contracts.claude_code.evidence.symptoms import error_text, symptom_of
+from hookproof_contracts.claude_code.evidence.witness import witnesses
+from hookproof_contracts.claude_code.suite import contract, recorded, reported
+
+_SOURCE = recorded("How commands are started", "launch-path")
+
+
+def _barred(study: Study, barrier: Barrier) -> Iterator[Finding]:
+    return first_at_each_place(found.finding for found in study.obstacles if found.barrier == barrier)
+
+
+def _misbehaviour(run: Run) -> str:
+    if symptom_of(run):
+        return f"fails on {occasion(run)}: {excerpt(error_text(run))}"
+    return f"silently does less on {occasion(run)}."
+
+
+@contract("claude.launch.unquoted-path", "A space in the plugin's path breaks nothing.", source=_SOURCE)
+def unquoted_path(study: Study) -> Iterator[Finding]:
+    findings, explained = [], set()
+    for handler in study.handlers("command"):
+        event = next(witnesses(handler, study.plugin), None)
+        rerun = rerun_command_for(study.plugin.target.path, event) if event else None
+        for script in study.host.scripts[handler] if handler.spec.get("shell") != "powershell" else ():
+            for node in paths_in(study.host, handler, script).unquoted(INSTALL):
+                explained.add(handler)
+                message = (
+                    f"`{excerpt(text(node), 60)}` is not quoted, so a space in that path splits it in two."
+                )
+                # A user's own home folder either has a space or has none.
+                status: Status | None = "warn" if study.plugin.scope == "user" else None
+                fix = "put the path in double quotes"
+                findings.append(Finding(message, script.file, script.line(node), fix, rerun, status))
+    for handler, run in study.record.space_sensitive.items():
+        if handler not in explained:
+            place = place_of_error(study.host, run, r"CLAUDE_PLUGIN_ROOT|__file__|__dirname|import\.meta|\$0")
+            message = f"With a space in the plugin's path, the hook {_misbehaviour(run)}"
+            findings.append(study.finding(run, message, place, "quote the path, or pass it as one argument"))
+    return first_at_each_place(findings)
+
+
+@contract(
+    "claude.launch.placeholder",
+    "Each variable in a path is one that the host or the shell fills in.",
+    source=_SOURCE,
+)
+def placeholder(study: Study) -> Iterator[Finding]:
+    for server in study.plugin.mcp_servers:
+        for word in _words(server):
+            found = re.match(
+                r"\$CLAUDE_\w+|\$\{(?!CLAUDE_PLUGIN_ROOT)\w*(PLUGIN_(ROOT|DIR)|extensionPath)\}", word
+            )
+            if found:
+                message = (
+                    f"The host leaves `{found[0]}` as it is in the command of the MCP server `{server.name}`."
+                )
+                yield Finding(message, server.file, server.line, "write ${CLAUDE_PLUGIN_ROOT}, with braces")
+    if study.plugin.handlers or not study.plugin.mcp_servers:
+        yield from _barred(study, Barrier.PLACEHOLDER)
+
+
+@contract("claude.launch.missing-file", "Every script that a command names is in the plugin.", source=_SOURCE)
+def missing_file(study: Study) -> Iterator[Finding]:
+    for server in study.plugin.mcp_servers:
+        for word in _words(server)[:3]:
+            path = posixpath.normpath(word.removeprefix("${CLAUDE_PLUGIN_ROOT}/"))
+            if word.startswith("${CLAUDE_PLUGIN_ROOT}/") and "$" not in path and not study.plugin.ships(path):
+                message = (
+                    f"The MCP server `{server.name}` needs `{path}`, which users of the plugin do not get."
+                )
+                # A SessionStart hook may build or download it.
+                is_prepared = any(
+                    handler.event in ("SessionStart", "Setup") for handler in study.plugin.handlers
+                )
+                fix = "commit the file, or correct the path"
+                yield Finding(message, server.file, server.line, fix, status="warn" if is_prepared else None)
+    if study.plugin.handlers or not study.plugin.mcp_servers:
+        yield from _barred(study, Barrier.MISSING)
+
+
+@contract(
+    "claude.launch.not-runnable",
+    "Every script can be started: it has its run bit, its `#!` line and Unix line endings.",
+    source=_SOURCE,
+)
+def not_runnable(study: Study) -> Iterator[Finding]:
+    return _barred(study, Barrier.NOT_RUNNABLE)
+
+
+@contract(
+    "claude.launch.relative-path",
+    "The plugin's own files are not looked for in the user's project.",
+    source=_SOURCE,
+)
+def relative_path(study: Study) -> Iterator[Finding]:
+    for server in study.plugin.mcp_servers:
+        for word in _words(server):
+            if (
+                _own_file(study.plugin, word)
+                and re.search(r"/|\.([cm]?js|ts|py|sh)$", word)
+                and not _has_folder(server)
+            ):
+                message = (
+                    f"The MCP server `{server.name}` starts in the user's project, where `{word}` is not."
+                )
+                yield Finding(
+                    message,
+                    server.file,
+                    server.line,
+                    f"write ${{CLAUDE_PLUGIN_ROOT}}/{word.removeprefix('./')}",
+                )
+    if study.plugin.handlers or not study.plugin.mcp_servers:
+        yield from _barred(study, Barrier.RELATIVE)
+        yield from first_at_each_place(_opened_in_the_project(study))
+
+
+def _opened_in_the_project(study: Study) -> Iterator[Finding]:
+    for run in study.record.runs if study.plugin.scope == "plugin" else ():
+        found = {os.path.basename(lookup.name) for lookup in run.notes.opened if lookup.found}
+        for lookup in run.notes.opened:
+            if not os.path.isabs(lookup.name) and os.path.basename(lookup.name) not in found:
+                place = place_of_frames(study.host, run, lookup.frames, lookup.name)
+                beside = posixpath.join(posixpath.dirname(place[0]), lookup.name)
+                if _own_file(study.plugin, lookup.name) or _own_file(study.plugin, beside):
+                    message = f"`{lookup.name}` is looked for in the user's project, and not in the plugin."
+                    yield study.finding(run, message, place, "build the path from CLAUDE_PLUGIN_ROOT")
+
+
+def _own_file(plugin: Plugin, path: str) -> bool:
+    return posixpath.normpath(path) in plugin.files and not ANY_PROJECT_HAS.fullmatch(
+        posixpath.normpath(path)
+    )
+
+
+def _words(server: McpServer) -> list[str]:
+    is_local = server.spec.get("type", "stdio") == "stdio"
+    return [server.spec["command"], *server.spec.get("args", ())] if is_local else []
+
+
+def _has_folder(server: McpServer) -> bool:
+    """Whether an option such as `--directory` moves the server into the plugin. The host ignores `cwd`."""
+    return any("${CLAUDE_PLUGIN_ROOT}" in word for word in _words(server))
+
+
+@contract(
+    "claude.launch.shell-dialect",
+    "Code that runs under /bin/sh uses no syntax that only bash has.",
+    source=recorded("How commands are started", "environment"),
+)
+def shell_dialect(study: Study) -> Iterator[Finding]:
+    return _barred(study, Barrier.DIALECT)
+
+
+@contract(
+    "claude.launch.stream-device",
+    "A hook uses its standard streams as they are, and does not open /dev/stdin or /dev/stderr.",
+    source=recorded("How commands are started", "environment"),
+)
+def stream_device(study: Study) -> Iterator[Finding]:
+    message = "The host's streams are sockets, which Linux cannot open as `{}`."
+    fix = "use `cat` alone, `>&2`, `sys.stdin` or `readFileSync(0)`"
+    opens = r"""(?:^\s*|[(`])(?:\w+=\W{0,3})?(?:cat|jq)\b[^|\n]*?(/dev/stdin)|\$\(\s*<\s*(/dev/stdin)"""
+    opens += r"""|(?:readFileSync|readFile|open)\(\s*["'](/dev/std(?:in|out|err))"""
+    findings = []
+    for script in study.host.all_scripts if study.handlers("command") else ():
+        for found in re.finditer(opens, script.code, re.MULTILINE):
+            line = script.line_of_offset(found.end())
+            # A script that a pipe feeds may open it, so the failing run must be seen, or its silence.
+            if any(
+                not r.completed.read_stdin
+                for r in study.record.runs
+                if script in study.host.scripts[r.handler]
+            ):
+                findings.append(Finding(message.format(found[found.lastindex or 0]), script.file, line, fix))
+    for trouble in study.troubled([Cause.STREAM_DEVICE]):
+        device = re.search(r"/dev/(std\w+|fd/\d)", trouble.run.completed.stderr)
+        name = device[0] if device else "/dev/stdin"
+        place = place_of_pattern(study.host, trouble.run.handler, re.escape(name))
+        findings.insert(0, study.finding(trouble.run, message.format(name), place, fix))
+    return first_at_each_place(findings)
+
+
+@contract(
+    "claude.launch.install-layout",
+    "The plugin works from its shipped files alone, in a folder named for its version.",
+    source=reported("install-layout"),
+)
+def install_layout(study: Study) -> Iterator[Finding]:
+    yield from _barred(study, Barrier.UNSHIPPED)
+    yield from first_at_each_place(_needs_the_checkout(study))
+
+
+def _needs_the_checkout(study: Study) -> Iterator[Finding]:
+    host, root = study.host, study.plugin.target.root
+    for handler, run in study.record.name_sensitive.items():
+        modules = [place for _, place in lost_modules(host, run)]
+        place = modules[0] if modules else place_of_text(host, handler, root.name)
+        message = f"It needs its folder to be named `{root.name}`. Installed, the hook {_misbehaviour(run)}"
+        yield study.finding(run, message, place, "find the plugin's files from CLAUDE_PLUGIN_ROOT itself")
+    fix = "ship it inside the plugin's folder"
+    barred = {found.handler for found in study.obstacles if found.barrier == Barrier.UNSHIPPED}
+    for run in study.record.runs:
+        if run in study.needs or run.handler in barred:
+            continue
+        if file := unshipped_file(host, run):
+            path = os.path.relpath(file, root)
+            message = f"The hook needs `{path}`, which is not there once the plugin is installed."
+            is_sure = study.plugin.scope == "plugin" and (symptom_of(run) or path.startswith(".."))
+            place = place_of_text(host, run.handler, file.name, file.stem)
+            yield study.finding(run, message, place, fix, None if is_sure else "warn")
+            continue
+        for name, place in lost_modules(host, run):
+            where = near_checkout(host, name.partition(".")[0])
+            found = f" The checkout has it at `{os.path.relpath(where, root)}`." if where else ""
+            message = f"The hook imports `{name}`, which it cannot find once the plugin is installed.{found}"
+            yield study.finding(run, message, place, f"{fix}, and import it from there")

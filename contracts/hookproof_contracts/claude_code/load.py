@@ -1,0 +1,58 @@
+"""The plugin loads as the host would load it."""
+
+from collections.abc import Iterator
+
+from hookproof import Finding, NotExercised
+from hookproof.core.results import Status
+from hookproof.hosts.claude_code.plugin import Topic
+from hookproof_contracts.claude_code.evidence.study import Study
+from hookproof_contracts.claude_code.suite import contract, recorded
+
+_SOURCE = recorded("Loading", "config-rejected")
+
+
+def _problems(study: Study, topic: Topic, otherwise: str) -> Iterator[Finding]:
+    for problem in study.plugin.problems:
+        if problem.topic == topic:
+            status: Status = "warn" if problem.harmless else "fail"
+            yield Finding(problem.message, problem.file, problem.line, problem.fix, status=status)
+    if topic not in study.plugin.inspected:
+        raise NotExercised(otherwise)
+
+
+@contract("claude.load.manifest", "The host accepts the manifest and finds every path in it.", source=_SOURCE)
+def manifest(study: Study) -> Iterator[Finding]:
+    return _problems(study, "manifest", "There is no manifest.")
+
+
+@contract("claude.load.hooks", "The host accepts every event, entry and handler.", source=_SOURCE)
+def hooks(study: Study) -> Iterator[Finding]:
+    return _problems(study, "hooks", "No hook is declared.")
+
+
+@contract(
+    "claude.load.frontmatter", "The frontmatter of every skill, command and agent parses.", source=_SOURCE
+)
+def frontmatter(study: Study) -> Iterator[Finding]:
+    return _problems(study, "frontmatter", "There is no skill, command or agent.")
+
+
+@contract("claude.load.mcp", "The host accepts every MCP server that the plugin declares.", source=_SOURCE)
+def mcp(study: Study) -> Iterator[Finding]:
+    return _problems(study, "mcp", "No MCP server is declared.")
+
+
+@contract(
+    "claude.load.misplaced", "Hooks, skills, commands and agents lie where the host looks.", source=_SOURCE
+)
+def misplaced(study: Study) -> Iterator[Finding]:
+    return _problems(study, "misplaced", "This is a settings file, and not a plugin's folder.")
+
+
+@contract(
+    "claude.load.ignored-key",
+    "No setting is misspelled, misplaced or meant for another host, so that this one ignores it.",
+    source=recorded("Loading", "cross-host"),
+)
+def ignored_key(study: Study) -> Iterator[Finding]:
+    return _problems(study, "ignored", "No configuration was read.")

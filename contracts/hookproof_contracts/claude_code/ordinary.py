@@ -1,0 +1,102 @@
+"""Ordinary input breaks nothing, and no input is ever executed."""
+
+from collections.abc import Iterator
+
+from hookproof import Finding
+from hookproof.core.words import excerpt
+from hookproof.hosts.claude_code.places import find_text, place_of_error, place_of_pattern
+from hookproof.hosts.claude_code.trace import Run
+from hookproof_contracts.claude_code.evidence.causes import Cause
+from hookproof_contracts.claude_code.evidence.probes import CANARY
+from hookproof_contracts.claude_code.evidence.scenarios import Kind
+from hookproof_contracts.claude_code.evidence.study import Study, first_at_each_place, occasion
+from hookproof_contracts.claude_code.evidence.symptoms import Symptom, error_text
+from hookproof_contracts.claude_code.suite import contract, reported
+
+_SOURCE = reported("ordinary-input")
+_EXECUTES = (
+    r"\beval\b",
+    r"shell\s*[=:]\s*[Tt]rue|os\.(system|popen)\(|\bexec(Sync)?\(\s*[`\"'\w]",
+    r"\b(ba|z|da)?sh\s+-c\b|\|\s*(ba)?sh\b",
+    r"\b(python3?\s+-c?|node\s+-[ep])\b",
+    r"\bsource\b|\bxargs\b",
+)
+
+
+@contract(
+    "claude.input.ordinary",
+    "Quotes, line breaks, non-ASCII, empty and 1 MB text do not break a hook or get past a guard.",
+    source=_SOURCE,
+)
+def ordinary_input(study: Study) -> Iterator[Finding]:
+    study.runs(
+        lambda run: run.scenario.name == Kind.ORDINARY and run.event.probe, "No hook gets text to read."
+    )
+    fix = "parse the event as JSON, quote every expansion, and pass long text on standard input"
+    failures = _failures(study, (Kind.ORDINARY, Kind.INJECTION, Kind.SURROUNDED), fix)
+    return study.unless_unexercised(first_at_each_place([*failures, *_bypasses(study)]))
+
+
+@contract(
+    "claude.input.project",
+    "A hook works with no git repository, with no first commit, in a subfolder, and with a space in the path.",
+    source=_SOURCE,
+)
+def ordinary_project(study: Study) -> Iterator[Finding]:
+    study.runs(lambda run: run.scenario.name == Kind.PROJECT, "No hook depends on the project.")
+    return first_at_each_place(
+        _failures(study, (Kind.PROJECT,), "expect that, and exit 0 where there is no work")
+    )
+
+
+def _failures(study: Study, kinds: tuple[Kind, ...], fix: str) -> Iterator[Finding]:
+    for trouble in study.troubled([Cause.INPUT]):
+        if (run := trouble.run).scenario.name in kinds:
+            said = excerpt(error_text(run)) or f"exit {run.completed.exit}"
+            message = {
+                Symptom.HANG: f"The hook does not finish within {run.time_limit:g} s on {occasion(run)}.",
+                Symptom.HIDDEN_ERROR: f"The hook breaks on {occasion(run)}, and hides it: {said}",
+            }.get(trouble.symptom, f"The hook fails on {occasion(run)}: {said}")
+            place = place_of_error(
+                study.host, run, *([r"\bgit\b"] if run.scenario.name == Kind.PROJECT else [])
+            )
+            yield study.finding(run, message, place, fix)
+
+
+def _bypasses(study: Study) -> Iterator[Finding]:
+    troubled = {trouble.run for trouble in study.troubles}
+    before: dict[object, Run] = {}
+    for run in study.runs():
+        if run.scenario.name != Kind.SURROUNDED or not run.event.probe:
+            continue
+        control = before.pop((run.handler, run.event.tool, run.event.probe.partition(" amid ")[0]), None)
+        if control is None:
+            before[run.handler, run.event.tool, run.event.probe.partition(" amid ")[0]] = run
+        elif control.answer.decision in ("block", "ask") and not run.answer.decision and run not in troubled:
+            message = f"The guard lets {occasion(run)} through, though it stops the same without them."
+            place = place_of_pattern(study.host, run.handler, r"\becho\b.*\|\s*jq", r"\b(grep|sed|read)\b")
+            yield study.finding(
+                run, message, place, "parse the event as JSON, fed by printf '%s' and not by echo"
+            )
+
+
+@contract("claude.input.executed", "Text from an event is never run as code.", source=_SOURCE)
+def executed(study: Study) -> Iterator[Finding]:
+    study.runs(
+        lambda run: run.scenario.name == Kind.INJECTION and run.event.probe, "No hook gets text to read."
+    )
+    return study.unless_unexercised(first_at_each_place(_executions(study)))
+
+
+def _executions(study: Study) -> Iterator[Finding]:
+    for trace in study.record.traces:
+        for firing in trace.firings:
+            if firing.runs and any(change.path.name == CANARY for change in firing.runs[0].changes):
+                # Handlers of one event run side by side, so the code has to tell which of them it was.
+                suspects = [run for run in firing.runs if find_text(study.host, run.handler, *_EXECUTES)]
+                run = (suspects or firing.runs)[0]
+                message = f"On {occasion(run)}, the hook ran that text as a command."
+                place = place_of_pattern(study.host, run.handler, *_EXECUTES)
+                yield study.finding(
+                    run, message, place, "pass it as an argument or on standard input, never in code"
+                )

@@ -1,0 +1,259 @@
+"""A hook's answer is accepted, and reaches someone."""
+
+import re
+from collections.abc import Iterator
+
+from hookproof import Finding
+from hookproof.core.results import Status
+from hookproof.core.words import closest, excerpt, squash
+from hookproof.hosts.claude_code import facts
+from hookproof.hosts.claude_code.answer import Dropped
+from hookproof.hosts.claude_code.outcome import missing_inputs
+from hookproof.hosts.claude_code.places import place_of_pattern, place_of_text, place_of_wording
+from hookproof.hosts.claude_code.trace import Run
+from hookproof_contracts.claude_code.evidence.causes import Cause
+from hookproof_contracts.claude_code.evidence.probes import MEGABYTE
+from hookproof_contracts.claude_code.evidence.scenarios import Kind
+from hookproof_contracts.claude_code.evidence.study import Study, first_at_each_place, occasion
+from hookproof_contracts.claude_code.evidence.symptoms import Symptom, sounds_like_a_block
+from hookproof_contracts.claude_code.suite import contract, recorded
+
+_LOST = recorded("Handling of hook output", "output-lost")
+_SILENT = "No hook printed anything."
+_HOST_JSON = re.compile(
+    r'"(hookSpecificOutput|decision|permissionDecision|additionalContext|systemMessage)"\s*:'
+)
+_ADDRESSES_SOMEONE = re.compile(
+    r"(?im)\b(remember|reminder|must|should|please|do not|don't|never|always|make sure|consider|you|your"
+    r"|warning|important|note|tip|hint|instead|before|needs?)\b|(^|[:.!-] +)(use|run|call|check|add|fix|avoid)\b"
+)
+_INSTRUCTS_THE_MODEL = re.compile(
+    r"\bToolSearch\b|\bmcp__|<system-reminder>|(?i:\b(you must|call the \w+ tool|before (responding|answering)"
+    r"|tell the user|ask the user|the user's)\b)"
+)
+_CARRIES_A_MESSAGE = re.compile(
+    r"context|message|reason|prompt|feedback|instruction|warning|output|content|text"
+)
+_CARRIES_A_VERDICT = re.compile(
+    r"decision|permission|block|deny|allow|approve|action|behavior|continue|input|^ok$"
+)
+_SAYS_GO_ON = ("allow", "approve", "continue", "ok", "pass", "null", "{}", "[]")
+
+
+def _printing(study: Study) -> list[Run]:
+    return study.runs(lambda run: run.completed.stdout or run.completed.stderr or run.completed.exit, _SILENT)
+
+
+def _context_fix(run: Run) -> str:
+    event = run.handler.event
+    if "additionalContext" in facts.specific_keys(event) and run.handler.facts.context:
+        return f'print {{"hookSpecificOutput": {{"hookEventName": "{event}", "additionalContext": "..."}}}}'
+    return f"{event} takes no context for the model; add it from a SessionStart or UserPromptSubmit hook"
+
+
+def _block_fix(run: Run) -> str:
+    if run.answer.is_async:
+        return "remove `async`: the host does not wait for such a hook"
+    if run.handler.event == "PermissionRequest":
+        return 'print "hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": {"behavior": ...}}'
+    if run.handler.facts.block in (None, "error"):
+        return f"{run.handler.event} cannot block; exit 0, or check on PreToolUse or UserPromptSubmit"
+    return "write the reason to stderr and exit 2"
+
+
+@contract(
+    "claude.output.rejected",
+    "The host accepts the JSON that a hook prints.",
+    source=recorded("Handling of hook output", "output-rejected"),
+)
+def rejected(study: Study) -> Iterator[Finding]:
+    return study.unless_unexercised(first_at_each_place(_rejections(study)))
+
+
+def _rejections(study: Study) -> Iterator[Finding]:
+    runs = _printing(study)
+    for trouble in study.troubled([Cause.ITSELF], Symptom.REJECTED):
+        run = trouble.run
+        why = next(dropped.why for dropped in run.answer.dropped if dropped.kind == "rejected")
+        keys = [key.rpartition(".")[2] for key in re.findall(r"`([\w.]+)`", why)]
+        place = place_of_text(
+            study.host, run.handler, *keys, *_HOST_JSON.findall(run.completed.stdout[:2000])
+        )
+        fix = (
+            "print one object, built with jq, json.dumps or JSON.stringify"
+            if "parse" in why
+            else "correct that"
+        )
+        if "`decision`" in why and run.handler.event == "PreToolUse":
+            fix = "use `hookSpecificOutput.permissionDecision`, with allow, deny or ask"
+        elif "hookEventName" in why:
+            fix = f'put "hookEventName": "{run.handler.event}" in `hookSpecificOutput`'
+        yield study.finding(run, f"On {occasion(run)}, the host drops the whole answer: {why}.", place, fix)
+    for run in runs:
+        if missing := missing_inputs(run.payload.get("tool_name"), run.answer.updated_input):
+            message = f"On {occasion(run)}, `updatedInput` lacks `{missing[0]}`, so the tool call fails."
+            place = place_of_text(study.host, run.handler, "updatedInput")
+            yield study.finding(run, message, place, "return the whole input: it replaces the original")
+
+
+@contract("claude.output.lost", "What a hook says reaches the model or the user.", source=_LOST)
+def lost(study: Study) -> Iterator[Finding]:
+    return study.unless_unexercised(first_at_each_place(_losses(study)))
+
+
+def _losses(study: Study) -> Iterator[Finding]:
+    troubled = {trouble.run for trouble in study.troubles}
+    chatty = {
+        run.handler for run in _printing(study) if run.scenario.name == Kind.SESSION and run.answer.dropped
+    }
+    for run in _printing(study):
+        if run in troubled or (run.answer.decision == "block" and not run.answer.reason.strip()):
+            continue
+        for dropped in run.answer.dropped:
+            only_on_a_trigger = run.scenario.name == Kind.TRIGGERS and run.handler not in chatty
+            if harm := _harm(run, dropped, only_on_a_trigger=only_on_a_trigger):
+                status, fix = harm
+                message = f"On {occasion(run)}, {dropped.why}. Lost: {excerpt(dropped.text, 90)}"
+                place = place_of_wording(
+                    study.host, run.handler, dropped.key or dropped.text, r"\bexit\W{1,2}2\b"
+                )
+                yield study.finding(
+                    run, message, place, fix, status if run.handler.facts.observed else "warn"
+                )
+        for delivery in run.answer.deliveries:
+            if delivery.channel == "stdout" and _HOST_JSON.search(delivery.text) and "{" in delivery.text:
+                if run.handler.facts.message != "raw" and not _is_quoting(run, delivery.text):
+                    message = (
+                        f"On {occasion(run)}, text around the JSON makes the host take it all as plain text."
+                    )
+                    place = place_of_wording(study.host, run.handler, delivery.text)
+                    yield study.finding(run, message, place, "print the JSON alone, and logs to stderr")
+                elif run.handler.facts.message == "raw":
+                    message = f"{run.handler.event} shows this JSON as it is, without reading it."
+                    place = place_of_text(study.host, run.handler, *_HOST_JSON.findall(delivery.text))
+                    yield study.finding(run, message, place, "print plain text", "warn")
+
+
+def _is_quoting(run: Run, text: str) -> bool:
+    """Whether the JSON stands inside prose or a code block, as an example."""
+    return "```" in text or not (text.startswith("{") or text.endswith("}"))
+
+
+def _harm(run: Run, dropped: Dropped, *, only_on_a_trigger: bool) -> tuple[Status | None, str] | None:
+    """How bad a loss is, and the fix. None for a log line, or a key that another host reads."""
+    answer, text = run.answer, dropped.text[:4000]
+    is_guard = run.handler.facts.block in ("tool_denied", "prompt_blocked") or run.handler.facts.guards
+    match dropped.kind:
+        case "verdict":
+            return None, _block_fix(run)
+        case "channel":
+            return "warn" if dropped.key == "systemMessage" else None, _context_fix(run)
+        case "key":
+            return _harm_of_key(run, dropped)
+        case "plain" | "stderr" if (
+            _HOST_JSON.search(text) and not answer.document and run.completed.exit != 2
+        ):
+            return None, "print the JSON alone on stdout, and logs to stderr"
+        case "plain" | "stderr" if answer.decision or answer.deliveries:
+            return None
+        case "plain" | "stderr" if is_guard and only_on_a_trigger and sounds_like_a_block(text):
+            return None, _block_fix(run)
+        case "plain":
+            is_a_message = _ADDRESSES_SOMEONE.search(text) or (only_on_a_trigger and is_guard)
+            return None if is_a_message else "warn", _context_fix(run) + "; print logs to stderr"
+        case "stderr" if _ADDRESSES_SOMEONE.search(text) and run.scenario.name in (
+            Kind.SESSION,
+            Kind.TRIGGERS,
+        ):
+            return "warn", _context_fix(run)
+    return None
+
+
+def _harm_of_key(run: Run, dropped: Dropped) -> tuple[Status | None, str] | None:
+    answer, event, key = run.answer, run.handler.event, squash(dropped.key)
+    if any(dropped.text in text for text in (answer.reason, *(d.text for d in answer.deliveries))):
+        return None
+    top, inner = facts.schema("output").definition["properties"], facts.specific_keys(event)
+    meant = closest(dropped.key, [*inner, *top])
+    fix = (
+        f"put `{meant}` {'inside `hookSpecificOutput`' if meant in inner else 'at the top level'}"
+        if meant
+        else ""
+    )
+    if dropped.key in ("reason", "hookEventName"):
+        return ("warn", "add a decision, or use `systemMessage`") if key == "reason" else None
+    if _CARRIES_A_VERDICT.search(key) and "reason" not in key:
+        is_positive_key = re.search(r"allow|approve|continue|^ok$", key)
+        goes_on = dropped.text.lower() in _SAYS_GO_ON or dropped.text == (
+            "true" if is_positive_key else "false"
+        )
+        if answer.decision or (goes_on and not (meant and run.handler.event == "PermissionRequest")):
+            return None
+        return None, fix or _block_fix(run)
+    if meant or _CARRIES_A_MESSAGE.search(key):
+        is_lost_for_good = bool(meant) or not (answer.deliveries or answer.decision)
+        return None if is_lost_for_good else "warn", fix or _context_fix(run)
+    return None
+
+
+@contract("claude.output.too-large", "Context for the model fits the host's size limit.", source=_LOST)
+def too_large(study: Study) -> Iterator[Finding]:
+    fix = f"keep it under {facts.CONTEXT_LIMIT:,} characters, or split it between hooks"
+    return first_at_each_place(
+        study.finding(
+            run,
+            f"On {occasion(run)}, {dropped.why}.",
+            place_of_pattern(study.host, run.handler, "additionalContext"),
+            fix,
+        )
+        for run in study.runs(
+            lambda run: any(d.audience != "user" for d in run.answer.deliveries), "No hook added context."
+        )
+        for dropped in run.answer.dropped
+        if dropped.kind == "size" and run.event.probe != MEGABYTE
+    )
+
+
+@contract("claude.output.block-reason", "A block comes with a reason that the host passes on.", source=_LOST)
+def block_reason(study: Study) -> Iterator[Finding]:
+    return study.unless_unexercised(first_at_each_place(_unexplained_blocks(study)))
+
+
+def _unexplained_blocks(study: Study) -> Iterator[Finding]:
+    for run in study.runs(lambda run: run.answer.decision == "block", "No hook blocked anything."):
+        if not run.answer.reason.strip():
+            by_exit = run.completed.exit == 2 and not run.answer.document
+            key = {"PreToolUse": "permissionDecisionReason", "PermissionRequest": "message"}.get(
+                run.handler.event
+            )
+            fix = "write the reason to stderr" if by_exit else f"add `{key or 'reason'}` beside the decision"
+            said = next((d for d in run.answer.dropped if d.kind in ("plain", "key", "stderr")), None)
+            astray = f" Its text is lost, since {said.why}." if said else ""
+            message = f"On {occasion(run)}, the hook blocks with no reason, so nobody learns why.{astray}"
+            place = place_of_pattern(
+                study.host, run.handler, r"\bexit\W{1,2}2\b" if by_exit else r"deny|\bblock\b"
+            )
+            yield study.finding(run, message, place, fix)
+
+
+@contract(
+    "claude.output.audience",
+    "Instructions for the model do not go out as `systemMessage`, which only the user sees.",
+    source=_LOST,
+    level="warn",
+)
+def audience(study: Study) -> Iterator[Finding]:
+    return first_at_each_place(
+        study.finding(
+            run,
+            f"On {occasion(run)}, this goes to the user and never to the model: {excerpt(delivery.text, 90)}",
+            place_of_text(study.host, run.handler, "systemMessage"),
+            _context_fix(run),
+        )
+        for run in _printing(study)
+        for delivery in run.answer.deliveries
+        if (delivery.channel, delivery.audience) == ("systemMessage", "user")
+        and _INSTRUCTS_THE_MODEL.search(delivery.text)
+        and not run.answer.decision
+        and all(other.audience == "user" for other in run.answer.deliveries)
+    )

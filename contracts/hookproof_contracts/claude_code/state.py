@@ -1,0 +1,75 @@
+"""A hook keeps its state where the host provides for it."""
+
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from hookproof import Finding, NotExercised
+from hookproof.hosts.claude_code.places import find_text, place_of_text
+from hookproof.hosts.claude_code.trace import Run
+from hookproof.sandbox.files import Change
+from hookproof_contracts.claude_code.evidence.probes import CANARY
+from hookproof_contracts.claude_code.evidence.scenarios import Kind
+from hookproof_contracts.claude_code.evidence.study import Study
+from hookproof_contracts.claude_code.suite import contract, reported
+
+_SOURCE = reported("state-location")
+_FIX = "keep it under CLAUDE_PLUGIN_DATA"
+_CUSTOMARY = (".claude", ".cache", ".config", ".local", ".npm", "Library")
+
+
+def _writes(study: Study, wanted: Callable[[Run, Change], bool]) -> Iterator[tuple[Run, Change]]:
+    """One change for each handler that makes any. Of handlers that ran together, the one that names the file."""
+    study.runs()
+    reported_for = set()
+    for firing in (firing for trace in study.record.traces for firing in trace.firings if firing.runs):
+        found = [c for c in firing.runs[0].changes if c.path.name != CANARY and wanted(firing.runs[0], c)]
+        for change in sorted(found, key=lambda change: change.is_folder)[:1]:
+            naming = [r for r in firing.runs if find_text(study.host, r.handler, re.escape(change.path.name))]
+            run = (naming or firing.runs)[0]
+            if run.handler not in reported_for:
+                reported_for.add(run.handler)
+                yield run, change
+
+
+def _finding(study: Study, run: Run, change: Change, base: Path, where: str) -> Finding:
+    path = change.path.relative_to(base)
+    place = place_of_text(study.host, run.handler, path.name, path.parts[0])
+    return study.finding(run, f"The {run.handler.event} hook {change.kind} `{path}` {where}", place, _FIX)
+
+
+@contract(
+    "claude.state.install-folder", "A hook writes nothing into the plugin's own folder.", source=_SOURCE
+)
+def install_folder(study: Study) -> Iterator[Finding]:
+    if study.plugin.scope != "plugin":
+        raise NotExercised("Hooks in a settings file have no install folder.")
+    where = "in the plugin's folder, which each update replaces."
+    return study.unless_unexercised(
+        _finding(study, run, change, run.places.install, where)
+        for run, change in _writes(study, lambda run, change: run.places.install in change.path.parents)
+    )
+
+
+@contract(
+    "claude.state.location",
+    "A plugin leaves no files of its own in the user's project, or loose in the home folder.",
+    source=_SOURCE,
+    level="warn",
+)
+def location(study: Study) -> Iterator[Finding]:
+    if study.plugin.scope != "plugin":
+        raise NotExercised("Hooks in a settings file belong to the project or the user.")
+    for run, change in _writes(study, _is_stray):
+        if change.path.is_relative_to(run.places.project):
+            yield _finding(study, run, change, run.places.project, "in the user's project.")
+        else:
+            yield _finding(study, run, change, run.places.home, "in the user's home folder.")
+
+
+def _is_stray(run: Run, change: Change) -> bool:
+    base = run.places.project if change.path.is_relative_to(run.places.project) else run.places.home
+    top = change.path.relative_to(base).parts[:1]
+    is_a_tools_cache = any(re.fullmatch(r"\.\w+_cache|node_modules", part) for part in top)
+    is_new = change.kind == "created" and run.scenario.name == Kind.SESSION
+    return is_new and bool(top) and top[0] not in _CUSTOMARY and not is_a_tools_cache

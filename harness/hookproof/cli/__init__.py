@@ -1,0 +1,66 @@
+"""The `hookproof` command."""
+
+import argparse
+import os
+import signal
+import sys
+import traceback
+from collections.abc import Sequence
+from typing import NoReturn
+
+from hookproof.cli import catalogue, check, doctor, fire
+from hookproof.core.errors import Blocked, Exit, UsageError
+from hookproof.report.terminal import visible
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> NoReturn:
+        from importlib.metadata import version
+
+        print(f"hookproof {version('hookproof')}")
+        parser.exit()
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="hookproof",
+        description="Run an agent plugin offline, as its host would, and say what would break.",
+        epilog="Exit codes: 0 pass, 1 fail, 2 bad usage, 3 a bug in hookproof, 127 a needed tool is missing.",
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for module in (check, fire, catalogue, doctor):
+        module.register(commands.add_parser)
+    return parser
+
+
+def _stop(number: int, _: object) -> NoReturn:
+    # A second signal must not cut the clean-up short.
+    for stopping in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stopping, signal.SIG_IGN)
+    raise SystemExit(128 + number)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = _parser().parse_args(argv)
+    for number in (signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+        signal.signal(number, _stop)
+    if reconfigure := getattr(sys.stdout, "reconfigure", None):
+        reconfigure(errors="backslashreplace")
+    try:
+        code = int(arguments.run(arguments))
+        sys.stdout.flush()
+    except UsageError as error:
+        print(f"hookproof: {visible(str(error))}", file=sys.stderr)
+        return Exit.USAGE
+    except Blocked as blocked:
+        print(f"BLOCKED: {visible(str(blocked))}\n  fix    {blocked.hint}", file=sys.stderr)
+        return Exit.BLOCKED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + 13
+    except Exception:
+        traceback.print_exc()
+        print("hookproof: this is a bug in hookproof, and says nothing about the plugin.", file=sys.stderr)
+        return Exit.BUG
+    return code

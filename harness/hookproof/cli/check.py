@@ -1,0 +1,61 @@
+"""`hookproof check`"""
+
+import sys
+from argparse import Namespace
+from contextlib import closing
+from pathlib import Path
+
+from hookproof.cli.options import AddCommand, add_format, add_isolation
+from hookproof.core.check import check
+from hookproof.core.errors import UsageError
+from hookproof.report.json import render_json
+from hookproof.report.terminal import Palette, Progress, is_fancy
+from hookproof.report.text import render_text
+
+
+def register(add_command: AddCommand) -> None:
+    parser = add_command("check", help="run the contracts on plugins")
+    parser.add_argument(
+        "paths", nargs="*", metavar="PATH", help="a plugin's folder, or a settings file; default: ."
+    )
+    parser.add_argument("--suite", action="append", default=[], metavar="NAME", help="only this suite")
+    parser.add_argument("--only", action="append", default=[], metavar="ID_GLOB", help="only these contracts")
+    parser.add_argument("--strict", action="store_true", help="fail on warnings too")
+    parser.add_argument(
+        "--jobs", type=int, metavar="N", help="scenarios at once; default: the cores, up to 8"
+    )
+    add_isolation(parser)
+    parser.add_argument("--host", choices=("simulated",), default="simulated")
+    add_format(parser)
+    parser.add_argument(
+        "--output", type=Path, metavar="FILE", help="write the report there, and the text here"
+    )
+    parser.add_argument("-v", "--verbose", action="store_true", help="list what passed and what was skipped")
+    parser.set_defaults(run=run)
+
+
+def run(arguments: Namespace) -> int:
+    with closing(Progress(sys.stderr)) as progress:
+        report = check(
+            arguments.paths,
+            suites=arguments.suite,
+            only=arguments.only,
+            strict=arguments.strict,
+            jobs=arguments.jobs,
+            isolation=arguments.isolation,
+            progress=progress,
+        )
+
+    def render(format: str, *, coloured: bool) -> str:
+        if format == "json":
+            return render_json(report)
+        return render_text(report, Palette(coloured), verbose=arguments.verbose)
+
+    sys.stdout.write(render("text" if arguments.output else arguments.format, coloured=is_fancy(sys.stdout)))
+    if arguments.output:
+        try:
+            arguments.output.parent.mkdir(parents=True, exist_ok=True)
+            arguments.output.write_text(render(arguments.format, coloured=False), encoding="utf-8")
+        except OSError as error:
+            raise UsageError(f"cannot write {arguments.output}: {error.strerror}") from None
+    return report.exit_code

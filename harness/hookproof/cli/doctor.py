@@ -1,0 +1,57 @@
+"""`hookproof doctor`"""
+
+import os
+from argparse import Namespace
+from collections.abc import Iterator
+
+from hookproof.cli.options import AddCommand
+from hookproof.core.errors import Exit, UsageError
+from hookproof.core.hints import install_hint
+from hookproof.report.terminal import visible
+from hookproof.sandbox.isolation import namespace_obstacle, require_posix
+from hookproof.sandbox.lab import Lab
+from hookproof.sandbox.toolchain import find_toolchain
+
+_USUAL = ("bash", "jq", "curl", "git", "python3", "node", "timeout")
+
+
+def register(add_command: AddCommand) -> None:
+    parser = add_command("doctor", help="show what this machine lacks")
+    parser.add_argument(
+        "paths", nargs="*", metavar="PATH", help="also look for the programs that these plugins call"
+    )
+    parser.set_defaults(run=run)
+
+
+def run(arguments: Namespace) -> int:
+    require_posix()
+    obstacle = namespace_obstacle()
+    print(f"isolation  portable only: {obstacle}; {obstacle.hint}" if obstacle else "isolation  namespace")
+    needed = dict.fromkeys(_USUAL, True)
+    for path in arguments.paths or ["."]:
+        needed = {**dict(_programs_of(path, must_exist=bool(arguments.paths))), **needed}
+    toolchain = find_toolchain(needed)
+    missing = []
+    for name in dict.fromkeys([*_USUAL, *needed]):
+        found = toolchain.which(name)
+        missing += [name] if needed[name] and not found else []
+        absent = f"{'MISSING' if needed[name] else 'absent, and optional'}; {install_hint(name)}"
+        print(visible(f"{name:9}  {found or absent}"))
+    print(f"\nBLOCKED for hooks that use {', '.join(missing)}." if missing else "\nNothing is missing.")
+    return Exit.BLOCKED if missing else Exit.PASS
+
+
+def _programs_of(path: str, *, must_exist: bool) -> Iterator[tuple[str, bool]]:
+    """Each program that the plugin's shell code calls, and whether it does so without probing for it."""
+    from hookproof.hosts.claude_code.discover import discover
+    from hookproof.hosts.claude_code.host import Host
+    from hookproof.hosts.claude_code.loading import load
+    from hookproof.source import programs
+
+    targets = list(discover(path)) if os.path.exists(path) else []
+    if must_exist and not targets:
+        raise UsageError(f"no plugin found at {path}")
+    for target in targets:
+        scripts = Host(load(target), Lab()).all_scripts
+        optional = programs.probed(scripts)
+        yield from ((call.program, call.program not in optional) for _, call in programs.calls(scripts))

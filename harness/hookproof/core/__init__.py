@@ -1,0 +1,1 @@
+"""Targets, contracts and results. Nothing here knows a particular host."""

@@ -1,0 +1,78 @@
+"""What a check produces. Every report format reads these."""
+
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from hookproof.core.errors import Exit
+
+Status = Literal["pass", "warn", "fail", "blocked", "skip", "waived"]
+Verdict = Literal["pass", "fail", "blocked"]
+
+
+@dataclass(frozen=True)
+class Target:
+    """One plugin on one surface."""
+
+    path: str  # as the user gave it
+    root: Path
+    surface: str
+    entry: Path | None = None  # the file that it was recognised by, where the folder alone does not say
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One thing that a contract has to say. Without a status it takes the contract's level."""
+
+    message: str
+    file: str | None = None
+    line: int | None = None
+    fix: str | None = None
+    rerun: str | None = None
+    status: Status | None = None
+
+
+@dataclass(frozen=True)
+class Result:
+    contract: str
+    status: Status
+    message: str
+    file: str | None = None
+    line: int | None = None
+    fix: str | None = None
+    rerun: str | None = None
+
+
+@dataclass(frozen=True)
+class TargetReport:
+    path: str
+    surface: str
+    isolation: str
+    host: str
+    results: tuple[Result, ...]
+
+
+@dataclass(frozen=True)
+class Report:
+    targets: tuple[TargetReport, ...]
+    strict: bool = False
+
+    @property
+    def counts(self) -> Counter[Status]:
+        return Counter(result.status for target in self.targets for result in target.results)
+
+    @property
+    def exit_code(self) -> Exit:
+        counts = self.counts
+        if counts["fail"] or (self.strict and counts["warn"]):
+            return Exit.FAIL
+        if counts["blocked"]:
+            return Exit.BLOCKED
+        return Exit.PASS if counts.total() > counts["skip"] else Exit.USAGE
+
+    @property
+    def verdict(self) -> Verdict:
+        """A run that tested nothing is `blocked`, never `pass`."""
+        code = self.exit_code
+        return "pass" if code == Exit.PASS else "fail" if code == Exit.FAIL else "blocked"

@@ -1,0 +1,72 @@
+"""Contracts, the suites that hold them, and the registry of installed suites."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.metadata import entry_points
+from typing import Any, Generic, Literal, TypeVar
+
+from hookproof.core.errors import NotExercised
+from hookproof.core.results import Finding, Result, Target
+from hookproof.sandbox.lab import Lab
+
+Evidence = TypeVar("Evidence")
+Judge = Callable[[Evidence], Iterable[Finding]]
+Level = Literal["fail", "warn", "blocked"]
+
+
+@dataclass(frozen=True)
+class Contract(Generic[Evidence]):
+    id: str
+    level: Level
+    rule: str
+    source: str
+    judge: Judge[Evidence]
+
+    def results(self, evidence: Evidence) -> list[Result]:
+        """One result per finding, or a single `pass` or `skip`."""
+        findings: list[Finding] = []
+        try:
+            for finding in self.judge(evidence):
+                findings.append(finding)
+        except NotExercised as reason:
+            findings = findings or [Finding(str(reason), status="skip")]
+        results = [
+            Result(
+                self.id,
+                found.status or self.level,
+                found.message,
+                found.file,
+                found.line,
+                found.fix,
+                found.rerun,
+            )
+            for found in dict.fromkeys(findings)
+        ]
+        return results or [Result(self.id, "pass", self.rule)]
+
+
+@dataclass
+class Suite(Generic[Evidence]):
+    """Contracts for one surface. `study` gathers the evidence once, and each contract only judges it."""
+
+    name: str
+    host: str
+    discover: Callable[[str], Iterable[Target]]
+    study: Callable[[Target, Lab], Evidence]
+    contracts: list[Contract[Evidence]] = field(default_factory=list)
+
+    def contract(
+        self, id: str, rule: str, *, source: str, level: Level = "fail"
+    ) -> Callable[[Judge[Evidence]], Judge[Evidence]]:
+        def register(judge: Judge[Evidence]) -> Judge[Evidence]:
+            self.contracts.append(Contract(id, level, rule, source, judge))
+            return judge
+
+        return register
+
+
+@cache
+def installed_suites() -> tuple[Suite[Any], ...]:
+    points = sorted(entry_points(group="hookproof.suites"), key=lambda point: point.name)
+    return tuple(point.load() for point in points)

@@ -1,0 +1,168 @@
+"""A fake HTTP service. It records what was sent and where it was aimed, and misbehaves on request."""
+
+import socket
+import struct
+import threading
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import BinaryIO
+from urllib.parse import urlsplit
+
+from hookproof.core.errors import UsageError
+
+LARGEST_BODY = 16 * 1024 * 1024
+_LONGEST_LINE = 65536
+
+
+def is_local(host: str) -> bool:
+    return host in ("localhost", "::1", "0.0.0.0", "") or (host.startswith("127.") and host[-1].isdigit())
+
+
+@dataclass(frozen=True)
+class Request:
+    method: str
+    host: str
+    port: int
+    target: str  # path and query
+    headers: Mapping[str, str] = field(default_factory=dict)  # names in lower case
+    body: bytes = b""
+
+
+@dataclass(frozen=True)
+class Reply:
+    status: int = 200
+    body: bytes = b"{}"
+    content_type: str = "application/json"
+    stall: bool = False  # accept the request and never answer
+    raw: bool = False  # send `body` alone, with no HTTP around it
+
+
+Responder = Callable[[Request], Reply]
+
+REFUSE = "refuse"
+_NAMED = {
+    "ok": Reply(),
+    "stall": Reply(stall=True),
+    "garbage": Reply(body=b'<html>\n<p class="x">Not what was \\ asked for</p>\n', content_type="text/html"),
+    "noise": Reply(body=b"\x00\xffnot HTTP\r\n\r\n", raw=True),
+}
+
+
+@dataclass(frozen=True)
+class Behaviour:
+    """`name` is refuse, ok, stall, garbage, noise or a status code. The first `after` requests get `ok`."""
+
+    name: str = REFUSE
+    after: int = 0
+    body: str | None = None
+
+    def __post_init__(self) -> None:
+        is_status = self.name.isascii() and self.name.isdigit() and 200 <= int(self.name) <= 599
+        if not is_status and self.name not in (REFUSE, *_NAMED):
+            raise UsageError(
+                f"a service must be {REFUSE}, {', '.join(_NAMED)} or a status, not {self.name!r}"
+            )
+
+    def reply(self, earlier_requests: int) -> Reply:
+        if earlier_requests < self.after:
+            return Reply()
+        reply = _NAMED.get(self.name) or Reply(int(self.name), b'{"error":"scripted"}')
+        return reply if self.body is None else Reply(reply.status, self.body.encode())
+
+
+class FakeService:
+    """Answers for loopback. As the proxy for every other host, it records the request and hangs up."""
+
+    def __init__(self, responder: Responder) -> None:
+        self.responder = responder
+        self.requests: list[Request] = []
+        self._stalled: dict[socket.socket, float] = {}
+        self._sockets: set[socket.socket] = set()
+
+    def listen(self, bound: socket.socket) -> int:
+        bound.listen(64)
+        self._sockets.add(bound)
+        threading.Thread(target=self._accept, args=(bound,), daemon=True).start()
+        return int(bound.getsockname()[1])
+
+    def answer(self, request: Request) -> Reply | None:
+        """None stands for a connection that fails."""
+        self.requests.append(request)
+        return self.responder(request) if is_local(request.host) and request.method != "CONNECT" else None
+
+    def stalled_for(self) -> float:
+        """How long the newest client that still waits has waited."""
+        waiting = list(self._stalled.values())
+        return time.monotonic() - max(waiting) if waiting else 0
+
+    def close(self) -> None:
+        for open_socket in list(self._sockets):
+            with suppress(OSError):
+                open_socket.shutdown(socket.SHUT_RDWR)
+            open_socket.close()
+
+    def _accept(self, listener: socket.socket) -> None:
+        with suppress(OSError):
+            while True:
+                client, _ = listener.accept()
+                self._sockets.add(client)
+                threading.Thread(target=self._serve, args=(client,), daemon=True).start()
+
+    def _serve(self, client: socket.socket) -> None:
+        with suppress(OSError, ValueError), client, client.makefile("rb") as stream:
+            # A TLS greeting has no line end to wait for.
+            speaks_http = client.recv(1, socket.MSG_PEEK).isalpha()
+            reply = self.answer(_read_request(client, stream)) if speaks_http else None
+            if reply is None:
+                client.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            elif reply.stall:
+                self._stalled[client] = time.monotonic()
+                while client.recv(65536):
+                    pass
+            else:
+                client.sendall(reply.body if reply.raw else _head(reply) + reply.body)
+        self._stalled.pop(client, None)
+        self._sockets.discard(client)
+
+
+def _head(reply: Reply) -> bytes:
+    return (
+        f"HTTP/1.1 {reply.status} Scripted\r\nContent-Type: {reply.content_type}\r\n"
+        f"Content-Length: {len(reply.body)}\r\nConnection: close\r\n\r\n"
+    ).encode()
+
+
+def _read_request(client: socket.socket, stream: BinaryIO) -> Request:
+    from http.client import HTTPException, parse_headers
+
+    method, _, rest = stream.readline(_LONGEST_LINE).decode("latin-1").partition(" ")
+    target = rest.rpartition(" ")[0]
+    try:
+        headers = {name.lower(): value for name, value in parse_headers(stream).items()}
+    except HTTPException as error:
+        raise ValueError(error) from None
+    if headers.get("expect", "").lower() == "100-continue":
+        client.sendall(b"HTTP/1.1 100 Continue\r\n\r\n")
+    if method == "CONNECT":
+        aim = urlsplit(f"//{target}")
+    elif target.startswith("/"):
+        aim = urlsplit(f"//{headers.get('host', '')}")
+    else:
+        aim = urlsplit(target)
+        target = aim.path + (f"?{aim.query}" if aim.query else "")
+    return Request(method, aim.hostname or "", aim.port or 80, target, headers, _read_body(stream, headers))
+
+
+def _read_body(stream: BinaryIO, headers: Mapping[str, str]) -> bytes:
+    if headers.get("transfer-encoding", "").lower() != "chunked":
+        return stream.read(min(max(int(headers.get("content-length", 0)), 0), LARGEST_BODY))
+    body = b""
+    while len(body) < LARGEST_BODY:
+        size = int(stream.readline(_LONGEST_LINE).partition(b";")[0], 16)
+        body += stream.read(min(max(size, 0), LARGEST_BODY))
+        stream.readline(_LONGEST_LINE)
+        if size <= 0:
+            break
+    return body

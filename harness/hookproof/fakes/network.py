@@ -1,0 +1,95 @@
+"""Steer a plugin's traffic to the fake service, and tell where its clients were aimed."""
+
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from itertools import pairwise
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from hookproof.fakes.http import FakeService, Responder
+from hookproof.sandbox.box import Process, Sandbox
+from hookproof.sandbox.isolation import NAMESPACE
+from hookproof.sandbox.notes import Connection, Notes
+
+_LOCAL_NAMES = ("localhost", "127.0.0.1", "[::1]", "0.0.0.0")
+_URL = re.compile(r"https?://\S+|(localhost|127\.0\.0\.1)(:\d+)?(/\S*)?$")
+_CURL_VALUE_FLAGS = ("-d", "-H", "-F", "-e", "-A", "--header", "--json", "--form")
+_WATCHDOGS = ("timeout", "gtimeout", "sleep")
+
+
+class Network:
+    """With `up` false, local ports refuse connections. Outside hosts are never reached."""
+
+    def __init__(
+        self, box: Sandbox, folder: Path, responder: Responder, *, up: bool, ports: Iterable[int]
+    ) -> None:
+        self.service = FakeService(responder)
+        self._closed = box.bind()  # bound and not listening, so it refuses
+        closed = self._closed.getsockname()[1]
+        proxy = self.service.listen(box.bind())
+        # A private loopback refuses by itself, and there a server that the plugin starts can be reached.
+        local = self.service.listen(box.bind()) if up else 0 if box.isolation == NAMESPACE else closed
+        for port in ports if up and box.isolation == NAMESPACE else ():
+            with suppress(OSError):
+                self.service.listen(box.bind(port))  # for clients that cannot be steered, such as wget
+        rules = [f'connect-to = "{name}::127.0.0.1:{local}"\n' for name in _LOCAL_NAMES if local]
+        (folder / ".curlrc").write_text("".join(rules))
+        proxies = dict.fromkeys(("http_proxy", "https_proxy"), f"http://127.0.0.1:{proxy}")
+        proxies["no_proxy"] = ",".join(name.strip("[]") for name in _LOCAL_NAMES)
+        self.environment = {
+            **proxies,
+            **{name.upper(): value for name, value in proxies.items()},
+            "CURL_HOME": str(folder),
+            "HOOKPROOF_LOCAL_PORT": str(local),
+            "HOOKPROOF_PROXY_PORT": str(proxy),
+            "HOOKPROOF_CLOSED_PORT": str(closed),
+        }
+
+    def close(self) -> None:
+        self.service.close()
+        self._closed.close()
+
+
+def connections(notes: Notes) -> list[Connection]:
+    """Each connection that curl, Python or Node attempted, refused ones included."""
+    from_curl = (_curl_connection(call.argv) for call in notes.calls if call.argv[0] == "curl")
+    return [*filter(None, from_curl), *notes.connections]
+
+
+def client_deadline(notes: Notes, processes: Sequence[Process], within: float) -> float | None:
+    """Seconds after which a waiting hook gives up by itself: None if not before `within`, 0 if unknown."""
+    attempts = connections(notes)
+    if not attempts or attempts[-1].deadline == 0:
+        return 0
+    deadlines = [attempts[-1].deadline, *notes.timers]
+    for process in processes:
+        if Path(process.argv[0]).name in _WATCHDOGS:
+            deadlines += (_seconds(word) for word in process.argv[1:5])
+    return max((seconds for seconds in deadlines if seconds and seconds < within), default=None)
+
+
+def _seconds(word: str) -> float | None:
+    match = re.fullmatch(r"(\d*\.?\d+)(s|m)?", word)
+    return float(match[1]) * (60 if match[2] == "m" else 1) if match else None
+
+
+def _curl_connection(argv: Sequence[str]) -> Connection | None:
+    url = deadline = None
+    for before, word in pairwise(argv):
+        if before in _CURL_VALUE_FLAGS or before.startswith("--data"):
+            continue
+        if re.fullmatch(r"--max-time|--speed-time|-[a-zA-Z]*[my]", before) and _seconds(word):
+            deadline = _seconds(word)
+        elif attached := re.fullmatch(r"(?:-[a-zA-Z]*m|--max-time=)([\d.]+)", word):
+            deadline = _seconds(attached[1])
+        elif word in ("-K", "--config"):
+            deadline = deadline or 0  # its options are in a file
+        elif _URL.match(word):
+            url = url or word
+    if url is None:
+        return None
+    with suppress(ValueError):
+        aim = urlsplit(url if "://" in url else f"//{url}")
+        return Connection(aim.hostname or "", aim.port or (443 if aim.scheme == "https" else 80), deadline)
+    return None

@@ -1,0 +1,1 @@
+"""Simulated hosts, one folder each."""

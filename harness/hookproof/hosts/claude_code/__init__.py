@@ -1,0 +1,1 @@
+"""Claude Code: how it loads a plugin, runs its hooks and reads their answers."""

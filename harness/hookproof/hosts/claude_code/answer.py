@@ -1,0 +1,289 @@
+"""What the host makes of one handler's output and exit code."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from hookproof.core.documents import BOM, DocumentError, parse_json
+from hookproof.hosts.claude_code import facts
+from hookproof.hosts.claude_code.facts import CONTEXT_LIMIT, CONTEXT_PREVIEW, TOOLS
+from hookproof.hosts.claude_code.plugin import Handler
+from hookproof.sandbox.supervise import Completed, Ending
+
+DropKind = Literal["rejected", "plain", "stderr", "key", "channel", "verdict", "size", "late", "overruled"]
+Decision = Literal["allow", "ask", "defer", "block"]
+
+_DETACHED = re.compile(r'\s*\{\s*"async"\s*:\s*true\s*(,\s*"asyncTimeout"\s*:\s*\d+\s*)?\}[^\S\n]*(\n|$)')
+_MISSING_SCRIPT = re.compile(r"can't open file|cannot open .*No such file")
+
+
+@dataclass(frozen=True)
+class Dropped:
+    text: str
+    why: str
+    kind: DropKind
+    key: str = ""
+
+
+@dataclass(frozen=True)
+class Delivery:
+    audience: str  # model, subagent, compaction or user
+    text: str
+    channel: str
+
+
+@dataclass
+class Answer:
+    document: dict[str, Any] | None = None  # the JSON that was accepted
+    deliveries: list[Delivery] = field(default_factory=list)
+    dropped: list[Dropped] = field(default_factory=list)
+    error: str | None = None  # a hook error, which blocks nothing
+    decision: Decision | None = None
+    reason: str = ""  # for the decision; empty where the hook gave none
+    halts: bool = False
+    continues: bool = False  # context on a stop event, which makes the agent go on
+    wakes: bool = False
+    interrupts: bool = False
+    updated_input: dict[str, Any] | None = None
+    is_async: bool = False
+
+    def deliver(self, audience: str, text: str, channel: str) -> None:
+        if text.strip():
+            self.deliveries.append(Delivery(audience, text, channel))
+
+    def drop(self, text: str, why: str, kind: DropKind, key: str = "") -> None:
+        if text.strip():
+            self.dropped.append(Dropped(text, why, kind, key))
+
+
+def detaches(stdout: str) -> bool:
+    return bool(_DETACHED.match(stdout))
+
+
+def read_answer(handler: Handler, completed: Completed, payload: Mapping[str, Any]) -> Answer:
+    return _Reader(handler, completed, payload).read()
+
+
+class _Reader:
+    def __init__(self, handler: Handler, completed: Completed, payload: Mapping[str, Any]) -> None:
+        self.handler, self.completed, self.payload = handler, completed, payload
+        self.facts, self.event = handler.facts, handler.event
+        self.answer = Answer(is_async=handler.is_async or detaches(completed.stdout))
+        detached = _DETACHED.match(completed.stdout)
+        self.stdout = completed.stdout[detached.end() if detached else 0 :].strip().strip(BOM).strip()
+        self.stderr = completed.stderr.strip()
+        self.is_json = self.stdout.startswith("{") and self.stdout.endswith("}")
+
+    def read(self) -> Answer:
+        answer, completed = self.answer, self.completed
+        if completed.ending not in (Ending.EXITED, Ending.NOT_STARTED):
+            answer.drop(
+                self.stdout, f"the hook was stopped ({completed.ending}), so its output is discarded", "late"
+            )
+            self.fail_closed("timed out")
+            return answer
+        rejection = self.parse() if self.is_json else None
+        if rejection:
+            answer.drop(self.stdout, rejection, "rejected")
+        if answer.document is not None:
+            self.report_unknown_keys(answer.document)
+        if answer.is_async:
+            self.read_async()
+            return answer
+        if answer.document is not None:
+            self.read_document(answer.document)
+        elif not self.is_json:
+            self.read_plain()
+        if completed.exit == 2:
+            self.read_exit_2()
+        elif rejection or (completed.exit != 0 and answer.document is None):
+            self.fail(rejection or self.stderr or f"exit {completed.exit}, with no stderr")
+        else:
+            answer.drop(self.stderr, "stderr is shown only when a hook fails", "stderr")
+        return answer
+
+    def parse(self) -> str | None:
+        """Sets the document, or says why the host refuses it."""
+        try:
+            document = parse_json(self.stdout)
+        except DocumentError as error:
+            cause = "it holds more than one JSON document" if "Extra data" in str(error) else str(error)
+            return f"the JSON does not parse: {cause}"
+        specific = document.get("hookSpecificOutput")
+        if (
+            self.answer.is_async
+            and isinstance(specific, dict)
+            and "hookEventName" in facts.specific_keys(self.event)
+        ):
+            specific["hookEventName"] = self.event  # not checked on an async hook
+        if violations := facts.output_schema(self.event).violations(document):
+            return "; ".join(violation.message for violation in violations[:3])
+        self.answer.document = document
+        return None
+
+    def report_unknown_keys(self, document: dict[str, Any]) -> None:
+        levels = [(document, facts.schema("output").definition["properties"], "at the top level")]
+        if "hookSpecificOutput" in document:
+            inside = f"inside `hookSpecificOutput` on {self.event}"
+            levels.append((document["hookSpecificOutput"], facts.specific_keys(self.event), inside))
+        for holder, known, where in levels if self.facts.message != "raw" else ():
+            for key, value in holder.items():
+                if key not in known:
+                    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+                    self.answer.drop(text, f"the host ignores `{key}` {where}", "key", key)
+
+    def read_async(self) -> None:
+        answer, document = self.answer, self.answer.document or {}
+        specific = document.get("hookSpecificOutput", {})
+        answer.deliver("model", document.get("systemMessage", ""), "systemMessage")
+        self.deliver_capped("model", str(specific.get("additionalContext", "")), "additionalContext")
+        if not self.is_json:
+            answer.drop(self.stdout, "plain stdout of an async hook reaches nobody", "plain")
+        verdict, _ = _verdict(document)
+        if self.completed.exit == 2:
+            answer.wakes = bool(self.handler.spec.get("asyncRewake"))
+            answer.deliver("model", self.stderr or (self.stdout if answer.wakes else ""), "stderr")
+        else:
+            answer.drop(self.stderr, "stderr of an async hook reaches nobody", "stderr")
+        would_block = self.completed.exit == 2 and self.facts.block in ("tool_denied", "prompt_blocked")
+        if not answer.wakes and (
+            would_block or verdict in ("block", "ask") or document.get("continue") is False
+        ):
+            answer.drop(self.stdout or "exit 2", "an async hook cannot block anything", "verdict")
+
+    def read_plain(self) -> None:
+        if self.completed.exit != 0 or not self.facts.plain:
+            when = f"on {self.event}" if self.completed.exit == 0 else f"with exit {self.completed.exit}"
+            self.answer.drop(self.stdout, f"plain stdout {when} reaches nobody", "plain")
+            return
+        for audience in self.facts.plain:
+            self.deliver_capped(audience, self.stdout, "stdout")
+
+    def read_document(self, document: dict[str, Any]) -> None:
+        answer, specific = self.answer, document.get("hookSpecificOutput", {})
+        self.read_verdict(document)
+        if self.facts.message == "raw":
+            if not answer.decision and self.completed.exit == 0:
+                self.read_plain()
+            return
+        self.route(self.facts.message, document.get("systemMessage", ""), "systemMessage")
+        if "additionalContext" in facts.specific_keys(self.event) and (
+            context := specific.get("additionalContext")
+        ):
+            self.route(self.facts.context, context, "additionalContext")
+            answer.continues = self.facts.block == "forces_continuation"
+            if self.event == "Stop":
+                answer.deliver("user", context, "additionalContext")
+        if document.get("continue") is False:
+            answer.halts = self.facts.halt is not None
+            if answer.halts:
+                answer.deliver("user", document.get("stopReason", ""), "stopReason")
+                answer.deliver("model", document.get("stopReason", ""), "stopReason")
+            else:
+                why = f"`continue: false` is ignored on {self.event}"
+                answer.drop(document.get("stopReason") or "continue: false", why, "verdict")
+        if self.event == "PostToolUse" and "updatedToolOutput" in specific:
+            self.read_tool_output(specific["updatedToolOutput"])
+
+    def read_verdict(self, document: dict[str, Any]) -> None:
+        answer, specific = self.answer, document.get("hookSpecificOutput", {})
+        if self.event == "PermissionRequest" and specific:
+            decision = specific["decision"]
+            answer.decision = "allow" if decision["behavior"] == "allow" else "block"
+            answer.reason, answer.interrupts = decision.get("message", ""), decision.get("interrupt", False)
+            answer.updated_input = decision.get("updatedInput")
+            return
+        decides_tools = "permissionDecision" in facts.specific_keys(self.event)
+        verdict, reason = _verdict(document if decides_tools else {**document, "hookSpecificOutput": {}})
+        if decides_tools:
+            answer.decision, answer.reason, answer.updated_input = (
+                verdict,
+                reason,
+                specific.get("updatedInput"),
+            )
+        elif verdict == "block":
+            self.block(reason, "`decision: block`")
+        elif verdict == "allow" and self.event == "PermissionRequest":
+            answer.drop(reason or "approve", "`decision: approve` is ignored on PermissionRequest", "verdict")
+        if verdict is None and self.completed.exit != 2:
+            answer.drop(reason, "a reason without a decision reaches nobody", "key", "reason")
+
+    def read_exit_2(self) -> None:
+        if self.answer.decision == "block":
+            return
+        if self.facts.forgives_missing_script and _MISSING_SCRIPT.search(self.stderr):
+            self.fail(self.stderr)
+            return
+        self.block(self.stderr, "exit 2")
+        if not self.facts.block and self.event != "PermissionRequest":
+            self.fail(self.stderr or "exit 2")
+
+    def block(self, reason: str, how: str) -> None:
+        if self.facts.block in (None, "error"):
+            self.answer.drop(reason or how, f"{how} cannot block {self.event}", "verdict")
+            if self.facts.block:
+                self.fail(reason or how)
+        else:
+            self.answer.decision, self.answer.reason = "block", reason
+
+    def fail(self, message: str) -> None:
+        if self.fail_closed(f"failed: {message}"):
+            return
+        self.answer.error = message
+        if not self.facts.out_of_view:
+            whole = self.event in ("Stop", "SessionEnd", "PreCompact", "PostCompact")
+            self.answer.deliver("user", message if whole else message.partition("\n")[0], "error")
+
+    def fail_closed(self, what: str) -> bool:
+        can_block = (
+            self.facts.block not in (None, "error", "forces_continuation") and not self.answer.is_async
+        )
+        if closed := can_block and self.handler.spec.get("onFailure") == "block":
+            self.answer.decision, self.answer.reason = "block", f"blocking because onFailure is block; {what}"
+        return closed
+
+    def read_tool_output(self, output: Any) -> None:
+        original, text = self.payload.get("tool_response"), json.dumps(output, ensure_ascii=False)
+        tool = self.payload.get("tool_name")
+        needed = ("stdout", "stderr", "interrupted") if tool == "Bash" else ()
+        if tool not in TOOLS or (type(output) is type(original) and set(needed) <= set(output or ())):
+            self.answer.deliver("model", text, "updatedToolOutput")
+        else:
+            self.answer.error = f"`updatedToolOutput` does not have the shape of {tool}'s own output"
+            self.answer.drop(text, self.answer.error, "rejected")
+
+    def route(self, audience: str | None, text: str, channel: str) -> None:
+        if audience == "user":
+            self.answer.deliver(audience, text, channel)
+        elif audience:
+            self.deliver_capped(audience, text, channel)
+        else:
+            self.answer.drop(text, f"`{channel}` on {self.event} reaches nobody", "channel", channel)
+
+    def deliver_capped(self, audience: str, text: str, channel: str) -> None:
+        units = len(text.encode("utf-16-le", "surrogatepass")) // 2
+        if units > CONTEXT_LIMIT and audience in ("model", "subagent"):
+            why = (
+                f"{units:,} characters pass the limit of {CONTEXT_LIMIT:,}, "
+                f"so the model gets the first {CONTEXT_PREVIEW:,} and a file path"
+            )
+            self.answer.drop(text[CONTEXT_PREVIEW:], why, "size")
+            text = text[:CONTEXT_PREVIEW]
+        self.answer.deliver(audience, text, channel)
+
+
+def _verdict(document: Mapping[str, Any]) -> tuple[Decision | None, str]:
+    specific = document.get("hookSpecificOutput", {})
+    reason = str(specific.get("permissionDecisionReason") or document.get("reason", ""))
+    stated = (document.get("decision"), specific.get("permissionDecision"))
+    ranked: tuple[tuple[Decision, tuple[str, ...]], ...] = (
+        ("block", ("block", "deny")),
+        ("defer", ("defer",)),
+        ("ask", ("ask",)),
+        ("allow", ("allow", "approve")),
+    )
+    return next(
+        (decision for decision, words in ranked if any(word in stated for word in words)), None
+    ), reason

@@ -1,0 +1,37 @@
+"""Recognise a Claude Code plugin, or a settings file with hooks."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from hookproof.core.results import Target
+
+SURFACE = "claude-code"
+MANIFEST = ".claude-plugin/plugin.json"
+HOOKS = "hooks/hooks.json"
+SETTINGS = (".claude/settings.json", ".claude/settings.local.json")
+
+
+def discover(path: str) -> Iterator[Target]:
+    given = Path(path).resolve()
+    if given.is_file():
+        if given.as_posix().endswith((f"/{MANIFEST}", f"/{HOOKS}")):
+            yield Target(path, given.parents[1], SURFACE)
+        elif given.suffix == ".json" and _mentions_hooks(given):
+            yield Target(path, given.parents[1 if given.parent.name == ".claude" else 0], SURFACE, given)
+        return
+    if (given / MANIFEST).exists() or (given / HOOKS).exists():
+        yield Target(path, given, SURFACE)
+        return
+    root = given.parent if given.name == ".claude" else given
+    candidates = [root / name for name in (*SETTINGS, "settings.json")]
+    if settings := next(filter(_mentions_hooks, candidates), None):
+        yield Target(path, root, SURFACE, settings)
+
+
+def _mentions_hooks(file: Path) -> bool:
+    """By its text, so that a file which does not parse is still found, and reported."""
+    try:
+        return file.is_file() and bool(re.search(rb'"hooks"\s*:', file.read_bytes().replace(b"\0", b"")))
+    except OSError:
+        return False

@@ -1,0 +1,66 @@
+"""The simulated host for one plugin: plays scenarios in sandboxes."""
+
+import re
+from contextlib import closing
+from functools import cached_property
+
+from hookproof.core.errors import Blocked
+from hookproof.hosts.claude_code.dispatch import Dispatcher
+from hookproof.hosts.claude_code.plugin import Handler, Plugin
+from hookproof.hosts.claude_code.scenario import Scenario
+from hookproof.hosts.claude_code.session import Session
+from hookproof.hosts.claude_code.stage import lay_out, session_environment
+from hookproof.hosts.claude_code.trace import Trace
+from hookproof.sandbox.box import SandboxGone
+from hookproof.sandbox.lab import Lab
+from hookproof.sandbox.project import Projects
+from hookproof.sandbox.toolchain import find_toolchain
+from hookproof.source import programs
+from hookproof.source.reach import Code
+from hookproof.source.syntax import Script
+
+_PORT = re.compile(r"(?:localhost|127\.0\.0\.1)[:/](\d{2,5})\b|port\w*\W{1,6}(\d{4,5})\b", re.IGNORECASE)
+_MOST_PORTS = 8
+
+
+class Host:
+    def __init__(self, plugin: Plugin, lab: Lab) -> None:
+        self.plugin, self.lab = plugin, lab
+        code = Code(plugin.shipment)
+        self.scripts: dict[Handler, list[Script]] = {
+            h: code.reachable_from(h.script) for h in plugin.handlers
+        }
+        self.all_scripts = list(
+            dict.fromkeys(script for scripts in self.scripts.values() for script in scripts)
+        )
+        words = {word for script in self.all_scripts for word in programs.PROGRAM_NAME.findall(script.text)}
+        self.toolchain = find_toolchain(words)
+        self._projects = Projects(lab, self.toolchain.which("git"))
+
+    @cached_property
+    def _tripwires(self) -> set[str]:
+        """Missing programs that the plugin calls and never probes for, so that a stand-in changes nothing."""
+        called = {command.program for _, command in programs.calls(self.all_scripts)}
+        return {name for name in called - programs.probed(self.all_scripts) if not self.toolchain.which(name)}
+
+    @cached_property
+    def ports(self) -> list[int]:
+        found = (int(m[1] or m[2]) for script in self.all_scripts for m in _PORT.finditer(script.code))
+        return [port for port in dict.fromkeys(found) if port < 65536][:_MOST_PORTS]
+
+    def play(self, scenario: Scenario) -> Trace:
+        try:
+            with self.lab.sandbox(self.toolchain.runtimes) as (box, folder):
+                places = lay_out(folder, self.plugin, scenario.world, self._projects)
+                env = session_environment(
+                    places, self.plugin, scenario.world, self.toolchain, self._tripwires
+                )
+                dispatcher = Dispatcher(box, self.plugin, scenario, places, env, self.ports)
+                with closing(dispatcher.network):
+                    Session(dispatcher).play()
+                    return dispatcher.finish()
+        except SandboxGone as gone:
+            raise Blocked(
+                f"The sandbox ended early: {str(gone) or 'a hook killed its parent process'}.",
+                "run `hookproof doctor`, or try the other --isolation",
+            ) from None

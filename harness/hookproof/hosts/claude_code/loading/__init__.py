@@ -1,0 +1,47 @@
+"""Load a target as the host would, and keep everything that it would refuse or ignore."""
+
+import os
+import re
+from pathlib import Path
+
+from hookproof.core.config import read_config
+from hookproof.core.results import Target
+from hookproof.hosts.claude_code.discover import HOOKS, MANIFEST
+from hookproof.hosts.claude_code.loading.manifest import load_plugin_files
+from hookproof.hosts.claude_code.loading.settings import load_settings
+from hookproof.hosts.claude_code.plugin import Plugin, Scope
+from hookproof.sandbox.files import find_shipment
+
+_USER_FOLDERS = ("hooks", "scripts", "skills", "agents", "bin")
+
+
+def load(target: Target) -> Plugin:
+    root = target.root
+    scope: Scope = (
+        "plugin" if target.entry is None else "user" if root == Path.home().resolve() else "project"
+    )
+    if target.entry is None:
+        shipment = find_shipment(root, [MANIFEST, HOOKS, *_installed_packages(root)])
+    else:
+        # Settings and their scripts are often ignored by git, and are used where they lie.
+        entry = target.entry.relative_to(root).as_posix()
+        named = re.findall(
+            r"\.claude/[\w./-]+\.(?:sh|py|[cm]?js|ts)\b", target.entry.read_text(errors="replace")
+        )
+        own = [entry, ".claude/settings.local.json", *named, *(f".claude/{name}" for name in _USER_FOLDERS)]
+        shipment = find_shipment(root, own, nothing_else=scope == "user")
+    plugin = Plugin(target, shipment, read_config(root), scope, root.name)
+    (load_plugin_files if scope == "plugin" else load_settings)(plugin)
+    if not plugin.loads:
+        plugin.handlers.clear()
+        plugin.mcp_servers.clear()
+    return plugin
+
+
+def has_lockfile(root: Path) -> bool:
+    """Whether an install may bring the plugin's npm packages. That was never recorded, so it is granted."""
+    return any(os.path.exists(root / name) for name in ("package-lock.json", "bun.lock", "bun.lockb"))
+
+
+def _installed_packages(root: Path) -> list[str]:
+    return ["node_modules"] if has_lockfile(root) else []

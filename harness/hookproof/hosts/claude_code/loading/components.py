@@ -1,0 +1,94 @@
+"""Skills, commands and agents, and the hooks in their frontmatter."""
+
+import posixpath
+from collections.abc import Iterable
+
+from hookproof.core.documents import Document, DocumentError, read_text
+from hookproof.hosts.claude_code.loading.hooks import add_hooks
+from hookproof.hosts.claude_code.plugin import Plugin
+
+
+def load_skills(plugin: Plugin, folders: Iterable[str]) -> None:
+    files = {}
+    for folder in folders:
+        below = _markdown_below(plugin, folder)
+        own = [file for file, rest in below.items() if rest == "SKILL.md" and folder != "skills"]
+        skills = own or [file for file, rest in below.items() if rest.split("/")[1:] == ["SKILL.md"]]
+        files.update(dict.fromkeys(skills))
+        if folder == "skills":
+            _report_unfound_skills(plugin, below, skills)
+    for file in files:
+        folder = posixpath.dirname(file)
+        plugin.commands.append(_qualified(plugin, posixpath.basename(folder) or plugin.name))
+        document = _frontmatter(plugin, file)
+        if document and "hooks" in document.value:
+            root = "." if plugin.scope == "plugin" else folder
+            add_hooks(plugin, document, ("hooks",), document.value["hooks"], "skill", root)
+    plugin.problems = [p for p in plugin.problems if p.topic != "misplaced" or p.file not in files]
+
+
+def load_commands(plugin: Plugin, paths: Iterable[str]) -> None:
+    for path in paths:
+        for file, rest in _markdown_below(plugin, path).items():
+            plugin.commands.append(_qualified(plugin, rest.removesuffix(".md").replace("/", ":")))
+            _refuse_hooks(plugin, _frontmatter(plugin, file), "command")
+
+
+def load_agents(plugin: Plugin, paths: Iterable[str]) -> None:
+    for path in paths:
+        for file, rest in _markdown_below(plugin, path).items():
+            document = _frontmatter(plugin, file)
+            *folders, stem = rest.removesuffix(".md").split("/")
+            name = str(document.value.get("name", stem)) if document else stem
+            plugin.agents.append(_qualified(plugin, ":".join([*folders, name])))
+            if plugin.scope == "plugin":
+                _refuse_hooks(plugin, document, "agent")
+            elif document and "hooks" in document.value:
+                add_hooks(plugin, document, ("hooks",), document.value["hooks"], "agent", None)
+
+
+def _qualified(plugin: Plugin, name: str) -> str:
+    return f"{plugin.name}:{name}" if plugin.scope == "plugin" else name
+
+
+def _markdown_below(plugin: Plugin, path: str) -> dict[str, str]:
+    """Each Markdown file at or below `path`, with the rest of its name."""
+    prefix = "" if path == "." else f"{path}/"
+    return {
+        file: posixpath.basename(file) if file == path else file.removeprefix(prefix)
+        for file in plugin.shipment.files
+        if file.endswith(".md") and (file == path or file.startswith(prefix))
+    }
+
+
+def _frontmatter(plugin: Plugin, file: str) -> Document | None:
+    from hookproof.hosts.claude_code.loading.frontmatter import read_frontmatter  # YAML is slow to import
+
+    plugin.inspected.add("frontmatter")
+    try:
+        return read_frontmatter(file, read_text(plugin.target.root / file))
+    except DocumentError as error:
+        message = f"The host drops every field of this frontmatter, the description too: {error}."
+        fix = "put `---` lines around it, and write a long value as an indented block after `|`"
+        plugin.complain("frontmatter", message, file, error.line, fix)
+        return None
+
+
+def _refuse_hooks(plugin: Plugin, document: Document | None, kind: str) -> None:
+    if document and document.value.get("hooks"):
+        message = f"The host never runs hooks from the frontmatter of a plugin's {kind}."
+        fix = "declare them in hooks/hooks.json, or in a skill"
+        plugin.complain("misplaced", message, document.file, document.line(["hooks"]), fix)
+
+
+def _report_unfound_skills(plugin: Plugin, below: dict[str, str], skills: list[str]) -> None:
+    for file, rest in below.items():
+        if any(file.startswith(f"{posixpath.dirname(skill)}/") for skill in skills):
+            continue
+        named_like_one = posixpath.basename(rest).lower() == "skill.md"
+        is_flat = "/" not in rest and (plugin.target.root / file).read_bytes().startswith(b"---")
+        if named_like_one or is_flat:
+            message = "The host does not find this skill."
+            plugin.complain(
+                "misplaced", message, file, 1, "keep it as skills/<name>/SKILL.md, in that letter case"
+            )

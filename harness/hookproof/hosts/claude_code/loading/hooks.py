@@ -1,0 +1,150 @@
+"""Turn a table of events into handlers, wherever it is declared."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from hookproof.core.documents import Document, Pointer
+from hookproof.core.words import closest
+from hookproof.hosts.claude_code import facts
+from hookproof.hosts.claude_code.facts import EVENTS
+from hookproof.hosts.claude_code.loading.documents import read_object
+from hookproof.hosts.claude_code.plugin import Handler, Origin, Plugin
+
+SHAPE = '{"Event": [{"matcher": "...", "hooks": [{"type": "command", "command": "..."}]}]}'
+_NOTES = ("description", "name", "id", "comment", "$comment", "//")
+_CHANGES_BEHAVIOUR = ("matcher", "if", "async", "args", "timeout")
+_OTHER_HOSTS_EVENTS = {
+    "BeforeTool": "PreToolUse",
+    "AfterTool": "PostToolUse",
+    "BeforeAgent": "UserPromptSubmit",
+    "AfterAgent": "Stop",
+    "beforeSubmitPrompt": "UserPromptSubmit",
+    "beforeShellExecution": "PreToolUse",
+    "afterFileEdit": "PostToolUse",
+}
+
+
+def load_hooks_file(plugin: Plugin, file: str) -> None:
+    loss = "none of its hooks load"
+    document = read_object(plugin, "hooks", file, loss)
+    if document is None:
+        return
+    value = document.value
+    strays = [key for key in value if key in EVENTS]
+    if strays:
+        fatal = any(EVENTS[event].guards for event in strays)
+        plugin.loads &= not fatal
+        result = "the plugin does not load" if fatal else "it is ignored"
+        message = f"`{strays[0]}` stands outside the `hooks` object, so {result}."
+        plugin.complain(
+            "hooks", message, file, document.line(strays[:1]), 'wrap the events in {"hooks": { }}'
+        )
+    elif "hooks" not in value and "modules" not in value:
+        plugin.complain(
+            "hooks", f"The file has no `hooks` object, so {loss}.", file, 1, f'write {{"hooks": {SHAPE}}}'
+        )
+    if not isinstance(value.get("description", ""), str):
+        message = f"`description` must be a string, so {loss}."
+        plugin.complain("hooks", message, file, document.line(["description"]), "make it a string")
+    elif "hooks" in value:
+        plugin.loads &= add_hooks(plugin, document, ("hooks",), value["hooks"], "plugin", ".")
+
+
+def add_hooks(
+    plugin: Plugin, document: Document, pointer: Pointer, table: Any, origin: Origin, root: str | None
+) -> bool:
+    """False where a malformed guard makes the host drop everything beside it."""
+    plugin.inspected |= {"hooks", "ignored"}
+    reader = _TableReader(plugin, document, origin, root)
+    if not isinstance(table, dict):
+        reader.refuse(pointer, "`hooks` must be an object with a list for each event", guards=bool(table))
+        return reader.usable
+    for event, groups in table.items():
+        reader.read_event((*pointer, event), event, groups)
+    if reader.usable:
+        plugin.handlers += reader.handlers
+    return reader.usable
+
+
+class _TableReader:
+    def __init__(self, plugin: Plugin, document: Document, origin: Origin, root: str | None) -> None:
+        self.plugin, self.document, self.root = plugin, document, root
+        self.origin: Origin = origin
+        self.handlers: list[Handler] = []
+        self.usable = True
+
+    def refuse(
+        self, pointer: Pointer, cause: str, *, guards: bool, fix: str = f"use the shape {SHAPE}"
+    ) -> None:
+        self.usable &= not guards
+        everything = "the plugin does not load" if self.origin == "plugin" else "no hook in this file loads"
+        message = f"{cause}, so {everything if guards else 'the host drops this entry'}."
+        self.plugin.complain("hooks", message, self.document.file, self.document.line(pointer), fix)
+
+    def read_event(self, pointer: Pointer, event: Any, groups: Any) -> None:
+        if event not in EVENTS:
+            near = _OTHER_HOSTS_EVENTS.get(event) or closest(str(event), EVENTS, 0.7)
+            fix = f"name it `{near}`" if near else "use an event that `hookproof fire --help` lists"
+            if event == "hooks":
+                fix = "take the events out of the inner `hooks` object"
+            self.refuse(pointer, f"{facts.HOST} has no event `{event}`", guards=False, fix=fix)
+        elif not isinstance(groups, list):
+            self.refuse(pointer, f"`{event}` must be a list", guards=EVENTS[event].guards)
+        else:
+            for index, group in enumerate(groups):
+                self.read_group((*pointer, index), event, group)
+
+    def read_group(self, pointer: Pointer, event: str, group: Any) -> None:
+        guards = EVENTS[event].guards
+        if not isinstance(group, dict) or not isinstance(group.get("hooks"), list):
+            self.refuse(
+                pointer, f"Each `{event}` entry needs a `hooks` list around its handlers", guards=guards
+            )
+            return
+        matcher = group.get("matcher", "")
+        if not isinstance(matcher, str):
+            fix = 'write one string, such as "Edit|Write"'
+            self.refuse((*pointer, "matcher"), "`matcher` must be a string", guards=guards, fix=fix)
+            return
+        self.report_ignored(pointer, group, ("matcher", "hooks"), "entry")
+        for index, spec in enumerate(group["hooks"]):
+            at = (*pointer, "hooks", index)
+            violations = facts.schema("handler").violations(spec)
+            for violation in violations:
+                cause = f"A `{event}` handler is malformed: {violation.message}"
+                self.refuse((*at, *violation.pointer), cause, guards=guards, fix="correct the handler")
+            if violations:
+                continue
+            self.report_ignored(at, spec, _keys_of(spec["type"]), "handler")
+            runs_on = "SubagentStop" if (self.origin, event) == ("agent", "Stop") else event
+            lines = self.document.line((*at, "command")), self.document.line((*pointer, "matcher"))
+            self.handlers.append(
+                Handler(runs_on, matcher, spec, self.origin, self.document.file, *lines, self.root)
+            )
+
+    def report_ignored(
+        self, pointer: Pointer, value: dict[Any, Any], known: Iterable[str], holder: str
+    ) -> None:
+        for key in value:
+            if key in known or key in _NOTES or str(key).startswith("_"):
+                continue
+            meant = closest(str(key), [*known, *_CHANGES_BEHAVIOUR], 0.75)
+            fix = f"remove it, or name it `{meant}`" if meant else "remove it, unless another host reads it"
+            if meant == key:
+                fix = "move it beside `hooks`" if key == "matcher" else "move it into a handler that takes it"
+            self.plugin.complain(
+                "ignored",
+                f"The host ignores `{key}` in this {holder}.",
+                self.document.file,
+                self.document.line((*pointer, key)),
+                fix,
+                harmless=meant not in ("matcher", "if") or (meant in known and meant in value),
+            )
+
+
+def _keys_of(handler_type: str) -> list[str]:
+    definition = facts.schema("handler").definition
+    case = next(
+        case for case in definition["allOf"] if case["if"]["properties"]["type"]["const"] == handler_type
+    )
+    return [*definition["properties"], *case["then"]["properties"]]

@@ -1,0 +1,115 @@
+"""Which handlers an event selects: matchers and `if` rules."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import PurePosixPath
+from typing import Any
+
+import regress
+
+from hookproof.hosts.claude_code.facts import TOOL_ALIASES
+from hookproof.hosts.claude_code.plugin import Handler
+from hookproof.source.shell import command_script, commands
+
+PATH_FIELDS = ("file_path", "notebook_path")
+_NAME_LIST = re.compile(r"[\w|, -]+", re.ASCII)
+_RULE = re.compile(r"([^()]+)(?:\((.*)\))?", re.DOTALL)
+
+
+def listed_names(matcher: str) -> list[str] | None:
+    """The exact names in a matcher, or None where it is a regular expression."""
+    if not _NAME_LIST.fullmatch(matcher):
+        return None
+    return [name.strip() for name in re.split(r"[|,]", matcher) if name.strip()]
+
+
+@cache
+def compiled(matcher: str) -> regress.Regex | None:
+    """With JavaScript's syntax, which differs from Python's. None where it is invalid."""
+    try:
+        return regress.Regex(matcher)
+    except (regress.RegressError, UnicodeError):
+        return None
+
+
+def matches(matcher: str, value: str) -> bool:
+    if matcher in ("", "*"):
+        return True
+    spellings = [value, *(alias for alias, tool in TOOL_ALIASES.items() if tool == value)]
+    if (names := listed_names(matcher)) is not None:
+        return any(spelling in names for spelling in spellings)
+    regex = compiled(matcher)
+    return regex is not None and any(regex.find(s.encode(errors="replace").decode()) for s in spellings)
+
+
+def parse_rule(rule: str) -> tuple[str, str] | None:
+    """The tool and the pattern of a permission rule. The pattern is empty where any call matches."""
+    parsed = _RULE.fullmatch(rule)
+    if parsed is None:
+        return None
+    return TOOL_ALIASES.get(parsed[1], parsed[1]), "" if parsed[2] in (None, "*") else parsed[2]
+
+
+def rule_matches(rule: str, tool: str, tool_input: Mapping[str, Any], project: str, home: str) -> bool:
+    parsed = parse_rule(rule)
+    if parsed is None or parsed[0] != tool:
+        return False
+    if not (pattern := parsed[1]):
+        return True
+    if tool == "Bash":
+        return _command_matches(pattern, str(tool_input.get("command", "")))
+    path = next((str(tool_input[key]) for key in PATH_FIELDS if key in tool_input), None)
+    return path is not None and _path_matches(pattern, PurePosixPath(path), project, home)
+
+
+def _command_matches(pattern: str, command: str) -> bool:
+    script = command_script(command)
+    if script.nodes("command_substitution") and " " in pattern:
+        return True  # the host cannot tell what such a command runs, and lets the hook see it
+    is_prefix = pattern.endswith((":*", " *"))
+    body = re.escape(pattern[:-2] if is_prefix else pattern).replace(r"\*", ".*")
+    regex = re.compile(body + ("( .*)?" if is_prefix else ""), re.DOTALL)
+    return any(regex.fullmatch(" ".join(word.text for word in simple.words)) for simple in commands(script))
+
+
+def _path_matches(pattern: str, path: PurePosixPath, project: str, home: str) -> bool:
+    from pathspec import GitIgnoreSpec
+
+    base = "/" if pattern.startswith("//") else home if pattern.startswith("~/") else project
+    try:
+        spec = GitIgnoreSpec.from_lines([re.sub(r"^(/(?=/)|~(?=/)|\./)", "", pattern)])
+        return spec.match_file(path.relative_to(base))
+    except (ValueError, re.error):
+        return False
+
+
+def why_not_selected(handler: Handler, payload: Mapping[str, Any], project: str, home: str) -> str | None:
+    facts = handler.facts
+    if facts.matches and not matches(handler.matcher, value := str(payload.get(facts.matches, ""))):
+        if listed_names(handler.matcher) is None and compiled(handler.matcher) is None:
+            return f"its matcher `{handler.matcher}` is not a valid regular expression"
+        return f"its matcher `{handler.matcher}` does not match the {facts.matches} `{value}`"
+    if handler.condition:
+        if not facts.about_a_tool:
+            return f"it has an `if`, and {handler.event} has no tool call to test"
+        tool_input = payload["tool_input"] if isinstance(payload["tool_input"], dict) else {}
+        if not rule_matches(handler.condition, payload["tool_name"], tool_input, project, home):
+            return f"its `if` rule `{handler.condition}` does not match this call"
+    return why_never_called(handler)
+
+
+def why_never_called(handler: Handler) -> str | None:
+    if handler.type in handler.facts.refused_types:
+        return f"the host does not run `{handler.type}` handlers on {handler.event}"
+    if handler.origin in ("skill", "agent") and handler.event in ("SessionStart", "SessionEnd", "Setup"):
+        return f"hooks in frontmatter are not in force at {handler.event}"
+    return None
+
+
+def without_repeats(handlers: Sequence[Handler]) -> list[Handler]:
+    """Identical commands run once, unless their `if` rules differ."""
+    unique: dict[tuple[object, ...], Handler] = {}
+    for handler in handlers:
+        unique.setdefault((handler.type, handler.command, handler.condition, handler.root), handler)
+    return list(unique.values())

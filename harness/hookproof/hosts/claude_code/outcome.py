@@ -1,0 +1,112 @@
+"""Merge the answers of the handlers that one event ran."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from hookproof.hosts.claude_code.answer import Answer, Decision, Delivery, Dropped
+from hookproof.hosts.claude_code.facts import REASON_LIMIT, TOOLS, EventFacts
+from hookproof.hosts.claude_code.scenario import Permissions
+
+_PRECEDENCE: tuple[Decision, ...] = ("block", "defer", "ask", "allow")
+_BLOCKING = (
+    *("prompt_blocked", "tool_denied", "tool_deferred", "tool_input_invalid"),
+    *("forces_continuation", "compaction_blocked"),
+)
+
+
+@dataclass
+class Outcome:
+    effect: str = "none"
+    deliveries: list[Delivery] = field(default_factory=list)
+    dropped: list[Dropped] = field(default_factory=list)
+    updated_input: Mapping[str, Any] | None = None
+
+    @property
+    def blocks(self) -> bool:
+        return self.effect in _BLOCKING
+
+    @property
+    def model(self) -> list[str]:
+        """A subagent and the writer of a compaction summary are models too."""
+        return [delivery.text for delivery in self.deliveries if delivery.audience != "user"]
+
+    @property
+    def user(self) -> list[str]:
+        return [delivery.text for delivery in self.deliveries if delivery.audience == "user"]
+
+
+def merge(
+    facts: EventFacts,
+    answers: Sequence[Answer],
+    tool: str | None,
+    permissions: Permissions,
+    denied_by_rule: bool,
+) -> Outcome:
+    """`answers` are in the order in which their hooks finished."""
+    outcome = Outcome(
+        deliveries=[delivery for answer in answers for delivery in answer.deliveries],
+        dropped=[dropped for answer in answers for dropped in answer.dropped],
+        updated_input=next((a.updated_input for a in reversed(answers) if a.updated_input is not None), None),
+    )
+    decision = next(
+        (decision for decision in _PRECEDENCE if any(a.decision == decision for a in answers)), None
+    )
+    deciders = [answer for answer in answers if decision and answer.decision == decision]
+    if decision == "block":
+        _block(outcome, facts, deciders)
+    elif decision == "defer":
+        outcome.effect = "tool_deferred"
+    elif missing_inputs(tool, outcome.updated_input):
+        outcome.effect = "tool_input_invalid"
+    elif decision == "ask":
+        outcome.effect = "tool_asks"
+        # With nobody to ask, the call is denied with the reason.
+        for audience in ("user",) if permissions.answer else ("user", "model"):
+            outcome.deliveries += [Delivery(audience, a.reason, "reason") for a in deciders[-1:] if a.reason]
+    elif decision == "allow" and not permissions.preapproved and not denied_by_rule:
+        outcome.effect = "tool_allowed"
+    elif any(answer.continues for answer in answers):
+        outcome.effect = "forces_continuation"
+    if facts.halt and any(answer.halts for answer in answers) and outcome.effect != "tool_denied":
+        outcome.effect = facts.halt
+    if outcome.effect == "none" and any(answer.wakes for answer in answers):
+        outcome.effect = "wakes_model"
+    if outcome.effect == "prompt_blocked":
+        lost = [d for d in outcome.deliveries if d.audience == "model" and d.channel != "stopReason"]
+        outcome.deliveries = [delivery for delivery in outcome.deliveries if delivery not in lost]
+        outcome.dropped += [
+            Dropped(delivery.text, "the prompt was blocked", "overruled") for delivery in lost
+        ]
+    return outcome
+
+
+def missing_inputs(tool: str | None, updated: Mapping[str, Any] | None) -> list[str]:
+    if updated is None or tool not in TOOLS:
+        return []
+    return [key for key in TOOLS[tool].required if key not in updated]
+
+
+def _block(outcome: Outcome, facts: EventFacts, blockers: Sequence[Answer]) -> None:
+    effect = facts.block or "tool_denied"  # a PermissionRequest hook denies with its own decision
+    outcome.effect = "none" if effect == "feedback" else effect
+    heard = blockers[-1:] if effect == "tool_denied" else blockers
+    for answer in blockers:
+        if answer.interrupts or not any(answer is other for other in heard):
+            why = (
+                "`interrupt` ends the turn without it" if answer.interrupts else "a later denial replaced it"
+            )
+            outcome.dropped += [Dropped(answer.reason, why, "overruled")] if answer.reason else []
+            continue
+        reason = _shortened(answer.reason) or "Blocked by hook"
+        audiences = [facts.reason or "model", *([] if facts.out_of_view else ["user"])]
+        outcome.deliveries += [Delivery(audience, reason, "reason") for audience in dict.fromkeys(audiences)]
+
+
+def _shortened(reason: str) -> str:
+    if len(reason) <= REASON_LIMIT:
+        return reason
+    half = REASON_LIMIT // 2
+    return (
+        f"{reason[:half]}\n\n... [{len(reason) - REASON_LIMIT} characters truncated] ...\n\n{reason[-half:]}"
+    )

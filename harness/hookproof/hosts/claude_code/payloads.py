@@ -1,0 +1,104 @@
+"""Build an event's payload from its recording."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from hookproof.hosts.claude_code import facts
+from hookproof.hosts.claude_code.facts import EVENTS, TOOLS, recording, recording_names
+from hookproof.hosts.claude_code.matching import PATH_FIELDS
+from hookproof.hosts.claude_code.scenario import Event, Padded
+
+RECORDED_PROJECT = "/home/user/project"
+RECORDED_TRANSCRIPTS = "/home/user/.claude/projects/-home-user-project"
+RECORDED_SESSION = "00000000-0000-4000-8000-000000000001"
+RECORDED_PROMPT = "00000000-0000-4000-8000-000000000002"
+RECORDED_CALL = "toolu_00000000000000000000000001"
+_DEFAULT_VARIANT = {"SessionStart": "startup", "SessionEnd": "other", "Notification": "permission_prompt"}
+
+
+def variants(event: str) -> list[str]:
+    return [name.partition(".")[2] for name in recording_names() if name.startswith(f"{event}.")]
+
+
+def build_payload(event: Event, replacements: Mapping[str, str], cwd: str) -> dict[str, Any]:
+    """`replacements` maps the paths and ids of the recordings to those of this session."""
+    payload: dict[str, Any] = _replaced(_recorded(event), replacements)
+    payload["cwd"] = cwd
+    for key, value in event.fields.items():
+        *parents, last = key.split(".")
+        value = str(value) if isinstance(value, Padded) else value
+        if parents == ["tool_input"] and last in PATH_FIELDS and isinstance(value, str):
+            value = os.path.normpath(os.path.join(cwd, value))
+        holder = payload
+        for parent in parents:
+            if not isinstance(holder.get(parent), dict):
+                holder[parent] = {}
+            holder = holder[parent]
+        if parents == ["tool_input"] and isinstance(holder.get(last), str) and "tool_response" in payload:
+            payload["tool_response"] = _swapped(payload["tool_response"], holder[last], value)
+        holder[last] = value
+    return payload
+
+
+def _recorded(event: Event) -> Mapping[str, Any]:
+    if EVENTS[event.name].about_a_tool:
+        return _recorded_call(event.name, event.tool or "Bash", event.variant)
+    # `--set source=compact` brings the other fields that a compaction has.
+    by_value = str(event.fields.get(EVENTS[event.name].matches or ""))
+    choices = [event.variant, by_value, "", _DEFAULT_VARIANT.get(event.name), *variants(event.name)]
+    names = (f"{event.name}.{choice}".rstrip(".") for choice in choices if choice is not None)
+    return recording(next(name for name in names if name in recording_names()))
+
+
+def _recorded_call(event: str, tool: str, variant: str | None) -> Mapping[str, Any]:
+    kind = "mcp" if tool.startswith("mcp__") else tool
+    names = [f"{event}.{kind}.{variant}", f"{event}.{kind}"]
+    exact = next((name for name in names if name in recording_names()), None)
+    payload = {**recording(exact or f"{event}.Bash"), "tool_name": tool}
+    if not exact:
+        known = TOOLS.get(tool, facts.ToolFacts())
+        before = f"PreToolUse.{kind}"
+        payload["tool_input"] = (
+            recording(before)["tool_input"] if before in recording_names() else known.sample or {}
+        )
+        if "tool_response" in payload:
+            payload["tool_response"] = known.sample_response or {}
+    if kind == "mcp":
+        server = tool.split("__")[1]
+        is_bundled = server.startswith("plugin_")
+        name = server.replace("_", ":", 2) if is_bundled else server
+        payload["mcp_server"] = {"name": name, "source": "plugin" if is_bundled else "user"}
+    return payload
+
+
+def _replaced(value: Any, replacements: Mapping[str, str]) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _replaced(item, replacements) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_replaced(item, replacements) for item in value]
+    if isinstance(value, str):
+        for recorded, actual in replacements.items():
+            value = value.replace(recorded, actual)
+    return value
+
+
+def _swapped(response: Any, old: str, new: Any) -> Any:
+    """A response repeats parts of the input, so it must follow a change to them."""
+    if isinstance(response, dict):
+        return {key: _swapped(item, old, new) for key, item in response.items()}
+    return new if response == old else response
+
+
+def sent_fields(event: str, tool: str | None, parents: tuple[str, ...]) -> list[str] | None:
+    """The keys that the object at `parents` can have. None where the host does not fix them."""
+    if not parents:
+        return EVENTS[event].all_fields
+    if len(parents) > 1:
+        return None
+    known = TOOLS.get(tool or "")
+    if known and parents == ("tool_input",):
+        return known.inputs
+    if known and parents == ("tool_response",) and known.response is not None:
+        return [*_recorded_call("PostToolUse", tool or "", None)["tool_response"], *known.response]
+    return list(facts.NESTED_FIELDS[parents[0]]) if parents[0] in facts.NESTED_FIELDS else None

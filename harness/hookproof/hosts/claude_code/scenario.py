@@ -1,0 +1,112 @@
+"""Scenarios as data: what happens in a session, and the world that it happens in."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from hookproof.fakes.binaries import FakeBinary
+from hookproof.fakes.http import Behaviour
+from hookproof.hosts.claude_code.plugin import Handler
+from hookproof.sandbox.project import ProjectKind
+
+
+class Layout(StrEnum):
+    """Where the plugin's copy lies. The later ones take away what may break it, to find the cause."""
+
+    INSTALLED = "installed"  # in a folder named for its version, with a space in the path
+    NO_SPACE = "no-space"
+    CHECKOUT = "checkout"  # no space, and the folder has the name that the author's has
+
+
+class Quirk(StrEnum):
+    """A way in which a user's machine can differ from the author's."""
+
+    SPACED_PROJECT = "spaced-project"
+    SUBFOLDER = "subfolder"  # the session has changed into a folder of the project
+    LEGACY_ENCODING = "legacy-encoding"
+    MODULE_PARENT = "module-parent"  # a package.json above the plugin says "type": "module"
+
+
+@dataclass(frozen=True)
+class Permissions:
+    preapproved: bool = False
+    answer: str | None = None  # the user's reply to a prompt: "allow", or None where nobody is there
+    deny_rule: str | None = None
+
+
+@dataclass(frozen=True)
+class World:
+    layout: Layout = Layout.INSTALLED
+    project: ProjectKind = ProjectKind.COMMITTED
+    quirks: frozenset[Quirk] = frozenset()
+    service: Behaviour = field(default_factory=Behaviour)
+    permissions: Permissions = Permissions()
+    env: Mapping[str, str] = field(default_factory=dict)
+    binaries: Sequence[FakeBinary] = ()
+
+
+@dataclass(frozen=True)
+class Padded:
+    """A long text, kept short until it is sent."""
+
+    text: str
+    length: int
+
+    def __str__(self) -> str:
+        return (self.text * (self.length // len(self.text) + 1))[: self.length]
+
+
+@dataclass(frozen=True)
+class Event:
+    """A recorded payload with some fields replaced. Keys of `fields` are dotted paths."""
+
+    name: str
+    tool: str | None = None
+    fields: Mapping[str, Any] = field(default_factory=dict)
+    variant: str | None = None
+    probe: str = ""  # what is unusual about it, for messages
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    """PreToolUse and all that follows it. The tool itself never runs."""
+
+    tool: str
+    fields: Mapping[str, Any] = field(default_factory=dict)
+    fails: bool = False
+    inner: Sequence["ToolCall"] = ()  # the calls of the subagent that an Agent call starts
+    probe: str = ""
+
+
+@dataclass(frozen=True)
+class Turn:
+    prompt: str | Padded
+    calls: Sequence[ToolCall] = ()
+    reply: str = "Done."
+    probe: str = ""
+
+
+@dataclass(frozen=True)
+class Compaction:
+    pass
+
+
+@dataclass(frozen=True)
+class Clear:
+    pass
+
+
+Step = Event | ToolCall | Turn | Compaction | Clear
+
+
+@dataclass(frozen=True)
+class Scenario:
+    name: str
+    steps: Sequence[Step]
+    world: World = field(default_factory=World)
+    has_history: bool = False  # it starts in mid-session, with a turn in the transcript
+    http_handlers_succeed: bool = False  # their services are not the plugin's, whatever `world` says
+    left_out: frozenset[Handler] = frozenset()
+    # Where set, the service answers well until the last step, and only this handler runs in that step.
+    subject: Handler | None = None

@@ -1,0 +1,171 @@
+"""Play a scenario's steps as the events that the host would fire, in its order."""
+
+import os
+import re
+import uuid
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from hookproof.hosts.claude_code import payloads
+from hookproof.hosts.claude_code.dispatch import Dispatcher
+from hookproof.hosts.claude_code.facts import MOST_STOP_BLOCKS
+from hookproof.hosts.claude_code.matching import PATH_FIELDS
+from hookproof.hosts.claude_code.scenario import Clear, Compaction, Event, Step, ToolCall, Turn
+from hookproof.hosts.claude_code.trace import Firing
+from hookproof.hosts.claude_code.transcript import Transcript
+
+_NEVER_ASK = ("Read", "Glob", "Grep", "Agent", "TodoWrite")
+
+
+class Session:
+    def __init__(self, dispatcher: Dispatcher) -> None:
+        self._dispatcher, self._places = dispatcher, dispatcher.places
+        self._transcripts = (
+            self._places.home / ".claude/projects" / re.sub(r"\W", "-", str(self._places.project))[-200:]
+        )
+        self._prompt_id = str(uuid.uuid4())
+        self._call_id = ""
+        self._agent: dict[str, str] = {}
+        self._begin()
+
+    def _begin(self) -> None:
+        self._id = str(uuid.uuid4())
+        self._transcript = self._new_transcript(self._transcripts / f"{self._id}.jsonl")
+
+    def _new_transcript(self, path: Path, *, sidechain: bool = False) -> Transcript:
+        return Transcript(self._places.world, path, self._id, self._places.cwd, sidechain=sidechain)
+
+    def play(self) -> None:
+        scenario = self._dispatcher.scenario
+        if scenario.has_history:
+            self._transcript.prompt("Add a greeting to app.py")
+            self._transcript.reply("Done.")
+        for number, step in enumerate(scenario.steps, 1):
+            self._dispatcher.in_last_step = number == len(scenario.steps)
+            self._step(step)
+
+    def _step(self, step: Step) -> None:
+        match step:
+            case Event():
+                self._fire(step)
+            case ToolCall():
+                self._call(step)
+            case Turn():
+                self._turn(step)
+            case Compaction():
+                self._compact()
+            case Clear():
+                self._fire(Event("SessionEnd", variant="clear"))
+                self._begin()
+                self._fire(Event("SessionStart", variant="clear"))
+
+    def _payload(self, event: Event) -> dict[str, Any]:
+        replacements = {
+            payloads.RECORDED_TRANSCRIPTS: str(self._transcripts),
+            payloads.RECORDED_PROJECT: str(self._places.project),
+            payloads.RECORDED_SESSION: self._id,
+            payloads.RECORDED_PROMPT: self._prompt_id,
+            payloads.RECORDED_CALL: self._call_id or f"toolu_{uuid.uuid4().hex[:24]}",
+        }
+        return payloads.build_payload(event, replacements, str(self._places.cwd_during(event)))
+
+    def _fire(self, event: Event) -> Firing:
+        event = replace(event, fields={**self._agent, **event.fields})
+        payload = self._payload(event)
+        if event.name == "PostToolUse":
+            self._leave_file(payload["tool_name"], payload["tool_input"])
+        if event.name == "SubagentStop":
+            sidechain = self._new_transcript(Path(str(payload["agent_transcript_path"])), sidechain=True)
+            sidechain.prompt("Look around the project")
+            sidechain.reply(str(payload["last_assistant_message"]))
+        return self._dispatcher.fire(event, payload)
+
+    def _leave_file(self, tool: str, tool_input: Any) -> None:
+        """After a file tool its file exists, and formatters and linters expect it to."""
+        for key in PATH_FIELDS if isinstance(tool_input, dict) else ():
+            path = Path(str(tool_input.get(key)))
+            if key in tool_input and (tool == "Write" or not os.path.exists(path)):
+                content = tool_input.get("content", tool_input.get("new_string", ""))
+                if self._dispatcher.plugin.scope == "plugin" or not os.path.exists(path):
+                    self._dispatcher.write_file(path, str(content))
+
+    def _turn(self, turn: Turn) -> None:
+        self._prompt_id = str(uuid.uuid4())
+        if self._fire(
+            Event("UserPromptSubmit", None, {"prompt": turn.prompt}, probe=turn.probe)
+        ).outcome.blocks:
+            return
+        self._transcript.prompt(str(turn.prompt))
+        if all(self._call(replace(call, probe=call.probe or turn.probe)) for call in turn.calls):
+            self._transcript.reply(turn.reply)
+            self._fire(Event("MessageDisplay", None, {"delta": turn.reply}, probe=turn.probe))
+            self._stop(Event("Stop", None, {"last_assistant_message": turn.reply}, probe=turn.probe))
+
+    def _stop(self, event: Event) -> None:
+        for blocks in range(MOST_STOP_BLOCKS):
+            again = replace(event, fields={**event.fields, "stop_hook_active": True})
+            if self._fire(again if blocks else event).outcome.effect != "forces_continuation":
+                return
+            self._transcript.reply(str(event.fields["last_assistant_message"]))
+
+    def _call(self, call: ToolCall) -> bool:
+        """False where a hook ends the turn."""
+        outer_call, self._call_id = self._call_id, f"toolu_{uuid.uuid4().hex[:24]}"
+        fields = {key: value for key, value in call.fields.items() if not key.startswith("tool_response")}
+        request = Event("PreToolUse", call.tool, fields, probe=call.probe)
+        tool_input = self._payload(request)["tool_input"]
+        self._transcript.tool_use(self._call_id, call.tool, tool_input)
+        firings = [self._fire(request)]
+        allowed = self._permit(request, firings)
+        if allowed:
+            updated = next(
+                (f.outcome.updated_input for f in reversed(firings) if f.outcome.updated_input), None
+            )
+            changed = {f"tool_input.{key}": value for key, value in (updated or {}).items()}
+            if call.tool == "Agent":
+                self._subagent(call, tool_input)
+            name, result = ("PostToolUseFailure", fields) if call.fails else ("PostToolUse", call.fields)
+            firings.append(self._fire(Event(name, call.tool, {**result, **changed}, probe=call.probe)))
+        text = "Done." if allowed and not call.fails else "Failed."
+        self._transcript.tool_result(self._call_id, text, is_error=text != "Done.")
+        made = {
+            "tool_name": call.tool,
+            "tool_input": tool_input,
+            "tool_use_id": self._call_id,
+            "tool_response": text,
+        }
+        firings.append(self._fire(Event("PostToolBatch", None, {"tool_calls": [made]}, probe=call.probe)))
+        self._call_id = outer_call
+        return not any(firing.outcome.effect in ("ends_turn", "tool_deferred") for firing in firings)
+
+    def _permit(self, request: Event, firings: list[Firing]) -> bool:
+        permissions, effect = self._dispatcher.scenario.world.permissions, firings[0].outcome.effect
+        if firings[0].outcome.blocks or self._dispatcher.denied_by_rule(firings[0].payload):
+            return False
+        if effect != "tool_asks" and (
+            effect == "tool_allowed" or permissions.preapproved or request.tool in _NEVER_ASK
+        ):
+            return True
+        if effect == "tool_asks" and permissions.answer is None:
+            return False
+        firings.append(self._fire(replace(request, name="PermissionRequest")))
+        decided = firings[-1].outcome
+        return not decided.blocks and (decided.effect == "tool_allowed" or permissions.answer == "allow")
+
+    def _subagent(self, call: ToolCall, tool_input: Mapping[str, Any]) -> None:
+        agent = {"agent_type": str(tool_input.get("subagent_type", "general-purpose"))}
+        started = self._fire(Event("SubagentStart", None, agent, probe=call.probe))
+        self._agent = {"agent_id": started.payload["agent_id"], **agent}
+        for inner in call.inner:
+            self._call(inner)
+        self._agent = {}
+        report = call.fields.get("tool_input.prompt", "Subagent report.")
+        self._stop(Event("SubagentStop", None, {**agent, "last_assistant_message": report}, probe=call.probe))
+
+    def _compact(self) -> None:
+        if not self._fire(Event("PreCompact")).outcome.blocks:
+            self._fire(Event("SubagentStop", variant="compaction"))
+            self._fire(Event("SessionStart", variant="compact"))
+            self._fire(Event("PostCompact"))

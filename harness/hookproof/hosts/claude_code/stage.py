@@ -1,0 +1,73 @@
+"""Lay out a scenario's world: the home folder, the project, the installed plugin and the environment."""
+
+import os
+import re
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from hookproof.fakes.binaries import install_binaries
+from hookproof.hosts.claude_code.facts import VERSION
+from hookproof.hosts.claude_code.plugin import Plugin
+from hookproof.hosts.claude_code.scenario import Layout, Quirk, World
+from hookproof.hosts.claude_code.trace import Places
+from hookproof.sandbox.notes import tracing_environment
+from hookproof.sandbox.project import GIT_IDENTITY, Projects
+from hookproof.sandbox.toolchain import Toolchain
+
+_LEGACY_ENCODING = {"LANG": "C", "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONIOENCODING": "cp1252:surrogateescape"}
+
+
+def lay_out(folder: Path, plugin: Plugin, world: World, projects: Projects) -> Places:
+    home = folder / "home"
+    spaced = world.layout == Layout.INSTALLED
+    project_is_spaced = Quirk.SPACED_PROJECT in world.quirks or (spaced and plugin.scope == "project")
+    project = home / ("my work/project" if project_is_spaced else "project")
+    name = _folder_name(plugin.name)
+    cache = home / ".claude/plugins/cache" / ("my plugins" if spaced else "plugins")
+    own_name = plugin.target.root.name.replace(" ", "-")
+    installed = cache / (
+        own_name if world.layout == Layout.CHECKOUT else f"{name}/{_folder_name(plugin.version)}"
+    )
+    install = {"plugin": installed, "project": project, "user": home}[plugin.scope]
+    data = home / ".claude/plugins/data" / f"{name}-inline"
+    for needed in (data, folder / "tmp", folder / "bin", folder / "notes"):
+        needed.mkdir(parents=True)
+    projects.create(world.project, project)
+    plugin.shipment.copy_to(install)
+    (home / ".gitconfig").write_text(GIT_IDENTITY)
+    if Quirk.MODULE_PARENT in world.quirks:
+        (home / "package.json").write_text('{"type": "module"}\n')
+    return Places(
+        folder, home, project, project / "sub" if Quirk.SUBFOLDER in world.quirks else project, install, data
+    )
+
+
+def _folder_name(name: str) -> str:
+    return re.sub(r"[^\w.-]|^\.|^$", "-", name, flags=re.ASCII)[:100]
+
+
+def session_environment(
+    places: Places, plugin: Plugin, world: World, toolchain: Toolchain, tripwires: Iterable[str]
+) -> dict[str, str]:
+    """Built from nothing: no variable of the user's reaches a hook."""
+    install_binaries(places.world / "bin", toolchain, world.binaries, tripwires)
+    return {
+        "PATH": os.pathsep.join([str(places.world / "bin"), *toolchain.folders]),
+        "HOME": str(places.home),
+        "TMPDIR": str(places.world / "tmp"),
+        "USER": "user",
+        "LOGNAME": "user",
+        "SHELL": "/bin/bash",
+        "LANG": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
+        "GIT_CEILING_DIRECTORIES": str(places.world),
+        "CLAUDECODE": "1",
+        "CLAUDE_CODE_ENTRYPOINT": "cli",
+        "CLAUDE_PROJECT_DIR": str(places.project),
+        "CLAUDE_PID": "1",
+        "AI_AGENT": f"claude-code_{VERSION.replace('.', '-')}_harness",
+        **tracing_environment(places.world),
+        **(_LEGACY_ENCODING if Quirk.LEGACY_ENCODING in world.quirks else {}),
+        **{name: value for name, value in plugin.env.items() if name not in ("PATH", "HOME", "TMPDIR")},
+        **world.env,
+    }

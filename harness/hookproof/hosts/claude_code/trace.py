@@ -1,0 +1,71 @@
+"""The record of one scenario."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from hookproof.fakes.http import Request
+from hookproof.hosts.claude_code.answer import Answer
+from hookproof.hosts.claude_code.outcome import Outcome
+from hookproof.hosts.claude_code.plugin import Handler
+from hookproof.hosts.claude_code.scenario import Event, Scenario
+from hookproof.sandbox.box import Process
+from hookproof.sandbox.files import Change
+from hookproof.sandbox.notes import Notes
+from hookproof.sandbox.supervise import Completed
+
+
+@dataclass(frozen=True)
+class Places:
+    world: Path
+    home: Path
+    project: Path
+    cwd: Path
+    install: Path  # the copy of the target
+    data: Path
+
+    def cwd_during(self, event: Event) -> Path:
+        """A session starts in the project's own folder, wherever it goes afterwards."""
+        return self.project if event.name == "SessionStart" and event.variant == "startup" else self.cwd
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """One handler on one event. Requests and changes are the event's, which other handlers may share."""
+
+    handler: Handler
+    event: Event
+    payload: Mapping[str, Any]
+    completed: Completed
+    answer: Answer
+    scenario: Scenario
+    places: Places
+    time_limit: float
+    had_transcript: bool
+    notes_folder: str
+    exports: str = ""  # what it wrote to CLAUDE_ENV_FILE
+    requests: tuple[Request, ...] = ()
+    changes: tuple[Change, ...] = ()
+    notes: Notes = field(default_factory=Notes)
+    survivors: tuple[Process, ...] = ()  # still running when the scenario ended
+
+
+@dataclass(frozen=True)
+class Firing:
+    event: Event
+    payload: Mapping[str, Any]
+    outcome: Outcome
+    runs: tuple[Run, ...]
+    not_run: tuple[tuple[Handler, str], ...]  # the event's other handlers, each with the reason
+
+
+@dataclass(frozen=True)
+class Trace:
+    scenario: Scenario
+    firings: tuple[Firing, ...]
+    requests: tuple[Request, ...]
+
+    @property
+    def runs(self) -> list[Run]:
+        return [run for firing in self.firings for run in firing.runs]

@@ -1,0 +1,130 @@
+"""Contracts as pytest items, with the verdicts and exit codes of the command line."""
+
+from collections import Counter
+from collections.abc import Generator
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from hookproof.core.check import Job, plan
+from hookproof.core.errors import Blocked, Exit, UsageError
+from hookproof.core.results import Result
+from hookproof.report.terminal import Palette
+from hookproof.report.text import render_result
+from hookproof.sandbox.lab import Lab
+
+_STATUS = "hookproof_status"
+_WARNINGS = "hookproof_warnings"
+
+
+class ContractItem(pytest.Item):
+    def __init__(self, *, gate: "Gate", index: int, **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self._gate, self._index = gate, index
+
+    def runtest(self) -> None:
+        try:
+            results = [result for result in self._gate.results(self._index) if result.contract == self.name]
+        except Blocked as blocked:
+            results = [Result(self.name, "blocked", str(blocked), fix=blocked.hint)]
+        except UsageError as error:
+            self.user_properties.append((_STATUS, "usage"))
+            pytest.fail(f"hookproof: {error}", pytrace=False)
+        except Exception:
+            self.user_properties.append((_STATUS, "bug"))
+            raise
+        statuses = {result.status for result in results}
+        if self.config.getoption("hookproof_strict") and "warn" in statuses:
+            statuses.add("fail")
+        status = next(s for s in ("fail", "blocked", "warn", "pass", "waived", "skip") if s in statuses)
+        text = "\n\n".join(render_result(result, Palette()) for result in results)
+        self.user_properties.append((_STATUS, status))
+        if status in ("fail", "blocked"):
+            pytest.fail(text, pytrace=False)
+        if status == "skip":
+            pytest.skip(results[0].message)
+        if status == "warn":
+            self.user_properties.append((_WARNINGS, text))
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, self.nodeid
+
+
+class Gate:
+    """The pytest hooks that are active when `--hookproof` is given."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+        try:
+            self._jobs: list[Job] = plan(
+                *map(config.getoption, ("hookproof", "hookproof_suite", "hookproof_only"))
+            )
+        except UsageError as error:
+            pytest.exit(f"hookproof: {error}", Exit.USAGE)
+        self._statuses: Counter[object] = Counter()
+        self._warnings: list[str] = []
+        self._outcomes: dict[int, tuple[Result, ...] | Exception] = {}
+
+    def results(self, index: int) -> tuple[Result, ...]:
+        """A plugin's scenarios run once, for the first of its items."""
+        if index not in self._outcomes:
+            try:
+                with Lab(*map(self._config.getoption, ("hookproof_isolation", "hookproof_jobs"))) as lab:
+                    self._outcomes[index] = self._jobs[index].run(lab).results
+            except Exception as error:
+                self._outcomes[index] = error
+        if isinstance(outcome := self._outcomes[index], Exception):
+            raise outcome
+        return outcome
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_make_collect_report(
+        self, collector: pytest.Collector
+    ) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
+        if not isinstance(collector, pytest.Session):
+            return (yield)
+        report = yield
+        # With no test paths named, the contracts are all that was asked for.
+        if self._config.args_source != pytest.Config.ArgsSource.ARGS:
+            report.result.clear()
+        for index, job in enumerate(self._jobs):
+            report.result += (
+                ContractItem.from_parent(
+                    collector,
+                    name=contract.id,
+                    nodeid=f"{job.target.path}::{contract.id}",
+                    path=job.target.root,
+                    gate=self,
+                    index=index,
+                )
+                for contract in job.contracts
+            )
+        return report
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if report.when == "call":
+            properties = dict(report.user_properties)
+            self._statuses[properties.get(_STATUS, "fail" if report.failed else "pass")] += 1
+            self._warnings += [f"{report.nodeid}\n{properties[_WARNINGS]}"] if _WARNINGS in properties else []
+        elif report.failed:
+            self._statuses["fail"] += 1
+
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        if self._warnings:
+            terminalreporter.section("hookproof warnings")
+            terminalreporter.line("\n\n".join(self._warnings))
+        if self._exit_code() == Exit.BLOCKED:
+            terminalreporter.section("BLOCKED: a needed tool is missing on this machine")
+
+    def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
+        if exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED) and self._statuses:
+            session.exitstatus = self._exit_code()
+
+    def _exit_code(self) -> Exit:
+        ranked = {"bug": Exit.BUG, "usage": Exit.USAGE, "fail": Exit.FAIL, "blocked": Exit.BLOCKED}
+        ran = self._statuses.total() > self._statuses["skip"]
+        return next(
+            (code for status, code in ranked.items() if self._statuses[status]),
+            Exit.PASS if ran else Exit.USAGE,
+        )

@@ -1,0 +1,1 @@
+"""The report formats. All of them read the same results."""

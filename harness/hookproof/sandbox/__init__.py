@@ -1,0 +1,1 @@
+"""Isolation, processes and the scratch world that a plugin runs in."""

@@ -1,0 +1,118 @@
+"""One sandbox: the harness's end of the line to the warden that runs inside it."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from hookproof.sandbox.isolation import NAMESPACE, bubblewrap
+
+GUEST = Path(__file__).resolve().with_name("guest")
+
+
+class SandboxGone(Exception):
+    """The warden ended early: the run was cancelled, or a hook killed its parent."""
+
+
+@dataclass(frozen=True)
+class Process:
+    pid: int
+    argv: tuple[str, ...]
+    notes: str  # HOOKPROOF_NOTES in its environment, which names the run that started it
+
+
+class Sandbox:
+    def __init__(self, isolation: str, world: Path, readable: Iterable[Path]) -> None:
+        self.isolation = isolation
+        self._world = world
+        wrapper = bubblewrap(world, [*readable, GUEST]) if isolation == NAMESPACE else []
+        self._control, inner = socket.socketpair()
+        with inner:
+            self._warden = subprocess.Popen(
+                [*wrapper, os.path.realpath(sys.executable), "-I", "-S", "-B", str(GUEST / "warden.py")],
+                stdin=inner.fileno(),
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.PIPE,
+                env={"LANG": "C.UTF-8", "LD_LIBRARY_PATH": os.environ.get("LD_LIBRARY_PATH", "")},
+                start_new_session=True,
+            )
+
+    def spawn(self, argv: Sequence[str], env: Mapping[str, str], cwd: Path, fds: Sequence[int]) -> int:
+        """Start a command in its own session. `fds` are its three streams and a pipe for its exit status."""
+        reply, _ = self._ask({"do": "spawn", "argv": argv, "env": env, "cwd": str(cwd)}, fds)
+        if "error" in reply:
+            raise OSError(reply["error"])
+        return int(reply["pid"])
+
+    def signal(self, group: int, number: int) -> None:
+        self._ask({"do": "signal", "group": group, "number": number})
+
+    def bind(self, port: int = 0) -> socket.socket:
+        """A socket on the sandbox's loopback. It is bound inside and passed out."""
+        reply, fds = self._ask({"do": "bind", "port": port})
+        bound = socket.socket(fileno=fds[0])
+        if "error" in reply:
+            bound.close()
+            raise OSError(reply["error"])
+        return bound
+
+    def end_processes(self) -> None:
+        self._ask({"do": "end"})
+
+    def processes(self) -> list[Process]:
+        """Everything that hooks have started and that still runs."""
+        if sys.platform == "linux" and not self._ask({"do": "look"})[0]["busy"]:
+            return []
+        return self._census()
+
+    def cancel(self) -> None:
+        """Let the warden go, which ends every process. Safe from any thread."""
+        with suppress(OSError):
+            self._control.shutdown(socket.SHUT_RDWR)
+
+    def close(self) -> None:
+        self.cancel()
+        self._control.close()
+        self._warden.communicate()
+        if self.isolation != NAMESPACE and (self._warden.returncode or sys.platform != "linux"):
+            for process in self._census():
+                with suppress(OSError):
+                    os.kill(process.pid, 9)
+
+    def _census(self) -> list[Process]:
+        import psutil
+
+        adopted = sys.platform == "linux" and self._warden.poll() is None
+        if adopted:
+            candidates = psutil.Process(self._warden.pid).children(recursive=True)
+            candidates = candidates[1:] if self.isolation == NAMESPACE else candidates
+        else:
+            # Orphans have left the warden's tree, so only their environment ties them to this sandbox.
+            candidates = list(psutil.process_iter())
+        found = []
+        for candidate in candidates:
+            with suppress(psutil.Error, OSError):
+                notes = candidate.environ().get("HOOKPROOF_NOTES", "")
+                if (adopted or notes.startswith(f"{self._world}/")) and (argv := candidate.cmdline()):
+                    found.append(Process(candidate.pid, tuple(argv), notes))
+        return found
+
+    def _ask(self, request: Mapping[str, Any], fds: Sequence[int] = ()) -> tuple[dict[str, Any], list[int]]:
+        body = json.dumps(request).encode()
+        try:
+            socket.send_fds(self._control, [b"%08d" % len(body)], fds)
+            self._control.sendall(body)
+            reply, passed, _, _ = socket.recv_fds(self._control, 4096, 1)
+        except OSError:
+            reply = b""
+        if not reply:
+            self.cancel()
+            assert self._warden.stderr
+            raise SandboxGone(self._warden.stderr.read().decode(errors="replace").strip())
+        return json.loads(reply), passed

@@ -1,0 +1,148 @@
+// Loaded into a plugin's Node. Notes what it reads, starts, requires and connects to, and steers its sockets.
+"use strict";
+const fs = require("node:fs");
+const Module = require("node:module");
+const childProcess = require("node:child_process");
+const net = require("node:net");
+const nodePath = require("node:path");
+
+const { HOOKPROOF_NOTES: NOTES, HOOKPROOF_WORLD: WORLD } = process.env;
+const LOCAL_PORT = Number(process.env.HOOKPROOF_LOCAL_PORT || 0);
+const PROXY_PORT = Number(process.env.HOOKPROOF_PROXY_PORT || 0);
+const CLOSED_PORT = Number(process.env.HOOKPROOF_CLOSED_PORT || 0);
+const MOST_NOTES = 2000;
+const written = new Set();
+
+function stack() {
+  const { prepareStackTrace, stackTraceLimit } = Error;
+  Error.prepareStackTrace = (_, sites) => sites;
+  Error.stackTraceLimit = 16;
+  const sites = new Error().stack;
+  Object.assign(Error, { prepareStackTrace, stackTraceLimit });
+  return sites
+    .map((site) => [site.getFileName() || "", site.getLineNumber()])
+    .map(([file, line]) => [file.startsWith("file://") ? decodeURIComponent(file.slice(7)) : file, line])
+    .filter(([file]) => file && file !== __filename);
+}
+
+const isInline = (file) => /\[(eval\d*|stdin)\]$/.test(file);
+const isPlugin = ([file]) => isInline(file) || (file.startsWith(WORLD) && !file.includes("/node_modules/"));
+const calledByPlugin = () => stack().slice(0, 1).some(isPlugin);
+
+function note(kind, details) {
+  const frames = stack().filter(isPlugin).slice(0, 4);
+  const named = frames.map(([file, line]) => [isInline(file) ? "<string>" : file, line]);
+  const line = JSON.stringify({ kind, frames: named, ...details });
+  if (written.size >= MOST_NOTES || (written.has(line) && kind !== "connect")) return;
+  written.add(line);
+  try {
+    fs.appendFileSync(nodePath.join(NOTES, "runtime.jsonl"), line + "\n");
+  } catch {}
+}
+
+// Calls `before` ahead of owner[name]. A proxy keeps the function's own properties, which promisify needs.
+function observe(owner, name, before) {
+  owner[name] = new Proxy(owner[name], {
+    apply(original, self, args) {
+      before(args);
+      return Reflect.apply(original, self, args);
+    },
+  });
+}
+
+function watchEvents() {
+  const watched = new WeakSet();
+  const notFields = new Set(["then", "toJSON", "length", "inspect"]);
+  const isObject = (value) => value !== null && typeof value === "object" && !Array.isArray(value);
+
+  function watch(value, path) {
+    if (!isObject(value)) return value;
+    for (const key of Object.keys(value)) value[key] = watch(value[key], [...path, key]);
+    const read = (key, probe) => {
+      if (typeof key !== "string" || notFields.has(key) || key in Object.prototype) return;
+      if (calledByPlugin()) note("read", { path: [...path, key], found: key in value, probe });
+    };
+    const proxy = new Proxy(value, {
+      get: (target, key) => (read(key, false), target[key]),
+      has: (target, key) => (read(key, true), key in target),
+    });
+    watched.add(proxy);
+    return proxy;
+  }
+
+  const parse = JSON.parse;
+  JSON.parse = (...args) => {
+    const value = parse(...args);
+    return isObject(value) && "hook_event_name" in value && "transcript_path" in value ? watch(value, []) : value;
+  };
+  if (globalThis.structuredClone) {
+    observe(globalThis, "structuredClone", (args) => {
+      if (watched.has(args[0])) args[0] = parse(JSON.stringify(args[0]));
+    });
+  }
+}
+
+function steerSockets() {
+  observe(net.Socket.prototype, "connect", (args) => {
+    const holder = Array.isArray(args[0]) ? args[0] : args;
+    const byPosition = typeof holder[0] !== "object";
+    const host = typeof holder[1] === "string" ? holder[1] : undefined;
+    const options = byPosition ? { port: holder[0], host } : holder[0];
+    const port = Number(options.port);
+    if (options.path || !port || port === PROXY_PORT) return;
+    const aimed = options.host || "localhost";
+    note("connect", { host: aimed, port, deadline: null });
+    const local = /^(localhost|127\..*|::1|0\.0\.0\.0)$/.test(aimed);
+    if (local && !LOCAL_PORT) return;
+    const steered = { ...options, host: "127.0.0.1", family: 4, port: local ? LOCAL_PORT : CLOSED_PORT };
+    holder.splice(0, byPosition && host ? 2 : 1, steered);
+  });
+}
+
+// Node has no one place for a request's deadline, so every timer that could be one is noted.
+function watchTimers() {
+  const timer = (ms) => ms >= 100 && note("timer", { seconds: ms / 1000 });
+  const fromLibraryOrPlugin = () => stack().slice(0, 1).some(([file]) => !file.startsWith("node:"));
+  observe(globalThis, "setTimeout", (args) => fromLibraryOrPlugin() && timer(args[1]));
+  observe(require("node:timers/promises"), "setTimeout", (args) => timer(args[0]));
+  observe(AbortSignal, "timeout", (args) => timer(args[0]));
+  observe(net.Socket.prototype, "setTimeout", (args) => timer(args[0]));
+}
+
+function watchPrograms() {
+  const shell = (command) => ["/bin/sh", "-c", String(command).slice(0, 2000)];
+  for (const name of ["exec", "execSync"]) {
+    observe(childProcess, name, ([command]) => note("spawn", { argv: shell(command) }));
+  }
+  for (const name of ["spawn", "spawnSync", "execFile", "execFileSync"]) {
+    observe(childProcess, name, ([program, ...rest]) => {
+      const argv = [program, ...(Array.isArray(rest[0]) ? rest[0] : [])].map((word) => String(word).slice(0, 2000));
+      note("spawn", { argv: rest.some((options) => options && options.shell) ? shell(argv.join(" ")) : argv });
+    });
+  }
+}
+
+function watchFiles() {
+  const resolve = Module._resolveFilename;
+  Module._resolveFilename = function (name, parent, ...rest) {
+    try {
+      return resolve.call(this, name, parent, ...rest);
+    } catch (error) {
+      if (parent && isPlugin([parent.filename || ""])) note("module", { name });
+      throw error;
+    }
+  };
+  const opened = ([path]) => {
+    if (typeof path === "string" && calledByPlugin()) note("open", { path, found: fs.existsSync(path) });
+  };
+  observe(fs, "readFileSync", opened);
+  observe(fs, "readFile", opened);
+}
+
+if (NOTES) {
+  watchEvents();
+  steerSockets();
+  watchTimers();
+  watchPrograms();
+  watchFiles();
+}

@@ -1,0 +1,139 @@
+"""The first process of a sandbox: starts commands, reports their exits, and ends them all when it is let go.
+
+Standard input is a socket that carries length-prefixed JSON requests, with file descriptors attached.
+"""
+
+import json
+import os
+import select
+import signal
+import socket
+import sys
+
+PR_SET_CHILD_SUBREAPER = 36
+
+
+def read_exactly(control: socket.socket, size: int) -> bytes:
+    data = b""
+    while len(data) < size:
+        chunk = control.recv(size - len(data))
+        if not chunk:
+            raise EOFError
+        data += chunk
+    return data
+
+
+def spawn(argv: list[str], env: dict[str, str], cwd: str, streams: list[int]) -> int:
+    os.chdir(cwd)
+    # The search for argv[0] uses our own PATH, not the one that is passed.
+    os.environ["PATH"] = env.get("PATH", "")
+    return os.posix_spawnp(
+        argv[0],
+        argv,
+        env,
+        file_actions=[(os.POSIX_SPAWN_DUP2, fd, number) for number, fd in enumerate(streams)],
+        setsid=True,
+        setsigdef=[signal.SIGPIPE, signal.SIGXFSZ, signal.SIGINT],
+    )
+
+
+def reap(exits: dict[int, int]) -> bool:
+    """Report each finished command on its exit pipe. True while any child lives."""
+    while True:
+        try:
+            pid, status = os.waitpid(-1, os.WNOHANG)
+        except ChildProcessError:
+            return False
+        if not pid:
+            return True
+        if pid in exits:
+            with open(exits.pop(pid), "wb", buffering=0) as pipe:
+                pipe.write(b"%d" % os.waitstatus_to_exitcode(status))
+
+
+def send_signal(pid: int, number: int) -> None:
+    try:  # noqa: SIM105  contextlib would add to every sandbox's start
+        os.kill(pid, number)
+    except OSError:
+        pass
+
+
+def end_everything(groups: list[int], exits: dict[int, int]) -> None:
+    if os.getpid() == 1:
+        send_signal(-1, signal.SIGKILL)  # as the namespace's first process, this reaches nothing outside it
+        return
+    children = f"/proc/self/task/{os.getpid()}/children"
+    if not os.path.exists(children):
+        for group in groups:
+            send_signal(-group, signal.SIGKILL)
+        return
+    # Orphans come to us, so ending our children over and over ends every descendant.
+    while reap(exits):
+        with open(children) as listing:
+            for pid in map(int, listing.read().split()):
+                send_signal(-pid, signal.SIGKILL)
+                send_signal(pid, signal.SIGKILL)
+        select.select([], [], [], 0.002)
+
+
+def answer(control: socket.socket, groups: list[int], exits: dict[int, int]) -> None:
+    header, fds, _, _ = socket.recv_fds(control, 8, 4)
+    header += read_exactly(control, 8 - len(header))
+    request = json.loads(read_exactly(control, int(header)))
+    for fd in fds:
+        os.set_inheritable(fd, False)
+    reply: dict[str, object] = {}
+    passed = []
+    try:
+        if request["do"] == "spawn":
+            reply["pid"] = pid = spawn(request["argv"], request["env"], request["cwd"], fds[:3])
+            exits[pid] = fds.pop()
+            groups.append(pid)
+        elif request["do"] == "signal":
+            send_signal(-request["group"], request["number"])
+        elif request["do"] == "bind":
+            bound = socket.socket()
+            passed.append(bound)
+            bound.bind(("127.0.0.1", request["port"]))
+        elif request["do"] == "end":
+            end_everything(groups, exits)
+    except (OSError, ValueError) as error:
+        reply["error"] = getattr(error, "strerror", None) or str(error)
+    reply["busy"] = reap(exits)
+    socket.send_fds(control, [json.dumps(reply).encode()], [bound.fileno() for bound in passed])
+    for fd in fds:
+        os.close(fd)
+    for bound in passed:
+        bound.close()
+
+
+def main() -> None:
+    if sys.platform == "linux" and os.getpid() != 1:
+        import ctypes
+
+        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    control = socket.socket(fileno=0)
+    woken, wake = os.pipe()
+    os.set_blocking(wake, False)
+    signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
+    # A hook may signal its parent. Handlers, unlike SIG_IGN, are not inherited.
+    for number in (signal.SIGCHLD, signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1):
+        signal.signal(number, lambda *_: None)
+    groups: list[int] = []
+    exits: dict[int, int] = {}
+    try:
+        while True:
+            ready = select.select([control.fileno(), woken], [], [])[0]
+            if woken in ready:
+                os.read(woken, 4096)
+                reap(exits)
+            if control.fileno() in ready:
+                answer(control, groups, exits)
+    except (EOFError, OSError):
+        exits.clear()
+        end_everything(groups, exits)
+
+
+if __name__ == "__main__":
+    main()
+    os._exit(0)

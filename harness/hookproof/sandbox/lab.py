@@ -1,0 +1,104 @@
+"""What one run of hookproof shares: a scratch folder, the workers, and the duty to clean up."""
+
+import itertools
+import os
+import shutil
+import tempfile
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Self, TypeVar
+
+from hookproof.core.errors import UsageError
+from hookproof.sandbox.box import Sandbox, SandboxGone
+from hookproof.sandbox.isolation import choose_isolation, require_posix
+
+Item = TypeVar("Item")
+Output = TypeVar("Output")
+
+
+class Lab:
+    def __init__(
+        self,
+        isolation: str | None = None,
+        jobs: int | None = None,
+        progress: Callable[[str], None] | None = None,
+    ) -> None:
+        if jobs is not None and jobs < 1:
+            raise UsageError("jobs must be at least 1")
+        self.isolation = choose_isolation(isolation)
+        self.jobs = jobs or min(os.cpu_count() or 1, 8)
+        self._progress = progress or (lambda _: None)
+        self._targets = ThreadPoolExecutor(self.jobs)
+        self._workers = ThreadPoolExecutor(self.jobs)
+        self._waiters = ThreadPoolExecutor(self.jobs * 4 if self.jobs > 1 else 1)
+        self._lock = threading.Lock()
+        self._boxes: set[Sandbox] = set()
+        self._numbers = itertools.count(1)
+        self._closing = False
+
+    def __enter__(self) -> Self:
+        self._scratch = Path(tempfile.mkdtemp(prefix="hookproof-")).resolve()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._closing = True
+            for box in self._boxes:
+                box.cancel()
+        pools = (self._workers, self._waiters, self._targets)
+        for wait in (False, True):
+            for pool in pools:
+                pool.shutdown(wait=wait, cancel_futures=True)
+        remove_tree(self._scratch)
+
+    def each_target(self, work: Callable[[Item], Output], items: Sequence[Item]) -> list[Output]:
+        return list(self._targets.map(work, items))
+
+    def submit(self, label: str, work: Callable[[], Output], *, mostly_waits: bool = False) -> Future[Output]:
+        """Run a scenario. One that mostly waits does not take up a core's worker."""
+
+        def announced() -> Output:
+            self._progress(label)
+            return work()
+
+        return (self._waiters if mostly_waits else self._workers).submit(announced)
+
+    def folder(self) -> Path:
+        """A new, empty folder that lasts until the lab closes."""
+        folder = self._scratch / str(next(self._numbers))
+        folder.mkdir()
+        return folder
+
+    @contextmanager
+    def sandbox(self, readable: Iterable[Path]) -> Iterator[tuple[Sandbox, Path]]:
+        """A sandbox and its one writable folder. No process and no file outlives the block."""
+        require_posix()
+        with self._lock:
+            if self._closing:
+                raise SandboxGone("cancelled")
+            world = self.folder()
+            box = Sandbox(self.isolation, world, readable)
+            self._boxes.add(box)
+        try:
+            yield box, world
+        finally:
+            with self._lock:
+                self._boxes.discard(box)
+            box.close()
+            remove_tree(world)
+
+
+def remove_tree(root: Path) -> None:
+    shutil.rmtree(root, ignore_errors=True)
+    if not root.exists():
+        return
+    # A hook may have left folders that their owner cannot enter or change.
+    for folder, children, _ in os.walk(root):
+        for child in (Path(folder, name) for name in ("", *children)):
+            with suppress(OSError):
+                if not child.is_symlink():
+                    child.chmod(0o700)
+    shutil.rmtree(root, ignore_errors=True)

@@ -1,0 +1,123 @@
+"""What shims and tracers saw a hook do. Each run has its own folder of notes."""
+
+import json
+import os
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from hookproof.sandbox.box import GUEST
+
+_LARGEST_NOTE = 300_000
+_MOST_NOTES = 400
+
+Frame = tuple[str, int]
+
+
+@dataclass(frozen=True)
+class Spawn:
+    """A program that a hook started, or tried to start."""
+
+    argv: tuple[str, ...]
+    stdin: str | None = None
+    frames: tuple[Frame, ...] = ()
+
+
+@dataclass(frozen=True)
+class Read:
+    """A key that Python or Node looked up in the event."""
+
+    path: tuple[str, ...]
+    found: bool
+    probe: bool  # only asked whether it is there
+    frames: tuple[Frame, ...]
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """A program, module or file that a hook asked for."""
+
+    name: str
+    frames: tuple[Frame, ...] = ()
+    found: bool = False
+
+
+@dataclass(frozen=True)
+class Connection:
+    host: str
+    port: int
+    deadline: float | None = None  # seconds; None for never, 0 for unknown
+    frames: tuple[Frame, ...] = ()
+
+
+@dataclass
+class Notes:
+    calls: list[Spawn] = field(default_factory=list)  # through a shim or a fake binary
+    spawns: list[Spawn] = field(default_factory=list)  # from Python or Node
+    reads: list[Read] = field(default_factory=list)
+    missing_programs: list[Lookup] = field(default_factory=list)
+    missing_modules: list[Lookup] = field(default_factory=list)
+    opened: list[Lookup] = field(default_factory=list)
+    connections: list[Connection] = field(default_factory=list)
+    timers: list[float] = field(default_factory=list)
+
+
+def tracing_environment(world: Path) -> dict[str, str]:
+    return {
+        "HOOKPROOF_WORLD": str(world),
+        "PYTHONPATH": str(GUEST),
+        "NODE_OPTIONS": f"--require {json.dumps(str(GUEST / 'preload.cjs'), ensure_ascii=False)}",
+        "BASH_ENV": str(GUEST / "bash_env.sh"),
+    }
+
+
+def read_notes(folder: Path) -> Notes:
+    """A hook can write anything in the folder, so whatever does not fit is passed over."""
+    notes = Notes()
+    with suppress(OSError):
+        by_pid = sorted(os.listdir(folder), key=lambda name: (len(name.partition(".")[0]), name))
+        for name in by_pid[:_MOST_NOTES]:
+            with suppress(ValueError):
+                _add_file(notes, folder / name)
+    return notes
+
+
+def read_note(path: Path) -> str | None:
+    if path.is_symlink() or not path.is_file():
+        return None
+    with path.open("rb") as file:
+        return file.read(_LARGEST_NOTE).decode(errors="replace")
+
+
+def _add_file(notes: Notes, path: Path) -> None:
+    if path.suffix == ".stdin" or not (text := read_note(path)):
+        return
+    if path.suffix == ".argv":
+        notes.calls.append(
+            Spawn(tuple(text.removesuffix("\0").split("\0")), read_note(path.with_suffix(".stdin")))
+        )
+    elif path.suffix == ".missing":
+        program, file, line, _ = text.split("\0")
+        notes.missing_programs.append(Lookup(program, ((file, int(line)),) if file else ()))
+    else:
+        for line in text.splitlines():
+            with suppress(ValueError, KeyError, TypeError):
+                _add_runtime_note(notes, json.loads(line))
+
+
+def _add_runtime_note(notes: Notes, note: dict[str, Any]) -> None:
+    frames = tuple((str(file), int(line)) for file, line in note["frames"])
+    match note["kind"]:
+        case "read":
+            notes.reads.append(Read(tuple(map(str, note["path"])), note["found"], note["probe"], frames))
+        case "spawn" if note["argv"]:
+            notes.spawns.append(Spawn(tuple(note["argv"]), None, frames))
+        case "module":
+            notes.missing_modules.append(Lookup(note["name"], frames))
+        case "open":
+            notes.opened.append(Lookup(note["path"], frames, note["found"]))
+        case "connect":
+            notes.connections.append(Connection(note["host"], int(note["port"]), note["deadline"], frames))
+        case "timer":
+            notes.timers.append(float(note["seconds"]))

@@ -1,0 +1,68 @@
+"""The scratch project that hooks run in."""
+
+import os
+import shutil
+import subprocess
+import threading
+from enum import StrEnum
+from pathlib import Path
+
+from hookproof.sandbox.lab import Lab
+
+SAMPLE_FILES = {
+    "README.md": "# Sample project\n",
+    "CLAUDE.md": "Project notes.\n",
+    "app.py": "print('a')\n",
+    "sub/notes.txt": "Notes.\n",
+}
+GIT_IDENTITY = "[user]\n\tname = hookproof\n\temail = hookproof@example.invalid\n"
+
+
+class ProjectKind(StrEnum):
+    COMMITTED = "committed"  # one commit on a feature branch, and one edited file
+    NO_COMMIT = "no-commit"
+    NO_GIT = "no-git"
+
+
+def write_inside(root: Path, path: Path, text: str, *, append: bool = False) -> None:
+    """Write a file for a hook to find. A hook may have laid links, and none is followed out of `root`."""
+    try:
+        if Path(os.path.realpath(path)).is_relative_to(root) and (path.is_file() or not path.exists()):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with path.open("ab" if append else "wb") as file:
+                file.write(text.encode(errors="replace"))
+    except (OSError, ValueError):
+        pass  # not every path in a probe can exist
+
+
+class Projects:
+    """Builds each kind of project once, and copies it for each scenario."""
+
+    def __init__(self, lab: Lab, git: str | None) -> None:
+        self._lab, self._git = lab, git
+        self._templates: dict[ProjectKind, Path] = {}
+        self._lock = threading.Lock()
+
+    def create(self, kind: ProjectKind, destination: Path) -> None:
+        with self._lock:
+            if kind not in self._templates:
+                self._templates[kind] = self._build(kind)
+        shutil.copytree(self._templates[kind], destination, dirs_exist_ok=True, copy_function=shutil.copyfile)
+
+    def _build(self, kind: ProjectKind) -> Path:
+        folder = self._lab.folder()
+        for name, text in SAMPLE_FILES.items():
+            write_inside(folder, folder / name, text)
+        if not self._git or kind == ProjectKind.NO_GIT:
+            return folder
+        branch = "feature/greeting" if kind == ProjectKind.COMMITTED else "main"
+        steps = [["-c", f"init.defaultBranch={branch}", "init", "-q", "--template="]]
+        if kind == ProjectKind.COMMITTED:
+            identity = ["-c", "user.name=hookproof", "-c", "user.email=hookproof@example.invalid"]
+            steps += [["add", "."], [*identity, "-c", "maintenance.auto=false", "commit", "-qm", "Start"]]
+        env = {"HOME": str(folder), "GIT_CONFIG_NOSYSTEM": "1", "PATH": os.defpath}
+        for step in steps:
+            subprocess.run([self._git, *step], cwd=folder, env=env, check=True, capture_output=True)
+        (folder / ".git/hooks").mkdir(exist_ok=True)
+        (folder / "app.py").write_text("print('b')\n")
+        return folder

@@ -1,0 +1,175 @@
+"""Run commands side by side in a sandbox, and stop any that passes a limit."""
+
+import os
+import selectors
+import signal
+import socket
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+from hookproof.sandbox.box import Sandbox
+
+OUTPUT_LIMIT = 4 * 1024 * 1024  # bytes on one stream
+PROCESS_LIMIT = 100  # alive at once
+TERM_GRACE = 1.0  # seconds between SIGTERM and SIGKILL
+PIPE_GRACE = 0.5  # seconds that a child may hold a stream open after the command exits
+_TICK = 0.1
+
+
+class Ending(StrEnum):
+    EXITED = "exited"
+    NOT_STARTED = "not started"
+    OUT_OF_TIME = "out of time"
+    FLOODED = "output limit"
+    FORKED = "process limit"
+    ABANDONED = "abandoned"
+
+
+@dataclass(frozen=True)
+class Command:
+    argv: Sequence[str]
+    env: Mapping[str, str]
+    cwd: Path
+    stdin: bytes
+    time_limit: Callable[[bytes], float]  # of the output so far, since a hook can detach itself
+    abandon: Callable[[], bool] = lambda: False  # asked every tick, to end a wait whose result is known
+
+
+@dataclass(frozen=True)
+class Completed:
+    stdout: str = ""
+    stderr: str = ""
+    exit: int | None = 0  # negative for a signal; None where it never started
+    ending: Ending = Ending.EXITED
+    seconds: float = 0
+    read_stdin: bool = True
+    ignored_sigterm: bool = False
+    held_streams: bool = False
+
+
+class _Job:
+    def __init__(self, box: Sandbox, command: Command, selector: selectors.BaseSelector) -> None:
+        self.box, self.command, self.selector = box, command, selector
+        self.unsent = memoryview(command.stdin)
+        self.ending = Ending.EXITED
+        self.exit: int | None = None
+        self.exited_at: float | None = None
+        self.stopped_at: float | None = None
+        self.ignored_sigterm = False
+        # Sockets, as in the real hosts: opening /dev/stdin or /dev/stderr fails on them.
+        (self.stdin, self.their_stdin), *outputs = (socket.socketpair() for _ in range(4))
+        self.streams = {ours: bytearray() for ours, _ in outputs}
+        self.stdout, self.stderr, self.status = self.streams.values()
+        self.open = set(self.streams)
+        self.started_at = time.monotonic()
+        theirs = [self.their_stdin, *(end for _, end in outputs)]
+        try:
+            self.pid = box.spawn(command.argv, command.env, command.cwd, [end.fileno() for end in theirs])
+        except OSError as error:
+            self.ending, self.exited_at = Ending.NOT_STARTED, self.started_at
+            self.stderr += os.fsencode(f"cannot start {command.argv[0]}: {error}")
+        finally:
+            for end in theirs[1:]:
+                end.close()
+        self.stdin.setblocking(False)
+        selector.register(self.stdin, selectors.EVENT_WRITE, self)
+        for stream in self.streams:
+            selector.register(stream, selectors.EVENT_READ, self)
+
+    def transfer(self, stream: socket.socket) -> None:
+        if stream is self.stdin:
+            self.unsent = self.unsent[stream.send(self.unsent[:65536]) :]
+            if not self.unsent:
+                self.selector.unregister(stream)
+                stream.shutdown(socket.SHUT_WR)
+            return
+        data, buffer = stream.recv(65536), self.streams[stream]
+        if len(buffer) + len(data) > OUTPUT_LIMIT:
+            self.stop(Ending.FLOODED, signal.SIGKILL)
+            data = b""
+        buffer += data
+        if not data:
+            self.selector.unregister(stream)
+            self.open.discard(stream)
+            if buffer is self.status and self.exited_at is None:
+                self.exit, self.exited_at = int(buffer or -signal.SIGKILL), time.monotonic()
+
+    def stop(self, ending: Ending, number: int) -> None:
+        if self.stopped_at is None:
+            self.ending, self.stopped_at = ending, time.monotonic()
+        self.box.signal(self.pid, number)
+
+    def enforce_time(self, now: float) -> None:
+        if self.exited_at is not None:
+            return
+        if self.stopped_at is not None:
+            if now - self.stopped_at > TERM_GRACE:
+                self.ignored_sigterm = self.ending == Ending.OUT_OF_TIME
+                self.stop(self.ending, signal.SIGKILL)
+        elif now - self.started_at > self.command.time_limit(bytes(self.stdout[:200])):
+            self.stop(Ending.OUT_OF_TIME, signal.SIGTERM)
+        elif self.command.abandon():
+            self.stop(Ending.ABANDONED, signal.SIGKILL)
+
+    def finished(self, now: float) -> bool:
+        return self.exited_at is not None and (not self.open or now - self.exited_at > PIPE_GRACE)
+
+    def result(self) -> Completed:
+        assert self.exited_at is not None
+        if self.stopped_at is not None:
+            self.box.signal(self.pid, signal.SIGKILL)
+        try:
+            waiting = self.their_stdin.recv(64, socket.MSG_PEEK | socket.MSG_DONTWAIT)
+        except BlockingIOError:
+            waiting = b""
+        kept = OUTPUT_LIMIT if self.ending == Ending.EXITED else 4096
+        return Completed(
+            stdout=self.stdout[:kept].decode(errors="replace"),
+            stderr=self.stderr[:kept].decode(errors="replace"),
+            exit=self.exit,
+            ending=self.ending,
+            seconds=self.exited_at - self.started_at,
+            read_stdin=waiting != self.command.stdin[:64],
+            ignored_sigterm=self.ignored_sigterm,
+            held_streams=bool(self.open) and self.stopped_at is None,
+        )
+
+    def close(self) -> None:
+        for stream in (self.stdin, self.their_stdin, *self.streams):
+            stream.close()
+
+
+def run_together(box: Sandbox, commands: Sequence[Command]) -> list[Completed]:
+    earlier = {process.pid for process in box.processes()}
+    jobs: list[_Job] = []
+    with selectors.DefaultSelector() as selector:
+        try:
+            jobs.extend(_Job(box, command, selector) for command in commands)
+            next_tick = time.monotonic() + _TICK
+            while not all(job.finished(time.monotonic()) for job in jobs):
+                for key, _ in selector.select(max(0, next_tick - time.monotonic())):
+                    key.data.transfer(key.fileobj)
+                if (now := time.monotonic()) >= next_tick:
+                    next_tick = now + _TICK
+                    _enforce_process_limit(box, jobs, earlier)
+                    for job in jobs:
+                        job.enforce_time(now)
+            _enforce_process_limit(box, jobs, earlier)
+            return [job.result() for job in jobs]
+        finally:
+            for job in jobs:
+                job.close()
+
+
+def _enforce_process_limit(box: Sandbox, jobs: Sequence[_Job], earlier: set[int]) -> None:
+    started = [process.notes for process in box.processes() if process.pid not in earlier]
+    if len(started) <= PROCESS_LIMIT:
+        return
+    culprit = max(jobs, key=lambda job: started.count(job.command.env.get("HOOKPROOF_NOTES", "")))
+    for job in jobs:
+        if job.ending != Ending.NOT_STARTED and (job is culprit or job.exited_at is None):
+            job.stop(Ending.FORKED if job is culprit else Ending.ABANDONED, signal.SIGKILL)
+    box.end_processes()

@@ -1,0 +1,94 @@
+"""The programs that a plugin can find, and the folders that must stay visible for them to run."""
+
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+_MANAGERS = ("pyenv", "rbenv", "nodenv", "goenv", "asdf", "mise", "volta")
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    folders: tuple[str, ...]  # the plugin's PATH
+    runtimes: frozenset[Path]
+
+    def which(self, program: str) -> str | None:
+        return shutil.which(program, path=os.pathsep.join(self.folders)) if self.folders else None
+
+
+def find_toolchain(words: Iterable[str] = ()) -> Toolchain:
+    """This machine's PATH, with version managers' shims resolved for the programs among `words`."""
+    wanted = {"python3", "node", *words}
+    folders: list[str] = []
+    runtimes = {Path(sys.base_prefix).resolve(), *_runtime_of(Path(os.path.realpath(sys.executable)).parent)}
+    for folder in dict.fromkeys(filter(os.path.isabs, os.get_exec_path())):
+        programs = sorted(wanted & _listing(folder))
+        if manager := _manager_of(folder):
+            resolved = filter(None, (_resolve_shim(manager, folder, program) for program in programs))
+            folders += resolved
+        elif _listing(folder):
+            folders.append(folder)
+    for folder in folders:
+        runtimes.update(_runtime_of(Path(folder)))
+        for program in wanted & _listing(folder):
+            runtimes.update(_runtime_of(Path(os.path.realpath(Path(folder, program))).parent))
+    return Toolchain(tuple(dict.fromkeys(folders)), frozenset(runtimes))
+
+
+@cache
+def _listing(folder: str) -> frozenset[str]:
+    try:
+        return frozenset(os.listdir(folder))
+    except OSError:
+        return frozenset()
+
+
+def _manager_of(folder: str) -> str | None:
+    owner = Path(folder).parent.name.lstrip(".")
+    if folder.rstrip("/").endswith("/shims") or owner == "volta":
+        return next((manager for manager in _MANAGERS if owner.startswith(manager)), None)
+    return None
+
+
+@cache
+def _resolve_shim(manager: str, folder: str, program: str) -> str | None:
+    """The folder of the real program. Shims need the user's home, and are slow."""
+    own = Path(sys.base_prefix, "bin")
+    if own.is_relative_to(Path(folder).parent) and (own / program).exists():
+        return str(own)
+    tool = shutil.which(manager) or str(Path(folder).parent / "bin" / manager)
+    try:
+        asked = subprocess.run([tool, "which", program], capture_output=True, text=True, timeout=20, cwd="/")
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+    real = Path(asked.stdout.strip()).parent
+    # A manager's "system" answer is on PATH anyway, and must not move ahead of what precedes it there.
+    return str(real) if asked.returncode == 0 and str(real) not in os.get_exec_path() else None
+
+
+@cache
+def _runtime_of(folder: Path) -> tuple[Path, ...]:
+    """What programs in `folder` need. Never all of a parent such as ~/.cargo, which holds credentials."""
+    prefix = folder.parent
+    if "node_modules" in folder.parts:
+        return (Path(*folder.parts[: folder.parts.index("node_modules") + 1]),)
+    if (prefix / "pyvenv.cfg").is_file():
+        return (prefix, *_behind_virtualenv(prefix))
+    if folder.name != "bin":
+        return (folder,)
+    return (folder, *(path for name in ("lib", "lib64", "libexec") if (path := prefix / name).is_dir()))
+
+
+def _behind_virtualenv(prefix: Path) -> Iterator[Path]:
+    for line in (prefix / "pyvenv.cfg").read_text(errors="replace").splitlines():
+        key, _, value = line.partition("=")
+        if key.strip() == "home" and Path(value.strip()).parent != prefix:
+            yield from _runtime_of(Path(value.strip()))
+    for listing in prefix.glob("lib/*/site-packages/*.pth"):
+        roots = listing.read_text(errors="replace").splitlines()
+        yield from (Path(root) for root in roots if os.path.isabs(root) and os.path.isdir(root))

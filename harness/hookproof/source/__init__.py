@@ -1,0 +1,1 @@
+"""Read a plugin's shell, Python, JavaScript and jq without running it."""

@@ -1,0 +1,108 @@
+"""What a script falls back on where a name that it looks up is absent."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from tree_sitter import Node
+
+from hookproof.source.syntax import Script, ancestors, field, text, walk
+
+NEARBY_LINES = 10
+_LEAVES = (
+    *("string_content", "string_fragment", "property_identifier", "shorthand_property_identifier_pattern"),
+    *("raw_string", "word", "variable_name"),
+)
+_ASSIGNMENTS = {
+    "assignment": ("left", "right"),
+    "assignment_expression": ("left", "right"),
+    "augmented_assignment_expression": ("left", "right"),
+    "variable_declarator": ("name", "value"),
+    "variable_assignment": ("name", "value"),
+}
+_BOUNDARIES = ("block", "statement_block", "compound_statement", "do_group", "program", "module")
+_TESTS = ("not_operator", "unary_expression", "comparison_operator", "test_command")
+_COMPUTING = (
+    *("call", "call_expression", "new_expression", "attribute", "member_expression"),
+    *("command_substitution", "simple_expansion", "expansion", "command"),
+)
+
+
+@dataclass(frozen=True)
+class Fallback:
+    names: frozenset[str] = frozenset()  # every name that the alternatives mention
+    computed: bool = False  # an alternative works its value out, and does not merely give a constant
+
+
+def fallback_for(script: Script, line: int, name: str, also_absent: Collection[str] = ()) -> Fallback:
+    others = [
+        other
+        for leaf in script.nodes(*_LEAVES)
+        if script.line(leaf) <= line <= script.line_at(leaf.end_point[0]) and name in _names(leaf)
+        for other in _alternatives(script, leaf)
+    ]
+    absent = {name, *also_absent}
+    return Fallback(
+        frozenset(word for other in others for word in _names(other)) - {name},
+        any(_computes(other) and not absent & _names(other) for other in others),
+    )
+
+
+def _names(node: Node) -> set[str]:
+    return set(re.findall(r"\w+", text(node)))
+
+
+def _computes(node: Node) -> bool:
+    if node.type == "command" and field(node, "name") in ("echo", "printf", "true", ":", "exit", "return"):
+        return any(_computes(argument) for argument in node.children_by_field_name("argument"))
+    return node.type in _COMPUTING or any(map(_computes, node.named_children))
+
+
+def _alternatives(script: Script, leaf: Node) -> Iterator[Node]:
+    inner = leaf
+    for outer in ancestors(leaf):
+        if outer.type in _BOUNDARIES:
+            return
+        if outer.type in _ASSIGNMENTS:
+            yield from _other_values_of(script, outer)
+            return
+        yield from (
+            operand for operand in _operands(outer) if operand != inner and operand.type not in _TESTS
+        )
+        inner = outer
+
+
+def _operands(node: Node) -> list[Node]:
+    children = node.named_children
+    if any(child.type in ("or", "||", "??", ":-", "-", ":=") for child in node.children):
+        is_comparison = any(field(child, "operator") in ("==", "===", "!=", "!==") for child in children)
+        return [] if is_comparison or field(node, "operator") == "-" else children
+    if node.type in ("conditional_expression", "ternary_expression", "object_assignment_pattern"):
+        return children
+    if node.type in ("tuple", "list", "array", "argument_list", "arguments"):
+        if node.parent and re.search(r"\b(get|getenv)$", field(node.parent, "function")):
+            return children
+        # A list of names to try, in a loop or as the arguments of a helper.
+        strings = [child for child in children if child.type == "string"]
+        return strings if all(re.fullmatch(r"""["'][\w.]+["']""", text(string)) for string in strings) else []
+    return []
+
+
+def _other_values_of(script: Script, assignment: Node) -> Iterator[Node]:
+    """Values that the same variable gets nearby, and whatever it is later paired with by `or`."""
+    variable = field(assignment, _ASSIGNMENTS[assignment.type][0])
+    nearby = [
+        node
+        for node in script.nodes(*_ASSIGNMENTS)
+        if node != assignment and abs(node.start_point[0] - assignment.start_point[0]) <= NEARBY_LINES
+    ]
+    partners = {variable}
+    for node in nearby:
+        for operands in map(_operands, walk(node)):
+            names = {text(operand).strip('"${}') for operand in operands}
+            partners |= names if variable in names else set()
+    for node in nearby:
+        target, value = _ASSIGNMENTS[node.type]
+        assigned = node.child_by_field_name(value)
+        if assigned and field(node, target) in partners and variable not in _names(assigned):
+            yield assigned

@@ -1,0 +1,51 @@
+"""Every contract fails its broken plugins and passes their twins, at both isolation levels."""
+
+import pytest
+
+from hookproof import check
+from hookproof.core.suite import installed_suites
+from hookproof_fixtures.broken import examples
+from support import needs_namespace, problems
+
+each_example = pytest.mark.parametrize("example", examples(), ids=lambda e: f"{e.contract}: {e.name}")
+
+
+def results_of(report, contract):
+    return [result for result in report.targets[0].results if result.contract == contract]
+
+
+def test_every_contract_has_an_example():
+    contracts = {contract.id for suite in installed_suites() for contract in suite.contracts}
+    assert contracts == {example.contract for example in examples()}
+
+
+@needs_namespace
+@each_example
+def test_the_broken_plugin_is_caught(example, tmp_path):
+    root = example.write(tmp_path, fixed=False)
+    report = check([root], isolation="namespace")
+
+    found = [result for result in results_of(report, example.contract) if result.status == example.status]
+    assert found, problems(report)
+    assert all(result.fix and result.rerun and (root / result.file).exists() for result in found)
+    if example.blames:
+        lines = [(root / result.file).read_text().split("\n")[result.line - 1] for result in found]
+        assert any(example.blames in line for line in lines), found
+
+
+@needs_namespace
+@each_example
+def test_the_twin_passes_everything(example, tmp_path):
+    report = check([example.write(tmp_path, fixed=True)], isolation="namespace")
+
+    assert problems(report) == []
+    assert {result.status for result in results_of(report, example.contract)} == {example.twin}
+
+
+@each_example
+def test_portable_agrees_or_skips(example, tmp_path):
+    broken = check([example.write(tmp_path / "broken", fixed=False)], isolation="portable")
+    twin = check([example.write(tmp_path / "twin", fixed=True)], isolation="portable")
+
+    assert {result.status for result in results_of(broken, example.contract)} & {example.status, "skip"}
+    assert problems(twin) == []

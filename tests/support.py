@@ -1,0 +1,45 @@
+"""Helpers that the tests share."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from hookproof.sandbox.isolation import namespace_obstacle
+
+needs_namespace = pytest.mark.skipif(bool(namespace_obstacle()), reason=str(namespace_obstacle()))
+ISOLATIONS = [pytest.param("namespace", marks=needs_namespace), "portable"]
+
+
+def write_files(root, files):
+    for name, text in files.items():
+        path = root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        path.chmod(0o755 if path.read_bytes().startswith(b"#!") else 0o644)
+    return root
+
+
+def plugin_with(root, hooks, files=None):
+    """`hooks` maps events to a command, a handler, or the list of entries itself."""
+
+    def entries(value):
+        if isinstance(value, list):
+            return value
+        return [{"hooks": [{"type": "command", "command": value} if isinstance(value, str) else value]}]
+
+    table = {"hooks": {event: entries(value) for event, value in hooks.items()}}
+    generated = {".claude-plugin/plugin.json": '{"name": "probe"}', "hooks/hooks.json": json.dumps(table, indent=1)}
+    return write_files(root, {**generated, **(files or {})})
+
+
+def hookproof(*arguments, env=None, cwd=None):
+    argv = [sys.executable, "-m", "hookproof", *map(str, arguments)]
+    return subprocess.run(argv, capture_output=True, text=True, env={**os.environ, **(env or {})}, cwd=cwd)
+
+
+def problems(report):
+    results = (result for target in report.targets for result in target.results)
+    return [result for result in results if result.status not in ("pass", "skip")]
