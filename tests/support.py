@@ -31,7 +31,10 @@ def plugin_with(root, hooks, files=None):
         return [{"hooks": [{"type": "command", "command": value} if isinstance(value, str) else value]}]
 
     table = {"hooks": {event: entries(value) for event, value in hooks.items()}}
-    generated = {".claude-plugin/plugin.json": '{"name": "probe"}', "hooks/hooks.json": json.dumps(table, indent=1)}
+    generated = {
+        ".claude-plugin/plugin.json": '{"name": "probe"}',
+        "hooks/hooks.json": json.dumps(table, indent=1),
+    }
     return write_files(root, {**generated, **(files or {})})
 
 

@@ -10,17 +10,10 @@ from hookproof_contracts.claude_code.evidence.causes import Cause
 from hookproof_contracts.claude_code.evidence.probes import CANARY
 from hookproof_contracts.claude_code.evidence.scenarios import Kind
 from hookproof_contracts.claude_code.evidence.study import Study, first_at_each_place, occasion
-from hookproof_contracts.claude_code.evidence.symptoms import Symptom, error_text
+from hookproof_contracts.claude_code.evidence.symptoms import EXECUTES_TEXT, Symptom, error_text
 from hookproof_contracts.claude_code.suite import contract, reported
 
 _SOURCE = reported("ordinary-input")
-_EXECUTES = (
-    r"\beval\b",
-    r"shell\s*[=:]\s*[Tt]rue|os\.(system|popen)\(|\bexec(Sync)?\(\s*[`\"'\w]",
-    r"\b(ba|z|da)?sh\s+-c\b|\|\s*(ba)?sh\b",
-    r"\b(python3?\s+-c?|node\s+-[ep])\b",
-    r"\bsource\b|\bxargs\b",
-)
 
 
 @contract(
@@ -93,10 +86,10 @@ def _executions(study: Study) -> Iterator[Finding]:
         for firing in trace.firings:
             if firing.runs and any(change.path.name == CANARY for change in firing.runs[0].changes):
                 # Handlers of one event run side by side, so the code has to tell which of them it was.
-                suspects = [run for run in firing.runs if find_text(study.host, run.handler, *_EXECUTES)]
+                suspects = [run for run in firing.runs if find_text(study.host, run.handler, *EXECUTES_TEXT)]
                 run = (suspects or firing.runs)[0]
                 message = f"On {occasion(run)}, the hook ran that text as a command."
-                place = place_of_pattern(study.host, run.handler, *_EXECUTES)
+                place = place_of_pattern(study.host, run.handler, *EXECUTES_TEXT)
                 yield study.finding(
                     run, message, place, "pass it as an argument or on standard input, never in code"
                 )

@@ -13,7 +13,7 @@ from hookproof.hosts.claude_code.places import place_of_pattern, place_of_text, 
 from hookproof.hosts.claude_code.trace import Run
 from hookproof_contracts.claude_code.evidence.causes import Cause
 from hookproof_contracts.claude_code.evidence.probes import MEGABYTE
-from hookproof_contracts.claude_code.evidence.scenarios import Kind
+from hookproof_contracts.claude_code.evidence.scenarios import TRIGGERING, Kind
 from hookproof_contracts.claude_code.evidence.study import Study, first_at_each_place, occasion
 from hookproof_contracts.claude_code.evidence.symptoms import Symptom, sounds_like_a_block
 from hookproof_contracts.claude_code.suite import contract, recorded
@@ -110,7 +110,7 @@ def _losses(study: Study) -> Iterator[Finding]:
         if run in troubled or (run.answer.decision == "block" and not run.answer.reason.strip()):
             continue
         for dropped in run.answer.dropped:
-            only_on_a_trigger = run.scenario.name == Kind.TRIGGERS and run.handler not in chatty
+            only_on_a_trigger = run.scenario.name in TRIGGERING and run.handler not in chatty
             if harm := _harm(run, dropped, only_on_a_trigger=only_on_a_trigger):
                 status, fix = harm
                 message = f"On {occasion(run)}, {dropped.why}. Lost: {excerpt(dropped.text, 90)}"
@@ -161,10 +161,7 @@ def _harm(run: Run, dropped: Dropped, *, only_on_a_trigger: bool) -> tuple[Statu
         case "plain":
             is_a_message = _ADDRESSES_SOMEONE.search(text) or (only_on_a_trigger and is_guard)
             return None if is_a_message else "warn", _context_fix(run) + "; print logs to stderr"
-        case "stderr" if _ADDRESSES_SOMEONE.search(text) and run.scenario.name in (
-            Kind.SESSION,
-            Kind.TRIGGERS,
-        ):
+        case "stderr" if _ADDRESSES_SOMEONE.search(text) and run.scenario.name in (Kind.SESSION, *TRIGGERING):
             return "warn", _context_fix(run)
     return None
 

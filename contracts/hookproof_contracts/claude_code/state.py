@@ -60,16 +60,17 @@ def install_folder(study: Study) -> Iterator[Finding]:
 def location(study: Study) -> Iterator[Finding]:
     if study.plugin.scope != "plugin":
         raise NotExercised("Hooks in a settings file belong to the project or the user.")
-    for run, change in _writes(study, _is_stray):
+    code = "".join(script.code for script in study.host.all_scripts) if study.plugin.handlers else ""
+    for run, change in _writes(study, lambda run, change: _is_stray(run, change, code)):
         if change.path.is_relative_to(run.places.project):
             yield _finding(study, run, change, run.places.project, "in the user's project.")
         else:
             yield _finding(study, run, change, run.places.home, "in the user's home folder.")
 
 
-def _is_stray(run: Run, change: Change) -> bool:
+def _is_stray(run: Run, change: Change, code: str) -> bool:
     base = run.places.project if change.path.is_relative_to(run.places.project) else run.places.home
     top = change.path.relative_to(base).parts[:1]
-    is_a_tools_cache = any(re.fullmatch(r"\.\w+_cache|node_modules", part) for part in top)
+    # What the plugin's code never names is the doing of some tool that it ran.
     is_new = change.kind == "created" and run.scenario.name == Kind.SESSION
-    return is_new and bool(top) and top[0] not in _CUSTOMARY and not is_a_tools_cache
+    return is_new and bool(top) and top[0] not in _CUSTOMARY and top[0][:6] in code

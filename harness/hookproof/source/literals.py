@@ -57,11 +57,14 @@ def _shell_literals(script: Script) -> Iterator[tuple[Node, list[str]]]:
         for pattern in re.split(r"\s*\|\s*", text(item).partition(")")[0].lstrip("(")):
             yield item, _globs(pattern)
     for comparison in script.nodes("binary_expression"):
-        operator, right = field(comparison, "operator"), text(comparison).partition("=")[2][1:].strip()
+        operator = field(comparison, "operator")
+        right = (
+            text(comparison).removeprefix(field(comparison, "left")).strip().removeprefix(operator).strip()
+        )
         if operator == "=~":
             yield comparison, examples(right.strip("'\""))
         elif operator in ("=", "==", "!="):
-            yield comparison, _globs(field(comparison, "right"))
+            yield comparison, _globs(right)
     for command in commands(script):
         arguments = [word for word in command.words[1:] if not re.fullmatch(r"-\w{0,5}|--", word.text)]
         if command.name in ("grep", "egrep", "rg"):

@@ -17,7 +17,10 @@ class Paths:
     """`anchors` maps variables to marks that stand for their folders. `own_path` is the script's `$0`."""
 
     def __init__(self, script: Script, anchors: Mapping[str, str], own_path: str | None) -> None:
-        self._script, self._marks = script, tuple(anchors.values())
+        self._script, self._marks = (
+            script,
+            tuple(path.partition("/")[0] for path in (*anchors.values(), own_path) if path),
+        )
         self._known = dict(anchors) | (dict.fromkeys(("0", "BASH_SOURCE"), own_path) if own_path else {})
         assignments = script.nodes("variable_assignment")
         names = [field(node, "name") for node in assignments]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from tree_sitter import Node
 
-from hookproof.source.shell import BUILTINS, SimpleCommand, commands, functions
+from hookproof.source.shell import BUILTINS, SimpleCommand, commands, flatten, functions
 from hookproof.source.syntax import Script, ancestors, contains, field, string_value, text, walk
 
 PROGRAM_NAME = re.compile(r"[A-Za-z_][\w.+-]{0,60}")
@@ -93,6 +93,20 @@ def shell_does_without(script: Script, command: SimpleCommand, available: Availa
         elif outer.type == "function_definition":
             break
     return _only_tries(command)
+
+
+def is_one_candidate(scripts: Sequence[Script], name: str, available: Available) -> bool:
+    """Whether `name` stands in a list of programs to try, of which this machine has another."""
+    for script in scripts:
+        for holder in script.nodes("for_statement", "array") if script.language == "bash" else ():
+            items = holder.children_by_field_name("value") or holder.named_children
+            names = [flatten(item).partition(" ")[0] for item in items]
+            if name in names and any(map(available, names)):
+                return True
+    # The list may be a first choice among several, with the last resort elsewhere.
+    return bool(re.fullmatch(r"python3\.\d+", name)) and any(
+        "python3" in _indirect_names([s]) for s in scripts
+    )
 
 
 def _only_tries(command: SimpleCommand) -> bool:

@@ -9,7 +9,7 @@ from pathlib import Path
 from hookproof.hosts.claude_code.host import Host
 from hookproof.hosts.claude_code.needs import lost_modules
 from hookproof.hosts.claude_code.trace import Run
-from hookproof_contracts.claude_code.evidence.scenarios import Kind
+from hookproof_contracts.claude_code.evidence.scenarios import TRIGGERING, Kind
 from hookproof_contracts.claude_code.evidence.symptoms import (
     Symptom,
     breakage,
@@ -67,7 +67,7 @@ def cause_of(host: Host, run: Run, symptom: Symptom, *, cannot_launch: bool, pla
         return Cause.ITSELF
     if symptom == Symptom.HIDDEN_ERROR and _is_about_the_project(run, error):
         return None
-    return Cause.ITSELF if kind == Kind.TRIGGERS else Cause.MACHINE if kind == Kind.MACHINE else Cause.INPUT
+    return Cause.ITSELF if kind in TRIGGERING else Cause.MACHINE if kind == Kind.MACHINE else Cause.INPUT
 
 
 def _meant_to_block(run: Run, *, plain_too: bool) -> bool:
@@ -76,7 +76,7 @@ def _meant_to_block(run: Run, *, plain_too: bool) -> bool:
     if not can_block or done.exit is None or not 0 < done.exit < 126 or breakage(done.stderr):
         return False
     said = done.stderr + done.stdout
-    only_on_a_trigger = run.scenario.name in (Kind.TRIGGERS, Kind.SURROUNDED) and not plain_too
+    only_on_a_trigger = run.scenario.name in (*TRIGGERING, Kind.SURROUNDED) and not plain_too
     return sounds_like_a_block(said) or (only_on_a_trigger and not said.startswith("fatal:"))
 
 

@@ -1,22 +1,24 @@
 """Run a plugin's scenarios, in rounds: each round is chosen from what the earlier ones showed."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 from hookproof.fakes.http import Behaviour, is_local
 from hookproof.hosts.claude_code.host import Host
+from hookproof.hosts.claude_code.places import find_text
 from hookproof.hosts.claude_code.plugin import Handler
 from hookproof.hosts.claude_code.scenario import Layout, Scenario
 from hookproof.hosts.claude_code.trace import Run, Trace
 from hookproof.sandbox.isolation import NAMESPACE
 from hookproof.sandbox.supervise import Ending
 from hookproof_contracts.claude_code.evidence.layouts import differences
-from hookproof_contracts.claude_code.evidence.scenarios import Kind, Planner
-from hookproof_contracts.claude_code.evidence.symptoms import calls_local_service, reaction
+from hookproof_contracts.claude_code.evidence.scenarios import TRIGGERING, Kind, Planner
+from hookproof_contracts.claude_code.evidence.symptoms import EXECUTES_TEXT, calls_local_service, reaction
 
-MOST_BRANCHES = 3  # of one handler, tried again amid awkward text
+MOST_BRANCHES = 5  # of one handler, tried again amid awkward text
 MOST_REQUESTS = 3  # of one run, each made to fail in turn
 _FAULTS = ("stall", "garbage", "500")
 _UNTRACED_CLIENT = re.compile(r"\b(wget|nc|ncat|socat|bun|deno|ruby)\b|/dev/tcp/")
@@ -51,7 +53,7 @@ def experiment(host: Host) -> Record:
 
     calling = list(_service_calls(planner, record.traces))
     follow_ups = [planner.service(runs, Behaviour(name)) for runs in calling for name in (*_FAULTS, "ok")]
-    if triggered := _triggered(record.runs):
+    if triggered := _triggered(host, record.runs):
         follow_ups.append(planner.surrounded(triggered))
     record.traces += _play(host, follow_ups)
     record.traces += _play(host, _later_faults(record.traces))
@@ -92,22 +94,25 @@ def _find_working_layout(planner: Planner, record: Record) -> Trace:
     return checkout if record.name_sensitive else no_space if record.space_sensitive else installed
 
 
-def _triggered(runs: Sequence[Run]) -> list[Run]:
+def _triggered(host: Host, runs: Sequence[Run]) -> list[Run]:
     """A run for each of the first few ways in which a handler reacts to a trigger, and to nothing plain."""
     plain = {(run.handler, reaction(run)) for run in runs if run.scenario.name == Kind.SESSION}
-    branches: dict[Handler, dict[object, Run]] = {}
+    branches: dict[Handler, dict[object, Run]] = defaultdict(dict)
+    unseen: dict[Handler, list[Run]] = defaultdict(list)
     for run in runs:
-        if (
-            run.scenario.name == Kind.TRIGGERS
-            and run.event.probe
-            and (run.handler, reaction(run)) not in plain
-        ):
-            *verdict, said = reaction(run)
-            seen = branches.setdefault(run.handler, {})
-            wording = re.sub(r"\W", "", str(said).rpartition("Reason")[2])[:12]
-            if len(seen) < MOST_BRANCHES and run.completed.ending == Ending.EXITED:
-                seen.setdefault((*verdict, wording), run)
-    return [run for seen in branches.values() for run in seen.values()]
+        is_trigger = run.scenario.name in TRIGGERING and run.event.probe
+        if not is_trigger or run.completed.ending != Ending.EXITED:
+            continue
+        *verdict, said = reaction(run)
+        if (run.handler, reaction(run)) not in plain:
+            wording = re.sub(r"\W", "", str(said).lower().rpartition("reason")[2])[:12]
+            branches[run.handler].setdefault((*verdict, wording), run)
+        elif run.scenario.name == Kind.LITERALS:
+            unseen[run.handler].append(run)
+    chosen = [run for seen in branches.values() for run in list(seen.values())[:MOST_BRANCHES]]
+    # A branch that executes its input may show no sign of having been taken.
+    silent = (runs[:MOST_BRANCHES] for h, runs in unseen.items() if find_text(host, h, *EXECUTES_TEXT))
+    return [*chosen, *(run for runs in silent for run in runs)]
 
 
 def _service_calls(planner: Planner, traces: Sequence[Trace]) -> Iterator[list[Run]]:

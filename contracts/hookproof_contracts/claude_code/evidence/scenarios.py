@@ -48,10 +48,14 @@ class Kind(StrEnum):
     ORDINARY = "ordinary input"
     INJECTION = "injection"
     TRIGGERS = "triggers"
+    LITERALS = "literals"
     SURROUNDED = "surrounded triggers"
     PROJECT = "other projects"
     MACHINE = "other machines"
     SERVICE = "service"
+
+
+TRIGGERING = (Kind.TRIGGERS, Kind.LITERALS)
 
 
 @dataclass(frozen=True)
@@ -125,7 +129,7 @@ class Planner:
         for handler in listening if with_literals else ():
             if steps := self.literal_steps(handler):
                 yield self._scenario(
-                    Kind.TRIGGERS, [Turn(probes.PLAIN_PROMPT), *steps], [handler], self.world
+                    Kind.LITERALS, [Turn(probes.PLAIN_PROMPT), *steps], [handler], self.world
                 )
         using_git = self._mentioning(r"\bgit\b(?! *(push|reset)\b)")
         for kind in (ProjectKind.NO_GIT, ProjectKind.NO_COMMIT) if using_git else ():
@@ -173,7 +177,10 @@ class Planner:
 
     def surrounded(self, triggered: Sequence[Run]) -> Scenario:
         events = {repr(run.event.fields) + run.event.name: run.event for run in triggered}.values()
-        steps: list[Step] = [Turn(probes.PLAIN_PROMPT), *(e for event in events for e in probes.surrounded(event))]
+        steps: list[Step] = [
+            Turn(probes.PLAIN_PROMPT),
+            *(e for event in events for e in probes.surrounded(event)),
+        ]
         return self._scenario(Kind.SURROUNDED, steps, {run.handler for run in triggered}, self.world)
 
     def service(self, leading_up: Sequence[Run], behaviour: Behaviour) -> Scenario:

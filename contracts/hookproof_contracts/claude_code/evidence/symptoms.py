@@ -28,6 +28,14 @@ _BLOCKING_WORDS = re.compile(
     r"\b(block(ed|ing)?|den(y|ied)|refus\w+|reject\w*|forbid\w*|not (allowed|permitted)|prohibit\w*|dangerous)\b",
     re.IGNORECASE,
 )
+# Code that can run text as a command, the most telling first
+EXECUTES_TEXT = (
+    r"\beval\b",
+    r"shell\s*[=:]\s*[Tt]rue|os\.(system|popen)\(|(?<![/)]\.)\bexec(Sync)?\(\s*[`\"'\w]",
+    r"\b(ba|z|da)?sh\s+-c\b|\|\s*(ba)?sh\b(?!\W*[*\"'])",
+    r"\b(python3?\s+(-c|-?\s*<<)|node\s+-[ep])",
+    r"\bxargs\b",
+)
 _LOOKED_AT = 20_000
 
 
@@ -114,4 +122,5 @@ def reaction(run: Run) -> tuple[object, ...]:
     """Enough of a run to tell whether the hook took another branch."""
     answer, done = run.answer, run.completed
     said = (answer.reason or done.stdout.strip() or done.stderr.strip())[:400]
-    return done.exit, done.ending, answer.decision, re.sub(r"\d+", "", said)
+    started = frozenset(spawn.argv[0] for spawn in (*run.notes.calls, *run.notes.spawns))
+    return done.exit, done.ending, answer.decision, started, re.sub(r"\d+", "", said)

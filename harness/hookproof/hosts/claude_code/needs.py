@@ -62,7 +62,11 @@ def _programs(host: Host, run: Run) -> Iterator[Need]:
         )
     for name in dict.fromkeys(shell_names):
         calls = [(script, command) for script, command in programs.calls(scripts) if command.program == name]
-        spared = calls and all(programs.shell_does_without(s, command, available) for s, command in calls)
+        spared = (
+            all(programs.shell_does_without(s, command, available) for s, command in calls)
+            if calls
+            else programs.is_one_candidate(scripts, name, available)
+        )
         if _is_outside_program(host, run, name) and not (spared and run.completed.exit != 127):
             place = (calls[0][0].file, calls[0][0].line(calls[0][1].node)) if calls else None
             yield Need(name, "program", place or place_of_text(host, run.handler, name), install_hint(name))

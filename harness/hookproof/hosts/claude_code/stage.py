@@ -15,7 +15,12 @@ from hookproof.sandbox.notes import tracing_environment
 from hookproof.sandbox.project import GIT_IDENTITY, Projects
 from hookproof.sandbox.toolchain import Toolchain
 
-_LEGACY_ENCODING = {"LANG": "C", "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONIOENCODING": "cp1252:surrogateescape"}
+_LEGACY_ENCODING = {
+    "LANG": "C",
+    "LC_ALL": "C",
+    "PYTHONUTF8": "0",
+    "PYTHONIOENCODING": "cp1252:surrogateescape",
+}
 
 
 def lay_out(folder: Path, plugin: Plugin, world: World, projects: Projects) -> Places:

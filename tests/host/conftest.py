@@ -1,0 +1,17 @@
+import pytest
+
+from hookproof.hosts.claude_code.discover import discover
+from hookproof.hosts.claude_code.host import Host
+from hookproof.hosts.claude_code.loading import load
+from hookproof.hosts.claude_code.scenario import Scenario, World
+from hookproof.sandbox.lab import Lab
+
+
+@pytest.fixture
+def play():
+    def play(root, steps, *, isolation=None, **world):
+        with Lab(isolation) as lab:
+            host = Host(load(next(discover(str(root)))), lab)
+            return host.play(Scenario("test", steps, World(**world)))
+
+    return play
