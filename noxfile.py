@@ -21,6 +21,8 @@ TAKE_A_VALUE = ("--suite", "--only", "--jobs", "--isolation", "-k", "-n", "--jun
 
 def install(session: nox.Session, extra: str = "") -> None:
     """Once for each version of pyproject.toml, so that later runs are quick and work offline."""
+    if session.venv_backend == "none":
+        return
     stamp = Path(session.virtualenv.location, "installed-from")
     wanted = f"{ROOT}\n{(ROOT / 'pyproject.toml').read_text()}"
     if not stamp.exists() or stamp.read_text() != wanted:
@@ -45,8 +47,9 @@ def contracts(session: nox.Session) -> None:
     if not has_paths:
         arguments += ["--hookproof-strict", *(f"--hookproof={ROOT / path}" for path in REFERENCE_PLUGINS)]
     # Settings and conftest files near a plugin are not the gate's.
+    python = sys.executable if session.venv_backend == "none" else Path(session.bin, "python")
     pytest = [
-        Path(session.bin, "python"),
+        python,
         "-P",
         "-m",
         "pytest",

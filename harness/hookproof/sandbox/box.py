@@ -1,6 +1,6 @@
 """One sandbox: the harness's end of the line to the warden that runs inside it."""
 
-import json
+import marshal
 import os
 import socket
 import subprocess
@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from hookproof.sandbox.isolation import NAMESPACE, bubblewrap
 
@@ -25,6 +25,12 @@ class Process:
     pid: int
     argv: tuple[str, ...]
     notes: str  # HOOKPROOF_NOTES in its environment, which names the run that started it
+
+
+class _Reply(NamedTuple):
+    busy: bool
+    pid: int
+    fds: list[int]
 
 
 class Sandbox:
@@ -45,29 +51,21 @@ class Sandbox:
 
     def spawn(self, argv: Sequence[str], env: Mapping[str, str], cwd: Path, fds: Sequence[int]) -> int:
         """Start a command in its own session. `fds` are its three streams and a pipe for its exit status."""
-        reply, _ = self._ask({"do": "spawn", "argv": argv, "env": env, "cwd": str(cwd)}, fds)
-        if "error" in reply:
-            raise OSError(reply["error"])
-        return int(reply["pid"])
+        return self._ask({"do": "spawn", "argv": list(argv), "env": dict(env), "cwd": str(cwd)}, fds).pid
 
     def signal(self, group: int, number: int) -> None:
-        self._ask({"do": "signal", "group": group, "number": number})
+        self._ask({"do": "signal", "group": group, "number": int(number)})
 
     def bind(self, port: int = 0) -> socket.socket:
         """A socket on the sandbox's loopback. It is bound inside and passed out."""
-        reply, fds = self._ask({"do": "bind", "port": port})
-        bound = socket.socket(fileno=fds[0])
-        if "error" in reply:
-            bound.close()
-            raise OSError(reply["error"])
-        return bound
+        return socket.socket(fileno=self._ask({"do": "bind", "port": port}).fds[0])
 
     def end_processes(self) -> None:
         self._ask({"do": "end"})
 
     def processes(self) -> list[Process]:
         """Everything that hooks have started and that still runs."""
-        if sys.platform == "linux" and not self._ask({"do": "look"})[0]["busy"]:
+        if sys.platform == "linux" and not self._ask({"do": "look"}).busy:
             return []
         return self._census()
 
@@ -103,8 +101,8 @@ class Sandbox:
                     found.append(Process(candidate.pid, tuple(argv), notes))
         return found
 
-    def _ask(self, request: Mapping[str, Any], fds: Sequence[int] = ()) -> tuple[dict[str, Any], list[int]]:
-        body = json.dumps(request).encode()
+    def _ask(self, request: dict[str, Any], fds: Sequence[int] = ()) -> _Reply:
+        body = marshal.dumps(request)
         try:
             socket.send_fds(self._control, [b"%08d" % len(body)], fds)
             self._control.sendall(body)
@@ -115,4 +113,7 @@ class Sandbox:
             self.cancel()
             assert self._warden.stderr
             raise SandboxGone(self._warden.stderr.read().decode(errors="replace").strip())
-        return json.loads(reply), passed
+        busy, pid, problem = reply.decode(errors="replace").split(" ", 2)
+        if problem:
+            raise OSError(problem)
+        return _Reply(busy == "1", int(pid), passed)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import PurePosixPath
 
 from tree_sitter import Node
@@ -147,8 +148,13 @@ def _flatten_quoted(node: Node, value_of: Callable[[Node], str | None]) -> str:
     return "".join(parts)
 
 
-def commands(script: Script) -> Iterator[SimpleCommand]:
+@lru_cache(maxsize=256)
+def commands(script: Script) -> tuple[SimpleCommand, ...]:
     """Every simple command. `timeout 5 jq .` gives both `timeout` and `jq`."""
+    return tuple(_commands(script))
+
+
+def _commands(script: Script) -> Iterator[SimpleCommand]:
     for node in script.nodes("command") if script.language == "bash" else ():
         name = node.child_by_field_name("name")
         parts = [name, *node.children_by_field_name("argument")] if name else []

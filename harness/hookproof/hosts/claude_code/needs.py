@@ -54,7 +54,7 @@ def _programs(host: Host, run: Run) -> Iterator[Need]:
     said = run.completed.stderr[:20_000]
     shell_names = [lookup.name for lookup in run.notes.missing_programs]
     shell_names += [next(filter(None, groups)) for groups in _NOT_FOUND.findall(said)]
-    if run.completed.exit != 0:
+    if run.completed.exit != 0 and said:
         # A probe is no need, unless the hook then gives up with an error.
         shell_names += [name for name in programs.probed(scripts) if _gives_up_over(name, said, scripts)]
         shell_names += filter(

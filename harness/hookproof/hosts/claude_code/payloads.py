@@ -1,5 +1,6 @@
 """Build an event's payload from its recording."""
 
+import json
 import os
 from collections.abc import Mapping
 from typing import Any
@@ -72,15 +73,11 @@ def _recorded_call(event: str, tool: str, variant: str | None) -> Mapping[str, A
     return payload
 
 
-def _replaced(value: Any, replacements: Mapping[str, str]) -> Any:
-    if isinstance(value, Mapping):
-        return {key: _replaced(item, replacements) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_replaced(item, replacements) for item in value]
-    if isinstance(value, str):
-        for recorded, actual in replacements.items():
-            value = value.replace(recorded, actual)
-    return value
+def _replaced(recorded: Mapping[str, Any], replacements: Mapping[str, str]) -> Any:
+    text = json.dumps(recorded)
+    for old, new in replacements.items():
+        text = text.replace(old, json.dumps(new)[1:-1])
+    return json.loads(text)
 
 
 def _swapped(response: Any, old: str, new: Any) -> Any:

@@ -76,10 +76,14 @@ class Session:
         payload = self._payload(event)
         if event.name == "PostToolUse":
             self._leave_file(payload["tool_name"], payload["tool_input"])
-        if event.name == "SubagentStop":
+        has_handlers = any(handler.event == event.name for handler in self._dispatcher.plugin.handlers)
+        if has_handlers:
+            self._transcript.flush()
+        if has_handlers and event.name == "SubagentStop":
             sidechain = self._new_transcript(Path(str(payload["agent_transcript_path"])), sidechain=True)
             sidechain.prompt("Look around the project")
             sidechain.reply(str(payload["last_assistant_message"]))
+            sidechain.flush()
         return self._dispatcher.fire(event, payload)
 
     def _leave_file(self, tool: str, tool_input: Any) -> None:

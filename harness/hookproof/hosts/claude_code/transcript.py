@@ -17,6 +17,7 @@ class Transcript:
         self._world, self.path, self._session, self._cwd = world, path, session, cwd
         self._sidechain = sidechain
         self._parent: str | None = None
+        self._unwritten: list[dict[str, Any]] = []
 
     def prompt(self, text: str) -> None:
         # Lines without a `message` are common, and a hook that reads the file must get past them.
@@ -63,7 +64,12 @@ class Transcript:
         self._append(line)
 
     def _append(self, line: dict[str, Any]) -> None:
-        write_inside(self._world, self.path, compact_json(line), append=True)
+        self._unwritten.append(line)
+
+    def flush(self) -> None:
+        if self._unwritten:
+            write_inside(self._world, self.path, "".join(map(compact_json, self._unwritten)), append=True)
+            self._unwritten.clear()
 
 
 def compact_json(value: Any) -> str:

@@ -1,16 +1,19 @@
-"""The first process of a sandbox: starts commands, reports their exits, and ends them all when it is let go.
+"""The first process of a sandbox: starts commands, reports their exits, and ends them when it is let go.
 
-Standard input is a socket that carries length-prefixed JSON requests, with file descriptors attached.
+Standard input is a socket that carries length-prefixed, marshalled requests, with file descriptors attached.
+A reply is one line: whether any child lives, a pid or 0, and an error if there was one.
+Every scenario starts a warden, so it imports only C modules: `socket` and `signal` would double its start.
 """
 
-import json
+import _signal as signal  # type: ignore[import-not-found]
+import _socket as socket
+import marshal
 import os
 import select
-import signal
-import socket
 import sys
 
 PR_SET_CHILD_SUBREAPER = 36
+FD_SIZE = 4
 
 
 def read_exactly(control: socket.socket, size: int) -> bytes:
@@ -77,34 +80,32 @@ def end_everything(groups: list[int], exits: dict[int, int]) -> None:
 
 
 def answer(control: socket.socket, groups: list[int], exits: dict[int, int]) -> None:
-    header, fds, _, _ = socket.recv_fds(control, 8, 4)
+    header, attached, _, _ = control.recvmsg(8, socket.CMSG_LEN(4 * FD_SIZE))
     header += read_exactly(control, 8 - len(header))
-    request = json.loads(read_exactly(control, int(header)))
+    request = marshal.loads(read_exactly(control, int(header)))
+    fds = [fd for _, _, data in attached for fd in memoryview(data).cast("i")]
     for fd in fds:
         os.set_inheritable(fd, False)
-    reply: dict[str, object] = {}
-    passed = []
+    pid, problem, passed = 0, "", []
     try:
         if request["do"] == "spawn":
-            reply["pid"] = pid = spawn(request["argv"], request["env"], request["cwd"], fds[:3])
+            pid = spawn(request["argv"], request["env"], request["cwd"], fds[:3])
             exits[pid] = fds.pop()
             groups.append(pid)
         elif request["do"] == "signal":
             send_signal(-request["group"], request["number"])
         elif request["do"] == "bind":
             bound = socket.socket()
-            passed.append(bound)
             bound.bind(("127.0.0.1", request["port"]))
+            fds.append(bound.detach())
+            passed = [(socket.SOL_SOCKET, socket.SCM_RIGHTS, fds[-1].to_bytes(FD_SIZE, sys.byteorder))]
         elif request["do"] == "end":
             end_everything(groups, exits)
     except (OSError, ValueError) as error:
-        reply["error"] = getattr(error, "strerror", None) or str(error)
-    reply["busy"] = reap(exits)
-    socket.send_fds(control, [json.dumps(reply).encode()], [bound.fileno() for bound in passed])
+        problem = getattr(error, "strerror", None) or str(error)
+    control.sendmsg([f"{reap(exits):d} {pid} {problem[:200]}".encode(errors="replace")], passed)
     for fd in fds:
         os.close(fd)
-    for bound in passed:
-        bound.close()
 
 
 def main() -> None:

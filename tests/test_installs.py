@@ -1,0 +1,37 @@
+"""The package works outside the checkout, from a wheel and from a git URL."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+PROJECT = Path(__file__).parents[1]
+ROOTS = ("harness", "contracts", "fixtures", "reference_impl")
+
+
+def run(*argv, cwd):
+    ran = subprocess.run(list(map(str, argv)), cwd=cwd, capture_output=True, text=True)
+    assert ran.returncode == 0, ran.stdout + ran.stderr
+    return ran.stdout
+
+
+@pytest.mark.installs
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_installed_copy_has_every_file_and_passes_the_gate(source, tmp_path):
+    if source == "wheel":
+        run(sys.executable, "-m", "build", "--outdir", tmp_path / "dist", PROJECT, cwd=tmp_path)
+    requirement = next(tmp_path.glob("dist/*.whl")) if source == "wheel" else f"git+{PROJECT.as_uri()}"
+    run(sys.executable, "-m", "venv", "venv", cwd=tmp_path)
+    run("venv/bin/pip", "install", requirement, cwd=tmp_path)
+
+    packages = next(tmp_path.glob("venv/lib/*/site-packages"))
+    for file in run("git", "ls-tree", "-r", "--name-only", "HEAD", *ROOTS, cwd=PROJECT).splitlines():
+        installed = packages / file.partition("/")[2]
+        assert installed.is_file() and os.access(installed, os.X_OK) == os.access(PROJECT / file, os.X_OK), (
+            file
+        )
+    plugin = packages / "cortex_ref/plugins/claude-code"
+    assert "PASS" in run("venv/bin/hookproof", "check", "--strict", plugin, cwd=tmp_path)
+    assert "Example" in run("venv/bin/hookproof", "explain", "claude.stop.loop", cwd=tmp_path)
