@@ -48,7 +48,7 @@ class ContractItem(pytest.Item):
             self.user_properties.append((_WARNINGS, text))
 
     def reportinfo(self) -> tuple[Path, int, str]:
-        return self.path, 0, self.nodeid
+        return self.path, 0, f"{self.name} on {self.path.name}"
 
 
 class Gate:

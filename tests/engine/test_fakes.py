@@ -27,8 +27,8 @@ except http.client.HTTPException: print("broken")
     "node": f"""#!/usr/bin/env node
         fetch("{URL}", {{method: "POST", body: "hello", signal: AbortSignal.timeout(2000)}})
           .then(async (reply) => console.log(await reply.text(), reply.status))
-          .catch((error) => console.log(
-            error.name == "TimeoutError" ? "timeout" : error.cause.code == "ECONNREFUSED" ? "refused" : "broken"));
+          .catch((error) => console.log(error.name == "TimeoutError" ? "timeout"
+            : error.cause.code == "ECONNREFUSED" ? "refused" : "broken"));
     """,
 }
 

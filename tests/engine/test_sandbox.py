@@ -66,7 +66,7 @@ def test_portable_keeps_curl_from_a_real_service_on_the_port(tmp_path):
 
 @pytest.mark.parametrize("isolation", ISOLATIONS)
 def test_the_authors_files_and_home_never_change(isolation, tmp_path, monkeypatch):
-    vandal = 'cd "$CLAUDE_PLUGIN_ROOT"; echo x >link; echo x >shared; echo x >~/.profile; rm notes.md; chmod 0 hooks'
+    vandal = 'cd "$CLAUDE_PLUGIN_ROOT"; date | tee link shared ~/.profile; rm notes.md; chmod 0 hooks'
     root = plugin_with(
         tmp_path / "repo/plugin", {"SessionEnd": vandal}, {"notes.md": "a", "../shared.md": "b"}
     )

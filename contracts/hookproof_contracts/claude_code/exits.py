@@ -47,7 +47,8 @@ def _crashes(study: Study) -> Iterator[Finding]:
             yield study.finding(run, message, place, "try it where that host can be reached", "skip")
             continue
         said = excerpt(error_text(run))
-        message = f"The hook fails on {occasion(run)}{f': {said}' if said else ', and says nothing.'} {consequence(run)}"
+        how = f": {said.rstrip('.')}" if said else ", and says nothing"
+        message = f"The hook fails on {occasion(run)}{how}. {consequence(run)}"
         fix = "correct the error" if said else "end with `exit 0`: a last test that fails sets the exit code"
         yield study.finding(run, message, place, fix)
 
@@ -90,12 +91,13 @@ def blocks_everything(study: Study) -> Iterator[Finding]:
             r.answer.decision != "block" for r in runs
         ):
             continue
-        # A hook that never looks at a call bans that tool on purpose. One may also have to earn the right to edit.
+        # A hook that never looks at a call bans that tool on purpose. A rule may hold back all edits.
         is_a_ban = tool and handler.matcher not in ("", "*", ".*") and not runs[0].completed.read_stdin
         is_a_policy = runs[0].answer.reason.strip() and (tool in ("Write", "Edit") or outside_hosts(runs[0]))
         if not is_a_ban:
             things = f"{tool} call" if tool else "prompt"
-            message = f"The hook blocks every {things}, harmless ones too: {excerpt(runs[0].answer.reason) or 'no reason'}"
+            reason = excerpt(runs[0].answer.reason) or "no reason"
+            message = f"The hook blocks every {things}, harmless ones too: {reason}"
             place = place_of_pattern(study.host, handler, _BLOCKS)
             fix = "exit 0 unless the input is one to stop"
             findings.append(study.finding(runs[0], message, place, fix, "warn" if is_a_policy else None))
@@ -126,7 +128,7 @@ def _loops(study: Study) -> Iterator[Finding]:
         streaks[run.handler] = earlier + 1 if holds_on else 0
         if streaks[run.handler] == MOST_STOP_BLOCKS:
             how = "blocks" if answer.decision else "adds context, which makes the agent go on,"
-            message = f"On {occasion(run)}, the hook {how} {MOST_STOP_BLOCKS} times in a row, until it is overruled."
+            message = f"On {occasion(run)}, the hook {how} {MOST_STOP_BLOCKS} times in a row."
             place = place_of_pattern(study.host, run.handler, _BLOCKS, "additionalContext")
             fix = (
                 "exit 0 when `stop_hook_active` is true, or set `intended_stop_loop = true` in hookproof.toml"

@@ -8,8 +8,9 @@ from hookproof import Finding, NotExercised
 from hookproof.hosts.claude_code.facts import EVENTS, HOST, RETIRED_TOOLS, TOOLS
 from hookproof.hosts.claude_code.payloads import sent_fields
 from hookproof.hosts.claude_code.places import Place
-from hookproof.source.alternatives import NEARBY_LINES, fallback_for
+from hookproof.source.alternatives import NEARBY_LINES, Fallback, fallback_for, only_tests_type
 from hookproof.source.jq import KeyPath
+from hookproof.source.syntax import Script
 from hookproof_contracts.claude_code.evidence.meanings import likely_meant, real_paths
 from hookproof_contracts.claude_code.evidence.reads import FieldRead, lookup
 from hookproof_contracts.claude_code.evidence.study import Study
@@ -68,46 +69,60 @@ def _can_be_sent(study: Study, read: FieldRead) -> bool | None:
 
 def _judge(study: Study, read: FieldRead, dead: Sequence[FieldRead]) -> Finding | None:
     run, (file, line), name = read.run, read.place, read.path[-1]
+    event = run.handler.event
     own = [other for other in study.reads if other.run.handler is run.handler]
-    tools = dict.fromkeys(other.run.payload.get("tool_name") for other in own if other.place == read.place)
-    real = list(dict.fromkeys(path for tool in tools for path in real_paths(run.handler.event, tool)))
-    real_names = {path[-1] for path in real} - set(read.path)
+    tools = list(
+        dict.fromkeys(other.run.payload.get("tool_name") for other in own if other.place == read.place)
+    )
+    real = list(dict.fromkeys(path for tool in tools for path in real_paths(event, tool)))
     scripts = [script for script in study.host.scripts[run.handler] if script.file == file]
     fallbacks = [fallback_for(script, line, name, {other.path[-1] for other in dead}) for script in scripts]
-    is_from_jq = not read.any_depth and all(note.path != read.path for note in run.notes.reads)
-    names = {word for fallback in fallbacks for word in fallback.names}
-    if is_from_jq or read.any_depth:
-        # A shell line is full of words. Only those that were really read count.
-        names &= {other.path[-1] for other in own} | {
-            w for s in scripts for w in re.findall(r"\.(\w+)", s.code)
-        }
-    beside = [path for path in read.alternatives if path in real and read.path[: len(path)] != path]
-    if beside or names & real_names:
-        return None
     meant = likely_meant(read.path, real)
-    right = [
-        other
-        for other in own
-        if other.path in meant[:3] or (other.any_depth and other.path[-1:] in [m[-1:] for m in meant])
-    ]
-    if any(other.place[0] == file and abs(other.place[1] - line) <= NEARBY_LINES for other in right):
+    right = [other for other in own if _is_one_of(other, meant)]
+    if _has_real_alternative(read, real, fallbacks, scripts) or any(_is_near(read, other) for other in right):
         return None
     if read.probe and (right or not meant):
         return None
 
-    dotted, event = ".".join(read.path), run.handler.event
-    subject = (
-        f"{event} for {' or '.join(map(str, tools))}"
-        if len(read.path) > 1 and None not in tools and len(tools) < 4
-        else event
+    belongs_elsewhere = any(read.path == (field,) for facts in EVENTS.values() for field in facts.fields)
+    doubts = (
+        right,
+        read.computed_default or any(fallback.computed for fallback in fallbacks),
+        name in _OTHER_HOSTS_FIELDS,
+        not meant and belongs_elsewhere and any(other.path == ("hook_event_name",) for other in own),
+        any(only_tests_type(script, line, name) for script in scripts)
+        and any(other.path[:-1] == read.path[:-1] != () and other.path in real for other in own),
     )
-    homes = [other for other, facts in EVENTS.items() if read.path[0] in facts.fields and len(read.path) == 1]
-    fix = f"read `{'.'.join(meant[0])}`" if meant else f"use a field that `hookproof fire` shows for {event}"
-    if re.fullmatch(r"(?i)(exit|return)_?(code|status)|success", name) and "tool_response" in run.payload:
-        fix = "hook PostToolUseFailure: a call that fails never reaches PostToolUse"
-    serves_more_events = homes and any(other.path == ("hook_event_name",) for other in own) and not meant
-    has_a_way_out = read.computed_default or any(fallback.computed for fallback in fallbacks)
-    is_doubtful = right or has_a_way_out or serves_more_events or name in _OTHER_HOSTS_FIELDS
-    result = "the hook always takes its fallback" if is_doubtful else "the hook gets nothing"
-    message = f"Reads `{dotted}` from {subject}, which {HOST} never sends, so {result}."
-    return study.finding(run, message, read.place, fix, "warn" if is_doubtful else None)
+    names_its_tools = len(read.path) > 1 and None not in tools and len(tools) < 4
+    subject = f"{event} for {' or '.join(map(str, tools))}" if names_its_tools else event
+    result = "the hook always goes on without it" if any(doubts) else "the hook gets nothing"
+    message = f"Reads `{'.'.join(read.path)}` from {subject}, which {HOST} never sends, so {result}."
+    return study.finding(run, message, read.place, _fix(read, meant), "warn" if any(doubts) else None)
+
+
+def _is_one_of(read: FieldRead, paths: Sequence[KeyPath]) -> bool:
+    return read.path in paths or (read.any_depth and any(path[-1:] == read.path for path in paths))
+
+
+def _is_near(read: FieldRead, other: FieldRead) -> bool:
+    return read.place[0] == other.place[0] and abs(read.place[1] - other.place[1]) <= NEARBY_LINES
+
+
+def _has_real_alternative(
+    read: FieldRead, real: Sequence[KeyPath], fallbacks: Sequence[Fallback], scripts: Sequence[Script]
+) -> bool:
+    """The field's own parents do not count: `.tool_input.path` mentions `tool_input` and is still wrong."""
+    if any(path in real and read.path[: len(path)] != path for path in read.alternatives):
+        return True
+    names = {name for fallback in fallbacks for name in fallback.names} - set(read.path)
+    if all(script.language == "bash" for script in scripts):
+        # A line of shell is full of words, and only those that are spelled as keys count.
+        names &= {key for script in scripts for key in re.findall(r"""[.\"](\w+)""", script.code)}
+    return any(path[-1] in names for path in real)
+
+
+def _fix(read: FieldRead, meant: Sequence[KeyPath]) -> str:
+    asks_for_status = re.fullmatch(r"(?i)(exit|return)_?(code|status)|success", read.path[-1])
+    if asks_for_status and "tool_response" in read.run.payload:
+        return "hook PostToolUseFailure: a call that fails never reaches PostToolUse"
+    return f"read `{'.'.join(meant[0])}`" if meant else "use a field that `hookproof fire` shows as its input"

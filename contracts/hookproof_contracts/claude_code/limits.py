@@ -59,15 +59,16 @@ def leftover(study: Study) -> Iterator[Finding]:
     for run in study.runs(lambda run: run.scenario.name != Kind.SERVICE):
         place = place_of_pattern(study.host, run.handler, _IN_BACKGROUND)
         if run.survivors:
+            process = excerpt(" ".join(run.survivors[0].argv), 200)
             message = (
-                f"The {run.handler.event} hook left `{excerpt(' '.join(run.survivors[0].argv), 200)}` running. "
+                f"The {run.handler.event} hook left `{process}` running. "
                 f"The host never stops it; hookproof did, {BACKGROUND_GRACE:g} s after the scenario."
             )
             findings.append(
                 study.finding(run, message, place, "make it end by itself, or stop it on SessionEnd")
             )
         elif run.completed.held_streams:
-            message = f"A child of the {run.handler.event} hook holds its output, and the host waits {PIPE_GRACE:g} s."
+            message = f"A child of the {run.handler.event} hook holds its output, for {PIPE_GRACE:g} s."
             findings.append(
                 study.finding(run, message, place, "redirect the child's output: >/dev/null 2>&1")
             )

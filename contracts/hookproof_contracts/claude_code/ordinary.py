@@ -32,7 +32,7 @@ def ordinary_input(study: Study) -> Iterator[Finding]:
 
 @contract(
     "claude.input.project",
-    "A hook works with no git repository, with no first commit, in a subfolder, and with a space in the path.",
+    "A hook works with no git repository or no first commit, in a subfolder, and in a spaced path.",
     source=_SOURCE,
 )
 def ordinary_project(study: Study) -> Iterator[Finding]:

@@ -25,11 +25,12 @@ _HOST_JSON = re.compile(
 )
 _ADDRESSES_SOMEONE = re.compile(
     r"(?im)\b(remember|reminder|must|should|please|do not|don't|never|always|make sure|consider|you|your"
-    r"|warning|important|note|tip|hint|instead|before|needs?)\b|(^|[:.!-] +)(use|run|call|check|add|fix|avoid)\b"
+    r"|warning|important|note|tip|hint|instead|before|needs?)\b"
+    r"|(^|[:.!-] +)(use|run|call|check|add|fix|avoid)\b"
 )
 _INSTRUCTS_THE_MODEL = re.compile(
-    r"\bToolSearch\b|\bmcp__|<system-reminder>|(?i:\b(you must|call the \w+ tool|before (responding|answering)"
-    r"|tell the user|ask the user|the user's)\b)"
+    r"\bToolSearch\b|\bmcp__|<system-reminder>|(?i:\b(you must|call the \w+ tool"
+    r"|before (responding|answering)|tell the user|ask the user|the user's)\b)"
 )
 _CARRIES_A_MESSAGE = re.compile(
     r"context|message|reason|prompt|feedback|instruction|warning|output|content|text"
@@ -55,7 +56,7 @@ def _block_fix(run: Run) -> str:
     if run.answer.is_async:
         return "remove `async`: the host does not wait for such a hook"
     if run.handler.event == "PermissionRequest":
-        return 'print "hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": {"behavior": ...}}'
+        return 'answer with "decision": {"behavior": "allow" or "deny"}, inside `hookSpecificOutput`'
     if run.handler.facts.block in (None, "error"):
         return f"{run.handler.event} cannot block; exit 0, or check on PreToolUse or UserPromptSubmit"
     return "write the reason to stderr and exit 2"

@@ -30,7 +30,8 @@ def _when(run: Run) -> str:
     ports = [attempt.port for attempt in connections(run.notes)] or [request.port for request in run.requests]
     later = f" from request {service.after + 1} on" if service.after else ""
     state = _STATES.get(service.name, f"answers {service.name}")
-    return f"When the service{f' on port {ports[-1]}' if ports else ''} {state}{later}, the {run.handler.event} hook"
+    where = f" on port {ports[-1]}" if ports else ""
+    return f"When the service{where} {state}{later}, the {run.handler.event} hook"
 
 
 def _place_of_request(study: Study, run: Run) -> Place:

@@ -19,7 +19,7 @@ _CUSTOMARY = (".claude", ".cache", ".config", ".local", ".npm", "Library")
 
 
 def _writes(study: Study, wanted: Callable[[Run, Change], bool]) -> Iterator[tuple[Run, Change]]:
-    """One change for each handler that makes any. Of handlers that ran together, the one that names the file."""
+    """One change for each handler. Of handlers that ran together, the one that names the file."""
     study.runs()
     reported_for = set()
     for firing in (firing for trace in study.record.traces for firing in trace.firings if firing.runs):

@@ -33,7 +33,7 @@ def _hangs(study: Study) -> Iterator[Finding]:
         stubborn = " It also ignored SIGTERM, and was killed." if run.completed.ignored_sigterm else ""
         stopped = f"On {occasion(run)}, the hook was stopped after {run.time_limit:g} s"
         if trouble.cause == Cause.OUTSIDE_HOST:
-            message = f"Not judged: {stopped[0].lower()}{stopped[1:]}, trying to reach {', '.join(outside_hosts(run))}."
+            message = f"{stopped}. It could not reach {', '.join(outside_hosts(run))}, so it is not judged."
             yield study.finding(run, message, place, "try it where that host can be reached", "skip")
         elif run.time_limit == handler.timeout and not run.answer.is_async:
             message = f"{stopped}, its timeout, and the host discards its answer.{stubborn}"
@@ -56,10 +56,10 @@ def timeout_value(study: Study) -> Iterator[Finding]:
     for handler in study.handlers():
         declared = handler.spec.get("timeout", 0)
         if declared >= _LIKELY_MILLISECONDS:
-            message = f"`timeout` is in seconds, so {declared} lets a stuck hook hold the session {declared // 60} minutes."
+            message = f"`timeout` is in seconds, so {declared} is {declared // 60} minutes."
             yield Finding(message, handler.file, handler.line, f"for milliseconds, write {declared // 1000}")
         elif declared > handler.timeout and not handler.is_async:
-            message = f"A plugin's {handler.event} hook gets about {handler.timeout:g} s, whatever its `timeout` says."
+            message = f"A plugin's {handler.event} hook gets {handler.timeout:g} s, whatever its `timeout`."
             yield Finding(
                 message, handler.file, handler.line, "remove it, and make the hook async if it needs longer"
             )

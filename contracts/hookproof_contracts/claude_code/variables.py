@@ -97,9 +97,10 @@ def _judge(
         meant_fields = likely_meant(
             (stem.lower(),), [path for tool in tools for path in real_paths(event, tool)]
         )
-        fix = f"read {f'`{chr(46).join(meant_fields[0])}` from ' if meant_fields else ''}the JSON on standard input"
+        field = f"`{'.'.join(meant_fields[0])}` from " if meant_fields else ""
+        fix = f"read {field}the JSON on standard input"
         if re.fullmatch(_FOLDER, stem) or stem == "PLUGIN_DATA":
-            fix = f"read `{'CLAUDE_PLUGIN_ROOT' if 'PLUGIN' in stem or 'SKILL' in stem else 'CLAUDE_PROJECT_DIR'}`"
+            fix = f"read `CLAUDE_{'PLUGIN_ROOT' if re.match('PLUGIN|SKILL', stem) else 'PROJECT_DIR'}`"
     else:
         return None
 
@@ -119,7 +120,7 @@ def _judge(
     doubtful = (
         fallback.computed or takes_settings or (name == "CLAUDE_ENV_FILE" and len(study.plugin.handlers) > 1)
     )
-    message = f"Reads the variable `{name}`, which {HOST} does not set for a {event} hook."
+    message = f"Reads the variable `{name}`, which {HOST} does not set on {event}."
     return Finding(message, read.script.file, read.line, fix, status="warn" if doubtful else None)
 
 
@@ -146,5 +147,5 @@ def _expects_arguments(study: Study) -> Iterator[Finding]:
             code = script.text.split("\n")[0 if script.one_line else line - script.first_line]
             has_default = re.search(r"\$\{1:?-[^}]|else\s+(?![\"']{2}|None)|(\|\||\?\?)\s*[\"']\w", code)
             if not has_default and not re.search(r"""[=!]=+\s*["']?-|case\b""", code):
-                message = "The hook reads its first argument, which the command does not pass, and never reads the event."
+                message = "The hook reads an argument that the command does not pass, and never the event."
                 yield study.finding(run, message, (script.file, line), "read the JSON on standard input")

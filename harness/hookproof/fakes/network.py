@@ -41,6 +41,8 @@ class Network:
             **proxies,
             **{name.upper(): value for name, value in proxies.items()},
             "CURL_HOME": str(folder),
+            # Package managers would spend a minute learning that they are offline.
+            **dict.fromkeys(("npm_config_fetch_retries", "PIP_RETRIES", "UV_HTTP_RETRIES"), "0"),
             "HOOKPROOF_LOCAL_PORT": str(local),
             "HOOKPROOF_PROXY_PORT": str(proxy),
             "HOOKPROOF_CLOSED_PORT": str(closed),

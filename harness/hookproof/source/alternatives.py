@@ -48,6 +48,12 @@ def fallback_for(script: Script, line: int, name: str, also_absent: Collection[s
     )
 
 
+def only_tests_type(script: Script, line: int, name: str) -> bool:
+    """Whether the line asks what kind of value `name` is, as code does that expects several shapes."""
+    code = "".join(script.text.split("\n")[line - script.first_line :][:1])
+    return bool(re.search(rf"(\btypeof |\bisArray\(|\bisinstance\()[^&|,=]*\b{re.escape(name)}\b", code))
+
+
 def _names(node: Node) -> set[str]:
     return set(re.findall(r"\w+", text(node)))
 

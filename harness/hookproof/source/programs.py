@@ -10,6 +10,9 @@ from hookproof.source.syntax import Script, ancestors, contains, field, string_v
 
 PROGRAM_NAME = re.compile(r"[A-Za-z_][\w.+-]{0,60}")
 _PROBES = ("command", "which", "type", "hash")
+_PROBE_IN_CODE = re.compile(
+    r"""(?:\bwhich\w*\(|["'`](?:which|command -v) \$?\{?|["']which["'],\s*\[?)\s*(["']?[\w.+-]+)"""
+)
 _TRIAL_ARGUMENTS = ("--version", "-V", "--help", "version")
 _ONLY_REPORTS = re.compile(
     r"print|exit|exitCode|log|warn|error|write|debug|info|dump|stringify|\bstr$|String$|repr|traceback", re.I
@@ -32,9 +35,7 @@ def probed(scripts: Sequence[Script]) -> set[str]:
     names: set[str] = set()
     for script in scripts:
         if script.language != "bash":
-            if re.search(r"\bwhich\b|command -v", script.code):
-                strings = map(string_value, script.nodes("string"))
-                names.update(word for string in strings for word in string.split()[-1:])
+            names.update(_probed_from_code(script))
             continue
         arguments = [
             w.text for c in commands(script) if c.name in _PROBES and _is_probe(c) for w in c.words[1:]
@@ -43,6 +44,16 @@ def probed(scripts: Sequence[Script]) -> set[str]:
         if any("$" in argument for argument in arguments):
             names.update(_indirect_names(scripts))
     return names
+
+
+def _probed_from_code(script: Script) -> Iterator[str]:
+    for argument in _PROBE_IN_CODE.findall(script.code):
+        if argument[0] in "\"'":
+            yield argument.strip("\"' ,")
+        elif PROGRAM_NAME.fullmatch(argument):
+            yield argument
+            # It may be a variable, which any one-word string could reach.
+            yield from filter(PROGRAM_NAME.fullmatch, map(string_value, script.nodes("string")))
 
 
 def _is_probe(command: SimpleCommand) -> bool:

@@ -105,11 +105,11 @@ def _mentions(script: Script) -> Iterator[tuple[str, str | None]]:
                 yield command.program, ""
         for command in commands(script):
             if command.name not in ("echo", "printf"):
-                yield from ((word.text, None) for word in command.words[1:])
+                yield from ((word.text, None) for word in command.words[1:] if _looks_like_a_path(word.text))
             if command.language == "python":
                 yield from ((word.text.replace(".", "/") + ".py", None) for word in command.words[2:])
         for assignment in script.nodes("variable_assignment"):
-            if value := assignment.child_by_field_name("value"):
+            if (value := assignment.child_by_field_name("value")) and _looks_like_a_path(flatten(value)):
                 yield flatten(value), None
         return
     strings = [string_value(node) for node in script.nodes("string", "template_string")]
@@ -117,6 +117,10 @@ def _mentions(script: Script) -> Iterator[tuple[str, str | None]]:
     relative = [string for string in strings if string.startswith(".") and script.language == "javascript"]
     for module in (*relative, *_python_imports(script)):
         yield from ((module + ending, None) for ending in _MODULE_ENDINGS.get(script.language, ()))
+
+
+def _looks_like_a_path(word: str) -> bool:
+    return "/" in word or "." in word
 
 
 def _python_imports(script: Script) -> Iterator[str]:

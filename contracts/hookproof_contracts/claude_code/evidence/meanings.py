@@ -17,6 +17,7 @@ _SYNONYMS = {
     "command": "cmd script",
     "file_path": "path file filename filepath paths",
     "content": "contents text body",
+    "new_string": "content contents text new str",
     "stdout": "output result",
     "session_id": "session conversation",
     "cwd": "directory dir workspace roots",
@@ -27,6 +28,7 @@ _SYNONYMS = {
     "source": "trigger matcher type",
     "error": "stderr",
 }
+_FILLERS = {"user", "tool", "input", "hook", "text", "current", "claude", "raw", "name", "last", "target"}
 
 
 def real_paths(event: str, tool: str | None) -> list[KeyPath]:
@@ -40,18 +42,20 @@ def real_paths(event: str, tool: str | None) -> list[KeyPath]:
 def likely_meant(wrong: KeyPath, real: Sequence[KeyPath]) -> list[KeyPath]:
     """The real paths that fit, best first."""
     name = wrong[-1]
-    words = set(re.findall(r"[a-z]+", re.sub(r"([a-z])([A-Z])", r"\1_\2", name).lower()))
-    near = closest(name, [path[-1] for path in real])
+    words = re.findall(r"[a-z]+", re.sub(r"([a-z])([A-Z])", r"\1_\2", name).lower())
+    # `agent_output` is a kind of output, and has nothing to do with `agent_type`.
+    head = next((word for word in reversed(words) if word not in ("id", "name", "type")), name)
+    near = closest(name, [path[-1] for path in real], 0.85)
 
-    def rank(path: KeyPath) -> int:
+    def rank(path: KeyPath) -> int | None:
         own = set(path[-1].split("_"))
         reasons = (
             squash(name) in (squash(path[-1]), squash("".join(path))),
-            own <= words and not words & {"id", "count"} - own,
-            bool((words - {"tool"} or words) & set(_SYNONYMS.get(path[-1], "").split())),
+            own <= set(words) <= own | _FILLERS,
+            head in _SYNONYMS.get(path[-1], "").split(),
             path[-1] == near,
         )
-        return next((index for index, holds in enumerate(reasons) if holds), len(reasons))
+        return reasons.index(True) if any(reasons) else None
 
-    fitting = [path for path in real if rank(path) < 4 and path != wrong[:-1]]
+    fitting = [path for path in real if rank(path) is not None and path != wrong[:-1]]
     return sorted(fitting, key=lambda path: (rank(path), path[:-1] != wrong[:-1]))

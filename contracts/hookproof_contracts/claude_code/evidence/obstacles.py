@@ -200,7 +200,7 @@ def _dialect(host: Host, handler: Handler) -> Iterator[Found]:
             node, construct = found
             fix = "move it to a script that starts with #!/usr/bin/env bash"
             if not script.inline:
-                fix = "start the script with #!/usr/bin/env bash and do not run it with `sh`, or write POSIX shell"
+                fix = "start it with #!/usr/bin/env bash and do not run it with `sh`, or write POSIX shell"
             message = (
                 f"This code runs under /bin/sh, which is dash on Debian and Ubuntu, where {construct} fails."
             )

@@ -9,23 +9,29 @@ from hookproof.hosts.claude_code.trace import Run
 from hookproof.sandbox.supervise import Ending
 
 # What interpreters and their tools say when a program breaks, as opposed to what a hook chooses to say.
-_BREAKAGE = re.compile(
-    r"""Traceback\ \(most\ recent|\b(Syntax|Indentation|Reference|Type|Name|Key|Attribute|Index|Import
-        |ModuleNotFound|UnboundLocal|FileNotFound|JSONDecode|Unicode\w+)Error\b|\bError(\ \[\w+\])?:\ (Cannot\ find|E[A-Z]+:)
-    |^\s+at\ .+:\d+:\d+\)?$|No\ module\ named|Cannot\ find\ (module|package)|can't\ open\ file
-    |^(jq:\ )?(error(\ \(at\ |:\ )|parse\ error:).*(at\ line\ \d|<(stdin|top-level|unknown)>)|^jq:\ (error|\d+\ compile)
-    |:\ (line\ )?\d+:\ .*(not\ found|[Ss]yntax\ error|unbound\ variable|parameter\ not\ set|[Bb]ad\ substitution
-        |Illegal\ (option|number)|unexpected\ (operator|EOF)|operator\ expected|expression\ expected
-        |too\ many\ arguments|ambiguous\ redirect|Permission\ denied|invalid\ option|cannot\ (open|create)|can't\ cd)
-    |No\ such\ (file\ or\ directory|device\ or\ address)|Argument\ list\ too\ long|:\ command\ not\ found
-    |^usage:\ .*\n(.*\n)*?.*:\ error:\ |^(grep|sed|awk|xargs):\ """,
-    re.VERBOSE | re.MULTILINE,
+_PYTHON_AND_NODE = (
+    r"Traceback \(most recent|^\s+at .+:\d+:\d+\)?$|\bError( \[\w+\])?: (Cannot find|E[A-Z]+:)",
+    r"\b(Syntax|Indentation|Reference|Type|Name|Key|Attribute|Index|Import|ModuleNotFound)Error\b",
+    r"\b(UnboundLocal|FileNotFound|JSONDecode|Unicode\w+)Error\b",
+    r"No module named|Cannot find (module|package)|can't open file|^usage: .*\n(.*\n)*?.*: error: ",
 )
+_SHELL = (
+    r": (line )?\d+: .*(not found|[Ss]yntax error|unbound variable|parameter not set|[Bb]ad substitution)",
+    r": (line )?\d+: .*(Illegal (option|number)|unexpected (operator|EOF)|(operator|expression) expected)",
+    r": (line )?\d+: .*(too many arguments|ambiguous redirect|Permission denied|invalid option)",
+    r": (line )?\d+: (cannot (open|create)|.*can't cd)|: command not found",
+)
+_TOOLS = (
+    r"^(jq: )?parse error:.*at line \d|^jq: (error|\d+ compile)|^(grep|sed|awk|xargs): (?!warning)",
+    r"No such (file or directory|device or address)|Argument list too long",
+)
+_BREAKAGE = re.compile("|".join([*_PYTHON_AND_NODE, *_SHELL, *_TOOLS]), re.MULTILINE)
 _BROKEN_IMPORT = re.compile(
     r"No module named|Cannot find (module|package)|cannot import name|Traceback \(most"
 )
 _BLOCKING_WORDS = re.compile(
-    r"\b(block(ed|ing)?|den(y|ied)|refus\w+|reject\w*|forbid\w*|not (allowed|permitted)|prohibit\w*|dangerous)\b",
+    r"\b(block(ed|ing)?|den(y|ied)|refus\w+|reject\w*|forbid\w*"
+    r"|not (allowed|permitted)|prohibit\w*|dangerous)\b",
     re.IGNORECASE,
 )
 # Code that can run text as a command, the most telling first
@@ -74,7 +80,7 @@ def symptom_of(run: Run) -> Symptom | None:
         return None
     broke = breakage(done.stderr)
     if done.exit == 2:
-        # A linter's report on the user's code may hold the same words. The hook's own failure names its files.
+        # A linter's report may hold the same words. The hook's own failure names its own files.
         is_own = str(run.places.install) in done.stderr or re.match(
             r"\s*(jq:|usage:|\S*sh: |grep: )", done.stderr
         )

@@ -18,10 +18,10 @@ from hookproof.sandbox.notes import Frame
 from hookproof.source import programs
 from hookproof.source.reach import interpreter_of
 from hookproof.source.shell import BUILTINS, command_script, functions
-from hookproof.source.syntax import Script
 
 _NOT_FOUND = re.compile(
-    r"(?:^|: )(?:exec: )?([^\s:]+): (?:command )?not found$|env: ['\u2018]?([^\s'\u2019:]+)['\u2019]?: No such file"
+    r"(?:^|: )(?:exec: )?([^\s:]+): (?:command )?not found$"
+    r"|env: ['\u2018]?([^\s'\u2019:]+)['\u2019]?: No such file"
     r"|^cannot start ([^\s/]+): No such file|failed to run command ['\u2018]([^\s'\u2019]+)",
     re.MULTILINE,
 )
@@ -56,7 +56,7 @@ def _programs(host: Host, run: Run) -> Iterator[Need]:
     shell_names += [next(filter(None, groups)) for groups in _NOT_FOUND.findall(said)]
     if run.completed.exit != 0 and said:
         # A probe is no need, unless the hook then gives up with an error.
-        shell_names += [name for name in programs.probed(scripts) if _gives_up_over(name, said, scripts)]
+        shell_names += [name for name in programs.probed(scripts) if _gives_up_over(name, said)]
         shell_names += filter(
             None, (interpreter_of(s.text) for s in scripts[1:2] if run.completed.exit == 127)
         )
@@ -87,10 +87,11 @@ def _programs(host: Host, run: Run) -> Iterator[Need]:
                     yield Need(name, "program", (file, line), install_hint(name))
 
 
-def _gives_up_over(name: str, stderr: str, scripts: list[Script]) -> bool:
-    return bool(re.search(rf"\b{re.escape(name)}\b", stderr, re.IGNORECASE)) and any(
-        re.search(rf"\b(command -v|which|type|hash|require\w*|for \w+ in)\b.*\b{re.escape(name)}\b", s.code)
-        for s in scripts
+def _gives_up_over(name: str, stderr: str) -> bool:
+    says_so = r"not (found|installed|available|on)|required|missing|needs?|install"
+    return any(
+        re.search(rf"\b{re.escape(name)}\b", line) and re.search(says_so, line, re.IGNORECASE)
+        for line in stderr.splitlines()[:3]
     )
 
 

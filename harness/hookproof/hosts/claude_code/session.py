@@ -3,7 +3,6 @@
 import os
 import re
 import uuid
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -74,9 +73,9 @@ class Session:
     def _fire(self, event: Event) -> Firing:
         event = replace(event, fields={**self._agent, **event.fields})
         payload = self._payload(event)
-        if event.name == "PostToolUse":
-            self._leave_file(payload["tool_name"], payload["tool_input"])
         has_handlers = any(handler.event == event.name for handler in self._dispatcher.plugin.handlers)
+        if event.name == "PostToolUse" or (event.name == "PreToolUse" and has_handlers):
+            self._prepare_file(event.name, payload["tool_name"], payload["tool_input"])
         if has_handlers:
             self._transcript.flush()
         if has_handlers and event.name == "SubagentStop":
@@ -86,14 +85,20 @@ class Session:
             sidechain.flush()
         return self._dispatcher.fire(event, payload)
 
-    def _leave_file(self, tool: str, tool_input: Any) -> None:
-        """After a file tool its file exists, and formatters and linters expect it to."""
-        for key in PATH_FIELDS if isinstance(tool_input, dict) else ():
-            path = Path(str(tool_input.get(key)))
-            if key in tool_input and (tool == "Write" or not os.path.exists(path)):
-                content = tool_input.get("content", tool_input.get("new_string", ""))
-                if self._dispatcher.plugin.scope == "plugin" or not os.path.exists(path):
-                    self._dispatcher.write_file(path, str(content))
+    def _prepare_file(self, event: str, tool: str, tool_input: Any) -> None:
+        """A file that is read or edited exists beforehand, and one that was written has its new text."""
+        key = next((key for key in PATH_FIELDS if isinstance(tool_input, dict) and key in tool_input), None)
+        if key is None or (tool == "Write" and event == "PreToolUse"):
+            return
+        path = Path(str(tool_input[key]))
+        has_text = {"Write": "content", "Edit": "old_string" if event == "PreToolUse" else "new_string"}.get(
+            tool
+        )
+        is_the_authors = self._dispatcher.plugin.scope != "plugin" and self._dispatcher.plugin.ships(
+            os.path.relpath(path, self._places.project)
+        )
+        if not is_the_authors and (has_text or not os.path.exists(path)):
+            self._dispatcher.write_file(path, str(tool_input.get(has_text, "{}\n")))
 
     def _turn(self, turn: Turn) -> None:
         self._prompt_id = str(uuid.uuid4())
@@ -112,7 +117,7 @@ class Session:
             again = replace(event, fields={**event.fields, "stop_hook_active": True})
             if self._fire(again if blocks else event).outcome.effect != "forces_continuation":
                 return
-            self._transcript.reply(str(event.fields["last_assistant_message"]))
+            self._transcript.reply(str(event.fields.get("last_assistant_message", "Done.")))
 
     def _call(self, call: ToolCall) -> bool:
         """False where a hook ends the turn."""
@@ -129,7 +134,7 @@ class Session:
             )
             changed = {f"tool_input.{key}": value for key, value in (updated or {}).items()}
             if call.tool == "Agent":
-                self._subagent(call, tool_input)
+                self._subagent(call)
             name, result = ("PostToolUseFailure", fields) if call.fails else ("PostToolUse", call.fields)
             firings.append(self._fire(Event(name, call.tool, {**result, **changed}, probe=call.probe)))
         text = "Done." if allowed and not call.fails else "Failed."
@@ -158,15 +163,17 @@ class Session:
         decided = firings[-1].outcome
         return not decided.blocks and (decided.effect == "tool_allowed" or permissions.answer == "allow")
 
-    def _subagent(self, call: ToolCall, tool_input: Mapping[str, Any]) -> None:
-        agent = {"agent_type": str(tool_input.get("subagent_type", "general-purpose"))}
+    def _subagent(self, call: ToolCall) -> None:
+        chosen = call.fields.get("tool_input.subagent_type")
+        agent = {"agent_type": chosen} if chosen else {}
         started = self._fire(Event("SubagentStart", None, agent, probe=call.probe))
-        self._agent = {"agent_id": started.payload["agent_id"], **agent}
+        self._agent = {key: started.payload[key] for key in ("agent_id", "agent_type")}
         for inner in call.inner:
             self._call(inner)
         self._agent = {}
-        report = call.fields.get("tool_input.prompt", "Subagent report.")
-        self._stop(Event("SubagentStop", None, {**agent, "last_assistant_message": report}, probe=call.probe))
+        if "tool_input.prompt" in call.fields:
+            agent["last_assistant_message"] = call.fields["tool_input.prompt"]
+        self._stop(Event("SubagentStop", None, agent, probe=call.probe))
 
     def _compact(self) -> None:
         if not self._fire(Event("PreCompact")).outcome.blocks:

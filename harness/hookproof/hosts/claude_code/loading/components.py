@@ -87,8 +87,15 @@ def _report_unfound_skills(plugin: Plugin, below: dict[str, str], skills: list[s
             continue
         named_like_one = posixpath.basename(rest).lower() == "skill.md"
         is_flat = "/" not in rest and (plugin.target.root / file).read_bytes().startswith(b"---")
+        # Beside skills that load, a deeper one may be a template or a translation.
+        is_put_aside = bool(skills) and rest.count("/") != 1
         if named_like_one or is_flat:
             message = "The host does not find this skill."
             plugin.complain(
-                "misplaced", message, file, 1, "keep it as skills/<name>/SKILL.md, in that letter case"
+                "misplaced",
+                message,
+                file,
+                1,
+                "keep it as skills/<name>/SKILL.md, in that letter case",
+                harmless=is_put_aside,
             )

@@ -1,0 +1,43 @@
+"""The docs say what the product does."""
+
+import re
+from pathlib import Path
+
+import hookproof as package
+from hookproof.core.suite import installed_suites
+from hookproof_fixtures.broken import examples_of
+from support import hookproof, plugin_with, write_files
+
+PROJECT = Path(__file__).parents[1]
+
+
+def page(name):
+    return (PROJECT / name).read_text()
+
+
+def test_every_contract_is_listed_with_its_rule():
+    docs = "".join(path.read_text() for path in PROJECT.glob("docs/*.md"))
+    listed = set(re.findall(r"(?m)^\| `([\w.-]+)` \| (fail|warn|blocked) \| (.*) \|$", docs))
+    assert listed == {(c.id, c.level, c.rule) for suite in installed_suites() for c in suite.contracts}
+
+
+def test_every_flag_and_public_name_is_listed():
+    flags = set(re.findall(r"--[a-z-]+", hookproof("check", "-h").stdout + hookproof("fire", "-h").stdout))
+    assert flags - set(re.findall(r"--[a-z-]+", page("docs/command-line.md"))) == {"--help"}
+    assert all(getattr(package, name) and f"`{name}" in page("docs/extending.md") for name in package.__all__)
+
+
+def test_the_readme_shows_real_output(tmp_path):
+    examples_of("claude.input.unknown-field")[0].write(tmp_path, fixed=False)
+    shown = re.search(r"```text\n(.*?)```", page("README.md"), re.DOTALL)[1]
+    assert shown in hookproof("check", "sample", cwd=tmp_path).stdout
+
+
+def test_the_example_suite_works_as_a_third_partys(tmp_path):
+    files = {
+        "house.py": re.search(r"```python\n(.*?)```", page("docs/extending.md"), re.DOTALL)[1],
+        "house-1.dist-info/METADATA": "Name: house\nVersion: 1\n",
+        "house-1.dist-info/entry_points.txt": "[hookproof.suites]\nhouse = house:SUITE\n",
+    }
+    env = {"PYTHONPATH": str(write_files(tmp_path / "site", files))}
+    assert "WARN house.readme" in hookproof("check", plugin_with(tmp_path / "plugin", {}), env=env).stdout
