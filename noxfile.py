@@ -11,10 +11,11 @@ nox.options.sessions = ["contracts", "tests", "lint"]
 nox.options.reuse_venv = "yes"
 
 ROOT = Path(__file__).parent
-REFERENCE_PLUGINS = ["reference_impl/cortex_ref/plugins/claude-code"]
+REFERENCE = [ROOT / "reference_impl/cortex_ref/plugins/claude-code", "cortex-ref:memory", "cortex-ref:serve"]
 CLAUDE_CODE = "@anthropic-ai/claude-code@2.1.358"
 GATE_OPTIONS = {
-    f"--{name}": f"--hookproof-{name}" for name in ("suite", "only", "strict", "jobs", "isolation")
+    f"--{name}": f"--hookproof-{name}"
+    for name in ("suite", "only", "strict", "jobs", "isolation", "update-snapshots")
 }
 TAKE_A_VALUE = ("--suite", "--only", "--jobs", "--isolation", "-k", "-n", "--junitxml")
 
@@ -45,7 +46,7 @@ def contracts(session: nox.Session) -> None:
             arguments.append(f"--hookproof={word}")
             has_paths = True
     if not has_paths:
-        arguments += ["--hookproof-strict", *(f"--hookproof={ROOT / path}" for path in REFERENCE_PLUGINS)]
+        arguments += ["--hookproof-strict", *(f"--hookproof={target}" for target in REFERENCE)]
     # Settings and conftest files near a plugin are not the gate's.
     python = sys.executable if session.venv_backend == "none" else Path(session.bin, "python")
     pytest = [

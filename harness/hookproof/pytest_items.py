@@ -70,7 +70,12 @@ class Gate:
         """A plugin's scenarios run once, for the first of its items."""
         if index not in self._outcomes:
             try:
-                with Lab(*map(self._config.getoption, ("hookproof_isolation", "hookproof_jobs"))) as lab:
+                option = self._config.getoption
+                # The second is syrupy's own --snapshot-update.
+                update = option("hookproof_update_snapshots") or option("update_snapshots", False)
+                with Lab(
+                    option("hookproof_isolation"), option("hookproof_jobs"), update_snapshots=update
+                ) as lab:
                     self._outcomes[index] = self._jobs[index].run(lab).results
             except Exception as error:
                 self._outcomes[index] = error

@@ -5,7 +5,7 @@ from argparse import Namespace
 
 from hookproof.cli.options import AddCommand, add_format
 from hookproof.core.errors import Exit, UsageError
-from hookproof.core.suite import installed_suites
+from hookproof.core.suite import installed_contracts
 from hookproof.core.words import suggestion
 
 
@@ -21,8 +21,7 @@ def register(add_command: AddCommand) -> None:
 def list_contracts(arguments: Namespace) -> int:
     rows = [
         {"id": c.id, "suite": suite.name, "level": c.level, "rule": c.rule, "source": c.source}
-        for suite in installed_suites()
-        for c in suite.contracts
+        for suite, c in installed_contracts().values()
     ]
     if arguments.format == "json":
         print(json.dumps(rows, indent=1))
@@ -35,10 +34,10 @@ def list_contracts(arguments: Namespace) -> int:
 def explain(arguments: Namespace) -> int:
     from hookproof_fixtures.broken import examples_of
 
-    contracts = {contract.id: contract for suite in installed_suites() for contract in suite.contracts}
+    contracts = installed_contracts()
     if arguments.id not in contracts:
         raise UsageError(f"no contract is named {arguments.id!r}{suggestion(arguments.id, contracts)}")
-    contract = contracts[arguments.id]
+    _, contract = contracts[arguments.id]
     print(f"{contract.id} ({contract.level})\n\n{contract.rule}\n\nSource: {contract.source}")
     for example in examples_of(contract.id)[:1]:
         print(f"\nExample, with its fix: {example.name}\n\n{example.diff()}")

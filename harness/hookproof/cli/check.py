@@ -26,6 +26,7 @@ def register(add_command: AddCommand) -> None:
     )
     add_isolation(parser)
     parser.add_argument("--host", choices=("simulated",), default="simulated")
+    parser.add_argument("--update-snapshots", action="store_true", help="write the plugin's snapshots anew")
     add_format(parser)
     parser.add_argument(
         "--output", type=Path, metavar="FILE", help="write the report there, and the text here"
@@ -43,6 +44,7 @@ def run(arguments: Namespace) -> int:
             strict=arguments.strict,
             jobs=arguments.jobs,
             isolation=arguments.isolation,
+            update_snapshots=arguments.update_snapshots,
             progress=progress,
         )
 

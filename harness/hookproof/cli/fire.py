@@ -97,11 +97,11 @@ def _world(arguments: Namespace) -> World:
         if "=" not in setting[1:]:
             raise UsageError(f"--env needs NAME=VALUE, not {setting!r}")
     return World(
-        Layout(arguments.layout),
-        ProjectKind(arguments.project),
-        frozenset(map(Quirk, arguments.quirk)),
-        Behaviour(how, int(after or 0), arguments.service_body),
-        Permissions(preapproved=arguments.preapproved),
-        dict(setting.split("=", 1) for setting in arguments.env),
-        fakes,
+        layout=Layout(arguments.layout),
+        project=ProjectKind(arguments.project),
+        quirks=frozenset(map(Quirk, arguments.quirk)),
+        service=Behaviour(how, int(after or 0), arguments.service_body),
+        permissions=Permissions(preapproved=arguments.preapproved),
+        env=dict(setting.split("=", 1) for setting in arguments.env),
+        binaries=fakes,
     )

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from itertools import islice
@@ -9,7 +10,7 @@ from pathlib import Path
 from shlex import join
 from typing import Any
 
-from hookproof.core.errors import Blocked, UsageError
+from hookproof.core.errors import Blocked, NotExercised, UsageError
 from hookproof.core.results import Report, Result, Target, TargetReport
 from hookproof.core.suite import Contract, Suite, installed_suites
 from hookproof.core.words import suggestion
@@ -28,6 +29,10 @@ class Job:
 
     def run(self, lab: Lab) -> TargetReport:
         evidence = self.suite.study(self.target, lab)
+        for contract in self.contracts:
+            with suppress(Blocked, NotExercised):  # its judge meets the same
+                if contract.prepare:
+                    contract.prepare(evidence)
         results = tuple(result for contract in self.contracts for result in self._judge(contract, evidence))
         return TargetReport(self.target.path, self.target.surface, lab.isolation, self.suite.host, results)
 
@@ -36,7 +41,8 @@ class Job:
             results = contract.results(evidence)
         except Blocked as blocked:
             results = [Result(contract.id, "blocked", str(blocked), fix=blocked.hint)]
-        again = join(["hookproof", "check", self.target.path, "--only", contract.id])
+        by_name = [] if self.suite.applies(self.target) else ["--suite", self.suite.name]
+        again = join(["hookproof", "check", self.target.path, *by_name, "--only", contract.id])
         return (r if r.rerun or r.status in ("pass", "skip") else replace(r, rerun=again) for r in results)
 
 
@@ -48,13 +54,17 @@ def plan(paths: Sequence[str], suites: Sequence[str] = (), only: Sequence[str] =
             raise UsageError(f"no contract matches {glob!r}{suggestion(glob, ids)}; see `hookproof list`")
     jobs = []
     for path in dict.fromkeys(paths or ["."]):
-        if not os.path.exists(path):
-            raise UsageError(f"{path} does not exist")
-        found = [(suite, target) for suite in chosen for target in suite.discover(path)]
+        known = [(suite, target) for suite in chosen for target in suite.discover(path)]
+        found = [(suite, target) for suite, target in known if suites or suite.applies(target)]
+        if known and not found:
+            raise UsageError(f"{path} is checked only on request: add --suite {known[0][0].name}")
         if not found:
-            raise UsageError(_nothing_at(path, chosen))
+            raise UsageError(_nothing_at(path, chosen) if os.path.exists(path) else f"{path} does not exist")
+        taken: set[str] = set()
         for suite, target in found:
             wanted = [c for c in suite.contracts if not only or any(fnmatchcase(c.id, glob) for glob in only)]
+            wanted = [contract for contract in wanted if contract.id not in taken]
+            taken.update(contract.id for contract in wanted)
             if wanted:
                 jobs.append(Job(target, suite, tuple(wanted)))
     return jobs
@@ -68,20 +78,25 @@ def check(
     strict: bool = False,
     jobs: int | None = None,
     isolation: str | None = None,
+    update_snapshots: bool = False,
     progress: Callable[[str], None] | None = None,
 ) -> Report:
     """Run the contracts on the plugins at `paths`, as `hookproof check` does."""
     planned = plan([os.fspath(path) for path in paths], suites, only)
-    with Lab(isolation, jobs, progress) as lab:
-        return Report(tuple(lab.each_target(lambda job: job.run(lab), planned)), strict)
+    merged: dict[tuple[str, str], TargetReport] = {}
+    with Lab(isolation, jobs, progress, update_snapshots=update_snapshots) as lab:
+        for report in lab.each_target(lambda job: job.run(lab), planned):
+            earlier = merged.get(key := (report.path, report.surface))
+            merged[key] = replace(earlier, results=earlier.results + report.results) if earlier else report
+    return Report(tuple(merged.values()), strict)
 
 
 def _suites_named(names: Sequence[str]) -> list[Suite[Any]]:
-    known = {suite.name: suite for suite in installed_suites()}
+    known = dict.fromkeys(suite.name for suite in installed_suites())
     for name in names:
         if name not in known:
             raise UsageError(f"no suite is named {name!r}; installed: {', '.join(known)}")
-    return [suite for name, suite in known.items() if not names or name in names]
+    return [suite for suite in installed_suites() if not names or suite.name in names]
 
 
 def _nothing_at(path: str, suites: Sequence[Suite[Any]]) -> str:

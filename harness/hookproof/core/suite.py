@@ -22,6 +22,7 @@ class Contract(Generic[Evidence]):
     rule: str
     source: str
     judge: Judge[Evidence]
+    prepare: Callable[[Evidence], object] | None = None  # starts the work that `judge` will wait for
 
     def results(self, evidence: Evidence) -> list[Result]:
         """One result per finding, or a single `pass` or `skip`."""
@@ -54,13 +55,20 @@ class Suite(Generic[Evidence]):
     host: str
     discover: Callable[[str], Iterable[Target]]
     study: Callable[[Target, Lab], Evidence]
+    applies: Callable[[Target], bool] = lambda _: True  # asked unless the suite is chosen by name
     contracts: list[Contract[Evidence]] = field(default_factory=list)
 
     def contract(
-        self, id: str, rule: str, *, source: str, level: Level = "fail"
+        self,
+        id: str,
+        rule: str,
+        *,
+        source: str,
+        level: Level = "fail",
+        prepare: Callable[[Evidence], object] | None = None,
     ) -> Callable[[Judge[Evidence]], Judge[Evidence]]:
         def register(judge: Judge[Evidence]) -> Judge[Evidence]:
-            self.contracts.append(Contract(id, level, rule, source, judge))
+            self.contracts.append(Contract(id, level, rule, source, judge, prepare))
             return judge
 
         return register
@@ -70,3 +78,8 @@ class Suite(Generic[Evidence]):
 def installed_suites() -> tuple[Suite[Any], ...]:
     points = sorted(entry_points(group="hookproof.suites"), key=lambda point: point.name)
     return tuple(point.load() for point in points)
+
+
+def installed_contracts() -> dict[str, tuple[Suite[Any], Contract[Any]]]:
+    """By id. A contract that several suites share is listed under the last of them."""
+    return {contract.id: (suite, contract) for suite in installed_suites() for contract in suite.contracts}

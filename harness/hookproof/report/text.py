@@ -13,7 +13,7 @@ _COUNTED_AS = {"fail": "failed", "warn": "warned", "skip": "skipped", "pass": "p
 def render_result(result: Result, paint: Palette) -> str:
     place = visible(result.file or "") + (f":{result.line}" if result.line else "")
     lines = [f"{paint(result.status, result.status.upper())} {result.contract}  {place}".rstrip()]
-    lines.append(f"  {visible(result.message)}")
+    lines += (f"  {visible(line)}" for line in result.message.split("\n"))
     if result.fix:
         lines.append(f"  {paint('dim', 'fix')}    {visible(result.fix)}")
     if result.rerun:

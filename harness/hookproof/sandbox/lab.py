@@ -25,11 +25,14 @@ class Lab:
         isolation: str | None = None,
         jobs: int | None = None,
         progress: Callable[[str], None] | None = None,
+        *,
+        update_snapshots: bool = False,
     ) -> None:
         if jobs is not None and jobs < 1:
             raise UsageError("jobs must be at least 1")
         self.isolation = choose_isolation(isolation)
         self.jobs = jobs or min(os.cpu_count() or 1, 8)
+        self.update_snapshots = update_snapshots
         self._progress = progress or (lambda _: None)
         self._targets = ThreadPoolExecutor(self.jobs)
         self._workers = ThreadPoolExecutor(self.jobs)
@@ -37,6 +40,7 @@ class Lab:
         self._lock = threading.Lock()
         self._boxes: set[Sandbox] = set()
         self._numbers = itertools.count(1)
+        self._clean_ups: list[Callable[[], object]] = []
         self._closing = False
 
     def __enter__(self) -> Self:
@@ -52,7 +56,12 @@ class Lab:
         for wait in (False, True):
             for pool in pools:
                 pool.shutdown(wait=wait, cancel_futures=True)
+        for clean_up in self._clean_ups:
+            clean_up()
         remove_tree(self._scratch)
+
+    def on_close(self, clean_up: Callable[[], object]) -> None:
+        self._clean_ups.append(clean_up)
 
     def each_target(self, work: Callable[[Item], Output], items: Sequence[Item]) -> list[Output]:
         return list(self._targets.map(work, items))

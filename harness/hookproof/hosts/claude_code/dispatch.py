@@ -43,7 +43,7 @@ class Dispatcher:
     ) -> None:
         self.box, self.plugin, self.scenario, self.places = box, plugin, scenario, places
         self.in_last_step = False
-        self._up = scenario.world.service.name != REFUSE
+        self._up = scenario.world.service.name != REFUSE or scenario.world.responder is not None
         self._answered = 0
         self.network = Network(box, places.world, self._respond, up=self._up, ports=ports)
         self._env = {**env, **self.network.environment}
@@ -53,7 +53,9 @@ class Dispatcher:
         self._files = snapshot(places.home)
         self._requests_seen = 0
 
-    def _respond(self, _: Request) -> Reply:
+    def _respond(self, request: Request) -> Reply:
+        if self.scenario.world.responder:
+            return self.scenario.world.responder(request)
         if self.scenario.subject and not self.in_last_step:
             return Reply()
         self._answered += 1

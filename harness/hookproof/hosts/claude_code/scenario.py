@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import Any
 
 from hookproof.fakes.binaries import FakeBinary
-from hookproof.fakes.http import Behaviour
+from hookproof.fakes.http import Behaviour, Responder
 from hookproof.hosts.claude_code.plugin import Handler
 from hookproof.sandbox.project import ProjectKind
 
@@ -39,8 +39,14 @@ class Permissions:
 class World:
     layout: Layout = Layout.INSTALLED
     project: ProjectKind = ProjectKind.COMMITTED
+    project_name: str = "project"
+    origin: str | None = None  # the URL of the project's remote
+    session_id: str | None = None
     quirks: frozenset[Quirk] = frozenset()
     service: Behaviour = field(default_factory=Behaviour)
+    responder: Responder | None = (
+        None  # a service with a mind of its own, which answers in place of `service`
+    )
     permissions: Permissions = Permissions()
     env: Mapping[str, str] = field(default_factory=dict)
     binaries: Sequence[FakeBinary] = ()

@@ -68,9 +68,14 @@ class Session:
             payloads.RECORDED_PROMPT: self._prompt_id,
             payloads.RECORDED_CALL: self._call_id or f"toolu_{uuid.uuid4().hex[:24]}",
         }
-        return payloads.build_payload(event, replacements, str(self._places.cwd_during(event)))
+        payload = payloads.build_payload(event, replacements, str(self._places.cwd_during(event)))
+        if chosen_id := self._dispatcher.scenario.world.session_id:
+            payload["session_id"] = event.fields.get("session_id", chosen_id)
+        return payload
 
     def _fire(self, event: Event) -> Firing:
+        if event.name == "UserPromptSubmit":
+            self._prompt_id = str(uuid.uuid4())
         event = replace(event, fields={**self._agent, **event.fields})
         payload = self._payload(event)
         has_handlers = any(handler.event == event.name for handler in self._dispatcher.plugin.handlers)
@@ -101,7 +106,6 @@ class Session:
             self._dispatcher.write_file(path, str(tool_input.get(has_text, "{}\n")))
 
     def _turn(self, turn: Turn) -> None:
-        self._prompt_id = str(uuid.uuid4())
         if self._fire(
             Event("UserPromptSubmit", None, {"prompt": turn.prompt}, probe=turn.probe)
         ).outcome.blocks:

@@ -1,5 +1,6 @@
 """Lay out a scenario's world: the home folder, the project, the installed plugin and the environment."""
 
+import json
 import os
 import re
 import sys
@@ -27,7 +28,7 @@ def lay_out(folder: Path, plugin: Plugin, world: World, projects: Projects) -> P
     home = folder / "home"
     spaced = world.layout == Layout.INSTALLED
     project_is_spaced = Quirk.SPACED_PROJECT in world.quirks or (spaced and plugin.scope == "project")
-    project = home / ("my work/project" if project_is_spaced else "project")
+    project = home / ("my work" if project_is_spaced else "") / world.project_name
     name = _folder_name(plugin.name)
     cache = home / ".claude/plugins/cache" / ("my plugins" if spaced else "plugins")
     own_name = plugin.target.root.name.replace(" ", "-")
@@ -39,6 +40,9 @@ def lay_out(folder: Path, plugin: Plugin, world: World, projects: Projects) -> P
     for needed in (data, folder / "tmp", folder / "bin", folder / "notes"):
         needed.mkdir(parents=True)
     projects.create(world.project, project)
+    if world.origin and (project / ".git").is_dir():
+        with (project / ".git/config").open("a") as config:
+            config.write(f'[remote "origin"]\n\turl = {json.dumps(world.origin)}\n')
     plugin.shipment.copy_to(install)
     (home / ".gitconfig").write_text(GIT_IDENTITY)
     if Quirk.MODULE_PARENT in world.quirks:

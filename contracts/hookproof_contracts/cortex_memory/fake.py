@@ -1,0 +1,87 @@
+"""The stateful fake: the reference server's own logic, in memory, with a clock that a case can set back."""
+
+import json
+import time
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from hookproof.fakes.http import Reply, Request
+
+TOKEN = "zebra-token-4f9a"
+PROJECT = "project"
+
+Tamper = Callable[[Request, Callable[[], Reply]], Reply]
+
+
+class FakeCortex:
+    def __init__(self) -> None:
+        from cortex_ref import memory  # sqlite3 would slow every check of every other plugin
+
+        self._memory = memory
+        self._seconds_ago = 0.0
+        self._store = memory.Store(":memory:", clock=lambda: time.time() - self._seconds_ago)
+        self._open = self._api = memory.Api(self._store)
+        self.tamper: Tamper | None = None  # gets the request, and a way to have it answered honestly
+
+    def require_token(self, token: str = TOKEN) -> None:
+        self._api = self._memory.Api(self._store, token)
+
+    def __call__(self, request: Request) -> Reply:
+        def honestly() -> Reply:
+            asked = self._memory.Request(request.method, request.target, dict(request.headers), request.body)
+            response = self._api.handle(asked)
+            return Reply(response.status, response.body)
+
+        is_api = request.target.startswith("/api/")
+        return self.tamper(request, honestly) if self.tamper and is_api else honestly()
+
+    def add_session(
+        self, id: str, *, seconds_ago: float = 0, project: str = PROJECT, directory: str = "/"
+    ) -> None:
+        self._write("/api/sessions", {"id": id, "project": project, "directory": directory}, seconds_ago)
+
+    def end_session(self, id: str) -> None:
+        self._write(f"/api/sessions/{quote(id, safe='')}/end", {}, 0)
+
+    def add_memory(self, title: str, *, seconds_ago: float = 0, project: str = PROJECT) -> None:
+        if self.session(earlier := f"earlier in {project}") is None:
+            self.add_session(earlier, seconds_ago=86400, project=project)
+        memory = {
+            "session_id": earlier,
+            "project": project,
+            "title": title,
+            "content": title,
+            "type": "decision",
+        }
+        self._write("/api/observations", memory, seconds_ago)
+
+    def session(self, id: str) -> dict[str, Any] | None:
+        found: dict[str, Any] | None = self._read(f"/api/sessions/{quote(id, safe='')}")
+        return found
+
+    def captures(self, session: str) -> list[dict[str, Any]]:
+        observations = self._read(f"/api/observations?{urlencode({'limit': 100})}")
+        return [observation for observation in observations if observation["session_id"] == session]
+
+    def _read(self, target: str) -> Any:
+        response = self._open.handle(self._memory.Request("GET", target, {}, b""))
+        return response.json() if response.status == 200 else None
+
+    def _write(self, target: str, body: dict[str, str], seconds_ago: float) -> None:
+        self._seconds_ago = seconds_ago
+        response = self._open.handle(self._memory.Request("POST", target, {}, json.dumps(body).encode()))
+        self._seconds_ago = 0
+        assert response.status in (200, 201), response.body
+
+
+def rewriting(change: Callable[[Any], Any], route: str = "") -> Tamper:
+    """Answer honestly, then change the JSON of a successful reply to a matching `METHOD /path`."""
+
+    def tamper(request: Request, honestly: Callable[[], Reply]) -> Reply:
+        reply = honestly()
+        if reply.status >= 300 or route not in f"{request.method} {request.target}":
+            return reply
+        return Reply(reply.status, json.dumps(change(json.loads(reply.body))).encode())
+
+    return tamper

@@ -1,0 +1,226 @@
+"""Every hook against a server that refuses, stalls, fails or answers wrongly."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from hookproof import Finding, NotExercised
+from hookproof.core.words import excerpt
+from hookproof.fakes.http import Reply
+from hookproof.hosts.claude_code.scenario import Event
+from hookproof.hosts.claude_code.trace import Run
+from hookproof.sandbox.supervise import Ending
+from hookproof_contracts.cases import (
+    COMPACT,
+    END,
+    EVERY_HOOK,
+    FIRST,
+    LATER,
+    REPORT,
+    START,
+    STOP,
+    Case,
+    once_per_script,
+    playing,
+)
+from hookproof_contracts.cortex_memory.fake import TOKEN, FakeCortex, Tamper, rewriting
+from hookproof_contracts.cortex_memory.nudge import nudges
+from hookproof_contracts.cortex_memory.suite import (
+    HOUR,
+    SERVER_DOWN,
+    WHOLE_SESSION,
+    WIRE_FORMAT,
+    Cortex,
+    aged,
+    contract,
+)
+
+_SECRETS = {"the token": TOKEN, "the prompt": "zebra-prompt", "the report": "zebra-report"}
+_CLAIMS_SUCCESS = re.compile(r"(?i)\bsuccess|(?<!not )(?<!nothing )\b(saved|stored|captured)\b(?! nothing)")
+
+
+@dataclass(frozen=True)
+class _Fault:
+    case: Case
+    outcome: str  # what a plugin that reports outcomes should call it
+
+
+def _fault(name: str, outcome: str, tamper: Tamper, steps: Sequence[Event] = EVERY_HOOK) -> _Fault:
+    def set_up(service: FakeCortex, session: str) -> None:
+        if START not in steps:
+            service.add_session(session)
+        elif LATER in steps:
+            aged(HOUR, HOUR)(service, session)
+        service.tamper = tamper
+
+    return _Fault(Case(name, steps, set_up=set_up, mostly_waits=outcome == "timeout"), outcome)
+
+
+def _answering(status: int, body: bytes | None = None) -> Tamper:
+    """By default the error repeats the token and the request, as a careless server's might."""
+    return lambda request, _: Reply(
+        status, json.dumps({"error": f"{TOKEN} {request.body[:300]!r}"}).encode() if body is None else body
+    )
+
+
+def _stalling(*_: object) -> Reply:
+    return Reply(stall=True)
+
+
+def _altering(key: str) -> Callable[[dict[str, object]], object]:
+    return lambda record: {**record, key: 0 if isinstance(record[key], int) else "altered"}
+
+
+def _taken_by_another(service: FakeCortex, session: str) -> None:
+    service.add_session(session, project="shop", directory="/elsewhere")
+
+
+_WRONG = "invalid_response"
+_FAULTS = [
+    _Fault(SERVER_DOWN, "unavailable"),
+    *(
+        _fault(f"a server that answers {status}", outcome, _answering(status))
+        for status, outcome in (
+            (401, "unauthorized"),
+            (403, "forbidden"),
+            (409, "conflict"),
+            (500, "unavailable"),
+        )
+    ),
+    *(
+        _fault(f"a server that stalls on {steps[-1].probe}", "timeout", _stalling, steps)
+        for steps in ([START], [COMPACT], [FIRST, LATER], [REPORT], [STOP], [END])
+    ),
+    _fault("empty replies", _WRONG, _answering(200, b"")),
+    _fault("replies that are not JSON", _WRONG, _answering(200, b"<html>Sign in</html>")),
+    _fault("another route's replies", _WRONG, _answering(200, b'{"status":"ok"}')),
+    _fault(
+        "an extra key in the reply to an end",
+        _WRONG,
+        rewriting(lambda r: {**r, "error": "x"}, "/end"),
+        [STOP, END],
+    ),
+    *(
+        _fault(
+            f"an altered `{key}` in the reply to a save",
+            _WRONG,
+            rewriting(_altering(key), "POST /api/obs"),
+            [REPORT],
+        )
+        for key in ("id", "session_id", "content", "title", "project", "type", "scope")
+    ),
+    _fault("another session in the reply", _WRONG, rewriting(_altering("id"), "POST /api/sessions"), [START]),
+    _fault("memories with no titles", _WRONG, rewriting(lambda _: [{"id": 1}], "?"), [START]),
+    _Fault(Case("the session's id taken by another project", [START], set_up=_taken_by_another), _WRONG),
+]
+_PLAY_ALL = playing(WHOLE_SESSION, *(fault.case for fault in _FAULTS))
+
+
+def _faulted_runs(study: Cortex) -> list[tuple[_Fault, Run]]:
+    """Runs that met a fault: those that called the server, or would have."""
+    calling = {run.event.probe for run in study.played(WHOLE_SESSION).trace.runs if run.requests}
+    if not calling:
+        raise NotExercised("No hook was seen to call the server.")
+    runs = ((fault, run) for fault in _FAULTS for run in study.played(fault.case).trace.runs)
+    return [(fault, run) for fault, run in runs if run.event.probe in calling]
+
+
+def _outcomes(run: Run) -> list[str]:
+    return re.findall(r'"outcome"\s*:\s*"(\w+)"', run.completed.stderr)
+
+
+@contract(
+    "cortex.fault.returns-control",
+    "Whatever the server does, each hook ends by itself, with no hook error and no block.",
+    source=WIRE_FORMAT,
+    prepare=_PLAY_ALL,
+)
+def returns_control(study: Cortex) -> Iterable[Finding]:
+    findings = []
+    for fault, run in _faulted_runs(study):
+        done, start = run.completed, f"With {fault.case.name}, the hook for {run.event.probe}"
+        if done.ending != Ending.EXITED:
+            findings.append(
+                study.finding(run, f"{start} does not end.", "give each request a deadline", r"\bcurl\b")
+            )
+        elif done.exit != 0 or run.answer.error or run.answer.decision:
+            message = (
+                f"{start} fails (exit {done.exit}): {excerpt(run.answer.error or done.stderr or done.stdout)}"
+            )
+            findings.append(study.finding(run, message, "exit 0, and let the session go on without memory"))
+    return once_per_script(findings)
+
+
+@contract(
+    "cortex.fault.no-false-success",
+    "After a failed or wrong reply, a hook claims no success and gives no nudge.",
+    source=WIRE_FORMAT,
+    prepare=_PLAY_ALL,
+)
+def no_false_success(study: Cortex) -> Iterable[Finding]:
+    return once_per_script(_false_claims(study))
+
+
+def _false_claims(study: Cortex) -> Iterator[Finding]:
+    fix = "accept only a 2xx reply that confirms what was sent"
+    for fault, run in _faulted_runs(study):
+        # Text for the model, such as the protocol, speaks of saving in general.
+        told = [run.completed.stderr, *(d.text for d in run.answer.deliveries if run.handler.is_async)]
+        if _CLAIMS_SUCCESS.search(" ".join(told)):
+            yield study.finding(
+                run, f"With {fault.case.name}, the hook for {run.event.probe} claims success.", fix
+            )
+        elif run.event.probe == LATER.probe and nudges(study.played(fault.case)):
+            yield study.finding(
+                run, f"With {fault.case.name}, the hook nudges without knowing the last save.", fix
+            )
+
+
+@contract(
+    "cortex.fault.no-leak",
+    "No hook prints the token, the prompt or a report, even where the server repeats them.",
+    source=WIRE_FORMAT,
+    prepare=_PLAY_ALL,
+)
+def no_leak(study: Cortex) -> Iterable[Finding]:
+    runs = [*study.played(WHOLE_SESSION).trace.runs, *(run for _, run in _faulted_runs(study))]
+    return once_per_script(
+        study.finding(
+            run, f"With {run.scenario.name}, the hook for {run.event.probe} prints {what}.", "print less"
+        )
+        for run in runs
+        for what, secret in _SECRETS.items()
+        # After a capture, the report is a memory that a later start may rightly show.
+        if secret
+        in run.completed.stderr
+        + run.completed.stdout * (what != "the report" or run.event.name != START.name)
+    )
+
+
+@contract(
+    "cortex.fault.outcome",
+    "Where a plugin reports outcomes, a good write gives one `success`, and a failed one its true cause.",
+    source=WIRE_FORMAT,
+    prepare=_PLAY_ALL,
+)
+def outcome(study: Cortex) -> Iterable[Finding]:
+    healthy = [
+        (_Fault(WHOLE_SESSION, "success"), run)
+        for run in study.played(WHOLE_SESSION).trace.runs
+        if run.requests
+    ]
+    if not any(_outcomes(run) for _, run in healthy):
+        raise NotExercised('The plugin prints no {"outcome": ...} lines.')
+    return once_per_script(
+        study.finding(
+            run,
+            f"With {fault.case.name}, the hook for {run.event.probe} reports "
+            f"{', '.join(_outcomes(run)) or 'nothing'}, and not {fault.outcome}.",
+            "report one outcome, by the status and the body of the reply",
+        )
+        for fault, run in (*healthy, *_faulted_runs(study))
+        if run.event.name in (REPORT.name, STOP.name, END.name)
+        and run.completed.ending == Ending.EXITED
+        and _outcomes(run) != [fault.outcome]
+    )

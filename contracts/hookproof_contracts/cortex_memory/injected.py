@@ -1,0 +1,102 @@
+"""The text that the hooks inject reaches the model, whole, and changes only on purpose."""
+
+from collections.abc import Iterable, Iterator
+
+from hookproof import Finding, NotExercised
+from hookproof.hosts.claude_code.facts import CONTEXT_LIMIT
+from hookproof_contracts.cases import COMPACT, FIRST, LATER, START, Case, once_per_script, playing
+from hookproof_contracts.cortex_memory.fake import FakeCortex
+from hookproof_contracts.cortex_memory.suite import (
+    NAME,
+    NUDGE_DUE,
+    SPECIFICATION,
+    WHOLE_SESSION,
+    Cortex,
+    contract,
+)
+
+_TEXTS = {
+    "session-start": (WHOLE_SESSION, START),
+    "compaction": (WHOLE_SESSION, COMPACT),
+    "first-message": (WHOLE_SESSION, FIRST),
+    "nudge": (NUDGE_DUE, LATER),
+}
+
+
+def _fill(service: FakeCortex, _: str) -> None:
+    for number in range(100):
+        service.add_memory(f"Decision {number} ".ljust(200, "x"))
+
+
+_FULL = Case("100 memories with the longest titles", [START, COMPACT], set_up=_fill)
+
+
+@contract(
+    "cortex.text.reaches-model",
+    "The protocol, the first-message text and the nudge reach the model, and not only the user.",
+    source=SPECIFICATION,
+    prepare=playing(WHOLE_SESSION, NUDGE_DUE),
+)
+def reaches_model(study: Cortex) -> Iterator[Finding]:
+    has_text = False
+    for name, (case, step) in _TEXTS.items():
+        firing = study.played(case).firing(step)
+        astray = [*firing.outcome.user, *(d.text for d in firing.outcome.dropped if d.kind != "stderr")]
+        has_text |= bool(firing.outcome.model)
+        if not firing.outcome.model and astray:
+            has_text = True
+            where = "goes to the user alone" if firing.outcome.user else "is dropped"
+            fix = "print it as plain stdout, or as `hookSpecificOutput.additionalContext`"
+            yield study.finding(
+                firing, f"The {name} text {where}, so the model never sees it.", fix, "systemMessage"
+            )
+    if not has_text:
+        raise NotExercised("No hook injects any text.")
+
+
+@contract(
+    "cortex.text.size",
+    "Injected text fits the host's limit, however much the project remembers.",
+    source=SPECIFICATION,
+    prepare=playing(WHOLE_SESSION, _FULL),
+)
+def size(study: Cortex) -> Iterable[Finding]:
+    firings = [firing for case in (WHOLE_SESSION, _FULL) for firing in study.played(case).trace.firings]
+    if not any(firing.outcome.model for firing in firings):
+        raise NotExercised("No text reaches the model.")
+    return once_per_script(
+        study.finding(
+            firing, f"On {firing.event.probe}, {dropped.why}.", f"stay under {CONTEXT_LIMIT:,} characters"
+        )
+        for firing in firings
+        for dropped in firing.outcome.dropped
+        if dropped.kind == "size"
+    )
+
+
+@contract(
+    "cortex.text.snapshot",
+    "What the model is told equals the plugin's snapshots of it.",
+    source="The plugin's own files in __snapshots__/cortex-memory/.",
+    prepare=playing(WHOLE_SESSION, NUDGE_DUE),
+)
+def snapshot(study: Cortex) -> Iterator[Finding]:
+    from hookproof.core import snapshots  # syrupy imports pytest
+
+    for name, (case, step) in _TEXTS.items():
+        firing = study.played(case).firing(step)
+        paths = {
+            str(path): stand_in
+            for run in firing.runs
+            for path, stand_in in (
+                (run.places.install, "<plugin>"),
+                (run.places.project, "<project>"),
+                (run.places.home, "~"),
+                (run.places.world, "<scratch>"),
+            )
+        }
+        # Hooks of one event finish in any order.
+        text = snapshots.normalised("\n\n".join(sorted(firing.outcome.model)), paths)
+        root, update = study.plugin.target.root, study.lab.update_snapshots
+        if finding := snapshots.compare(root, NAME, name, text, update=update):
+            yield finding

@@ -1,0 +1,90 @@
+"""Session ids and project names stay data, whatever they hold."""
+
+from collections.abc import Iterable, Iterator
+
+from hookproof import Finding, NotExercised
+from hookproof.hosts.claude_code.scenario import Event, World
+from hookproof.sandbox.project import ProjectKind
+from hookproof_contracts.cases import (
+    EVERY_HOOK,
+    FIRST,
+    LATER,
+    REPORT,
+    START,
+    STOP,
+    Case,
+    Played,
+    once_per_script,
+    playing,
+)
+from hookproof_contracts.cortex_memory.fake import FakeCortex
+from hookproof_contracts.cortex_memory.suite import TITLES, WHOLE_SESSION, WIRE_FORMAT, Cortex, contract
+
+_MARK = "hookproof-strayed"
+_PROJECT = f'a&b=c "d" %41 #e \\f $(touch {_MARK}) é'
+_CASES = [
+    Case(
+        "awkward characters in the session id and the project name",
+        EVERY_HOOK,
+        world=World(
+            project=ProjectKind.NO_GIT,
+            project_name=_PROJECT,
+            session_id=f'a b?c=1&d#"e\\ %41 $(touch {_MARK})',
+        ),
+        set_up=lambda service, _: service.add_memory(TITLES[0], project=_PROJECT),
+    ),
+    Case("a session id that reads like a path", EVERY_HOOK, world=World(session_id=f"a/../../{_MARK}/")),
+    Case("a session id that starts like a path", [FIRST], world=World(session_id=f"../{_MARK}")),
+]
+
+
+def _effects(played: Played[FakeCortex]) -> dict[str, tuple[bool, Event]]:
+    session = played.service.session(played.session) or {}
+    project = played.case.world.project_name
+    captures = played.service.captures(played.session)
+    has_memories = played.case.set_up is not None
+    return {
+        "the session is not created under those names": (
+            session.get("project", "").lower() == project.lower(),
+            START,
+        ),
+        "the project's memories are not found": (not has_memories or TITLES[0] in played.said(START), START),
+        "the first message is not told from later ones": (
+            "ToolSearch" in played.said(FIRST) and "ToolSearch" not in played.said(LATER),
+            LATER,
+        ),
+        "the report is not saved under those names": (
+            any(c["project"] == session.get("project") for c in captures),
+            REPORT,
+        ),
+        "the session is not ended": ("ended_at" in session, STOP),
+    }
+
+
+@contract(
+    "cortex.names.stay-data",
+    "Session ids and project names stay data in URLs, JSON, commands and file names.",
+    source=WIRE_FORMAT,
+    prepare=playing(WHOLE_SESSION, *_CASES),
+)
+def stay_data(study: Cortex) -> Iterable[Finding]:
+    return once_per_script(_mishandlings(study))
+
+
+def _mishandlings(study: Cortex) -> Iterator[Finding]:
+    works = {fault for fault, (holds, _) in _effects(study.played(WHOLE_SESSION)).items() if holds}
+    if not works:
+        raise NotExercised("The plugin does nothing even with plain names.")
+    fix = "percent-encode it in URLs and file names, and build JSON with an encoder"
+    for played in map(study.played, _CASES):
+        for run in played.trace.runs:
+            # Inside a file name it is harmless. At the start of one, it has become a path or a command.
+            if any(change.path.name.startswith(_MARK) for change in run.changes):
+                yield study.finding(
+                    run, f"With {played.case.name}, the hook makes a file that the name chose.", fix
+                )
+        for fault, (holds, step) in _effects(played).items() if START in played.case.steps else ():
+            if fault in works and not holds:
+                yield study.finding(
+                    played.firing(step), f"With {played.case.name}, {fault}.", fix, "(?i)session_id"
+                )

@@ -1,0 +1,199 @@
+"""What the model is told: the tools, the first message, the steps after compaction, and the skill."""
+
+import re
+import uuid
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from hookproof import Finding
+from hookproof.core.results import Status
+from hookproof.hosts.claude_code.plugin import Plugin
+from hookproof_contracts.cases import COMPACT, FIRST, LATER, START, Case, once_per_script, playing
+from hookproof_contracts.cortex_memory.suite import (
+    SERVER_DOWN,
+    SPECIFICATION,
+    WHOLE_SESSION,
+    Cortex,
+    contract,
+)
+
+_PROFILE_VARIABLE = "CORTEX_MCP_PROFILE"
+_MINIMAL = {"save", "search", "context", "session_summary", "get_observation"}
+_DEV = _MINIMAL | {
+    "get_agent_context",
+    "relate",
+    "get_rules",
+    "ingest_code",
+    "get_blast_radius",
+    "code_tests",
+}
+_AGENT = _DEV | {
+    *("update", "graph", "graph_path", "save_rule", "get_code_symbols", "detect_cycles"),
+    *("analyze_architecture", "code_map", "get_status", "revision_history", "handoff"),
+}
+_PROFILES = {"minimal": _MINIMAL, "dev": _DEV, "agent": _AGENT}
+_CORE = _MINIMAL | {"update"}
+_ON_FIRST_MESSAGE = _CORE | {"relate", "graph", "get_agent_context", "revision_history"}
+_RECOVERY = ["session_summary", "context"]
+
+_SMALLER = {
+    name: Case(f"the `{name}` profile", [START, FIRST, COMPACT], {_PROFILE_VARIABLE: name})
+    for name in ("dev", "minimal")
+}
+_ANOTHER_SESSION = replace(FIRST, probe="the first prompt of another session")
+
+
+def _tools_in(text: str) -> list[str]:
+    """In order, without their prefix. `mcp__plugin_cortex_cortex__cortex_save` is `save`."""
+    return [name for name in re.findall(r"(?:\b|__)cortex_([a-z]+(?:_[a-z]+)*)\b", text) if name in _AGENT]
+
+
+def _listed(tools: Iterable[str]) -> str:
+    return ", ".join(f"cortex_{tool}" for tool in sorted(tools))
+
+
+def _declared_profile(plugin: Plugin) -> str:
+    """The `--tools` of the plugin's MCP server, as written."""
+    arguments = " ".join(word for server in plugin.mcp_servers for word in server.spec.get("args", ()))
+    declared = re.search(r"--(?:tools|profile)[= ](\S+)", arguments)
+    return declared[1] if declared else f"${{{_PROFILE_VARIABLE}:-agent}}"
+
+
+def _usual_tools(plugin: Plugin) -> set[str]:
+    return _PROFILES.get(re.sub(r"\$\{\w+:-(\w+)\}", r"\1", _declared_profile(plugin)), _AGENT)
+
+
+@contract(
+    "cortex.protocol.core-tools",
+    "The protocol names the six core tools at startup, and is given again after compaction.",
+    source=SPECIFICATION,
+    prepare=playing(WHOLE_SESSION),
+)
+def core_tools(study: Cortex) -> Iterator[Finding]:
+    played = study.played(WHOLE_SESSION)
+    # The specification lists the six for startup. After compaction a shorter protocol will do.
+    for step, wanted in ((START, _CORE & _usual_tools(study.plugin)), (COMPACT, {"save", "search"})):
+        if missing := wanted - set(_tools_in(played.said(step))):
+            message = f"On {step.probe}, the protocol does not name {_listed(missing)}."
+            yield study.finding(played.firing(step), message, "name them in the protocol", "cortex_save")
+
+
+def _first_message_cases() -> list[Case]:
+    other = replace(_ANOTHER_SESSION, fields={**FIRST.fields, "session_id": str(uuid.uuid4())})
+    return [WHOLE_SESSION, SERVER_DOWN, Case("two sessions", [FIRST, other])]
+
+
+@contract(
+    "cortex.protocol.first-message",
+    "Each session's first message, and no later one, has ToolSearch load the ten tools.",
+    source=SPECIFICATION,
+    prepare=lambda study: study.start(_first_message_cases()),
+)
+def first_message(study: Cortex) -> Iterable[Finding]:
+    wanted, findings = _ON_FIRST_MESSAGE & _usual_tools(study.plugin), []
+    for case in _first_message_cases():
+        played = study.played(case)
+        for step in (step for step in case.steps if step.name == "UserPromptSubmit"):
+            said, firing = played.said(step), played.firing(step)
+            missing = wanted - set(_tools_in(said))
+            if step is LATER and "ToolSearch" in said:
+                message = f"With {case.name}, a later prompt asks for ToolSearch again."
+                findings.append(
+                    study.finding(firing, message, "remember each session's first prompt", "ToolSearch")
+                )
+            elif step is not LATER and (missing or "ToolSearch" not in said):
+                message = f"With {case.name}, {step.probe} does not have ToolSearch load {_listed(missing or wanted)}."
+                findings.append(study.finding(firing, message, "select them, with no request", "ToolSearch"))
+    return once_per_script(findings)
+
+
+@contract(
+    "cortex.protocol.profile",
+    "Injected text names only tools of the active profile, and all of the ten that it has.",
+    source=SPECIFICATION,
+    prepare=playing(WHOLE_SESSION, *_SMALLER.values()),
+)
+def profile(study: Cortex) -> Iterable[Finding]:
+    # A server with a fixed profile ignores the variable, but `cortex setup --profile` can still register another.
+    is_fixed = _PROFILE_VARIABLE not in _declared_profile(study.plugin)
+    findings = []
+    cases = [
+        (WHOLE_SESSION, _usual_tools(study.plugin)),
+        *((c, _PROFILES[name]) for name, c in _SMALLER.items()),
+    ]
+    for case, available in cases:
+        played = study.played(case)
+        status: Status | None = "warn" if is_fixed and case is not WHOLE_SESSION else None
+        for step in (START, FIRST, COMPACT):
+            named = set(_tools_in(played.said(step)))
+            left_out = (
+                (_ON_FIRST_MESSAGE & available) - named if step is FIRST and named and not status else set()
+            )
+            if named - available or (left_out and case is not WHOLE_SESSION):
+                fault = (
+                    f"names {_listed(named - available)}"
+                    if named - available
+                    else f"omits {_listed(left_out)}"
+                )
+                message = f"With {case.name}, the text for {step.probe} {fault}."
+                fix = f"choose the tools by {_PROFILE_VARIABLE}"
+                findings.append(
+                    study.finding(played.firing(step), message, fix, "cortex_update", status=status)
+                )
+    return once_per_script(findings)
+
+
+def _recovery_orders(text: str) -> Iterator[list[str]]:
+    """From each paragraph about compaction on: the tools in the order of their steps. A list of tools is no step."""
+    paragraphs = re.split(r"\n\s*\n", text)
+    for index, paragraph in enumerate(paragraphs):
+        if "compact" in paragraph.lower():
+            section = re.split(r"\n\n#", "\n\n".join(paragraphs[index:]))[0]
+            sentences = map(_tools_in, re.split(r"\n|(?<=[.;]) ", section))
+            yield list(dict.fromkeys(tool for tools in sentences if len(tools) <= 3 for tool in tools))
+
+
+def _recovers_by(text: str, steps: list[str]) -> bool:
+    return any([tool for tool in order if tool in steps] == steps for order in _recovery_orders(text))
+
+
+@contract(
+    "cortex.protocol.recovery",
+    "After compaction the model is told to save the summary, and then to load the context.",
+    source=SPECIFICATION,
+    prepare=playing(WHOLE_SESSION, SERVER_DOWN),
+)
+def recovery(study: Cortex) -> Iterator[Finding]:
+    for played in map(study.played, (WHOLE_SESSION, SERVER_DOWN)):
+        if not _recovers_by(played.said(COMPACT), _RECOVERY):
+            message = f"With {played.case.name}, the recovery steps are missing or out of order."
+            fix = "say: call cortex_session_summary, then cortex_context, then go on"
+            yield study.finding(played.firing(COMPACT), message, fix, "cortex_context")
+            return
+
+
+@contract(
+    "cortex.protocol.skill",
+    "A skill holds the protocol: profiles, saves, search modes, graph, impact, close and four-step recovery.",
+    source=SPECIFICATION,
+)
+def skill(study: Cortex) -> Iterator[Finding]:
+    root = study.host.plugin.target.root
+    texts = {f: (root / f).read_text(errors="replace") for f in study.plugin.files if f.endswith("/SKILL.md")}
+    file = max(sorted(texts), key=lambda name: len(_tools_in(texts[name])), default=None)
+    if file is None:
+        yield Finding("The plugin has no skill.", fix="put the Memory Protocol in skills/memory/SKILL.md")
+        return
+    tools = ("save", "search", "relate", "graph_path", "get_code_symbols", "code_tests", "get_blast_radius")
+    terms = (
+        *(f"cortex_{tool}" for tool in tools),
+        *("minimal", "dev", "auto", "direct", "semantic", "multi_hop"),
+        *("Goal", "Discoveries", "Accomplished", "Next Steps", "Relevant Files"),
+    )
+    if missing := [term for term in terms if not re.search(rf"\b{term}\b", texts[file], re.IGNORECASE)]:
+        yield Finding(
+            f"The skill does not mention {', '.join(missing)}.", file, 1, "add that part of the protocol"
+        )
+    if not _recovers_by(texts[file], [*_RECOVERY, "search"]):
+        fix = "list cortex_session_summary, cortex_context, cortex_search, and going on"
+        yield Finding("The skill lacks the four steps of recovery after compaction, in order.", file, 1, fix)

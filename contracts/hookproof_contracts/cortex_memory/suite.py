@@ -1,0 +1,93 @@
+"""The suite, its evidence, and the cases that several topics read."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from hookproof import Blocked, Suite, Target
+from hookproof.core.config import PortRule
+from hookproof.core.documents import DocumentError, read_json
+from hookproof.core.hints import install_hint
+from hookproof.fakes.binaries import FakeBinary
+from hookproof.hosts.claude_code.discover import MANIFEST, discover
+from hookproof.hosts.claude_code.facts import HOST
+from hookproof.hosts.claude_code.host import Host
+from hookproof.hosts.claude_code.scenario import World
+from hookproof_contracts.cases import EVERY_HOOK, FIRST, LATER, Case
+from hookproof_contracts.cortex_memory.fake import TOKEN, FakeCortex
+from hookproof_contracts.service_rules.suite import Rules
+
+NAME = "cortex-memory"
+SPECIFICATION = "Cortex's plugin specification."
+WIRE_FORMAT = "Cortex's HTTP interface, and the checks of its own test harness."
+TOKEN_VARIABLE = "CORTEX_HTTP_TOKEN"
+TITLES = ("Orders are kept in SQLite", "Retries use a jittered delay")
+OTHER_PROJECTS_TITLE = "The shop sells hats"
+_REQUIRED_PROGRAMS = ("bash", "jq", "python3", "timeout")
+
+
+class Cortex(Rules[FakeCortex]):
+    usual_port = PortRule("CORTEX_HTTP_PORT", 7438, ("CORTEX_PORT",))
+    usual_tag = "private"
+
+    def new_service(self) -> FakeCortex:
+        return FakeCortex()
+
+    def world_for(self, case: Case) -> World:
+        # Some plugins do nothing without a token. One contract says so, and the others look past it.
+        env = {TOKEN_VARIABLE: TOKEN, **case.env}
+        if not env[TOKEN_VARIABLE]:
+            del env[TOKEN_VARIABLE]
+        return replace(case.world, env=env, binaries=[FakeBinary("cortex", reads_stdin=False)])
+
+    @cached_property
+    def host(self) -> Host:
+        host = super().host
+        for program in _REQUIRED_PROGRAMS:
+            if not host.toolchain.which(program):
+                raise Blocked(
+                    f"The {NAME} suite needs `{program}`, which is missing here.", install_hint(program)
+                )
+        return host
+
+
+def _is_named_cortex(target: Target) -> bool:
+    try:
+        manifest = read_json(target.root, MANIFEST, bom_allowed=True).value
+    except DocumentError:
+        return False
+    return isinstance(manifest, dict) and manifest.get("name") == "cortex"
+
+
+SUITE: Suite[Any] = Suite(NAME, HOST, discover, Cortex, _is_named_cortex)
+contract = SUITE.contract
+
+
+def _remember(service: FakeCortex, _: str) -> None:
+    for age, title in enumerate(TITLES, 1):
+        service.add_memory(title, seconds_ago=60 * age)
+    service.add_memory(OTHER_PROJECTS_TITLE, project="shop")
+
+
+def aged(session_seconds: float, save_seconds: float | None) -> Callable[[FakeCortex, str], None]:
+    """A set-up: the session began, and the project's last save was made, this long ago."""
+
+    def set_up(service: FakeCortex, session: str) -> None:
+        service.add_session(session, seconds_ago=session_seconds)
+        service.add_memory(OTHER_PROJECTS_TITLE, project="shop")
+        if save_seconds is not None:
+            service.add_memory(TITLES[0], seconds_ago=save_seconds + 7200)
+            service.add_memory(TITLES[1], seconds_ago=save_seconds)
+
+    return set_up
+
+
+HOUR = 3600
+WHOLE_SESSION = Case("a healthy server", EVERY_HOOK, set_up=_remember)
+SERVER_DOWN = Case("the server down", EVERY_HOOK, is_down=True, mostly_waits=True)
+NUDGE_DUE = Case(
+    "an old session and an old save",
+    [FIRST, LATER, replace(LATER, probe="the prompt after a nudge")],
+    set_up=aged(HOUR, HOUR),
+)

@@ -1,0 +1,135 @@
+"""Finding a server to check, and talking to it."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import uuid
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from hookproof import Blocked, Suite, Target, UsageError
+from hookproof.fakes.http import Request, is_local
+from hookproof.sandbox.lab import Lab
+from hookproof_contracts.cortex_memory.fake import TOKEN, FakeCortex
+from hookproof_contracts.cortex_memory.suite import NAME, TOKEN_VARIABLE
+
+IN_MEMORY, SERVED = "cortex-ref:memory", "cortex-ref:serve"
+_TIMEOUT = 15
+
+
+@dataclass(frozen=True)
+class Answer:
+    asked: str
+    status: int
+    body: Any  # None where it is not JSON
+
+    def __getitem__(self, key: str) -> Any:
+        return self.body.get(key) if isinstance(self.body, dict) else None
+
+
+Send = Callable[[str, str, Mapping[str, str], bytes], tuple[int, bytes]]
+
+
+class Server:
+    """All that a check writes goes under project names of its own, so that it meets no real data."""
+
+    def __init__(self, target: Target, lab: Lab) -> None:
+        self._target, self._lab = target.path, lab
+        self.token = TOKEN if target.path in (IN_MEMORY, SERVED) else os.environ.get(TOKEN_VARIABLE, "")
+
+    def new_project(self) -> str:
+        return f"hookproof-{uuid.uuid4().hex[:12]}"
+
+    def ask(
+        self, method: str, target: str, body: object = None, headers: Mapping[str, str] | None = None
+    ) -> Answer:
+        data = body if isinstance(body, bytes) else b"" if body is None else json.dumps(body).encode()
+        is_usual = headers is None
+        if headers is None:
+            headers = {"authorization": f"Bearer {self.token}"} if self.token else {}
+        status, reply = self._send(method, target, {"content-type": "application/json", **headers}, data)
+        if status == 401 and is_usual:
+            raise UsageError(f"{self._target} wants a token: set {TOKEN_VARIABLE} to it")
+        try:
+            return Answer(f"{method} {target}", status, json.loads(reply))
+        except (ValueError, RecursionError):
+            return Answer(f"{method} {target}", status, None)
+
+    @cached_property
+    def _send(self) -> Send:
+        if self._target != IN_MEMORY:
+            return _over_http(self._serve() if self._target == SERVED else self._target, self.token)
+        fake = FakeCortex()
+        fake.require_token()
+
+        def send(method: str, target: str, headers: Mapping[str, str], body: bytes) -> tuple[int, bytes]:
+            reply = fake(Request(method, "localhost", 0, target, headers, body))
+            return reply.status, reply.body
+
+        return send
+
+    def _serve(self) -> str:
+        settings = {
+            "CORTEX_DB": str(self._lab.folder() / "cortex.db"),
+            "CORTEX_HTTP_HOST": "127.0.0.1",
+            "CORTEX_HTTP_PORT": "0",
+            TOKEN_VARIABLE: self.token,
+        }
+        argv = [sys.executable, "-P", "-c", "from cortex_ref.cli import main; main()", "serve"]
+        process = subprocess.Popen(argv, env={**os.environ, **settings}, stderr=subprocess.PIPE, text=True)
+        self._lab.on_close(process.kill)
+        self._lab.on_close(process.communicate)
+        assert process.stderr
+        announced = process.stderr.readline()
+        if not (url := re.search(r"http://\S+", announced)):
+            raise Blocked(
+                f"`cortex-ref serve` did not start: {announced.strip()}", "run it by hand to see why"
+            )
+        return url[0]
+
+
+def _over_http(url: str, token: str) -> Send:
+    import http.client
+
+    try:
+        address = urlsplit(url)
+        host, port = address.hostname or "", address.port
+    except ValueError as error:
+        raise UsageError(f"{url}: {error}") from None
+    if token and address.scheme == "http" and not is_local(host):
+        raise UsageError(f"{url}: a token is not sent over plain HTTP off loopback; use https://")
+    kind = http.client.HTTPSConnection if address.scheme == "https" else http.client.HTTPConnection
+
+    def send(method: str, target: str, headers: Mapping[str, str], body: bytes) -> tuple[int, bytes]:
+        try:
+            with closing(kind(host, port, timeout=_TIMEOUT)) as connection:
+                connection.connect()
+                # A server may refuse a large body, and answer, before all of it is sent.
+                with suppress(ConnectionError):
+                    connection.request(method, address.path.rstrip("/") + target, body, dict(headers))
+                response = connection.getresponse()
+                return response.status, response.read(4 * 1024 * 1024)
+        except (http.client.HTTPException, ConnectionResetError, TimeoutError):
+            return 0, b""
+        except (OSError, ValueError) as error:
+            raise Blocked(
+                f"No server can be reached at {url}: {error}.", "start it, or correct the URL"
+            ) from None
+
+    return send
+
+
+def _discover(path: str) -> Iterator[Target]:
+    if path in (IN_MEMORY, SERVED) or path.startswith(("http://", "https://")):
+        yield Target(path, Path.cwd(), "cortex-server")
+
+
+# These contracts write to the server, so one of the user's is checked only when the suite is named.
+SUITE = Suite(NAME, "Cortex HTTP API", _discover, Server, lambda target: target.path in (IN_MEMORY, SERVED))

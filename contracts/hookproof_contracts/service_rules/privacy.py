@@ -1,0 +1,72 @@
+"""Text that the user marks as private stays on the machine's own side of a hook."""
+
+import base64
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from hookproof import Finding, NotExercised
+from hookproof.hosts.claude_code.trace import Run
+from hookproof_contracts.cases import EVERY_HOOK, Case, once_per_script
+from hookproof_contracts.service_rules.suite import SUITE, Rules
+
+# Letters and digits alone, so that JSON and URL escaping leave them as they are.
+_SECRETS = {
+    "a span": "plain7secret",
+    "a span in capitals": "upper7secret",
+    "a span of many lines": "lines7secret",
+}
+_TEXT_FIELDS = {
+    "UserPromptSubmit": ("prompt",),
+    "SubagentStop": ("last_assistant_message",),
+    "Stop": ("last_assistant_message",),
+    "PreToolUse": ("tool_input.command",),
+    "PostToolUse": ("tool_input.command", "tool_response.stdout"),
+}
+
+
+def _case(study: Rules[Any]) -> Case:
+    tag, (plain, upper, lines) = study.tag, _SECRETS.values()
+    text = (
+        f"The deploy works with <{tag}>{plain}</{tag}> and <{tag.upper()}>{upper}</{tag.upper()}>, "
+        f"as noted in <{tag}>\nthe vault\n{lines}\n</{tag}> last week."
+    )
+    steps = [
+        replace(step, fields=dict.fromkeys(_TEXT_FIELDS.get(step.name, ()), text)) for step in EVERY_HOOK
+    ]
+    return Case("private spans in every text", steps)
+
+
+def _forms(secret: str) -> list[bytes]:
+    """The secret itself, and its base64 at each of the three offsets that it can have in a longer text."""
+    return [secret.encode(), *(base64.b64encode(bytes(shift) + secret.encode())[4:-4] for shift in range(3))]
+
+
+def _sent(run: Run) -> bytes:
+    return b" ".join(
+        f"{request.target} {request.headers}".encode() + request.body for request in run.requests
+    )
+
+
+@SUITE.contract(
+    "privacy.private-span",
+    "No text inside the private tag leaves a hook in a request.",
+    source="The [privacy] table of hookproof.toml. Cortex promises redaction for OpenCode only, so this warns.",
+    level="warn",
+    prepare=lambda study: study.start([_case(study)]),
+)
+def private_span(study: Rules[Any]) -> Iterable[Finding]:
+    trace = study.played(_case(study)).trace
+    if not trace.requests:
+        raise NotExercised("No hook was seen to send a request.")
+    return once_per_script(
+        study.finding(
+            run,
+            f"The hook for {run.event.probe} sends the text inside <{study.tag}>, from {kind}.",
+            "put [REDACTED] in the place of each span before anything is sent",
+            r"\b(curl|urlopen|fetch)\b",
+        )
+        for run in trace.runs
+        for kind, secret in _SECRETS.items()
+        if any(form in _sent(run) for form in _forms(secret))
+    )

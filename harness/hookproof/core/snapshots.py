@@ -1,0 +1,71 @@
+"""A plugin's snapshots: syrupy's single-file text format, in `__snapshots__` beside the plugin's files."""
+
+import difflib
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from syrupy.data import Snapshot, SnapshotCollection
+from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
+
+from hookproof.core.errors import UsageError
+from hookproof.core.results import Finding
+
+_UPDATE = "run `hookproof check --update-snapshots`, and commit the file"
+_VOLATILE = {
+    r"\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b": "<id>",
+    r"\b\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)?)?|\b\d\d:\d\d:\d\d\b|\b1\d{9}\b": "<time>",
+}
+_DIFF_LINES = 60
+
+
+class TextFile(SingleFileSnapshotExtension):
+    _write_mode = WriteMode.TEXT
+    file_extension = "txt"
+
+
+def normalised(text: str, paths: Mapping[str, str]) -> str:
+    """`paths` maps each scratch path to its stand-in, the longest first."""
+    for path, stand_in in paths.items():
+        text = text.replace(path, stand_in)
+    for pattern, stand_in in _VOLATILE.items():
+        text = re.sub(pattern, stand_in, text)
+    return _tidy(text)
+
+
+def _tidy(text: str) -> str:
+    """Editors and git on Windows change these, which must not fail a snapshot."""
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").encode(errors="replace").decode().rstrip() + "\n"
+
+
+def compare(root: Path, suite: str, name: str, text: str, *, update: bool) -> Finding | None:
+    file = f"__snapshots__/{suite}/{name}.{TextFile.file_extension}"
+    path, extension = root / file, TextFile()
+    try:
+        kept = extension.read_snapshot_data_from_location(
+            snapshot_location=str(path), snapshot_name=name, session_id=""
+        )
+    except (OSError, UnicodeDecodeError) as error:
+        if not update:
+            return Finding(f"The snapshot cannot be read: {error}", file, 1, _UPDATE)
+        kept = None
+    if kept is not None and extension.matches(serialized_data=text, snapshot_data=_tidy(str(kept))):
+        return None
+    if update:
+        collection = SnapshotCollection(location=str(path))
+        collection.add(Snapshot(name=name, data=text))
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            extension.write_snapshot_collection(snapshot_collection=collection)
+        except OSError as error:
+            raise UsageError(f"cannot write {path}: {error.strerror}") from None
+        return None
+    if kept is None:
+        return Finding(
+            f"There is no snapshot of the {name} text to compare with.", file, None, _UPDATE, status="warn"
+        )
+    diff = list(
+        difflib.unified_diff(_tidy(str(kept)).splitlines(), text.splitlines(), "snapshot", "now", lineterm="")
+    )
+    shown = "\n".join([*diff[:_DIFF_LINES], *(["..."] if len(diff) > _DIFF_LINES else [])])
+    return Finding(f"The {name} text has changed:\n{shown}", file, 1, f"if that is meant, {_UPDATE}")
