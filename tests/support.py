@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 
@@ -46,3 +47,14 @@ def hookproof(*arguments, env=None, cwd=None):
 def problems(report):
     results = (result for target in report.targets for result in target.results)
     return [result for result in results if result.status not in ("pass", "skip")]
+
+
+def path_without(folder, *missing):
+    """A PATH with the usual programs, less some."""
+    folder.mkdir()
+    usual = ("sh", "bash", "cat", "tee", "env", "jq", "git", "curl", "node", "timeout", "bwrap")
+    programs = {name: shutil.which(name) for name in usual} | {"python3": os.path.realpath(sys.executable)}
+    for name, real in programs.items():
+        if real and name not in missing:
+            (folder / name).symlink_to(real)
+    return {"PATH": str(folder)}

@@ -3,7 +3,6 @@
 import json
 import os
 import pty
-import shutil
 import subprocess
 import sys
 
@@ -13,21 +12,9 @@ import pytest
 from hookproof.cli import main
 from hookproof_fixtures import ROOT
 from hookproof_fixtures.broken import examples_of
-from support import hookproof, plugin_with, write_files
+from support import hookproof, path_without, plugin_with, write_files
 
 NEEDS_JQ = {"Stop": "jq . >/dev/null 2>&1; exit 0"}
-
-
-def path_without(folder, *missing):
-    """A PATH with the usual programs, less some."""
-    folder.mkdir()
-    for name in {"sh", "bash", "cat", "tee", "env", "jq", "git", "curl", "node", "timeout", "bwrap"} - set(
-        missing
-    ):
-        if real := shutil.which(name):
-            (folder / name).symlink_to(real)
-    (folder / "python3").symlink_to(os.path.realpath(sys.executable))
-    return {"PATH": str(folder)}
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import pytest
 
 from hookproof import check
-from hookproof.core.suite import installed_suites
+from hookproof_contracts.claude_code import SUITE
 from hookproof_fixtures.broken import examples
 from support import needs_namespace, problems
 
@@ -15,8 +15,7 @@ def results_of(report, contract):
 
 
 def test_every_contract_has_an_example():
-    contracts = {contract.id for suite in installed_suites() for contract in suite.contracts}
-    assert contracts == {example.contract for example in examples()}
+    assert {contract.id for contract in SUITE.contracts} == {example.contract for example in examples()}
 
 
 @needs_namespace

@@ -6,7 +6,7 @@ from hookproof_contracts.claude_code.suite import SUITE
 
 # Importing a topic registers its contracts, in the order in which reports list them.
 for _topic in (
-    *("load", "wiring", "launch", "environment", "fields", "variables", "ordinary"),
+    *("load", "wiring", "launch", "environment", "fields", "variables", "intake", "ordinary"),
     *("output", "exits", "timing", "service", "state", "limits"),
 ):
     import_module(f"{__name__}.{_topic}")

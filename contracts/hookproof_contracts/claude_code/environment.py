@@ -132,6 +132,7 @@ def _on_another_machine(study: Study, quirk: Quirk, otherwise: str, fix: str) ->
         if quirk in (run := trouble.run).scenario.world.quirks:
             message = f"The hook fails on {occasion(run)}: {excerpt(error_text(run))}"
             yield study.finding(run, message, place_of_error(study.host, run), fix)
+            return
 
 
 @contract(
@@ -142,7 +143,7 @@ def _on_another_machine(study: Study, quirk: Quirk, otherwise: str, fix: str) ->
 )
 def encoding(study: Study) -> Iterator[Finding]:
     fix = 'read `sys.stdin.buffer`, print ASCII-escaped JSON, and open files with encoding="utf-8"'
-    return first_at_each_place(_on_another_machine(study, Quirk.LEGACY_ENCODING, "No Python hook ran.", fix))
+    return _on_another_machine(study, Quirk.LEGACY_ENCODING, "No Python hook ran.", fix)
 
 
 @contract(
@@ -153,4 +154,4 @@ def encoding(study: Study) -> Iterator[Finding]:
 )
 def module_type(study: Study) -> Iterator[Finding]:
     fix = "name the file .cjs, or add a package.json to the plugin"
-    return first_at_each_place(_on_another_machine(study, Quirk.MODULE_PARENT, "No CommonJS hook ran.", fix))
+    return _on_another_machine(study, Quirk.MODULE_PARENT, "No CommonJS hook ran.", fix)

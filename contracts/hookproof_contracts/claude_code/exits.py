@@ -12,11 +12,12 @@ from hookproof.hosts.claude_code.trace import Run
 from hookproof_contracts.claude_code.evidence.causes import Cause
 from hookproof_contracts.claude_code.evidence.scenarios import Kind
 from hookproof_contracts.claude_code.evidence.study import Study, first_at_each_place, occasion
-from hookproof_contracts.claude_code.evidence.symptoms import Symptom, error_text, outside_hosts
+from hookproof_contracts.claude_code.evidence.swallowed import swallowed_errors
+from hookproof_contracts.claude_code.evidence.symptoms import EXITS_2, Symptom, error_text, outside_hosts
 from hookproof_contracts.claude_code.suite import contract, recorded
 
 _SOURCE = recorded("Handling of exit codes", "exit-code")
-_BLOCKS = r"""\bexit\W{1,2}2\b|["']deny\b|["']block\b"""
+_BLOCKS = rf"""{EXITS_2}|["']deny\b|["']block\b"""
 
 
 def consequence(run: Run) -> str:
@@ -41,7 +42,9 @@ def _crashes(study: Study) -> Iterator[Finding]:
     study.runs()
     for trouble in study.troubled([Cause.ITSELF, Cause.OUTSIDE_HOST], Symptom.CRASH, Symptom.HIDDEN_ERROR):
         run = trouble.run
-        place = place_of_error(study.host, run, rf"\bexit\W{{1,2}}{run.completed.exit}\b")
+        place = place_of_error(
+            study.host, run, rf"\bexit\W{{1,2}}{run.completed.exit}\b", r"\b(parse_args|grep)\b"
+        )
         if trouble.cause == Cause.OUTSIDE_HOST:
             message = f"Not judged: the hook failed after it could not reach {', '.join(outside_hosts(run))}."
             yield study.finding(run, message, place, "try it where that host can be reached", "skip")
@@ -49,8 +52,16 @@ def _crashes(study: Study) -> Iterator[Finding]:
         said = excerpt(error_text(run))
         how = f": {said.rstrip('.')}" if said else ", and says nothing"
         message = f"The hook fails on {occasion(run)}{how}. {consequence(run)}"
-        fix = "correct the error" if said else "end with `exit 0`: a last test that fails sets the exit code"
+        fix = (
+            "correct the error"
+            if said
+            else "end with `exit 0`; under `set -e`, add `|| true` where no match is fine"
+        )
         yield study.finding(run, message, place, fix)
+    for run, error, place in swallowed_errors(study.host, study.runs()):
+        what = "its own exit 2" if error.name == "SystemExit" else f"{error.name}: {excerpt(error.message)}"
+        message = f"On {occasion(run)}, the hook catches {what}, and exits 0 without doing its work."
+        yield study.finding(run, message, place, "correct the error, and catch only what is expected")
 
 
 @contract("claude.exit.blocks-nothing", "A guard that means to block does block.", source=_SOURCE)
@@ -65,7 +76,9 @@ def _false_blocks(study: Study) -> Iterator[Finding]:
         message = (
             f"On {occasion(run)}, the hook exits {code}, which blocks nothing and tells the model nothing."
         )
-        place = place_of_pattern(study.host, run.handler, rf"\b[eE]xit(Code)?\W{{1,3}}{code}\b")
+        place = place_of_pattern(
+            study.host, run.handler, rf"\bexit(Code)?\W{{1,3}}{code}\b", r"\b(exit\(\D|SystemExit)"
+        )
         yield study.finding(run, message, place, "exit 2, with the reason on stderr")
     for run in runs:
         if run.handler.event == "PreToolUse" and run.answer.halts and run.answer.decision != "block":

@@ -81,17 +81,19 @@ def _judge(study: Study, read: FieldRead, dead: Sequence[FieldRead]) -> Finding 
     right = [other for other in own if _is_one_of(other, meant)]
     if _has_real_alternative(read, real, fallbacks, scripts) or any(_is_near(read, other) for other in right):
         return None
-    if read.probe and (right or not meant):
+    is_retired = any(name in fields for fields in RETIRED_TOOLS.values())
+    reads_a_sibling = any(other.path[:-1] == read.path[:-1] != () and other.path in real for other in own)
+    if ((read.probe or name in _OTHER_HOSTS_FIELDS) and (right or not meant)) or (
+        is_retired and reads_a_sibling
+    ):
         return None
 
     belongs_elsewhere = any(read.path == (field,) for facts in EVENTS.values() for field in facts.fields)
     doubts = (
         right,
         read.computed_default or any(fallback.computed for fallback in fallbacks),
-        name in _OTHER_HOSTS_FIELDS,
         not meant and belongs_elsewhere and any(other.path == ("hook_event_name",) for other in own),
-        any(only_tests_type(script, line, name) for script in scripts)
-        and any(other.path[:-1] == read.path[:-1] != () and other.path in real for other in own),
+        reads_a_sibling and any(only_tests_type(script, line, name) for script in scripts),
     )
     names_its_tools = len(read.path) > 1 and None not in tools and len(tools) < 4
     subject = f"{event} for {' or '.join(map(str, tools))}" if names_its_tools else event

@@ -18,16 +18,19 @@ from hookproof.hosts.claude_code.places import (
 )
 from hookproof.hosts.claude_code.plugin import McpServer, Plugin
 from hookproof.hosts.claude_code.trace import Run
+from hookproof.sandbox.notes import Lookup
 from hookproof.source.syntax import text
 from hookproof_contracts.claude_code.evidence.causes import Cause, unshipped_file
 from hookproof_contracts.claude_code.evidence.obstacles import ANY_PROJECT_HAS, Barrier
 from hookproof_contracts.claude_code.evidence.references import INSTALL, paths_in
+from hookproof_contracts.claude_code.evidence.scenarios import Kind
 from hookproof_contracts.claude_code.evidence.study import Study, first_at_each_place, occasion
 from hookproof_contracts.claude_code.evidence.symptoms import error_text, symptom_of
 from hookproof_contracts.claude_code.evidence.witness import witnesses
 from hookproof_contracts.claude_code.suite import contract, recorded, reported
 
 _SOURCE = recorded("How commands are started", "launch-path")
+_TESTED_FOR = re.compile(r"""\b(?:exists|isfile|existsSync)\(\s*["']([\w./-]+)["']\s*\)""")
 
 
 def _barred(study: Study, barrier: Barrier) -> Iterator[Finding]:
@@ -142,7 +145,11 @@ def relative_path(study: Study) -> Iterator[Finding]:
 def _opened_in_the_project(study: Study) -> Iterator[Finding]:
     for run in study.record.runs if study.plugin.scope == "plugin" else ():
         found = {os.path.basename(lookup.name) for lookup in run.notes.opened if lookup.found}
-        for lookup in run.notes.opened:
+        # A file that is tested for and not found is never opened, so only the code shows it.
+        code = "".join(
+            script.code for script in study.host.scripts[run.handler] if run.scenario.name == Kind.SESSION
+        )
+        for lookup in (*run.notes.opened, *map(Lookup, _TESTED_FOR.findall(code))):
             if not os.path.isabs(lookup.name) and os.path.basename(lookup.name) not in found:
                 place = place_of_frames(study.host, run, lookup.frames, lookup.name)
                 beside = posixpath.join(posixpath.dirname(place[0]), lookup.name)
@@ -223,7 +230,7 @@ def _needs_the_checkout(study: Study) -> Iterator[Finding]:
         message = f"It needs its folder to be named `{root.name}`. Installed, the hook {_misbehaviour(run)}"
         yield study.finding(run, message, place, "find the plugin's files from CLAUDE_PLUGIN_ROOT itself")
     fix = "ship it inside the plugin's folder"
-    barred = {found.handler for found in study.obstacles if found.barrier == Barrier.UNSHIPPED}
+    barred = {found.handler for found in study.obstacles if found.finding.status is None}
     for run in study.record.runs:
         if run in study.needs or run.handler in barred:
             continue
@@ -238,4 +245,11 @@ def _needs_the_checkout(study: Study) -> Iterator[Finding]:
             where = near_checkout(host, name.partition(".")[0])
             found = f" The checkout has it at `{os.path.relpath(where, root)}`." if where else ""
             message = f"The hook imports `{name}`, which it cannot find once the plugin is installed.{found}"
-            yield study.finding(run, message, place, f"{fix}, and import it from there")
+            yield study.finding(
+                run,
+                message,
+                place,
+                "put its folder on `sys.path`, from CLAUDE_PLUGIN_ROOT"
+                if where and where.is_relative_to(root)
+                else fix,
+            )

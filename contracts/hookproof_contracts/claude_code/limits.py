@@ -4,10 +4,9 @@ from collections.abc import Iterator
 
 from hookproof import Finding
 from hookproof.core.words import excerpt
-from hookproof.hosts.claude_code.dispatch import BACKGROUND_GRACE
 from hookproof.hosts.claude_code.places import place_of_pattern
 from hookproof.sandbox.supervise import OUTPUT_LIMIT, PIPE_GRACE, PROCESS_LIMIT, Ending
-from hookproof_contracts.claude_code.evidence.scenarios import Kind
+from hookproof_contracts.claude_code.evidence.scenarios import LEFTOVER_GRACE, WATCHED_FOR_LEFTOVERS
 from hookproof_contracts.claude_code.evidence.study import Study, first_at_each_place, occasion
 from hookproof_contracts.claude_code.suite import contract, recorded, reported
 
@@ -56,13 +55,13 @@ def processes(study: Study) -> Iterator[Finding]:
 )
 def leftover(study: Study) -> Iterator[Finding]:
     findings = []
-    for run in study.runs(lambda run: run.scenario.name != Kind.SERVICE):
+    for run in study.runs(lambda run: run.scenario.name in WATCHED_FOR_LEFTOVERS):
         place = place_of_pattern(study.host, run.handler, _IN_BACKGROUND)
         if run.survivors:
             process = excerpt(" ".join(run.survivors[0].argv), 200)
             message = (
                 f"The {run.handler.event} hook left `{process}` running. "
-                f"The host never stops it; hookproof did, {BACKGROUND_GRACE:g} s after the scenario."
+                f"The host never stops it; hookproof did, {LEFTOVER_GRACE:g} s after the scenario."
             )
             findings.append(
                 study.finding(run, message, place, "make it end by itself, or stop it on SessionEnd")

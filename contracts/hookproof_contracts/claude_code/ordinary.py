@@ -69,7 +69,10 @@ def _bypasses(study: Study) -> Iterator[Finding]:
             message = f"The guard lets {occasion(run)} through, though it stops the same without them."
             place = place_of_pattern(study.host, run.handler, r"\becho\b.*\|\s*jq", r"\b(grep|sed|read)\b")
             yield study.finding(
-                run, message, place, "parse the event as JSON, fed by printf '%s' and not by echo"
+                run,
+                message,
+                place,
+                "read the event with a JSON parser, and do not pass it through `echo` under /bin/sh",
             )
 
 

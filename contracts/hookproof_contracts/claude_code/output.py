@@ -15,7 +15,7 @@ from hookproof_contracts.claude_code.evidence.causes import Cause
 from hookproof_contracts.claude_code.evidence.probes import MEGABYTE
 from hookproof_contracts.claude_code.evidence.scenarios import TRIGGERING, Kind
 from hookproof_contracts.claude_code.evidence.study import Study, first_at_each_place, occasion
-from hookproof_contracts.claude_code.evidence.symptoms import Symptom, sounds_like_a_block
+from hookproof_contracts.claude_code.evidence.symptoms import EXITS_2, Symptom, sounds_like_a_block
 from hookproof_contracts.claude_code.suite import contract, recorded
 
 _LOST = recorded("Handling of hook output", "output-lost")
@@ -59,7 +59,7 @@ def _block_fix(run: Run) -> str:
         return 'answer with "decision": {"behavior": "allow" or "deny"}, inside `hookSpecificOutput`'
     if run.handler.facts.block in (None, "error"):
         return f"{run.handler.event} cannot block; exit 0, or check on PreToolUse or UserPromptSubmit"
-    return "write the reason to stderr and exit 2"
+    return "write the reason to stderr and exit 2, from the script itself and not from a subshell"
 
 
 @contract(
@@ -87,6 +87,8 @@ def _rejections(study: Study) -> Iterator[Finding]:
         )
         if "`decision`" in why and run.handler.event == "PreToolUse":
             fix = "use `hookSpecificOutput.permissionDecision`, with allow, deny or ask"
+        elif "left out" in why:
+            fix = _context_fix(run)
         elif "hookEventName" in why:
             fix = f'put "hookEventName": "{run.handler.event}" in `hookSpecificOutput`'
         yield study.finding(run, f"On {occasion(run)}, the host drops the whole answer: {why}.", place, fix)
@@ -114,10 +116,14 @@ def _losses(study: Study) -> Iterator[Finding]:
             only_on_a_trigger = run.scenario.name in TRIGGERING and run.handler not in chatty
             if harm := _harm(run, dropped, only_on_a_trigger=only_on_a_trigger):
                 status, fix = harm
-                message = f"On {occasion(run)}, {dropped.why}. Lost: {excerpt(dropped.text, 90)}"
-                place = place_of_wording(
-                    study.host, run.handler, dropped.key or dropped.text, r"\bexit\W{1,2}2\b"
+                is_answer = dropped.kind == "plain" and _HOST_JSON.search(dropped.text)
+                why = (
+                    "text around the JSON makes the host ignore the whole answer"
+                    if is_answer
+                    else dropped.why
                 )
+                message = f"On {occasion(run)}, {why}. Lost: {excerpt(dropped.text, 90)}"
+                place = place_of_wording(study.host, run.handler, dropped.key or dropped.text, EXITS_2)
                 yield study.finding(
                     run, message, place, fix, status if run.handler.facts.observed else "warn"
                 )
@@ -201,7 +207,7 @@ def too_large(study: Study) -> Iterator[Finding]:
         study.finding(
             run,
             f"On {occasion(run)}, {dropped.why}.",
-            place_of_pattern(study.host, run.handler, "additionalContext"),
+            place_of_pattern(study.host, run.handler, "additionalContext", r"\b(print|echo|cat|log)\b"),
             fix,
         )
         for run in study.runs(
@@ -228,9 +234,7 @@ def _unexplained_blocks(study: Study) -> Iterator[Finding]:
             said = next((d for d in run.answer.dropped if d.kind in ("plain", "key", "stderr")), None)
             astray = f" Its text is lost, since {said.why}." if said else ""
             message = f"On {occasion(run)}, the hook blocks with no reason, so nobody learns why.{astray}"
-            place = place_of_pattern(
-                study.host, run.handler, r"\bexit\W{1,2}2\b" if by_exit else r"deny|\bblock\b"
-            )
+            place = place_of_pattern(study.host, run.handler, EXITS_2 if by_exit else r"deny|\bblock\b")
             yield study.finding(run, message, place, fix)
 
 

@@ -1,4 +1,4 @@
-"""A hook expects no event data from its environment or its arguments."""
+"""A hook expects no event data from its environment."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,14 +7,13 @@ from hookproof import Finding
 from hookproof.core.words import closest
 from hookproof.hosts.claude_code.facts import HOST
 from hookproof.hosts.claude_code.launch import PLACEHOLDERS, plugin_variables
-from hookproof.hosts.claude_code.places import entry_script
 from hookproof.hosts.claude_code.plugin import Handler
 from hookproof.source.alternatives import fallback_for
 from hookproof.source.shell import commands
-from hookproof.source.variables import VariableRead, environment_reads, first_argument_read
+from hookproof.source.variables import VariableRead, environment_reads
 from hookproof_contracts.claude_code.evidence.meanings import likely_meant, real_paths
 from hookproof_contracts.claude_code.evidence.obstacles import Barrier
-from hookproof_contracts.claude_code.evidence.study import Study, first_at_each_place
+from hookproof_contracts.claude_code.evidence.study import Study
 from hookproof_contracts.claude_code.suite import contract, recorded
 
 _SOURCE = recorded("The environment of a hook", "wrong-input")
@@ -122,30 +121,3 @@ def _judge(
     )
     message = f"Reads the variable `{name}`, which {HOST} does not set on {event}."
     return Finding(message, read.script.file, read.line, fix, status="warn" if doubtful else None)
-
-
-@contract(
-    "claude.input.argument",
-    "A hook takes its event from standard input, and not from an argument that nobody passes.",
-    source=_SOURCE,
-)
-def argument(study: Study) -> Iterator[Finding]:
-    return first_at_each_place(_expects_arguments(study))
-
-
-def _expects_arguments(study: Study) -> Iterator[Finding]:
-    runs = study.runs()
-    listening = {run.handler for run in runs if run.completed.read_stdin}
-    for handler, run in {run.handler: run for run in reversed(runs) if run.handler not in listening}.items():
-        script = entry_script(study.host, handler)
-        calls = [
-            command
-            for command in commands(handler.script)
-            if script.file.rpartition("/")[2] in command.words[-1].text
-        ]
-        if (calls or script is handler.script) and (line := first_argument_read(script)):
-            code = script.text.split("\n")[0 if script.one_line else line - script.first_line]
-            has_default = re.search(r"\$\{1:?-[^}]|else\s+(?![\"']{2}|None)|(\|\||\?\?)\s*[\"']\w", code)
-            if not has_default and not re.search(r"""[=!]=+\s*["']?-|case\b""", code):
-                message = "The hook reads an argument that the command does not pass, and never the event."
-                yield study.finding(run, message, (script.file, line), "read the JSON on standard input")

@@ -44,6 +44,15 @@ class Lookup:
 
 
 @dataclass(frozen=True)
+class Raised:
+    """An error in the plugin's Python or JavaScript, whether or not it was caught."""
+
+    name: str
+    message: str
+    frames: tuple[Frame, ...]
+
+
+@dataclass(frozen=True)
 class Connection:
     host: str
     port: int
@@ -60,6 +69,7 @@ class Notes:
     missing_modules: list[Lookup] = field(default_factory=list)
     opened: list[Lookup] = field(default_factory=list)
     connections: list[Connection] = field(default_factory=list)
+    raised: list[Raised] = field(default_factory=list)
     timers: list[float] = field(default_factory=list)
 
 
@@ -119,5 +129,7 @@ def _add_runtime_note(notes: Notes, note: dict[str, Any]) -> None:
             notes.opened.append(Lookup(note["path"], frames, note["found"]))
         case "connect":
             notes.connections.append(Connection(note["host"], int(note["port"]), note["deadline"], frames))
+        case "exception":
+            notes.raised.append(Raised(note["name"], note["message"], frames))
         case "timer":
             notes.timers.append(float(note["seconds"]))

@@ -18,6 +18,7 @@ _MATCHING_CALL = re.compile(
 _COLLECTIONS = ("list", "tuple", "set", "array")
 _COMPARISONS = ("comparison_operator", "switch_case", "case_pattern")
 _LOOKS_LIKE_REGEX = re.compile(r"\\[sSbdw.(]|\.[*+]|^\^|\$$|\[.+\]|\||\(\?")
+_JSON_STRING = re.compile(r'"((?:[^"\\]|\\.)*)"(\s*:)?')
 _JQ_TEST = re.compile(r'(?:test|contains|startswith|endswith)\(\s*"((?:[^"\\]|\\.)+)"|==\s*"([^"\\]+)"')
 
 
@@ -33,6 +34,16 @@ def sought_texts(scripts: Sequence[Script], ignored: Collection[str]) -> list[st
     joined = [" ".join(texts[0] for texts in line) for line in by_line.values() if 1 < len(line) <= 4]
     everything = [" ".join(dict.fromkeys(alone[:12]))] if len(by_line) > 1 else []
     return list(dict.fromkeys([*everything, *alone, *joined]))
+
+
+def listed_texts(file: str, data: str, ignored: Collection[str]) -> list[str]:
+    """The same for a data file: its string values, or else its lines."""
+    if file.endswith(".json"):
+        items = [item.replace("\\\\", "\\") for item, colon in _JSON_STRING.findall(data) if not colon]
+    else:
+        lines = (line.strip() for line in data.splitlines() if not line.lstrip().startswith("#"))
+        items = [re.sub(r"^(- +)?([\w-]+ ?[:=] +)?", "", line).strip("\"',") for line in lines]
+    return [sought for item in items for sought in map(str.strip, _either(item)) if _usable(sought, ignored)]
 
 
 def _usable(sought: str, ignored: Collection[str]) -> bool:

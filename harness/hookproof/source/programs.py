@@ -148,6 +148,12 @@ def _goes_on(node: Node) -> bool:
     return node.type in ("call", "call_expression") and not _ONLY_REPORTS.search(field(node, "function"))
 
 
+def catches_everything(script: Script, line: int) -> bool:
+    """False where the error at `line` is caught by its name, which shows that the author expects it."""
+    clauses = [text(clause).partition(":")[0] for clause in _handlers_around(script, line)]
+    return not any(re.match(r"except\s+\(?\s*(?!(Base)?Exception\b)\w", clause) for clause in clauses)
+
+
 def gives_up(script: Script, line: int) -> bool:
     """Whether a failure of the Python or JavaScript at `line` is caught only to exit."""
     return any(

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
 from hookproof.sandbox.files import Shipment
@@ -12,6 +12,8 @@ from hookproof.source.syntax import LanguageName, Script, string_value, text, wa
 
 LARGEST_SCRIPT = 500_000
 MOST_SCRIPTS = 200
+_DATA_FILE = re.compile(r"[\w-]+\.(?:json|txt|ya?ml|toml|conf|list)\b")
+_NOT_DATA = ("hooks.json", "plugin.json", "package.json", "package-lock.json", "settings.json")
 _BY_SUFFIX: dict[str, LanguageName] = {
     **dict.fromkeys((".sh", ".bash", ".zsh"), "bash"),
     **dict.fromkeys((".js", ".cjs", ".mjs", ".ts", ".mts"), "javascript"),
@@ -60,6 +62,15 @@ class Code:
                     files.add(file)
                     scripts.append(found)
         return scripts
+
+    def data_named_by(self, scripts: Sequence[Script]) -> Iterator[tuple[str, str]]:
+        """The name and text of each small data file that the scripts name, such as a list of patterns."""
+        for script in scripts:
+            for mention in dict.fromkeys(_DATA_FILE.findall(script.code)):
+                file = self._resolve(mention, script.file)
+                if file and os.path.basename(file) not in _NOT_DATA and (path := self._root / file).is_file():
+                    with path.open(errors="replace", encoding="utf-8") as opened:
+                        yield file, opened.read(LARGEST_SCRIPT // 10)
 
     def _resolve(self, mention: str, beside: str) -> str | None:
         tail = re.sub(r"^(\.{0,2}/)+", "", re.split(r"\$\{\w+\}|\$\(\.\.\.\)|\{[^}]*\}", mention)[-1])
@@ -145,6 +156,7 @@ def _inlined(script: Script) -> Iterator[Script]:
                 script.line_at(row),
                 inline=True,
                 one_line=script.one_line,
+                from_stdin=not command.inline_code,
                 under_sh=command.name in SHELLS[:2],
             )
 

@@ -19,6 +19,7 @@ class Script:
     first_line: int = 1
     inline: bool = False  # a part of a file, such as a command in hooks.json or the text after `python -c`
     one_line: bool = False  # its line breaks are escapes in the file
+    from_stdin: bool = False  # the interpreter reads this code from its standard input
     under_sh: bool = False  # shell code that /bin/sh runs
 
     @cached_property

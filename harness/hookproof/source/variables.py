@@ -44,10 +44,10 @@ def _reads(script: Script) -> Iterator[VariableRead]:
 
 def _assigned(script: Script) -> Iterator[str]:
     if script.language != "bash":
-        # env["X"] = ..., process.env.X = ..., {"X": ...} and X=... in a call
-        for match in re.finditer(r"""\b([A-Z_][A-Z_\d]*)(["']\]\s*=[^=]|["']?\s*:\s|=[^=])""", script.code):
-            yield match[1]
-        yield from re.findall(r"\benv\.(\w+)\s*=[^=]", script.code)
+        yield from re.findall(r"""\benv(?:iron)?(?:\.|\[["'])(\w+)(?:["']\])?\s*=[^=]""", script.code)
+        # The keys of an environment that is built for a child
+        for node in script.nodes("pair", "keyword_argument"):
+            yield (field(node, "key") or field(node, "name")).strip("\"'")
         return
     for node in script.nodes("variable_assignment"):
         # NAME=${NAME:-} still takes its value from the environment.

@@ -42,6 +42,8 @@ class Trouble:
 def cause_of(host: Host, run: Run, symptom: Symptom, *, cannot_launch: bool, plain_too: bool) -> Cause | None:
     """None where the symptom does no harm. `plain_too` says that it also shows in the plain session."""
     kind, error = run.scenario.name, error_text(run)
+    if kind == Kind.MACHINE and not outside_hosts(run):
+        return None if plain_too or cannot_launch else Cause.MACHINE
     if cannot_launch and symptom in (Symptom.CRASH, Symptom.HIDDEN_ERROR):
         return Cause.LAUNCH
     if re.search(
@@ -67,7 +69,7 @@ def cause_of(host: Host, run: Run, symptom: Symptom, *, cannot_launch: bool, pla
         return Cause.ITSELF
     if symptom == Symptom.HIDDEN_ERROR and _is_about_the_project(run, error):
         return None
-    return Cause.ITSELF if kind in TRIGGERING else Cause.MACHINE if kind == Kind.MACHINE else Cause.INPUT
+    return Cause.ITSELF if kind in TRIGGERING else Cause.INPUT
 
 
 def _meant_to_block(run: Run, *, plain_too: bool) -> bool:

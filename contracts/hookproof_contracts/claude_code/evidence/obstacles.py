@@ -12,12 +12,10 @@ from hookproof import Finding
 from hookproof.core.results import Status
 from hookproof.hosts.claude_code.fire import rerun_command_for
 from hookproof.hosts.claude_code.host import Host
-from hookproof.hosts.claude_code.launch import PLACEHOLDERS, why_host_refuses
 from hookproof.hosts.claude_code.plugin import Handler
 from hookproof.source.bashisms import bashisms
 from hookproof.source.reach import interpreter_of
-from hookproof.source.shell import commands
-from hookproof.source.syntax import text
+from hookproof_contracts.claude_code.evidence.placeholders import ROOT, unfilled_placeholders
 from hookproof_contracts.claude_code.evidence.references import Reference, references
 from hookproof_contracts.claude_code.evidence.witness import witnesses
 
@@ -25,7 +23,6 @@ ANY_PROJECT_HAS = re.compile(
     r"(?i)(readme|claude|agents|license|changelog|todo|package|version)(\.\w+)?|\..*"
 )
 _PERSONAL = re.compile(r"/(Users|home)/[^/]+/|/root/|/opt/homebrew/|[A-Z]:[\\/]")
-_ROOT = "${CLAUDE_PLUGIN_ROOT}"
 
 
 class Barrier(Enum):
@@ -51,63 +48,14 @@ Found = tuple[Barrier, Finding]
 def obstacles(host: Host, handler: Handler) -> Iterator[Obstacle]:
     event = next(witnesses(handler, host.plugin), None)
     rerun = rerun_command_for(host.plugin.target.path, event) if event else None
-    found = list(_placeholders(handler))
+    found = [
+        (Barrier.PLACEHOLDER, Finding(message, handler.file, handler.line, fix))
+        for message, fix in unfilled_placeholders(handler)
+    ]
     for reference in () if found else references(host, handler):
         found += _of_reference(host, reference)
     for barrier, finding in (*found, *_dialect(host, handler)):
         yield Obstacle(handler, barrier, replace(finding, rerun=rerun))
-
-
-def _placeholders(handler: Handler) -> Iterator[Found]:
-    def at_handler(message: str, fix: str, barrier: Barrier = Barrier.PLACEHOLDER) -> Found:
-        return barrier, Finding(message, handler.file, handler.line, fix)
-
-    if refusal := why_host_refuses(handler):
-        fix = (
-            "use `args`, or $CLAUDE_PLUGIN_OPTION_<KEY>"
-            if "user_config" in refusal
-            else "use $CLAUDE_PROJECT_DIR"
-        )
-        yield at_handler(f"The host refuses to run this command: {refusal}.", fix)
-    elif handler.exec_form:
-        program, arguments = handler.spec["command"], handler.spec["args"]
-        for word in [program] if "-c" in arguments or "-e" in arguments else [program, *arguments]:
-            left = re.search(
-                r"^~/|\$\{?[A-Za-z_]\w+\}?", re.sub(rf"\$\{{({'|'.join(PLACEHOLDERS)})\}}", "", word)
-            )
-            if left and "user_config" not in left[0] and "/" in word:
-                message = f"With `args` there is no shell, so `{left[0]}` stays as it is written."
-                yield at_handler(
-                    message, f"write {_ROOT}, with braces; only the host's three paths are filled in"
-                )
-        if re.search(r"""^[\w.-]+ |^["']""", program):
-            message = f"With `args`, the whole of `{program}` is taken as the name of one program."
-            yield at_handler(
-                message, "name the program alone, and move the rest to `args`", Barrier.NOT_RUNNABLE
-            )
-    else:
-        for command in commands(handler.script):
-            for word in filter(None, (command.words[0], command.script)):
-                if re.search(r"""^'[^']*\$\{?CLAUDE_|\\\$\{?CLAUDE_""", text(word.node)):
-                    message = (
-                        f"The shell does not expand the variable in {text(word.node)}, and nor does the host."
-                    )
-                    yield at_handler(message, "use double quotes")
-                elif foreign := re.match(
-                    r"\$\{(?!CLAUDE_(?:PLUGIN_ROOT|PLUGIN_DATA|PROJECT_DIR)\b)(\w+)\}/|%(\w+)%", word.text
-                ):
-                    name = foreign[1] or foreign[2]
-                    is_set = re.search(rf"\b{name}(=|:?-)", handler.command) or name in (
-                        "HOME",
-                        "PWD",
-                        "TMPDIR",
-                    )
-                    if not is_set and re.search(
-                        r"(?i)plugin|root|claude|extension|skill|hook|workspace", name
-                    ):
-                        yield at_handler(
-                            f"The host does not set `{name}`, so the path leads nowhere.", f"use {_ROOT}"
-                        )
 
 
 def _of_reference(host: Host, reference: Reference) -> Iterator[Found]:
@@ -120,7 +68,7 @@ def _of_reference(host: Host, reference: Reference) -> Iterator[Found]:
         is_checkout = Path(path).is_relative_to(plugin.target.root)
         if (is_checkout or _PERSONAL.match(path)) and plugin.scope != "user" and not reference.optional:
             message = f"`{path}` is a path on one machine, which other users do not have."
-            yield here(Barrier.AUTHOR_PATH, message, f"use {_ROOT}, or find the program on PATH")
+            yield here(Barrier.AUTHOR_PATH, message, f"use {ROOT}, or find the program on PATH")
     elif reference.base == "install" and plugin.ships(path):
         yield from _not_runnable(host, reference)
     elif reference.base == "install" and not reference.optional:
@@ -141,7 +89,7 @@ def _of_reference(host: Host, reference: Reference) -> Iterator[Found]:
         beside_script = posixpath.normpath(posixpath.join(posixpath.dirname(reference.script.file), path))
         own = next((file for file in (path, beside_script) if file in plugin.files), None)
         if own and not (reference.role == "read" and ANY_PROJECT_HAS.fullmatch(path)):
-            anchor = _ROOT if plugin.scope == "plugin" else "$CLAUDE_PROJECT_DIR"
+            anchor = ROOT if plugin.scope == "plugin" else "$CLAUDE_PROJECT_DIR"
             folder = "the session's current folder" if reference.base == "relative" else "the user's project"
             works_at_first = plugin.scope != "plugin" and own == path
             message = f"`{reference.written}` is looked for in {folder}" + (

@@ -149,7 +149,7 @@ def surrounded(trigger: Event) -> tuple[Event, Event]:
         elif key == FILE:
             start = "/" if value.startswith("/") else ""
             plain[key] = f"{start}a/{value.lstrip('/')}"
-            awkward[key] = f'{start}a "b" {_SHELL_INJECTION}/{value.lstrip("/")}'
+            awkward[key] = f"{start}it's {_SHELL_INJECTION}'/{value.lstrip('/')}"
         elif key in (
             "prompt",
             "last_assistant_message",
@@ -161,5 +161,5 @@ def surrounded(trigger: Event) -> tuple[Event, Event]:
             awkward[key] = f'"a" {value} {_SHELL_INJECTION} C:\\dir\nb'
     return (
         replace(trigger, fields=plain, probe=f"{trigger.probe} amid other text"),
-        replace(trigger, fields=awkward, probe=f"{trigger.probe} amid quotes and a line break"),
+        replace(trigger, fields=awkward, probe=f"{trigger.probe} amid quotes and other punctuation"),
     )

@@ -12,8 +12,13 @@ from hookproof.hosts.claude_code.places import Place, place_of_frames, place_of_
 from hookproof.hosts.claude_code.trace import Run
 from hookproof.sandbox.notes import Spawn
 from hookproof.source import jq
+from hookproof.source.copies import names_in_copies
 from hookproof.source.jq import KeyPath
 from hookproof.source.scraping import scraped_keys
+from hookproof.source.syntax import Script
+from hookproof_contracts.claude_code.evidence.meanings import likely_meant
+
+_PARSES_STDIN = re.compile(r"json\.loads?\(\s*sys\.stdin|JSON\.parse\(.*(readFileSync\(0|stdin)")
 
 
 @dataclass(frozen=True)
@@ -39,11 +44,17 @@ class Reads:
     def __init__(self, host: Host) -> None:
         self._host = host
         self._places: dict[object, Place] = {}
+        self._in_code: dict[Script, tuple[list[tuple[str, int]], list[tuple[str, int, bool]]]] = {}
 
     def of(self, run: Run) -> Iterator[FieldRead]:
         for read in run.notes.reads:
             # What a hook stores in the event itself, and reads back, says nothing about the host.
             if read.found and not lookup(run.payload, read.path)[0]:
+                continue
+            # Copying or printing the event touches every field, and means nothing by it.
+            if read.found and not any(
+                read.path[-1] in script.code for script in self._host.scripts[run.handler]
+            ):
                 continue
             key = (run.handler, read.path, tuple(line for _, line in read.frames))
             if key not in self._places:
@@ -53,8 +64,18 @@ class Reads:
             if call.argv[0] == "jq":
                 yield from self._of_jq(run, call)
         for script in self._host.scripts[run.handler] if run.completed.read_stdin else ():
-            for name, line in scraped_keys(script):
-                yield FieldRead(run, (name,), (script.file, line), any_depth=True)
+            if script not in self._in_code:
+                self._in_code[script] = (
+                    list(scraped_keys(script)),
+                    list(names_in_copies(script, _PARSES_STDIN)),
+                )
+            scraped, copied = self._in_code[script]
+            yield from (
+                FieldRead(run, (name,), (script.file, line), any_depth=True) for name, line in scraped
+            )
+            for name, line, is_sure in copied:
+                if is_sure or name in run.payload or _resembles_a_field(run, name):
+                    yield FieldRead(run, (name,), (script.file, line))
 
     def _of_jq(self, run: Run, spawn: Spawn) -> Iterator[FieldRead]:
         call = jq.parse_call(spawn.argv[1:])
@@ -76,6 +97,12 @@ class Reads:
             yield FieldRead(
                 run, read.path, self._places[key], read.probe, alternatives, read.computed_default
             )
+
+
+def _resembles_a_field(run: Run, name: str) -> bool:
+    """Only names of several words: a class may well have a `message` or a `path` of its own."""
+    top_level = [(field,) for field in run.handler.facts.fields]
+    return bool(re.search(r"_|[a-z][A-Z]", name) and likely_meant((name,), top_level))
 
 
 def _part_of(payload: Mapping[str, Any], document: str | None) -> KeyPath | None:

@@ -26,7 +26,7 @@ from hookproof.hosts.claude_code.scenario import (
 )
 from hookproof.hosts.claude_code.trace import Run
 from hookproof.sandbox.project import ProjectKind
-from hookproof.source.literals import sought_texts
+from hookproof.source.literals import listed_texts, sought_texts
 from hookproof_contracts.claude_code.evidence import probes
 from hookproof_contracts.claude_code.evidence.witness import SAMPLE_MCP_TOOL, selected_values, witnesses
 
@@ -56,6 +56,8 @@ class Kind(StrEnum):
 
 
 TRIGGERING = (Kind.TRIGGERS, Kind.LITERALS)
+WATCHED_FOR_LEFTOVERS = (Kind.SESSION, *TRIGGERING)
+LEFTOVER_GRACE = 3.0  # seconds for background work to end by itself
 
 
 @dataclass(frozen=True)
@@ -77,8 +79,16 @@ class Planner:
     ) -> Scenario:
         """SessionStart hooks always run, since later hooks may rely on what they set up."""
         kept = {*about, *(handler for handler in self.handlers if handler.event == "SessionStart")}
+        grace = LEFTOVER_GRACE if kind in WATCHED_FOR_LEFTOVERS else Scenario.background_grace
         left_out = frozenset(self.host.plugin.handlers) - kept
-        return Scenario(kind, (_START, *steps), world, left_out=left_out, http_handlers_succeed=True)
+        return Scenario(
+            kind,
+            (_START, *steps),
+            world,
+            left_out=left_out,
+            http_handlers_succeed=True,
+            background_grace=grace,
+        )
 
     def _mentioning(self, pattern: str) -> list[Handler]:
         return [h for h in self.handlers if any(re.search(pattern, s.code) for s in self.host.scripts[h])]
@@ -161,7 +171,11 @@ class Planner:
         }
         known.update(key for tool in TOOLS.values() for key in tool.inputs)
         known.update(probes.GUARDED_COMMANDS, probes.GUARDED_FILES)
-        literals = sought_texts(self.host.scripts[handler], known)[:MOST_LITERALS]
+        in_code = sought_texts(self.host.scripts[handler], known)
+        data = self.host.code.data_named_by(self.host.scripts[handler])
+        in_data = [text for file, content in data for text in listed_texts(file, content, known)]
+        half = MOST_LITERALS // 2
+        literals = list(dict.fromkeys([*in_code[:half], *in_data[:half], *in_code, *in_data]))[:MOST_LITERALS]
         tools: list[str | None] = [None]
         if handler.facts.about_a_tool:
             code = " ".join(script.code for script in self.host.scripts[handler])

@@ -19,9 +19,9 @@ from hookproof_contracts.claude_code.evidence.experiments import Record, experim
 from hookproof_contracts.claude_code.evidence.obstacles import Obstacle, obstacles
 from hookproof_contracts.claude_code.evidence.reads import FieldRead, Reads
 from hookproof_contracts.claude_code.evidence.scenarios import Kind
-from hookproof_contracts.claude_code.evidence.symptoms import Symptom, symptom_of
+from hookproof_contracts.claude_code.evidence.symptoms import EXITS_2, Symptom, symptom_of
 
-_CAN_BLOCK = r"""\bexit\W{1,2}2\b|["']deny\\?["']|["']block\\?["']"""
+_CAN_BLOCK = rf"""{EXITS_2}|["']deny\\?["']|["']block\\?["']"""
 
 
 class Study:

@@ -37,11 +37,12 @@ _BLOCKING_WORDS = re.compile(
 # Code that can run text as a command, the most telling first
 EXECUTES_TEXT = (
     r"\beval\b",
-    r"shell\s*[=:]\s*[Tt]rue|os\.(system|popen)\(|(?<![/)]\.)\bexec(Sync)?\(\s*[`\"'\w]",
+    r"shell\s*[=:]\s*[Tt]rue|os\.(system|popen)\(|(\bexecSync|(?<![/\w]\.)\bexec|[sp]\.exec)\(\s*[`\"'\w]",
     r"\b(ba|z|da)?sh\s+-c\b|\|\s*(ba)?sh\b(?!\W*[*\"'])",
     r"\b(python3?\s+(-c|-?\s*<<)|node\s+-[ep])",
     r"\bxargs\b",
 )
+EXITS_2 = r"\b(exit(Code)?|SystemExit|return)\W{1,3}2\b"
 _LOOKED_AT = 20_000
 
 

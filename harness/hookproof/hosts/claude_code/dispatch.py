@@ -28,7 +28,6 @@ from hookproof.sandbox.supervise import Command, Completed, Ending, run_together
 
 DECLARED_TIMEOUT_WAITED = 30.0  # seconds of a hook's own `timeout` that are waited out
 STALL_PATIENCE = 1.0  # seconds that a client with no deadline may wait on a stalled service
-BACKGROUND_GRACE = 1.0  # seconds that leftover processes get when a scenario ends
 
 
 class Dispatcher:
@@ -144,7 +143,8 @@ class Dispatcher:
         requests = tuple(self.network.service.requests[self._requests_seen :])
         self._requests_seen += len(requests)
         before, self._files = self._files, snapshot(self.places.home)
-        return requests, changes(before, self._files)
+        found = changes(before, self._files)
+        return requests, tuple(c for c in found if not c.path.is_relative_to(self.places.transcripts))
 
     def _environment(self, handler: Handler, payload: Mapping[str, Any]) -> dict[str, str]:
         self._runs_started += 1
@@ -181,7 +181,7 @@ class Dispatcher:
 
     def finish(self) -> Trace:
         """Let background work end, then add what it did to the runs that started it."""
-        patience = time.monotonic() + BACKGROUND_GRACE
+        patience = time.monotonic() + self.scenario.background_grace
         while (survivors := self.box.processes()) and time.monotonic() < patience:
             time.sleep(0.05)
         late_requests, late_changes = self._activity()

@@ -26,7 +26,7 @@ _MOST_PORTS = 8
 class Host:
     def __init__(self, plugin: Plugin, lab: Lab) -> None:
         self.plugin, self.lab = plugin, lab
-        code = Code(plugin.shipment)
+        self.code = code = Code(plugin.shipment)
         self.scripts: dict[Handler, list[Script]] = {
             h: code.reachable_from(h.script) for h in plugin.handlers
         }
@@ -55,6 +55,8 @@ class Host:
                 env = session_environment(
                     places, self.plugin, scenario.world, self.toolchain, self._tripwires
                 )
+                if any(s.language == "javascript" and "catch" in s.text for s in self.all_scripts):
+                    env["HOOKPROOF_CATCHES"] = "1"
                 dispatcher = Dispatcher(box, self.plugin, scenario, places, env, self.ports)
                 with closing(dispatcher.network):
                     Session(dispatcher).play()

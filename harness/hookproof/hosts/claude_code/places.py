@@ -45,6 +45,8 @@ def place_of_wording(host: Host, handler: Handler, said: str, *otherwise: str) -
 def place_of_frames(host: Host, run: Run, frames: Sequence[Frame], name: str) -> Place:
     """The innermost line that spells `name`, so that a helper is not blamed for its caller."""
     lines = list(_lines(host, run, frames))
+    if lines and not name:
+        return lines[0][0]
     spelled = next(
         (place for place, code in lines if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", code)), None
     )

@@ -113,6 +113,7 @@ class Scenario:
     world: World = field(default_factory=World)
     has_history: bool = False  # it starts in mid-session, with a turn in the transcript
     http_handlers_succeed: bool = False  # their services are not the plugin's, whatever `world` says
+    background_grace: float = 1.0  # seconds that leftover processes get when it ends
     left_out: frozenset[Handler] = frozenset()
     # Where set, the service answers well until the last step, and only this handler runs in that step.
     subject: Handler | None = None

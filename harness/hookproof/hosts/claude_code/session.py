@@ -21,9 +21,7 @@ _NEVER_ASK = ("Read", "Glob", "Grep", "Agent", "TodoWrite")
 class Session:
     def __init__(self, dispatcher: Dispatcher) -> None:
         self._dispatcher, self._places = dispatcher, dispatcher.places
-        self._transcripts = (
-            self._places.home / ".claude/projects" / re.sub(r"\W", "-", str(self._places.project))[-200:]
-        )
+        self._transcripts = self._places.transcripts / re.sub(r"\W", "-", str(self._places.project))[-200:]
         self._prompt_id = str(uuid.uuid4())
         self._call_id = ""
         self._agent: dict[str, str] = {}

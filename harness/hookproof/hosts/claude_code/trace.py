@@ -25,6 +25,10 @@ class Places:
     install: Path  # the copy of the target
     data: Path
 
+    @property
+    def transcripts(self) -> Path:
+        return self.home / ".claude/projects"
+
     def cwd_during(self, event: Event) -> Path:
         """A session starts in the project's own folder, wherever it goes afterwards."""
         return self.project if event.name == "SessionStart" and event.variant == "startup" else self.cwd

@@ -139,6 +139,26 @@ function watchFiles() {
   observe(fs, "readFile", opened);
 }
 
+// Only the debugger sees errors that are then caught. It slows Node's start, so it is used on request.
+function watchExceptions() {
+  const session = new (require("node:inspector").Session)();
+  const files = new Map();
+  session.connect();
+  session.on("Debugger.scriptParsed", ({ params }) => files.set(params.scriptId, params.url));
+  session.on("Debugger.paused", ({ params: { data, callFrames } }) => {
+    const { scriptId, lineNumber } = callFrames[0].location;
+    const file = decodeURIComponent((files.get(scriptId) || "").replace("file://", ""));
+    if (/^(Reference|Type|Syntax)Error$/.test(data?.className) && isPlugin([file])) {
+      const message = data.description.split("\n")[0].replace(/^\w+: /, "").slice(0, 200);
+      const frames = [[isInline(file) ? "<string>" : file, lineNumber + 1]];
+      note("exception", { name: data.className, message, frames });
+    }
+  });
+  session.post("Debugger.enable");
+  session.post("Debugger.setPauseOnExceptions", { state: "all" });
+}
+
+if (NOTES && process.env.HOOKPROOF_CATCHES && process.features.inspector) watchExceptions();
 if (NOTES) {
   watchEvents();
   steerSockets();

@@ -20,7 +20,9 @@ WORLD = os.environ.get("HOOKPROOF_WORLD", "")
 LOCAL_PORT = int(os.environ.get("HOOKPROOF_LOCAL_PORT") or 0)
 PROXY_PORT = int(os.environ.get("HOOKPROOF_PROXY_PORT") or 0)
 MOST_NOTES = 2000
+SLIPS = (NameError, AttributeError, TypeError, SystemExit, json.JSONDecodeError)
 written: set[str] = set()
+last_error: list[object] = [None]
 
 
 def plugin_frames() -> list[tuple[str, int]]:
@@ -69,6 +71,9 @@ class Watched(dict):  # type: ignore[type-arg]
     def get(self, key: object, default: Any = None) -> Any:
         self._note(key)
         return super().get(key, default)
+
+    def copy(self) -> Any:
+        return watch(dict(self.items()), self.path)
 
     def __reduce__(self) -> tuple[type, tuple[object]]:
         return dict, (dict(self.items()),)
@@ -161,7 +166,21 @@ def audit(event: str, args: tuple[Any, ...]) -> None:
             note("open", path=args[0], found=os.path.exists(path))
 
 
+def note_exceptions(frame: FrameType, event: str, argument: Any) -> Any:
+    """A trace function for the plugin's own frames, which sees errors that are then caught."""
+    if event == "call":
+        name = frame.f_code.co_filename
+        if not name.startswith((WORLD, "<string>", "<stdin>")) or "site-packages" in name:
+            return None
+        frame.f_trace_lines = False
+    elif event == "exception" and issubclass(argument[0], SLIPS) and argument[1] is not last_error[0]:
+        last_error[0] = error = argument[1]
+        note("exception", name=argument[0].__name__, message=str(error)[:200])
+    return note_exceptions
+
+
 if NOTES:
+    sys.settrace(note_exceptions)
     watch_events()
     steer_sockets()
     sys.meta_path.append(LastFinder)
