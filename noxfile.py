@@ -91,11 +91,15 @@ def lint(session: nox.Session) -> None:
 
 @nox.session
 def bench(session: nox.Session) -> None:
-    """Speed and memory, beside `claude plugin validate`."""
+    """Speed and memory, as ratios measured in one run."""
     # From a wheel, as users have it.
     session.install("--force-reinstall", "--no-deps", ".")
     session.install(".")
-    session.run("python", "benchmarks/check_speed.py", real_claude_code(session), *session.posargs)
+    benchmarks = [["check_speed.py", real_claude_code(session)], ["suite_speed.py"]]
+    python = Path(session.bin, "python")
+    codes = [subprocess.run([python, f"benchmarks/{name}", *rest]).returncode for name, *rest in benchmarks]
+    if any(codes):
+        session.error("a target was missed, or could not be measured")
 
 
 @nox.session

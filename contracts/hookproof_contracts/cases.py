@@ -9,6 +9,7 @@ from functools import cached_property, partial
 from typing import Any, Generic, TypeVar
 
 from hookproof import Blocked, Finding, NotExercised, Target
+from hookproof.core.hints import install_hint
 from hookproof.core.results import Status
 from hookproof.fakes.http import Responder
 from hookproof.hosts.claude_code.host import Host
@@ -64,6 +65,8 @@ class Played(Generic[Service]):
 class Cases(ABC, Generic[Service]):
     """The evidence of such a suite. A subclass supplies the service, and the world that all cases share."""
 
+    required_programs: Sequence[str] = ()
+
     def __init__(self, target: Target, lab: Lab) -> None:
         self.plugin, self.lab = load(target), lab
         self._started: dict[str, Future[Played[Service]]] = {}
@@ -78,7 +81,11 @@ class Cases(ABC, Generic[Service]):
     def host(self) -> Host:
         if not self.plugin.loads:
             raise NotExercised("No hook loads.")
-        return Host(self.plugin, self.lab)
+        host = Host(self.plugin, self.lab)
+        for program in self.required_programs:
+            if not host.toolchain.which(program):
+                raise Blocked(f"This suite needs `{program}`, which is missing here.", install_hint(program))
+        return host
 
     def start(self, cases: Iterable[Case]) -> None:
         for case in cases:
@@ -90,12 +97,15 @@ class Cases(ABC, Generic[Service]):
         self.start([case])
         return self._started[case.name].result()
 
+    def all_played(self) -> list[Played[Service]]:
+        return [future.result() for future in self._started.values()]
+
     def _play(self, host: Host, case: Case) -> Played[Service]:
         service, session = self.new_service(), f"{case.world.session_id or ''}{uuid.uuid4()}"
         if case.set_up:
             case.set_up(service, session)
         # The generic contracts report a path with a space. Here it would hide everything else.
-        world = replace(self.world_for(case), layout=Layout.NO_SPACE, session_id=session)
+        world = replace(self.world_for(case), layout=Layout.NO_SPACE, session_id=session, records_jq=False)
         world = replace(world, responder=None if case.is_down else service)
         trace = host.play(Scenario(case.name, case.steps, world, has_history=True))
         for need in (need for run in trace.runs for need in unmet_needs(host, run)):

@@ -1,4 +1,4 @@
-"""The cortex-memory suite passes the reference, and fails each mutant of it by the contract meant for that."""
+"""The cortex-memory suite passes the reference, and fails each mutant by the contract meant for it."""
 
 import shutil
 from pathlib import Path

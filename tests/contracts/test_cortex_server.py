@@ -1,6 +1,7 @@
 """The server contracts hold for the fake and the real reference, and fail a server with one fault."""
 
 import json
+import re
 import socket
 from contextlib import closing, contextmanager
 from dataclasses import replace
@@ -17,7 +18,7 @@ from support import hookproof, problems
 def changing(route, change):
     def fault(fake, request):
         reply = fake(request)
-        matches = route in f"{request.method} {request.target}"
+        matches = re.search(route, f"{request.method} {request.target}")
         return Reply(*change(reply.status, reply.body)) if matches else reply
 
     return fault
@@ -29,11 +30,11 @@ def with_extra_key(status, body):
 
 FAULTS = {
     "health": changing("/health", lambda status, _: (status, b"ok")),
-    "sessions": changing("POST /api/sessions", lambda status, body: (500 if status == 409 else status, body)),
+    "sessions": changing("/api/sessions$", lambda status, body: (500 if status == 409 else status, body)),
     "end": changing("/end", with_extra_key),
     "prompts": changing("/api/prompts", with_extra_key),
     "observations": changing(
-        "GET /api/obs", lambda status, body: (status, b"null" if body == b"[]" else body)
+        "GET /api/obs", lambda status, body: (status, b"null" if json.loads(body) == [] else body)
     ),
     "search": changing("q=%2A", lambda *_: (500, b"{}")),
     "bad-input": changing("POST /api/obs", lambda status, body: (500 if status == 400 else status, body)),

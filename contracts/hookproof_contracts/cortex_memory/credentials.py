@@ -64,7 +64,7 @@ def sent(study: Cortex) -> Iterable[Finding]:
     return once_per_script(
         study.finding(
             run,
-            f"The hook for {run.event.probe} sends {request.method} {request.target.split('?')[0][:13]} with no token.",
+            f"The hook for {run.event.probe} sends a {request.method} to the API with no token.",
             "send `Authorization: Bearer TOKEN`",
             r"\bcurl\b",
         )

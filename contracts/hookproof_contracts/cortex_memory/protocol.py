@@ -102,8 +102,15 @@ def first_message(study: Cortex) -> Iterable[Finding]:
                     study.finding(firing, message, "remember each session's first prompt", "ToolSearch")
                 )
             elif step is not LATER and (missing or "ToolSearch" not in said):
-                message = f"With {case.name}, {step.probe} does not have ToolSearch load {_listed(missing or wanted)}."
-                findings.append(study.finding(firing, message, "select them, with no request", "ToolSearch"))
+                message = f"With {case.name}, {step.probe} does not load {_listed(missing or wanted)}."
+                findings.append(
+                    study.finding(
+                        firing,
+                        message,
+                        "select them with ToolSearch, even if the server is down",
+                        "ToolSearch",
+                    )
+                )
     return once_per_script(findings)
 
 
@@ -114,7 +121,7 @@ def first_message(study: Cortex) -> Iterable[Finding]:
     prepare=playing(WHOLE_SESSION, *_SMALLER.values()),
 )
 def profile(study: Cortex) -> Iterable[Finding]:
-    # A server with a fixed profile ignores the variable, but `cortex setup --profile` can still register another.
+    # A fixed profile ignores the variable, but `cortex setup --profile` can still register another.
     is_fixed = _PROFILE_VARIABLE not in _declared_profile(study.plugin)
     findings = []
     cases = [
@@ -144,7 +151,7 @@ def profile(study: Cortex) -> Iterable[Finding]:
 
 
 def _recovery_orders(text: str) -> Iterator[list[str]]:
-    """From each paragraph about compaction on: the tools in the order of their steps. A list of tools is no step."""
+    """From each paragraph about compaction on, the tools step by step. A list of tools is no step."""
     paragraphs = re.split(r"\n\s*\n", text)
     for index, paragraph in enumerate(paragraphs):
         if "compact" in paragraph.lower():

@@ -147,7 +147,7 @@ def no_token(study: Cortex) -> Iterator[Finding]:
 @contract(
     "cortex.start.resume",
     "A resumed session also starts the server if it is down.",
-    source="Claude Code starts a resumed session with the source `resume`, which Cortex's specification omits.",
+    source="Claude Code sends the source `resume`, which Cortex's specification omits.",
     level="warn",
     prepare=playing(_RESUMED),
 )

@@ -2,17 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
-from hookproof import Blocked, Suite, Target
+from hookproof import Suite, Target
 from hookproof.core.config import PortRule
 from hookproof.core.documents import DocumentError, read_json
-from hookproof.core.hints import install_hint
 from hookproof.fakes.binaries import FakeBinary
 from hookproof.hosts.claude_code.discover import MANIFEST, discover
 from hookproof.hosts.claude_code.facts import HOST
-from hookproof.hosts.claude_code.host import Host
 from hookproof.hosts.claude_code.scenario import World
 from hookproof_contracts.cases import EVERY_HOOK, FIRST, LATER, Case
 from hookproof_contracts.cortex_memory.fake import TOKEN, FakeCortex
@@ -24,12 +21,12 @@ WIRE_FORMAT = "Cortex's HTTP interface, and the checks of its own test harness."
 TOKEN_VARIABLE = "CORTEX_HTTP_TOKEN"
 TITLES = ("Orders are kept in SQLite", "Retries use a jittered delay")
 OTHER_PROJECTS_TITLE = "The shop sells hats"
-_REQUIRED_PROGRAMS = ("bash", "jq", "python3", "timeout")
 
 
 class Cortex(Rules[FakeCortex]):
     usual_port = PortRule("CORTEX_HTTP_PORT", 7438, ("CORTEX_PORT",))
     usual_tag = "private"
+    required_programs = ("bash", "jq", "python3", "timeout")
 
     def new_service(self) -> FakeCortex:
         return FakeCortex()
@@ -40,16 +37,6 @@ class Cortex(Rules[FakeCortex]):
         if not env[TOKEN_VARIABLE]:
             del env[TOKEN_VARIABLE]
         return replace(case.world, env=env, binaries=[FakeBinary("cortex", reads_stdin=False)])
-
-    @cached_property
-    def host(self) -> Host:
-        host = super().host
-        for program in _REQUIRED_PROGRAMS:
-            if not host.toolchain.which(program):
-                raise Blocked(
-                    f"The {NAME} suite needs `{program}`, which is missing here.", install_hint(program)
-                )
-        return host
 
 
 def _is_named_cortex(target: Target) -> bool:

@@ -51,7 +51,7 @@ def _sent(run: Run) -> bytes:
 @SUITE.contract(
     "privacy.private-span",
     "No text inside the private tag leaves a hook in a request.",
-    source="The [privacy] table of hookproof.toml. Cortex promises redaction for OpenCode only, so this warns.",
+    source="The [privacy] table of hookproof.toml. Cortex promises redaction for OpenCode only.",
     level="warn",
     prepare=lambda study: study.start([_case(study)]),
 )

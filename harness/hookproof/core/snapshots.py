@@ -14,7 +14,8 @@ from hookproof.core.results import Finding
 _UPDATE = "run `hookproof check --update-snapshots`, and commit the file"
 _VOLATILE = {
     r"\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b": "<id>",
-    r"\b\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)?)?|\b\d\d:\d\d:\d\d\b|\b1\d{9}\b": "<time>",
+    r"\b\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)?)?": "<time>",
+    r"\b\d\d:\d\d:\d\d\b|\b1\d{9}\b": "<time>",
 }
 _DIFF_LINES = 60
 

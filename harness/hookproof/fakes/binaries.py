@@ -31,10 +31,17 @@ class FakeBinary:
 
 
 def install_binaries(
-    folder: Path, toolchain: Toolchain, fakes: Iterable[FakeBinary] = (), tripwires: Iterable[str] = ()
+    folder: Path,
+    toolchain: Toolchain,
+    fakes: Iterable[FakeBinary] = (),
+    tripwires: Iterable[str] = (),
+    *,
+    records_jq: bool = True,
 ) -> None:
     """`tripwires` are missing programs. Each fails as if it were absent, and notes that it was called."""
     scripts = {name: _tripwire(name) for name in tripwires} | _shims(toolchain)
+    if not records_jq and toolchain.which("jq"):
+        scripts.pop("jq", None)
     scripts |= {fake.name: fake.script() for fake in fakes}
     for name, script in scripts.items():
         (folder / name).write_text(f"#!/bin/sh\n{script}", encoding="utf-8")

@@ -1,6 +1,8 @@
 """The report for people."""
 
+from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 from hookproof.core.errors import Exit
 from hookproof.core.results import Report, Result, Status
@@ -28,7 +30,14 @@ def render_text(report: Report, paint: Palette, *, verbose: bool = False) -> str
 def _paragraphs(report: Report, paint: Palette, verbose: bool) -> Iterator[str]:
     for target in report.targets:
         yield f"{paint('bold', visible(target.path))}  {target.host}, {target.isolation} isolation"
+        blocked = Counter(result.message for result in target.results if result.status == "blocked")
         for result in sorted(target.results, key=lambda result: _WORST_FIRST.index(result.status)):
+            if result.status == "blocked" and not verbose:
+                # One missing tool can block a whole suite, and is said once.
+                if times := blocked.pop(result.message, 0):
+                    more = f" That blocks {times} contracts." if times > 1 else ""
+                    yield render_result(replace(result, message=result.message + more), paint)
+                continue
             # A skip that points at a line is something of the author's that went untested.
             if verbose or (result.status != "pass" and (result.status != "skip" or result.file)):
                 yield render_result(result, paint)

@@ -28,7 +28,7 @@ class Process:
 
 
 class _Reply(NamedTuple):
-    busy: bool
+    population: int  # -1 where the warden can only tell that there are some
     pid: int
     fds: list[int]
 
@@ -63,9 +63,9 @@ class Sandbox:
     def end_processes(self) -> None:
         self._ask({"do": "end"})
 
-    def processes(self) -> list[Process]:
-        """Everything that hooks have started and that still runs."""
-        if sys.platform == "linux" and not self._ask({"do": "look"}).busy:
+    def processes(self, *, if_more_than: int = 0) -> list[Process]:
+        """Everything that hooks have started and that still runs. A list is costly, and a count is not."""
+        if sys.platform == "linux" and 0 <= self._ask({"do": "look"}).population <= if_more_than:
             return []
         return self._census()
 
@@ -113,7 +113,7 @@ class Sandbox:
             self.cancel()
             assert self._warden.stderr
             raise SandboxGone(self._warden.stderr.read().decode(errors="replace").strip())
-        busy, pid, problem = reply.decode(errors="replace").split(" ", 2)
+        population, pid, problem = reply.decode(errors="replace").split(" ", 2)
         if problem:
             raise OSError(problem)
-        return _Reply(busy == "1", int(pid), passed)
+        return _Reply(int(population), int(pid), passed)

@@ -55,17 +55,21 @@ def require_posix() -> None:
 
 def bubblewrap(world: Path, readable: Iterable[Path]) -> list[str]:
     """Only `world` is writable. Of the hidden folders, only the `readable` parts show."""
+    view = _view(frozenset(readable), os.path.expanduser("~"))
+    return [shutil.which("bwrap") or "bwrap", *_BASE, *view, "--bind", str(world), str(world), "--chdir", "/"]
+
+
+@cache
+def _view(readable: frozenset[Path], home: str) -> list[str]:
     import pwd
 
-    homes = [os.path.expanduser("~"), *(user.pw_dir for user in pwd.getpwall() if user.pw_uid == os.getuid())]
+    homes = [home, *(user.pw_dir for user in pwd.getpwall() if user.pw_uid == os.getuid())]
     private = {Path(folder).resolve() for folder in ("/tmp", "/var/tmp", "/run", *homes)}
     hidden = sorted(folder for folder in private if folder.is_dir() and folder != Path("/"))
-    argv = [shutil.which("bwrap") or "bwrap", *_BASE]
-    for folder in hidden:
-        argv += ["--tmpfs", str(folder)]
+    argv = [word for folder in hidden for word in ("--tmpfs", str(folder))]
     shown: list[Path] = []
     for path in sorted(readable):
         if any(folder in path.parents for folder in hidden) and not any(map(path.is_relative_to, shown)):
             shown.append(path)
             argv += ["--ro-bind-try", str(path), str(path)]
-    return [*argv, "--bind", str(world), str(world), "--chdir", "/"]
+    return argv

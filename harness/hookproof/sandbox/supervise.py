@@ -165,7 +165,9 @@ def run_together(box: Sandbox, commands: Sequence[Command]) -> list[Completed]:
 
 
 def _enforce_process_limit(box: Sandbox, jobs: Sequence[_Job], earlier: set[int]) -> None:
-    started = [process.notes for process in box.processes() if process.pid not in earlier]
+    started = [
+        process.notes for process in box.processes(if_more_than=PROCESS_LIMIT) if process.pid not in earlier
+    ]
     if len(started) <= PROCESS_LIMIT:
         return
     culprit = max(jobs, key=lambda job: started.count(job.command.env.get("HOOKPROOF_NOTES", "")))

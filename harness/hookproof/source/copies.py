@@ -9,7 +9,7 @@ _COPY = re.compile(r"\{[^{}]*(\.\.\.|\*\*)\s*\w|Object\.assign\(|^dict\(\w|Names
 
 
 def names_in_copies(script: Script, holds_event: re.Pattern[str]) -> Iterator[tuple[str, int, bool]]:
-    """Each name, its line, and whether it surely is a key of the event and not merely a field of some class."""
+    """Each name, its line, and whether it surely is a key of the event and not just a field of a class."""
     assignments = [
         (field(node, "name") or field(node, "left"), field(node, "value") or field(node, "right"))
         for node in script.nodes("variable_declarator", "assignment")
@@ -18,7 +18,8 @@ def names_in_copies(script: Script, holds_event: re.Pattern[str]) -> Iterator[tu
     spread = re.compile(rf"(\.\.\.|\*\*|\(|, )({'|'.join(originals) or '(?!)'})\s*[,)}}]")
     for name, value in assignments:
         if name.isidentifier() and _COPY.search(value) and (name in originals or spread.search(value)):
-            lookup = rf"""(?:\b{name}(?:\.get\(["']|\[["']|\??\.(?!get\())|getattr\({name},\s*["'])(\w+)\b(?!\s*\()"""
+            access = rf"""\b{name}(?:\.get\(["']|\[["']|\??\.)|getattr\({name},\s*["']"""
+            lookup = rf"(?:{access})(\w+)\b(?!\s*\()"
             for found in re.finditer(lookup, script.code):
                 is_its_own = re.search(rf"\b{found[1]}\W?:", value) or re.search(
                     rf"{re.escape(found[0])}\W* = ", script.code

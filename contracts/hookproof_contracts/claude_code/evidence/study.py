@@ -1,10 +1,10 @@
 """Everything that is known about one plugin. Nothing runs until a contract asks for a run."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
 
 from hookproof import Finding, NotExercised, Target
 from hookproof.core.errors import Blocked
+from hookproof.core.lazy import lazy
 from hookproof.core.results import Status
 from hookproof.hosts.claude_code.fire import rerun_command
 from hookproof.hosts.claude_code.host import Host
@@ -30,7 +30,7 @@ class Study:
         self._lab = lab
         self._blocked: Blocked | None = None
 
-    @cached_property
+    @lazy
     def host(self) -> Host:
         return Host(self.plugin, self._lab)
 
@@ -41,11 +41,11 @@ class Study:
             raise NotExercised(f"The plugin has no {kind}handler." if self.plugin.loads else "No hook loads.")
         return found
 
-    @cached_property
+    @lazy
     def obstacles(self) -> list[Obstacle]:
         return [found for handler in self.handlers("command") for found in obstacles(self.host, handler)]
 
-    @cached_property
+    @lazy
     def record(self) -> Record:
         self.handlers("command")
         if self._blocked is None:
@@ -55,16 +55,16 @@ class Study:
                 self._blocked = blocked
         raise self._blocked
 
-    @cached_property
+    @lazy
     def needs(self) -> dict[Run, list[Need]]:
         return {run: needs for run in self.record.runs if (needs := unmet_needs(self.host, run))}
 
-    @cached_property
+    @lazy
     def reads(self) -> list[FieldRead]:
         reader = Reads(self.host)
         return [read for run in self.record.runs for read in reader.of(run)]
 
-    @cached_property
+    @lazy
     def troubles(self) -> list[Trouble]:
         symptoms = {
             run: symptom for run in self.record.runs if run not in self.needs and (symptom := symptom_of(run))
@@ -83,7 +83,7 @@ class Study:
     def troubled(self, causes: Iterable[Cause], *symptoms: Symptom) -> list[Trouble]:
         return [t for t in self.troubles if t.cause in causes and (not symptoms or t.symptom in symptoms)]
 
-    @cached_property
+    @lazy
     def _sound_runs(self) -> list[Run]:
         void = {*self.needs, *(trouble.run for trouble in self.troubled([Cause.LAUNCH, Cause.UNSHIPPED]))}
         return [run for run in self.record.runs if run not in void and run.handler.type == "command"]
@@ -111,7 +111,7 @@ class Study:
             file, line = self._never_triggered
             raise NotExercised(f"No input reached the branch that blocks, at {file}:{line}.")
 
-    @cached_property
+    @lazy
     def _never_triggered(self) -> Place | None:
         reacted = [
             run for run in self.record.runs if run.completed.exit or run.answer.decision or run.answer.dropped

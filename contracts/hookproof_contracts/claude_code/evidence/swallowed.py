@@ -16,7 +16,7 @@ _NEVER_INTENDED = ("NameError", "UnboundLocalError", "ReferenceError")
 
 
 def swallowed_errors(host: Host, runs: Sequence[Run]) -> Iterator[tuple[Run, Raised, Place]]:
-    """An undefined name always counts. Other errors count if every plain run has them and nothing ever works."""
+    """An undefined name always counts. Others count if every plain run has them and nothing works."""
     by_handler: dict[Handler, list[Run]] = defaultdict(list)
     for run in runs:
         if run.scenario.name not in (Kind.MACHINE, Kind.SERVICE):

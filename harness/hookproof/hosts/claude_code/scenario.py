@@ -50,6 +50,7 @@ class World:
     permissions: Permissions = Permissions()
     env: Mapping[str, str] = field(default_factory=dict)
     binaries: Sequence[FakeBinary] = ()
+    records_jq: bool = True  # two more processes for each call, and needed only to follow reads
 
 
 @dataclass(frozen=True)

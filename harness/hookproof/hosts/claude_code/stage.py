@@ -60,7 +60,7 @@ def session_environment(
     places: Places, plugin: Plugin, world: World, toolchain: Toolchain, tripwires: Iterable[str]
 ) -> dict[str, str]:
     """Built from nothing: no variable of the user's reaches a hook."""
-    install_binaries(places.world / "bin", toolchain, world.binaries, tripwires)
+    install_binaries(places.world / "bin", toolchain, world.binaries, tripwires, records_jq=world.records_jq)
     return {
         "PATH": os.pathsep.join([str(places.world / "bin"), *toolchain.folders]),
         "HOME": str(places.home),

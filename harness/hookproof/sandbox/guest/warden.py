@@ -1,7 +1,7 @@
 """The first process of a sandbox: starts commands, reports their exits, and ends them when it is let go.
 
 Standard input is a socket that carries length-prefixed, marshalled requests, with file descriptors attached.
-A reply is one line: whether any child lives, a pid or 0, and an error if there was one.
+A reply is one line: how many processes live, a pid or 0, and an error if there was one.
 Every scenario starts a warden, so it imports only C modules: `socket` and `signal` would double its start.
 """
 
@@ -54,6 +54,13 @@ def reap(exits: dict[int, int]) -> bool:
                 pipe.write(b"%d" % os.waitstatus_to_exitcode(status))
 
 
+def population(exits: dict[int, int]) -> int:
+    """How many other processes there are, or -1 for "some" where /proc is not ours alone."""
+    if not reap(exits):
+        return 0
+    return sum(name.isdigit() for name in os.listdir("/proc")) - 1 if os.getpid() == 1 else -1
+
+
 def send_signal(pid: int, number: int) -> None:
     try:  # noqa: SIM105  contextlib would add to every sandbox's start
         os.kill(pid, number)
@@ -103,7 +110,7 @@ def answer(control: socket.socket, groups: list[int], exits: dict[int, int]) -> 
             end_everything(groups, exits)
     except (OSError, ValueError) as error:
         problem = getattr(error, "strerror", None) or str(error)
-    control.sendmsg([f"{reap(exits):d} {pid} {problem[:200]}".encode(errors="replace")], passed)
+    control.sendmsg([f"{population(exits)} {pid} {problem[:200]}".encode(errors="replace")], passed)
     for fd in fds:
         os.close(fd)
 
