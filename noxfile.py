@@ -90,6 +90,14 @@ def lint(session: nox.Session) -> None:
 
 
 @nox.session
+def hosts(session: nox.Session) -> None:
+    """Hold the recorded loading rules and the reference plugin to the real `claude plugin validate`."""
+    install(session, "test")
+    env = {"HOOKPROOF_CLAUDE": real_claude_code(session)}
+    session.run("pytest", "-q", "-n", "auto", "-m", "real_host", *session.posargs, env=env)
+
+
+@nox.session
 def bench(session: nox.Session) -> None:
     """Speed and memory, as ratios measured in one run."""
     # From a wheel, as users have it.

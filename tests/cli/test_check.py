@@ -44,7 +44,8 @@ def test_exit_codes_and_the_json_report(hooks, options, code, verdict, tmp_path)
     [
         (["absent"], "absent does not exist"),
         (["empty"], "no plugin found at empty"),
-        (["."], "Name them: plugin"),
+        (["."], "Name them: bare plugin"),
+        (["bare"], "add --suite claude-code"),
         (["plugin", "--only", "claude.stop.lop"], "did you mean `claude.stop.loop`"),
         (["plugin", "--suite", "codex"], "installed: claude-code"),
         (["plugin", "--jobs", "0"], "at least 1"),
@@ -53,7 +54,7 @@ def test_exit_codes_and_the_json_report(hooks, options, code, verdict, tmp_path)
 )
 def test_bad_usage_exits_2_and_names_the_cause(arguments, said, tmp_path):
     plugin_with(tmp_path / "plugin", {})
-    (tmp_path / "empty").mkdir()
+    write_files(tmp_path, {"empty/README.md": "", "bare/commands/hello.md": "Say hello."})
     checked = hookproof("check", *arguments, cwd=tmp_path)
     assert checked.returncode == 2 and said in checked.stderr and "Traceback" not in checked.stderr
 

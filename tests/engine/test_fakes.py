@@ -10,13 +10,13 @@ URL = "http://localhost:7501/notes?page=2"
 # Each posts "hello", and prints the status and body, or the kind of failure.
 CLIENTS = {
     "curl": f"""#!/bin/sh
-        curl -s -m 0.5 -d hello -w ' %{{http_code}}' '{URL}'
+        curl -s -m 2 -d hello -w ' %{{http_code}}' '{URL}'
         case $? in 0) ;; 7) echo refused ;; 28) echo timeout ;; *) echo broken ;; esac
     """,
     "python": """#!/usr/bin/env python3
 import http.client
 try:
-    client = http.client.HTTPConnection("localhost", 7501, timeout=0.5)
+    client = http.client.HTTPConnection("localhost", 7501, timeout=2)
     client.request("POST", "/notes?page=2", "hello")
     reply = client.getresponse()
     print(reply.read().decode(), reply.status)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from hookproof import Finding, NotExercised
 from hookproof.core.words import excerpt
 from hookproof.hosts.claude_code.facts import MOST_STOP_BLOCKS
-from hookproof.hosts.claude_code.places import place_of_error, place_of_pattern, place_of_text
+from hookproof.hosts.claude_code.places import find_text, place_of_error, place_of_pattern, place_of_text
 from hookproof.hosts.claude_code.plugin import Handler
 from hookproof.hosts.claude_code.trace import Run
 from hookproof_contracts.claude_code.evidence.causes import Cause
@@ -18,6 +18,7 @@ from hookproof_contracts.claude_code.suite import contract, recorded
 
 _SOURCE = recorded("Handling of exit codes", "exit-code")
 _BLOCKS = rf"""{EXITS_2}|["']deny\b|["']block\b"""
+_TESTS = r"\b(if|case|grep)\b|&&|\|\|"
 
 
 def consequence(run: Run) -> str:
@@ -105,7 +106,10 @@ def blocks_everything(study: Study) -> Iterator[Finding]:
         ):
             continue
         # A hook that never looks at a call bans that tool on purpose. A rule may hold back all edits.
-        is_a_ban = tool and handler.matcher not in ("", "*", ".*") and not runs[0].completed.read_stdin
+        looks = any(read.run.handler is handler for read in study.reads) or find_text(
+            study.host, handler, _TESTS
+        )
+        is_a_ban = tool and handler.matcher not in ("", "*", ".*") and not looks
         is_a_policy = runs[0].answer.reason.strip() and (tool in ("Write", "Edit") or outside_hosts(runs[0]))
         if not is_a_ban:
             things = f"{tool} call" if tool else "prompt"

@@ -19,6 +19,7 @@ from hookproof.hosts.claude_code.places import (
 from hookproof.hosts.claude_code.plugin import McpServer, Plugin
 from hookproof.hosts.claude_code.trace import Run
 from hookproof.sandbox.notes import Lookup
+from hookproof.source.shell import language_of_interpreter
 from hookproof.source.syntax import text
 from hookproof_contracts.claude_code.evidence.causes import Cause, unshipped_file
 from hookproof_contracts.claude_code.evidence.obstacles import ANY_PROJECT_HAS, Barrier
@@ -49,7 +50,7 @@ def unquoted_path(study: Study) -> Iterator[Finding]:
     for handler in study.handlers("command"):
         event = next(witnesses(handler, study.plugin), None)
         rerun = rerun_command_for(study.plugin.target.path, event) if event else None
-        for script in study.host.scripts[handler] if handler.spec.get("shell") != "powershell" else ():
+        for script in study.host.scripts[handler]:
             for node in paths_in(study.host, handler, script).unquoted(INSTALL):
                 explained.add(handler)
                 message = (
@@ -104,6 +105,27 @@ def missing_file(study: Study) -> Iterator[Finding]:
                 yield Finding(message, server.file, server.line, fix, status="warn" if is_prepared else None)
     if study.plugin.handlers or not study.plugin.mcp_servers:
         yield from _barred(study, Barrier.MISSING)
+        yield from first_at_each_place(_not_found_at_run_time(study))
+
+
+def _not_found_at_run_time(study: Study) -> Iterator[Finding]:
+    """The plugin's own programs, where only a run shows the name. The error may well have been hidden."""
+    barred = {found.handler for found in study.obstacles}
+    for run in (run for run in study.record.runs if run.handler not in barred):
+        for lookup in run.notes.missing_programs:
+            own = next((file for file in study.plugin.files if os.path.basename(file) == lookup.name), None)
+            if own or lookup.name.endswith((".sh", ".py")):
+                message = f"`{lookup.name}` is not on a hook's PATH, which holds no folder of the plugin."
+                fix = f'call it as "${{CLAUDE_PLUGIN_ROOT}}/{own or lookup.name}"'
+                yield study.finding(run, message, place_of_text(study.host, run.handler, lookup.name), fix)
+        for spawn in run.notes.spawns if study.plugin.scope == "plugin" else ():
+            is_interpreter = language_of_interpreter(os.path.basename(spawn.argv[0]))
+            script = spawn.argv[1] if is_interpreter and spawn.argv[1:] else spawn.argv[0]
+            path = os.path.relpath(script, run.places.install) if os.path.isabs(script) else ".."
+            if not path.startswith("..") and not os.path.exists(study.plugin.target.root / path):
+                place = place_of_frames(study.host, run, spawn.frames, os.path.basename(path))
+                message = f"`{path}` does not exist in the plugin."
+                yield study.finding(run, message, place, "add the file, or correct the path")
 
 
 @contract(

@@ -141,8 +141,6 @@ def _not_runnable(host: Host, reference: Reference) -> Iterator[Found]:
 
 
 def _dialect(host: Host, handler: Handler) -> Iterator[Found]:
-    if handler.spec.get("shell") == "powershell":
-        return
     for script in host.scripts[handler]:
         if found := min(bashisms(script), key=lambda pair: pair[0].start_byte, default=None):
             node, construct = found

@@ -10,6 +10,7 @@ SURFACE = "claude-code"
 MANIFEST = ".claude-plugin/plugin.json"
 HOOKS = "hooks/hooks.json"
 SETTINGS = (".claude/settings.json", ".claude/settings.local.json")
+_COMPONENTS = ("skills/*/SKILL.md", "commands/*.md", "agents/*.md")
 
 
 def discover(path: str) -> Iterator[Target]:
@@ -27,6 +28,13 @@ def discover(path: str) -> Iterator[Target]:
     candidates = [root / name for name in (*SETTINGS, "settings.json")]
     if settings := next(filter(_mentions_hooks, candidates), None):
         yield Target(path, root, SURFACE, settings)
+    elif any(next(given.glob(pattern), None) for pattern in _COMPONENTS):
+        yield Target(path, given, SURFACE)
+
+
+def is_surely_for_claude_code(target: Target) -> bool:
+    """The host also loads a bare folder of skills, commands or agents. But so do other hosts."""
+    return bool(target.entry) or (target.root / MANIFEST).exists() or (target.root / HOOKS).exists()
 
 
 def _mentions_hooks(file: Path) -> bool:

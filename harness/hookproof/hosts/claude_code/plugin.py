@@ -69,7 +69,8 @@ class Handler:
 
     @cached_property
     def script(self) -> Script:
-        text = self.command if self.type == "command" else ""
+        is_shell = self.type == "command" and self.spec.get("shell") != "powershell"
+        text = self.command if is_shell else ""
         return Script(self.file, "bash", text, self.line, inline=True, one_line=True, under_sh=True)
 
 
