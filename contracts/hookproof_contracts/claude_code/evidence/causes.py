@@ -65,7 +65,9 @@ def cause_of(host: Host, run: Run, symptom: Symptom, *, cannot_launch: bool, pla
             return None
     if symptom == Symptom.CRASH and _meant_to_block(run, plain_too=plain_too):
         return Cause.MEANT_TO_BLOCK
-    if plain_too or kind == Kind.SESSION or symptom == Symptom.REJECTED:
+    # Slowness is the input's doing only if there was unusual input, and the session had to wait for it.
+    is_just_slow = symptom == Symptom.HANG and (not run.event.probe or run.answer.is_async)
+    if plain_too or kind == Kind.SESSION or symptom == Symptom.REJECTED or is_just_slow:
         return Cause.ITSELF
     if symptom == Symptom.HIDDEN_ERROR and _is_about_the_project(run, error):
         return None

@@ -16,10 +16,16 @@ from hookproof.sandbox.isolation import NAMESPACE
 from hookproof.sandbox.supervise import Ending
 from hookproof_contracts.claude_code.evidence.layouts import differences
 from hookproof_contracts.claude_code.evidence.scenarios import TRIGGERING, Kind, Planner
-from hookproof_contracts.claude_code.evidence.symptoms import EXECUTES_TEXT, calls_local_service, reaction
+from hookproof_contracts.claude_code.evidence.symptoms import (
+    EXECUTES_TEXT,
+    calls_local_service,
+    outside_hosts,
+    reaction,
+)
 
 MOST_BRANCHES = 5  # of one handler, tried again amid awkward text
 MOST_REQUESTS = 3  # of one run, each made to fail in turn
+INSTALLER_SECONDS = 2
 _FAULTS = ("stall", "garbage", "500")
 _UNTRACED_CLIENT = re.compile(r"\b(wget|nc|ncat|socat|bun|deno|ruby)\b|/dev/tcp/")
 
@@ -42,9 +48,7 @@ def experiment(host: Host) -> Record:
     if not planner.handlers:
         return record
     session = _find_working_layout(planner, record)
-    stuck = {
-        run.handler for run in session.runs if run.completed.ending not in (Ending.EXITED, Ending.NOT_STARTED)
-    }
+    stuck = {run.handler for run in session.runs if _is_not_worth_repeating(run)}
     planner = Planner(host, session.scenario.world.layout, frozenset(stuck))
     # A literal is somebody else's text, and a faulty hook may execute it.
     with_literals = host.lab.isolation == NAMESPACE
@@ -58,6 +62,12 @@ def experiment(host: Host) -> Record:
     record.traces += _play(host, follow_ups)
     record.traces += _play(host, _later_faults(record.traces))
     return record
+
+
+def _is_not_worth_repeating(run: Run) -> bool:
+    """It ran into a limit, or it is an installer that works for seconds and then finds no network."""
+    is_installer = run.completed.seconds > INSTALLER_SECONDS and bool(outside_hosts(run))
+    return is_installer or run.completed.ending not in (Ending.EXITED, Ending.NOT_STARTED)
 
 
 def _play(host: Host, scenarios: Iterable[Scenario]) -> list[Trace]:

@@ -64,7 +64,7 @@ LEFTOVER_GRACE = 3.0  # seconds for background work to end by itself
 class Planner:
     host: Host
     layout: Layout
-    stuck: frozenset[Handler] = frozenset()  # each ran into a limit, and would again
+    stuck: frozenset[Handler] = frozenset()  # left out, since each would only cost its time again
 
     @property
     def handlers(self) -> list[Handler]:
