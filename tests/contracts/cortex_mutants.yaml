@@ -90,3 +90,15 @@
   old: "{ configure && "
   new: "{ base_url=http://127.0.0.1:${CORTEX_HTTP_PORT:-7438} token='' route=(-s) && "
 - {contract: privacy.private-span, name: only lower case, file: capture.jq, old: "[Pp][Rr][Ii][Vv][Aa][Tt][Ee]", new: private, status: warn}
+- contract: privacy.private-span
+  name: cuts first, and keeps an unclosed span
+  file: capture.jq
+  old: "  | redacted_pieces as"
+  new: '  | [.[:2000] | gsub("<private>[^<]*</private>"; ""; "i")] as'
+  status: warn
+- {contract: cortex.protocol.first-message, name: a prefix that no tool has, file: _protocol.sh, old: plugin_cortex_cortex, new: cortex_plugin}
+- contract: cortex.fault.no-false-success
+  name: takes a failed list for an empty one
+  file: user-prompt-submit.sh
+  old: 'newest_observations 1 || finish "$outcome"'
+  new: "newest_observations 1 || reply=[]"

@@ -116,6 +116,13 @@ def test_any_plugin_can_name_its_own_port_and_tag(old, new, contracts, tmp_path)
     assert [result.contract for result in problems(report)] == contracts and not report.counts["skip"]
 
 
+@needs_namespace
+def test_a_client_that_cannot_be_steered_is_still_served(tmp_path):
+    files = {"hook.py": NOTES_HOOK, "hookproof.toml": NOTES_CONFIG}
+    root = plugin_with(tmp_path, {"UserPromptSubmit": 'python3 -I "$CLAUDE_PLUGIN_ROOT/hook.py"'}, files)
+    assert check([root], only=["port.*", "privacy.*"]).counts == {"pass": 5}
+
+
 def test_with_no_traffic_port_and_privacy_are_skipped(tmp_path):
     root = plugin_with(tmp_path, {"Stop": ":"}, {"hookproof.toml": NOTES_CONFIG})
     assert check([root], only=["port.*", "privacy.*"]).counts == {"skip": 5}

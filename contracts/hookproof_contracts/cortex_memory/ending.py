@@ -17,8 +17,8 @@ from hookproof_contracts.cortex_memory.suite import (
 
 _SECOND_TURN = Case("a second turn", [START, FIRST, STOP, LATER])
 _GOING_ON = [
-    Case("a turn after Stop", [FIRST, STOP, LATER, REPORT], set_up=aged(HOUR, HOUR)),
-    Case("a resumed session", [FIRST, STOP, END, RESUME, LATER, REPORT], set_up=aged(HOUR, HOUR)),
+    Case("a turn after Stop", [START, FIRST, STOP, LATER, REPORT], set_up=aged(HOUR, HOUR)),
+    Case("a resumed session", [START, FIRST, STOP, END, RESUME, LATER, REPORT], set_up=aged(HOUR, HOUR)),
 ]
 
 
@@ -35,7 +35,10 @@ def ended(study: Cortex) -> Iterator[Finding]:
         raise NotExercised("The plugin creates no session.")
     if "ended_at" not in session:
         fix = "post {} to /api/sessions/ID/end, on Stop or SessionEnd"
-        yield study.finding(played.firing(STOP), "The session is left open.", fix, "/end")
+        firing = max(
+            map(played.firing, (STOP, END)), key=lambda firing: any(run.requests for run in firing.runs)
+        )
+        yield study.finding(firing, "The session is left open.", fix, "/end")
 
 
 @contract(

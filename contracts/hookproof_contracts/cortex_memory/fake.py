@@ -1,8 +1,10 @@
 """The stateful fake: the reference server's own logic, in memory, with a clock that a case can set back."""
 
 import json
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 from urllib.parse import quote, urlencode
 
@@ -19,7 +21,9 @@ class FakeCortex:
         from cortex_ref import memory  # sqlite3 would slow every check of every other plugin
 
         self._memory = memory
+        self.sessions_begin_ago = 0.0  # seconds by which a session that a hook creates is backdated
         self._seconds_ago = 0.0
+        self._lock = threading.Lock()
         self._store = memory.Store(":memory:", clock=lambda: time.time() - self._seconds_ago)
         self._open = self._api = memory.Api(self._store)
         self.tamper: Tamper | None = None  # gets the request, and a way to have it answered honestly
@@ -30,7 +34,9 @@ class FakeCortex:
     def __call__(self, request: Request) -> Reply:
         def honestly() -> Reply:
             asked = self._memory.Request(request.method, request.target, dict(request.headers), request.body)
-            response = self._api.handle(asked)
+            is_new_session = (request.method, request.target) == ("POST", "/api/sessions")
+            with self._clock_set_back(self.sessions_begin_ago if is_new_session else 0):
+                response = self._api.handle(asked)
             return Reply(response.status, response.body)
 
         is_api = request.target.startswith("/api/")
@@ -40,9 +46,6 @@ class FakeCortex:
         self, id: str, *, seconds_ago: float = 0, project: str = PROJECT, directory: str = "/"
     ) -> None:
         self._write("/api/sessions", {"id": id, "project": project, "directory": directory}, seconds_ago)
-
-    def end_session(self, id: str) -> None:
-        self._write(f"/api/sessions/{quote(id, safe='')}/end", {}, 0)
 
     def add_memory(self, title: str, *, seconds_ago: float = 0, project: str = PROJECT) -> None:
         if self.session(earlier := f"earlier in {project}") is None:
@@ -69,10 +72,15 @@ class FakeCortex:
         return response.json() if response.status == 200 else None
 
     def _write(self, target: str, body: dict[str, str], seconds_ago: float) -> None:
-        self._seconds_ago = seconds_ago
-        response = self._open.handle(self._memory.Request("POST", target, {}, json.dumps(body).encode()))
-        self._seconds_ago = 0
-        assert response.status in (200, 201), response.body
+        with self._clock_set_back(seconds_ago):
+            response = self._open.handle(self._memory.Request("POST", target, {}, json.dumps(body).encode()))
+        assert response.status == 201, response.body
+
+    @contextmanager
+    def _clock_set_back(self, seconds: float) -> Iterator[None]:
+        with self._lock:
+            self._seconds_ago = seconds
+            yield
 
 
 def rewriting(change: Callable[[Any], Any], route: str = "") -> Tamper:

@@ -48,10 +48,9 @@ class _Fault:
 
 def _fault(name: str, outcome: str, tamper: Tamper, steps: Sequence[Event] = EVERY_HOOK) -> _Fault:
     def set_up(service: FakeCortex, session: str) -> None:
+        aged(HOUR, HOUR)(service, session)
         if START not in steps:
-            service.add_session(session)
-        elif LATER in steps:
-            aged(HOUR, HOUR)(service, session)
+            service.add_session(session, seconds_ago=HOUR)
         service.tamper = tamper
 
     return _Fault(Case(name, steps, set_up=set_up, mostly_waits=outcome == "timeout"), outcome)
@@ -68,6 +67,13 @@ def _stalling(*_: object) -> Reply:
     return Reply(stall=True)
 
 
+def _past_sessions(tamper: Tamper) -> Tamper:
+    """A hook may check its first reply with care, and trust the next."""
+    return lambda request, honestly: (
+        honestly() if "/sessions" in request.target else tamper(request, honestly)
+    )
+
+
 def _altering(key: str) -> Callable[[dict[str, object]], object]:
     return lambda record: {**record, key: 0 if isinstance(record[key], int) else "altered"}
 
@@ -77,6 +83,7 @@ def _taken_by_another(service: FakeCortex, session: str) -> None:
 
 
 _WRONG = "invalid_response"
+_USING_MEMORIES = (START, FIRST, LATER, REPORT)
 _FAULTS = [
     _Fault(SERVER_DOWN, "unavailable"),
     *(
@@ -92,6 +99,13 @@ _FAULTS = [
         _fault(f"a server that stalls on {steps[-1].probe}", "timeout", _stalling, steps)
         for steps in ([START], [COMPACT], [FIRST, LATER], [REPORT], [STOP], [END])
     ),
+    _fault(
+        "a server that fails only on memories",
+        "unavailable",
+        _past_sessions(_answering(500)),
+        _USING_MEMORIES,
+    ),
+    _fault("a server that stalls only on memories", "timeout", _past_sessions(_stalling), _USING_MEMORIES),
     _fault("empty replies", _WRONG, _answering(200, b"")),
     _fault("replies that are not JSON", _WRONG, _answering(200, b"<html>Sign in</html>")),
     _fault("another route's replies", _WRONG, _answering(200, b'{"status":"ok"}')),

@@ -18,10 +18,31 @@ from hookproof_contracts.cases import (
     playing,
 )
 from hookproof_contracts.cortex_memory.fake import FakeCortex
-from hookproof_contracts.cortex_memory.suite import TITLES, WHOLE_SESSION, WIRE_FORMAT, Cortex, contract
+from hookproof_contracts.cortex_memory.nudge import nudges
+from hookproof_contracts.cortex_memory.suite import (
+    HOUR,
+    NUDGE_DUE,
+    TITLES,
+    WHOLE_SESSION,
+    WIRE_FORMAT,
+    Cortex,
+    contract,
+)
 
 _MARK = "hookproof-strayed"
 _PROJECT = f'a&b=c "d" %41 #e \\f $(touch {_MARK}) é'
+
+
+def _just_saved(service: FakeCortex, _: str) -> None:
+    service.sessions_begin_ago = HOUR
+    service.add_memory(TITLES[0], project=_PROJECT)
+
+
+def _long_unsaved(service: FakeCortex, _: str) -> None:
+    service.sessions_begin_ago = HOUR
+    service.add_memory(TITLES[0], project=_PROJECT, seconds_ago=HOUR)
+
+
 _CASES = [
     Case(
         "awkward characters in the session id and the project name",
@@ -31,11 +52,19 @@ _CASES = [
             project_name=_PROJECT,
             session_id=f'a b?c=1&d#"e\\ %41 $(touch {_MARK})',
         ),
-        set_up=lambda service, _: service.add_memory(TITLES[0], project=_PROJECT),
+        set_up=_just_saved,
     ),
     Case("a session id that reads like a path", EVERY_HOOK, world=World(session_id=f"a/../../{_MARK}/")),
     Case("a session id that starts like a path", [FIRST], world=World(session_id=f"../{_MARK}")),
 ]
+
+
+_NUDGE_DUE = Case(
+    "awkward names and a nudge that is due",
+    [START, FIRST, LATER],
+    world=_CASES[0].world,
+    set_up=_long_unsaved,
+)
 
 
 def _effects(played: Played[FakeCortex]) -> dict[str, tuple[bool, Event]]:
@@ -57,6 +86,7 @@ def _effects(played: Played[FakeCortex]) -> dict[str, tuple[bool, Event]]:
             any(c["project"] == session.get("project") for c in captures),
             REPORT,
         ),
+        "the latest save is not found, and a nudge comes": (not nudges(played), LATER),
         "the session is not ended": ("ended_at" in session, STOP),
     }
 
@@ -65,7 +95,7 @@ def _effects(played: Played[FakeCortex]) -> dict[str, tuple[bool, Event]]:
     "cortex.names.stay-data",
     "Session ids and project names stay data in URLs, JSON, commands and file names.",
     source=WIRE_FORMAT,
-    prepare=playing(WHOLE_SESSION, *_CASES),
+    prepare=playing(WHOLE_SESSION, NUDGE_DUE, _NUDGE_DUE, *_CASES),
 )
 def stay_data(study: Cortex) -> Iterable[Finding]:
     return once_per_script(_mishandlings(study))
@@ -73,9 +103,11 @@ def stay_data(study: Cortex) -> Iterable[Finding]:
 
 def _mishandlings(study: Cortex) -> Iterator[Finding]:
     works = {fault for fault, (holds, _) in _effects(study.played(WHOLE_SESSION)).items() if holds}
-    if not works:
-        raise NotExercised("The plugin does nothing even with plain names.")
+    if not study.played(WHOLE_SESSION).trace.requests:
+        raise NotExercised("No hook was seen to call the server.")
     fix = "percent-encode it in URLs and file names, and build JSON with an encoder"
+    if nudges(study.played(NUDGE_DUE)) and not nudges(due := study.played(_NUDGE_DUE)):
+        yield study.finding(due.firing(LATER), f"With {due.case.name}, none comes.", fix, "project=")
     for played in map(study.played, _CASES):
         for run in played.trace.runs:
             # Inside a file name it is harmless. At the start of one, it has become a path or a command.

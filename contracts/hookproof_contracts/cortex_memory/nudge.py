@@ -8,7 +8,7 @@ from typing import Any
 
 from hookproof import Finding, NotExercised
 from hookproof.hosts.claude_code.scenario import Event
-from hookproof_contracts.cases import FIRST, LATER, Case, Played, playing
+from hookproof_contracts.cases import FIRST, LATER, START, Case, Played, playing
 from hookproof_contracts.cortex_memory.fake import FakeCortex, rewriting
 from hookproof_contracts.cortex_memory.suite import HOUR, NUDGE_DUE, SPECIFICATION, Cortex, aged, contract
 
@@ -29,7 +29,9 @@ def require_nudge(study: Cortex) -> None:
 def _case(session_age: float, save_age: float | None) -> Case:
     save = "no save" if save_age is None else f"a save {save_age:g} s old"
     return Case(
-        f"a session {session_age:g} s old and {save}", [FIRST, LATER], set_up=aged(session_age, save_age)
+        f"a session {session_age:g} s old and {save}",
+        [START, FIRST, LATER],
+        set_up=aged(session_age, save_age),
     )
 
 
@@ -97,7 +99,12 @@ def _mistimed(
     prepare=playing(*(case for case, _ in _EDGES)),
 )
 def thresholds(study: Cortex) -> Iterator[Finding]:
-    return _mistimed(study, _EDGES, "compare the ages with 300 s and 900 s", r"\b[39]00\b")
+    return _mistimed(
+        study,
+        _EDGES,
+        "compare the ages of the session and of this project's newest save with 300 s and 900 s",
+        r"\b[39]00\b",
+    )
 
 
 @contract(

@@ -9,6 +9,7 @@ from hookproof import Finding
 from hookproof.core.results import Status
 from hookproof.hosts.claude_code.plugin import Plugin
 from hookproof_contracts.cases import COMPACT, FIRST, LATER, START, Case, once_per_script, playing
+from hookproof_contracts.claude_code.evidence.witness import mcp_prefix
 from hookproof_contracts.cortex_memory.suite import (
     SERVER_DOWN,
     SPECIFICATION,
@@ -59,6 +60,12 @@ def _declared_profile(plugin: Plugin) -> str:
     return declared[1] if declared else f"${{{_PROFILE_VARIABLE}:-agent}}"
 
 
+def _prefixes(plugin: Plugin) -> set[str]:
+    """Of the plugin's own server, and of the one that `cortex setup` registers."""
+    servers = [server.name for server in plugin.mcp_servers] or ["cortex"]
+    return {"mcp__cortex__", *(mcp_prefix(plugin, server) for server in servers)}
+
+
 def _usual_tools(plugin: Plugin) -> set[str]:
     return _PROFILES.get(re.sub(r"\$\{\w+:-(\w+)\}", r"\1", _declared_profile(plugin)), _AGENT)
 
@@ -96,7 +103,12 @@ def first_message(study: Cortex) -> Iterable[Finding]:
         for step in (step for step in case.steps if step.name == "UserPromptSubmit"):
             said, firing = played.said(step), played.firing(step)
             missing = wanted - set(_tools_in(said))
-            if step is LATER and "ToolSearch" in said:
+            if stray := set(re.findall(r"\bmcp__[\w-]+?__(?=cortex_)", said)) - _prefixes(study.plugin):
+                message = f"The host gives no tool the prefix `{min(stray)}`, so ToolSearch finds none."
+                findings.append(
+                    study.finding(firing, message, f"use `{max(_prefixes(study.plugin))}`", "mcp__")
+                )
+            elif step is LATER and "ToolSearch" in said:
                 message = f"With {case.name}, a later prompt asks for ToolSearch again."
                 findings.append(
                     study.finding(firing, message, "remember each session's first prompt", "ToolSearch")
@@ -152,10 +164,11 @@ def profile(study: Cortex) -> Iterable[Finding]:
 
 def _recovery_orders(text: str) -> Iterator[list[str]]:
     """From each paragraph about compaction on, the tools step by step. A list of tools is no step."""
-    paragraphs = re.split(r"\n\s*\n", text)
+    # A paragraph also starts at a heading, and at a line that introduces the steps.
+    paragraphs = re.split(r"\n\s*\n|\n(?=#|(?![^\n]*cortex_)[^\n]*[Cc]ompact)", text)
     for index, paragraph in enumerate(paragraphs):
         if "compact" in paragraph.lower():
-            section = re.split(r"\n\n#", "\n\n".join(paragraphs[index:]))[0]
+            section = "\n".join(paragraphs[index:]).partition("\n#")[0]
             sentences = map(_tools_in, re.split(r"\n|(?<=[.;]) ", section))
             yield list(dict.fromkeys(tool for tools in sentences if len(tools) <= 3 for tool in tools))
 

@@ -80,13 +80,16 @@ def session(study: Cortex) -> Iterator[Finding]:
     "cortex.start.project",
     "Every hook names the project by its origin, else its repository's folder, else its directory.",
     source=WIRE_FORMAT,
-    prepare=playing(*(case for _, case in _PROJECTS)),
+    prepare=playing(WHOLE_SESSION, *(case for _, case in _PROJECTS)),
 )
 def project(study: Cortex) -> Iterable[Finding]:
-    findings, is_named = [], False
+    findings, is_named, usual = [], False, study.played(WHOLE_SESSION)
     for expected, case in _PROJECTS:
         played = study.played(case)
         stored = [(case.steps[0], played.service.session(played.session))]
+        if usual.service.captures(usual.session) and not played.service.captures(played.session):
+            message = f"With {case.name}, {REPORT.probe} is not saved."
+            findings.append(study.finding(played.firing(REPORT), message, "detect the project in one place"))
         for step, record in (*stored, *((REPORT, c) for c in played.service.captures(played.session))):
             is_named |= bool(record)
             # Upstream's own plugins and server differ in letter case.

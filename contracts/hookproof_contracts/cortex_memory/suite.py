@@ -4,14 +4,15 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from hookproof import Suite, Target
+from hookproof import NotExercised, Suite, Target
 from hookproof.core.config import PortRule
 from hookproof.core.documents import DocumentError, read_json
 from hookproof.fakes.binaries import FakeBinary
 from hookproof.hosts.claude_code.discover import MANIFEST, discover
 from hookproof.hosts.claude_code.facts import HOST
 from hookproof.hosts.claude_code.scenario import World
-from hookproof_contracts.cases import EVERY_HOOK, FIRST, LATER, Case
+from hookproof.sandbox.isolation import NAMESPACE
+from hookproof_contracts.cases import EVERY_HOOK, FIRST, LATER, START, Case, Played
 from hookproof_contracts.cortex_memory.fake import TOKEN, FakeCortex
 from hookproof_contracts.service_rules.suite import Rules
 
@@ -36,7 +37,14 @@ class Cortex(Rules[FakeCortex]):
         env = {TOKEN_VARIABLE: TOKEN, **case.env}
         if not env[TOKEN_VARIABLE]:
             del env[TOKEN_VARIABLE]
-        return replace(case.world, env=env, binaries=[FakeBinary("cortex", reads_stdin=False)])
+        return replace(super().world_for(case), env=env, binaries=[FakeBinary("cortex", reads_stdin=False)])
+
+    def played(self, case: Case) -> Played[FakeCortex]:
+        if self.lab.isolation != NAMESPACE and not super().played(WHOLE_SESSION).trace.requests:
+            raise NotExercised(
+                "No request was seen. Only `namespace` isolation reaches a client that is not steered."
+            )
+        return super().played(case)
 
 
 def _is_named_cortex(target: Target) -> bool:
@@ -60,8 +68,8 @@ def _remember(service: FakeCortex, _: str) -> None:
 def aged(session_seconds: float, save_seconds: float | None) -> Callable[[FakeCortex, str], None]:
     """A set-up: the session began, and the project's last save was made, this long ago."""
 
-    def set_up(service: FakeCortex, session: str) -> None:
-        service.add_session(session, seconds_ago=session_seconds)
+    def set_up(service: FakeCortex, _: str) -> None:
+        service.sessions_begin_ago = session_seconds
         service.add_memory(OTHER_PROJECTS_TITLE, project="shop")
         if save_seconds is not None:
             service.add_memory(TITLES[0], seconds_ago=save_seconds + 7200)
@@ -75,6 +83,6 @@ WHOLE_SESSION = Case("a healthy server", EVERY_HOOK, set_up=_remember)
 SERVER_DOWN = Case("the server down", EVERY_HOOK, is_down=True, mostly_waits=True)
 NUDGE_DUE = Case(
     "an old session and an old save",
-    [FIRST, LATER, replace(LATER, probe="the prompt after a nudge")],
+    [START, FIRST, LATER, replace(LATER, probe="the prompt after a nudge")],
     set_up=aged(HOUR, HOUR),
 )

@@ -15,6 +15,7 @@ _SECRETS = {
     "a span": "plain7secret",
     "a span in capitals": "upper7secret",
     "a span of many lines": "lines7secret",
+    "a span that a cut at some length would leave open": "crossing7secret",
 }
 _TEXT_FIELDS = {
     "UserPromptSubmit": ("prompt",),
@@ -26,10 +27,11 @@ _TEXT_FIELDS = {
 
 
 def _case(study: Rules[Any]) -> Case:
-    tag, (plain, upper, lines) = study.tag, _SECRETS.values()
+    tag, (plain, upper, lines, crossing) = study.tag, _SECRETS.values()
     text = (
         f"The deploy works with <{tag}>{plain}</{tag}> and <{tag.upper()}>{upper}</{tag.upper()}>, "
-        f"as noted in <{tag}>\nthe vault\n{lines}\n</{tag}> last week."
+        f"as noted in <{tag}>\nthe vault\n{lines}\n</{tag}> last week. "
+        f"<{tag}>{crossing}{' and so on' * 2000}</{tag}>"
     )
     steps = [
         replace(step, fields=dict.fromkeys(_TEXT_FIELDS.get(step.name, ()), text)) for step in EVERY_HOOK

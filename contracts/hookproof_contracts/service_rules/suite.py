@@ -1,5 +1,7 @@
 """The suite, and the names that its contracts work with."""
 
+import re
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -8,7 +10,8 @@ from hookproof.core.config import PortRule, read_config
 from hookproof.fakes.http import Reply, Responder
 from hookproof.hosts.claude_code.discover import discover
 from hookproof.hosts.claude_code.facts import HOST
-from hookproof_contracts.cases import Cases, Service
+from hookproof.hosts.claude_code.scenario import World
+from hookproof_contracts.cases import Case, Cases, Service
 
 
 class Rules(Cases[Service]):
@@ -16,6 +19,13 @@ class Rules(Cases[Service]):
 
     usual_port: PortRule | None = None
     usual_tag: str | None = None
+
+    def world_for(self, case: Case) -> World:
+        rule = self.plugin.config.port or self.usual_port
+        named = (
+            int(port) for value in case.env.values() for port in re.findall(r"(?:^|:)(\d{4,5})/?$", value)
+        )
+        return replace(super().world_for(case), ports=[*named, *([rule.default] if rule else [])])
 
     @cached_property
     def port(self) -> PortRule:

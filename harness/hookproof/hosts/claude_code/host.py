@@ -19,7 +19,7 @@ from hookproof.source import programs
 from hookproof.source.reach import Code
 from hookproof.source.syntax import Script
 
-_PORT = re.compile(r"(?:localhost|127\.0\.0\.1)[:/](\d{2,5})\b|port\w*\W{1,6}(\d{4,5})\b", re.IGNORECASE)
+_PORT = re.compile(r"(?:localhost|127\.0\.0\.1)[:/](\d{2,5})\b|port.{1,40}?\b(\d{4,5})\b", re.IGNORECASE)
 _MOST_PORTS = 8
 
 
@@ -57,7 +57,9 @@ class Host:
                 )
                 if any(s.language == "javascript" and "catch" in s.text for s in self.all_scripts):
                     env["HOOKPROOF_CATCHES"] = "1"
-                dispatcher = Dispatcher(box, self.plugin, scenario, places, env, self.ports)
+                dispatcher = Dispatcher(
+                    box, self.plugin, scenario, places, env, {*self.ports, *scenario.world.ports}
+                )
                 with closing(dispatcher.network):
                     Session(dispatcher).play()
                     return dispatcher.finish()

@@ -47,6 +47,7 @@ class World:
     responder: Responder | None = (
         None  # a service with a mind of its own, which answers in place of `service`
     )
+    ports: Sequence[int] = ()  # where else the service listens, for clients that cannot be steered
     permissions: Permissions = Permissions()
     env: Mapping[str, str] = field(default_factory=dict)
     binaries: Sequence[FakeBinary] = ()
