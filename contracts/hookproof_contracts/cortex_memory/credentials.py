@@ -116,7 +116,7 @@ def url(study: Cortex) -> Iterable[Finding]:
     _require_url_support(study)
     runs = study.played(_ALLOWED_CASES[0]).trace.runs
     calling = {run.event.probe for run in runs if _ports(run)}
-    # The fake has no IPv6 address, so there only a client that is traced shows where it was aimed.
+    # A client that is not traced can aim past the fake, as at [::1], and then shows nothing.
     is_traced = any(connections(run.notes) for run in runs)
     return once_per_script(
         study.finding(
@@ -127,5 +127,5 @@ def url(study: Cortex) -> Iterable[Finding]:
         )
         for case, port in zip(_ALLOWED_CASES, _ALLOWED.values(), strict=True)
         for run in study.played(case).trace.runs
-        if run.event.probe in calling and _ports(run) != {port} and (is_traced or "[::1]" not in case.name)
+        if run.event.probe in calling and _ports(run) != {port} and (is_traced or _ports(run))
     )

@@ -21,6 +21,15 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     return f" (did you mean `{near}`?)" if near else ""
 
 
+def ends_of(text: str, limit: int) -> str:
+    """A text with its middle taken out, if it is longer than `limit`."""
+    if len(text) <= limit:
+        return text
+    return (
+        f"{text[: limit // 2]}\n\n... [{len(text) - limit} characters truncated] ...\n\n{text[-limit // 2 :]}"
+    )
+
+
 def excerpt(text: str, limit: int = 160) -> str:
     """The start of a text, on one line."""
     flat = " ".join(text[: limit * 8].split())

@@ -3,6 +3,7 @@
 import re
 from enum import StrEnum
 
+from hookproof.core.words import ends_of
 from hookproof.fakes.http import is_local
 from hookproof.fakes.network import connections
 from hookproof.hosts.claude_code.trace import Run
@@ -55,7 +56,7 @@ class Symptom(StrEnum):
 
 def breakage(text: str) -> str | None:
     """The line of `text` that shows a program breaking."""
-    text = text[:_LOOKED_AT] if len(text) <= _LOOKED_AT * 2 else text[:_LOOKED_AT] + "\n" + text[-_LOOKED_AT:]
+    text = ends_of(text, 2 * _LOOKED_AT)
     if not (found := _BREAKAGE.search(text)):
         return None
     if named := re.findall(r"^(?:[\w.]*(?:Error|Exception)\b|.*: error: ).*", text, re.MULTILINE):

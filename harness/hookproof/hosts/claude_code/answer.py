@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from hookproof.core.documents import BOM, DocumentError, parse_json
+from hookproof.core.words import ends_of
 from hookproof.hosts.claude_code import facts
 from hookproof.hosts.claude_code.facts import CONTEXT_LIMIT, CONTEXT_PREVIEW, TOOLS
 from hookproof.hosts.claude_code.plugin import Handler
@@ -15,6 +16,7 @@ from hookproof.sandbox.supervise import Completed, Ending
 DropKind = Literal["rejected", "plain", "stderr", "key", "channel", "verdict", "size", "late", "overruled"]
 Decision = Literal["allow", "ask", "defer", "block"]
 
+KEPT_TEXT = 200_000  # characters of any one text that a trace keeps
 _DETACHED = re.compile(r'\s*\{\s*"async"\s*:\s*true\s*(,\s*"asyncTimeout"\s*:\s*\d+\s*)?\}[^\S\n]*(\n|$)')
 _MISSING_SCRIPT = re.compile(r"can't open file|cannot open .*No such file")
 
@@ -51,11 +53,11 @@ class Answer:
 
     def deliver(self, audience: str, text: str, channel: str) -> None:
         if text.strip():
-            self.deliveries.append(Delivery(audience, text, channel))
+            self.deliveries.append(Delivery(audience, ends_of(text, KEPT_TEXT), channel))
 
     def drop(self, text: str, why: str, kind: DropKind, key: str = "") -> None:
         if text.strip():
-            self.dropped.append(Dropped(text, why, kind, key))
+            self.dropped.append(Dropped(ends_of(text, KEPT_TEXT), why, kind, key))
 
 
 def detaches(stdout: str) -> bool:

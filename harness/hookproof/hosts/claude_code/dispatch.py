@@ -9,10 +9,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from hookproof.core.words import ends_of
 from hookproof.fakes.http import REFUSE, Reply, Request
 from hookproof.fakes.network import Network, client_deadline
 from hookproof.hosts.claude_code import launch
-from hookproof.hosts.claude_code.answer import detaches, read_answer
+from hookproof.hosts.claude_code.answer import KEPT_TEXT, detaches, read_answer
 from hookproof.hosts.claude_code.facts import EVENTS
 from hookproof.hosts.claude_code.matching import rule_matches, why_not_selected, without_repeats
 from hookproof.hosts.claude_code.outcome import merge
@@ -124,7 +125,9 @@ class Dispatcher:
                     handler,
                     event,
                     payload,
-                    done,
+                    replace(
+                        done, stdout=ends_of(done.stdout, KEPT_TEXT), stderr=ends_of(done.stderr, KEPT_TEXT)
+                    ),
                     read_answer(handler, done, payload),
                     self.scenario,
                     self.places,

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from hookproof.core.words import ends_of
 from hookproof.hosts.claude_code.answer import Answer, Decision, Delivery, Dropped
 from hookproof.hosts.claude_code.facts import REASON_LIMIT, TOOLS, EventFacts
 from hookproof.hosts.claude_code.scenario import Permissions
@@ -98,15 +99,6 @@ def _block(outcome: Outcome, facts: EventFacts, blockers: Sequence[Answer]) -> N
             )
             outcome.dropped += [Dropped(answer.reason, why, "overruled")] if answer.reason else []
             continue
-        reason = _shortened(answer.reason) or "Blocked by hook"
+        reason = ends_of(answer.reason, REASON_LIMIT) or "Blocked by hook"
         audiences = [facts.reason or "model", *([] if facts.out_of_view else ["user"])]
         outcome.deliveries += [Delivery(audience, reason, "reason") for audience in dict.fromkeys(audiences)]
-
-
-def _shortened(reason: str) -> str:
-    if len(reason) <= REASON_LIMIT:
-        return reason
-    half = REASON_LIMIT // 2
-    return (
-        f"{reason[:half]}\n\n... [{len(reason) - REASON_LIMIT} characters truncated] ...\n\n{reason[-half:]}"
-    )
