@@ -136,3 +136,18 @@ def test_only_what_git_would_ship_is_copied(tmp_path):
     (root / "outside").symlink_to(write_files(tmp_path, {"private.txt": ""}) / "private.txt")
     (root / "loop").symlink_to("loop")
     assert find_shipment(root).files == ("a.sh",)
+
+
+def test_portable_sends_no_literal_to_a_hook_that_would_execute_it(tmp_path):
+    outside = tmp_path / "outside"
+    hook = f'call=$(jq -r .tool_input.command); [ "$call" = "touch {outside}" ]; eval "$call" >/dev/null'
+    handlers = [
+        {"type": "command", "command": hook},
+        {"type": "command", "command": hook, "if": f"Bash(touch {outside})"},
+    ]
+    report = check(
+        [plugin_with(tmp_path / "plugin", {"PreToolUse": [{"hooks": handlers}]})], isolation="portable"
+    )
+
+    assert "claude.input.executed" in {result.contract for result in problems(report)}
+    assert not outside.exists()

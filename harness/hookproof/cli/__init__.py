@@ -1,6 +1,7 @@
 """The `hookproof` command."""
 
 import argparse
+import gc
 import os
 import signal
 import sys
@@ -43,6 +44,7 @@ def _stop(number: int, _: object) -> NoReturn:
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
+    gc.freeze()  # the modules loaded so far need no collecting, during the run or at its end
     for number in (signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
         signal.signal(number, _stop)
     if reconfigure := getattr(sys.stdout, "reconfigure", None):

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -12,7 +13,6 @@ from hookproof.hosts.claude_code.places import find_text
 from hookproof.hosts.claude_code.plugin import Handler
 from hookproof.hosts.claude_code.scenario import Layout, Scenario
 from hookproof.hosts.claude_code.trace import Run, Trace
-from hookproof.sandbox.isolation import NAMESPACE
 from hookproof.sandbox.supervise import Ending
 from hookproof_contracts.claude_code.evidence.layouts import differences
 from hookproof_contracts.claude_code.evidence.scenarios import TRIGGERING, Kind, Planner
@@ -50,17 +50,20 @@ def experiment(host: Host) -> Record:
     session = _find_working_layout(planner, record)
     stuck = {run.handler for run in session.runs if _is_not_worth_repeating(run)}
     planner = Planner(host, session.scenario.world.layout, frozenset(stuck))
-    # A literal is somebody else's text, and a faulty hook may execute it.
-    with_literals = host.lab.isolation == NAMESPACE
-    record.withheld = [] if with_literals else [h for h in planner.handlers if planner.literal_steps(h)]
-    record.traces = [session, *_play(host, planner.variations(with_literals=with_literals))]
+    record.withheld = planner.withheld
+    # Triggers go first, so that the round which depends on them can overlap with the other variations.
+    variations = list(planner.variations())
+    triggering = _start(host, (scenario for scenario in variations if scenario.name in TRIGGERING))
+    others = _start(host, (scenario for scenario in variations if scenario.name not in TRIGGERING))
+    record.traces = [session, *_finished(triggering)]
+    triggered = _triggered(host, record.runs)
+    surrounded = _start(host, [planner.surrounded(triggered)] if triggered else [])
+    record.traces[1:1] = _finished(others)
 
     calling = list(_service_calls(planner, record.traces))
-    follow_ups = [planner.service(runs, Behaviour(name)) for runs in calling for name in (*_FAULTS, "ok")]
-    if triggered := _triggered(host, record.runs):
-        follow_ups.append(planner.surrounded(triggered))
-    record.traces += _play(host, follow_ups)
-    record.traces += _play(host, _later_faults(record.traces))
+    faults = _start(host, (planner.service(runs, Behaviour(n)) for runs in calling for n in (*_FAULTS, "ok")))
+    record.traces += _finished([*surrounded, *faults])
+    record.traces += _finished(_start(host, _later_faults(record.traces)))
     return record
 
 
@@ -70,8 +73,8 @@ def _is_not_worth_repeating(run: Run) -> bool:
     return is_installer or run.completed.ending not in (Ending.EXITED, Ending.NOT_STARTED)
 
 
-def _play(host: Host, scenarios: Iterable[Scenario]) -> list[Trace]:
-    futures = [
+def _start(host: Host, scenarios: Iterable[Scenario]) -> list[Future[Trace]]:
+    return [
         host.lab.submit(
             f"{host.plugin.target.path}: {scenario.name}",
             partial(host.play, scenario),
@@ -79,6 +82,9 @@ def _play(host: Host, scenarios: Iterable[Scenario]) -> list[Trace]:
         )
         for scenario in scenarios
     ]
+
+
+def _finished(futures: Iterable[Future[Trace]]) -> list[Trace]:
     return [future.result() for future in futures]
 
 
@@ -87,7 +93,7 @@ def _find_working_layout(planner: Planner, record: Record) -> Trace:
     host = planner.host
 
     def sessions(*layouts: Layout) -> list[Trace]:
-        return _play(host, (replace(planner, layout=layout).session() for layout in layouts))
+        return _finished(_start(host, (replace(planner, layout=layout).session() for layout in layouts)))
 
     installed, checkout = sessions(Layout.INSTALLED, Layout.CHECKOUT)
     suspects = differences(host, installed, checkout)

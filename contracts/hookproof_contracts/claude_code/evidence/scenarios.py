@@ -10,6 +10,7 @@ from hookproof.hosts.claude_code import facts
 from hookproof.hosts.claude_code.facts import EVENTS, TOOL_NAMES, TOOLS
 from hookproof.hosts.claude_code.host import Host
 from hookproof.hosts.claude_code.launch import why_not_simulated
+from hookproof.hosts.claude_code.matching import parse_rule
 from hookproof.hosts.claude_code.plugin import Handler
 from hookproof.hosts.claude_code.scenario import (
     Clear,
@@ -25,6 +26,7 @@ from hookproof.hosts.claude_code.scenario import (
     World,
 )
 from hookproof.hosts.claude_code.trace import Run
+from hookproof.sandbox.isolation import NAMESPACE
 from hookproof.sandbox.project import ProjectKind
 from hookproof.source.literals import listed_texts, sought_texts
 from hookproof_contracts.claude_code.evidence import probes
@@ -74,6 +76,17 @@ class Planner:
     def world(self) -> World:
         return World(self.layout, permissions=Permissions(answer="allow"))
 
+    @property
+    def sends_literals(self) -> bool:
+        """A literal from a hook's code or `if` rule is not ours to vouch for, and a hook may execute it."""
+        return self.host.lab.isolation == NAMESPACE
+
+    @property
+    def withheld(self) -> list[Handler]:
+        if self.sends_literals:
+            return []
+        return [handler for handler in self.handlers if _has_pattern(handler) or self.literal_steps(handler)]
+
     def _scenario(
         self, kind: Kind, steps: Iterable[Step], about: Iterable[Handler], world: World
     ) -> Scenario:
@@ -88,6 +101,7 @@ class Planner:
             left_out=left_out,
             http_handlers_succeed=True,
             background_grace=grace,
+            holds_literals=self.sends_literals and kind in (Kind.LITERALS, Kind.SURROUNDED),
         )
 
     def _mentioning(self, pattern: str) -> list[Handler]:
@@ -95,25 +109,19 @@ class Planner:
 
     def session(self) -> Scenario:
         """Harmless work that fires every recorded event, and each handler at least once."""
-        plugin = self.host.plugin
         code = " ".join(script.code for script in self.host.all_scripts)
-        named = re.findall(r"\bmcp__[\w-]+?__[\w-]+", code)[:4] + [
-            t for t in TOOL_NAMES if re.search(rf"\b{t}\b", code)
-        ]
-        tools = dict.fromkeys([*TOOLS, *named, SAMPLE_MCP_TOOL])
-        calls = [
-            ToolCall(tool, inner=[ToolCall("Bash", {probes.COMMAND: "ls"})] * (tool == "Agent"))
-            for tool in tools
-        ]
+        built_in = [tool for tool in TOOL_NAMES if re.search(rf"\b{tool}\b", code)]
+        from_servers = re.findall(r"\bmcp__[\w-]+?__[\w-]+", code)[:4]
+        tools = dict.fromkeys([*TOOLS, *built_in, *from_servers, SAMPLE_MCP_TOOL])
+        in_subagent = [ToolCall("Bash", {probes.COMMAND: "ls"})]
+        calls = [ToolCall(tool, inner=in_subagent if tool == "Agent" else []) for tool in tools]
         failing = [Event("PostToolUseFailure", tool) for tool in ("Bash", "Read", SAMPLE_MCP_TOOL)]
         extra = [
             event
             for handler in self.handlers
-            for event in witnesses(handler, plugin)
-            if handler.condition
-            or event.name not in _IN_A_SESSION
-            or (event.tool and event.tool not in tools)
-            or event.fields
+            if self.sends_literals or not _has_pattern(handler)
+            for event in witnesses(handler, self.host.plugin)
+            if event.fields or event.name not in _IN_A_SESSION or (event.tool and event.tool not in tools)
         ]
         steps: list[Step] = [
             Turn(probes.PLAIN_PROMPT, calls),
@@ -128,7 +136,7 @@ class Planner:
         ]
         return self._scenario(Kind.SESSION, steps, self.handlers, self.world)
 
-    def variations(self, *, with_literals: bool) -> Iterator[Scenario]:
+    def variations(self) -> Iterator[Scenario]:
         commands = [handler for handler in self.handlers if handler.type == "command"]
         listening = [handler for handler in commands if handler.event not in _BEFORE_ANY_INPUT]
         scripts = self.host.all_scripts
@@ -136,7 +144,7 @@ class Planner:
             yield self._scenario(Kind.TRIGGERS, probes.guard_steps(), listening, self.world)
             yield self._scenario(Kind.ORDINARY, probes.ordinary_steps(scripts), listening, self.world)
             yield self._scenario(Kind.INJECTION, probes.injection_steps(scripts), listening, self.world)
-        for handler in listening if with_literals else ():
+        for handler in listening if self.sends_literals else ():
             if steps := self.literal_steps(handler):
                 yield self._scenario(
                     Kind.LITERALS, [Turn(probes.PLAIN_PROMPT), *steps], [handler], self.world
@@ -203,3 +211,8 @@ class Planner:
         steps = [run.event for run in leading_up if run.event != _START]
         scenario = self._scenario(Kind.SERVICE, steps, [handler], replace(self.world, service=behaviour))
         return replace(scenario, subject=handler, has_history=leading_up[-1].had_transcript)
+
+
+def _has_pattern(handler: Handler) -> bool:
+    rule = parse_rule(handler.condition)
+    return bool(rule and rule[1])

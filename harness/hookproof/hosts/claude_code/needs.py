@@ -7,14 +7,14 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from hookproof.core.hints import install_hint
 from hookproof.hosts.claude_code.host import Host
 from hookproof.hosts.claude_code.loading import has_lockfile
-from hookproof.hosts.claude_code.places import Place, place_of_frames, place_of_text
+from hookproof.hosts.claude_code.places import Place, entry_script, place_of_frames, place_of_text
 from hookproof.hosts.claude_code.trace import Run
-from hookproof.sandbox.notes import Frame
 from hookproof.source import programs
 from hookproof.source.reach import interpreter_of
 from hookproof.source.shell import BUILTINS, command_script, functions
@@ -39,51 +39,50 @@ class Need:
 
 def unmet_needs(host: Host, run: Run) -> list[Need]:
     found = [
-        *_programs(host, run),
+        *_shell_programs(host, run),
+        *_spawned_programs(host, run),
         *(_package(host, run, name, place) for name, place in lost_modules(host, run)),
     ]
     return list({need.name: need for need in found if need}.values())
 
 
-def _programs(host: Host, run: Run) -> Iterator[Need]:
-    scripts = host.scripts[run.handler]
+def _available(host: Host, name: str) -> bool:
+    """A path or a variable is given the benefit of the doubt."""
+    return bool(host.toolchain.which(name)) or "/" in name or "$" in name
 
-    def available(name: str) -> bool:
-        return bool(host.toolchain.which(name)) or "/" in name or "$" in name
 
-    said = run.completed.stderr[:20_000]
-    shell_names = [lookup.name for lookup in run.notes.missing_programs]
-    shell_names += [next(filter(None, groups)) for groups in _NOT_FOUND.findall(said)]
+def _shell_programs(host: Host, run: Run) -> Iterator[Need]:
+    scripts, said = host.scripts[run.handler], run.completed.stderr[:20_000]
+    names = [lookup.name for lookup in run.notes.missing_programs]
+    names += [next(filter(None, groups)) for groups in _NOT_FOUND.findall(said)]
     if run.completed.exit != 0 and said:
         # A probe is no need, unless the hook then gives up with an error.
-        shell_names += [name for name in programs.probed(scripts) if _gives_up_over(name, said)]
-        shell_names += filter(
-            None, (interpreter_of(s.text) for s in scripts[1:2] if run.completed.exit == 127)
-        )
-    for name in dict.fromkeys(shell_names):
+        names += [name for name in programs.probed(scripts) if _gives_up_over(name, said)]
+    if run.completed.exit == 127:
+        names += filter(None, [interpreter_of(entry_script(host, run.handler).text)])
+    available = partial(_available, host)
+    for name in dict.fromkeys(names):
         calls = [(script, command) for script, command in programs.calls(scripts) if command.program == name]
-        spared = (
-            all(programs.shell_does_without(s, command, available) for s, command in calls)
-            if calls
-            else programs.is_one_candidate(scripts, name, available)
-        )
-        if _is_outside_program(host, run, name) and not (spared and run.completed.exit != 127):
-            place = (calls[0][0].file, calls[0][0].line(calls[0][1].node)) if calls else None
-            yield Need(name, "program", place or place_of_text(host, run.handler, name), install_hint(name))
-    for index, spawn in enumerate(run.notes.spawns):
-        later = run.notes.spawns[index + 1 :]
-        tried_another = any(_same_line(spawn.frames, s.frames) and available(s.argv[0]) for s in later)
+        if calls:
+            spared = all(programs.shell_does_without(script, call, available) for script, call in calls)
+            place = calls[0][0].file, calls[0][0].line(calls[0][1].node)
+        else:
+            spared = programs.is_one_candidate(scripts, name, available)
+            place = place_of_text(host, run.handler, name)
+        if _is_outside_program(host, run, name) and (not spared or run.completed.exit == 127):
+            yield Need(name, "program", place, install_hint(name))
+
+
+def _spawned_programs(host: Host, run: Run) -> Iterator[Need]:
+    scripts, spawns = host.scripts[run.handler], run.notes.spawns
+    for index, spawn in enumerate(spawns):
+        retries = (later for later in spawns[index + 1 :] if spawn.frames and later.frames == spawn.frames)
+        if spawn.argv[-1].endswith("--version") or any(_available(host, r.argv[0]) for r in retries):
+            continue
         for name in _programs_of(spawn.argv):
-            if (
-                _is_outside_program(host, run, name)
-                and not tried_another
-                and name not in programs.probed(scripts)
-            ):
+            if _is_outside_program(host, run, name) and name not in programs.probed(scripts):
                 file, line = place_of_frames(host, run, spawn.frames, name)
-                only_asks_version = spawn.argv[-1].endswith("--version")
-                if not only_asks_version and not any(
-                    programs.handles_failure(s, line) for s in scripts if s.file == file
-                ):
+                if not any(programs.handles_failure(s, line) for s in scripts if s.file == file):
                     yield Need(name, "program", (file, line), install_hint(name))
 
 
@@ -93,10 +92,6 @@ def _gives_up_over(name: str, stderr: str) -> bool:
         re.search(rf"\b{re.escape(name)}\b", line) and re.search(says_so, line, re.IGNORECASE)
         for line in stderr.splitlines()[:3]
     )
-
-
-def _same_line(ours: tuple[Frame, ...], theirs: tuple[Frame, ...]) -> bool:
-    return bool(ours) and ours == theirs
 
 
 def _programs_of(argv: tuple[str, ...]) -> list[str]:
