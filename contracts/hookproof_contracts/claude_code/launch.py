@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from hookproof import Finding
 from hookproof.core.results import Status
 from hookproof.core.words import excerpt
-from hookproof.hosts.claude_code.fire import rerun_command_for
 from hookproof.hosts.claude_code.needs import lost_modules, near_checkout
 from hookproof.hosts.claude_code.places import (
     place_of_error,
@@ -27,7 +26,7 @@ from hookproof_contracts.claude_code.evidence.references import INSTALL, paths_i
 from hookproof_contracts.claude_code.evidence.scenarios import Kind
 from hookproof_contracts.claude_code.evidence.study import Study, first_at_each_place, occasion
 from hookproof_contracts.claude_code.evidence.symptoms import error_text, symptom_of
-from hookproof_contracts.claude_code.evidence.witness import witnesses
+from hookproof_contracts.claude_code.evidence.witness import command_that_fires
 from hookproof_contracts.claude_code.suite import contract, recorded, reported
 
 _SOURCE = recorded("How commands are started", "launch-path")
@@ -48,8 +47,7 @@ def _misbehaviour(run: Run) -> str:
 def unquoted_path(study: Study) -> Iterator[Finding]:
     findings, explained = [], set()
     for handler in study.handlers("command"):
-        event = next(witnesses(handler, study.plugin), None)
-        rerun = rerun_command_for(study.plugin.target.path, event) if event else None
+        rerun = command_that_fires(handler, study.plugin)
         for script in study.host.scripts[handler]:
             for node in paths_in(study.host, handler, script).unquoted(INSTALL):
                 explained.add(handler)

@@ -85,18 +85,9 @@ def snapshot(study: Cortex) -> Iterator[Finding]:
 
     for name, (case, step) in _TEXTS.items():
         firing = study.played(case).firing(step)
-        paths = {
-            str(path): stand_in
-            for run in firing.runs
-            for path, stand_in in (
-                (run.places.install, "<plugin>"),
-                (run.places.project, "<project>"),
-                (run.places.home, "~"),
-                (run.places.world, "<scratch>"),
-            )
-        }
         # Hooks of one event finish in any order.
-        text = snapshots.normalised("\n\n".join(sorted(firing.outcome.model)), paths)
+        said = "\n\n".join(sorted(firing.outcome.model))
+        text = snapshots.normalised(firing.runs[0].places.masked(said) if firing.runs else said)
         root, update = study.plugin.target.root, study.lab.update_snapshots
         if finding := snapshots.compare(root, NAME, name, text, update=update):
             yield finding

@@ -2,7 +2,6 @@
 
 import difflib
 import re
-from collections.abc import Mapping
 from pathlib import Path
 
 from syrupy.data import Snapshot, SnapshotCollection
@@ -25,10 +24,7 @@ class TextFile(SingleFileSnapshotExtension):
     file_extension = "txt"
 
 
-def normalised(text: str, paths: Mapping[str, str]) -> str:
-    """`paths` maps each scratch path to its stand-in, the longest first."""
-    for path, stand_in in paths.items():
-        text = text.replace(path, stand_in)
+def normalised(text: str) -> str:
     for pattern, stand_in in _VOLATILE.items():
         text = re.sub(pattern, stand_in, text)
     return _tidy(text)

@@ -10,14 +10,13 @@ from pathlib import Path
 
 from hookproof import Finding
 from hookproof.core.results import Status
-from hookproof.hosts.claude_code.fire import rerun_command_for
 from hookproof.hosts.claude_code.host import Host
 from hookproof.hosts.claude_code.plugin import Handler
 from hookproof.source.bashisms import bashisms
 from hookproof.source.reach import interpreter_of
 from hookproof_contracts.claude_code.evidence.placeholders import ROOT, unfilled_placeholders
 from hookproof_contracts.claude_code.evidence.references import Reference, references
-from hookproof_contracts.claude_code.evidence.witness import witnesses
+from hookproof_contracts.claude_code.evidence.witness import command_that_fires
 
 ANY_PROJECT_HAS = re.compile(
     r"(?i)(readme|claude|agents|license|changelog|todo|package|version)(\.\w+)?|\..*"
@@ -46,8 +45,7 @@ Found = tuple[Barrier, Finding]
 
 
 def obstacles(host: Host, handler: Handler) -> Iterator[Obstacle]:
-    event = next(witnesses(handler, host.plugin), None)
-    rerun = rerun_command_for(host.plugin.target.path, event) if event else None
+    rerun = command_that_fires(handler, host.plugin)
     found = [
         (Barrier.PLACEHOLDER, Finding(message, handler.file, handler.line, fix))
         for message, fix in unfilled_placeholders(handler)

@@ -123,14 +123,8 @@ class Study:
     def finding(
         self, run: Run, message: str, place: Place, fix: str, status: Status | None = None
     ) -> Finding:
-        for path, name in (
-            (run.places.install, "<plugin>"),
-            (run.places.project, "<project>"),
-            (run.places.home, "~"),
-        ):
-            message = message.replace(str(path), name)
-        message = message.replace(str(run.places.world), "<scratch>")
-        return Finding(message, *place, fix, rerun_command(self.plugin.target.path, run), status)
+        rerun = rerun_command(self.plugin.target.path, run)
+        return Finding(run.places.masked(message), *place, fix, rerun, status)
 
 
 def first_at_each_place(findings: Iterable[Finding]) -> Iterator[Finding]:

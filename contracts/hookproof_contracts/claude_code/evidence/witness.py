@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from hookproof.hosts.claude_code.facts import BUILT_IN_AGENTS, TOOL_NAMES, is_recorded
+from hookproof.hosts.claude_code.fire import rerun_command_for
 from hookproof.hosts.claude_code.matching import listed_names, matches, parse_rule
 from hookproof.hosts.claude_code.plugin import Handler, Plugin
 from hookproof.hosts.claude_code.scenario import Event
@@ -61,6 +62,11 @@ def witnesses(handler: Handler, plugin: Plugin) -> Iterator[Event]:
         yield from (Event(handler.event, tool) for tool in named)
     elif rule := parse_rule(handler.condition):
         yield Event(handler.event, rule[0], _input_matching(*rule))
+
+
+def command_that_fires(handler: Handler, plugin: Plugin) -> str | None:
+    event = next(witnesses(handler, plugin), None)
+    return rerun_command_for(plugin.target.path, event) if event else None
 
 
 def _input_matching(tool: str, pattern: str) -> dict[str, Any]:

@@ -29,6 +29,18 @@ class Places:
     def transcripts(self) -> Path:
         return self.home / ".claude/projects"
 
+    def masked(self, text: str) -> str:
+        """`text` with stand-ins for the scratch paths, which differ from run to run."""
+        innermost_first = (
+            (self.install, "<plugin>"),
+            (self.project, "<project>"),
+            (self.home, "~"),
+            (self.world, "<scratch>"),
+        )
+        for path, stand_in in innermost_first:
+            text = text.replace(str(path), stand_in)
+        return text
+
     def cwd_during(self, event: Event) -> Path:
         """A session starts in the project's own folder, wherever it goes afterwards."""
         return self.project if event.name == "SessionStart" and event.variant == "startup" else self.cwd
