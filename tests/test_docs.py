@@ -18,7 +18,7 @@ def page(name):
 def test_every_contract_is_listed_with_its_rule():
     docs = "".join(path.read_text() for path in PROJECT.glob("docs/*.md"))
     listed = set(re.findall(r"(?m)^\| `([\w.-]+)` \| (fail|warn|blocked) \| (.*) \|$", docs))
-    assert listed == {(c.id, c.level, c.rule) for suite in installed_suites() for c in suite.contracts}
+    assert listed == {(c.id, c.level, c.rule) for suite in installed_suites() for c in suite.load()}
 
 
 def test_every_flag_and_public_name_is_listed():

@@ -7,7 +7,9 @@ from hookproof_contracts.claude_code import SUITE
 from hookproof_fixtures.broken import examples
 from support import needs_namespace, problems
 
-each_example = pytest.mark.parametrize("example", examples(), ids=lambda e: f"{e.contract}: {e.name}")
+each_example = pytest.mark.parametrize(
+    "example", examples("claude_code"), ids=lambda e: f"{e.contract}: {e.name}"
+)
 
 
 def results_of(report, contract):
@@ -15,7 +17,9 @@ def results_of(report, contract):
 
 
 def test_every_contract_has_an_example():
-    assert {contract.id for contract in SUITE.contracts} == {example.contract for example in examples()}
+    assert {contract.id for contract in SUITE.load()} == {
+        example.contract for example in examples("claude_code")
+    }
 
 
 @needs_namespace

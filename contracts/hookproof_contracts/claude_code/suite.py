@@ -1,11 +1,27 @@
 """The suite that the topics add their contracts to, and the sources that they cite."""
 
+from typing import TYPE_CHECKING
+
 from hookproof import Suite
+from hookproof.core.lazy import late
 from hookproof.hosts.claude_code.discover import SURFACE, discover, is_surely_for_claude_code
 from hookproof.hosts.claude_code.facts import HOST
-from hookproof_contracts.claude_code.evidence.study import Study
 
-SUITE = Suite(SURFACE, HOST, discover, Study, is_surely_for_claude_code)
+if TYPE_CHECKING:
+    from hookproof_contracts.claude_code.evidence.study import Study
+
+_TOPICS = (
+    *("load", "wiring", "launch", "environment", "fields", "variables", "intake", "ordinary"),
+    *("output", "exits", "timing", "service", "state", "limits"),
+)
+SUITE: "Suite[Study]" = Suite(
+    SURFACE,
+    HOST,
+    discover,
+    late(f"{__package__}.evidence.study:Study"),
+    is_surely_for_claude_code,
+    topics=[f"{__package__}.{topic}" for topic in _TOPICS],
+)
 contract = SUITE.contract
 
 

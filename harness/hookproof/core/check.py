@@ -48,8 +48,8 @@ class Job:
 
 def plan(paths: Sequence[str], suites: Sequence[str] = (), only: Sequence[str] = ()) -> list[Job]:
     chosen = _suites_named(suites)
-    ids = [contract.id for suite in chosen for contract in suite.contracts]
     for glob in only:
+        ids = [contract.id for suite in chosen for contract in suite.load()]
         if not any(fnmatchcase(id, glob) for id in ids):
             raise UsageError(f"no contract matches {glob!r}{suggestion(glob, ids)}; see `hookproof list`")
     jobs = []
@@ -62,7 +62,7 @@ def plan(paths: Sequence[str], suites: Sequence[str] = (), only: Sequence[str] =
             raise UsageError(_nothing_at(path, chosen) if os.path.exists(path) else f"{path} does not exist")
         taken: set[str] = set()
         for suite, target in found:
-            wanted = [c for c in suite.contracts if not only or any(fnmatchcase(c.id, glob) for glob in only)]
+            wanted = [c for c in suite.load() if not only or any(fnmatchcase(c.id, glob) for glob in only)]
             wanted = [contract for contract in wanted if contract.id not in taken]
             taken.update(contract.id for contract in wanted)
             if wanted:

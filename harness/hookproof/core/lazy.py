@@ -1,6 +1,7 @@
-"""A cached property for slow work."""
+"""Put off slow work: a cached property, and a late import."""
 
 from collections.abc import Callable
+from pkgutil import resolve_name
 from typing import Any, Generic, TypeVar
 
 Value = TypeVar("Value")
@@ -15,3 +16,8 @@ class lazy(Generic[Value]):
     def __get__(self, instance: object, owner: type | None = None) -> Value:
         value = instance.__dict__[self._compute.__name__] = self._compute(instance)
         return value
+
+
+def late(name: str) -> Callable[..., Any]:
+    """Stands for the function or class `module:name`, which is imported when it is first called."""
+    return lambda *arguments: resolve_name(name)(*arguments)

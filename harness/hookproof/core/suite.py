@@ -1,8 +1,9 @@
 """Contracts, the suites that hold them, and the registry of installed suites."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from importlib import import_module
 from importlib.metadata import entry_points
 from typing import Any, Generic, Literal, TypeVar
 
@@ -57,6 +58,13 @@ class Suite(Generic[Evidence]):
     study: Callable[[Target, Lab], Evidence]
     applies: Callable[[Target], bool] = lambda _: True  # asked unless the suite is chosen by name
     contracts: list[Contract[Evidence]] = field(default_factory=list)
+    topics: Sequence[str] = ()  # modules that register contracts, in the order in which reports list them
+
+    def load(self) -> list[Contract[Evidence]]:
+        """All of its contracts. Every run imports every suite, so topics wait until a target needs them."""
+        for topic in self.topics:
+            import_module(topic)
+        return self.contracts
 
     def contract(
         self,
@@ -82,4 +90,4 @@ def installed_suites() -> tuple[Suite[Any], ...]:
 
 def installed_contracts() -> dict[str, tuple[Suite[Any], Contract[Any]]]:
     """By id. A contract that several suites share is listed under the last of them."""
-    return {contract.id: (suite, contract) for suite in installed_suites() for contract in suite.contracts}
+    return {contract.id: (suite, contract) for suite in installed_suites() for contract in suite.load()}

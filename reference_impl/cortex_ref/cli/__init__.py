@@ -3,8 +3,9 @@
 import argparse
 import sys
 from collections.abc import Sequence
+from importlib import import_module
+from pkgutil import iter_modules
 
-from cortex_ref.cli import admin, serve
 from cortex_ref.memory.errors import CortexError, Invalid
 
 
@@ -13,8 +14,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         prog="cortex-ref", description="The reference implementation of Cortex.", allow_abbrev=False
     )
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (serve, admin):
-        module.add_commands(commands)
+    for module in iter_modules(__path__):
+        import_module(f"{__name__}.{module.name}").add_commands(commands)
     arguments = parser.parse_args(argv)
     try:
         arguments.run(arguments)
