@@ -1,0 +1,19 @@
+from contextlib import ExitStack
+
+import pytest
+
+from opencode_plugin.support import running
+from reference.conftest import api, clock, port
+
+__all__ = ["api", "clock", "port"]
+
+
+@pytest.fixture
+def start(tmp_path, port):
+    with ExitStack() as stack:
+
+        def start(environment=None, **options):
+            environment = {"CORTEX_HTTP_PORT": str(port)} | (environment or {})
+            return stack.enter_context(running(tmp_path, environment, **options))
+
+        yield start
