@@ -13,6 +13,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
         prog="cortex-ref", description="The reference implementation of Cortex.", allow_abbrev=False
     )
+    parser.add_argument("--verbose", action="store_true", help="with `prism`: show the JSON-RPC on stderr")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for module in iter_modules(__path__):
         import_module(f"{__name__}.{module.name}").add_commands(commands)

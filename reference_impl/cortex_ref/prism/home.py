@@ -1,0 +1,41 @@
+"""The folder where the manager keeps everything, and the lock that gives it one manager at a time."""
+
+import fcntl
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+from urllib.parse import quote
+
+from cortex_ref.memory.errors import Unavailable
+
+VARIABLE = "CORTEX_PRISM_HOME"
+
+
+@dataclass(frozen=True)
+class Home:
+    path: Path
+
+    @classmethod
+    def at(cls, path: str | Path | None, environment: Mapping[str, str]) -> "Home":
+        return cls(Path(path or environment.get(VARIABLE) or "~/.cortex/prism-ref").expanduser().resolve())
+
+    def data(self, plugin: str) -> Path:
+        return self.path / "data" / quote(plugin, safe="@")
+
+    def trail(self, plugin: str) -> Path:
+        return self.path / "audit" / f"{quote(plugin, safe='@')}.jsonl"
+
+    def lock(self) -> BinaryIO | None:
+        """None while another manager has it. It is held until the file is closed."""
+        try:
+            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            file = (self.path / "lock").open("ab")
+        except OSError as error:
+            raise Unavailable(f"cannot use {self.path}: {error.strerror}; set {VARIABLE}") from None
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            file.close()
+            return None
+        return file

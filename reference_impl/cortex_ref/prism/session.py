@@ -1,0 +1,93 @@
+"""The conversation with one server, through the SDK's client."""
+
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
+from typing import Any
+
+from mcp import Client, MCPError
+from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
+from mcp.types import Implementation
+
+from cortex_ref.memory.errors import NotFound
+from cortex_ref.prism.cap import Json, capped, start_of
+from cortex_ref.prism.errors import ServerError
+from cortex_ref.prism.manifest import Manifest
+from cortex_ref.prism.meter import Meter
+from cortex_ref.prism.process import Process
+from cortex_ref.prism.transports import Log, Transport, over_http, over_stdio
+
+_MOST_PAGES = 1000
+_IDENTITY = Implementation(name="cortex-ref-prism", version="1")
+
+
+class Session:
+    def __init__(self, client: Client, manifest: Manifest) -> None:
+        self._client, self._manifest = client, manifest
+        self._names: list[str] = []
+
+    async def tools(self) -> list[Json]:
+        tools: list[Json] = []
+        cursor = None
+        for _ in range(_MOST_PAGES):
+            page = await self._client.list_tools(cursor=cursor)
+            tools += map(_as_json, page.tools)
+            if not (cursor := page.next_cursor):
+                self._names = [tool["name"] for tool in tools]
+                return tools
+        raise ServerError("protocol", f"{self._manifest.name} lists its tools without end")
+
+    async def call(self, tool: str, arguments: Json) -> Json:
+        if tool not in self._names:
+            await self.tools()
+        if tool not in self._names:
+            known = start_of(", ".join(self._names), 1000) or "none"
+            raise NotFound(f"{self._manifest.name} has no tool named {tool!r}; it has: {known}")
+        answer = await self._client.call_tool(tool, arguments)
+        result: Json = {"content": [*map(_as_json, answer.content)], "isError": answer.is_error}
+        if answer.structured_content is not None:
+            result["structuredContent"] = answer.structured_content
+        return capped(result, self._manifest.max_output_bytes)
+
+
+@asynccontextmanager
+async def connect(
+    manifest: Manifest, process: Process | None, meter: Meter, log: Log
+) -> AsyncIterator[Session]:
+    """The handshake comes first: many servers of its era ignore `server/discover`, or die of it."""
+    streamable, sse = (partial(over_http, manifest.url, meter, log, legacy_sse=old) for old in (False, True))
+    ways: list[Callable[[], Transport]] = [streamable, sse] if manifest.transport == "http" else [sse]
+    if process and manifest.transport == "stdio":
+        ways = [partial(over_stdio, process, log)]
+    refusals = []
+    async with AsyncExitStack() as stack:
+        for way, mode in ((way, mode) for way in ways for mode in ("legacy", "auto")):
+            try:
+                client = await stack.enter_async_context(
+                    Client(way(), mode=mode, cache=None, client_info=_IDENTITY)
+                )
+            except Exception as error:
+                refusals.append(error)
+            else:
+                yield Session(client, manifest)
+                return
+    raise refusals[0]
+
+
+def explain(error: BaseException) -> tuple[str, str]:
+    """The code and the words for whatever the SDK raised."""
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    said = start_of(str(error), 2000) or type(error).__name__
+    if isinstance(error, SessionNotFoundError):
+        return "session-lost", "no longer knows its session"
+    if isinstance(error, MCPError) and not isinstance(error, ConnectionClosedError):
+        return "rejected", f"answered with error {error.code}: {said}"
+    if isinstance(error, ValueError | RuntimeError):
+        return "protocol", f"gave an answer that is not valid: {said}"
+    return "unreachable", f"cannot be reached: {said}"
+
+
+def _as_json(model: Any) -> Json:
+    dumped: Json = model.model_dump(mode="json", by_alias=True, exclude_none=True)
+    return dumped
