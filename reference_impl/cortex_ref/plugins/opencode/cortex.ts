@@ -1,4 +1,4 @@
-// Cortex memory for OpenCode. Managed by `cortex-ref setup opencode`, which replaces this file.
+// Cortex memory for OpenCode. `cortex-ref setup opencode` installs this file alone.
 // The host calls every export as a plugin, so this file exports one thing.
 
 import { readFileSync } from "node:fs"
@@ -40,8 +40,9 @@ const REDACTED = "[REDACTED]"
 // Message parts are joined by line breaks, so one can fall anywhere in a tag.
 const PRIVATE_NAME = [..."private"].join("\\n*")
 const PRIVATE_TAG = new RegExp(`<\\s*(?:(/)\\s*${PRIVATE_NAME}\\s*>|${PRIVATE_NAME}(?![\\w:.-]))`, "gi")
-const QUOTED_ATTRIBUTE = /\s*[\w:.-]+\s*=\s*(?:"[^"]*"|'[^']*')/y
+const QUOTED_ATTRIBUTE = /[^<>"']*(?:"[^"]*"|'[^']*')/y
 
+/** A closing tag inside an attribute's quotes closes nothing. */
 function endOfAttributes(text: string, start: number): number {
   let end = (QUOTED_ATTRIBUTE.lastIndex = start)
   while (QUOTED_ATTRIBUTE.test(text)) end = QUOTED_ATTRIBUTE.lastIndex

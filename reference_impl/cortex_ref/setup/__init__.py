@@ -1,0 +1,1 @@
+"""Installs the memory plugins in their hosts."""
