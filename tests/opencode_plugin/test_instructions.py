@@ -46,5 +46,6 @@ def test_no_cortex_tool_is_counted(start, api):
 
 @pytest.mark.parametrize(("url", "mode"), [("https://sync.example", "hybrid"), ("", "local")])
 def test_sync_in_the_config_file_means_hybrid_if_it_has_a_url(start, tmp_path, url, mode):
-    (tmp_path / "config.json").write_text(json.dumps({"sync": {"enabled": True, "url": url}}))
+    config = json.dumps({"sync": {"enabled": True, "url": url}})
+    (tmp_path / "config.json").write_text(config, encoding="utf-8-sig")
     assert f"({mode} mode)" in start({"CORTEX_CONFIG_FILE": str(tmp_path / "config.json")}).system()

@@ -94,7 +94,7 @@ function isPort(text: string): boolean {
 
 function readConfigFile(path: string | undefined): Json {
   try {
-    return path ? JSON.parse(readFileSync(path, "utf8")) : {}
+    return path ? JSON.parse(new TextDecoder().decode(readFileSync(path))) : {}
   } catch {
     return undefined
   }
