@@ -20,7 +20,7 @@ def as_the_host_names(tools):
 
 
 @pytest.mark.parametrize("mode", ["local", "hybrid", "SERVER"])
-@pytest.mark.parametrize("profile", [*PROFILES, "constructor"])
+@pytest.mark.parametrize("profile", [*PROFILES, "unknown"])
 def test_only_the_profiles_tools_are_named(start, profile, mode):
     host = start({"CORTEX_MCP_PROFILE": profile, "CORTEX_MODE": mode})
     added = GOVERNANCE if mode == "SERVER" else ()
@@ -33,6 +33,11 @@ def test_the_hosts_own_registration_decides_the_profile(start):
     host = start({"CORTEX_MCP_PROFILE": "agent"})
     host.call("config", {"mcp": {"cortex": {"type": "local", "command": ["c", "mcp", "--tools=minimal"]}}})
     assert named(host.system()) == as_the_host_names(PROFILES["minimal"])
+
+
+@pytest.mark.parametrize(("listed", "profile"), [("minimal, coder", "dev"), ("dev,all", "agent")])
+def test_a_list_means_its_largest_profile(start, listed, profile):
+    assert start({"CORTEX_MCP_PROFILE": listed}).system() == start({"CORTEX_MCP_PROFILE": profile}).system()
 
 
 def test_no_cortex_tool_is_counted(start, api):

@@ -168,7 +168,13 @@ const AGENT_TOOLS = [
   ...["analyze_architecture", "code_map", "get_status", "revision_history", "handoff"],
 ]
 const SERVER_TOOLS = ["get_project_context", "list_skills", "get_skill", "resolve_query"]
-const PROFILES = new Map(Object.entries({ agent: AGENT_TOOLS, dev: DEV_TOOLS, minimal: MINIMAL_TOOLS }))
+
+/** The profile may be a list. Any other value gets the tools that every profile has. */
+function toolsOf(profile: string): string[] {
+  const names = profile.split(",").map((name) => name.trim())
+  if (names.includes("agent") || names.includes("all")) return AGENT_TOOLS
+  return names.includes("dev") || names.includes("coder") ? DEV_TOOLS : MINIMAL_TOOLS
+}
 
 /** The host puts the server's name, `cortex`, before the tool's own, which starts with `cortex_` too. */
 function hostName(tool: string): string {
@@ -211,15 +217,14 @@ type Reader = { mode: Mode; profile: string; project: string; sessionID?: string
 
 function protocol({ mode, profile, project, sessionID, subagent }: Reader): string {
   const onServer = mode === "server"
-  // An unknown profile gets the tools that every profile has.
-  const offered = [...(PROFILES.get(profile) ?? MINIMAL_TOOLS), ...(onServer ? SERVER_TOOLS : [])]
+  const offered = [...toolsOf(profile), ...(onServer ? SERVER_TOOLS : [])]
   const advice = [...MEMORY_ADVICE, ...(onServer ? SERVER_ADVICE : LOCAL_ADVICE), ...(subagent ? [] : CLOSING_ADVICE)]
   const session = sessionID ? ` and session_id ${JSON.stringify(sessionID)}` : ""
   return [
     `# Cortex Memory Protocol (${mode} mode)`,
     "",
     "Cortex keeps what you learn after this conversation is gone.",
-    `Its tools take project ${JSON.stringify(project)}${session} here.`,
+    `Where a tool takes them, pass project ${JSON.stringify(project)}${session}.`,
     onServer ? "Ids of memories are UUID strings: copy them from results." : "Ids of memories are numeric: whole numbers such as 42.",
     "",
     ...advice
