@@ -1,6 +1,5 @@
-"""This suite has no contract yet, and recognises nothing."""
+"""Contracts for CortexPrism's MCP plugins, and for the manager that runs them."""
 
-from hookproof import Suite
+from hookproof_contracts.prism.suite import MANAGER_SUITE, SUITE
 
-SUITE: Suite[None] = Suite("prism", "", lambda _: (), lambda *_: None)
-MANAGER_SUITE: Suite[None] = Suite("prism", "", lambda _: (), lambda *_: None)
+__all__ = ["MANAGER_SUITE", "SUITE"]

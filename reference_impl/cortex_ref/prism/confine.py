@@ -89,14 +89,24 @@ def _mounts(launch: Launch, home: Home, env: Mapping[str, str]) -> list[tuple[Pa
 def _runtimes(launch: Launch, env: Mapping[str, str]) -> Iterator[Path]:
     """Where the programs on the user's PATH, the server's own program and the manager's Python live."""
     search_path = launch.inherited.get("PATH", os.defpath)
-    for folder in map(Path, filter(os.path.isabs, search_path.split(os.pathsep))):
-        yield from (folder, *_installation(folder))
-    word = launch.argv[0]
-    program = shutil.which(
-        str(launch.folder / word) if "/" in word else word, path=env.get("PATH", search_path)
-    )
-    for path in map(Path, filter(None, (program, sys.executable))):
-        yield from (_real(path), *_installation(path.parent), *_installation(_real(path).parent))
+    folders = [*map(Path, filter(os.path.isabs, search_path.split(os.pathsep)))]
+    word = str(launch.folder / launch.argv[0]) if "/" in launch.argv[0] else launch.argv[0]
+    programs = [*_hops(sys.executable), *_hops(shutil.which(word, path=env.get("PATH", search_path)))]
+    for folder in (
+        *folders,
+        *(program.parent for program in programs),
+    ):  # a virtualenv's links lead out of it
+        programs += _hops(shutil.which("python3", path=folder))
+    yield from (*folders, *programs)
+    for folder in {*folders, *(program.parent for program in programs)}:
+        yield from _installation(folder)
+
+
+def _hops(program: str | None) -> Iterator[Path]:
+    """A program that exists, and each link on the way to its file."""
+    while program:
+        yield (path := Path(os.path.abspath(program)))
+        program = str(_real(path.parent) / path.readlink()) if path.is_symlink() else None
 
 
 def _installation(folder: Path) -> list[Path]:

@@ -48,7 +48,7 @@ class Server:
 
     async def ask(self, request: Callable[[Session], Awaitable[Answer]]) -> Answer:
         self._calls += 1
-        self._meter.reset()
+        self._meter.allow_for(self._calls)
         try:
             await self._settled.wait()
             if self._ending or not self._session:

@@ -7,7 +7,7 @@ from typing import Any
 
 from mcp import Client, MCPError
 from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
-from mcp.types import Implementation
+from mcp.types import PARSE_ERROR, Implementation
 
 from cortex_ref.memory.errors import NotFound
 from cortex_ref.prism.cap import Json, capped, start_of
@@ -81,6 +81,8 @@ def explain(error: BaseException) -> tuple[str, str]:
     said = start_of(str(error), 2000) or type(error).__name__
     if isinstance(error, SessionNotFoundError):
         return "session-lost", "no longer knows its session"
+    if isinstance(error, MCPError) and error.code == PARSE_ERROR:  # the SDK's word for a reply that broke off
+        return "unreachable", f"sent or got a broken message: {said.partition(':')[0]}"
     if isinstance(error, MCPError) and not isinstance(error, ConnectionClosedError):
         return "rejected", f"answered with error {error.code}: {said}"
     if isinstance(error, ValueError | RuntimeError):

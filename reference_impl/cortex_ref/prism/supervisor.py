@@ -6,6 +6,7 @@ Each is a line of JSON.
 
 import asyncio
 import json
+import logging
 import signal
 import socket
 import sys
@@ -83,5 +84,6 @@ async def _supervise(lock: BinaryIO, listener: socket.socket) -> None:
 
 
 if __name__ == "__main__":
+    logging.getLogger("mcp").setLevel(logging.CRITICAL)  # a faulty server could fill the disk through it
     with open(int(sys.argv[1]), "ab") as held:
         asyncio.run(_supervise(held, socket.socket(fileno=int(sys.argv[2]))))

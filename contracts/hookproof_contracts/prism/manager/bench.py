@@ -1,0 +1,172 @@
+"""A manager under test, and the fake plugins that its contracts install in it."""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import psutil
+
+from hookproof import Finding, Target
+from hookproof.core.words import excerpt
+from hookproof.fakes import mcp as fake
+from hookproof.sandbox.isolation import require_posix
+from hookproof.sandbox.lab import Lab
+from hookproof_contracts.prism.suite import GUIDE, MANAGER_SUITE, REFERENCE
+
+Json = dict[str, Any]
+Scenario = Callable[["Plugin"], None]
+
+PATIENCE = 10  # seconds for what should happen by itself
+_COMMAND_LIMIT = 60
+_MAIN = "import sys; from cortex_ref.cli import main; sys.exit(main())"
+
+
+class Broken(Exception):
+    """The first broken promise ends a scenario, since later steps build on it."""
+
+
+def expect(holds: object, otherwise: str) -> None:
+    if not holds:
+        raise Broken(otherwise)
+
+
+def soon(condition: Callable[[], object]) -> bool:
+    deadline = time.monotonic() + PATIENCE
+    while not (holds := bool(condition())) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    return holds
+
+
+@dataclass(frozen=True)
+class Output:
+    exit: int
+    stdout: str
+    stderr: str
+
+    @property
+    def json(self) -> Any:
+        try:
+            return json.loads(self.stdout)
+        except ValueError:
+            raise Broken(f"The command printed no JSON, and {self}.") from None
+
+    def __str__(self) -> str:
+        return f"exited {self.exit}: {excerpt(self.stderr or self.stdout)}"
+
+
+class Bench:
+    """All scenarios share one manager, as plugins do."""
+
+    def __init__(self, target: Target, lab: Lab) -> None:
+        self._lab, self._runs = lab, dict[Scenario, Future[None]]()
+        self.folder = lab.folder()
+        self.home = self.folder / "home"
+        self._env = {**os.environ, "CORTEX_PRISM_HOME": str(self.home)}
+        if target.path != REFERENCE:
+            self._env["PYTHONPATH"] = str(target.root)
+        lab.on_close(self._end_processes)
+
+    def run(self, scenario: Scenario) -> Future[None]:
+        require_posix()
+        if scenario not in self._runs:
+            plugin = Plugin(self, scenario.__name__)
+            self._runs[scenario] = self._lab.submit(plugin.name, lambda: scenario(plugin), mostly_waits=True)
+        return self._runs[scenario]
+
+    def command(self, *words: str) -> Output:
+        argv = [sys.executable, "-P", "-c", _MAIN, "prism", *words]
+        try:
+            done = subprocess.run(argv, env=self._env, capture_output=True, timeout=_COMMAND_LIMIT)
+        except subprocess.TimeoutExpired:
+            raise Broken(f"`prism {words[0]}` had not returned after {_COMMAND_LIMIT} s.") from None
+        return Output(
+            done.returncode, done.stdout.decode(errors="replace"), done.stderr.decode(errors="replace")
+        )
+
+    def processes_in(self, folder: os.PathLike[str]) -> list[psutil.Process]:
+        """By working folder, which finds them whatever a faulty manager believes."""
+        found = []
+        for pid in psutil.pids():
+            with suppress(psutil.Error, OSError):
+                if f"{(process := psutil.Process(pid)).cwd()}/".startswith(f"{folder}/"):
+                    found.append(process)
+        return found
+
+    def _end_processes(self) -> None:
+        for process in self.processes_in(self.folder):
+            with suppress(psutil.Error):
+                process.kill()
+
+
+class Plugin:
+    """A fake server whose tool `echo` answers with its arguments."""
+
+    def __init__(self, bench: Bench, name: str) -> None:
+        self.bench, self.name, self.folder = bench, name, bench.folder / name
+        self.folder.mkdir()
+        self._record = self.folder / "record.jsonl"
+        self.server = fake.command("server.json", self._record)
+
+    def write(self, *, replies: Json | None = None, faults: Json | None = None, **fields: Any) -> str:
+        tools = [{"name": name, "reply": reply} for name, reply in {"echo": {}, **(replies or {})}.items()]
+        manifest = {
+            "name": self.name,
+            "version": "1.0.0",
+            "type": "mcp",
+            "entryPoint": shlex.join(self.server),
+        }
+        (self.folder / "server.json").write_text(json.dumps({"tools": tools, "faults": faults or {}}))
+        (self.folder / "manifest.json").write_text(json.dumps(manifest | fields))
+        return str(self.folder)
+
+    def install(self, **parts: Any) -> None:
+        installed = self.bench.command("install", self.write(**parts))
+        expect(installed.exit == 0, f"`prism install` {installed}")
+
+    def do(self, action: str) -> None:
+        done = self.bench.command(action, self.name)
+        expect(done.exit == 0, f"`prism {action}` {done}")
+
+    def call(self, tool: str, *more: str) -> Output:
+        return self.bench.command("call", self.name, tool, *more)
+
+    def echo(self, when: str) -> None:
+        arguments = {"said": f"{when}: 'é' \"🙂\" $HOME\n"}
+        answer = self.call("echo", json.dumps(arguments))
+        expect(answer.exit == 0, f"A call {when} {answer}")
+        expect(
+            answer.json["content"][0]["text"] == json.dumps(arguments), f"A call {when} got another's answer."
+        )
+
+    def status(self) -> Json:
+        return next((row for row in self.bench.command("list").json if row["name"] == self.name), {})
+
+    def events(self, kind: str) -> list[Json]:
+        return [event for event in fake.recorded(self._record) if event["event"] == kind]
+
+    def processes(self) -> list[psutil.Process]:
+        return self.bench.processes_in(self.folder)
+
+
+def scenario(id: str, rule: str, section: str) -> Callable[[Scenario], Scenario]:
+    def register(steps: Scenario) -> Scenario:
+        @MANAGER_SUITE.contract(
+            id, rule, source=f"{GUIDE}: {section}.", prepare=lambda bench: bench.run(steps)
+        )
+        def judge(bench: Bench) -> Iterator[Finding]:
+            try:
+                bench.run(steps).result()
+            except Broken as broken:
+                yield Finding(str(broken), fix=f"make the manager keep this rule: {rule}")
+
+        return steps
+
+    return register

@@ -1,0 +1,37 @@
+"""The manager's contracts hold for the reference, and each fails the mutant that is meant for it."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+import cortex_ref
+from hookproof import check
+from hookproof_contracts.prism import MANAGER_SUITE
+from hookproof_fixtures.broken import examples
+from support import needs_namespace, problems
+
+MUTANTS = examples("prism_manager")
+
+
+def test_the_reference_is_the_twin_of_every_mutant_and_passes():
+    report = check(["cortex-ref:prism"])
+
+    assert problems(report) == []
+    assert {result.contract for result in report.targets[0].results} == {m.contract for m in MUTANTS}
+    assert report.counts == {"pass": len(MANAGER_SUITE.load())}
+
+
+@needs_namespace
+@pytest.mark.parametrize("mutant", MUTANTS, ids=lambda mutant: mutant.contract)
+def test_the_mutant_is_caught(mutant, tmp_path):
+    shutil.copytree(Path(cortex_ref.__file__).parent, tmp_path / "cortex_ref")
+    for name, sound in mutant.contents(fixed=True).items():
+        text = (tmp_path / name).read_text()
+        assert text.count(sound) == 1
+        (tmp_path / name).write_text(text.replace(sound, mutant.files[name]))
+
+    [found] = problems(check([tmp_path], suites=["prism-manager"], only=[mutant.contract]))
+
+    assert found.status == "fail" and found.fix and "--suite prism-manager" in found.rerun
+    assert "Traceback" not in found.message and "supervisor ended" not in found.message
