@@ -209,4 +209,4 @@ def test_a_web_page_is_no_server(manager, plugin):
     with closing(FakeService(lambda _: Reply(200, b"<html>"))) as service:
         port = service.listen(socket.create_server(("127.0.0.1", 0)))
         manager.install(plugin(entryPoint=None, mcp=over("http", port=port)))
-        assert failure(manager.call, "fake", "echo").code in ("rejected", "protocol")
+        assert "broken message" in str(failure(manager.call, "fake", "echo"))
