@@ -1,6 +1,7 @@
 """The HTTP API as a function from request to response."""
 
 import hmac
+from collections.abc import Callable
 
 from cortex_ref.memory.errors import CortexError, NotFound
 from cortex_ref.memory.messages import Request, Response, failure, refusal
@@ -9,9 +10,12 @@ from cortex_ref.memory.store import Store
 
 
 class Api:
-    """Safe to share between threads. With a token, every route under /api asks for it."""
+    """Safe to share between threads. With a token, /mcp and every route under /api ask for it."""
 
-    def __init__(self, store: Store, token: str | None = None) -> None:
+    def __init__(
+        self, store: Store, token: str | None = None, *, mcp: Callable[[Request], Response] | None = None
+    ) -> None:
+        self._mcp = mcp
         self.store = store
         self.token = token
 
@@ -23,9 +27,12 @@ class Api:
 
     def _dispatch(self, request: Request) -> Response:
         segments = request.segments()
-        if segments[0] == "api" and not self._authorised(request):
+        mcp = self._mcp if segments == ["mcp"] else None
+        if (mcp or segments[0] == "api") and not self._authorised(request):
             message = "send the server's token as 'Authorization: Bearer' or 'X-API-Key'"
             return failure(401, "unauthorized", message, {"WWW-Authenticate": 'Bearer realm="cortex"'})
+        if mcp:
+            return mcp(request)
         handlers, ids = _route(segments)
         if request.method not in handlers:
             allowed = ", ".join(handlers)

@@ -79,11 +79,12 @@ class Database:
             except sqlite3.OperationalError as error:
                 raise Unavailable(f"SQLite failed: {error}") from error
 
-    def insert(self, table: str, values: Fields) -> int:
+    def insert(self, table: str, values: Fields, *, replace: bool = False) -> int:
         """Return the new row's id. `table` and the keys are SQL, so never a caller's text."""
         marks = ", ".join("?" * len(values))
+        verb = "REPLACE" if replace else "INSERT"
         with self.transaction():
-            self.rows(f"INSERT INTO {table} ({', '.join(values)}) VALUES ({marks})", *values.values())
+            self.rows(f"{verb} INTO {table} ({', '.join(values)}) VALUES ({marks})", *values.values())
             return int(self.rows("SELECT last_insert_rowid() AS id")[0]["id"])
 
     def close(self) -> None:

@@ -2,10 +2,11 @@
 
 import json
 from dataclasses import asdict, dataclass
+from typing import Literal
 
 from cortex_ref.memory import fields as check
 from cortex_ref.memory.database import Database
-from cortex_ref.memory.errors import NotFound
+from cortex_ref.memory.errors import Conflict, NotFound
 from cortex_ref.memory.fields import DEFAULT_LIMIT, Fields, Record
 from cortex_ref.memory.sessions import Sessions
 
@@ -26,6 +27,8 @@ SOURCES = ("manual", "ai", "auto", "import")
 TOPIC_KEY_LENGTH = 120
 DUPLICATE_SECONDS = 15 * 60
 
+Status = Literal["created", "updated", "replayed"]
+
 
 @dataclass(frozen=True)
 class Filter:
@@ -39,6 +42,9 @@ class Filter:
         wanted = {column: value for column, value in asdict(self).items() if value}
         return " AND ".join(f"{column} = ?" for column in wanted) or "1", list(wanted.values())
 
+    def admits(self, observation: Fields) -> bool:
+        return all(observation[column] == value for column, value in asdict(self).items() if value)
+
 
 class Observations:
     def __init__(self, database: Database, sessions: Sessions) -> None:
@@ -46,19 +52,37 @@ class Observations:
         self._sessions = sessions
 
     def save(self, fields: Fields) -> Record:
+        return self.write(fields)[0]
+
+    def write(self, fields: Fields) -> tuple[Record, Status]:
         """Add an observation, replace the one on the same topic, or return a recent manual twin."""
         row = _to_row(fields)
         with self._database.transaction():
             self._sessions.get(row["session_id"])
             if row["topic_key"]:
                 if earlier := self._on_topic(row):
-                    return self._replace(earlier, row)
+                    return self._replace(earlier, row), "updated"
             elif fields.get("type") == "manual" and (twin := self._recent_twin(row)):
-                return twin
+                return twin, "replayed"
             now = self._database.now()
-            return self.get(
-                self._database.insert("observations", row | {"created_at": now, "updated_at": now})
-            )
+            added = self._database.insert("observations", row | {"created_at": now, "updated_at": now})
+            return self.get(added), "created"
+
+    def update(self, observation_id: int, changes: Fields) -> Record:
+        with self._database.transaction():
+            earlier = self.get(observation_id)
+            row = _to_row({**earlier, **changes})
+            if (holder := self._on_topic(row)) and holder["id"] != observation_id:
+                raise Conflict("another observation in this project and scope has this topic_key")
+            return earlier if row == _to_row(earlier) else self._replace(earlier, row)
+
+    def revisions(self, observation_id: int, limit: int) -> list[Record]:
+        """Earlier versions, newest first."""
+        self.get(observation_id)
+        rows = self._database.rows(
+            "SELECT * FROM revisions WHERE observation_id = ? ORDER BY id DESC LIMIT ?", observation_id, limit
+        )
+        return [json.loads(row["observation"]) | {"replaced_at": row["replaced_at"]} for row in rows]
 
     def get(self, observation_id: int) -> Record:
         found = self._select("id = ?", observation_id)
@@ -109,8 +133,12 @@ class Observations:
         return self.get(earlier["id"])
 
 
+def as_topic_key(text: str) -> str:
+    return "-".join(text.lower().split())
+
+
 def _to_row(fields: Fields) -> Record:
-    topic_key = "-".join(check.optional_text(fields, "topic_key").lower().split())
+    topic_key = as_topic_key(check.optional_text(fields, "topic_key"))
     return {
         **{name: check.required_text(fields, name) for name in ("session_id", "project", "title", "content")},
         "type": check.choice(fields, "type", TYPES),

@@ -40,7 +40,34 @@ _VERSION_1 = (
     f"CREATE TRIGGER index_delete AFTER DELETE ON observations BEGIN {_FORGET_OLD} END",
 )
 
-_STEPS = (_VERSION_1,)
+_UUID = """lower(printf('%s-%s-4%.3s-%x%.3s-%s', hex(randomblob(4)), hex(randomblob(2)), hex(randomblob(2)),
+    8 + (random() & 3), hex(randomblob(2)), hex(randomblob(6))))"""
+
+# No table of version 1 changes, and triggers make the UUIDs, so an older server that still runs is unharmed.
+_VERSION_2 = (
+    """CREATE TABLE public_ids (
+        kind TEXT NOT NULL, id INTEGER NOT NULL, uuid TEXT NOT NULL UNIQUE,
+        PRIMARY KEY (kind, id)) WITHOUT ROWID""",
+    f"INSERT INTO public_ids SELECT 'observation', id, {_UUID} FROM observations",
+    f"INSERT INTO public_ids SELECT 'prompt', id, {_UUID} FROM prompts",
+    f"""CREATE TRIGGER name_observation AFTER INSERT ON observations
+        BEGIN INSERT INTO public_ids VALUES ('observation', new.id, {_UUID}); END""",
+    f"""CREATE TRIGGER name_prompt AFTER INSERT ON prompts
+        BEGIN INSERT INTO public_ids VALUES ('prompt', new.id, {_UUID}); END""",
+    """CREATE TABLE relations (
+        from_id INTEGER NOT NULL REFERENCES observations ON DELETE CASCADE,
+        to_id INTEGER NOT NULL REFERENCES observations ON DELETE CASCADE,
+        relation_type TEXT NOT NULL, weight REAL NOT NULL, confidence REAL NOT NULL,
+        source TEXT NOT NULL, reasoning TEXT NOT NULL, PRIMARY KEY (from_id, to_id, relation_type))""",
+    "CREATE INDEX relations_by_end ON relations (to_id)",
+    "CREATE TABLE handoffs (key TEXT PRIMARY KEY, digest TEXT NOT NULL, observation_id INTEGER NOT NULL)",
+    """CREATE TABLE skills (
+        key TEXT NOT NULL, project TEXT NOT NULL, description TEXT NOT NULL, content TEXT NOT NULL,
+        updated_at TEXT NOT NULL, PRIMARY KEY (key, project))""",
+    "CREATE TABLE code_indexes (project TEXT PRIMARY KEY, document TEXT NOT NULL)",
+)
+
+_STEPS = (_VERSION_1, _VERSION_2)
 VERSION = len(_STEPS)
 
 

@@ -1,8 +1,17 @@
 """Sessions, and the prompts typed in them."""
 
+import os
+from contextlib import suppress
+
 from cortex_ref.memory.database import Database
 from cortex_ref.memory.errors import Conflict, NotFound
 from cortex_ref.memory.fields import Fields, Record, optional_stamp, optional_text, required_text
+
+DEFAULT_PROJECT = "default"
+
+
+def manual_session(project: str) -> str:
+    return f"manual-save-{project}"
 
 
 class Sessions:
@@ -20,6 +29,11 @@ class Sessions:
                 raise Conflict("a session with this id already exists")
             self._database.insert("sessions", session)
         return _without_unset(session)
+
+    def ensure(self, session_id: str, project: str) -> None:
+        """For a caller that saves with no hook to have started its session."""
+        with suppress(Conflict):
+            self.create({"id": session_id, "project": project, "directory": _working_directory()})
 
     def get(self, session_id: str) -> Record:
         found = self._database.rows("SELECT * FROM sessions WHERE id = ?", session_id)
@@ -51,6 +65,24 @@ class Sessions:
         with self._database.transaction():
             self.get(prompt["session_id"])
             return {"id": self._database.insert("prompts", prompt), **prompt}
+
+    def newest(self, project: str, limit: int) -> list[Record]:
+        return [_without_unset(row) for row in self._newest("sessions", "started_at", project, limit)]
+
+    def newest_prompts(self, project: str, limit: int) -> list[Record]:
+        return self._newest("prompts", "created_at", project, limit)
+
+    def _newest(self, table: str, time: str, project: str, limit: int) -> list[Record]:
+        condition, values = ("project = ?", [project]) if project else ("1", [])
+        order = f"ORDER BY {time} DESC, rowid DESC LIMIT ?"
+        return self._database.rows(f"SELECT * FROM {table} WHERE {condition} {order}", *values, limit)
+
+
+def _working_directory() -> str:
+    try:
+        return os.getcwdb().decode(errors="replace")
+    except OSError:  # It was deleted.
+        return "unknown"
 
 
 def _without_unset(session: Fields) -> Record:

@@ -6,8 +6,12 @@ from pathlib import Path
 from cortex_ref.memory import schema, search
 from cortex_ref.memory.database import Clock, Database
 from cortex_ref.memory.fields import DEFAULT_LIMIT, Record, checked_text
+from cortex_ref.memory.governance import Rules, Skills
+from cortex_ref.memory.graph import Graph
+from cortex_ref.memory.ids import Ids
 from cortex_ref.memory.observations import Filter, Observations
 from cortex_ref.memory.sessions import Sessions
+from cortex_ref.memory.settings import LOCAL, SERVER
 
 _STATS = """
     SELECT (SELECT count(*) FROM sessions) AS sessions,
@@ -26,10 +30,15 @@ _TIMELINE = """
 class Store:
     """Safe to share between threads. `clock` gives seconds since the epoch, as `time.time` does."""
 
-    def __init__(self, path: str | Path = ":memory:", *, clock: Clock = time.time) -> None:
+    def __init__(self, path: str | Path = ":memory:", *, clock: Clock = time.time, mode: str = LOCAL) -> None:
+        self.mode = mode
         self.database = Database(path, clock)
         self.sessions = Sessions(self.database)
         self.observations = Observations(self.database, self.sessions)
+        self.ids = Ids(self.database, are_public=mode == SERVER)
+        self.graph = Graph(self.database, self.observations)
+        self.rules = Rules(self.database, self.sessions, self.observations)
+        self.skills = Skills(self.database)
 
     def search(self, query: str, only: Filter, limit: int = DEFAULT_LIMIT) -> list[Record]:
         """`*` alone asks for the newest observations."""
@@ -44,7 +53,8 @@ class Store:
     def timeline(self, project: str, limit: int = DEFAULT_LIMIT, offset: int = 0) -> list[Record]:
         """A project's sessions, prompts and observations, newest first."""
         checked_text("project", project)
-        return self.database.rows(_TIMELINE, project, project, project, limit, offset)
+        entries = self.database.rows(_TIMELINE, project, project, project, limit, offset)
+        return [each if each["kind"] == "session" else self.ids.shown(each, each["kind"]) for each in entries]
 
     def close(self) -> None:
         self.database.close()

@@ -5,14 +5,15 @@ TOOL_PREFIX=mcp__plugin_cortex_cortex__
 
 core_tools=(cortex_save cortex_search cortex_context cortex_session_summary cortex_get_observation)
 context_tools='' deferred_tools=''
-# .mcp.json reads the same variable. An unknown value gets the tools that every profile has.
-case ${CORTEX_MCP_PROFILE:-agent} in
-  agent)
+# .mcp.json reads the same variable, which may be a list. Any other value gets what every profile has.
+profiles=${CORTEX_MCP_PROFILE:-agent}
+case ,${profiles// /}, in
+  *,agent,* | *,all,*)
     core_tools+=(cortex_update)
     context_tools='cortex_relate cortex_graph cortex_get_agent_context cortex_revision_history'
     deferred_tools='cortex_relate, cortex_graph_path, cortex_get_code_symbols, cortex_code_tests, cortex_get_blast_radius'
     ;;
-  dev)
+  *,dev,* | *,coder,*)
     context_tools='cortex_relate cortex_get_agent_context'
     deferred_tools='cortex_relate, cortex_code_tests, cortex_get_blast_radius'
     ;;
@@ -25,7 +26,7 @@ print_protocol() {
     '# Cortex Memory Protocol' \
     '' \
     'Cortex keeps what you learn after this conversation is gone.' \
-    "Its tools take project $(json_string "$project") and session_id $(json_string "$session_id") here." \
+    "Where a tool takes them, pass project $(json_string "$project") and session_id $(json_string "$session_id")." \
     '' \
     "Core tools: ${core%, }."
   [ -z "$deferred_tools" ] || echo "Deferred tools, to load with ToolSearch when needed, include: $deferred_tools."

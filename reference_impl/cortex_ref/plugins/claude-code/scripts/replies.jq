@@ -35,10 +35,13 @@ def nudge_due($wanted):
   | select($session_age >= 300 and $since_save > 900 and now - .[2] > 900)
   | now | floor;
 
+# Server mode's ids.
+def is_uuid: test("\\A[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\\z"; "i");
+
 # Takes the observation that was sent, then the reply.
 def confirm_observation:
   replies(2)
-  | require(.[1].id | type == "number" and . > 0)
+  | require(.[1].id | if type == "string" then is_uuid else type == "number" and . > 0 end)
   | map({session_id, project, title, content, type, scope})
   | require(.[0] == .[1])
   | empty;

@@ -1,0 +1,1 @@
+"""Cortex's tools. Only `server` imports the MCP SDK."""

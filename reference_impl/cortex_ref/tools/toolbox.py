@@ -1,0 +1,56 @@
+"""The tools of one profile and mode, and the one way to call them."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+
+from cortex_ref.memory import CortexError, Store
+from cortex_ref.memory.errors import NotFound, Unavailable
+from cortex_ref.memory.fields import Fields, Record
+from cortex_ref.memory.settings import SERVER
+from cortex_ref.profiles import GOVERNANCE, PROFILES
+from cortex_ref.tools.arguments import prepared
+from cortex_ref.tools.declare import TOOLS, Setting, Tool
+from cortex_ref.tools.writing import Receipt
+
+for _topic in ("reading", "digest", "finding", "relations", "code", "governance"):
+    import_module(f"{__package__}.{_topic}")
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str
+    structured: Record | None = None
+    is_error: bool = False
+
+
+class Toolbox:
+    """Safe to share between threads."""
+
+    def __init__(self, store: Store, names: Sequence[str], code_root: Path | None = None) -> None:
+        offered = (*names, *(GOVERNANCE if store.mode == SERVER else ()))
+        self.setting = Setting(store, offered, code_root)
+        self.tools = {name: TOOLS[name] for name in offered}
+
+    def named(self, name: str) -> Tool:
+        if name in self.tools:
+            return self.tools[name]
+        profiles = " or ".join(profile for profile, tools in PROFILES.items() if name in tools)
+        needs = "server mode" if name in GOVERNANCE else profiles and f"the profile {profiles}"
+        raise NotFound(f"{name} needs {needs}" if needs else f"no tool is named {name[:80]!r}")
+
+    def call(self, tool: Tool, arguments: Fields) -> Answer:
+        try:
+            result = tool.run(self.setting, prepared(tool.arguments, arguments, self.setting.store.ids))
+        except CortexError as error:
+            problem = {"code": error.code, "message": str(error), "retryable": isinstance(error, Unavailable)}
+            return Answer(_as_json({"error": problem}), {"error": problem}, is_error=True)
+        if isinstance(result, str):
+            return Answer(result)
+        return Answer(_as_json(result), dict(result) if isinstance(result, Receipt) else None)
+
+
+def _as_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
