@@ -6,6 +6,8 @@ import re
 import pytest
 
 from cortex_ref.profiles import GOVERNANCE, PROFILES
+from cortex_ref.tools.declare import object_schema
+from cortex_ref.tools.toolbox import TOOLS
 from opencode_plugin.support import needs_bun
 
 pytestmark = needs_bun
@@ -27,6 +29,17 @@ def test_only_the_profiles_tools_are_named(start, profile, mode):
     offered = as_the_host_names(PROFILES.get(profile, PROFILES["minimal"]) + added)
     assert as_the_host_names(PROFILES["minimal"] + added) <= named(host.system() + host.compact()) <= offered
     assert f"({mode.lower()} mode)" in host.system()
+
+
+@pytest.mark.parametrize("mode", ["local", "server"])
+def test_each_call_shown_has_the_arguments_that_its_tool_takes(start, mode):
+    calls = re.findall(r"cortex_(cortex_\w+)\((.*?)\)", start({"CORTEX_MODE": mode}).system())
+    assert len(calls) > 10
+    for tool, arguments in calls:
+        schema = object_schema(TOOLS[tool].arguments, mode == "server")
+        assert set(schema.get("required", [])) <= set(arguments.split(", ")) <= set(schema["properties"]), (
+            tool
+        )
 
 
 def test_the_hosts_own_registration_decides_the_profile(start):
