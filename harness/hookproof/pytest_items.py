@@ -52,14 +52,13 @@ class ContractItem(pytest.Item):
 
 
 class Gate:
-    """The pytest hooks that are active when `--hookproof` is given."""
+    """The pytest hooks that are active when `--hookproof` or `--hookproof-mcp` is given."""
 
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
         try:
-            self._jobs: list[Job] = plan(
-                *map(config.getoption, ("hookproof", "hookproof_suite", "hookproof_only"))
-            )
+            options = ("", "_suite", "_only", "_mcp", "_mcp_call")
+            self._jobs: list[Job] = plan(*(config.getoption(f"hookproof{option}") for option in options))
         except UsageError as error:
             pytest.exit(f"hookproof: {error}", Exit.USAGE)
         self._statuses: Counter[object] = Counter()
@@ -93,12 +92,14 @@ class Gate:
         # With no test paths named, the contracts are all that was asked for.
         if self._config.args_source != pytest.Config.ArgsSource.ARGS:
             report.result.clear()
+        uses = Counter((job.target.path, contract.id) for job in self._jobs for contract in job.contracts)
         for index, job in enumerate(self._jobs):
+            path, surface = job.target.path, job.target.surface
             report.result += (
                 ContractItem.from_parent(
                     collector,
                     name=contract.id,
-                    nodeid=f"{job.target.path}::{contract.id}",
+                    nodeid=f"{path}::{contract.id}" + (f"[{surface}]" if uses[path, contract.id] > 1 else ""),
                     path=job.target.root,
                     gate=self,
                     index=index,

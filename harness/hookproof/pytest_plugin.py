@@ -9,6 +9,10 @@ import pytest
 def pytest_addoption(parser: pytest.Parser) -> None:
     add = parser.getgroup("hookproof", "contracts for agent plugins").addoption
     add("--hookproof", action="append", default=[], metavar="PATH", help="check this plugin")
+    add(
+        "--hookproof-mcp", action="append", default=[], metavar="COMMAND_OR_URL", help="check this MCP server"
+    )
+    add("--hookproof-mcp-call", action="append", default=[], metavar="TOOL", help="this tool may be called")
     add("--hookproof-suite", action="append", default=[], metavar="NAME", help="only this suite")
     add("--hookproof-only", action="append", default=[], metavar="ID_GLOB", help="only these contracts")
     add("--hookproof-strict", action="store_true", help="fail on warnings too")
@@ -18,7 +22,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    if config.getoption("hookproof"):
+    if config.getoption("hookproof") or config.getoption("hookproof_mcp"):
         from hookproof.pytest_items import Gate
 
         config.pluginmanager.register(Gate(config), "hookproof-gate")

@@ -1,5 +1,5 @@
-"""This suite has no contract yet, and recognises nothing."""
+"""Contracts for any MCP server. `hookproof.hosts.mcp` says how another suite adopts them."""
 
-from hookproof import Suite
+from hookproof_contracts.mcp_wire.suite import SUITE, adopt
 
-SUITE: Suite[None] = Suite("mcp", "", lambda _: (), lambda *_: None)
+__all__ = ["SUITE", "adopt"]

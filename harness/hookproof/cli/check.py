@@ -4,6 +4,7 @@ import sys
 from argparse import Namespace
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 from hookproof.cli.options import AddCommand, add_format, add_isolation
 from hookproof.core.check import check
@@ -18,8 +19,13 @@ def register(add_command: AddCommand) -> None:
     parser.add_argument(
         "paths", nargs="*", metavar="PATH", help="a plugin's folder, or a settings file; default: ."
     )
-    parser.add_argument("--suite", action="append", default=[], metavar="NAME", help="only this suite")
-    parser.add_argument("--only", action="append", default=[], metavar="ID_GLOB", help="only these contracts")
+    many: dict[str, Any] = {"action": "append", "default": []}
+    parser.add_argument("--mcp", **many, metavar="COMMAND_OR_URL", help="check this MCP server")
+    parser.add_argument(
+        "--mcp-call", **many, metavar="TOOL", help="this tool may be called outside a namespace"
+    )
+    parser.add_argument("--suite", **many, metavar="NAME", help="only this suite")
+    parser.add_argument("--only", **many, metavar="ID_GLOB", help="only these contracts")
     parser.add_argument("--strict", action="store_true", help="fail on warnings too")
     parser.add_argument(
         "--jobs", type=int, metavar="N", help="scenarios at once; default: the cores, up to 8"
@@ -41,6 +47,8 @@ def run(arguments: Namespace) -> int:
             arguments.paths,
             suites=arguments.suite,
             only=arguments.only,
+            mcp=arguments.mcp,
+            mcp_call=arguments.mcp_call,
             strict=arguments.strict,
             jobs=arguments.jobs,
             isolation=arguments.isolation,

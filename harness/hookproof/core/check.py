@@ -12,6 +12,7 @@ from typing import Any
 
 from hookproof.core.errors import Blocked, NotExercised, UsageError
 from hookproof.core.results import Report, Result, Target, TargetReport
+from hookproof.core.servers import ServerSuite, allowing_calls, arguments_naming, server_targets
 from hookproof.core.suite import Contract, Suite, installed_suites
 from hookproof.core.words import suggestion
 from hookproof.sandbox.lab import Lab
@@ -42,32 +43,50 @@ class Job:
         except Blocked as blocked:
             results = [Result(contract.id, "blocked", str(blocked), fix=blocked.hint)]
         by_name = [] if self.suite.applies(self.target) else ["--suite", self.suite.name]
-        again = join(["hookproof", "check", self.target.path, *by_name, "--only", contract.id])
+        again = join(["hookproof", "check", *arguments_naming(self.target), *by_name, "--only", contract.id])
         return (r if r.rerun or r.status in ("pass", "skip") else replace(r, rerun=again) for r in results)
 
 
-def plan(paths: Sequence[str], suites: Sequence[str] = (), only: Sequence[str] = ()) -> list[Job]:
+def plan(
+    paths: Sequence[str],
+    suites: Sequence[str] = (),
+    only: Sequence[str] = (),
+    mcp: Sequence[str] = (),
+    mcp_call: Sequence[str] = (),
+) -> list[Job]:
     chosen = _suites_named(suites)
     for glob in only:
         ids = [contract.id for suite in chosen for contract in suite.load()]
         if not any(fnmatchcase(id, glob) for id in ids):
             raise UsageError(f"no contract matches {glob!r}{suggestion(glob, ids)}; see `hookproof list`")
+    groups = [
+        _found_at(path, chosen, bool(suites)) for path in dict.fromkeys(paths or ([] if mcp else ["."]))
+    ]
+    for server in server_targets(mcp):
+        takers = [suite for suite in chosen if isinstance(suite, ServerSuite)]
+        groups.append([(suite, server) for suite in takers if suites or suite.applies(server)])
+        if not groups[-1]:
+            raise UsageError("no chosen suite checks a server given with --mcp: add --suite mcp")
     jobs = []
-    for path in dict.fromkeys(paths or ["."]):
-        known = [(suite, target) for suite in chosen for target in suite.discover(path)]
-        found = [(suite, target) for suite, target in known if suites or suite.applies(target)]
-        if known and not found:
-            raise UsageError(f"{path} is checked only on request: add --suite {known[0][0].name}")
-        if not found:
-            raise UsageError(_nothing_at(path, chosen) if os.path.exists(path) else f"{path} does not exist")
-        taken: set[str] = set()
+    for found in groups:
+        taken: set[tuple[str, str]] = set()
         for suite, target in found:
             wanted = [c for c in suite.load() if not only or any(fnmatchcase(c.id, glob) for glob in only)]
-            wanted = [contract for contract in wanted if contract.id not in taken]
-            taken.update(contract.id for contract in wanted)
+            wanted = [contract for contract in wanted if (target.surface, contract.id) not in taken]
+            taken.update((target.surface, contract.id) for contract in wanted)
             if wanted:
-                jobs.append(Job(target, suite, tuple(wanted)))
+                jobs.append(Job(allowing_calls(target, mcp_call), suite, tuple(wanted)))
     return jobs
+
+
+def _found_at(path: str, suites: Sequence[Suite[Any]], by_name: bool) -> list[tuple[Suite[Any], Target]]:
+    known = [(suite, target) for suite in suites for target in suite.discover(path)]
+    found = [(suite, target) for suite, target in known if by_name or suite.applies(target)]
+    if known and not found:
+        raise UsageError(f"{path} is checked only on request: add --suite {known[0][0].name}")
+    if not found:
+        raise UsageError(_nothing_at(path, suites) if os.path.exists(path) else f"{path} does not exist")
+    return found
 
 
 def check(
@@ -75,14 +94,16 @@ def check(
     *,
     suites: Sequence[str] = (),
     only: Sequence[str] = (),
+    mcp: Sequence[str] = (),
+    mcp_call: Sequence[str] = (),
     strict: bool = False,
     jobs: int | None = None,
     isolation: str | None = None,
     update_snapshots: bool = False,
     progress: Callable[[str], None] | None = None,
 ) -> Report:
-    """Run the contracts on the plugins at `paths`, as `hookproof check` does."""
-    planned = plan([os.fspath(path) for path in paths], suites, only)
+    """Run the contracts on the plugins at `paths` and the servers in `mcp`, as `hookproof check` does."""
+    planned = plan([os.fspath(path) for path in paths], suites, only, mcp, mcp_call)
     merged: dict[tuple[str, str], TargetReport] = {}
     with Lab(isolation, jobs, progress, update_snapshots=update_snapshots) as lab:
         for report in lab.each_target(lambda job: job.run(lab), planned):
@@ -111,6 +132,7 @@ def _nothing_at(path: str, suites: Sequence[Suite[Any]]) -> str:
         more = f" and {len(nested) - 3} more" if len(nested) > 3 else ""
         return f"no plugin at {path}, but there are some below it. Name them: {join(nested[:3])}{more}"
     return (
-        f"no plugin found at {path}: expected .claude-plugin/plugin.json, hooks/hooks.json "
-        "or a settings file with hooks"
+        f"no plugin found at {path}: expected .claude-plugin/plugin.json, hooks/hooks.json or a settings "
+        "file with hooks (Claude Code); plugin.ts, cortex.ts, .opencode/plugin(s)/ or a module file "
+        "(OpenCode); or manifest.json (CortexPrism). For an MCP server, use --mcp COMMAND_OR_URL"
     )

@@ -1,7 +1,8 @@
 """`hookproof.toml`, which an author keeps in the plugin's folder."""
 
 import tomllib
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -13,15 +14,33 @@ FILE = "hookproof.toml"
 FORMAT = 1
 
 _NAME = {"type": "string", "pattern": r"^[A-Za-z_][A-Za-z0-9_]*$", "description": "be the name of a variable"}
+_SECONDS = {
+    "type": "number",
+    "exclusiveMinimum": 0,
+    "maximum": 3600,
+    "description": "be a number of seconds, up to 3600",
+}
 _KEYS: dict[str, Any] = {
     "format": {"const": FORMAT, "description": f"be {FORMAT}, since this hookproof reads format {FORMAT}"},
-    "hook_limit": {
-        "type": "number",
-        "exclusiveMinimum": 0,
-        "maximum": 3600,
-        "description": "be a number of seconds, up to 3600",
-    },
+    "hook_limit": _SECONDS,
     "intended_stop_loop": {"type": "boolean"},
+    "mcp": {
+        "type": "object",
+        "properties": {
+            "call": {"type": "array", "items": {"type": "string"}},
+            "env": {
+                "type": "object",
+                "propertyNames": _NAME,
+                "additionalProperties": {
+                    "type": "string",
+                    "pattern": r"^[^\x00]*$",
+                    "description": "be text",
+                },
+            },
+            "start_limit": _SECONDS,
+            "call_limit": _SECONDS,
+        },
+    },
     "port": {
         "type": "object",
         "required": ["variable", "default"],
@@ -50,11 +69,20 @@ class PortRule:
 
 
 @dataclass(frozen=True)
+class McpConfig:
+    call: tuple[str, ...] = ()  # globs of tools that may be called outside a namespace
+    env: Mapping[str, str] = field(default_factory=dict)
+    start_limit: float = 30  # seconds
+    call_limit: float = 10
+
+
+@dataclass(frozen=True)
 class Config:
     hook_limit: float = 10  # seconds that a hook without a `timeout` may run
     intended_stop_loop: bool = False
     port: PortRule | None = None
     private_tag: str | None = None
+    mcp: McpConfig = field(default_factory=McpConfig)
 
 
 def read_config(root: Path) -> Config:
@@ -71,14 +99,17 @@ def read_config(root: Path) -> Config:
         _refuse_unknown_keys(path, values, _KEYS)
     for violation in _SCHEMA.violations(values):
         raise UsageError(f"{path}: {violation.message}")
-    if not values.get("hook_limit", 1) > 0:  # TOML has nan, which passes every bound
-        raise UsageError(f"{path}: `hook_limit` must {_KEYS['hook_limit']['description']}")
+    mcp = values.get("mcp", {})
+    for key, value in (*values.items(), *((f"mcp.{key}", value) for key, value in mcp.items())):
+        if key.endswith("_limit") and not value > 0:  # TOML has nan, which passes every bound
+            raise UsageError(f"{path}: `{key}` must {_SECONDS['description']}")
     port = values.get("port")
     return Config(
         values.get("hook_limit", Config.hook_limit),
         values.get("intended_stop_loop", Config.intended_stop_loop),
         PortRule(port["variable"], int(port["default"]), tuple(port.get("ignored", ()))) if port else None,
         values.get("privacy", {}).get("tag"),
+        McpConfig(**{**mcp, "call": tuple(mcp.get("call", ()))}),
     )
 
 

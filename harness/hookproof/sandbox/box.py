@@ -56,6 +56,10 @@ class Sandbox:
     def signal(self, group: int, number: int) -> None:
         self._ask({"do": "signal", "group": group, "number": int(number)})
 
+    def signal_process(self, pid: int, number: int) -> None:
+        """To one process, and not to its group."""
+        self.signal(-pid, number)
+
     def bind(self, port: int = 0) -> socket.socket:
         """A socket on the sandbox's loopback. It is bound inside and passed out."""
         return socket.socket(fileno=self._ask({"do": "bind", "port": port}).fds[0])
@@ -68,6 +72,20 @@ class Sandbox:
         if sys.platform == "linux" and 0 <= self._ask({"do": "look"}).population <= if_more_than:
             return []
         return self._census()
+
+    def is_busy(self) -> bool:
+        """Whether any process is running, or waiting for a core or the disk."""
+        import psutil
+
+        for process in self.processes():
+            with suppress(psutil.Error):
+                threads = [process.pid]
+                if sys.platform == "linux":  # there each thread has a status of its own
+                    threads = [thread.id for thread in psutil.Process(process.pid).threads()]
+                states = {psutil.Process(thread).status() for thread in threads}
+                if states & {psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP}:
+                    return True
+        return False
 
     def cancel(self) -> None:
         """Let the warden go, which ends every process. Safe from any thread."""

@@ -110,6 +110,7 @@ class Plugin:
     agents: list[str] = field(default_factory=list)  # as the host names them
     commands: list[str] = field(default_factory=list)  # skills too
     options: list[str] = field(default_factory=list)  # keys of userConfig
+    option_defaults: dict[str, Any] = field(default_factory=dict)
     env: dict[str, str] = field(default_factory=dict)  # from a settings file
 
     @cached_property

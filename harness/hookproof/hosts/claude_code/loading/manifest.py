@@ -70,7 +70,11 @@ def _read_manifest(plugin: Plugin) -> Document | None:
             message = f"The host ignores `{key}` in the manifest."
             plugin.complain("ignored", message, MANIFEST, manifest.line([key]), f"name it `{meant}`")
     plugin.name, plugin.version = value["name"], value.get("version", plugin.version)
-    plugin.options = list(value.get("userConfig", ()))
+    options = value.get("userConfig", {})
+    plugin.options = list(options)
+    plugin.option_defaults = {
+        key: option["default"] for key, option in options.items() if "default" in option
+    }
     return manifest
 
 

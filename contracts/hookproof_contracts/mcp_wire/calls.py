@@ -1,0 +1,110 @@
+"""Tools answer inputs made from their own schemas, with results that clients accept."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from hookproof import Finding, NotExercised
+from hookproof.core.words import excerpt
+from hookproof.hosts.mcp.record import Ending, Exchange, Record, member
+from hookproof.hosts.mcp.steps import Purpose
+from hookproof_contracts.mcp_wire.causes import outside_cause
+from hookproof_contracts.mcp_wire.places import quoted
+from hookproof_contracts.mcp_wire.schemas import schema_flaw
+from hookproof_contracts.mcp_wire.shapes import TOOL_RESULT, complaints
+from hookproof_contracts.mcp_wire.study import Subject, each_server, shown
+from hookproof_contracts.mcp_wire.suite import contract, specified
+
+NOT_CALLED = "No tool was called. Outside a namespace, only read-only tools and those of --mcp-call are."
+
+
+def call_shown(exchange: Exchange) -> str:
+    return f"`{exchange.params['name']}` with {shown(exchange.params['arguments'])}"
+
+
+def _is_complete(exchange: Exchange) -> bool:
+    return exchange.result is not None and exchange.result.get("resultType", "complete") == "complete"
+
+
+@contract(
+    "mcp.tools.call",
+    "A tool answers an input made from its schema, and its result is a list of content blocks.",
+    source=specified("Tools", "output-rejected"),
+)
+@each_server
+def call(subject: Subject) -> Iterator[Finding]:
+    tools = subject.tools
+    calls = [(record, exchange) for record in subject.opened for exchange in record.made_for(Purpose.CALL)]
+    by_tool: dict[str, Finding] = {}
+    for record, exchange in calls:
+        for finding in _faults(subject, record, exchange):
+            by_tool.setdefault(exchange.params["name"], finding)
+    yield from by_tool.values()
+    if left := [name for name in tools if all(exchange.params["name"] != name for _, exchange in calls)]:
+        if calls and not by_tool:
+            yield Finding(f"{subject.title} answered {len(tools) - len(left)} of its tools.", status="pass")
+        if any(subject.probe.may_call(tools[name]) for name in left):
+            why, fix = "a limit on tools, output or failed calls was reached", "mend the other findings first"
+        else:
+            why = "outside a namespace only read-only tools are"
+            fix = "name those that are safe with --mcp-call, or in `call` under [mcp] in hookproof.toml"
+        message = f"has tools that were not called, since {why}: {excerpt(', '.join(left), 200)}."
+        yield subject.finding(message, fix, *quoted(left[0]), status="skip")
+
+
+def _faults(subject: Subject, record: Record, exchange: Exchange) -> Iterator[Finding]:
+    near, called = quoted(exchange.params["name"]), call_shown(exchange)
+    if exchange.response is None and (cause := outside_cause(record, exchange.stderr)):
+        yield subject.finding(f"did not answer {called}. It {cause.message}", cause.fix, *near, status="skip")
+    elif exchange.ending == Ending.SILENT:
+        # A tool may wait on purpose, and nothing tells how long its host would.
+        fix = "answer every call; if it is slow on purpose, raise `call_limit` under [mcp] in hookproof.toml"
+        yield from subject.unanswered(record, exchange, f"to {called}", fix, *near, status="warn")
+    elif exchange.response is None:
+        fix = "catch the error, and return it as a result with `isError`"
+        yield from subject.unanswered(record, exchange, f"on {called}", fix, *near)
+    elif member(exchange.response, "error").get("code") == -32601:
+        message = f"lists `{exchange.params['name']}`, and does not know it: {shown(exchange.text)}."
+        yield subject.finding(
+            message, "handle it in `tools/call`, or take it off the list", *near, status="warn"
+        )
+    elif _is_complete(exchange) and (wrong := _malformed(record, exchange)):
+        message = f"answers {called} with a result that clients refuse: {wrong}."
+        yield subject.finding(message, 'return {"content": [{"type": "text", "text": "..."}]}', *near)
+
+
+def _malformed(record: Record, exchange: Exchange) -> str:
+    structured = (exchange.result or {}).get("structuredContent", {})
+    if not record.is_stateless and not isinstance(structured, dict):
+        return f"`structuredContent` must be an object, not {shown(structured, 60)}"
+    return complaints(TOOL_RESULT, exchange.result)
+
+
+@contract(
+    "mcp.tools.output",
+    "A tool with an `outputSchema` returns `structuredContent` that fits it.",
+    source=specified("Tools: output schema", "output-rejected"),
+)
+@each_server
+def output(subject: Subject) -> Iterator[Finding]:
+    from hookproof_contracts.mcp_wire.dialects import misfit
+
+    tools, is_exercised = subject.tools, False
+    for _, exchange in subject.made_for(Purpose.CALL, NOT_CALLED):
+        name, result = exchange.params["name"], exchange.result or {}
+        schema: Any = tools.get(name, {}).get("outputSchema")
+        if not _is_complete(exchange) or exchange.is_refused or schema_flaw(schema, of_an_object=False):
+            continue
+        with suppress(LookupError):
+            wrong = (
+                misfit(result["structuredContent"], schema)
+                if "structuredContent" in result
+                else "there is none"
+            )
+            is_exercised = True
+            if wrong:
+                message = f"answers {call_shown(exchange)} without `structuredContent` that fits: {wrong}."
+                fix = "return what `outputSchema` describes, or correct the schema; clients reject the result"
+                yield subject.finding(message, fix, *quoted(name))
+    if not is_exercised:
+        raise NotExercised("No tool with an `outputSchema` succeeded.")

@@ -1,0 +1,175 @@
+"""Tell a broken server from one that this machine, or a sandbox, cannot give what it needs."""
+
+import os
+import re
+import sys
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from hookproof.core.hints import install_hint
+from hookproof.core.results import Status
+from hookproof.core.words import excerpt
+from hookproof.hosts.mcp.record import Record
+from hookproof.hosts.mcp.server import Server
+
+_NO_PROGRAM = re.compile(
+    r"^cannot start (.+): No such file|(?:^|: )(?:exec: )?([\w.+-]+): (?:command )?not found$"
+    r"|env: ['\u2018]?([\w.+-]+)['\u2019]?: No such file|spawn(?:Sync)? ([\w.+-]+) ENOENT",
+    re.MULTILINE,
+)
+_NO_PYTHON_MODULE = re.compile(r"No module named '?([\w.]+)")
+_NO_NODE_MODULE = re.compile(r"Cannot find (?:module|package) ['\"]([^'\"./][^'\"]*)")
+_NO_FILE = re.compile(r"No such file|Cannot find (module|package)|No module named|ENOENT|not found")
+_OFFLINE = re.compile(
+    r"ENOTFOUND|EAI_AGAIN|ENETUNREACH|Network is unreachable|failure in name resolution"
+    r"|Name or service not known|dial tcp|dns error|Could not resolve host"
+)
+_SANDBOXED = re.compile(
+    r"ECONNREFUSED|Connection refused|Connect call failed|[Dd]ocker daemon|docker\.sock|EROFS"
+    r"|Read-only file system|readonly database|EADDRINUSE|Address already in use"
+    r"|All connection attempts failed"
+)
+_VARIABLE = re.compile(r"\b(?!ERR_|CLAUDE_PLUGIN)[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b")
+_IS_WANTED = re.compile(
+    r"KeyError|\benv|(not|n't|be) (set|provided|configured)|unset|required|missing"
+    r"|please (set|provide)|unbound",
+    re.I,
+)
+_SECRET = re.compile(
+    r"api.?key|(?<!unexpected )\btoken\b|credentials?|password|validation errors? for \w*Settings", re.I
+)
+_FETCHERS = ("npx", "uvx", "bunx", "pipx", "pnpx")
+_SUPPLY = "give it a made-up value under [mcp.env] in hookproof.toml"
+
+
+@dataclass(frozen=True)
+class Cause:
+    message: str  # completes "The server ..."
+    fix: str
+    status: Status
+
+
+def masked(text: str, record: Record) -> str:
+    """Without the scratch paths, which differ from run to run."""
+    text = text.replace(f"{record.world}/files/", "/")
+    return text.replace(f"{record.install}/", "").replace(str(record.world), "<scratch>")
+
+
+def last_words(stderr: str) -> str:
+    """The line that says what went wrong."""
+    lines = [line.strip(" |+") for line in stderr.splitlines() if re.search(r"\w", line)]
+    errors = [
+        line for line in lines if re.match(r"[\w.]*(Error|Exception)\b[^(]*:|panic|(?i:error|fatal)\b", line)
+    ]
+    return excerpt(errors[-1 if "Traceback" in stderr else 0] if errors else "".join(lines[-1:]), 240)
+
+
+def outside_cause(record: Record, stderr: str) -> Cause | None:
+    if record.outside_hosts or _OFFLINE.search(stderr):
+        hosts = ", ".join(record.outside_hosts) or f"an outside host ({last_words(stderr)})"
+        return Cause(
+            f"could not reach {hosts}, so it is not judged.", "try it where that can be reached", "skip"
+        )
+    return None
+
+
+def cause_of_no_start(server: Server, record: Record) -> Cause | None:
+    if server.url is not None:
+        status = next(
+            (e.http.status for e in record.exchanges if e.http and e.http.status in (401, 403)), None
+        )
+        fix = "check a copy that runs without authorization; hookproof sends no credentials"
+        return Cause(f"asks for authorization (HTTP {status}).", fix, "blocked") if status else None
+    said = masked("\n".join([*(stray.text for stray in record.strays), record.stderr]), record)
+    outside = outside_cause(record, said)
+    if outside and not server.is_declared and os.path.basename(server.argv[0]) in _FETCHERS:
+        message = "must be downloaded first, and a sandbox has no network."
+        return Cause(message, "install the package, and give --mcp the installed command", "blocked")
+    if server.set_up_by and _NO_FILE.search(said) and not _missing_program(server, said):
+        message = f"is not judged, since {server.set_up_by} may install what it lacks: {last_words(said)}"
+        return Cause(message, "install it, and check the server with --mcp", "skip")
+    return (
+        _missing_program(server, said)
+        or outside
+        or _missing_package(server, said)
+        or _missing_setting(server, record, said)
+        or _held_back_by_sandbox(said)
+    )
+
+
+def _ships(server: Server, pattern: str) -> bool:
+    return bool(server.files and any(re.search(pattern, file) for file in server.files.files))
+
+
+def _missing_program(server: Server, said: str) -> Cause | None:
+    if not (found := _NO_PROGRAM.search(said)):
+        return None
+    name = next(filter(None, found.groups()))
+    if not server.is_declared:
+        if "/" in name and os.path.exists(name):
+            return None  # its `#!` line is wrong
+        hint = "correct the path" if "/" in name else install_hint(name)
+        return Cause(f"needs `{name}`, which is missing here.", hint, "blocked")
+    if not re.fullmatch(r"[\w.+-]+", name) or _ships(server, rf"(^|/){re.escape(name)}$"):
+        return None
+    shipped = server.files.files if server.files else ()
+    names_own_file = any("PLUGIN_ROOT" in word or os.path.normpath(word) in shipped for word in server.argv)
+    runs_own_code = name != server.argv[0] or names_own_file
+    message = f"needs `{name}`, which is missing here, so it was not started."
+    return Cause(message, install_hint(name), "blocked" if runs_own_code else "skip")
+
+
+def _missing_package(server: Server, said: str) -> Cause | None:
+    root = server.files.root if server.files else Path("/nonexistent")
+    if found := _NO_PYTHON_MODULE.search(said):
+        top = found[1].partition(".")[0]
+        near = (
+            folder / name for folder in (root, root.parent, *root.glob("*/")) for name in (top, f"{top}.py")
+        )
+        is_own = any(path.is_file() or next(path.glob("*.py"), None) for path in near if path != root)
+        if top in sys.stdlib_module_names or (is_own and top != "mcp") or top.startswith("_"):
+            return None
+        hint = f"install the package that provides `{found[1]}` for `{os.path.basename(server.argv[0])}`"
+        return Cause(f"needs the Python module `{found[1]}`, which is missing here.", hint, "blocked")
+    if found := _NO_NODE_MODULE.search(said):
+        is_installable = not server.is_declared
+        with suppress(OSError):
+            is_listed = f'"{found[1].partition("/")[0]}' in (root / "package.json").read_text(
+                errors="replace"
+            )
+            is_installable |= is_listed and _ships(server, r"^(package-lock\.json|bun\.lockb?)$")
+        if is_installable:
+            message = f"needs the npm package `{found[1]}`, which is missing here."
+            return Cause(message, "install its packages: npm ci", "blocked")
+    return None
+
+
+def _missing_setting(server: Server, record: Record, said: str) -> Cause | None:
+    said += "".join(f"\n{exchange.text}" for exchange in record.exchanges)
+    # Indented lines quote code.
+    lines = [line for line in said.splitlines() if not line.startswith("  ") or "Traceback" not in said]
+    asking = [line for line in lines if _IS_WANTED.search(line) or "validation error" in line]
+    supplied = {
+        *server.config.env,
+        *(name for name, value in server.env.items() if value and "${" not in value),
+    }
+    names = [name for line in asking for name in _VARIABLE.findall(line)]
+    wanted = [name for name in names if name not in supplied]
+    is_secret = not names and any(map(_SECRET.search, asking))
+    if server.unset and not (_NO_FILE.search(said) and "${" not in said) and "SyntaxError" not in said:
+        wanted += server.unset
+    if not (wanted or is_secret):
+        return None
+    what = f"`{wanted[0]}`" if wanted else "a credential"
+    message = f"did not start without {what}, so it is not judged: {last_words(said) or 'it says nothing.'}"
+    if server.is_declared:
+        return Cause(message, _SUPPLY, "skip")
+    return Cause(message, f"put NAME=VALUE before the command, or {_SUPPLY}", "blocked")
+
+
+def _held_back_by_sandbox(said: str) -> Cause | None:
+    if line := next((line for line in said.splitlines() if _SANDBOXED.search(line)), None):
+        message = f"needs something outside its sandbox, so it is not judged: {excerpt(line, 200)}"
+        return Cause(message, "start it yourself over HTTP, and give --mcp its URL", "skip")
+    return None

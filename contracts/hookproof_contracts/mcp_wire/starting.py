@@ -1,0 +1,72 @@
+"""A server starts and answers, or its URL is well formed."""
+
+from collections.abc import Iterator
+
+from hookproof import Finding, NotExercised
+from hookproof.hosts.mcp.given import url_problem
+from hookproof.hosts.mcp.record import Ending, Record
+from hookproof_contracts.mcp_wire.causes import last_words, masked
+from hookproof_contracts.mcp_wire.study import Subject, each_server, what_happened
+from hookproof_contracts.mcp_wire.suite import contract, specified
+
+
+@contract(
+    "mcp.start",
+    "A server starts, and answers its first request.",
+    source=specified("Transports", "launch-path"),
+)
+@each_server
+def start(subject: Subject) -> Iterator[Finding]:
+    server = subject.server
+    if server.untested:
+        fix = "check it with --mcp, with a value filled in"
+        yield subject.finding(f"is not started: {server.untested}.", fix, status="skip")
+        return
+    if subject.is_started and subject.cause and subject.cause.status == "skip":
+        yield subject.finding(subject.cause.message, subject.cause.fix, status="skip")
+        return
+    record = subject.records[0]
+    first = record.exchanges[0]
+    if record.held_back:
+        message = f"answered only when its input was closed, after {first.seconds:.0f} s."
+        fix = "read one line at a time, and flush stdout after each message"
+        yield subject.finding(message, fix, r"stdin\.read(lines)?\(\)", r"stdout\.write|\bprint\(")
+    elif first.ending == Ending.RUNAWAY:
+        yield subject.finding(f"{record.closed} before its first answer.", "see mcp.limits.runaway")
+    elif not any(exchange.response for exchange in record.exchanges):
+        said = last_words(masked(record.stderr, record))
+        message = f"{what_happened(record, first)} when it got `initialize`{f': {said}' if said else '.'}"
+        place = subject.places.of_error(record.stderr, record) or subject.places.declaration
+        yield subject.finding_at(place, message, _remedy(subject, record))
+
+
+def _remedy(subject: Subject, record: Record) -> str:
+    if subject.server.url:
+        return "check the URL's path, which is often /mcp or /sse"
+    if record.exit is None and record.closed:
+        return "name a program that exists and can be run, and give each of its arguments separately"
+    if record.closed:
+        return "make it keep running, and read requests from stdin, from a clean home folder and environment"
+    return (
+        "answer on stdout, one JSON message a line, and flush; give --mcp the URL of an HTTP server; "
+        "raise `start_limit` under [mcp] in hookproof.toml for one that is slow"
+    )
+
+
+@contract(
+    "mcp.remote.url",
+    "The URL of a declared server is well formed. It is never contacted.",
+    source=specified("Transports", "config-rejected"),
+)
+@each_server
+def remote_url(subject: Subject) -> Iterator[Finding]:
+    url = subject.server.url
+    if url is None or not subject.server.is_declared:
+        raise NotExercised("No manifest declares a URL.")
+    # What the user fills in cannot be judged.
+    is_open = not url or "${" in "/".join(url.split("/")[:3])
+    if not is_open and (problem := url_problem(url, ("https", "http", "wss", "ws"))):
+        yield subject.finding(f"has the URL `{url}`, which {problem}.", "write https://HOST/PATH")
+    else:
+        message = "is remote. A URL in a manifest is never contacted, so the server is not tested."
+        yield subject.finding(message, "check a server that you run with --mcp URL", status="skip")

@@ -1,0 +1,151 @@
+"""The evidence: each server, with the records of its probe."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import wraps
+from typing import Any, TypeVar
+
+from hookproof import Blocked, Finding, NotExercised, Target
+from hookproof.core.lazy import lazy
+from hookproof.core.results import Status
+from hookproof.core.servers import ServerTarget, mcp_config
+from hookproof.core.words import excerpt
+from hookproof.hosts.mcp.given import given_server
+from hookproof.hosts.mcp.probe import Probe
+from hookproof.hosts.mcp.record import Ending, Exchange, Json, Record
+from hookproof.hosts.mcp.server import Server
+from hookproof.sandbox.lab import Lab
+from hookproof_contracts.mcp_wire.causes import Cause, cause_of_no_start, last_words, masked
+from hookproof_contracts.mcp_wire.places import Place, Places
+
+Item = TypeVar("Item")
+
+_MOST_FINDINGS = 10  # of one contract, for one server
+
+
+class Subject:
+    """One server."""
+
+    def __init__(self, server: Server, lab: Lab, target: Target | None) -> None:
+        self.server, self.places = server, Places(server, target.root if target else None)
+        self.is_started = not server.untested and not (server.url is not None and server.is_declared)
+        self.title = f"The server `{server.name}`" if server.is_declared else "The server"
+        if self.is_started:
+            self.probe = Probe(server, lab)
+
+    @lazy
+    def cause(self) -> Cause | None:
+        """Why it gave no first answer, where this machine may be to blame."""
+        first = self.probe.work[0]
+        return None if first.version else cause_of_no_start(self.server, first)
+
+    @lazy
+    def records(self) -> list[Record]:
+        if not self.is_started:
+            raise NotExercised(
+                f"`{self.server.name}` was not {'contacted' if self.server.url else 'started'}."
+            )
+        if self.cause and self.cause.status == "blocked":
+            raise Blocked(f"{self.title} {self.cause.message}", self.cause.fix)
+        if self.cause and self.cause.status == "skip":
+            raise NotExercised(f"{self.title} {self.cause.message}")
+        return self.probe.work + (self.probe.visit if self.probe.work[0].version else [])
+
+    @property
+    def opened(self) -> list[Record]:
+        return needing([record for record in self.records if record.version], "No connection opened.")
+
+    @property
+    def listed(self) -> list[Any]:
+        """The entries of `tools/list`, whatever they are."""
+        lists = (listing.items for r in self.opened for listing in r.listings if listing.key == "tools")
+        return needing(next(filter(None, lists), []), "The server lists no tool.")
+
+    @property
+    def tools(self) -> dict[str, Json]:
+        named = (tool for tool in self.listed if isinstance(tool, dict) and isinstance(tool.get("name"), str))
+        return {tool["name"]: tool for tool in named}
+
+    def made_for(self, purpose: str, otherwise: str) -> list[tuple[Record, Exchange]]:
+        return needing([(r, exchange) for r in self.opened for exchange in r.made_for(purpose)], otherwise)
+
+    def finding(self, message: str, fix: str, *near: str, status: Status | None = None) -> Finding:
+        """`message` completes "The server ...". It points at the first of the patterns `near` in the code."""
+        return self.finding_at(self.places.of_pattern(*near), message, fix, status)
+
+    def finding_at(self, place: Place, message: str, fix: str, status: Status | None = None) -> Finding:
+        return Finding(f"{self.title} {message}", *place, fix, status=status)
+
+    def unanswered(
+        self,
+        record: Record,
+        exchange: Exchange,
+        occasion: str,
+        fix: str,
+        *near: str,
+        status: Status | None = None,
+    ) -> Iterator[Finding]:
+        """The finding for a request that got no answer. A runaway is left to the contract on limits."""
+        if exchange.response is None and exchange.ending != Ending.RUNAWAY:
+            said = last_words(masked(exchange.stderr, record))
+            message = f"{what_happened(record, exchange)} {occasion}{f': {said}' if said else '.'}"
+            place = self.places.of_error(exchange.stderr, record) or self.places.of_pattern(*near)
+            yield self.finding_at(place, message, fix, status)
+
+
+class Study:
+    """Starts the servers at once. Give `target` where their files lie outside its folder."""
+
+    def __init__(self, servers: Sequence[Server], lab: Lab, target: Target | None = None) -> None:
+        self.subjects = [Subject(server, lab, target) for server in servers]
+
+
+def study_of(target: Target, lab: Lab) -> Study:
+    if isinstance(target, ServerTarget) and target.is_given:
+        return Study([given_server(target.path, target.root, mcp_config(target))], lab, target)
+    from hookproof.hosts.claude_code.loading import load
+    from hookproof.hosts.claude_code.servers import declared_servers
+
+    return Study(declared_servers(load(target), mcp_config(target), lab), lab)
+
+
+def each_server(judge: Callable[[Subject], Iterable[Finding]]) -> Callable[[Study], Iterator[Finding]]:
+    """A judge of all servers. It passes only if it could judge one, and none is blocked."""
+
+    @wraps(judge)
+    def judge_all(study: Study) -> Iterator[Finding]:
+        reasons: list[NotExercised] = []
+        for subject in study.subjects:
+            try:
+                findings = list(dict.fromkeys(judge(subject)))
+            except NotExercised as reason:
+                reasons.append(reason)
+                continue
+            except Blocked as blocked:
+                findings = [
+                    Finding(str(blocked), *subject.places.declaration, blocked.hint, status="blocked")
+                ]
+            findings.sort(key=lambda finding: finding.status not in (None, "fail"))
+            yield from findings[:_MOST_FINDINGS]
+        if len(reasons) == len(study.subjects):
+            raise reasons[0] if reasons else NotExercised("No MCP server loads.")
+
+    return judge_all
+
+
+def needing(items: list[Item], otherwise: str) -> list[Item]:
+    if not items:
+        raise NotExercised(otherwise)
+    return items
+
+
+def shown(value: object, limit: int = 100) -> str:
+    return excerpt(json.dumps(value, ensure_ascii=False), limit)
+
+
+def what_happened(record: Record, exchange: Exchange) -> str:
+    if exchange.ending in (Ending.CLOSED, Ending.RUNAWAY):
+        return record.closed
+    if exchange.ending == Ending.EMPTY and exchange.http:
+        return f"gave HTTP {exchange.http.status} and no JSON-RPC answer"
+    return f"gave no answer in {exchange.seconds:.0f} s"

@@ -1,0 +1,57 @@
+"""The suite that the topics add their contracts to, and how it finds servers."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+from hookproof import Suite, Target
+from hookproof.core.lazy import late
+from hookproof.core.servers import SURFACE, ServerSuite, ServerTarget
+from hookproof.core.suite import Contract, Evidence
+from hookproof.hosts.claude_code import discover as claude_code
+
+if TYPE_CHECKING:
+    from hookproof_contracts.mcp_wire.study import Study
+
+_TOPICS = ("starting", "opening", "framing", "listing", "schemas", "calls", "refusals", "web", "ending")
+
+
+def discover(path: str) -> Iterator[Target]:
+    """A Claude Code plugin that may declare servers. Other surfaces adopt the contracts."""
+    for plugin in filter(claude_code.is_surely_for_claude_code, claude_code.discover(path)):
+        with suppress(OSError):
+            root = plugin.root
+            if not plugin.entry and (
+                (root / ".mcp.json").exists() or b'"mcpServers"' in (root / claude_code.MANIFEST).read_bytes()
+            ):
+                yield ServerTarget(path, root, SURFACE)
+
+
+SUITE: "Suite[Study]" = ServerSuite(
+    SURFACE,
+    "MCP wire probe",
+    discover,
+    late(f"{__package__}.study:study_of"),
+    topics=[f"{__package__}.{topic}" for topic in _TOPICS],
+)
+contract = SUITE.contract
+
+
+def adopt(suite: Suite[Evidence], study_in: Callable[[Evidence], "Study"]) -> None:
+    """Add every `mcp.*` contract to `suite`. Call it from a topic, since it loads them."""
+
+    def adopted(own: Contract[Any]) -> Contract[Evidence]:
+        return Contract(
+            own.id,
+            own.level,
+            own.rule,
+            own.source,
+            lambda evidence: own.judge(study_in(evidence)),
+            lambda evidence: study_in(evidence),
+        )
+
+    suite.contracts += map(adopted, SUITE.load())
+
+
+def specified(section: str, kind: str | None = None) -> str:
+    return f"The MCP specification: {section}." + (f" Fault kind: {kind}." if kind else "")

@@ -1,0 +1,48 @@
+"""MCP servers as targets."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from hookproof.core.config import McpConfig, read_config
+from hookproof.core.errors import UsageError
+from hookproof.core.results import Target
+from hookproof.core.suite import Evidence, Suite
+
+SURFACE = "mcp"
+
+
+@dataclass(frozen=True)
+class ServerTarget(Target):
+    """A target that holds MCP servers, and so takes `--mcp-call`."""
+
+    is_given: bool = False  # `path` is the command or URL of `--mcp`, and `root` the current folder
+    calls: tuple[str, ...] = ()
+
+
+class ServerSuite(Suite[Evidence]):
+    """A suite that is also offered each server given with `--mcp`."""
+
+
+def server_targets(given: Iterable[str]) -> list[ServerTarget]:
+    if isinstance(given, str):
+        raise UsageError("mcp takes a list of commands or URLs")
+    return [ServerTarget(text, Path.cwd(), SURFACE, is_given=True) for text in dict.fromkeys(given)]
+
+
+def allowing_calls(target: Target, calls: Sequence[str]) -> Target:
+    return replace(target, calls=tuple(calls)) if isinstance(target, ServerTarget) else target
+
+
+def mcp_config(target: Target) -> McpConfig:
+    """The target's `[mcp]` table, with the tools that `--mcp-call` adds."""
+    config = read_config(target.root).mcp
+    return replace(config, call=config.call + target.calls) if isinstance(target, ServerTarget) else config
+
+
+def arguments_naming(target: Target) -> list[str]:
+    """What `hookproof check` needs to check it again."""
+    if not isinstance(target, ServerTarget):
+        return [target.path]
+    calls = [word for tool in target.calls for word in ("--mcp-call", tool)]
+    return ["--mcp", target.path, *calls] if target.is_given else [target.path, *calls]

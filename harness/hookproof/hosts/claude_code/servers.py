@@ -1,0 +1,85 @@
+"""How the host starts the MCP servers that a plugin declares."""
+
+import json
+import re
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+
+from hookproof.core.config import McpConfig
+from hookproof.hosts.claude_code.launch import PLACEHOLDERS
+from hookproof.hosts.claude_code.plugin import McpServer, Plugin
+from hookproof.hosts.claude_code.scenario import World
+from hookproof.hosts.claude_code.stage import lay_out
+from hookproof.hosts.mcp.server import Launch, Server
+from hookproof.sandbox.lab import Lab
+from hookproof.sandbox.project import Projects
+from hookproof.sandbox.toolchain import find_toolchain
+
+_VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}")
+_OPTION = re.compile(r"\$\{user_config\.([^}]+)\}")
+_ALWAYS_SET = (*PLACEHOLDERS, "HOME", "PATH")
+
+
+def declared_servers(plugin: Plugin, config: McpConfig, lab: Lab) -> list[Server]:
+    projects = Projects(lab, find_toolchain().which("git"))
+    by_name = {server.name: server for server in plugin.mcp_servers}
+    return [_describe(server, plugin, config, projects) for server in by_name.values()]
+
+
+def _describe(server: McpServer, plugin: Plugin, config: McpConfig, projects: Projects) -> Server:
+    spec, described = server.spec, partial(Server, server.name, server.file, server.line, config)
+    if spec.get("type", "stdio") != "stdio":
+        return described(url=_expand(spec["url"], plugin, config.env))
+    argv, env = [spec["command"], *spec.get("args", ())], spec.get("env", {})
+    # What the author gives in hookproof.toml stands for what the user would supply.
+    env = {name: value for name, value in env.items() if not (name in config.env and _OPTION.search(value))}
+    text = "\n".join([*argv, *env.values()])
+    options = [name for name in _OPTION.findall(text) if name not in plugin.option_defaults]
+    named = (found[1] for found in _VARIABLE.finditer(text) if found[2] is None)
+    is_set_up = any(handler.event in ("SessionStart", "Setup") for handler in plugin.handlers)
+    return described(
+        argv=argv,
+        env=env,
+        files=plugin.shipment,
+        lay_out=partial(_lay_out, plugin, argv, env, config, projects),
+        sockets=True,
+        unset=[name for name in named if name not in (*_ALWAYS_SET, *config.env) and "PLUGIN" not in name],
+        set_up_by="a SessionStart or Setup hook" if is_set_up else None,
+        untested=f"it needs the option `{options[0]}`, which the user sets" if options else None,
+    )
+
+
+def _lay_out(
+    plugin: Plugin,
+    argv: list[str],
+    env: Mapping[str, str],
+    config: McpConfig,
+    projects: Projects,
+    world: Path,
+) -> Launch:
+    places = lay_out(world, plugin, World(), projects)
+    own = dict(zip(PLACEHOLDERS, map(str, (places.install, places.data, places.project)), strict=True))
+    user = {"HOME": str(places.home), "PATH": ":".join(find_toolchain(argv).folders), **config.env}
+
+    def expand(text: str) -> str:
+        # The host fills in its own names only where they stand alone, with no default.
+        for name, value in own.items():
+            text = text.replace(f"${{{name}}}", value)
+        return _expand(text, plugin, user)
+
+    env = {**own, "CLAUDECODE": "1", **{name: expand(value) for name, value in env.items()}}
+    return Launch(list(map(expand, argv)), env, places.project, places.install)
+
+
+def _expand(text: str, plugin: Plugin, variables: Mapping[str, str]) -> str:
+    """An unset variable with no default stays as it is."""
+
+    def option(found: re.Match[str]) -> str:
+        value = plugin.option_defaults.get(found[1], found[0])
+        return value if isinstance(value, str) else json.dumps(value)
+
+    text = _OPTION.sub(option, text)
+    return _VARIABLE.sub(
+        lambda found: variables.get(found[1], found[0] if found[2] is None else found[2]), text
+    )

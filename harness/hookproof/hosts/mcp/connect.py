@@ -1,0 +1,96 @@
+"""Reach a server: start its command in a sandbox, or connect to its URL."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from hookproof.core.errors import Blocked, NotExercised
+from hookproof.fakes.http import Reply, is_local
+from hookproof.fakes.network import Network
+from hookproof.hosts.mcp.client import Client
+from hookproof.hosts.mcp.server import Launch, Server
+from hookproof.hosts.mcp.stdio import Stdio
+from hookproof.sandbox.box import SandboxGone
+from hookproof.sandbox.isolation import NAMESPACE
+from hookproof.sandbox.lab import Lab
+from hookproof.sandbox.notes import read_notes, tracing_environment
+from hookproof.sandbox.toolchain import Toolchain, find_toolchain
+
+
+def toolchain_of(server: Server) -> Toolchain:
+    return find_toolchain(["python", *(part for word in server.argv for part in word.split())])
+
+
+@contextmanager
+def connect(server: Server, lab: Lab) -> Iterator[Client]:
+    """A client that has sent nothing yet. No process outlives the block, and then its record is complete."""
+    if server.untested:
+        raise NotExercised(f"`{server.name}` is not started: {server.untested}.")
+    if server.url is not None and server.is_declared:
+        raise NotExercised(f"`{server.name}` is remote, and a URL in a manifest is never contacted.")
+    try:
+        if server.url is None:
+            with _started(server, lab) as stdio:
+                yield Client(stdio, server.config)
+        else:
+            from hookproof.hosts.mcp.web import Web
+
+            with closing(Web(server.url, server.transport, lambda: lab._closing)) as web:
+                yield Client(web, server.config)
+    except SandboxGone as gone:
+        raise Blocked(
+            f"The sandbox ended early: {str(gone) or 'the server killed its parent process'}.",
+            "run `hookproof doctor`, or try the other --isolation",
+        ) from None
+
+
+@contextmanager
+def _started(server: Server, lab: Lab) -> Iterator[Stdio]:
+    toolchain = toolchain_of(server)
+    with lab.sandbox([*toolchain.runtimes, *server.readable]) as (box, world):
+        launch = server.lay_out(world) if server.lay_out else _copy(server, world)
+        for folder in ("home", "tmp", "notes"):
+            (world / folder).mkdir(exist_ok=True)
+        with closing(Network(box, world, lambda _: Reply(), up=False, ports=())) as network:
+            env = {
+                **_environment(world, toolchain, lab),
+                **network.environment,
+                **server.config.env,
+                **launch.env,
+            }
+            with closing(Stdio(box, replace(launch, env=env), sockets=server.sockets)) as stdio:
+                stdio.record.install, stdio.record.world = launch.install, world
+                yield stdio
+            tried = [request.host for request in network.service.requests]
+            tried += (attempt.host for attempt in read_notes(world / "notes").connections)
+            stdio.record.outside_hosts = tuple(host for host in dict.fromkeys(tried) if not is_local(host))
+
+
+def _copy(server: Server, world: Path) -> Launch:
+    install = world / "home/my plugins/1.0.0"
+    install.mkdir(parents=True)
+    if server.files:
+        server.files.copy_to(install)
+    return Launch(server.argv, server.env, install / server.cwd, install)
+
+
+def _environment(world: Path, toolchain: Toolchain, lab: Lab) -> dict[str, str]:
+    """Built from nothing: no variable of the user's reaches a server."""
+    tracers = tracing_environment(world)
+    if lab.isolation == NAMESPACE:
+        del tracers["PYTHONPATH"]  # it slows an SDK's import, and here nothing needs steering
+    return {
+        "PATH": os.pathsep.join(toolchain.folders),
+        "HOME": str(world / "home"),
+        "TMPDIR": str(world / "tmp"),
+        **dict.fromkeys(("USER", "LOGNAME"), "user"),
+        "SHELL": "/bin/bash",
+        "LANG": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
+        "GIT_CEILING_DIRECTORIES": str(world),
+        "npm_config_update_notifier": "false",
+        "HOOKPROOF_NOTES": str(world / "notes"),
+        **tracers,
+    }

@@ -1,0 +1,134 @@
+"""Arguments made from a tool's schema."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from hookproof.hosts.mcp.record import Json, member
+
+_DEEPEST = 6
+_LONGEST = 1000
+_TEXT = "hookproof"
+# `.invalid` names no real host.
+_FORMATS = {
+    **dict.fromkeys(("uri", "url", "uri-reference", "iri"), "https://example.invalid/"),
+    "date": "2026-01-02",
+    "date-time": "2026-01-02T03:04:05Z",
+    "time": "03:04:05Z",
+    "duration": "PT1S",
+    "email": "user@example.invalid",
+    "hostname": "example.invalid",
+    "uuid": "00000000-0000-4000-8000-000000000000",
+}
+_WRONG: dict[str, Any] = {"string": {"not": "text"}, "array": 7, "object": 7}
+_WRONG |= dict.fromkeys(("integer", "number", "boolean"), ("not a scalar",))
+
+
+def good_arguments(schema: Json) -> Json:
+    """What is required. A number with a default is sent too, and small, since it may be a duration."""
+    made = _value({**schema, "type": "object"}, schema, 0, "")
+    return made if isinstance(made, dict) else {}
+
+
+def bad_arguments(schema: Json) -> Iterator[Json]:
+    """With nothing of what is required, and with one value of the wrong type."""
+    good, properties = good_arguments(schema), member(schema, "properties")
+    if _required(schema):
+        yield {}
+    for name in dict.fromkeys([*good, *properties]):
+        if (kind := str(member(properties, name).get("type"))) in _WRONG:
+            yield {**good, name: _WRONG[kind]}
+            return
+
+
+def follow(root: Json, reference: str) -> Any:
+    """What a `$ref` such as `#/$defs/Item` points to, or None."""
+    from urllib.parse import unquote
+
+    value: Any = root
+    for step in unquote(reference).split("/")[1:]:
+        key = step.replace("~1", "/").replace("~0", "~")
+        table = {str(index): item for index, item in enumerate(value)} if isinstance(value, list) else value
+        value = table.get(key) if isinstance(table, dict) else None
+    return value
+
+
+def _required(schema: Json) -> list[str]:
+    return [name for name in _list(schema, "required") if isinstance(name, str)]
+
+
+def _list(schema: Json, key: str) -> list[Any]:
+    return value if isinstance(value := schema.get(key), list) else []
+
+
+def _bound(schema: Json, key: str, otherwise: float) -> float:
+    value = schema.get(key)
+    return (
+        value
+        if isinstance(value, int | float) and type(value) is not bool and abs(value) < 1e18
+        else otherwise
+    )
+
+
+def _flattened(schema: Any, root: Json, depth: int) -> Json:
+    """With its `$ref`, `allOf` and first alternative merged in."""
+    if not isinstance(schema, dict) or depth > _DEEPEST:
+        return {}
+    parts = [follow(root, ref)] if isinstance(ref := schema.get("$ref"), str) and ref.startswith("#") else []
+    choices = [c for key in ("anyOf", "oneOf") for c in _list(schema, key) if c != {"type": "null"}]
+    merged = dict(schema)
+    for part in (
+        _flattened(part, root, depth + 1) for part in (*parts, *_list(schema, "allOf")[:4], *choices[:1])
+    ):
+        properties = member(part, "properties") | member(merged, "properties")
+        merged = {**part, **merged, "required": _required(merged) + _required(part)}
+        merged |= {"properties": properties} if properties else {}
+    return merged
+
+
+def _value(given: Any, root: Json, depth: int, name: str) -> Any:
+    schema = _flattened(given, root, 0)
+    kinds = [kind for kind in _list(schema, "type") if kind != "null"] or [schema.get("type")]
+    kind = kinds[0] or ("object" if "properties" in schema else "array" if "items" in schema else "string")
+    if "const" in schema:
+        return schema["const"]
+    if choices := _list(schema, "enum") or _list(schema, "examples"):
+        return choices[0]
+    if kind in ("integer", "number"):
+        return _number(schema)
+    if schema.get("default") is not None:
+        return schema["default"]
+    if kind == "object":
+        properties = member(schema, "properties") if depth < _DEEPEST else {}
+        sized = [key for key in properties if type(member(properties, key).get("default")) in (int, float)]
+        wanted = dict.fromkeys([*_required(schema), *sized]) if depth < _DEEPEST else {}
+        return {key: _value(properties.get(key), root, depth + 1, key) for key in wanted}
+    if kind == "array":
+        if fixed := _list(schema, "prefixItems") or _list(schema, "items"):
+            return [_value(item, root, depth + 1, name) for item in fixed if depth < _DEEPEST]
+        size = min(max(_bound(schema, "minItems", 0), depth < 3), _bound(schema, "maxItems", 10), 10)
+        return (
+            [_value(schema.get("items"), root, depth + 1, name)] * int(size)
+            if size and depth < _DEEPEST
+            else []
+        )
+    return None if kind == "null" else False if kind == "boolean" else _text(schema, name)
+
+
+def _number(schema: Json) -> float:
+    low = max(_bound(schema, "minimum", -math.inf), _bound(schema, "exclusiveMinimum", -math.inf) + 1)
+    high = _bound(schema, "maximum", math.inf)
+    step = _bound(schema, "multipleOf", 1)
+    step = step if step > 1e-9 else 1
+    value = math.ceil(min(max(1, low), high) / step) * step
+    if value > high:
+        return high
+    below = _bound(schema, "exclusiveMaximum", math.inf)
+    return value if value < below else max(below - step, _bound(schema, "minimum", -math.inf))
+
+
+def _text(schema: Json, name: str) -> str:
+    if text := _FORMATS.get(str(schema.get("format", name.lower()))):
+        return text
+    shortest = int(min(_bound(schema, "minLength", 0), _LONGEST))
+    return _TEXT.ljust(shortest, "x")[: int(_bound(schema, "maxLength", _LONGEST))]

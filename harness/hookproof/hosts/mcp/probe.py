@@ -1,0 +1,133 @@
+"""The conversations that the contracts judge. A start is costly, so a sound server gets three."""
+
+from collections import Counter
+from concurrent.futures import Future
+from fnmatch import fnmatchcase
+
+from hookproof.core.errors import Blocked
+from hookproof.hosts.mcp.client import Client
+from hookproof.hosts.mcp.connect import connect
+from hookproof.hosts.mcp.record import Ending, Json, Record, member
+from hookproof.hosts.mcp.server import Server
+from hookproof.hosts.mcp.stdio import EXIT_GRACE, Stdio
+from hookproof.hosts.mcp.steps import Purpose, Step, sign_of_life, steps_for
+from hookproof.sandbox.isolation import NAMESPACE
+from hookproof.sandbox.lab import Lab
+
+_MISHAPS_OF_A_KIND = 2  # each costs a start or a long wait
+
+
+class Probe:
+    """Starts at once. Each conversation gives the record of every connection that it needed."""
+
+    def __init__(self, server: Server, lab: Lab) -> None:
+        self.server, self.lab = server, lab
+        self._start: Future[float] = Future()
+        self._work = lab.submit(f"{server.name}: tools", self._do_work, mostly_waits=True)
+        self._visit = lab.submit(f"{server.name}: shutdown", self._do_visit, mostly_waits=True)
+
+    @property
+    def work(self) -> list[Record]:
+        """Opens with the handshake, tries every kind of request and every tool, and sends SIGTERM."""
+        return self._work.result()
+
+    @property
+    def visit(self) -> list[Record]:
+        """Opens with `server/discover`, and ends the input. Then does that with no message before it."""
+        return self._visit.result()
+
+    def may_call(self, tool: Json) -> bool:
+        return (
+            (self.lab.isolation == NAMESPACE and self.server.url is None)
+            or member(tool, "annotations").get("readOnlyHint") is True
+            or any(fnmatchcase(tool["name"], glob) for glob in self.server.config.call)
+        )
+
+    def _do_work(self) -> list[Record]:
+        try:
+            return self._converse(is_main=True)
+        finally:
+            self._note_start(0)
+
+    def _do_visit(self) -> list[Record]:
+        # Two at once would share ports and locks.
+        if self.lab.isolation != NAMESPACE and not self.work[0].version:
+            return []
+        records = self._converse(is_main=False)
+        if (done := records[-1].shutdown) and done.exited and not done.survivors:
+            with connect(self.server, self.lab) as client:
+                _shut_down(client, signalled=False, grace=EXIT_GRACE + 2 * self._start.result())
+            records.append(client.record)
+        return records
+
+    def _note_start(self, seconds: float) -> None:
+        if not self._start.done():
+            self._start.set_result(seconds)
+
+    def _converse(self, *, is_main: bool) -> list[Record]:
+        """A step that ends the server is followed by a new start, for the steps that remain."""
+        records: list[Record] = []
+        steps: list[Step] | None = None
+        mishaps: Counter[Purpose] = Counter()
+        discovers = not is_main
+        try:
+            while True:
+                with connect(self.server, self.lab) as client:
+                    records.append(record := client.record)
+                    is_open = client.open_stateless(self._start.result) if discovers else client.open()
+                    if is_main:
+                        self._note_start(record.exchanges[0].seconds if is_open else 0)
+                    if not is_open:
+                        _give_up(client)
+                        # Some servers of the handshake era end at any other first message.
+                        if not (discovers and record.closed and self._start.result()):
+                            return records
+                        discovers = False
+                        continue
+                    tools = list(filter(self.may_call, client.tools()))
+                    if record.closed:
+                        return records
+                    if steps is None:
+                        is_new = is_main or record.is_stateless
+                        steps = list(steps_for(record, tools, is_main=is_main)) if is_new else []
+                    if _take(client, steps, mishaps):
+                        _shut_down(client, signalled=is_main)
+                        return records
+        except Blocked:
+            if not records or self.server.url is None:
+                raise
+            return records  # nothing starts a server at a URL again
+
+
+def _take(client: Client, steps: list[Step], mishaps: Counter[Purpose]) -> bool:
+    """Removes each step that it takes. False if the server is no longer fit for more."""
+    while steps:
+        step = steps.pop(0)
+        calls_a_tool = step.purpose in (Purpose.CALL, Purpose.ARGUMENTS)
+        if mishaps[step.purpose] >= _MISHAPS_OF_A_KIND or (calls_a_tool and not client.has_room):
+            continue
+        if calls_a_tool and isinstance(client.line, Stdio):
+            client.line.before_tools()
+        ending = step.take(client).ending
+        mishaps[step.purpose] += ending not in (Ending.ANSWERED, Ending.EMPTY)
+        # One that is still at work on a request would leave the next ones unanswered too.
+        if client.record.closed or (ending == Ending.SILENT and sign_of_life(client, "").response is None):
+            return False
+    return True
+
+
+def _shut_down(client: Client, *, signalled: bool, grace: float = EXIT_GRACE) -> None:
+    if isinstance(client.line, Stdio):
+        client.record.shutdown = client.line.shut_down(signalled=signalled, grace=grace)
+        client.rpc.hear_out()
+
+
+def _give_up(client: Client) -> None:
+    """An answer that lay in a buffer comes out when the server ends."""
+    first = client.record.exchanges[0]
+    if isinstance(client.line, Stdio) and first.ending == Ending.SILENT and not client.record.closed:
+        client.line.shut_down(signalled=False, grace=1)
+        client.rpc.hear_out()
+        client.record.held_back = first.response is not None
+    elif isinstance(client.line, Stdio) and client.record.closed:
+        client.rpc.hear_out()

@@ -1,0 +1,128 @@
+"""What happened on one connection."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import Path
+from typing import Any
+
+from hookproof.sandbox.box import Process
+
+Json = dict[str, Any]
+
+STATELESS = "2026-07-28"
+HANDSHAKES = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
+
+
+class Ending(StrEnum):
+    ANSWERED = "answered"
+    SILENT = "silent"
+    CLOSED = "closed"  # the process ended, or the HTTP connection broke
+    EMPTY = "empty"  # the HTTP response was complete, and held no answer
+    RUNAWAY = "runaway"  # it passed a limit, and was stopped
+
+
+def member(table: object, key: str) -> Json:
+    """The object at `key`, or an empty one: nothing that a server sends has a certain shape."""
+    value = table.get(key) if isinstance(table, dict) else None
+    return value if isinstance(value, dict) else {}
+
+
+@dataclass
+class HttpReply:
+    status: int = 0  # 0 until the head arrives
+    content_type: str = ""
+    body: str = ""  # its start
+
+
+@dataclass
+class Exchange:
+    """A request or notification, and what came of it."""
+
+    method: str
+    params: Json
+    id: int | str | None  # None for a notification
+    purpose: str = ""
+    response: Json | None = None
+    ending: Ending = Ending.ANSWERED
+    seconds: float = 0
+    http: HttpReply | None = None
+    stderr: str = ""  # written meanwhile, kept where no answer came
+
+    @property
+    def result(self) -> Json | None:
+        result = (self.response or {}).get("result")
+        return result if isinstance(result, dict) else None
+
+    @property
+    def error(self) -> Any:
+        return (self.response or {}).get("error")
+
+    @property
+    def is_refused(self) -> bool:
+        """In either of the protocol's two ways."""
+        return self.error is not None or bool((self.result or {}).get("isError"))
+
+    @property
+    def text(self) -> str:
+        """The text blocks of a tool's result, or the message of an error."""
+        content = (self.result or {}).get("content")
+        blocks = [block for block in content if isinstance(block, dict)] if isinstance(content, list) else []
+        texts = [str(block["text"]) for block in blocks if "text" in block]
+        return "\n".join(texts) or str(member(self.response, "error").get("message", ""))
+
+
+@dataclass(frozen=True)
+class Stray:
+    """Something that answers no request."""
+
+    text: str
+    during: Exchange | None
+    message: Json | None = None  # None if it is not JSON-RPC
+
+
+@dataclass(frozen=True)
+class Listing:
+    method: str
+    key: str
+    pages: list[Exchange]
+    is_cut: bool  # it still named a next page when the client gave up
+
+    @property
+    def items(self) -> list[Any]:
+        lists = ((page.result or {}).get(self.key) for page in self.pages)
+        return [item for items in lists if isinstance(items, list) for item in items]
+
+
+@dataclass(frozen=True)
+class Shutdown:
+    signalled: bool  # by SIGTERM, or else by the end of its input
+    seconds: float
+    exited: bool  # the process that the client started
+    survivors: tuple[Process, ...]
+    from_tools: bool  # only tool calls started the survivors
+
+
+@dataclass
+class Record:
+    transport: str
+    version: str | None = None  # the revision in use, once the connection is open
+    capabilities: Json = field(default_factory=dict)
+    exchanges: list[Exchange] = field(default_factory=list)
+    listings: list[Listing] = field(default_factory=list)
+    strays: list[Stray] = field(default_factory=list)
+    from_server: list[Json] = field(default_factory=list)  # its first requests and notifications
+    closed: str = ""  # why it ended early; completes "The server ..."
+    exit: int | None = None
+    stderr: str = ""  # its end
+    shutdown: Shutdown | None = None
+    held_back: bool = False  # its first answer came only once its input was closed
+    outside_hosts: tuple[str, ...] = ()  # that it tried to reach
+    install: Path | None = None
+    world: Path | None = None
+
+    @property
+    def is_stateless(self) -> bool:
+        return self.version == STATELESS
+
+    def made_for(self, *purposes: str) -> list[Exchange]:
+        return [exchange for exchange in self.exchanges if exchange.purpose in purposes]

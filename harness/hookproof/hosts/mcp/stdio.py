@@ -1,0 +1,174 @@
+"""A server as a process in a sandbox."""
+
+import os
+import selectors
+import signal
+import socket
+import time
+from collections import deque
+from collections.abc import Mapping
+from contextlib import suppress
+
+from hookproof.hosts.mcp.line import TICK, Ended, Line, Patience, Splitter
+from hookproof.hosts.mcp.record import Ending, Shutdown
+from hookproof.hosts.mcp.server import Launch
+from hookproof.sandbox.box import Process, Sandbox
+from hookproof.sandbox.supervise import PROCESS_LIMIT
+
+EXIT_GRACE = 3.0  # seconds; the official SDKs wait for 2
+_KEPT_STDERR = 16_384
+
+
+def _socket_ends() -> tuple[int, int]:
+    one, other = socket.socketpair()
+    return one.detach(), other.detach()
+
+
+class Stdio(Line):
+    prompt = 3.0
+
+    def __init__(self, box: Sandbox, launch: Launch, *, sockets: bool) -> None:
+        super().__init__("stdio")
+        self._box = box
+        self._splitter, self._lines = Splitter(self.meter), deque[bytes]()
+        self._unsent, self._stderr, self._recent = b"", b"", b""
+        self._ended: Ended | None = None
+        self._before_tools: set[int] | None = None
+        self._next_count = time.monotonic() + TICK
+        ends = _socket_ends if sockets else os.pipe
+        (stdin, self._in), (self._out, stdout), (self._err, stderr) = ends(), ends(), ends()
+        self._status, status = os.pipe()
+        self._open = {self._in, self._out, self._err, self._status}
+        self._selector = selectors.DefaultSelector()
+        os.set_blocking(self._in, False)
+        for fd in (self._out, self._err, self._status):
+            self._selector.register(fd, selectors.EVENT_READ)
+        try:
+            self._pid = box.spawn(launch.argv, launch.env, launch.cwd, [stdin, stdout, stderr, status])
+        except OSError as error:
+            self._ended = Ended(Ending.CLOSED, "could not be started")
+            self._stderr = os.fsencode(f"cannot start {launch.argv[0]}: {error}")
+        finally:
+            for fd in (stdin, stdout, stderr, status):
+                os.close(fd)
+
+    def send(self, data: bytes, headers: Mapping[str, str], *, is_request: bool) -> None:
+        self._recent = b"" if is_request else self._recent
+        self._unsent += data + b"\n"
+        self._write()
+
+    def receive(self) -> bytes | None:
+        if not self._lines and not self._ended:
+            self._pump(TICK)
+            if self._out not in self._open or self._status not in self._open:
+                self._hear_out()
+        if self._lines:
+            return self._lines.popleft()
+        if self._ended:
+            raise self._ended
+        return None
+
+    def is_busy(self) -> bool:
+        return self._box.is_busy()
+
+    def unfinished(self) -> bytes:
+        rest, self._splitter.rest = self._splitter.rest, bytearray()
+        return bytes(rest)
+
+    def recent_stderr(self) -> str:
+        return self._recent.decode(errors="replace")
+
+    def before_tools(self) -> None:
+        if self._before_tools is None:
+            self._before_tools = {process.pid for process in self._box.processes(if_more_than=1)}
+
+    def shut_down(self, *, signalled: bool, grace: float = EXIT_GRACE) -> Shutdown:
+        """A host signals the process that it started, and closes the input once that has gone."""
+        if signalled:
+            self._box.signal_process(self._pid, signal.SIGTERM)
+        patience = Patience(grace, self.is_busy)
+        while patience.lasts():
+            exited = self._status not in self._open
+            if exited or not signalled:
+                self._close(self._in)
+            if exited and not self._box.processes():
+                break
+            self._pump(TICK)
+        survivors: list[Process] = self._box.processes()
+        self._drain()
+        earlier = self._before_tools
+        from_tools = earlier is not None and not any(process.pid in earlier for process in survivors)
+        exited = self._status not in self._open
+        self._ended = self._ended or Ended(Ending.CLOSED, "was shut down")
+        return Shutdown(signalled, patience.seconds, exited, tuple(survivors), from_tools and exited)
+
+    def close(self) -> None:
+        self.record.stderr = self._stderr.decode(errors="replace")
+        for fd in list(self._open):
+            self._close(fd)
+        self._selector.close()
+
+    def _hear_out(self) -> None:
+        """It has exited, or closed its output. Its last words and its status are still on their way."""
+        patience = Patience(0.5, self.is_busy)
+        while {self._out, self._status} & self._open and not self._lines and patience.lasts():
+            self._pump(TICK)
+        if self._lines or (self._out in self._open and self.record.exit == 0 and self._box.processes()):
+            return  # a launcher may leave the streams to its child
+        self._drain()
+        code = self.record.exit
+        how = "closed its output" if code is None else f"exited with {code}"
+        self._ended = self._ended or Ended(
+            Ending.CLOSED, f"died of signal {-code}" if code and code < 0 else how
+        )
+
+    def _drain(self) -> None:
+        for _ in range(16):
+            self._pump(0)
+
+    def _pump(self, seconds: float) -> None:
+        self._write()
+        try:
+            for key, _ in self._selector.select(min(seconds, 0.005) if self._unsent else seconds):
+                self._read(key.fd)
+            if time.monotonic() > self._next_count:
+                self._next_count = time.monotonic() + TICK
+                if len(self._box.processes(if_more_than=PROCESS_LIMIT)) > PROCESS_LIMIT:
+                    raise Ended(Ending.RUNAWAY, f"had more than {PROCESS_LIMIT} processes")
+        except Ended as runaway:
+            self._ended = runaway
+            self._lines = deque(list(self._lines)[:100])
+            self._splitter.rest.clear()
+            self._close(self._out)
+            self._box.end_processes()
+
+    def _read(self, fd: int) -> None:
+        try:
+            chunk = os.read(fd, 65536)
+        except ConnectionResetError:
+            chunk = b""
+        if fd == self._out:
+            self._lines += self._splitter.lines(chunk)
+        elif fd == self._err:
+            self._stderr = (self._stderr + chunk)[-_KEPT_STDERR:]
+            self._recent = (self._recent + chunk)[-_KEPT_STDERR:]
+        else:
+            self.record.exit, chunk = int(chunk or -signal.SIGKILL), b""
+        if not chunk:
+            self._close(fd)
+
+    def _write(self) -> None:
+        try:
+            if self._unsent and self._in in self._open:
+                self._unsent = self._unsent[os.write(self._in, self._unsent) :]
+        except BlockingIOError:
+            pass
+        except OSError:
+            self._unsent = b""  # it has gone, which its output shows too
+
+    def _close(self, fd: int) -> None:
+        if fd in self._open:
+            self._open.remove(fd)
+            with suppress(KeyError):
+                self._selector.unregister(fd)
+            os.close(fd)

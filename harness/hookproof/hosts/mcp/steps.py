@@ -1,0 +1,103 @@
+"""The requests that a probe makes on an open connection."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import partial
+
+from hookproof.hosts.mcp.client import META, Client
+from hookproof.hosts.mcp.inputs import bad_arguments, good_arguments
+from hookproof.hosts.mcp.record import Exchange, Json, Record, member
+
+MOST_TOOLS = 100
+UNKNOWN_NAME = "hookproof_no_such_tool"
+FOREIGN_ORIGIN = "https://hookproof.invalid"
+_PAGES_OF_OTHER_LISTS = 20
+_MALFORMED = (b'{"jsonrpc": "2.0", "method": not JSON', b"42")
+
+
+class Purpose(StrEnum):
+    LIST = "list"
+    ID = "id"
+    NOTIFICATION = "notification"
+    METHOD = "method"
+    TOOL = "tool"
+    CALL = "call"
+    ARGUMENTS = "arguments"
+    MALFORMED = "malformed"
+    VERSION = "version"
+    ORIGIN = "origin"
+    HEADERS = "headers"
+
+
+@dataclass(frozen=True)
+class Step:
+    purpose: Purpose
+    take: Callable[[Client], Exchange]
+
+
+def steps_for(record: Record, tools: list[Json], *, is_main: bool) -> Iterator[Step]:
+    """`tools` are those that may be called."""
+    for key in ("resources", "prompts"):
+        if key in record.capabilities:
+            yield Step(Purpose.LIST, partial(_list, key=key))
+    for id in (0, "hookproof-\u00e9", "4096"):
+        yield Step(Purpose.ID, partial(sign_of_life, purpose=Purpose.ID, id=id))
+    yield Step(Purpose.NOTIFICATION, _notify)
+    yield Step(Purpose.METHOD, lambda client: client.request("hookproof/unknown", purpose=Purpose.METHOD))
+    if record.is_stateless:
+        yield Step(Purpose.VERSION, _ask_for_unknown_version)
+    if record.transport == "http":
+        origin = {"Origin": FOREIGN_ORIGIN}
+        yield Step(Purpose.ORIGIN, partial(sign_of_life, purpose=Purpose.ORIGIN, headers=origin))
+        if record.is_stateless:
+            other = {"Mcp-Method": "prompts/get"}
+            yield Step(Purpose.HEADERS, partial(sign_of_life, purpose=Purpose.HEADERS, headers=other))
+    if "tools" in record.capabilities:
+        yield _call(Purpose.TOOL, UNKNOWN_NAME, {})
+    allowed = tools[:MOST_TOOLS]
+    # One tool shows the form of a result in the second era.
+    harmless_first = sorted(allowed, key=lambda tool: not member(tool, "annotations").get("readOnlyHint"))
+    for tool in allowed if is_main else harmless_first[:1]:
+        yield _call(Purpose.CALL, tool["name"], good_arguments(member(tool, "inputSchema")))
+    for tool in allowed if is_main else ():
+        yield from (
+            _call(Purpose.ARGUMENTS, tool["name"], bad) for bad in bad_arguments(member(tool, "inputSchema"))
+        )
+    for line in _MALFORMED if is_main else ():
+        yield Step(Purpose.MALFORMED, partial(_send_malformed, line=line))
+
+
+def _call(purpose: Purpose, name: str, arguments: Json) -> Step:
+    return Step(purpose, lambda client: client.call(name, arguments, purpose=purpose))
+
+
+def _list(client: Client, key: str) -> Exchange:
+    return client.listing(key, seconds=client.config.call_limit, most_pages=_PAGES_OF_OTHER_LISTS).pages[-1]
+
+
+def sign_of_life(
+    client: Client, purpose: str, id: int | str | None = None, headers: dict[str, str] | None = None
+) -> Exchange:
+    """A request that the server is known to answer. Many a working server has no `ping`."""
+    lists = [listing.pages[0] for listing in client.record.listings if listing.pages[0].response]
+    method = "server/discover" if client.record.is_stateless else lists[0].method if lists else "ping"
+    seconds = client.line.prompt + 2 * lists[0].seconds if lists else None
+    return client.request(method, purpose=purpose, seconds=seconds, id=id, headers=headers)
+
+
+def _notify(client: Client) -> Exchange:
+    client.notify("notifications/hookproof/unknown", purpose=Purpose.NOTIFICATION)
+    client.notify("notifications/cancelled", {"requestId": "never-sent"}, purpose=Purpose.NOTIFICATION)
+    return sign_of_life(client, Purpose.NOTIFICATION)
+
+
+def _ask_for_unknown_version(client: Client) -> Exchange:
+    meta = {f"{META}protocolVersion": "2999-01-01", f"{META}clientCapabilities": {}}
+    headers = {"MCP-Protocol-Version": "2999-01-01"}
+    return client.request("server/discover", {"_meta": meta}, purpose=Purpose.VERSION, headers=headers)
+
+
+def _send_malformed(client: Client, line: bytes) -> Exchange:
+    client.rpc.send(Exchange(line.decode(), {}, None, Purpose.MALFORMED), {}, line)
+    return sign_of_life(client, Purpose.MALFORMED)
