@@ -1,0 +1,99 @@
+"""The reference manager in a sandbox, with the plugin registered in it."""
+
+import shlex
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from cortex_ref.prism.launch import DATA_VARIABLE, plan_launch
+from hookproof import Blocked
+from hookproof.hosts.mcp.client import Client
+from hookproof.hosts.mcp.connect import connect
+from hookproof.hosts.mcp.mirror import Mirror
+from hookproof.hosts.mcp.server import Launch
+from hookproof.sandbox.lab import Lab
+from hookproof_contracts.mcp_wire.causes import last_words, masked
+from hookproof_contracts.prism.layout import Layout
+
+_LONGEST_WAIT = 120  # seconds beyond the call's own limit; the manager's limits end every wait before this
+
+
+@dataclass(frozen=True)
+class Outcome:
+    value: Any = None
+    code: str = ""  # of the manager's error
+    message: str = ""
+
+
+class Managed:
+    def __init__(self, client: Client, layout: Layout, launch: Launch) -> None:
+        assert client.record.world
+        self.client, self.world, self._layout, self._launch = client, client.record.world, layout, launch
+        self.timeout = min(layout.manifest.timeout, client.config.call_limit)
+
+    def ask(self, method: str, **params: Any) -> Outcome:
+        if method not in ("environment", "register", "expose"):
+            params["name"] = self._layout.manifest.name
+        answer = self.client.request(method, params, seconds=_LONGEST_WAIT + self.timeout)
+        if answer.result is None:
+            why = f"{self.client.record.closed or 'gave no answer'}. {last_words(answer.stderr)}"
+            raise Blocked(f"In the sandbox, the reference manager {why}", "run `cortex-ref prism` by hand")
+        return Outcome(
+            **answer.result | {"message": masked(answer.result.get("message", ""), self.client.record)}
+        )
+
+    def register(self, *, confined: bool) -> None:
+        """With the sandbox's paths, and with its variables that keep traffic on this machine."""
+        manifest, launch = self._layout.manifest, self._launch
+        steering = self.ask("environment").value
+        if confined:
+            steering = {name: value for name, value in steering.items() if name.lower().endswith("_proxy")}
+        env = {name: value for name, value in {**steering, **launch.env}.items() if name != DATA_VARIABLE}
+        mcp = {
+            "transport": manifest.transport,
+            **({"url": manifest.url} if manifest.url else {}),
+            "env": env,
+            "timeout": max(self.timeout * 1000, 1),
+            "maxOutputBytes": manifest.max_output_bytes,
+            "maxMemoryMb": manifest.max_memory_mb,
+        }
+        fields = {"name": manifest.name, "version": manifest.version, "type": "mcp", "mcp": mcp}
+        fields |= {
+            "entryPoint": shlex.join(launch.argv),
+            **({"permissions": self._permissions()} if confined else {}),
+        }
+        self.ask("register", folder=str(launch.cwd.resolve()), manifest=fields)
+
+    def _permissions(self) -> dict[str, Any]:
+        layout = self._layout
+        granted = plan_launch(
+            layout.manifest, layout.root, layout.caller(self.world), confined=True
+        ).permissions
+        assert granted
+
+        def moved(paths: Sequence[str]) -> list[str]:
+            return [layout.mirror.moved(self.world / "files", path) for path in paths]
+
+        return {
+            "read": [*moved(granted.read), str(layout.root)],  # the copy has links into the original
+            "write": moved(granted.write),
+            "network": granted.network if isinstance(granted.network, bool) else ["hookproof.invalid"],
+        }
+
+
+@contextmanager
+def managed(layout: Layout, lab: Lab) -> Iterator[Managed]:
+    launches: list[Launch] = []
+
+    def lay_out(world: Path) -> Launch:
+        launches.append(launch := layout.launch(world))
+        # -E, since the sandbox's tracer is for the plugin and would slow the SDK's import.
+        argv = [sys.executable, "-E", "-P", "-B", "-m", f"{__package__}.driver"]
+        return Launch(argv, {"PYTHONUSERBASE": str(layout.mirror.user_base)}, world, launch.install)
+
+    readable = [*layout.server.readable, *Mirror(layout.root, [sys.executable]).readable]
+    with connect(replace(layout.server, lay_out=lay_out, readable=readable), lab) as client:
+        yield Managed(client, layout, launches[0])

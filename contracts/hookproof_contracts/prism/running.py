@@ -1,0 +1,103 @@
+"""The server meets every wire contract, and works under the reference manager."""
+
+from collections.abc import Iterator
+
+from hookproof import Finding, NotExercised
+from hookproof.core.results import Status
+from hookproof.core.words import excerpt
+from hookproof_contracts.mcp_wire import adopt
+from hookproof_contracts.mcp_wire.causes import cause_of_no_start
+from hookproof_contracts.prism.study import Study
+from hookproof_contracts.prism.suite import GUIDE, MANIFEST, SUITE
+
+_SECURITY = f"{GUIDE}: Security Considerations."
+_REMEDIES = {
+    "timeout": ("timeout", "raise `mcp.timeout`, which is in milliseconds, or answer sooner"),
+    "resources": ("maxMemoryMb", "use less, or raise `mcp.maxMemoryMb`"),
+    "flooded": (None, "return a part, and a way to ask for more"),
+    "protocol": (None, "answer as the MCP schema and the tool's `outputSchema` say"),
+}
+
+adopt(SUITE, lambda study: study.wire)
+
+
+def _finding(study: Study, message: str, fix: str, *keys: str, status: Status | None = None) -> Finding:
+    line = next((at for place, at in study.document.lines.items() if place and place[-1] in keys), None)
+    return Finding(excerpt(message, 400), MANIFEST, line or study.layout.server.line, fix, status=status)
+
+
+@SUITE.contract(
+    "prism.plugin.runs",
+    "Under the manager, the server starts, lists its tools and answers calls within its limits.",
+    source=f"{GUIDE}: Lifecycle Management.",
+)
+def runs(study: Study) -> Iterator[Finding]:
+    trial, manifest = study.trial, study.manifest
+    if trial.listing.code and trial.listing.code not in _REMEDIES:
+        yield _no_start(study)
+    outcomes = {
+        "listing its tools": trial.listing,
+        **{f"calling `{name}`": o for name, o in trial.calls.items()},
+    }
+    for occasion, outcome in outcomes.items():
+        message = f"Under the manager, {occasion} fails: {outcome.message}"
+        if outcome.code in ("timeout", "crashed") and trial.record.outside_hosts:
+            hosts = ", ".join(trial.record.outside_hosts)
+            yield _finding(study, f"{message}, with no way to {hosts}.", "try it online", status="skip")
+        elif outcome.code == "timeout" and manifest.timeout > study.layout.server.config.call_limit:
+            fix = "raise `call_limit` under [mcp] in hookproof.toml to wait for all of `mcp.timeout`"
+            yield _finding(study, f"{message}, and was not waited for.", fix, status="skip")
+        elif outcome.code in _REMEDIES:
+            key, fix = _REMEDIES[outcome.code]
+            yield _finding(study, message, fix, *filter(None, [key]))
+        elif outcome.code not in ("", "rejected") and outcome is not trial.listing:
+            # mcp.tools.call judges whose fault it is.
+            yield _finding(study, message, "answer with `isError`, and keep running", status="warn")
+
+
+def _no_start(study: Study) -> Finding:
+    trial, server = study.trial, study.layout.server
+    trial.record.stderr = trial.listing.message
+    if cause := cause_of_no_start(server, trial.record):
+        return _finding(study, f"The server {cause.message}", cause.fix, status=cause.status)
+    message = f"Under the manager, {trial.listing.message}"
+    if study.manifest.transport == "stdio":
+        return _finding(study, message, "see the messages with `cortex-ref prism tools NAME --verbose`")
+    # The guide does not say who starts an HTTP server.
+    fix = "have `entryPoint` serve `mcp.url`, or leave it out if something else starts the server"
+    return _finding(study, message, fix, "url", status="warn")
+
+
+@SUITE.contract(
+    "prism.plugin.cap", "No result is so long that the manager cuts it.", source=_SECURITY, level="warn"
+)
+def cap(study: Study) -> Iterator[Finding]:
+    results = {name: outcome.value for name, outcome in study.trial.calls.items() if not outcome.code}
+    if not results:
+        raise NotExercised("No tool gave a result. Outside a namespace, only read-only tools are called.")
+    for name in (name for name, result in results.items() if result.get("truncated")):
+        message = f"The result of `{name}` is cut at {study.manifest.max_output_bytes:,} bytes."
+        yield _finding(study, message, "return less, or raise `mcp.maxOutputBytes`", "maxOutputBytes")
+
+
+@SUITE.contract(
+    "prism.plugin.confined", "The server starts within the permissions that it declares.", source=_SECURITY
+)
+def confined(study: Study) -> Iterator[Finding]:
+    keys = ("permissions", "capabilities")
+    if not study.manifest.permissions:
+        raise NotExercised(
+            "The manifest declares no permissions, so the server has all of the user's rights."
+        )
+    if refusal := study.layout.unkeepable_grant():
+        fix = "name a path that the plugin ships, or use CORTEX_PLUGIN_DATA"
+        yield _finding(study, f"The manager refuses to start it: {refusal}.", fix, *keys)
+    elif not (outcome := study.trial.confined):
+        raise NotExercised("The server does not start even with all rights.")
+    elif "cannot be enforced here" in outcome.message:
+        raise NotExercised("The manager's bubblewrap does not work here; as root, try --isolation portable.")
+    elif outcome.code == "not_found" or (outcome.code and study.trial.wanted_a_host):
+        raise NotExercised(f"It needs a path or a host that a sandbox lacks: {excerpt(outcome.message, 300)}")
+    elif outcome.code:
+        fix = "declare what it needs in `permissions`, or keep its files in CORTEX_PLUGIN_DATA"
+        yield _finding(study, f"It starts with all rights, but confined, {outcome.message}", fix, *keys)

@@ -1,0 +1,47 @@
+"""One run of a plugin under the reference manager: start, list, call, disable, and start again confined."""
+
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+
+from hookproof.hosts.mcp.inputs import good_arguments
+from hookproof.hosts.mcp.record import Json, Record, member
+from hookproof.sandbox.isolation import NAMESPACE
+from hookproof.sandbox.lab import Lab
+from hookproof_contracts.prism.layout import Layout
+from hookproof_contracts.prism.managed import Outcome, managed
+
+_MOST_TOOLS = 100
+_MOST_MISHAPS = 2  # each costs a start or a long wait
+
+
+@dataclass
+class Trial:
+    record: Record
+    listing: Outcome
+    calls: dict[str, Outcome] = field(default_factory=dict)
+    confined: Outcome | None = None
+    wanted_a_host: bool = False  # while it was confined
+
+
+def run_trial(layout: Layout, lab: Lab) -> Trial:
+    def may_call(tool: Json) -> bool:
+        is_named = any(fnmatchcase(tool["name"], glob) for glob in layout.server.config.call)
+        return (
+            is_named or lab.isolation == NAMESPACE or member(tool, "annotations").get("readOnlyHint") is True
+        )
+
+    with managed(layout, lab) as manager:
+        manager.register(confined=False)
+        trial, mishaps = Trial(manager.client.record, manager.ask("tools")), 0
+        for tool in [*filter(may_call, trial.listing.value or ())][:_MOST_TOOLS]:
+            arguments = good_arguments(member(tool, "inputSchema"))
+            trial.calls[tool["name"]] = outcome = manager.ask("call", tool=tool["name"], arguments=arguments)
+            mishaps += outcome.code not in ("", "rejected", "protocol")
+            if mishaps >= _MOST_MISHAPS or not manager.client.has_room:
+                break
+        manager.ask("disable")
+        if layout.manifest.permissions and not trial.listing.code and not layout.unkeepable_grant():
+            manager.register(confined=True)
+            trial.confined = manager.ask("tools")
+            trial.wanted_a_host = bool(manager.ask("records", event="network").value)
+    return trial
