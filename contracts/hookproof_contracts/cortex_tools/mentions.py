@@ -21,6 +21,7 @@ from hookproof_contracts.cortex_tools.passages import Block, blocks
 
 __all__ = ["Unknown", "tools_of", "unknown_in"]
 
+_NEAR = 5  # sentences
 _SETTING = "(agent|dev|minimal|server|local|hybrid)"
 # Most of these are everyday words too, so one counts only where it is marked or placed as a name.
 _NAMES_A_SETTING = re.compile(
@@ -56,10 +57,11 @@ def unknown_in(text: str, profile: str, mode: str) -> list[Unknown]:
     for block in parts:
         children[id(block.parent)].append(block)
     for block in parts:
-        for start, sentence in block.sentences():
-            for tool, offset, _ in wording.tools_in(sentence):
-                lines.setdefault((tool, None), block.line_of(start + offset))
-                if tool not in excused and tool in EVERY_TOOL and _is_qualified(tool, block, start, sentence):
+        for index, (start, sentence) in enumerate(block.sentences):
+            named = {tool: offset for tool, offset, _ in reversed([*wording.tools_in(sentence)])}
+            for tool in sorted(named, key=named.__getitem__):
+                lines.setdefault((tool, None), block.line_of(start + named[tool]))
+                if tool in EVERY_TOOL - excused and _is_qualified(tool, block, index):
                     excused.add(tool)
         for tools, argument, line in _arguments(block, children[id(block)]):
             if set(tools) <= EVERY_TOOL and not any(argument in _accepted(tool) for tool in tools):
@@ -88,18 +90,14 @@ def _bad_argument(tool: str, argument: str, line: int) -> Unknown:
     return Unknown(tool, argument, line, fault, f"use one of {takes}" if takes else "give it no argument")
 
 
-def _is_qualified(tool: str, block: Block, start: int, sentence: str) -> bool:
+def _is_qualified(tool: str, block: Block, index: int) -> bool:
     """By its own sentence; else by the nearest that names a setting, in its block or over it."""
-    if _IF_PRESENT.search(sentence):
+    if _IF_PRESENT.search(block.sentences[index][1]):
         return True
-    around = list(block.sentences())
+    before, after = block.sentences[max(0, index - _NEAR) : index + 1], block.sentences[index + 1 :][:_NEAR]
     # A text's title says what the text is for, and not what a tool needs.
     above = [each.text for each in block.ancestors() if (each.kind, each.depth) != ("heading", 1)]
-    scopes = [
-        *(s for at, s in reversed(around) if at <= start),
-        *(s for at, s in around if at > start),
-        *above,
-    ]
+    scopes = [*(sentence for _, sentence in [*reversed(before), *after]), *above]
     having = {name for name, tools in PROFILES.items() if tool in tools} or {SERVER}
     of_its_kind = {SERVER, "local", "hybrid"} if tool in GOVERNANCE else set(PROFILES)
     for scope in scopes:
@@ -118,7 +116,7 @@ def _settings_in(text: str) -> set[str]:
 def _arguments(block: Block, children: list[Block]) -> Iterator[tuple[list[str], str, int]]:
     """Each argument that a block names, the tools that it may be meant for, and its line."""
     tools: list[str] = []
-    for start, sentence in block.sentences():
+    for start, sentence in block.sentences:
         named, prose = list(wording.tools_in(sentence)), sentence
         for tool, offset, end in named:
             called, length = wording.call_after(sentence[end:], _every_argument())

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 Kind = Literal["heading", "item", "row", "text"]
 
 _STARTS: dict[Kind, str] = {"heading": r"#{1,6} ", "item": r"(?:[-*+•]|\d+[.)]) ", "row": r"\|"}
 _SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)[.!?][*_]*\s+(?=[^a-z\s]|cortex_)|\n(?=[ \t]*[A-Z][a-z ]+:)")
+_PIECE = re.compile(r".{1,2000}(?:\Z|[\s,])|.{1,2000}", re.DOTALL)
 
 
 @dataclass
@@ -27,12 +29,16 @@ class Block:
             yield block
             block = block.parent
 
-    def sentences(self) -> Iterator[tuple[int, str]]:
-        """Each with its offset. Brackets and code spans are never split."""
+    @cached_property
+    def sentences(self) -> list[tuple[int, str]]:
+        """Each with its offset. Brackets and code spans are kept whole, but an endless sentence is cut."""
         plain = re.sub(r"`[^`]*`|\([^()]*\)|\{[^{}]*\}", lambda span: "X" * len(span[0]), self.text)
         starts = [0, *(end.end() for end in _SENTENCE_END.finditer(plain))]
-        for start, end in zip(starts, [*starts[1:], len(plain)], strict=True):
-            yield start, self.text[start:end]
+        return [
+            (piece.start(), piece[0])
+            for start, end in zip(starts, [*starts[1:], len(plain)], strict=True)
+            for piece in _PIECE.finditer(self.text, start, end)
+        ]
 
     def line_of(self, offset: int) -> int:
         return self.line + self.text.count("\n", 0, offset)

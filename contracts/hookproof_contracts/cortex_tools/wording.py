@@ -15,7 +15,7 @@ _NAME = re.compile(
 _THINGS = (
     r"(?:folder|directory|package|module|table|database|variable|file|project|repo\w*|branch|user|key)s?"
 )
-_OTHER_NAMES = r"(?:[`*]*\w*cortex_\w+[`*]*(?:,|,? or|,? and)\s+)*[`*]*"
+_OTHER_NAMES = r"(?:[`*]*\w*cortex_\w+[`*]*(?:,|,? or|,? and)\s+){0,5}[`*]*"
 _IS_A_THING = re.compile(rf"\b{_THINGS}(?: is| named| called|:)?\s+[`\"'*]*$", re.IGNORECASE)
 _IS_CALLED = re.compile(
     r"\b(?:call\w*|use|using|run\w*|invok\w+|load\w*|try|with|via|through)\b:?\s+(?:the\s+)?$"
@@ -28,15 +28,17 @@ _DENIED_BEFORE = re.compile(
     re.IGNORECASE,
 )
 _DENIED_AFTER = re.compile(
-    r"[`*]*(?:(?:,|,? and|,? or)\s+[`*]*\w*cortex_\w+[`*]*)*\s+(?:tools? )?(?:do(?:es)? not exist|no longer exists?|"
+    r"[`*]*(?:(?:,|,? and"
+    r"|,? or)\s+[`*]*\w*cortex_\w+[`*]*)*\s+(?:tools? )?(?:do(?:es)? not exist|no longer exists?|"
     r"(?:is|are|was|were|ha(?:s|ve) been) (?:removed|renamed|replaced|gone|not (?:a tool|tools)))"
 )
 
+_LONGEST_CALL = 1000
 _KEY = r"[a-z][a-zA-Z0-9_]*"
 _CALL = re.compile(r"[`*]*(?P<gap>\s*(?::|with(?: \w+)?:?)?\s*)`?(?=[({])")
 _ARGUMENT = r"(?:argument|parameter|param|arg)s?"
-_ONE = rf"(?:(?:an?|the|its|their|optional)\s+)*(?:`{_KEY}`|\*\*{_KEY}\*\*|[a-z]+(?:_[a-z]+)+\b)"
-_SEVERAL = rf"{_ONE}(?:(?:,|,?\s+and|,?\s+or)\s+{_ONE})*"
+_ONE = rf"(?:(?:an?|the|its|their|optional)\s+)*(?:`{_KEY}`|\*\*{_KEY}\*\*|\b[a-z]+(?:_[a-z]+)+\b)"
+_SEVERAL = rf"{_ONE}(?:(?:,|,?\s+and|,?\s+or)\s+{_ONE}){{0,12}}"
 _PASSED = re.compile(
     rf"\b(?:(?P<said>{_ARGUMENT}):?|with|pass(?:ing)?|giv(?:e|ing)|takes?|accepts?|needs?|requires?|set(?:ting)?|as"
     rf"|provid(?:e|ing)|supply(?:ing)?|using)\s+(?:it\s+)?(?P<names>{_SEVERAL})(?!\s+as\b)"
@@ -74,7 +76,9 @@ def call_after(rest: str, known: Collection[str]) -> tuple[list[str], int]:
     if not (opening := _CALL.match(rest)):
         return [], 0
     pieces, depth = [""], 0
-    for token in re.finditer(r'"(?:\\.|[^"\\])*"|(?<!\w)\'[^\']*\'|.', rest[opening.end() :], re.DOTALL):
+    for token in re.finditer(
+        r'"(?:\\.|[^"\\])*"|(?<!\w)\'[^\']*\'|.', rest[opening.end() :][:_LONGEST_CALL], re.DOTALL
+    ):
         depth += (token[0] in "([{") - (token[0] in ")]}")
         if depth == 0:
             break
