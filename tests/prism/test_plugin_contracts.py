@@ -96,6 +96,10 @@ def test_an_http_server_is_started_and_probed_inside_the_sandbox(plugin):
     assert problems(portable) == [] and statuses(portable, "prism.plugin.runs") == {"skip"}
 
 
+def test_a_missing_runtime_blocks_the_check(plugin):
+    assert check([plugin(entryPoint="no-such-runtime run")]).exit_code == 127
+
+
 def test_a_url_without_an_entry_point_is_never_contacted(plugin):
     with socket.create_server(("127.0.0.1", 0)) as outside:
         mcp = {"transport": "http", "url": f"http://127.0.0.1:{outside.getsockname()[1]}/mcp"}

@@ -111,10 +111,10 @@ def test_a_compressed_reply_is_refused(manager, plugin):
             thread.join()
 
 
-def test_noise_and_a_full_stderr_do_no_harm(manager, plugin):
-    manager.install(plugin({"loud": {"noise": "Listening...", "stderr_flood": 2**22, "text": "done"}}))
+def test_noise_a_full_stderr_and_half_a_character_do_no_harm(manager, plugin):
+    manager.install(plugin({"loud": {"noise": "Listening...", "stderr_flood": 2**22, "text": "🙂\ud83d"}}))
 
-    assert manager.text("fake", "loud") == "done"
+    assert manager.text("fake", "loud") == "🙂?"
     assert [record["raw"] for record in manager.records("fake", "noise")] == ["Listening..."]
 
 
@@ -167,10 +167,10 @@ def test_calls_at_once_share_a_server_and_disable_ends_one_under_way(manager, pl
     assert failure(slow.result).code == "disabled" and len(events(folder, "start")) == 1
 
 
-def test_a_daemon_is_ended_with_its_plugin(manager, plugin):
-    script = (
-        f"(setsid sh -c 'echo $$ > daemon; exec sleep 600' &); exec {shlex.join(fake.command('server.json'))}"
-    )
+@pytest.mark.parametrize("escape", ["setsid", "env -i"])
+def test_a_daemon_is_ended_with_its_plugin(manager, plugin, escape):
+    command = shlex.join(fake.command("server.json"))
+    script = f"({escape} sh -c 'echo $$ > daemon; exec sleep 600' &); exec {command}"
     manager.install(folder := plugin(entryPoint=shlex.join(["sh", "-c", script])))
     manager.call("fake", "echo")
     assert soon(lambda: (folder / "daemon").exists() and (folder / "daemon").read_text())

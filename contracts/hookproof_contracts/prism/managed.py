@@ -27,6 +27,12 @@ class Outcome:
     code: str = ""  # of the manager's error
     message: str = ""
 
+    @property
+    def in_short(self) -> str:
+        """With one line of a crashed server's stderr."""
+        how, _, stderr = self.message.partition(": ")
+        return f"{how}: {last_words(stderr)}" if self.code == "crashed" and stderr else self.message
+
 
 class Managed:
     def __init__(self, client: Client, layout: Layout, launch: Launch) -> None:

@@ -40,7 +40,7 @@ def runs(study: Study) -> Iterator[Finding]:
         **{f"calling `{name}`": o for name, o in trial.calls.items()},
     }
     for occasion, outcome in outcomes.items():
-        message = f"Under the manager, {occasion} fails: {outcome.message}"
+        message = f"Under the manager, {occasion} fails: {outcome.in_short}"
         if outcome.code in ("timeout", "crashed") and trial.record.outside_hosts:
             hosts = ", ".join(trial.record.outside_hosts)
             yield _finding(study, f"{message}, with no way to {hosts}.", "try it online", status="skip")
@@ -60,7 +60,7 @@ def _no_start(study: Study) -> Finding:
     trial.record.stderr = trial.listing.message
     if cause := cause_of_no_start(server, trial.record):
         return _finding(study, f"The server {cause.message}", cause.fix, status=cause.status)
-    message = f"Under the manager, {trial.listing.message}"
+    message = f"Under the manager, {trial.listing.in_short}"
     if study.manifest.transport == "stdio":
         return _finding(study, message, "see the messages with `cortex-ref prism tools NAME --verbose`")
     # The guide does not say who starts an HTTP server.
@@ -97,7 +97,9 @@ def confined(study: Study) -> Iterator[Finding]:
     elif "cannot be enforced here" in outcome.message:
         raise NotExercised("The manager's bubblewrap does not work here; as root, try --isolation portable.")
     elif outcome.code == "not_found" or (outcome.code and study.trial.wanted_a_host):
-        raise NotExercised(f"It needs a path or a host that a sandbox lacks: {excerpt(outcome.message, 300)}")
+        raise NotExercised(
+            f"It needs a path or a host that a sandbox lacks: {excerpt(outcome.in_short, 300)}"
+        )
     elif outcome.code:
         fix = "declare what it needs in `permissions`, or keep its files in CORTEX_PLUGIN_DATA"
-        yield _finding(study, f"It starts with all rights, but confined, {outcome.message}", fix, *keys)
+        yield _finding(study, f"It starts with all rights, but confined, {outcome.in_short}", fix, *keys)

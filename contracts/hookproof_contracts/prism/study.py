@@ -1,17 +1,21 @@
 """The evidence about one plugin: its manifest, the probe of its server, and its run under the manager."""
 
+import re
 from dataclasses import replace
 
 from cortex_ref.prism.manifest import Manifest, parse_manifest
 from cortex_ref.prism.permissions import address_of
 from cortex_ref.prism.rules import problems
-from hookproof import Finding, NotExercised, Target
+from hookproof import Blocked, Finding, NotExercised, Target
 from hookproof.core.documents import Document, DocumentError, read_json
+from hookproof.core.hints import install_hint
 from hookproof.core.lazy import lazy
 from hookproof.core.servers import mcp_config
+from hookproof.hosts.mcp.connect import toolchain_of
 from hookproof.hosts.mcp.server import Server, Transport
 from hookproof.sandbox.isolation import NAMESPACE
 from hookproof.sandbox.lab import Lab
+from hookproof_contracts.mcp_wire.places import Places
 from hookproof_contracts.mcp_wire.study import Study as Wire
 from hookproof_contracts.prism.layout import Layout
 from hookproof_contracts.prism.managed import managed
@@ -77,6 +81,11 @@ class Study:
 
     @lazy
     def trial(self) -> Trial:
+        server = self.layout.server
+        program = server.argv[0]
+        is_on_path = re.fullmatch(r"[\w.+-]+", program) and "PATH" not in server.env
+        if is_on_path and not (self._root / program).exists() and not toolchain_of(server).which(program):
+            raise Blocked(f"The server needs `{program}`, which is missing here.", install_hint(program))
         if self.manifest.transport == "stdio" and not self.wire.subjects[0].records[0].version:
             raise NotExercised("The server does not start; see mcp.start.")
         return run_trial(self.layout, self._lab)
@@ -98,5 +107,6 @@ class Study:
                 transport: Transport | None = "sse" if self.manifest.transport == "sse" else None
                 server = replace(self.layout.server, file=None, url=url, transport=transport, config=config)
                 wire = Wire([server], self._lab)
-                probe = wire.subjects[0].probe
-                return wire if (probe.work + probe.visit)[0].version else None
+                [subject] = wire.subjects
+                subject.places = Places(self.layout.server, None)  # the manifest declares it all the same
+                return wire if (subject.probe.work + subject.probe.visit)[0].version else None

@@ -40,7 +40,7 @@ def address_of(text: str) -> Address | None:
     """Of `host`, `host:port` or a URL."""
     try:
         parts = urlsplit(text if "://" in text else f"//{text}")
-        port = parts.port or {"http": 80, "https": 443}.get(parts.scheme)
+        port = {"http": 80, "https": 443}.get(parts.scheme) if parts.port is None else parts.port
     except ValueError:
         return None
     return (parts.hostname, port) if parts.hostname and re.fullmatch(r"[\w.:-]+", parts.hostname) else None

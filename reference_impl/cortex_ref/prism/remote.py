@@ -35,7 +35,9 @@ def carry_out(home: Home, method: str, arguments: Json, show: Callable[[Json], N
     deadline = time.monotonic() + _PATIENCE
     while not _ask_supervisor(home, request, take):
         if time.monotonic() > deadline:
-            raise Unavailable(f"the manager of {home.path} does not answer; a program may have it open")
+            raise Unavailable(
+                f"the manager of {home.path} does not answer: a program has it open, or see {_LOG}"
+            )
         if not (lock := home.lock()):
             time.sleep(0.03)
         elif method in ("call", "tools"):

@@ -1,6 +1,7 @@
 """stdio, Streamable HTTP and SSE as the SDK's client wants them, with each message metered and logged."""
 
 import asyncio
+import json
 from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from typing import Any
@@ -27,8 +28,8 @@ def over_stdio(process: Process, log: Log) -> Transport:
         while True:
             line = await process.lines.get()
             try:
-                message = jsonrpc_message_adapter.validate_json(line.decode(errors="replace"), by_name=False)
-            except ValueError:
+                message = jsonrpc_message_adapter.validate_json(_mended(line), by_name=False)
+            except (ValueError, RecursionError):
                 log("noise", raw=line)
                 await asyncio.sleep(0)
             else:
@@ -118,6 +119,14 @@ async def _streams(
             pumps.start_soon(pump, outgoing, send)
             yield read, write
             pumps.cancel_scope.cancel()
+
+
+def _mended(line: bytes) -> str | bytes:
+    """JavaScript writes half a character where it cuts a string, and the SDK would drop that whole answer."""
+    text = line.decode(errors="replace")
+    return (
+        json.dumps(json.loads(text), ensure_ascii=False).encode(errors="replace") if "\\ud" in text else text
+    )
 
 
 def _text_of(message: SessionMessage) -> bytes:

@@ -27,12 +27,14 @@ class Tree:
     def __init__(self, home: Home, plugin: str) -> None:
         self.mark = f"{plugin} in {home.path}"
         self._known: set[psutil.Process] = set()
+        self._seen: set[int] = set()  # a sample looks only at new processes, since a machine has hundreds
+        self._session: int | None = None
         self._wrapper: int | None = None
 
     def adopt(self, pid: int, *, is_wrapper: bool) -> None:
         with suppress(psutil.Error):
             self._known.add(psutil.Process(pid))
-        self._wrapper = pid if is_wrapper else None
+        self._session, self._wrapper = pid, pid if is_wrapper else None
 
     def usage(self) -> Usage:
         members, memory, cpu = self._members(), 0, 0.0
@@ -44,6 +46,7 @@ class Tree:
 
     async def end(self, grace: float) -> bool:
         """SIGTERM, and SIGKILL for what is left after `grace` seconds. True if there was need of it."""
+        self._seen.clear()
         if grace:
             # bubblewrap would die of SIGTERM and take the server down before it could finish.
             _send([member for member in self._members() if member.pid != self._wrapper], signal.SIGTERM)
@@ -59,18 +62,19 @@ class Tree:
 
     def _members(self) -> set[psutil.Process]:
         self._known = set(filter(_is_alive, self._known))
-        parents = {member.pid for member in self._known}
-        others = {}
-        for pid in set(psutil.pids()) - parents - {os.getpid()}:
+        parents, running = {member.pid for member in self._known}, set(psutil.pids())
+        new = {}
+        for pid in running - parents - self._seen - {os.getpid()}:
             with suppress(psutil.Error, OSError):
                 process = psutil.Process(pid)
-                others[process] = process.ppid()
-                if process.environ().get(MARK) == self.mark:
+                new[process] = process.ppid()
+                if os.getsid(pid) == self._session or process.environ().get(MARK) == self.mark:
                     self._known.add(process)
                     parents.add(pid)
-        while children := {p for p, parent in others.items() if parent in parents} - self._known:
+        while children := {p for p, parent in new.items() if parent in parents} - self._known:
             self._known |= children
             parents = {child.pid for child in children}
+        self._seen = running
         return set(filter(_is_alive, self._known))
 
 
