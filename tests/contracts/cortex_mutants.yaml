@@ -102,3 +102,7 @@
   file: user-prompt-submit.sh
   old: 'newest_observations 1 || finish "$outcome"'
   new: "newest_observations 1 || reply=[]"
+- {contract: cortex.protocol.mentions, name: a nudge names no real tool, file: _protocol.sh, old: now with cortex_save, new: now with cortex_remember}
+- {contract: cortex.protocol.mentions, name: an argument that the tool lacks, file: _protocol.sh, old: "Call cortex_search if", new: "Call cortex_search(keywords) if"}
+- {contract: cortex.protocol.mentions, name: a server tool in local mode, file: _protocol.sh, old: "deferred_tools='cortex_relate, cortex_code", new: "deferred_tools='cortex_get_skill, cortex_code"}
+- {contract: cortex.protocol.mentions, name: the skill names an old argument, file: /skills/memory/SKILL.md, old: "as `target`", new: "as `node_id`"}

@@ -101,7 +101,7 @@ def test_a_text_may_say_which_profile_or_mode_a_tool_needs(text, expected):
 
 def test_a_fault_says_where_it_is_and_what_to_do():
     [unknown] = unknown_in("\ufeff# Title\r\n\r\nFirst.\r\nThen cortex_code_map(path).", "agent", "server")
-    assert (unknown.line, unknown.fix) == (4, "use one of `project`, `budget`")
+    assert (unknown.line, unknown.fix) == (4, "use one of `budget`, `project`")
 
 
 @pytest.mark.parametrize("mode", ["local", "hybrid", "server"])

@@ -1,38 +1,30 @@
 """What the model is told: the tools, the first message, the steps after compaction, and the skill."""
 
+import json
 import re
 import uuid
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from hookproof import Finding
+from hookproof import Finding, NotExercised
 from hookproof.core.results import Status
 from hookproof.hosts.claude_code.plugin import Plugin
+from hookproof.hosts.claude_code.scenario import Event
 from hookproof_contracts.cases import COMPACT, FIRST, LATER, START, Case, once_per_script, playing
 from hookproof_contracts.claude_code.evidence.witness import mcp_prefix
 from hookproof_contracts.cortex_memory.suite import (
+    NUDGE_DUE,
     SERVER_DOWN,
     SPECIFICATION,
     WHOLE_SESSION,
     Cortex,
     contract,
 )
+from hookproof_contracts.cortex_tools.catalogue import LOCAL, PROFILES, SERVER
 
 _PROFILE_VARIABLE = "CORTEX_MCP_PROFILE"
-_MINIMAL = {"save", "search", "context", "session_summary", "get_observation"}
-_DEV = _MINIMAL | {
-    "get_agent_context",
-    "relate",
-    "get_rules",
-    "ingest_code",
-    "get_blast_radius",
-    "code_tests",
-}
-_AGENT = _DEV | {
-    *("update", "graph", "graph_path", "save_rule", "get_code_symbols", "detect_cycles"),
-    *("analyze_architecture", "code_map", "get_status", "revision_history", "handoff"),
-}
-_PROFILES = {"minimal": _MINIMAL, "dev": _DEV, "agent": _AGENT}
+_PROFILES = {name: {tool.removeprefix("cortex_") for tool in tools} for name, tools in PROFILES.items()}
+_AGENT, _MINIMAL = _PROFILES["agent"], _PROFILES["minimal"]
 _CORE = _MINIMAL | {"update"}
 _ON_FIRST_MESSAGE = _CORE | {"relate", "graph", "get_agent_context", "revision_history"}
 _RECOVERY = ["session_summary", "context"]
@@ -41,6 +33,7 @@ _SMALLER = {
     name: Case(f"the `{name}` profile", [START, FIRST, COMPACT], {_PROFILE_VARIABLE: name})
     for name in ("dev", "minimal")
 }
+_ON_A_SERVER = Case("server mode", [START, FIRST, COMPACT], {"CORTEX_MODE": SERVER})
 _ANOTHER_SESSION = replace(FIRST, probe="the first prompt of another session")
 
 
@@ -66,8 +59,20 @@ def _prefixes(plugin: Plugin) -> set[str]:
     return {"mcp__cortex__", *(mcp_prefix(plugin, server) for server in servers)}
 
 
+def _usual_profile(plugin: Plugin) -> str:
+    declared = re.sub(r"\$\{\w+:-(\w+)\}", r"\1", _declared_profile(plugin))
+    names = ["dev" if name == "coder" else name for name in declared.split(",")]
+    # The largest in a list. Of any other value it is not known that a tool is absent.
+    return next(name for name in _PROFILES if name in names or not _PROFILES.keys() >= set(names))
+
+
+def _usual_mode(plugin: Plugin) -> str:
+    specs = json.dumps([server.spec for server in plugin.mcp_servers])
+    return SERVER if re.search(r'"url":|(?:--mode|CORTEX_MODE)\W+server\b', specs) else LOCAL
+
+
 def _usual_tools(plugin: Plugin) -> set[str]:
-    return _PROFILES.get(re.sub(r"\$\{\w+:-(\w+)\}", r"\1", _declared_profile(plugin)), _AGENT)
+    return _PROFILES[_usual_profile(plugin)]
 
 
 @contract(
@@ -162,6 +167,53 @@ def profile(study: Cortex) -> Iterable[Finding]:
     return once_per_script(findings)
 
 
+@contract(
+    "cortex.protocol.mentions",
+    "Every tool and argument that injected text or a skill names exists in the active profile and mode.",
+    source=SPECIFICATION,
+    prepare=playing(WHOLE_SESSION, NUDGE_DUE, SERVER_DOWN, _ON_A_SERVER, *_SMALLER.values()),
+)
+def mentions(study: Cortex) -> Iterable[Finding]:
+    from hookproof_contracts.cortex_tools.mentions import unknown_in
+
+    usual, mode = _usual_profile(study.plugin), _usual_mode(study.plugin)
+    is_fixed = _PROFILE_VARIABLE not in _declared_profile(study.plugin)
+    settings = [
+        *((case, usual, mode) for case in (WHOLE_SESSION, NUDGE_DUE, SERVER_DOWN)),
+        (_ON_A_SERVER, usual, SERVER),
+        *((case, name, mode) for name, case in _SMALLER.items()),
+    ]
+    skills = _skills(study)
+    findings: dict[object, Finding] = {}
+    has_tools = False
+    for case, profile, mode in settings:
+        played = study.played(case)
+        status: Status | None = "warn" if is_fixed and profile != usual else None
+        texts: list[tuple[Event | str, str]] = [(step, played.said(step)) for step in case.steps]
+        for source, text in [*texts, *skills.items()]:
+            has_tools |= "cortex_" in text
+            for unknown in unknown_in(text, profile, mode):
+                if isinstance(source, str):
+                    found = Finding(
+                        f"The skill {unknown.fault}.", source, unknown.line, unknown.fix, status=status
+                    )
+                else:
+                    message = f"With {case.name}, the text for {source.probe} {unknown.fault}."
+                    near = rf"{unknown.tool}\b.*\b{unknown.argument}\b", rf"{unknown.tool}\b"
+                    found = study.finding(played.firing(source), message, unknown.fix, *near, status=status)
+                # A text that ignores the profile is one fault, however many tools it names.
+                is_misplaced = unknown.tool in PROFILES["agent"] and not unknown.argument
+                findings.setdefault((found.file, is_misplaced or (unknown.tool, unknown.argument)), found)
+    if not has_tools:
+        raise NotExercised("No injected text or skill names a tool.")
+    return findings.values()
+
+
+def _skills(study: Cortex) -> dict[str, str]:
+    root = study.host.plugin.target.root
+    return {f: (root / f).read_text(errors="replace") for f in study.plugin.files if f.endswith("/SKILL.md")}
+
+
 def _recovery_orders(text: str) -> Iterator[list[str]]:
     """From each paragraph about compaction on, the tools step by step. A list of tools is no step."""
     # A paragraph also starts at a heading, and at a line that introduces the steps.
@@ -198,8 +250,7 @@ def recovery(study: Cortex) -> Iterator[Finding]:
     source=SPECIFICATION,
 )
 def skill(study: Cortex) -> Iterator[Finding]:
-    root = study.host.plugin.target.root
-    texts = {f: (root / f).read_text(errors="replace") for f in study.plugin.files if f.endswith("/SKILL.md")}
+    texts = _skills(study)
     file = max(sorted(texts), key=lambda name: len(_tools_in(texts[name])), default=None)
     if file is None:
         yield Finding("The plugin has no skill.", fix="put the Memory Protocol in skills/memory/SKILL.md")

@@ -1,6 +1,7 @@
 """What the plugins rely on a server to do."""
 
 import json
+import re
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -11,7 +12,7 @@ from urllib.parse import quote, urlencode
 from hookproof import Finding, NotExercised
 from hookproof.core.words import excerpt
 from hookproof_contracts.cortex_memory.suite import WIRE_FORMAT
-from hookproof_contracts.cortex_server.suite import SUITE, Answer, Server
+from hookproof_contracts.cortex_server.suite import SUITE, UUID, Answer, Server
 
 _AWKWARD = 'It\'s "quoted", 100% é 🙂\nand ends a line\n'
 
@@ -52,6 +53,11 @@ def _is_time(value: object) -> bool:
     with suppress(ValueError):
         return isinstance(value, str) and datetime.fromisoformat(value).tzinfo is not None
     return False
+
+
+def _is_id(value: object) -> bool:
+    """A UUID in server mode."""
+    return value > 0 if isinstance(value, int) else bool(re.fullmatch(UUID, str(value)))
 
 
 def _new_session(server: Server) -> tuple[dict[str, str], str]:
@@ -125,7 +131,7 @@ def observations(server: Server) -> None:
     empty = server.ask("GET", listing)
     _expect(empty, 200, empty.body == [], "[]")
     first = _save(server, session, "First", _AWKWARD)
-    has_id = isinstance(first["id"], int) and first["id"] > 0 and _is_time(first["created_at"])
+    has_id = _is_id(first["id"]) and _is_time(first["created_at"])
     _expect(first, 201, has_id and first["content"] == _AWKWARD, "the text as sent, an id and a time")
     _expect(_save(server, session, "Second"), 201)
     _expect(_save(server, other, "Another project's"), 201)

@@ -21,6 +21,8 @@ from hookproof_contracts.cortex_memory.fake import TOKEN, FakeCortex
 from hookproof_contracts.cortex_memory.suite import NAME, TOKEN_VARIABLE
 
 IN_MEMORY, SERVED = "cortex-ref:memory", "cortex-ref:serve"
+REFERENCE_COMMAND = [sys.executable, "-P", "-c", "from cortex_ref.cli import main; raise SystemExit(main())"]
+UUID = r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _TIMEOUT = 15
 
 
@@ -80,9 +82,10 @@ class Server:
             "CORTEX_DB": str(self._lab.folder() / "cortex.db"),
             "CORTEX_HTTP_HOST": "127.0.0.1",
             "CORTEX_HTTP_PORT": "0",
+            "CORTEX_MODE": "local",
             TOKEN_VARIABLE: self.token,
         }
-        argv = [sys.executable, "-P", "-c", "from cortex_ref.cli import main; main()", "serve"]
+        argv = [*REFERENCE_COMMAND, "serve"]
         process = subprocess.Popen(argv, env={**os.environ, **settings}, stderr=subprocess.PIPE, text=True)
         self._lab.on_close(process.kill)
         self._lab.on_close(process.communicate)

@@ -28,8 +28,8 @@ _DENIED_BEFORE = re.compile(
     re.IGNORECASE,
 )
 _DENIED_AFTER = re.compile(
-    r"[`*]*(?:(?:,|,? and"
-    r"|,? or)\s+[`*]*\w*cortex_\w+[`*]*)*\s+(?:tools? )?(?:do(?:es)? not exist|no longer exists?|"
+    r"[`*]*(?:(?:,|,? and|,? or)\s+[`*]*\w*cortex_\w+[`*]*)*\s+(?:tools? )?"
+    r"(?:do(?:es)? not exist|no longer exists?|"
     r"(?:is|are|was|were|ha(?:s|ve) been) (?:removed|renamed|replaced|gone|not (?:a tool|tools)))"
 )
 
