@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -146,3 +148,12 @@ def test_a_server_whose_trail_cannot_be_written_is_not_used(manager, plugin):
     trail.mkdir()
     with pytest.raises(CortexError, match="audit trail cannot be written"):
         manager.call("fake", "echo")
+
+
+def test_the_example_in_the_docs_runs(plugin, tmp_path, monkeypatch, capsys):
+    page = (Path(__file__).parents[2] / "docs/prism.md").read_text()
+    plugin(name="my-plugin").rename(tmp_path / "my-plugin")
+    monkeypatch.chdir(tmp_path)
+
+    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], {})
+    assert "hello" in capsys.readouterr().out
