@@ -85,7 +85,15 @@ def _is_alive(process: psutil.Process) -> bool:
         return False
 
 
+def _birth(process: psutil.Process) -> tuple[float, int]:
+    try:
+        return process.create_time(), process.pid
+    except psutil.Error:
+        return 0, process.pid
+
+
 def _send(processes: Iterable[psutil.Process], number: int) -> None:
-    for process in processes:
+    """Oldest first, so that a parent hears of it before it sees a child die."""
+    for process in sorted(processes, key=_birth):
         with suppress(psutil.Error):
             process.send_signal(number)
