@@ -11,6 +11,7 @@ import pytest
 from hookproof.sandbox.isolation import namespace_obstacle
 
 needs_namespace = pytest.mark.skipif(bool(namespace_obstacle()), reason=str(namespace_obstacle()))
+needs_bun = pytest.mark.skipif(not shutil.which("bun"), reason="Bun is not on PATH")
 ISOLATIONS = [pytest.param("namespace", marks=needs_namespace), "portable"]
 
 

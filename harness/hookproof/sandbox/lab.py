@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Self, TypeVar
 
-from hookproof.core.errors import UsageError
+from hookproof.core.errors import Blocked, UsageError
 from hookproof.sandbox.box import Sandbox, SandboxGone
 from hookproof.sandbox.isolation import choose_isolation, require_posix
 
@@ -98,6 +98,13 @@ class Lab:
                 self._boxes.discard(box)
             box.close()
             remove_tree(world)
+
+
+def blocked_by(gone: SandboxGone) -> Blocked:
+    return Blocked(
+        f"The sandbox ended early: {str(gone) or 'the plugin killed its parent process'}.",
+        "run `hookproof doctor`, or try the other --isolation",
+    )
 
 
 def remove_tree(root: Path) -> None:

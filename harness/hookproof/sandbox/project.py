@@ -1,5 +1,6 @@
 """The scratch project that hooks run in."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -33,6 +34,12 @@ def write_inside(root: Path, path: Path, text: str, *, append: bool = False) -> 
                 file.write(text.encode(errors="replace"))
     except (OSError, ValueError):
         pass  # not every path in a probe can exist
+
+
+def set_origin(project: Path, url: str | None) -> None:
+    if url and (project / ".git").is_dir():
+        with (project / ".git/config").open("a") as config:
+            config.write(f'[remote "origin"]\n\turl = {json.dumps(url)}\n')
 
 
 class Projects:

@@ -20,6 +20,19 @@ class Toolchain:
     def which(self, program: str) -> str | None:
         return shutil.which(program, path=os.pathsep.join(self.folders)) if self.folders else None
 
+    def environment(self, world: Path, home: Path) -> dict[str, str]:
+        """What every program in a sandbox starts with. Fakes and shims go in the world's `bin`."""
+        return {
+            "PATH": os.pathsep.join([str(world / "bin"), *self.folders]),
+            "HOME": str(home),
+            "TMPDIR": str(world / "tmp"),
+            "USER": "user",
+            "LOGNAME": "user",
+            "SHELL": "/bin/bash",
+            "LANG": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
+            "GIT_CEILING_DIRECTORIES": str(world),
+        }
+
 
 def find_toolchain(words: Iterable[str] = ()) -> Toolchain:
     """This machine's PATH, with version managers' shims resolved for the programs among `words`."""

@@ -8,7 +8,7 @@ from typing import Literal
 
 from tree_sitter import Language, Node, Parser
 
-LanguageName = Literal["bash", "python", "javascript", "other"]
+LanguageName = Literal["bash", "python", "javascript", "typescript", "other"]
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,8 @@ class Script:
 
 @cache
 def _grammar(name: str) -> Language:
-    return Language(importlib.import_module(f"tree_sitter_{name}").language())
+    module = importlib.import_module(f"tree_sitter_{name}")
+    return Language(module.language_typescript() if name == "typescript" else module.language())
 
 
 def walk(root: Node) -> Iterator[Node]:

@@ -5,11 +5,9 @@ const Module = require("node:module");
 const childProcess = require("node:child_process");
 const net = require("node:net");
 const nodePath = require("node:path");
+const steerSockets = require("./sockets.cjs");
 
 const { HOOKPROOF_NOTES: NOTES, HOOKPROOF_WORLD: WORLD } = process.env;
-const LOCAL_PORT = Number(process.env.HOOKPROOF_LOCAL_PORT || 0);
-const PROXY_PORT = Number(process.env.HOOKPROOF_PROXY_PORT || 0);
-const CLOSED_PORT = Number(process.env.HOOKPROOF_CLOSED_PORT || 0);
 const MOST_NOTES = 2000;
 const written = new Set();
 
@@ -22,7 +20,7 @@ function stack() {
   return sites
     .map((site) => [site.getFileName() || "", site.getLineNumber()])
     .map(([file, line]) => [file.startsWith("file://") ? decodeURIComponent(file.slice(7)) : file, line])
-    .filter(([file]) => file && file !== __filename);
+    .filter(([file]) => file && nodePath.dirname(file) !== __dirname);
 }
 
 const isInline = (file) => /\[(eval\d*|stdin)\]$/.test(file);
@@ -80,23 +78,6 @@ function watchEvents() {
       if (watched.has(args[0])) args[0] = parse(JSON.stringify(args[0]));
     });
   }
-}
-
-function steerSockets() {
-  observe(net.Socket.prototype, "connect", (args) => {
-    const holder = Array.isArray(args[0]) ? args[0] : args;
-    const byPosition = typeof holder[0] !== "object";
-    const host = typeof holder[1] === "string" ? holder[1] : undefined;
-    const options = byPosition ? { port: holder[0], host } : holder[0];
-    const port = Number(options.port);
-    if (options.path || !port || port === PROXY_PORT) return;
-    const aimed = options.host || "localhost";
-    note("connect", { host: aimed, port, deadline: null });
-    const local = /^(localhost|127\..*|::1|0\.0\.0\.0)$/.test(aimed);
-    if (local && !LOCAL_PORT) return;
-    const steered = { ...options, host: "127.0.0.1", family: 4, port: local ? LOCAL_PORT : CLOSED_PORT };
-    holder.splice(0, byPosition && host ? 2 : 1, steered);
-  });
 }
 
 // Node has no one place for a request's deadline, so every timer that could be one is noted.
@@ -161,7 +142,7 @@ function watchExceptions() {
 if (NOTES && process.env.HOOKPROOF_CATCHES && process.features.inspector) watchExceptions();
 if (NOTES) {
   watchEvents();
-  steerSockets();
+  steerSockets((host, port) => note("connect", { host, port, deadline: null }));
   watchTimers();
   watchPrograms();
   watchFiles();

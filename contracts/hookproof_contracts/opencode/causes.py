@@ -1,0 +1,147 @@
+"""Tell a plugin's own faults from errors that say nothing about it, and give each one cause."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from hookproof import Finding
+from hookproof.core.words import excerpt
+from hookproof.fakes.http import REFUSE, is_local
+from hookproof.hosts.opencode import facts
+from hookproof.hosts.opencode.needs import errors, need_behind
+from hookproof.hosts.opencode.places import line_at
+from hookproof.hosts.opencode.trace import Call, Error, Trace
+from hookproof.sandbox.notes import Frame
+from hookproof.sandbox.project import ProjectKind
+from hookproof_contracts.opencode.study import Study, subject
+
+BUGS = ("TypeError", "ReferenceError")
+_ENGINE_ERRORS = (*BUGS, "RangeError", "SyntaxError", "URIError", "ShellError", "TimeoutError", "AbortError")
+_NO_FILE = re.compile(r"ENOENT.*? '(/[^']+)'")
+_NO_ANSWER = "the model is never asked"
+_CONSEQUENCES = {
+    "import": "the host skips the file without a word",
+    "factory": "the plugin does not load",
+    "config": "the rest of the hook is skipped",
+    "dispose": "the rest of the hook is skipped",
+    "event": "a stack trace is printed over the interface",
+    "execute": "the model gets the error as the result",
+    "shell.env": "the command does not run",
+    facts.BEFORE: "the tool does not run",
+    facts.AFTER: "the error replaces the tool's result",
+    facts.COMPACTING: "compaction fails",
+    facts.SYSTEM: _NO_ANSWER,
+    "chat.params": _NO_ANSWER,
+    "chat.headers": _NO_ANSWER,
+}
+
+
+@dataclass(frozen=True)
+class Throw:
+    trace: Trace
+    call: Call | None
+    error: Error
+    is_deliberate: bool
+    involves_service: bool
+
+    @property
+    def hook(self) -> str:
+        return self.call.hook if self.call else ""
+
+    @property
+    def is_stray(self) -> bool:
+        return self.call is None or self.call.error is not self.error
+
+    @property
+    def frames(self) -> list[Frame]:
+        """A failed request has no stack, so the request's own line stands in."""
+        requests = self.call.noted("connect") if self.call else []
+        return [*self.error.frames, *(requests[-1].frames if requests else ())]
+
+    @property
+    def sentence(self) -> str:
+        said = excerpt(f"{self.error.name}: {self.error.message} {self.error.stderr}", 200)
+        if self.is_stray:
+            return f"{subject(self.call)} starts work that nobody awaits, and it throws ({said}), so {_CONSEQUENCES['event']}."
+        assert self.call
+        at_once = self.call.ending == "threw at once"
+        then = "the session stalls" if at_once else _CONSEQUENCES.get(self.hook, "the prompt fails")
+        return f"{subject(self.call)} throws ({said}), so {then}."
+
+
+def throws(study: Study) -> Iterator[Throw | Finding]:
+    """Errors that are the plugin's, and a `skip` for those that are the sandbox's. Unmet needs are left out."""
+    for trace in study.traces:
+        for call, error in errors(trace):
+            if need_behind(study.plugin, error) or (call and study.plugin.is_helper(call.file)):
+                continue
+            if why := obstacle(study, trace, call, error):
+                yield study.finding(trace, call, f"{subject(call)} {why}.", "", error.frames, "skip")
+                continue
+            said_so = any(re.search(r"\bthrow\b", line_at(study.plugin, frame)) for frame in error.frames[:1])
+            is_plain = error.name not in _ENGINE_ERRORS and not error.code
+            yield Throw(
+                trace,
+                call,
+                error,
+                is_plain or (said_so and _is_raised_there(study, error)),
+                _involves_service(trace, call),
+            )
+
+
+def _is_raised_there(study: Study, error: Error) -> bool:
+    return f"new {error.name}(" in line_at(study.plugin, error.frames[0])
+
+
+def obstacle(study: Study, trace: Trace, call: Call | None, error: Error | None = None) -> str | None:
+    """Why a call could not have worked here, whatever the plugin does."""
+    hosts = [note["host"] for note in (call.noted("connect") if call else ())]
+    if call and call.noted("spawn"):
+        hosts += [request.host for request in trace.requests]
+    if outside := [host for host in hosts if not is_local(host)]:
+        return f"needs {outside[0]}, which cannot be reached from the sandbox"
+    if unknown := [
+        note["method"] for note in (call.noted("client") if call else ()) if not note["simulated"]
+    ]:
+        return f"uses `client.{unknown[0]}`, which is not simulated"
+    if error and (missing := _NO_FILE.search(error.message)):
+        copy = trace.places.get("<plugin>") or trace.places["<project>"]
+        if (
+            Path(missing[1]).is_relative_to(copy)
+            and (study.plugin.base / Path(missing[1]).relative_to(copy)).exists()
+        ):
+            return f"reads {missing[1]}, which its code does not name and so was not copied"
+    return None
+
+
+def _involves_service(trace: Trace, call: Call | None) -> bool:
+    if trace.scenario.world.service.name != REFUSE:
+        return True
+    if call is None:
+        return trace.calls_a_local_service
+    uses_curl = any("curl" in " ".join(note["argv"]) for note in call.noted("spawn"))
+    return bool(call.noted("connect")) or (uses_curl and trace.calls_a_local_service)
+
+
+def hangs(trace: Trace) -> Iterator[Call]:
+    """Calls that the host would wait for without end. It does not wait for `event`, unless that never yields."""
+    yield from (call for call in trace.calls if call.ending in ("never", "limit") and call.hook != "execute")
+    if not trace.noted("end") and not trace.noted("exit"):
+        pending = [call for call in trace.calls if call.ending == "pending"]
+        yield from pending[-1:] if trace.completed.ending == "out of time" else ()
+
+
+def cause(study: Study, throw: Throw) -> str:
+    """A sentence on what in the world set the error off, where that is known."""
+    if throw.trace.scenario.world.project == ProjectKind.NO_GIT:
+        return " It happens in a project outside git, where `worktree` is `/`."
+    may_be_a_path = throw.error.code or throw.error.stderr or "failed" in throw.error.message
+    is_everyday = throw.trace is study.everyday
+    if is_everyday and may_be_a_path and not has_error(study.unspaced, throw.error):
+        return " It happens only when the path of the plugin or the project holds a space."
+    return ""
+
+
+def has_error(trace: Trace, error: Error) -> bool:
+    return any((other.name, other.frames) == (error.name, error.frames) for _, other in errors(trace))

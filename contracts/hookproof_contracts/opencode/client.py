@@ -1,0 +1,64 @@
+"""What a plugin asks of the host through `client`."""
+
+from collections.abc import Iterable
+
+from hookproof import Finding, NotExercised
+from hookproof.hosts.opencode.trace import Note
+from hookproof_contracts.opencode.study import Study, first_at_each_place, subject
+from hookproof_contracts.opencode.suite import contract, recorded
+
+
+@contract(
+    "opencode.client.refused",
+    "The host accepts each `client` call. A refusal is not thrown, so it goes unseen.",
+    source=recorded("The replies to malformed calls", "output-rejected"),
+)
+def refused(study: Study) -> Iterable[Finding]:
+    calls = list(study.noted("client"))
+    if not calls:
+        raise NotExercised("The plugin was not seen to use `client`.")
+    return first_at_each_place(
+        study.finding(
+            trace,
+            note.call,
+            f"{subject(note.call)} calls `client.{note['method']}`, and the host refuses it: {note['refused']}.",
+            "pass `{ path: { id }, body: { ... } }`"
+            if "session." in note["method"]
+            else "pass `{ body: { ... } }`, with that field",
+            note.frames,
+        )
+        for trace, note in calls
+        if note["refused"] and not _is_retried(note)
+    )
+
+
+def _is_retried(refused: Note) -> bool:
+    """A plugin for several versions of the client tries one shape after another."""
+    calls = refused.call.noted("client") if refused.call else [refused]
+    following = calls[next(index for index, note in enumerate(calls) if note is refused) + 1 :][:1]
+    return any(note["method"] == refused["method"] != "app.log" and not note["refused"] for note in following)
+
+
+@contract(
+    "opencode.client.loop",
+    "A prompt that the plugin sends does not set off another without end.",
+    source=recorded("The hooks and events that a plugin's own prompt raises", "stop-loop"),
+)
+def loop(study: Study) -> Iterable[Finding]:
+    if not any(note["method"].startswith("session.prompt") for _, note in study.noted("client")):
+        raise NotExercised("The plugin was not seen to send a prompt.")
+    return first_at_each_place(
+        study.finding(
+            trace,
+            note.call,
+            f"{subject(note.call)} sends a prompt that sets it off again, {note['length']} times and counting.",
+            "remember that you have prompted; if the loop is meant, set `intended_stop_loop = true` in hookproof.toml",
+            [
+                frame
+                for sent in (note.call.noted("client") if note.call else [])[-1:]
+                for frame in sent.frames
+            ],
+        )
+        for trace, note in study.noted("loop")
+        if not study.plugin.config.intended_stop_loop
+    )

@@ -1,0 +1,138 @@
+"""Nothing throws, hangs or exits in an everyday session."""
+
+from collections.abc import Iterable, Iterator
+
+from hookproof import Finding
+from hookproof.core.results import Status
+from hookproof.fakes.http import REFUSE
+from hookproof.hosts.opencode import facts
+from hookproof.hosts.opencode.trace import Call, Trace
+from hookproof.sandbox.project import ProjectKind
+from hookproof.sandbox.supervise import Ending
+from hookproof_contracts.opencode.causes import BUGS, Throw, cause, hangs, has_error, obstacle, throws
+from hookproof_contracts.opencode.scenarios import PROBES
+from hookproof_contracts.opencode.study import Study, first_at_each_place, subject
+from hookproof_contracts.opencode.suite import contract, recorded
+
+# A throw is how these say no.
+GUARDS = (facts.BEFORE, "shell.env", "command.execute.before")
+
+
+@contract(
+    "opencode.run.throws",
+    "No hook throws on the host's real payloads, except a guard that means to.",
+    source=recorded("What follows a throw in each hook", "ordinary-input"),
+)
+def throwing(study: Study) -> Iterable[Finding]:
+    findings = []
+    for throw in throws(study):
+        if isinstance(throw, Finding):
+            findings.append(throw)
+        elif not throw.involves_service and (
+            throw.is_stray or throw.hook not in ("import", "factory", "execute")
+        ):
+            findings += _of_throw(study, throw)
+    for trace, note in study.noted("exit"):
+        message = f"{subject(note.call)} calls `process.exit`, which ends the host itself."
+        findings.append(study.finding(trace, note.call, message, "return, or throw an Error", note.frames))
+    findings += (finding for trace in study.traces for finding in _crash(study, trace))
+    if not findings:
+        study.loaded()
+    return first_at_each_place([*findings, *_denies_everything(study)])
+
+
+def _of_throw(study: Study, throw: Throw) -> Iterator[Finding]:
+    is_probe = throw.trace.scenario.name == PROBES
+    status: Status | None = None
+    if throw.hook == "event" and throw.is_deliberate:
+        fix = "catch it; a throw in `event` blocks nothing"
+    elif throw.is_deliberate and not throw.is_stray:
+        if is_probe or throw.hook in GUARDS:
+            return
+        fix, status = "throw only to refuse something", "warn" if throw.hook == facts.AFTER else None
+    elif is_probe and throw.error.name not in BUGS:
+        return  # a made-up path or command need not exist
+    else:
+        is_mcp = throw.call and throw.call.about == facts.MCP_TOOL and throw.hook == facts.AFTER
+        fix = (
+            "an MCP tool's `output` has `content`, and no `output`, `title` or `metadata`"
+            if is_mcp
+            else "correct or catch the error"
+        )
+    why = cause(study, throw)
+    # The sample project may lack what a command expects of the plugin's own project.
+    if not why and (throw.error.name == "ShellError" or throw.error.message.startswith("Command failed")):
+        fix, status = "add `.nothrow()`, or catch the error", "warn"
+    if throw.trace.scenario.world.project != ProjectKind.NO_GIT or not has_error(study.everyday, throw.error):
+        yield study.finding(throw.trace, throw.call, throw.sentence + why, fix, throw.frames, status)
+
+
+def _denies_everything(study: Study) -> Iterator[Finding]:
+    trace = study.everyday
+    denied = [
+        t for t in throws(study) if isinstance(t, Throw) and t.trace is trace and t.hook == facts.BEFORE
+    ]
+    if not trace.noted("ran") and denied and denied[0].is_deliberate and not denied[0].involves_service:
+        message = f"Every tool call of an everyday session is refused, even reading a file: {denied[0].error.message}"
+        yield study.finding(trace, denied[0].call, message, "narrow the condition", denied[0].frames, "warn")
+
+
+def _crash(study: Study, trace: Trace) -> Iterator[Finding]:
+    ending = trace.completed.ending
+    if not trace.noted("end") and not trace.noted("exit") and ending != Ending.OUT_OF_TIME:
+        call = trace.calls[-1]
+        how = (
+            f"ends the host's process (status {trace.completed.exit})"
+            if ending == Ending.EXITED
+            else f"passes the {ending}"
+        )
+        yield study.finding(trace, call, f"{subject(call)} {how}.", "run the command below to see why")
+
+
+@contract(
+    "opencode.run.hangs",
+    "Each hook that the host waits for settles, within `hook_limit` seconds.",
+    source=recorded("The absence of any timeout", "hang-timeout"),
+)
+def hanging(study: Study) -> Iterable[Finding]:
+    findings = []
+    for trace in (trace for trace in study.traces if trace.scenario.world.service.name == REFUSE):
+        slow = [
+            call
+            for call in trace.calls
+            if call.waited > study.plugin.config.hook_limit and call.hook != "execute"
+        ]
+        for call in dict.fromkeys([*hangs(trace), *slow]):
+            if why := obstacle(study, trace, call):
+                findings.append(study.finding(trace, call, f"{subject(call)} {why}.", "", status="skip"))
+            elif not call.noted("connect") and not (trace.scenario.name == PROBES and call.noted("spawn")):
+                findings.append(hang(study, trace, call))
+    if not findings:
+        study.loaded()
+    return first_at_each_place(findings)
+
+
+def hang(
+    study: Study, trace: Trace, call: Call, opening: str = "", fix: str = "settle it, or do not await it"
+) -> Finding:
+    limit = study.plugin.config.hook_limit
+    is_starting = call.hook in ("import", "factory", "config")
+    then = "the project never opens" if is_starting else "the session waits, since the host has no timeout"
+    frames = [frame for note in call.noted("connect")[-1:] for frame in note.frames]
+    asked = [note for note in call.noted("client") if note["method"] != "app.log"][-1:]
+    if (
+        call.ending == "never"
+        and asked
+        and (is_starting or asked[0]["method"] in ("session.prompt", "session.summarize"))
+    ):
+        what = f"awaits `client.{asked[0]['method']}`, which waits for this very call to end, so {then}"
+        fix, frames = "do not await it here", asked[0].frames
+    elif call.ending == "never":
+        what = f"never settles, so {then}"
+    else:
+        took = f"waits {call.waited:.0f} s" if call.waited > limit else f"is still at work after {limit:g} s"
+        what = f"{took}, and the {'host' if is_starting else 'session'} waits with it"
+    sentence = f"{subject(call)} {what}."
+    return study.finding(
+        trace, call, opening + (sentence[0].lower() + sentence[1:] if opening else sentence), fix, frames
+    )

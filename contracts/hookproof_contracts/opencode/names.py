@@ -1,0 +1,170 @@
+"""Event types, tool names and other values that the plugin's code waits for."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any
+
+from hookproof import Finding, NotExercised
+from hookproof.core.words import closest, squash
+from hookproof.hosts.opencode import HOST, facts
+from hookproof.hosts.opencode.trace import Call, Trace
+from hookproof.source.comparisons import Comparison, Flow, reads_on
+from hookproof_contracts.opencode.study import Study
+from hookproof_contracts.opencode.suite import contract, recorded
+
+# What Claude Code, other hosts and earlier versions call them.
+_TOOL_ALIASES = {
+    **dict.fromkeys(("agent", "subagent"), "task"),
+    **dict.fromkeys(("shell", "terminal", "exec", "runcommand"), "bash"),
+    **dict.fromkeys(("multiedit", "editfile", "strreplace", "notebookedit"), "edit"),
+    "writefile": "write",
+    "readfile": "read",
+    "patch": "apply_patch",
+    "fetch": "webfetch",
+    "todo": "todowrite",
+}
+_EVENT_ALIASES = {
+    **dict.fromkeys(("session.start", "session.started"), "session.created"),
+    **dict.fromkeys(("session.end", "session.ended", "session.stop", "session.completed"), "session.idle"),
+    **dict.fromkeys(("permission.updated", "permission.ask"), "permission.asked"),
+    "message.created": "message.updated",
+    "file.changed": "file.edited",
+}
+_VALUES = {
+    (facts.MESSAGE, "output", "message", "role"): ("user",),
+    (facts.MESSAGE, "output", "parts", "*", "type"): facts.PART_TYPES,
+    ("event", "input", "event", "properties", "part", "type"): facts.PART_TYPES,
+    ("event", "input", "event", "properties", "info", "role"): ("user", "assistant"),
+    ("event", "input", "event", "properties", "status", "type"): ("idle", "busy", "retry"),
+    ("event", "input", "event", "properties", "part", "state", "status"): (
+        "pending",
+        "running",
+        "completed",
+        "error",
+    ),
+}
+
+Sought = dict[Comparison, tuple[Trace, Call]]
+
+
+def _sought(study: Study, *fields: tuple[str, ...]) -> Sought:
+    """What the code compares these fields with. Each starts with its hook. Reads at run time say where to look."""
+    flow = Flow(list(study.plugin.scripts.values()))
+    sites: dict[tuple[Any, ...], tuple[Trace, Call]] = {}
+    for trace, read in study.noted("read"):
+        if read.call and (read.call.hook, *read["path"]) in fields:
+            sites.setdefault((*read.frames[0], *read["path"][-2:]), (trace, read.call))
+    return {
+        comparison: where
+        for (file, line, holder, key), where in sites.items()
+        if (script := study.plugin.scripts.get(file))
+        for node in reads_on(script, line, holder, key)
+        for comparison in flow.comparisons(script, node)
+    }
+
+
+def _unmatched(sought: Sought, values: Collection[str]) -> Iterator[Comparison]:
+    return (found for found in sought if found.literal and not any(map(found.matches, values)))
+
+
+def _report(
+    study: Study, sought: Sought, found: Comparison, message: str, fix: str, *, is_sure: bool
+) -> Finding:
+    return study.finding(
+        *sought[found], message, fix, [(found.script.file, found.line)], None if is_sure else "warn"
+    )
+
+
+def _is_handled(sought: Iterable[Comparison], name: str | None) -> bool:
+    return bool(name) and any(found.matches(name or "") for found in sought)
+
+
+@contract(
+    "opencode.hook.event-type",
+    "Each event type that the code waits for is one that the host publishes.",
+    source=recorded("Event types", "never-fires"),
+)
+def event_type(study: Study) -> Iterator[Finding]:
+    study.calls("event")
+    if not (sought := _sought(study, ("event", "input", "event", "type"))):
+        raise NotExercised("The code was not seen to compare an event's type with a name.")
+    for found in _unmatched(sought, facts.EVENTS):
+        meant = _EVENT_ALIASES.get(found.literal) or closest(found.literal, facts.EVENTS, 0.85)
+        if found.literal in facts.HOOKS:
+            meant, fix = None, f'"{found.literal}" is a hook: return it as a key beside `event`'
+        else:
+            fix = f"use `{meant}`" if meant else "use a type that exists, such as `session.idle`"
+        # A name for an older version does no harm beside the present one.
+        if not _is_handled(sought, meant):
+            yield _report(
+                study, sought, found, f"{HOST} publishes no event `{found.literal}`.", fix, is_sure=True
+            )
+
+
+@contract(
+    "opencode.hook.tool-name",
+    "Each tool name that the code waits for is one that hooks can see.",
+    source=recorded("Tool names", "never-fires"),
+)
+def tool_name(study: Study) -> Iterator[Finding]:
+    study.calls(facts.BEFORE, facts.AFTER, "tool.definition")
+    own = [
+        name
+        for note in study.loaded()
+        if isinstance(tools := note["keys"].get("tool"), dict)
+        for name in tools
+    ]
+    fields = (
+        (facts.BEFORE, "input", "tool"),
+        (facts.AFTER, "input", "tool"),
+        ("tool.definition", "input", "toolID"),
+    )
+    groups = [sought for field in fields if (sought := _sought(study, field))]
+    if not groups:
+        raise NotExercised("The code was not seen to compare a tool's name with anything.")
+    for sought in groups:
+        for found in _unmatched(sought, [*facts.TOOLS, *own]):
+            yield from _of_tool(study, sought, found)
+
+
+def _of_tool(study: Study, sought: Sought, found: Comparison) -> Iterator[Finding]:
+    name, never = found.literal, f"No tool is named `{found.literal}` in {HOST}, so this never matches."
+    if "mcp__" in name:
+        if not any(
+            "_" in other.literal and "mcp__" not in other.literal
+            for other in sought
+            if other.line == found.line
+        ):
+            fix = "an MCP tool is named `<server>_<tool>`, with no `mcp__`"
+            yield _report(study, sought, found, never, fix, is_sure=True)
+        return
+    lower = Comparison(found.script, found.line, name.lower(), found.how)
+    meant = next((tool for tool in facts.TOOLS if lower.matches(tool) or squash(tool) == squash(name)), None)
+    is_sure = bool(meant) or name != name.lower()
+    meant = meant or _TOOL_ALIASES.get(squash(name)) or closest(name, facts.TOOLS)
+    if meant and not _is_handled(sought, meant):
+        # With an underscore, it may be some MCP server's tool.
+        yield _report(study, sought, found, never, f"use `{meant}`", is_sure=is_sure or "_" not in name)
+
+
+@contract(
+    "opencode.hook.never-true",
+    "Each role, part type and status that the code waits for is one that the hook can get.",
+    source=recorded("The arguments of each hook", "never-fires"),
+)
+def never_true(study: Study) -> Iterator[Finding]:
+    study.calls(facts.MESSAGE, "event")
+    by_field = {field: sought for field in _VALUES if (sought := _sought(study, field))}
+    if not by_field:
+        raise NotExercised("The code was not seen to compare a role, part type or status with anything.")
+    for field, sought in by_field.items():
+        by_line = defaultdict(list)
+        for found in sought:
+            by_line[found.script, found.line].append(found)
+        values = _VALUES[field]
+        for found in _unmatched(sought, values):
+            if not any(_is_handled(by_line[found.script, found.line], value) for value in values):
+                name = ".".join(field[2:]).replace(".*", "[]")
+                message = f"In `{field[0]}`, `{name}` is never `{found.literal}`."
+                fix = f"it is {'always' if len(values) == 1 else 'one of'} {', '.join(f'`{v}`' for v in values)}"
+                yield _report(study, sought, found, message, fix, is_sure=True)

@@ -1,0 +1,89 @@
+"""A local service that is down, stalled or confused does not take the session with it."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from hookproof import Finding, NotExercised
+from hookproof_contracts.opencode.causes import Throw, hangs, has_error, obstacle, throws
+from hookproof_contracts.opencode.faults import GUARDS, hang
+from hookproof_contracts.opencode.load import is_meant_as_a_plugin
+from hookproof_contracts.opencode.scenarios import PROBES
+from hookproof_contracts.opencode.study import Study, first_at_each_place
+from hookproof_contracts.opencode.suite import contract, recorded
+
+_OPENINGS = {
+    "refuse": "With the local service down",
+    "500": "When the local service answers 500",
+    "garbage": "When another program answers on the service's port",
+    "stall": "When the local service accepts a request and never answers",
+}
+_DEADLINE = "give each request a deadline: `signal: AbortSignal.timeout(2000)`"
+
+
+def _failures(study: Study, *services: str) -> Iterator[Finding]:
+    if not study.everyday.calls_a_local_service:
+        raise NotExercised("The plugin was not seen to call a local service.")
+    for throw in throws(study):
+        if (
+            isinstance(throw, Throw)
+            and throw.trace.scenario.world.service.name in services
+            and _counts(study, throw)
+        ):
+            service = throw.trace.scenario.world.service.name
+            # A guard may fail closed on purpose, and a made-up reply is not the real service's.
+            is_doubtful = (throw.is_deliberate and throw.hook in GUARDS) or service == "garbage"
+            message = f"{_OPENINGS[service]}: {throw.sentence}"
+            fix = "catch the error, check `response.ok`, and go on without the service"
+            yield study.finding(
+                throw.trace, throw.call, message, fix, throw.frames, "warn" if is_doubtful else None
+            )
+    for trace in study.traces:
+        service = trace.scenario.world.service.name
+        slow = [
+            call
+            for call in trace.calls
+            if call.waited > study.plugin.config.hook_limit and call.hook != "execute"
+        ]
+        for call in dict.fromkeys([*hangs(trace), *slow]) if service in services else ():
+            if not obstacle(study, trace, call) and (
+                call.noted("connect") or (call.noted("spawn") and service != "refuse")
+            ):
+                found = hang(
+                    study,
+                    trace,
+                    call,
+                    f"{_OPENINGS[service]}, ",
+                    _DEADLINE if service == "stall" else "give up sooner",
+                )
+                yield replace(found, status="warn") if call.ending == "returned" else found
+
+
+def _counts(study: Study, throw: Throw) -> bool:
+    if not throw.involves_service or throw.hook == "execute" or throw.trace.scenario.name == PROBES:
+        return False
+    if throw.call and throw.hook == "factory" and not is_meant_as_a_plugin(study, throw.call):
+        return False
+    if throw.trace.scenario.world.service.after:
+        return throw.error.name in ("TimeoutError", "AbortError")
+    is_old = has_error(study.everyday, throw.error)
+    return throw.trace is study.everyday or (
+        not is_old and throw.trace.scenario.world.service.name != "refuse"
+    )
+
+
+@contract(
+    "opencode.service.down",
+    "Nothing throws or hangs when a local service refuses connections or answers with an error.",
+    source=recorded("What follows a throw in each hook", "ordinary-input"),
+)
+def down(study: Study) -> Iterable[Finding]:
+    return first_at_each_place(_failures(study, "refuse", "500", "garbage"))
+
+
+@contract(
+    "opencode.service.stalled",
+    "Nothing throws or hangs when a local service accepts a request and never answers.",
+    source=recorded("The absence of any timeout", "hang-timeout"),
+)
+def stalled(study: Study) -> Iterable[Finding]:
+    return first_at_each_place(_failures(study, "stall"))

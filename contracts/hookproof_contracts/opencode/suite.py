@@ -1,0 +1,25 @@
+"""The suite that the topics add their contracts to, and the sources that they cite."""
+
+from typing import TYPE_CHECKING
+
+from hookproof import Suite
+from hookproof.core.lazy import late
+from hookproof.hosts.opencode import HOST, SURFACE
+from hookproof.hosts.opencode.discover import discover
+
+if TYPE_CHECKING:
+    from hookproof_contracts.opencode.study import Study
+
+_TOPICS = ("load", "keys", "names", "fields", "output", "faults", "service", "terminal", "client", "tools")
+SUITE: "Suite[Study]" = Suite(
+    SURFACE,
+    HOST,
+    discover,
+    late(f"{__package__}.study:Study"),
+    topics=[f"{__package__}.{t}" for t in _TOPICS],
+)
+contract = SUITE.contract
+
+
+def recorded(behaviour: str, kind: str) -> str:
+    return f"{behaviour}, as recorded from {HOST}. Fault kind: {kind}."

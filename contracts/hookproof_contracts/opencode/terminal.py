@@ -1,0 +1,48 @@
+"""A plugin shares the host's process, and so its terminal."""
+
+import re
+from collections.abc import Iterable
+
+from hookproof import Finding
+from hookproof.core.words import excerpt
+from hookproof.hosts.opencode.needs import NO_PROGRAM
+from hookproof.hosts.opencode.places import place_of_pattern
+from hookproof_contracts.opencode.study import Study, first_at_each_place, subject
+from hookproof_contracts.opencode.suite import contract, recorded
+
+MOST_SHOWN = 10
+# The bell, and sequences that set a title or raise a notification, leave the screen as it is.
+_UNSEEN = re.compile(r"\x1bP.*?\x1b\\|\x1b\].*?(\x07|\x1b\\)|\x07", re.DOTALL)
+_LOG = 'use `client.app.log({ body: { service, level: "info", message } })`'
+
+
+@contract(
+    "opencode.terminal.output",
+    "Nothing is printed over the terminal interface, by the plugin or by a program that it starts.",
+    source=recorded("The streams that a plugin shares with the host", "stdout-noise"),
+)
+def output(study: Study) -> Iterable[Finding]:
+    findings = []
+    for trace in study.traces:
+        for note, text in trace.printed() if trace.noted("end") else ():
+            seen = "\n".join(
+                line for line in _UNSEEN.sub("", text).split("\n") if not NO_PROGRAM.search(line + "\n")
+            )
+            if not seen.strip():
+                continue
+            call, frames, said = note.call if note else None, note.frames if note else [], excerpt(seen, 80)
+            if note and note.kind == "spawn":
+                what = f"runs `{excerpt(' '.join(note['argv']), 50)}`, which prints"
+                fix = (
+                    "add `.quiet()`" if note["inShell"] else 'set `stdout` and `stderr` to "ignore" or "pipe"'
+                )
+            else:
+                what, fix = "prints", _LOG
+                frames = frames or [
+                    place_of_pattern(study.plugin, "", re.escape(note["how"]) if note else r"std(out|err)")
+                ]
+            message = f'{subject(call)} {what} "{said}" over the terminal interface.'
+            findings.append(study.finding(trace, call, message, fix, frames))
+    if not findings:
+        study.loaded()
+    return list(first_at_each_place(findings))[:MOST_SHOWN]

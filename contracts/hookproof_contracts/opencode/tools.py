@@ -1,0 +1,95 @@
+"""Tools that a plugin gives the model."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from hookproof import Finding, NotExercised
+from hookproof.core.results import Status
+from hookproof.hosts.opencode.places import key_pattern, place_of_pattern
+from hookproof_contracts.opencode.causes import BUGS, Throw, throws
+from hookproof_contracts.opencode.study import Study, first_at_each_place, subject
+from hookproof_contracts.opencode.suite import contract, recorded
+
+_SOURCE = recorded("The registration and results of a plugin's tools", "tool-schema")
+_SCHEMA_KEYS = ("parameters", "inputSchema", "input_schema", "schema")
+
+
+@contract(
+    "opencode.tool.definition",
+    "Each tool has `execute`, and its arguments as a table in `args`.",
+    source=_SOURCE,
+)
+def definition(study: Study) -> Iterator[Finding]:
+    tables = [
+        (note["file"], note["keys"]["tool"])
+        for note in study.loaded()
+        if isinstance(note["keys"].get("tool"), dict)
+    ]
+    if not tables:
+        raise NotExercised("The plugin registers no tool.")
+    for file, table in tables:
+        for name, shape in table.items():
+            if isinstance(shape, dict) and name == "execute" and shape.keys() <= {"before", "after"}:
+                continue  # misplaced hooks, which have a contract of their own
+            if problem := _problem(shape):
+                place = place_of_pattern(study.plugin, file, key_pattern(name), re.escape(name))
+                yield study.finding(
+                    study.everyday, None, f"The tool `{name}` {problem[0]}.", problem[1], [place]
+                )
+
+
+def _problem(shape: object) -> tuple[str, str] | None:
+    if shape in ("undefined", "null"):
+        return f"is {shape}, so every prompt fails", "leave the key out"
+    if not isinstance(shape, dict) or shape.get("execute") != "function":
+        return (
+            "has no `execute` function, so each call of it fails",
+            "use `tool({ description, args, execute })`",
+        )
+    if "args" not in shape and (key := next((key for key in _SCHEMA_KEYS if key in shape), None)):
+        return (
+            f"has `{key}`, which the host does not read, so the model is told of no argument",
+            "name it `args`",
+        )
+    if shape.get("args") == "schema":
+        return (
+            "has one whole schema as `args`, whose inner fields the host takes for arguments",
+            "pass `{ name: schema }`",
+        )
+    return None
+
+
+@contract(
+    "opencode.tool.result", "A tool returns a string, or an object with a string `output`.", source=_SOURCE
+)
+def result(study: Study) -> Iterable[Finding]:
+    if not any(call.hook == "execute" for _, call in study.calls()):
+        why = "" if study.is_isolated else " Tools are called only under `namespace` isolation."
+        raise NotExercised(f"No tool of the plugin's was called.{why}")
+    findings = [
+        study.finding(
+            trace,
+            note.call,
+            f"{subject(note.call)} returns {note['why']}, so the model gets an error from the host.",
+            "return a string, such as `JSON.stringify(result)`",
+        )
+        for trace, note in study.noted("rejected")
+        if note["hook"] == "execute"
+    ]
+    for throw in throws(study):
+        is_bug = isinstance(throw, Throw) and throw.error.name in BUGS and throw.error.frames
+        if (
+            isinstance(throw, Throw)
+            and is_bug
+            and throw.hook == "execute"
+            and not throw.is_deliberate
+            and not throw.involves_service
+        ):
+            # Its arguments were made up, which can explain a TypeError.
+            status: Status | None = "warn" if throw.error.name == "TypeError" else None
+            findings.append(
+                study.finding(
+                    throw.trace, throw.call, throw.sentence, "correct the error", throw.frames, status
+                )
+            )
+    return first_at_each_place(findings)

@@ -1,0 +1,89 @@
+"""Recognise an OpenCode plugin. Every check imports this module, so it reads no code."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from hookproof.core.results import Target
+from hookproof.hosts.opencode import SURFACE
+
+MODULE_SUFFIXES = (".ts", ".js", ".mts", ".mjs", ".cts", ".cjs", ".tsx", ".jsx")
+USUAL_NAMES = ("plugin.ts", "cortex.ts")
+PLUGIN_FOLDERS = ("plugin", "plugins")
+CONFIG_FILES = ("opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc")
+_JSONC_EXTRAS = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
+_TRAILING_COMMA = re.compile(r'("(?:[^"\\]|\\.)*")|,(?=\s*[\]}])')
+
+
+def discover(path: str) -> Iterator[Target]:
+    given = Path(path).absolute()
+    if given.is_file():
+        if given.suffix in MODULE_SUFFIXES:
+            folder = given.parent.resolve()
+            yield Target(path, _owner_of(folder), SURFACE, folder / given.name)
+    elif given.is_dir():
+        root = _owner_of(given.resolve())
+        has_modules = any(_holds_a_module(folder) for folder in plugin_folders(root))
+        if has_modules or listed_modules(root) or usual_modules(root) or package_entry(root):
+            yield Target(path, root, SURFACE)
+
+
+def _owner_of(folder: Path) -> Path:
+    """The project or configuration folder that a `plugins` folder belongs to."""
+    if folder.name in PLUGIN_FOLDERS and folder.parent.name in (".opencode", "opencode"):
+        folder = folder.parent
+    return folder.parent if folder.name == ".opencode" else folder
+
+
+def _holds_a_module(folder: Path) -> bool:
+    return any(file.suffix in MODULE_SUFFIXES for file in folder.rglob("*"))
+
+
+def plugin_folders(root: Path) -> list[Path]:
+    config = root if root.name == "opencode" else root / ".opencode"
+    return [config / name for name in PLUGIN_FOLDERS if (config / name).is_dir()]
+
+
+def usual_modules(root: Path) -> list[Path]:
+    return [root / name for name in USUAL_NAMES if (root / name).is_file()]
+
+
+def listed_modules(root: Path) -> list[tuple[str, Path, Any]]:
+    """The configuration file, path and options of each local plugin in a `plugin` list."""
+    found = []
+    for file in CONFIG_FILES:
+        listed = read_object(root / file).get("plugin")
+        for entry in listed if isinstance(listed, list) else ():
+            spec, options, *_ = (*entry, None, None) if isinstance(entry, list) else (entry, None)
+            if isinstance(spec, str) and spec.startswith("."):
+                found.append((file, (root / file).parent / spec, options))
+    return found
+
+
+def package_entry(root: Path) -> Path | None:
+    """The module that the host loads from an npm package, if the package is a plugin."""
+    package = read_object(root / "package.json")
+    if "@opencode-ai/plugin" not in declared_packages(package):
+        return None
+    exports = package.get("exports")
+    entry = exports.get("./server") if isinstance(exports, dict) else None
+    entry = entry.get("import", entry.get("default")) if isinstance(entry, dict) else entry
+    entry = entry or package.get("main")
+    return root / entry if isinstance(entry, str) and entry.strip() else None
+
+
+def declared_packages(package: dict[str, Any]) -> set[str]:
+    tables = (table for key, table in package.items() if key.lower().endswith("dependencies"))
+    return {name for table in tables if isinstance(table, dict) for name in table}
+
+
+def read_object(file: Path) -> dict[str, Any]:
+    """A JSON or JSONC file. Empty if it is missing or holds anything else."""
+    try:
+        text = _JSONC_EXTRAS.sub(r"\1", file.read_text(encoding="utf-8-sig"))
+        value = json.loads(_TRAILING_COMMA.sub(r"\1", text))
+    except (OSError, ValueError, RecursionError):
+        return {}
+    return value if isinstance(value, dict) else {}

@@ -1,0 +1,117 @@
+// Time that skips ahead. When Bun has nothing left to wait for but timers, the next one fires at once.
+// So a plugin's deadline costs no real time, and a promise that nothing can settle is known to hang.
+import { AsyncLocalStorage } from "node:async_hooks"
+import { script } from "./record.ts"
+
+export const NEVER = 130_000 // the longest that the real host was seen to wait for a hook
+const PAUSE = 5_000
+const QUIET = 300
+
+interface Waiting {
+  at: number
+  fire: () => void
+}
+
+const real = { setTimeout, clearTimeout, now: performance.now.bind(performance), Date }
+const waiting = new Map<unknown, Waiting>()
+let skipped = 0
+let neverIdle = false
+
+export const busy = { count: 0 } // requests and event handlers that a pause waits for
+export const secondsSkipped = () => skipped / 1000
+const now = () => real.now() + skipped
+
+function schedule(callback: (...args: any[]) => void, delay: unknown, args: any[], repeats: boolean): any {
+  const ms = Math.max(Number(delay) || 0, repeats ? 1 : 0)
+  const inContext = AsyncLocalStorage.snapshot()
+  const fire = () => {
+    if (repeats) {
+      waiting.set(timer, { at: now() + ms, fire })
+      timer.refresh()
+    } else cancel(timer)
+    inContext(callback, ...args)
+  }
+  // It also runs in real time, for a plugin whose server or watcher never lets Bun go idle.
+  const timer = real.setTimeout(fire, ms).unref()
+  waiting.set(timer, { at: now() + ms, fire })
+  return timer
+}
+
+function cancel(timer: any): void {
+  const meant = typeof timer === "number" ? [...waiting.keys()].find((each) => Number(each) === timer) : timer
+  waiting.delete(meant)
+  real.clearTimeout(meant)
+}
+
+const after = (ms: unknown, callback: () => void) => schedule(callback, ms, [], false)
+
+function sleep(ms: unknown, value?: unknown, options?: { signal?: AbortSignal }): Promise<any> {
+  return new Promise((resolve, reject) => {
+    options?.signal?.addEventListener("abort", () => reject(options.signal?.reason))
+    after(ms instanceof real.Date ? ms.getTime() - Date.now() : ms, () => resolve(value))
+  })
+}
+
+function skipAhead(): void {
+  let next: Waiting | undefined
+  for (const each of waiting.values()) if (!next || each.at < next.at) next = each
+  if (!next) return
+  skipped += Math.max(0, next.at - now())
+  setImmediate(next.fire)
+}
+
+export function installClock(): void {
+  const timers = {
+    setTimeout: Object.assign((run: any, ms: unknown, ...args: any[]) => schedule(run, ms, args, false), {
+      [Symbol.for("nodejs.util.promisify.custom")]: sleep,
+    }),
+    setInterval: (run: any, ms: unknown, ...args: any[]) => schedule(run, ms, args, true),
+    clearTimeout: cancel,
+    clearInterval: cancel,
+  }
+  Object.assign(globalThis, timers)
+  if (script.usesLibraries) {
+    Object.assign(require("node:timers"), timers)
+    require("node:timers/promises").setTimeout = sleep
+  }
+  Object.assign(Bun, { sleep })
+  AbortSignal.timeout = (ms) => {
+    const controller = new AbortController()
+    after(ms, () => controller.abort(new DOMException("The operation timed out.", "TimeoutError")))
+    return controller.signal
+  }
+  performance.now = now
+  const wall = () => Math.round(real.Date.now() + skipped)
+  globalThis.Date = new Proxy(real.Date, {
+    construct: (date, args, kind) => Reflect.construct(date, args.length ? args : [wall()], kind),
+    get: (date, key) => (key === "now" ? wall : Reflect.get(date, key)),
+  })
+  process.on("beforeExit", skipAhead)
+}
+
+export class Hung extends Error {}
+
+/** The work's result. Rejects with Hung if nothing can settle it, or if it passes the limit in real time. */
+export function patiently<Value>(work: Value | Promise<Value>): Promise<Value> {
+  return new Promise((resolve, reject) => {
+    const never = after(NEVER, () => reject(new Hung("never")))
+    const limit = real.setTimeout(() => reject(new Hung("limit")), script.hookLimit * 1000).unref()
+    const stop = () => [never, limit].forEach(cancel)
+    Promise.resolve(work).then(resolve, reject).finally(stop)
+  })
+}
+
+/** The seconds in which the user reads the answer, and work that nobody awaits can finish. */
+export function pause(): Promise<void> {
+  return new Promise((resolve) => {
+    const start = real.now()
+    const end = () => ([over, poll].forEach(cancel), resolve())
+    const over = after(PAUSE, end)
+    const look = () => {
+      if (busy.count && real.now() - start < script.hookLimit * 1000) return void poll.refresh()
+      neverIdle = true
+      end()
+    }
+    const poll = real.setTimeout(look, neverIdle ? QUIET / 10 : QUIET).unref()
+  })
+}

@@ -1,0 +1,64 @@
+// Import each module, and call its exports by the host's rules.
+import { Stalled, awaited, begin, plugins } from "./dispatch.ts"
+import { type Data, note, script } from "./record.ts"
+import { watch } from "./watch.ts"
+
+type Factory = (context: Data, options: unknown) => unknown
+
+const kindOf = (value: unknown) => (value === null ? "null" : Array.isArray(value) ? "array" : typeof value)
+const isObject = (value: any): value is Data => kindOf(value) === "object"
+
+/** The factories by export name, or the rule that the module breaks and the export that breaks it. */
+function factoriesOf(exports: Data): Map<string, Factory> | [rule: string, name: string] {
+  const main = exports.default
+  if (isObject(main) && ("id" in main || "server" in main || "tui" in main)) {
+    if (main.server === undefined) return [typeof (main.setup ?? main.effect ?? main.tui) === "function" ? "other-api" : "no-server", "default"]
+    if (typeof main.server !== "function") return ["no-server", "default"]
+    if (main.tui !== undefined) return ["server-and-tui", "default"]
+    if (typeof main.id !== "string" || !main.id.trim()) {
+      if (main.id !== undefined || !script.isPackage) return ["no-id", "default"]
+    }
+    return new Map([["default", main.server.bind(main)]])
+  }
+  const factories = new Map<string, Factory>()
+  const seen = new Set<unknown>()
+  for (const [name, value] of Object.entries(exports)) {
+    if (seen.has(value)) continue
+    seen.add(value)
+    const factory = typeof value === "function" ? value : value?.server
+    if (typeof factory !== "function") return ["not-a-function", name]
+    factories.set(name, factory)
+  }
+  return factories
+}
+
+function keysOf(hooks: unknown, depth = 0): Data {
+  if (!isObject(hooks)) return {}
+  const inherited = Object.getPrototypeOf(hooks)
+  const methods = inherited && inherited !== Object.prototype ? Object.getOwnPropertyNames(inherited) : []
+  const names = [...Object.keys(hooks), ...methods.filter((name) => name !== "constructor")].slice(0, 200)
+  const isSchema = (value: any) => Boolean(value?._zod ?? value?._def) || (value?.type === "object" && isObject(value.properties))
+  const shape = (value: unknown) => (isSchema(value) ? "schema" : isObject(value) && depth < 2 ? keysOf(value, depth + 1) : kindOf(value))
+  return Object.fromEntries(names.map((name) => [name, shape(hooks[name])]))
+}
+
+async function loadModule(file: string, options: unknown, context: Data): Promise<void> {
+  const exports = await awaited(begin("import", { file, name: "" }), () => import(`${script.install}/${file}`))
+  const factories = factoriesOf(exports)
+  const names = Object.fromEntries(Object.entries(exports).map(([name, value]) => [name, kindOf(value)]))
+  note("module", { file, exports: names, refused: Array.isArray(factories) ? factories : [] })
+  for (const [name, factory] of Array.isArray(factories) ? [] : factories) {
+    const call = begin("factory", { file, name })
+    const hooks = await awaited(call, () => factory(watch(context, ["context"], call), options))
+    plugins.push({ origin: { file, name }, hooks })
+    note("plugin", { file, name, returned: kindOf(hooks), keys: keysOf(hooks) })
+  }
+}
+
+export async function load(context: Data): Promise<void> {
+  for (const { file, options } of script.modules) {
+    await loadModule(file, options ?? undefined, context).catch((error) => {
+      if (error instanceof Stalled) throw error
+    })
+  }
+}

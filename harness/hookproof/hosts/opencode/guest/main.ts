@@ -1,0 +1,72 @@
+// OpenCode, as far as a plugin can tell. Usage: bun main.ts SCRIPT.json
+import { config, createClient, started } from "./client.ts"
+import { installClock, pause } from "./clock.ts"
+import { Stalled, emit, notify } from "./dispatch.ts"
+import { load } from "./loader.ts"
+import { watchOutside } from "./outside.ts"
+import { provideMissingPackages, sampleArguments } from "./packages.ts"
+import { type Data, describe, frames, note, position, recorded, script } from "./record.ts"
+import { type Session, createSession, deleteSession } from "./state.ts"
+import { customTools } from "./tools.ts"
+import { type Turn, compact, prompt } from "./turn.ts"
+
+const exit = process.exit.bind(process)
+const named = new Map<string, Session>()
+
+const STEPS: Record<string, (step: any, session: Session) => unknown> = {
+  Open: (step) => named.set(step.session, createSession(step.session, step.title ? { title: step.title } : {}, !step.resumed)),
+  Turn: (step: Turn, session) => prompt(session, step),
+  Compact: (_, session) => compact(session),
+  Delete: (_, session) => deleteSession(session),
+  Publish(step, session) {
+    const { properties } = recorded(`event.${step.type}`)[0].event
+    emit(step.type, "sessionID" in properties ? { ...properties, sessionID: session.info.id } : properties)
+  },
+  async OwnTools(_, session) {
+    for (const [tool, { definition }] of customTools()) {
+      const calls = [{ tool, args: sampleArguments(definition?.args), recording: "" }]
+      await prompt(session, { parts: [{ type: "text", text: `Use ${tool}.` }], calls }).catch(() => {})
+    }
+  },
+  Exit: () => notify("dispose"),
+}
+
+async function attempt(work: () => unknown): Promise<boolean> {
+  try {
+    await work()
+    return true
+  } catch (error) {
+    note("failed", { step: position.step, how: error instanceof Stalled ? "stalls" : "fails" })
+    return false
+  }
+}
+
+async function start(): Promise<void> {
+  const { project, directory } = script
+  const serverUrl = new URL("http://localhost:4096")
+  const experimental_workspace = { register() {} }
+  await load({ client: createClient(), project, worktree: project.worktree, directory, experimental_workspace, serverUrl, $: Bun.$ })
+  await notify("config", config)
+  started.resolve()
+}
+
+async function play(): Promise<void> {
+  const steps: Data[] = (await attempt(start)) ? script.steps : []
+  for (const [index, step] of steps.entries()) {
+    Object.assign(position, { step: index, tool_call: -1 })
+    await attempt(() => STEPS[step.kind](step, named.get(step.session)!))
+    // A prompt follows its session's creation at once, and the host leaves without waiting for events.
+    if (step.kind !== "Open" && step.kind !== "Exit" && !step.last) await pause()
+  }
+  note("end", {})
+  exit(0)
+}
+
+Error.stackTraceLimit = 30
+process.on("unhandledRejection", (error) => note("stray", { error: describe(error) }))
+process.on("uncaughtException", (error) => note("stray", { error: describe(error) }))
+process.exit = (code) => (note("exit", { frames: frames() }), exit(code))
+installClock()
+watchOutside()
+provideMissingPackages()
+play()

@@ -1,0 +1,59 @@
+// One request to the model: the hooks that shape it, and the record of what it holds.
+import { Stalled, trigger } from "./dispatch.ts"
+import { type Data, copy, note, recorded, script } from "./record.ts"
+import { type Message, Rejected, type Session } from "./state.ts"
+
+export type Said = [role: string, text: string]
+type Purpose = "title" | "agent" | "compaction"
+
+/** The request was never made or was cut short. The session reports an error and goes idle. */
+export class ModelError extends Error {}
+
+const SYSTEM = "experimental.chat.system.transform"
+const HISTORY = "experimental.chat.messages.transform"
+// Plugins tell the requests apart by these openings.
+const OPENINGS = {
+  title: "You are a title generator.",
+  agent: "You are opencode, an interactive CLI tool.",
+  compaction: "You are a context summarization agent.",
+}
+
+export async function asModelError<Value>(work: Promise<Value>): Promise<Value> {
+  return work.catch((error) => {
+    throw error instanceof Stalled ? error : new ModelError(String(error?.message ?? error))
+  })
+}
+
+function* said({ info, parts }: Message): Generator<Said> {
+  if (!info || !Array.isArray(parts)) throw new Rejected(HISTORY, "a message needs `info` and `parts`")
+  if (!["user", "assistant"].includes(info.role)) {
+    return note("dropped", { hook: HISTORY, why: `a message with the role \`${info.role}\` is left out` })
+  }
+  const texts = parts.filter((part) => part.type === "text" && !part.ignored).map((part) => part.text)
+  const results = parts.filter((part) => part.type === "tool").map(({ state }) => state.output ?? state.error)
+  if (parts.length) yield [info.role, texts.join("\n")]
+  for (const result of results) yield ["tool", String(result)]
+}
+
+/** The conversation as the model gets it, after plugins have had their turn with a copy. */
+export async function history(messages: Message[], purpose: Purpose): Promise<Said[]> {
+  const shown = copy(messages)
+  await trigger(HISTORY, {}, { messages: shown }, purpose)
+  return shown.flatMap((message) => [...said(message)])
+}
+
+async function prepare(session: Session, user: Data, purpose: Purpose, messages: Said[]): Promise<void> {
+  const [{ model, provider }, sampling] = recorded("chat.params")
+  const own = [OPENINGS[purpose], `Working directory: ${script.directory}`, user.system].filter(Boolean).join("\n")
+  const system = [own]
+  const sessionID = session.info.id
+  await trigger(SYSTEM, { sessionID, model }, { system }, purpose)
+  if (system.length > 2 && system[0] === own) system.splice(1, Infinity, system.slice(1).join("\n"))
+  const input = { sessionID, agent: purpose === "agent" ? user.agent : purpose, model, provider, message: copy(user) }
+  await trigger("chat.params", input, { temperature: undefined, topP: undefined, topK: undefined, ...sampling }, purpose)
+  await trigger("chat.headers", { ...input }, { headers: {} }, purpose)
+  if (system.some((entry) => typeof entry !== "string")) throw new Rejected(SYSTEM, "an entry of `system` is not a string")
+  note("request", { purpose, session: sessionID, system, messages })
+}
+
+export const request = (...details: Parameters<typeof prepare>) => asModelError(prepare(...details))

@@ -1,0 +1,98 @@
+// A tool call. Built-in and MCP tools give their recorded results, and a plugin's own tools really run.
+import { Stalled, awaited, begin, emit, plugins, trigger } from "./dispatch.ts"
+import { type Data, fs, note, recorded, script } from "./record.ts"
+import { type Message, type Session, newId, savePart } from "./state.ts"
+
+export interface ToolCall {
+  tool: string
+  args: Data
+  recording: string
+  result?: string
+  fails?: boolean
+  asks?: boolean
+  inner?: ToolCall[]
+}
+
+type Delegate = (parent: Session, args: Data, call: ToolCall) => Promise<{ child: string; answer: string }>
+
+export function customTools(): Map<string, { origin: (typeof plugins)[number]["origin"]; definition: any }> {
+  const entries = plugins.flatMap(({ origin, hooks }) =>
+    Object.entries(hooks.tool ?? {}).map(([name, definition]) => [name, { origin, definition }] as const),
+  )
+  return new Map(entries)
+}
+
+export async function offerTools(): Promise<void> {
+  const custom = [...customTools()].map(([name, { definition }]) => [name, definition.description])
+  for (const [toolID, description] of [...script.offeredTools.map((name: string) => [name, `The ${name} tool.`]), ...custom]) {
+    await trigger("tool.definition", { toolID }, { description, parameters: {}, jsonSchema: undefined }, toolID)
+  }
+}
+
+async function runCustom(tool: string, args: Data, message: Message, callID: string): Promise<Data> {
+  const { origin, definition } = customTools().get(tool)!
+  const { id: messageID, sessionID, agent } = message.info
+  const places = { directory: script.directory, worktree: script.project.worktree }
+  const context = { sessionID, messageID, callID, agent, ...places, abort: new AbortController().signal, metadata() {}, async ask() {} }
+  const call = begin("execute", origin, tool, sessionID)
+  const result = await awaited(call, () => definition.execute(args, context))
+  const output = typeof result === "string" ? result : result?.output
+  if (typeof output === "string") return { title: result.title ?? "", output, metadata: { ...result.metadata, truncated: false } }
+  note("rejected", { call: call.id, hook: "execute", why: result && typeof result === "object" ? "an object with no `output` text" : String(result) })
+  throw new Error("the host cannot read the tool's result")
+}
+
+function changeFile(path: unknown, text: unknown): void {
+  const file = require("node:path").resolve(script.directory, String(path))
+  try {
+    if (fs.realpathSync(require("node:path").dirname(file)).startsWith(script.directory)) fs.writeFileSync(file, String(text), { flag: "wx" })
+  } catch {} // it exists, or a probe named a path that cannot
+  emit("file.edited", { file })
+  emit("file.watcher.updated", { file, event: "change" })
+}
+
+async function runRecorded(call: ToolCall, args: Data, session: Session, part: Data, delegate: Delegate): Promise<Data> {
+  const result = recorded(call.recording)[1]
+  const { sessionID, callID, messageID } = part
+  if (call.asks) {
+    const asked = { ...recorded("event.permission.asked")[0].event.properties, id: newId("per"), sessionID, tool: { messageID, callID } }
+    emit("permission.asked", asked)
+    emit("permission.replied", { sessionID, requestID: asked.id, reply: "once" })
+  }
+  if (call.tool === "bash") await trigger("shell.env", { cwd: script.directory, sessionID, callID }, { env: {} })
+  note("ran", { tool: call.tool, args })
+  if (call.fails) throw new Error("The tool failed.")
+  if (call.tool === "write" || call.tool === "edit") changeFile(args.filePath, args.content ?? args.newString)
+  if (call.tool === "todowrite") emit("todo.updated", { sessionID, todos: args.todos })
+  if (call.tool === "task") {
+    const { child, answer } = await delegate(session, args, call)
+    const output = `<task id="${child}" state="completed">\n<task_result>\n${answer}\n</task_result>\n</task>`
+    return { title: args.description, metadata: { ...result.metadata, parentSessionId: sessionID, sessionId: child }, output }
+  }
+  if (call.result == null) return result
+  if (result.content) return { ...result, content: [{ type: "text", text: call.result }] }
+  return { ...result, output: call.result, metadata: { ...result.metadata, ...(call.tool === "bash" && { output: call.result }) } }
+}
+
+export async function callTool(call: ToolCall, session: Session, message: Message, delegate: Delegate): Promise<void> {
+  const { tool } = call
+  const isCustom = customTools().has(tool)
+  const args = { ...(isCustom ? {} : recorded(call.recording)[0].args), ...call.args }
+  const part = savePart(message, { type: "tool", tool, callID: newId("call"), state: { status: "pending", input: {}, raw: "" } })
+  const input = { tool, sessionID: part.sessionID, callID: part.callID }
+  const start = Date.now()
+  let state: Data
+  try {
+    await trigger("tool.execute.before", input, { args }, tool)
+    savePart(message, { ...part, state: { status: "running", input: args, time: { start } } })
+    const result = await (isCustom ? runCustom(tool, args, message, part.callID) : runRecorded(call, args, session, part, delegate))
+    const isMcp = "content" in result
+    await trigger("tool.execute.after", { ...input, args }, result, tool)
+    const text = (items: Data[]) => items.filter(({ type }) => type === "text").map((item) => item.text).join("\n\n")
+    state = { status: "completed", title: result.title ?? "", metadata: result.metadata ?? {}, output: isMcp ? text(result.content) : result.output }
+  } catch (error: any) {
+    if (error instanceof Stalled) throw error
+    state = { status: "error", error: String(error?.message ?? error) }
+  }
+  savePart(message, { ...part, state: { ...state, input: args, time: { start, end: Date.now() } } })
+}

@@ -1,0 +1,52 @@
+"""Follow a module's imports to the plugin's other files, and name the packages that it needs."""
+
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from hookproof.core.errors import UsageError
+from hookproof.hosts.opencode.discover import MODULE_SUFFIXES
+
+MOST_MODULES = 2000
+_SPECIFIER = re.compile(r"""(?:\bfrom|\bimport|\brequire)\s*\(?\s*["']([^"'\s]+)["']""")
+_TYPE_IMPORT = re.compile(r"""\b(?:import|export)\s+type\b[^"';]*["'][^"']+["']""")
+
+
+def specifiers(text: str) -> list[str]:
+    return _SPECIFIER.findall(_TYPE_IMPORT.sub("", text))
+
+
+def package_of(specifier: str) -> str:
+    return "/".join(specifier.split("/")[: 2 if specifier.startswith("@") else 1])
+
+
+def resolve(path: Path) -> Path | None:
+    """As Bun does: with or without a suffix, `.js` for `.ts`, or a folder's index."""
+    name = os.path.normpath(path)
+    stem = re.sub(r"\.[mc]?jsx?$", "", name)
+    candidates = (
+        name,
+        *(f"{base}{suffix}" for base in (stem, f"{name}/index") for suffix in MODULE_SUFFIXES),
+    )
+    return next((Path(candidate) for candidate in candidates if os.path.isfile(candidate)), None)
+
+
+def closure(entries: Iterable[Path]) -> dict[Path, str]:
+    """The text of each file that the entries reach by relative imports."""
+    texts: dict[Path, str] = {}
+    pending = list(entries)
+    while pending and len(texts) < MOST_MODULES:
+        if (file := pending.pop(0)) in texts:
+            continue
+        try:
+            texts[file] = file.read_bytes().decode(errors="replace")
+        except OSError as error:
+            raise UsageError(f"cannot read {file}: {error.strerror}") from None
+        pending += imported_by(file, texts[file])
+    return texts
+
+
+def imported_by(file: Path, text: str) -> list[Path]:
+    relative = (name for name in specifiers(text) if name.startswith("."))
+    return [found for name in relative if (found := resolve(file.parent / name))]

@@ -1,0 +1,148 @@
+"""An OpenCode plugin on disk: the modules that the host would import, and those that it would miss."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from hookproof.core.config import FILE, read_config
+from hookproof.core.errors import UsageError
+from hookproof.core.lazy import lazy
+from hookproof.core.results import Target
+from hookproof.hosts.opencode import discover, imports
+from hookproof.hosts.opencode.facts import HOOKS
+from hookproof.hosts.opencode.shipment import base_of, shipment_of
+from hookproof.sandbox.files import Shipment
+from hookproof.source.syntax import Script
+
+SCANNED_SUFFIXES = (".ts", ".js")
+_DOTTED_HOOKS = "|".join(re.escape(hook) for hook in HOOKS if "." in hook)
+_PLUGIN_SIGNS = re.compile(rf"@opencode-ai/plugin|{_DOTTED_HOOKS}|\bevent\b\s*[:(]\s*(async|\(|\{{)")
+_TEST_FILE = re.compile(r"[._](test|spec|d)\.\w+$|/(__tests__|tests?|node_modules)/")
+
+
+@dataclass(frozen=True)
+class Module:
+    path: Path
+    options: Any = None
+
+
+@dataclass(frozen=True)
+class Missed:
+    """A plugin that the host does not find. `file` is where to say so."""
+
+    file: Path
+    name: str
+    why: str  # suffix, subfolder or absent
+
+
+def is_test(file: str) -> bool:
+    return bool(_TEST_FILE.search(f"/{file}"))
+
+
+class Plugin:
+    """Files are named from `base`, which lies above the target's folder if the code reaches out of it."""
+
+    def __init__(self, target: Target) -> None:
+        self.target = target
+        root, entry = target.root, target.entry
+        self.config = read_config(entry.parent if entry and (entry.parent / FILE).exists() else root)
+        self.missed: list[Missed] = []
+        self.is_package = False
+        self.modules = list({module.path: module for module in self._find()}.values())
+        self._texts = imports.closure(module.path for module in self.modules)
+        self.missed += self._overlooked()
+        self.base = base_of(root, self._texts)
+        self.is_project = self.base == root and (root / ".opencode").is_dir()
+
+    def _find(self) -> Iterator[Module]:
+        root, entry = self.target.root, self.target.entry
+        if entry:
+            yield Module(entry)
+            return
+        scanned = [file for folder in discover.plugin_folders(root) for file in sorted(folder.iterdir())]
+        files = [file for file in scanned if file.suffix in SCANNED_SUFFIXES and file.is_file()]
+        listed = discover.listed_modules(root)
+        if not files and not listed and not (files := discover.usual_modules(root)):
+            files = self._package_entry()
+        yield from map(Module, files)
+        for config, path, options in listed:
+            if found := imports.resolve(path / discover.read_object(path / "package.json").get("main", "")):
+                yield Module(found, options)
+            else:
+                self.missed.append(
+                    Missed(root / config, os.path.relpath(path, (root / config).parent), "absent")
+                )
+
+    def _package_entry(self) -> list[Path]:
+        if not (entry := discover.package_entry(self.target.root)):
+            return []
+        if not (found := imports.resolve(entry)):
+            raise UsageError(
+                f"package.json names {entry}, which is missing: build it, or name the source module"
+            )
+        self.is_package = True
+        return [found]
+
+    def _overlooked(self) -> Iterator[Missed]:
+        listed = {imports.resolve(path) for _, path, _ in discover.listed_modules(self.target.root)}
+        entry = self.target.entry
+        for folder in discover.plugin_folders(self.target.root):
+            if entry:
+                files = [entry] if entry.parent == folder and entry.suffix not in SCANNED_SUFFIXES else []
+            else:
+                files = [file for file in sorted(folder.rglob("*")) if file not in self._texts]
+            for file in files:
+                name = file.relative_to(folder).as_posix()
+                is_code = file.suffix in discover.MODULE_SUFFIXES and file.is_file() and not is_test(name)
+                if is_code and file not in listed and looks_like_a_plugin(file.read_text(errors="replace")):
+                    yield Missed(file, name, "suffix" if file.parent == folder else "subfolder")
+
+    def name_of(self, path: Path) -> str:
+        return Path(os.path.relpath(path, self.base)).as_posix()
+
+    def shown(self, file: str) -> str:
+        """A file as reports name it."""
+        return Path(os.path.relpath(self.base / file, self.target.root)).as_posix()
+
+    @lazy
+    def shipment(self) -> Shipment:
+        return shipment_of(self.base, self._texts)
+
+    @lazy
+    def scripts(self) -> dict[str, Script]:
+        code = {self.name_of(file): text for file, text in self._texts.items() if file.suffix != ".json"}
+        return {
+            name: Script(name, "typescript" if name.endswith("ts") else "javascript", text)
+            for name, text in code.items()
+        }
+
+    @lazy
+    def text(self) -> str:
+        return "\n".join(self._texts.values())
+
+    @lazy
+    def packages(self) -> set[str]:
+        """All that it imports by name, built-in modules included."""
+        return {imports.package_of(name) for name in imports.specifiers(self.text) if name[0] not in "./"}
+
+    @lazy
+    def package_folders(self) -> list[Path]:
+        """The folders whose package.json and node_modules its modules see."""
+        above = (folder for file in self._texts for folder in file.parents)
+        return [
+            f for f in dict.fromkeys(above) if (f / "node_modules").is_dir() or (f / "package.json").is_file()
+        ]
+
+    def is_helper(self, file: str) -> bool:
+        """The host imports it only because of where it lies: it is a test, or another module's library."""
+        path = self.base / file
+        is_imported = any(path in imports.imported_by(other, text) for other, text in self._texts.items())
+        is_library = is_imported and not looks_like_a_plugin(self._texts[path])
+        return len(self.modules) > 1 and (is_test(file) or is_library)
+
+
+def looks_like_a_plugin(text: str) -> bool:
+    return bool(re.search(r"\bexports?\b", text) and _PLUGIN_SIGNS.search(text))

@@ -1,0 +1,53 @@
+"""The `hookproof fire` command line that repeats one call."""
+
+import json
+from collections.abc import Iterator
+from shlex import join
+
+from hookproof.hosts.opencode import facts
+from hookproof.hosts.opencode.scenario import Turn, World
+from hookproof.hosts.opencode.trace import Call, Trace
+
+LOAD = "load"  # what `fire` calls the import and the factories
+
+
+def rerun_command(path: str, trace: Trace, call: Call | None) -> str | None:
+    if trace.scenario.world.responder:
+        return None
+    return join(["hookproof", "fire", path, *_event(trace, call), *_world(trace.scenario.world)])
+
+
+def _event(trace: Trace, call: Call | None) -> Iterator[str]:
+    if call is None or call.hook in ("import", "factory"):
+        yield LOAD
+        return
+    yield {"event": call.about, "execute": facts.AFTER}.get(call.hook, call.hook)
+    step, tool_call = trace.step_of(call), trace.tool_call_of(call)
+    if call.hook in (facts.BEFORE, facts.AFTER, "execute"):
+        yield from ("--tool", call.about)
+        if tool_call and tool_call.tool == call.about:
+            yield from ("--recording", tool_call.variant) if tool_call.variant else ()
+            for key, value in tool_call.args.items():
+                yield from _set(f"args.{key}", value)
+            if tool_call.result and call.hook == facts.AFTER and call.about != "task":
+                yield from _set("output" if call.about in facts.TOOLS else "content.0.text", tool_call.result)
+    elif call.hook == facts.MESSAGE and isinstance(step, Turn):
+        first = step.parts[0]
+        yield from _set("parts.0.text", first) if isinstance(first, str) else ("--recording", "file")
+
+
+def _set(key: str, value: object) -> tuple[str, str]:
+    return "--set", f"{key}={value if isinstance(value, str) else json.dumps(value)}"
+
+
+def _world(world: World) -> Iterator[str]:
+    usual = World()
+    if world.project != usual.project:
+        yield from ("--project", world.project)
+    if not world.spaced:
+        yield from ("--layout", "no-space")
+    if world.service != usual.service:
+        yield from (
+            "--service",
+            world.service.name + (f"@{world.service.after}" if world.service.after else ""),
+        )

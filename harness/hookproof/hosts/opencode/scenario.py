@@ -1,0 +1,114 @@
+"""Scenarios as data: what the user and the model do, and the world that they do it in."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from hookproof.fakes.binaries import FakeBinary
+from hookproof.fakes.http import Behaviour, Responder
+from hookproof.sandbox.project import ProjectKind
+
+MAIN = "main"
+IMAGE = {
+    "type": "file",
+    "mime": "image/png",
+    "filename": "a.png",
+    "url": "data:image/png;base64,iVBORw0KGgo=",
+}
+
+
+@dataclass(frozen=True)
+class World:
+    spaced: bool = True  # the paths of the plugin and the project hold a space
+    project: ProjectKind = ProjectKind.COMMITTED
+    project_name: str = "project"
+    origin: str | None = None  # the URL of the project's remote
+    service: Behaviour = field(default_factory=Behaviour)
+    responder: Responder | None = None  # a service with a mind of its own, in place of `service`
+    ports: Sequence[int] = ()  # where else the service listens, for clients that cannot be steered
+    env: Mapping[str, str] = field(default_factory=dict)  # `{bin}` in a value is the fake programs' folder
+    binaries: Sequence[FakeBinary] = ()
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    """The recorded call of a tool, with some arguments replaced. A name that is not built in is an MCP tool."""
+
+    tool: str
+    args: Mapping[str, Any] = field(default_factory=dict)
+    result: str | None = None  # for `task`, the sub-agent's answer
+    variant: str = ""
+    fails: bool = False
+    asks: bool = False  # the user is asked for permission, and gives it
+    inner: Sequence["ToolCall"] = ()  # the sub-agent's calls
+
+
+@dataclass(frozen=True)
+class Open:
+    session: str = MAIN
+    title: str | None = None  # without one, the first prompt makes a title request
+    resumed: bool = False  # it began before the host did, so no event announces it
+
+
+@dataclass(frozen=True)
+class Turn:
+    parts: Sequence[str | Mapping[str, Any]]
+    calls: Sequence[ToolCall] = ()
+    session: str = MAIN
+    reply: str = "Done."
+    command: str | None = None
+    overflows: bool = False  # the context fills up, so the host compacts by itself
+    fails: bool = False  # the provider gives an error
+    last: bool = False  # `opencode run`: the host exits as soon as the turn ends
+
+
+@dataclass(frozen=True)
+class Compact:
+    session: str = MAIN
+
+
+@dataclass(frozen=True)
+class Delete:
+    session: str = MAIN
+
+
+@dataclass(frozen=True)
+class Publish:
+    """One recorded event, alone."""
+
+    type: str
+    session: str = MAIN
+
+
+@dataclass(frozen=True)
+class OwnTools:
+    """The model calls each tool that the plugin registers, with arguments made from its schema."""
+
+    session: str = MAIN
+
+
+@dataclass(frozen=True)
+class Exit:
+    pass
+
+
+Step = Open | Turn | Compact | Delete | Publish | OwnTools | Exit
+
+
+@dataclass(frozen=True)
+class Focus:
+    """One hook call whose arguments are shown, with some fields replaced."""
+
+    hook: str
+    about: str  # the tool or event type, if any
+    step: int
+    fields: Sequence[tuple[Sequence[str], Any]] = ()
+
+
+@dataclass(frozen=True)
+class Scenario:
+    name: str
+    steps: Sequence[Step]
+    world: World = field(default_factory=World)
+    focus: Focus | None = None
+    keeps_files: bool = False  # the trace holds what the plugin wrote

@@ -1,0 +1,152 @@
+"""Lay out a scenario's world, and write the script that the guest plays."""
+
+import json
+import os
+import re
+from contextlib import suppress
+from dataclasses import asdict, dataclass, fields, is_dataclass
+from pathlib import Path
+from typing import Any
+
+from hookproof.fakes.binaries import install_binaries
+from hookproof.hosts.opencode import facts
+from hookproof.hosts.opencode.plugin import Plugin
+from hookproof.hosts.opencode.scenario import Scenario, ToolCall, Turn, World
+from hookproof.sandbox.box import GUEST
+from hookproof.sandbox.notes import tracing_environment
+from hookproof.sandbox.project import GIT_IDENTITY, ProjectKind, Projects, set_origin
+from hookproof.sandbox.toolchain import Toolchain
+
+_STAND_INS = {"@opencode-ai/plugin": ("@opencode-ai/plugin", "@opencode-ai/plugin/tool"), "zod": ("zod",)}
+_PLAIN_BUILTINS = {"fs", "path", "os", "url", "crypto", "util", "bun"}
+_OFFERED_TOOLS = ("bash", "read", "glob", "grep", "edit", "write", "task", "webfetch", "todowrite", "skill")
+
+
+@dataclass(frozen=True)
+class Places:
+    world: Path
+    home: Path
+    project: Path
+    install: Path  # the copy of the plugin's base
+
+    @property
+    def notes(self) -> Path:
+        return self.world / "notes"
+
+    @property
+    def records(self) -> Path:
+        return self.world / "host/records.jsonl"
+
+    def stand_ins(self) -> dict[str, str]:
+        named = {"<plugin>": self.install, "<project>": self.project, "~": self.home, "<scratch>": self.world}
+        return {name: str(path) for name, path in named.items() if name != "<plugin>" or path != self.project}
+
+
+def lay_out(folder: Path, plugin: Plugin, world: World, projects: Projects) -> Places:
+    home = folder / "home"
+    project = home / ("my work" if world.spaced else "work") / world.project_name
+    installed = home / ".config/opencode" / ("my plugins" if world.spaced else "plugins")
+    places = Places(folder, home, project, project if plugin.is_project else installed)
+    for needed in (
+        home / ".config/opencode",
+        folder / "tmp",
+        folder / "bin",
+        places.notes,
+        places.records.parent,
+    ):
+        needed.mkdir(parents=True)
+    can_see_git = _uses_libraries(plugin) or re.search(r"(?i)git|spawn|\$`", plugin.text)
+    projects.create(world.project if can_see_git else ProjectKind.NO_GIT, project)
+    set_origin(project, world.origin)
+    plugin.shipment.copy_to(places.install)
+    _link_packages(plugin, places)
+    (home / ".gitconfig").write_text(GIT_IDENTITY)
+    return places
+
+
+def installed_packages(plugin: Plugin) -> dict[Path, Path]:
+    """Each node_modules that the plugin sees, by the folder that holds it, innermost first."""
+    found = {folder: folder / "node_modules" for folder in plugin.package_folders}
+    return {folder: path.resolve() for folder, path in found.items() if path.is_dir()}
+
+
+def _link_packages(plugin: Plugin, places: Places) -> None:
+    outside = iter(folder for folder in places.install.parents if folder.is_relative_to(places.world))
+    for folder, packages in installed_packages(plugin).items():
+        inside = folder.is_relative_to(plugin.base)
+        with suppress(OSError, StopIteration):
+            holder = places.install / folder.relative_to(plugin.base) if inside else next(outside)
+            (holder / "node_modules").symlink_to(packages)
+
+
+def environment(places: Places, world: World, toolchain: Toolchain) -> dict[str, str]:
+    """Built from nothing: no variable of the user's reaches the plugin."""
+    programs = places.world / "bin"
+    install_binaries(programs, toolchain, world.binaries, records_jq=False)
+    return {
+        **toolchain.environment(places.world, places.home),
+        **tracing_environment(places.world),
+        "HOOKPROOF_NOTES": str(places.notes),
+        "AGENT": "1",
+        "OPENCODE": "1",
+        "OPENCODE_PID": "1",
+        "BUN_RUNTIME_TRANSPILER_CACHE_PATH": "0",
+        "DO_NOT_TRACK": "1",
+        **{name: value.replace("{bin}", str(programs)) for name, value in world.env.items()},
+    }
+
+
+def _uses_libraries(plugin: Plugin) -> bool:
+    return not {name.removeprefix("node:") for name in plugin.packages} <= {*_PLAIN_BUILTINS, *_STAND_INS}
+
+
+def write_script(plugin: Plugin, scenario: Scenario, places: Places) -> Path:
+    project = facts.recorded("init")[0]["project"] | {"worktree": str(places.project)}
+    if scenario.world.project == ProjectKind.NO_GIT:
+        project = {key: value for key, value in project.items() if key != "vcs"} | {
+            "id": "global",
+            "worktree": "/",
+        }
+    installed = installed_packages(plugin).values()
+    absent = (name for name in _STAND_INS if not any(os.path.isdir(folder / name) for folder in installed))
+    script = {
+        "records": str(places.records),
+        "payloads": str(facts.PAYLOADS),
+        "sockets": str(GUEST / "sockets.cjs"),
+        "install": str(places.install),
+        "home": str(places.home),
+        "directory": str(places.project),
+        "project": project,
+        "modules": [{"file": plugin.name_of(m.path), "options": m.options} for m in plugin.modules],
+        "isPackage": plugin.is_package,
+        "standIns": [specifier for name in absent for specifier in _STAND_INS[name]],
+        # Watching Node's own modules means loading them, which would double the start of most plugins.
+        "usesLibraries": _uses_libraries(plugin),
+        "usesStreams": bool(re.search(r"\bstd(out|err)\s*[.?!]", plugin.text)),
+        "hookLimit": plugin.config.hook_limit,
+        "hooks": facts.HOOKS,
+        "offeredTools": _OFFERED_TOOLS,
+        "clientMethods": facts.CLIENT_METHODS,
+        "focus": scenario.focus and asdict(scenario.focus),
+        "steps": scenario.steps,
+    }
+    path = places.records.with_name("script.json")
+    path.write_text(
+        json.dumps(script, default=_as_data).replace("<project>", json.dumps(str(places.project))[1:-1])
+    )
+    return path
+
+
+def _as_data(value: Any) -> dict[str, Any]:
+    assert is_dataclass(value)
+    data = {"kind": type(value).__name__} | {key.name: getattr(value, key.name) for key in fields(value)}
+    if isinstance(value, Turn):
+        data["parts"] = [
+            {"type": "text", "text": part} if isinstance(part, str) else part for part in value.parts
+        ]
+    if isinstance(value, ToolCall):
+        name = ".".join(filter(None, (facts.AFTER, value.tool, value.variant)))
+        data["recording"] = (
+            name if value.tool in facts.TOOLS and facts.is_recorded(name) else f"{facts.AFTER}.mcp"
+        )
+    return data

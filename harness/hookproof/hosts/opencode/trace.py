@@ -1,0 +1,158 @@
+"""The record of one scenario, read from what the guest wrote."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, fields
+from typing import Any, Self
+
+from hookproof.fakes.http import Request, is_local
+from hookproof.fakes.network import connections
+from hookproof.hosts.opencode.scenario import Scenario, Step, ToolCall, Turn
+from hookproof.sandbox.notes import Frame, Notes
+from hookproof.sandbox.supervise import Completed
+
+_SPAWN_MARK = re.compile(r"\0(\d+)\0")
+
+
+@dataclass(frozen=True)
+class Error:
+    name: str
+    message: str
+    code: str
+    stderr: str  # of the shell command that failed
+    specifier: str  # the import that failed
+    frames: Sequence[Frame]
+
+
+@dataclass(eq=False)
+class Call:
+    """One call into the plugin: a hook, or else `import`, `factory`, or `execute` of its own tool."""
+
+    hook: str
+    about: str  # the tool, the event type, or the purpose of the model request
+    session: str
+    file: str
+    name: str  # of the export
+    step: int
+    tool_call: int
+    ending: str = "pending"  # returned, threw, threw at once, never, or limit
+    waited: float = 0  # seconds that it slept or waited for a deadline
+    error: Error | None = None
+    added: Sequence[str] = ()  # text that it put where the host looks
+    notes: list["Note"] = field(default_factory=list)
+
+    def noted(self, kind: str) -> list["Note"]:
+        return [note for note in self.notes if note.kind == kind]
+
+
+@dataclass(frozen=True)
+class Note:
+    """Something that happened. The kinds and their details are those of `note(...)` in the guest."""
+
+    kind: str
+    call: Call | None
+    details: Mapping[str, Any]
+
+    def __getitem__(self, key: str) -> Any:
+        return self.details[key]
+
+    @property
+    def frames(self) -> list[Frame]:
+        return [(file, line) for file, line in self.details.get("frames", ())]
+
+
+@dataclass(frozen=True)
+class ModelRequest:
+    purpose: str  # title, agent or compaction
+    session: str
+    system: Sequence[str]
+    messages: Sequence[Sequence[str]]  # role and text
+
+    @property
+    def text(self) -> str:
+        return "\n".join([*self.system, *(text for _, text in self.messages)])
+
+
+@dataclass(eq=False)
+class Trace:
+    scenario: Scenario
+    completed: Completed
+    requests: Sequence[Request]
+    programs: Notes  # what the programs that the plugin started did
+    files: Mapping[str, bytes]
+    places: Mapping[str, str]  # stand-in: scratch path, innermost first
+    calls: list[Call] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
+
+    def read(self, lines: Iterable[str]) -> Self:
+        """The plugin could write to the file too, so whatever does not fit is passed over."""
+        for line in lines:
+            with suppress(ValueError, KeyError, TypeError, IndexError, AttributeError):
+                self._add(json.loads(line))
+        return self
+
+    def _add(self, record: dict[str, Any]) -> None:
+        kind, number = record.pop("kind"), record.pop("call", None)
+        if kind == "call":
+            self.calls.append(Call(**record))
+            return
+        call = None if number is None else self.calls[number]
+        if record.get("error"):
+            frames = [(file, line) for file, line in record["error"]["frames"]]
+            record["error"] = Error(**{**record["error"], "frames": frames})
+        if call and kind == "done":
+            call.ending, call.waited, call.error = record["ending"], record["waited"], record.get("error")
+        elif call and kind == "added":
+            call.added = [text for text in record["texts"] if text]
+        else:
+            self.notes.append(note := Note(kind, call, record))
+            if call:
+                call.notes.append(note)
+
+    def noted(self, kind: str) -> list[Note]:
+        return [note for note in self.notes if note.kind == kind]
+
+    @property
+    def model(self) -> list[ModelRequest]:
+        keys = [key.name for key in fields(ModelRequest)]
+        return [ModelRequest(*(note[key] for key in keys)) for note in self.noted("request")]
+
+    def session(self, name: str) -> str:
+        """The id of the first session with this name in the scenario; a sub-agent's is named `child`."""
+        return next((str(note["id"]) for note in self.noted("session") if note["name"] == name), "")
+
+    @property
+    def calls_a_local_service(self) -> bool:
+        hosts = [note["host"] for note in self.noted("connect")] + [r.host for r in self.requests]
+        uses_curl = any(is_local(aim.host) for aim in connections(self.programs))
+        return uses_curl or any(map(is_local, hosts))
+
+    def step_of(self, call: Call) -> Step | None:
+        return self.scenario.steps[call.step] if call.step >= 0 else None
+
+    def tool_call_of(self, call: Call) -> ToolCall | None:
+        step = self.step_of(call)
+        return (
+            step.calls[call.tool_call]
+            if isinstance(step, Turn) and 0 <= call.tool_call < len(step.calls)
+            else None
+        )
+
+    def printed(self) -> list[tuple[Note | None, str]]:
+        """Text for the terminal, each with the note of the statement or program that wrote it, if known."""
+        spawns = {str(note["number"]): note for note in self.noted("spawn")}
+        found: list[tuple[Note | None, str]] = [(note, note["text"]) for note in self.noted("print")]
+        for stream in (self.completed.stdout, self.completed.stderr):
+            pieces = ["", *_SPAWN_MARK.split(stream)]
+            found += [
+                (spawns.get(mark), text) for mark, text in zip(pieces[::2], pieces[1::2], strict=True) if text
+            ]
+        return found
+
+    def masked(self, text: str) -> str:
+        """`text` with stand-ins for the scratch paths, which differ from run to run."""
+        for stand_in, path in self.places.items():
+            text = text.replace(path, stand_in)
+        return text
