@@ -17,7 +17,7 @@ pytestmark = needs_bun
 
 ROWS = json.loads((facts.FOLDER / "recordings/behaviour.json").read_text())
 PRELUDE = """const note = (text) => console.log(text)
-const make = (n) => async () => { note("init " + n); return { "chat.message": async () => note("hook " + n) } }
+const make = (n) => async () => (note("init " + n), { "chat.message": async () => note("hook " + n) })
 """
 CALLS = {"bash": "bash", "mcp": facts.MCP_TOOL, "task": "task", "greet": "greet"}
 
@@ -40,7 +40,9 @@ def summary(request, commands):
         return role + "".join(f"[{mark}]" for mark in re.findall(r"MARK_([A-Z])", text))
 
     messages = [*(("system", text) for text in request.system), *request.messages]
-    return " ".join(marks(*message) for message in messages) + ("" if request.purpose == "agent" else " (no tools)")
+    return " ".join(marks(*message) for message in messages) + (
+        "" if request.purpose == "agent" else " (no tools)"
+    )
 
 
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: row["name"])
@@ -59,11 +61,13 @@ def test_each_recorded_behaviour(row, lab, tmp_path):
     commands = "".join(note["args"].get("command", "") for note in trace.noted("ran"))
     assert [summary(request, commands) for request in trace.model] == row["requests"]
     # The v2 API is not simulated.
-    assert [note["text"].strip() for note in trace.noted("print")] == [n for n in row["notes"] if n != "init setup"]
+    assert [note["text"].strip() for note in trace.noted("print")] == [
+        n for n in row["notes"] if n != "init setup"
+    ]
 
 
 def test_the_order_and_the_fields_of_a_whole_session(lab, tmp_path):
-    module = f"""const shape = (value) => Object.keys(value ?? {{}}).filter((key) => value[key] !== undefined).sort()
+    module = f"""const shape = (value) => Object.keys(JSON.parse(JSON.stringify(value ?? {{}}))).sort()
     const log = (hook) => async (input, output) => {{
       const {{ type, properties }} = input?.event ?? {{}}
       console.log(JSON.stringify([type ?? hook, shape(properties ?? input), shape(output)]))

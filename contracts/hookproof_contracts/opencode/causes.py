@@ -63,7 +63,10 @@ class Throw:
     def sentence(self) -> str:
         said = excerpt(f"{self.error.name}: {self.error.message} {self.error.stderr}", 200)
         if self.is_stray:
-            return f"{subject(self.call)} starts work that nobody awaits, and it throws ({said}), so {_CONSEQUENCES['event']}."
+            return (
+                f"{subject(self.call)} starts work that nobody awaits, and it throws ({said}), "
+                f"so {_CONSEQUENCES['event']}."
+            )
         assert self.call
         at_once = self.call.ending == "threw at once"
         then = "the session stalls" if at_once else _CONSEQUENCES.get(self.hook, "the prompt fails")
@@ -71,10 +74,10 @@ class Throw:
 
 
 def throws(study: Study) -> Iterator[Throw | Finding]:
-    """Errors that are the plugin's, and a `skip` for those that are the sandbox's. Unmet needs are left out."""
+    """Errors that are the plugin's, and a `skip` for the sandbox's. Unmet needs are left out."""
     for trace in study.traces:
         for call, error in errors(trace):
-            if need_behind(study.plugin, error) or (call and study.plugin.is_helper(call.file)):
+            if need_behind(study.plugin, error) or (call and _is_reported_elsewhere(study, call)):
                 continue
             if why := obstacle(study, trace, call, error):
                 yield study.finding(trace, call, f"{subject(call)} {why}.", "", error.frames, "skip")
@@ -88,6 +91,13 @@ def throws(study: Study) -> Iterator[Throw | Finding]:
                 is_plain or (said_so and _is_raised_there(study, error)),
                 _involves_service(trace, call),
             )
+
+
+def _is_reported_elsewhere(study: Study, call: Call) -> bool:
+    """A library that the host takes for a plugin, or a hook that is no function."""
+    plugins = (note for note in study.everyday.noted("plugin") if note["file"] == call.file)
+    shapes = [note["keys"].get(call.hook, "function") for note in plugins if note["name"] == call.name]
+    return study.plugin.is_helper(call.file) or any(shape != "function" for shape in shapes)
 
 
 def _is_raised_there(study: Study, error: Error) -> bool:
@@ -124,9 +134,11 @@ def _involves_service(trace: Trace, call: Call | None) -> bool:
     return bool(call.noted("connect")) or (uses_curl and trace.calls_a_local_service)
 
 
-def hangs(trace: Trace) -> Iterator[Call]:
-    """Calls that the host would wait for without end. It does not wait for `event`, unless that never yields."""
-    yield from (call for call in trace.calls if call.ending in ("never", "limit") and call.hook != "execute")
+def hangs(study: Study, trace: Trace) -> Iterator[Call]:
+    """Calls that keep the host waiting too long. It waits for `event` only if that never yields."""
+    for call in (call for call in trace.calls if call.hook not in ("event", "execute")):
+        if call.ending in ("never", "limit") or call.waited > study.plugin.config.hook_limit:
+            yield call
     if not trace.noted("end") and not trace.noted("exit"):
         pending = [call for call in trace.calls if call.ending == "pending"]
         yield from pending[-1:] if trace.completed.ending == "out of time" else ()

@@ -21,7 +21,8 @@ def refused(study: Study) -> Iterable[Finding]:
         study.finding(
             trace,
             note.call,
-            f"{subject(note.call)} calls `client.{note['method']}`, and the host refuses it: {note['refused']}.",
+            f"{subject(note.call)} calls `client.{note['method']}`, and the host refuses it: "
+            f"{note['refused']}.",
             "pass `{ path: { id }, body: { ... } }`"
             if "session." in note["method"]
             else "pass `{ body: { ... } }`, with that field",
@@ -51,8 +52,10 @@ def loop(study: Study) -> Iterable[Finding]:
         study.finding(
             trace,
             note.call,
-            f"{subject(note.call)} sends a prompt that sets it off again, {note['length']} times and counting.",
-            "remember that you have prompted; if the loop is meant, set `intended_stop_loop = true` in hookproof.toml",
+            f"{subject(note.call)} sends a prompt that sets it off again, "
+            f"{note['length']} times and counting.",
+            "remember that you have prompted; if the loop is meant, "
+            "set `intended_stop_loop = true` in hookproof.toml",
             [
                 frame
                 for sent in (note.call.noted("client") if note.call else [])[-1:]

@@ -73,7 +73,10 @@ def _denies_everything(study: Study) -> Iterator[Finding]:
         t for t in throws(study) if isinstance(t, Throw) and t.trace is trace and t.hook == facts.BEFORE
     ]
     if not trace.noted("ran") and denied and denied[0].is_deliberate and not denied[0].involves_service:
-        message = f"Every tool call of an everyday session is refused, even reading a file: {denied[0].error.message}"
+        message = (
+            "Every tool call of an everyday session is refused, even reading a file: "
+            f"{denied[0].error.message}"
+        )
         yield study.finding(trace, denied[0].call, message, "narrow the condition", denied[0].frames, "warn")
 
 
@@ -97,12 +100,7 @@ def _crash(study: Study, trace: Trace) -> Iterator[Finding]:
 def hanging(study: Study) -> Iterable[Finding]:
     findings = []
     for trace in (trace for trace in study.traces if trace.scenario.world.service.name == REFUSE):
-        slow = [
-            call
-            for call in trace.calls
-            if call.waited > study.plugin.config.hook_limit and call.hook != "execute"
-        ]
-        for call in dict.fromkeys([*hangs(trace), *slow]):
+        for call in hangs(study, trace):
             if why := obstacle(study, trace, call):
                 findings.append(study.finding(trace, call, f"{subject(call)} {why}.", "", status="skip"))
             elif not call.noted("connect") and not (trace.scenario.name == PROBES and call.noted("spawn")):

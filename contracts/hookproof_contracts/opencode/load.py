@@ -131,7 +131,10 @@ def _of_module(study: Study, module: Note) -> Iterator[Finding]:
             "use `export const` in place of `module.exports`",
         )
     elif rule == "not-a-function":
-        problem = f"The export `{name}` is not a function"
+        others = [other for other, kind in module["exports"].items() if kind != "function" and other != name]
+        problem = f"The export `{name}` is not a function" + "".join(
+            f", nor is `{other}`" for other in others[:5]
+        )
         fix = "export a function that returns the hooks" if name == "default" else _UNEXPORT
     elif rule:
         problem, fix = _REFUSED[rule]
@@ -149,7 +152,10 @@ def _of_export(study: Study, call: Call, later: list[str]) -> Iterator[Finding]:
     )
     is_plugin = is_meant_as_a_plugin(study, call)
     if returned in ("undefined", "null"):
-        message = f"{subject(call)} is called as a plugin and returns {returned}, so every prompt in the project fails."
+        message = (
+            f"{subject(call)} is called as a plugin and returns {returned}, "
+            "so every prompt in the project fails."
+        )
         yield study.finding(
             trace, call, message, "return hooks, or `{}` for none" if is_plugin else _UNEXPORT, place
         )
@@ -216,6 +222,9 @@ def missing_tool(study: Study) -> Iterable[Finding]:
             ):
                 file = call.file if call else ""
                 named = place_of_pattern(study.plugin, file, re.escape(need.name))
-                message = f"{subject(call)} needs the {need.kind} `{need.name}`, which is missing here, so it was not tested."
+                message = (
+                    f"{subject(call)} needs the {need.kind} `{need.name}`, which is missing here, "
+                    "so it was not tested."
+                )
                 findings[need] = study.finding(trace, call, message, need.hint, [named])
     return findings.values()

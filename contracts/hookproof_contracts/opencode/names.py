@@ -48,7 +48,7 @@ Sought = dict[Comparison, tuple[Trace, Call]]
 
 
 def _sought(study: Study, *fields: tuple[str, ...]) -> Sought:
-    """What the code compares these fields with. Each starts with its hook. Reads at run time say where to look."""
+    """What the code compares these fields with. Each starts with its hook. Reads say where to look."""
     flow = Flow(list(study.plugin.scripts.values()))
     sites: dict[tuple[Any, ...], tuple[Trace, Call]] = {}
     for trace, read in study.noted("read"):
@@ -108,12 +108,7 @@ def event_type(study: Study) -> Iterator[Finding]:
 )
 def tool_name(study: Study) -> Iterator[Finding]:
     study.calls(facts.BEFORE, facts.AFTER, "tool.definition")
-    own = [
-        name
-        for note in study.loaded()
-        if isinstance(tools := note["keys"].get("tool"), dict)
-        for name in tools
-    ]
+
     fields = (
         (facts.BEFORE, "input", "tool"),
         (facts.AFTER, "input", "tool"),
@@ -123,7 +118,7 @@ def tool_name(study: Study) -> Iterator[Finding]:
     if not groups:
         raise NotExercised("The code was not seen to compare a tool's name with anything.")
     for sought in groups:
-        for found in _unmatched(sought, [*facts.TOOLS, *own]):
+        for found in _unmatched(sought, [*facts.TOOLS, *study.everyday.own_tools]):
             yield from _of_tool(study, sought, found)
 
 
@@ -144,7 +139,11 @@ def _of_tool(study: Study, sought: Sought, found: Comparison) -> Iterator[Findin
     meant = meant or _TOOL_ALIASES.get(squash(name)) or closest(name, facts.TOOLS)
     if meant and not _is_handled(sought, meant):
         # With an underscore, it may be some MCP server's tool.
-        yield _report(study, sought, found, never, f"use `{meant}`", is_sure=is_sure or "_" not in name)
+        trace, call = sought[found]
+        call = next((other for other in trace.calls if (other.hook, other.about) == (call.hook, meant)), call)
+        yield _report(
+            study, {found: (trace, call)}, found, never, f"use `{meant}`", is_sure=is_sure or "_" not in name
+        )
 
 
 @contract(
@@ -166,5 +165,8 @@ def never_true(study: Study) -> Iterator[Finding]:
             if not any(_is_handled(by_line[found.script, found.line], value) for value in values):
                 name = ".".join(field[2:]).replace(".*", "[]")
                 message = f"In `{field[0]}`, `{name}` is never `{found.literal}`."
-                fix = f"it is {'always' if len(values) == 1 else 'one of'} {', '.join(f'`{v}`' for v in values)}"
+                fix = (
+                    f"it is {'always' if len(values) == 1 else 'one of'} "
+                    f"{', '.join(f'`{v}`' for v in values)}"
+                )
                 yield _report(study, sought, found, message, fix, is_sure=True)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from hookproof import Finding, NotExercised
 from hookproof.core.words import excerpt
 from hookproof.hosts.opencode import facts
+from hookproof.hosts.opencode.outcome import why_lost
 from hookproof.hosts.opencode.places import handlers_of, place_of_call
 from hookproof.hosts.opencode.trace import Call, Note, Trace
 from hookproof.sandbox.notes import Frame
@@ -72,27 +73,15 @@ def _explained(note: Note) -> tuple[str, str]:
         if field not in ("args", "message")
         else "set its fields one by one"
     )
-    what, fix = {
-        "assigned": (
-            f"assigns a new `output.{field}`, and the host keeps using the old one",
-            f"change it in place: {in_place}",
-        ),
-        "unknown": (f"sets `output.{field}`, which the host does not read", usual),
-        "mcp": (
-            f"sets `output.{field}`, which the host does not read for MCP tools",
-            "if `output.content` is there, edit its items",
-        ),
-        "returned": (f"returns an object with `{field}`, and the host ignores what a hook returns", usual),
-        "late": (
-            f"changes `output.{field}` after it has returned, when the host has moved on",
-            "await that work",
-        ),
-        "replaced": (
-            f"adds to `output.{field}` and sets `output.prompt`, which drops it",
-            "put the text in the prompt",
-        ),
-    }[note["how"]]
-    return f"{subject(note.call)} {what}.", fix
+    fixes = {
+        "assigned": f"change it in place: {in_place}",
+        "mcp": "if `output.content` is there, edit its items",
+        "late": "await that work",
+        "replaced": "put the text in the prompt",
+    }
+    return f"{subject(note.call)} makes a change that is lost: {why_lost(note)}.", fixes.get(
+        note["how"], usual
+    )
 
 
 def _reassignments(study: Study, hook: str) -> Iterator[Frame]:
@@ -116,7 +105,10 @@ def rejected(study: Study) -> Iterable[Finding]:
         "experimental.chat.messages.transform": "messages",
     }
     fixes = {
-        "parts": "copy `sessionID` from `output.message`, use its `id` as `messageID`, and give the part a new `prt_` id",
+        "parts": (
+            "copy `sessionID` from `output.message`, use its `id` as `messageID`, "
+            "and give the part a new `prt_` id"
+        ),
         "system": "add only strings",
         "messages": "copy the shape of a message that is there",
     }
@@ -143,7 +135,10 @@ def title_request(study: Study) -> Iterable[Finding]:
         agent = "\n".join(r.text for r in trace.model if r.purpose == "agent" and r.session == call.session)
         for added in call.added if call.about == "title" and agent else ():
             if not _is_mostly_in(added, agent) and _is_meant_for_the_agent(study, trace, added):
-                message = f'`{call.hook}` adds "{excerpt(added, 60)}" to the title request alone, so the agent never gets it.'
+                message = (
+                    f'`{call.hook}` adds "{excerpt(added, 60)}" to the title request alone, '
+                    "so the agent never gets it."
+                )
                 fix = "add it on every call: the system prompt is built anew for each request"
                 findings.append(study.finding(trace, call, message, fix))
     return first_at_each_place(findings)

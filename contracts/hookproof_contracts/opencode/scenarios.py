@@ -79,7 +79,7 @@ def titled() -> Scenario:
 
 
 def probes(plugin: Plugin) -> Scenario | None:
-    """The plugin's own literals, sent back as prompts, commands, paths and results to reach its rare branches."""
+    """The plugin's own literals, sent back as prompts, commands, paths and results to reach rare branches."""
     ignored = {
         *facts.HOOKS,
         *facts.EVENTS,

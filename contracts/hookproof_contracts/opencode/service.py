@@ -39,12 +39,7 @@ def _failures(study: Study, *services: str) -> Iterator[Finding]:
             )
     for trace in study.traces:
         service = trace.scenario.world.service.name
-        slow = [
-            call
-            for call in trace.calls
-            if call.waited > study.plugin.config.hook_limit and call.hook != "execute"
-        ]
-        for call in dict.fromkeys([*hangs(trace), *slow]) if service in services else ():
+        for call in hangs(study, trace) if service in services else ():
             if not obstacle(study, trace, call) and (
                 call.noted("connect") or (call.noted("spawn") and service != "refuse")
             ):

@@ -45,7 +45,7 @@ class Study:
 
     @lazy
     def traces(self) -> list[Trace]:
-        """The everyday session comes first, and what the plugin does in it decides which others are needed."""
+        """The everyday session comes first, and what the plugin does in it decides on the others."""
         first = self.start(scenarios.everyday(calls_own_tools=self.is_isolated))
         # A plugin may run what it is sent, so its own literals are safe to send only inside a namespace.
         probes = scenarios.probes(self.plugin) if self.is_isolated else None

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from hookproof.cli import catalogue, check, doctor, fire
+from hookproof.cli.options import Command
 from hookproof.core.errors import Blocked, Exit, UsageError
 from hookproof.report.terminal import visible
 
@@ -29,7 +30,7 @@ def _parser() -> argparse.ArgumentParser:
         epilog="Exit codes: 0 pass, 1 fail, 2 bad usage, 3 a bug in hookproof, 127 a needed tool is missing.",
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True, parser_class=Command)
     for module in (check, fire, catalogue, doctor):
         module.register(commands.add_parser)
     return parser

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from hookproof.cli.options import AddCommand
 from hookproof.core.errors import Exit, UsageError
 from hookproof.core.hints import install_hint
+from hookproof.core.suite import installed_suites
 from hookproof.report.terminal import visible
 from hookproof.sandbox.isolation import namespace_obstacle, require_posix
 from hookproof.sandbox.lab import Lab
@@ -29,10 +30,11 @@ def run(arguments: Namespace) -> int:
     print(f"isolation  portable only: {obstacle}; {obstacle.hint}" if obstacle else "isolation  namespace")
     needed = dict.fromkeys(_USUAL, True)
     for path in arguments.paths or ["."]:
-        needed = {**dict(_programs_of(path, must_exist=bool(arguments.paths))), **needed}
+        for name, is_needed in _programs_of(path, must_exist=bool(arguments.paths)):
+            needed[name] = is_needed or needed.get(name, False)
     toolchain = find_toolchain(needed)
     missing = []
-    for name in dict.fromkeys([*_USUAL, *needed]):
+    for name in needed:
         found = toolchain.which(name)
         missing += [name] if needed[name] and not found else []
         absent = f"{'MISSING' if needed[name] else 'absent, and optional'}; {install_hint(name)}"
@@ -46,11 +48,14 @@ def _programs_of(path: str, *, must_exist: bool) -> Iterator[tuple[str, bool]]:
     from hookproof.hosts.claude_code.discover import discover
     from hookproof.hosts.claude_code.host import Host
     from hookproof.hosts.claude_code.loading import load
+    from hookproof.hosts.opencode.discover import discover as discover_opencode
     from hookproof.source import programs
 
-    targets = list(discover(path)) if os.path.exists(path) else []
-    if must_exist and not targets:
+    exists = os.path.exists(path)
+    if must_exist and not (exists and any(any(suite.discover(path)) for suite in installed_suites())):
         raise UsageError(f"no plugin found at {path}")
+    yield "bun", exists and any(discover_opencode(path))
+    targets = list(discover(path)) if exists else []
     for target in targets:
         scripts = Host(load(target), Lab()).all_scripts
         optional = programs.probed(scripts)

@@ -1,91 +1,79 @@
-"""What `hookproof fire` prints."""
+"""What `hookproof fire` gives each host and gets back, and how that is printed."""
 
 import json
-from collections.abc import Iterator
-from typing import Any
+from argparse import Namespace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
 
+from hookproof.core.errors import UsageError
 from hookproof.core.words import excerpt
-from hookproof.fakes.network import connections
-from hookproof.hosts.claude_code.plugin import Plugin
-from hookproof.hosts.claude_code.trace import Firing, Run
+from hookproof.fakes.binaries import FakeBinary
+from hookproof.fakes.http import REFUSE, Behaviour, Request
 from hookproof.report.terminal import Palette, visible
-from hookproof.sandbox.supervise import Ending
+from hookproof.sandbox.project import ProjectKind
+from hookproof.source.programs import PROGRAM_NAME
 
 _LINES_SHOWN = 40
 
 
-def _verdict(run: Run) -> str:
-    if run.completed.ending not in (Ending.EXITED, Ending.NOT_STARTED):
-        return "hung" if run.completed.ending == Ending.ABANDONED else f"stopped: {run.completed.ending}"
-    return "error" if run.answer.error else run.answer.decision or "ok"
+@dataclass(frozen=True)
+class Surroundings:
+    service: Behaviour
+    binaries: Sequence[FakeBinary]
+    env: Mapping[str, str]
+    project: ProjectKind
+
+    @classmethod
+    def parse(cls, arguments: Namespace) -> Self:
+        how, _, after = arguments.service.partition("@")
+        if after and not (after.isascii() and after.isdigit()):
+            raise UsageError(
+                f"--service {arguments.service}: after @ comes the number of requests that succeed"
+            )
+        if arguments.service_body is not None and how == REFUSE:
+            how = "ok"
+        fakes = [FakeBinary(*fake.split("=", 1)) for fake in arguments.fake]
+        for fake in fakes:
+            if not PROGRAM_NAME.fullmatch(fake.name):
+                raise UsageError(f"--fake needs the name of a program, not {fake.name!r}")
+        for setting in arguments.env:
+            if "=" not in setting[1:]:
+                raise UsageError(f"--env needs NAME=VALUE, not {setting!r}")
+        service = Behaviour(how, int(after or 0), arguments.service_body)
+        env = dict(setting.split("=", 1) for setting in arguments.env)
+        return cls(service, fakes, env, ProjectKind(arguments.project))
 
 
-def firing_as_data(plugin: Plugin, firing: Firing) -> dict[str, Any]:
-    outcome = firing.outcome
-    return {
-        "effect": outcome.effect,
-        "model": outcome.model,
-        "user": outcome.user,
-        "dropped": [{"text": dropped.text, "why": dropped.why} for dropped in outcome.dropped],
-        "handlers": [_run_as_data(run) for run in firing.runs],
-        "not_fired": [
-            *(
-                {"command": h.command, "file": h.file, "line": h.line, "why": why}
-                for h, why in firing.not_run
-            ),
-            *(
-                {"command": None, "file": problem.file, "line": problem.line, "why": problem.message}
-                for problem in plugin.problems
-                if not problem.harmless and (problem.topic in ("hooks", "misplaced") or not plugin.loads)
-            ),
-        ],
-        "requests": [
-            {
-                "method": request.method,
-                "host": request.host,
-                "port": request.port,
-                "target": request.target,
-                "body": request.body.decode(errors="replace"),
-            }
-            for run in firing.runs[:1]
-            for request in run.requests
-        ],
-        "updated_input": outcome.updated_input,
-        "input": firing.payload,
-    }
+@dataclass(frozen=True)
+class Fired:
+    data: dict[str, Any]  # what --format json prints
+    needs: Sequence[tuple[str, str, str]]  # the kind and name of each thing that is missing here, and a hint
 
 
-def _run_as_data(run: Run) -> dict[str, Any]:
-    return {
-        "command": run.handler.command,
-        "exit": run.completed.exit,
-        "stdout": run.completed.stdout,
-        "stderr": run.completed.stderr,
-        "result": _verdict(run),
-        "error": run.answer.error,
-        "seconds": round(run.completed.seconds, 3),
-        "calls": [{"argv": call.argv, "stdin": call.stdin} for call in run.notes.calls],
-        "connections": [f"{attempt.host}:{attempt.port}" for attempt in connections(run.notes)],
-    }
+def request_as_data(request: Request) -> dict[str, Any]:
+    aim = {"method": request.method, "host": request.host, "port": request.port, "target": request.target}
+    return {**aim, "body": request.body.decode(errors="replace")}
 
 
-def firing_as_text(plugin: Plugin, firing: Firing, paint: Palette) -> str:
-    rows = _rows(firing_as_data(plugin, firing), firing)
-    return "".join(f"{paint('dim', f'{label:10}')} {visible(line)}\n" for label, line in rows)
+def firing_as_text(data: dict[str, Any], event: str, paint: Palette) -> str:
+    return "".join(f"{paint('dim', f'{label:10}')} {visible(line)}\n" for label, line in _rows(data, event))
 
 
-def _rows(data: dict[str, Any], firing: Firing) -> Iterator[tuple[str, str]]:
-    yield "input", excerpt(json.dumps({**data["input"], "transcript_path": "..."}, ensure_ascii=False), 900)
+def _rows(data: dict[str, Any], event: str) -> Iterator[tuple[str, str]]:
+    sent = {key: "..." if key == "transcript_path" else value for key, value in data["input"].items()}
+    yield "input", excerpt(json.dumps(sent, ensure_ascii=False), 900)
     for handler in data["handlers"]:
         yield "ran", handler["command"]
         yield "  result", f"{handler['result']} (exit {handler['exit']}, {handler['seconds']:.2f} s)"
+        yield from _block("  error", handler["error"] if handler["result"] in ("threw", "denied") else "")
         yield from _block("  stdout", handler["stdout"])
         yield from _block("  stderr", handler["stderr"])
         yield from (("  connects", aim) for aim in dict.fromkeys(handler["connections"]))
     for skipped in data["not_fired"]:
         yield "not fired", f"{skipped['file']}:{skipped['line']}  {skipped['why']}"
     if not data["handlers"] and not data["not_fired"]:
-        yield "not fired", f"the plugin has no handler for {firing.event.name}"
+        yield "not fired", f"the plugin has no handler for {event}"
     for request in data["requests"]:
         yield "request", f"{request['method']} {request['host']}:{request['port']}{request['target']}"
         yield from _block("  body", request["body"])

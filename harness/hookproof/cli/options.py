@@ -2,10 +2,23 @@
 
 from argparse import ArgumentParser
 from collections.abc import Callable
+from typing import Any
 
 from hookproof.sandbox.isolation import LEVELS
 
 AddCommand = Callable[..., ArgumentParser]
+
+
+class Command(ArgumentParser):
+    """A subcommand. `fill` adds its arguments, and is called only if it is the one that was asked for."""
+
+    def __init__(self, fill: Callable[[ArgumentParser], None] = lambda _: None, **settings: Any) -> None:
+        super().__init__(**settings)
+        self._fill = fill
+
+    def parse_known_args(self, *arguments: Any, **named: Any) -> Any:
+        self._fill(self)
+        return super().parse_known_args(*arguments, **named)
 
 
 def add_isolation(parser: ArgumentParser) -> None:

@@ -58,7 +58,8 @@ class Host:
             strays = [note["error"].message for note in trace.noted("stray")]
             said = excerpt(" ".join([*strays, trace.completed.stderr])) or trace.completed.ending
             raise Blocked(
-                f"{self._bun} did not run the host: {said.rstrip('.')}.", f"use Bun 1.3 or later; {install_hint('bun')}"
+                f"{self._bun} did not run the host: {said.rstrip('.')}.",
+                f"use Bun 1.3 or later; {install_hint('bun')}",
             )
         return trace
 

@@ -13,8 +13,8 @@ from hookproof.hosts.opencode.stage import installed_packages
 from hookproof.hosts.opencode.trace import Call, Error, Trace
 
 NO_PROGRAM = re.compile(
-    r"""command not found: ([\w.+-]+)\s|Executable not found in \$PATH: "([^"]+)"|spawn(?:Sync)? ([\w.+-]+) ENOENT"""
-    r"|: ([\w.+-]+): (?:command )?not found"
+    r"""command not found: ([\w.+-]+)\s|Executable not found in \$PATH: "([^"]+)"|"""
+    r"spawn(?:Sync)? ([\w.+-]+) ENOENT|: ([\w.+-]+): (?:command )?not found"
 )
 
 

@@ -23,7 +23,8 @@ def place_of_pattern(plugin: Plugin, file: str, *patterns: str) -> Frame:
 
 def key_pattern(key: str) -> str:
     name = re.escape(key)
-    return rf"""["'`]{name}["'`]\]?\s*[:(=]|(?<![\w."']){name}\s*(:\s*(async\b|function\b|\(|\w+\s*[,(\n]|\{{)|\()"""
+    quoted = rf"""["'`]{name}["'`]\]?\s*[:(=]"""
+    return rf"""{quoted}|(?<![\w."']){name}\s*(:\s*(async\b|function\b|\(|\w+\s*[,(\n]|\{{)|\()"""
 
 
 def place_of_export(plugin: Plugin, file: str, name: str) -> Frame:

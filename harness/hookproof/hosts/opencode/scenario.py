@@ -32,7 +32,7 @@ class World:
 
 @dataclass(frozen=True)
 class ToolCall:
-    """The recorded call of a tool, with some arguments replaced. A name that is not built in is an MCP tool."""
+    """The recorded call of a tool, with some arguments replaced. Any other name is an MCP tool."""
 
     tool: str
     args: Mapping[str, Any] = field(default_factory=dict)

@@ -39,6 +39,7 @@ class Call:
     tool_call: int
     ending: str = "pending"  # returned, threw, threw at once, never, or limit
     waited: float = 0  # seconds that it slept or waited for a deadline
+    seconds: float = 0  # all that it took
     error: Error | None = None
     added: Sequence[str] = ()  # text that it put where the host looks
     notes: list["Note"] = field(default_factory=list)
@@ -104,6 +105,7 @@ class Trace:
             record["error"] = Error(**{**record["error"], "frames": frames})
         if call and kind == "done":
             call.ending, call.waited, call.error = record["ending"], record["waited"], record.get("error")
+            call.seconds = record["seconds"]
         elif call and kind == "added":
             call.added = [text for text in record["texts"] if text]
         else:
@@ -118,6 +120,11 @@ class Trace:
     def model(self) -> list[ModelRequest]:
         keys = [key.name for key in fields(ModelRequest)]
         return [ModelRequest(*(note[key] for key in keys)) for note in self.noted("request")]
+
+    @property
+    def own_tools(self) -> list[str]:
+        tables = (note["keys"].get("tool") for note in self.noted("plugin"))
+        return [name for table in tables if isinstance(table, dict) for name in table]
 
     def session(self, name: str) -> str:
         """The id of the first session with this name in the scenario; a sub-agent's is named `child`."""

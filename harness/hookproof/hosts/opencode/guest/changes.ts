@@ -3,7 +3,8 @@ import { type Call, type Data, note, script } from "./record.ts"
 import { assignments, unwrapped } from "./watch.ts"
 
 const TEXT_FIELDS = new Set(["text", "output", "system", "context", "prompt", "description"])
-const DECISIONS = /^(abort|allow|block(ed)?|cancel|decision|deny|hookSpecificOutput|additionalContext|proceed|status)$/
+const DECISIONS =
+  /^(abort|allow|block(ed)?|cancel|decision|deny|hookSpecificOutput|additionalContext|proceed|status)$/
 const MCP_RESULT = ["content", "metadata"]
 
 function* texts(value: any, key = "", depth = 0): Generator<string> {
@@ -22,9 +23,14 @@ export class Changes {
   private readonly before: string[]
 
   /** `held` has the fields that the host kept for itself, and will not read from `output` again. */
-  constructor(private call: Call, private output: Data, private held: Data) {
+  constructor(
+    private call: Call,
+    private output: Data,
+    private held: Data,
+  ) {
     this.original = { ...output }
-    this.fields = call.hook === "tool.execute.after" && "content" in output ? MCP_RESULT : script.hooks[call.hook].output
+    this.fields =
+      call.hook === "tool.execute.after" && "content" in output ? MCP_RESULT : script.hooks[call.hook].output
     this.before = [...texts(this.effective())]
   }
 
@@ -34,7 +40,8 @@ export class Changes {
 
   added(): string[] {
     const known = new Set(this.before)
-    const without = (text: string) => text.replace(this.before.findLast((old) => old && text.includes(old)) ?? "", "")
+    const without = (text: string) =>
+      text.replace(this.before.findLast((old) => old && text.includes(old)) ?? "", "")
     return [...texts(this.effective())].filter((text) => !known.has(text)).map((text) => without(text).trim())
   }
 
@@ -47,12 +54,18 @@ export class Changes {
       const value = this.output[field]
       if (field in this.held && differs(value, this.held[field])) lost("assigned", field, value, frames)
       else if (!this.fields.includes(field) && differs(value, this.original[field])) {
-        lost(this.fields === MCP_RESULT && field in { output: 1, title: 1 } ? "mcp" : "unknown", field, value, frames)
+        lost(
+          this.fields === MCP_RESULT && field in { output: 1, title: 1 } ? "mcp" : "unknown",
+          field,
+          value,
+          frames,
+        )
       }
     }
     const { context, prompt } = this.output
     const isRepeated = (text: unknown) => String(prompt).includes(String(text))
-    if (prompt != null && Array.isArray(context) && !context.every(isRepeated)) lost("replaced", "context", context)
+    if (prompt != null && Array.isArray(context) && !context.every(isRepeated))
+      lost("replaced", "context", context)
     const answer = unwrapped(returned)
     if (!answer || Object.getPrototypeOf(answer) !== Object.prototype || answer === this.output) return
     const effective = this.effective()

@@ -20,7 +20,8 @@ export const started = Promise.withResolvers<void>()
 export const config: Data = recorded("config")[0]
 
 function refusal(method: string, options: any): string | undefined {
-  if (method.startsWith("session.") && !WITHOUT_ID.test(method) && options?.path?.id === undefined) return "`path.id` is missing"
+  if (method.startsWith("session.") && !WITHOUT_ID.test(method) && options?.path?.id === undefined)
+    return "`path.id` is missing"
   for (const [field, allowed] of Object.entries(BODIES[method] ?? {})) {
     const value = options?.body?.[field]
     if (value === undefined) return `\`body.${field}\` is missing`
@@ -30,7 +31,8 @@ function refusal(method: string, options: any): string | undefined {
 
 function promptAgain(session: Session, body: Data): Promise<unknown> {
   const depth = (chain.getStore() ?? 0) + 1
-  if (depth <= LONGEST_CHAIN) return chain.run(depth, () => prompt(session, { parts: body.parts, noReply: body.noReply }))
+  if (depth <= LONGEST_CHAIN)
+    return chain.run(depth, () => prompt(session, { parts: body.parts, noReply: body.noReply }))
   note("loop", { length: LONGEST_CHAIN })
   return Promise.resolve(session.messages.at(-1))
 }
@@ -59,19 +61,32 @@ const ANSWERS: Record<string, (options: Data, session: Session) => unknown> = {
 
 async function ask(method: string, given: any): Promise<Data> {
   const options = copy({ path: given?.path, query: given?.query, body: given?.body })
-  const answer = ANSWERS[method] ?? (method in recorded("client") ? () => recorded("client")[method] : undefined)
+  const answer =
+    ANSWERS[method] ?? (method in recorded("client") ? () => recorded("client")[method] : undefined)
   const refused = refusal(method, options)
-  note("client", { method, body: options.body ?? {}, refused: refused ?? "", simulated: Boolean(answer), frames: frames() })
+  note("client", {
+    method,
+    body: options.body ?? {},
+    refused: refused ?? "",
+    simulated: Boolean(answer),
+    frames: frames(),
+  })
   // Only the log is served before every plugin has started.
   if (method !== "app.log") await started.promise
   const reply = (status: number, result: Data) => {
     if (result.error && given?.throwOnError) throw new Error(result.error.data.message)
-    return { ...result, request: new Request("http://localhost:4096/"), response: new Response(null, { status }) }
+    return {
+      ...result,
+      request: new Request("http://localhost:4096/"),
+      response: new Response(null, { status }),
+    }
   }
-  const failure = (status: number, name: string, message: string) => reply(status, { error: { name, data: { message } } })
+  const failure = (status: number, name: string, message: string) =>
+    reply(status, { error: { name, data: { message } } })
   if (refused) return failure(400, "BadRequest", refused)
   const session = sessions.get(options.path?.id)
-  if (method.startsWith("session.") && options.path && !session) return failure(404, "NotFoundError", "Session not found")
+  if (method.startsWith("session.") && options.path && !session)
+    return failure(404, "NotFoundError", "Session not found")
   let data: unknown
   try {
     data = await answer?.(options, session!)
@@ -85,7 +100,9 @@ export function createClient(): Data {
   const client: Data = {}
   for (const method of script.clientMethods as string[]) {
     const path = method.split(".")
-    path.slice(0, -1).reduce((holder, key) => (holder[key] ??= {}), client)[path.at(-1)!] = (options: unknown) => ask(method, options)
+    path.slice(0, -1).reduce((holder, key) => (holder[key] ??= {}), client)[path.at(-1)!] = (
+      options: unknown,
+    ) => ask(method, options)
   }
   return client
 }

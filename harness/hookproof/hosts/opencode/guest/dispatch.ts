@@ -23,9 +23,22 @@ export function begin(hook: string, origin: Plugin["origin"], about = "", sessio
   return call
 }
 
+/** Starts the call's clock, and gives the function that notes how it ended. */
+function timed(call: Call): (ending: string, error?: Data) => void {
+  const [skipped, start] = [secondsSkipped(), performance.now()]
+  return (ending, error) => {
+    note("done", {
+      call: call.id,
+      ending,
+      error,
+      waited: secondsSkipped() - skipped,
+      seconds: (performance.now() - start) / 1000,
+    })
+  }
+}
+
 export async function awaited<Value>(call: Call, work: () => Value | Promise<Value>): Promise<Value> {
-  const start = secondsSkipped()
-  const end = (ending: string, error?: Data) => note("done", { call: call.id, ending, error, waited: secondsSkipped() - start })
+  const end = timed(call)
   try {
     const value = await patiently(current.run(call, async () => work()))
     end("returned")
@@ -42,22 +55,32 @@ export async function awaited<Value>(call: Call, work: () => Value | Promise<Val
 function override(hook: string, about: string, roots: Data): void {
   const { focus } = script
   if (focus?.hook !== hook || (focus.about && focus.about !== about) || position.step < focus.step) return
-  for (const [path, value] of focus.fields.splice(0)) {
+  script.focus = undefined
+  for (const [path, value] of focus.fields) {
     path.slice(0, -1).reduce((holder: Data, key: string) => (holder[key] ??= {}), roots)[path.at(-1)] = value
   }
-  note("input", { hook, ...roots })
+  note("input", roots)
 }
 
-export async function trigger<Output extends Data>(hook: string, input: Data, output: Output, about = ""): Promise<Output> {
+export async function trigger<Output extends Data>(
+  hook: string,
+  input: Data,
+  output: Output,
+  about = "",
+): Promise<Output> {
   override(hook, about, { input, output })
-  const held = Object.fromEntries((script.hooks[hook].in_place ?? []).map((field: string) => [field, output[field]]))
+  const held = Object.fromEntries(
+    (script.hooks[hook].in_place ?? []).map((field: string) => [field, output[field]]),
+  )
   for (const { origin, hooks } of plugins) {
     const handler = hooks[hook] // throws for an export that returned nothing, as in the host
     if (!handler || outOfTime.has(hook)) continue
     const call = begin(hook, origin, about, input.sessionID)
     const changes = new Changes(call, output, held)
     try {
-      const returned = await awaited(call, () => handler(watch(input, ["input"], call), watch(output, ["output"], call)))
+      const returned = await awaited(call, () =>
+        handler(watch(input, ["input"], call), watch(output, ["output"], call)),
+      )
       await new Promise(setImmediate) // the host takes a few turns of the loop before it reads `output`
       current.run(call, () => (changes.noteLost(returned), note("added", { texts: changes.added() })))
     } finally {
@@ -70,11 +93,13 @@ export async function trigger<Output extends Data>(hook: string, input: Data, ou
 export function emit(type: string, properties: Data): void {
   const listeners = plugins.filter(({ hooks }) => hooks?.event != null)
   if (!listeners.length && script.focus?.about !== type) return
-  const input = { event: { id: `evt_${String(++events).padStart(26, "0")}`, type, properties: copy(properties) } }
+  const input = {
+    event: { id: `evt_${String(++events).padStart(26, "0")}`, type, properties: copy(properties) },
+  }
   override("event", type, { input })
   for (const { origin, hooks } of listeners) {
     const call = begin("event", origin, type, properties.sessionID)
-    const end = (ending: string, error?: Data) => note("done", { call: call.id, ending, error, waited: 0 })
+    const end = timed(call)
     let result: unknown
     try {
       result = current.run(call, () => hooks.event(watch(input, ["input"], call)))
@@ -83,7 +108,12 @@ export function emit(type: string, properties: Data): void {
       throw new Stalled()
     }
     busy.count++
-    Promise.resolve(result).then(() => end("returned"), (error) => end("threw", describe(error))).finally(() => busy.count--)
+    Promise.resolve(result)
+      .then(
+        () => end("returned"),
+        (error) => end("threw", describe(error)),
+      )
+      .finally(() => busy.count--)
   }
 }
 

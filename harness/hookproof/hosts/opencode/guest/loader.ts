@@ -12,7 +12,11 @@ const isObject = (value: any): value is Data => kindOf(value) === "object"
 function factoriesOf(exports: Data): Map<string, Factory> | [rule: string, name: string] {
   const main = exports.default
   if (isObject(main) && ("id" in main || "server" in main || "tui" in main)) {
-    if (main.server === undefined) return [typeof (main.setup ?? main.effect ?? main.tui) === "function" ? "other-api" : "no-server", "default"]
+    if (main.server === undefined)
+      return [
+        typeof (main.setup ?? main.effect ?? main.tui) === "function" ? "other-api" : "no-server",
+        "default",
+      ]
     if (typeof main.server !== "function") return ["no-server", "default"]
     if (main.tui !== undefined) return ["server-and-tui", "default"]
     if (typeof main.id !== "string" || !main.id.trim()) {
@@ -37,13 +41,18 @@ function keysOf(hooks: unknown, depth = 0): Data {
   const inherited = Object.getPrototypeOf(hooks)
   const methods = inherited && inherited !== Object.prototype ? Object.getOwnPropertyNames(inherited) : []
   const names = [...Object.keys(hooks), ...methods.filter((name) => name !== "constructor")].slice(0, 200)
-  const isSchema = (value: any) => Boolean(value?._zod ?? value?._def) || (value?.type === "object" && isObject(value.properties))
-  const shape = (value: unknown) => (isSchema(value) ? "schema" : isObject(value) && depth < 2 ? keysOf(value, depth + 1) : kindOf(value))
+  const isSchema = (value: any) =>
+    Boolean(value?._zod ?? value?._def) || (value?.type === "object" && isObject(value.properties))
+  const shape = (value: unknown) =>
+    isSchema(value) ? "schema" : isObject(value) && depth < 2 ? keysOf(value, depth + 1) : kindOf(value)
   return Object.fromEntries(names.map((name) => [name, shape(hooks[name])]))
 }
 
 async function loadModule(file: string, options: unknown, context: Data): Promise<void> {
-  const exports = await awaited(begin("import", { file, name: "" }), () => import(`${script.install}/${file}`))
+  const exports = await awaited(
+    begin("import", { file, name: "" }),
+    () => import(`${script.install}/${file}`),
+  )
   const factories = factoriesOf(exports)
   const names = Object.fromEntries(Object.entries(exports).map(([name, value]) => [name, kindOf(value)]))
   note("module", { file, exports: names, refused: Array.isArray(factories) ? factories : [] })

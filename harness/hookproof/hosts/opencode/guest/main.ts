@@ -14,7 +14,11 @@ const exit = process.exit.bind(process)
 const named = new Map<string, Session>()
 
 const STEPS: Record<string, (step: any, session: Session) => unknown> = {
-  Open: (step) => named.set(step.session, createSession(step.session, step.title ? { title: step.title } : {}, !step.resumed)),
+  Open: (step) =>
+    named.set(
+      step.session,
+      createSession(step.session, step.title ? { title: step.title } : {}, !step.resumed),
+    ),
   Turn: (step: Turn, session) => prompt(session, step),
   Compact: (_, session) => compact(session),
   Delete: (_, session) => deleteSession(session),
@@ -45,7 +49,15 @@ async function start(): Promise<void> {
   const { project, directory } = script
   const serverUrl = new URL("http://localhost:4096")
   const experimental_workspace = { register() {} }
-  await load({ client: createClient(), project, worktree: project.worktree, directory, experimental_workspace, serverUrl, $: Bun.$ })
+  await load({
+    client: createClient(),
+    project,
+    worktree: project.worktree,
+    directory,
+    experimental_workspace,
+    serverUrl,
+    $: Bun.$,
+  })
   await notify("config", config)
   started.resolve()
 }

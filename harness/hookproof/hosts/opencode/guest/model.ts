@@ -44,15 +44,29 @@ export async function history(messages: Message[], purpose: Purpose): Promise<Sa
 
 async function prepare(session: Session, user: Data, purpose: Purpose, messages: Said[]): Promise<void> {
   const [{ model, provider }, sampling] = recorded("chat.params")
-  const own = [OPENINGS[purpose], `Working directory: ${script.directory}`, user.system].filter(Boolean).join("\n")
+  const own = [OPENINGS[purpose], `Working directory: ${script.directory}`, user.system]
+    .filter(Boolean)
+    .join("\n")
   const system = [own]
   const sessionID = session.info.id
   await trigger(SYSTEM, { sessionID, model }, { system }, purpose)
   if (system.length > 2 && system[0] === own) system.splice(1, Infinity, system.slice(1).join("\n"))
-  const input = { sessionID, agent: purpose === "agent" ? user.agent : purpose, model, provider, message: copy(user) }
-  await trigger("chat.params", input, { temperature: undefined, topP: undefined, topK: undefined, ...sampling }, purpose)
+  const input = {
+    sessionID,
+    agent: purpose === "agent" ? user.agent : purpose,
+    model,
+    provider,
+    message: copy(user),
+  }
+  await trigger(
+    "chat.params",
+    input,
+    { temperature: undefined, topP: undefined, topK: undefined, ...sampling },
+    purpose,
+  )
   await trigger("chat.headers", { ...input }, { headers: {} }, purpose)
-  if (system.some((entry) => typeof entry !== "string")) throw new Rejected(SYSTEM, "an entry of `system` is not a string")
+  if (system.some((entry) => typeof entry !== "string"))
+    throw new Rejected(SYSTEM, "an entry of `system` is not a string")
   note("request", { purpose, session: sessionID, system, messages })
 }
 

@@ -27,10 +27,20 @@ function steerFetch(): void {
     let response: Response
     try {
       if (!fake) return await real(request)
-      const headers = { ...Object.fromEntries(request.headers), host: `${url.hostname}:${port}`, "x-hookproof": "fetch" }
+      const headers = {
+        ...Object.fromEntries(request.headers),
+        host: `${url.hostname}:${port}`,
+        "x-hookproof": "fetch",
+      }
       const body = request.body && (await request.arrayBuffer())
       const { method, signal, redirect } = request
-      response = await real(`http://127.0.0.1:${fake}${url.pathname}${url.search}`, { method, headers, body, signal, redirect })
+      response = await real(`http://127.0.0.1:${fake}${url.pathname}${url.search}`, {
+        method,
+        headers,
+        body,
+        signal,
+        redirect,
+      })
     } finally {
       busy.count--
     }
@@ -48,7 +58,8 @@ function noteSpawn(words: unknown[], inShell: boolean): void {
 }
 
 function watchPrograms(): void {
-  for (const name of ["spawn", "spawnSync"]) observe(Bun, name, ([first]) => noteSpawn(first?.cmd ?? first ?? [], false))
+  for (const name of ["spawn", "spawnSync"])
+    observe(Bun, name, ([first]) => noteSpawn(first?.cmd ?? first ?? [], false))
   observe(Bun, "$", ([pieces, ...values]) => {
     const text = (value: any) => (Array.isArray(value) ? value.join(" ") : String(value?.raw ?? value))
     if (pieces?.raw) noteSpawn([String.raw(pieces, ...values.map(text))], true)
@@ -57,7 +68,9 @@ function watchPrograms(): void {
   const children = require("node:child_process")
   for (const name of ["exec", "execSync"]) observe(children, name, ([command]) => noteSpawn([command], true))
   for (const name of ["spawn", "spawnSync", "execFile", "execFileSync"]) {
-    observe(children, name, ([program, words]) => noteSpawn([program, ...(Array.isArray(words) ? words : [])], false))
+    observe(children, name, ([program, words]) =>
+      noteSpawn([program, ...(Array.isArray(words) ? words : [])], false),
+    )
   }
 }
 

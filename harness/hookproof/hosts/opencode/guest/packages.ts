@@ -2,7 +2,15 @@
 // They can describe a tool's arguments and nothing else, and say so when asked for more.
 import { type Data, script } from "./record.ts"
 
-const SAMPLES: Data = { string: "sample", number: 1, int: 1, boolean: true, array: [], object: {}, record: {} }
+const SAMPLES: Data = {
+  string: "sample",
+  number: 1,
+  int: 1,
+  boolean: true,
+  array: [],
+  object: {},
+  record: {},
+}
 
 class NotInstalled extends Error {
   code = "ERR_MODULE_NOT_FOUND"
@@ -10,10 +18,12 @@ class NotInstalled extends Error {
 }
 
 function schema(def: Data): any {
-  const chain = (method: string) => (...args: unknown[]) => {
-    if (/parse/i.test(method)) throw new NotInstalled("Cannot find package 'zod'")
-    return schema(["optional", "default", "nullish"].includes(method) ? { type: "optional", args } : def)
-  }
+  const chain =
+    (method: string) =>
+    (...args: unknown[]) => {
+      if (/parse/i.test(method)) throw new NotInstalled("Cannot find package 'zod'")
+      return schema(["optional", "default", "nullish"].includes(method) ? { type: "optional", args } : def)
+    }
   const known: Data = { _zod: { def }, then: undefined }
   return new Proxy(known, { get: (_, key: string) => (key in known ? known[key] : chain(key)) })
 }
@@ -27,13 +37,16 @@ const z = builder("")
 
 export function provideMissingPackages(): void {
   const tool = Object.assign((definition: unknown) => definition, { schema: z })
-  const makers = "string number boolean array object enum record union literal any unknown optional".split(" ")
+  const makers = "string number boolean array object enum record union literal any unknown optional".split(
+    " ",
+  )
   const zod = { z, default: z, ...Object.fromEntries(makers.map((name) => [name, z[name]])) }
   const standIns: Data = { "@opencode-ai/plugin": { tool }, "@opencode-ai/plugin/tool": { tool }, zod }
   Bun.plugin({
     name: "packages that the host provides",
     setup(build) {
-      for (const name of script.standIns) build.module(name, () => ({ exports: standIns[name], loader: "object" }))
+      for (const name of script.standIns)
+        build.module(name, () => ({ exports: standIns[name], loader: "object" }))
     },
   })
 }

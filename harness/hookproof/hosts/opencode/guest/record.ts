@@ -27,14 +27,19 @@ let written = 0
 
 export function note(kind: string, details: Data): void {
   if (written > MOST_BYTES && kind !== "end") return
-  const cut = (_: string, value: unknown) => (typeof value === "string" ? value.slice(0, LONGEST_TEXT) : value)
+  const cut = (_: string, value: unknown) =>
+    typeof value === "string" ? value.slice(0, LONGEST_TEXT) : value
   const line = JSON.stringify({ kind, call: current.getStore()?.id, ...details }, cut)
   written += writeSync(records, line + "\n")
 }
 
 function sites(stack: unknown): Frame[] {
-  const found = String(stack ?? "").matchAll(/^\s+at (?:[^/]*?\(|async )?(?:file:\/\/)?(\/.+?):(\d+)(?::\d+)?\)?$/gm)
-  return [...found].map((site): Frame => [site[1], Number(site[2])]).filter(([file]) => !file.startsWith(import.meta.dir))
+  const found = String(stack ?? "").matchAll(
+    /^\s+at (?:[^/]*?\(|async )?(?:file:\/\/)?(\/.+?):(\d+)(?::\d+)?\)?$/gm,
+  )
+  return [...found]
+    .map((site): Frame => [site[1], Number(site[2])])
+    .filter(([file]) => !file.startsWith(import.meta.dir))
 }
 
 const isPlugins = ([file]: Frame) => file.startsWith(script.install + "/") && !file.includes("/node_modules/")
@@ -77,8 +82,11 @@ const payloads: Record<string, string> = {}
 
 /** A recorded hook call's arguments, as they would be in this project. */
 export function recorded(name: string): any {
-  const local = (_: string, project: string) => JSON.stringify(project ? script.directory : script.home).slice(1, -1)
-  payloads[name] ??= fs.readFileSync(`${script.payloads}/${name}.json`, "utf8").replace(/\/home\/user(\/project)?/g, local)
+  const local = (_: string, project: string) =>
+    JSON.stringify(project ? script.directory : script.home).slice(1, -1)
+  payloads[name] ??= fs
+    .readFileSync(`${script.payloads}/${name}.json`, "utf8")
+    .replace(/\/home\/user(\/project)?/g, local)
   const value = JSON.parse(payloads[name])
   return value.args ?? value
 }

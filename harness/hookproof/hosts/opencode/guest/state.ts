@@ -32,7 +32,16 @@ export const isUntitled = ({ info }: Session) => !info.parentID && info.title.st
 export function createSession(name: string, details: Data, announced = true): Session {
   const { info } = recorded(`event.session.created${details.parentID ? ".subagent" : ""}`)[0].event.properties
   const time = { created: Date.now(), updated: Date.now() }
-  Object.assign(info, { id: newId("ses"), projectID: script.project.id, title: `New session - ${new Date().toISOString()}`, time }, details)
+  Object.assign(
+    info,
+    {
+      id: newId("ses"),
+      projectID: script.project.id,
+      title: `New session - ${new Date().toISOString()}`,
+      time,
+    },
+    details,
+  )
   const session = { info, messages: [], firstShown: 0 }
   sessions.set(info.id, session)
   note("session", { name, id: info.id, parent: info.parentID ?? "" })
@@ -75,12 +84,29 @@ export function savePart(message: Message, details: Data): Data {
 
 export function userMessage({ info }: Session): Message {
   const time = { created: Date.now() }
-  return { info: { id: newId("msg"), role: "user", sessionID: info.id, time, agent: info.agent ?? "build", model: { ...MODEL } }, parts: [] }
+  return {
+    info: {
+      id: newId("msg"),
+      role: "user",
+      sessionID: info.id,
+      time,
+      agent: info.agent ?? "build",
+      model: { ...MODEL },
+    },
+    parts: [],
+  }
 }
 
 export function assistantMessage(user: Data, agent: string): Message {
   const tokens = { input: 0, output: 0, reasoning: 0, cache: { read: 0, write: 0 } }
   const path = { cwd: script.directory, root: script.project.worktree }
-  const identity = { id: newId("msg"), parentID: user.id, sessionID: user.sessionID, role: "assistant", mode: agent, agent }
+  const identity = {
+    id: newId("msg"),
+    parentID: user.id,
+    sessionID: user.sessionID,
+    role: "assistant",
+    mode: agent,
+    agent,
+  }
   return { info: { ...identity, path, cost: 0, tokens, ...MODEL, time: { created: Date.now() } }, parts: [] }
 }

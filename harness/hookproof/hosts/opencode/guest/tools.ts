@@ -24,8 +24,16 @@ export function customTools(): Map<string, { origin: (typeof plugins)[number]["o
 
 export async function offerTools(): Promise<void> {
   const custom = [...customTools()].map(([name, { definition }]) => [name, definition.description])
-  for (const [toolID, description] of [...script.offeredTools.map((name: string) => [name, `The ${name} tool.`]), ...custom]) {
-    await trigger("tool.definition", { toolID }, { description, parameters: {}, jsonSchema: undefined }, toolID)
+  for (const [toolID, description] of [
+    ...script.offeredTools.map((name: string) => [name, `The ${name} tool.`]),
+    ...custom,
+  ]) {
+    await trigger(
+      "tool.definition",
+      { toolID },
+      { description, parameters: {}, jsonSchema: undefined },
+      toolID,
+    )
   }
 }
 
@@ -33,33 +41,60 @@ async function runCustom(tool: string, args: Data, message: Message, callID: str
   const { origin, definition } = customTools().get(tool)!
   const { id: messageID, sessionID, agent } = message.info
   const places = { directory: script.directory, worktree: script.project.worktree }
-  const context = { sessionID, messageID, callID, agent, ...places, abort: new AbortController().signal, metadata() {}, async ask() {} }
+  const context = {
+    sessionID,
+    messageID,
+    callID,
+    agent,
+    ...places,
+    abort: new AbortController().signal,
+    metadata() {},
+    async ask() {},
+  }
   const call = begin("execute", origin, tool, sessionID)
   const result = await awaited(call, () => definition.execute(args, context))
   const output = typeof result === "string" ? result : result?.output
-  if (typeof output === "string") return { title: result.title ?? "", output, metadata: { ...result.metadata, truncated: false } }
-  note("rejected", { call: call.id, hook: "execute", why: result && typeof result === "object" ? "an object with no `output` text" : String(result) })
+  if (typeof output === "string")
+    return { title: result.title ?? "", output, metadata: { ...result.metadata, truncated: false } }
+  note("rejected", {
+    call: call.id,
+    hook: "execute",
+    why: result && typeof result === "object" ? "an object with no `output` text" : String(result),
+  })
   throw new Error("the host cannot read the tool's result")
 }
 
 function changeFile(path: unknown, text: unknown): void {
   const file = require("node:path").resolve(script.directory, String(path))
   try {
-    if (fs.realpathSync(require("node:path").dirname(file)).startsWith(script.directory)) fs.writeFileSync(file, String(text), { flag: "wx" })
+    if (fs.realpathSync(require("node:path").dirname(file)).startsWith(script.directory))
+      fs.writeFileSync(file, String(text), { flag: "wx" })
   } catch {} // it exists, or a probe named a path that cannot
   emit("file.edited", { file })
   emit("file.watcher.updated", { file, event: "change" })
 }
 
-async function runRecorded(call: ToolCall, args: Data, session: Session, part: Data, delegate: Delegate): Promise<Data> {
+async function runRecorded(
+  call: ToolCall,
+  args: Data,
+  session: Session,
+  part: Data,
+  delegate: Delegate,
+): Promise<Data> {
   const result = recorded(call.recording)[1]
   const { sessionID, callID, messageID } = part
   if (call.asks) {
-    const asked = { ...recorded("event.permission.asked")[0].event.properties, id: newId("per"), sessionID, tool: { messageID, callID } }
+    const asked = {
+      ...recorded("event.permission.asked")[0].event.properties,
+      id: newId("per"),
+      sessionID,
+      tool: { messageID, callID },
+    }
     emit("permission.asked", asked)
     emit("permission.replied", { sessionID, requestID: asked.id, reply: "once" })
   }
-  if (call.tool === "bash") await trigger("shell.env", { cwd: script.directory, sessionID, callID }, { env: {} })
+  if (call.tool === "bash")
+    await trigger("shell.env", { cwd: script.directory, sessionID, callID }, { env: {} })
   note("ran", { tool: call.tool, args })
   if (call.fails) throw new Error("The tool failed.")
   if (call.tool === "write" || call.tool === "edit") changeFile(args.filePath, args.content ?? args.newString)
@@ -67,29 +102,58 @@ async function runRecorded(call: ToolCall, args: Data, session: Session, part: D
   if (call.tool === "task") {
     const { child, answer } = await delegate(session, args, call)
     const output = `<task id="${child}" state="completed">\n<task_result>\n${answer}\n</task_result>\n</task>`
-    return { title: args.description, metadata: { ...result.metadata, parentSessionId: sessionID, sessionId: child }, output }
+    return {
+      title: args.description,
+      metadata: { ...result.metadata, parentSessionId: sessionID, sessionId: child },
+      output,
+    }
   }
   if (call.result == null) return result
   if (result.content) return { ...result, content: [{ type: "text", text: call.result }] }
-  return { ...result, output: call.result, metadata: { ...result.metadata, ...(call.tool === "bash" && { output: call.result }) } }
+  return {
+    ...result,
+    output: call.result,
+    metadata: { ...result.metadata, ...(call.tool === "bash" && { output: call.result }) },
+  }
 }
 
-export async function callTool(call: ToolCall, session: Session, message: Message, delegate: Delegate): Promise<void> {
+export async function callTool(
+  call: ToolCall,
+  session: Session,
+  message: Message,
+  delegate: Delegate,
+): Promise<void> {
   const { tool } = call
   const isCustom = customTools().has(tool)
   const args = { ...(isCustom ? {} : recorded(call.recording)[0].args), ...call.args }
-  const part = savePart(message, { type: "tool", tool, callID: newId("call"), state: { status: "pending", input: {}, raw: "" } })
+  const part = savePart(message, {
+    type: "tool",
+    tool,
+    callID: newId("call"),
+    state: { status: "pending", input: {}, raw: "" },
+  })
   const input = { tool, sessionID: part.sessionID, callID: part.callID }
   const start = Date.now()
   let state: Data
   try {
     await trigger("tool.execute.before", input, { args }, tool)
     savePart(message, { ...part, state: { status: "running", input: args, time: { start } } })
-    const result = await (isCustom ? runCustom(tool, args, message, part.callID) : runRecorded(call, args, session, part, delegate))
+    const result = await (isCustom
+      ? runCustom(tool, args, message, part.callID)
+      : runRecorded(call, args, session, part, delegate))
     const isMcp = "content" in result
     await trigger("tool.execute.after", { ...input, args }, result, tool)
-    const text = (items: Data[]) => items.filter(({ type }) => type === "text").map((item) => item.text).join("\n\n")
-    state = { status: "completed", title: result.title ?? "", metadata: result.metadata ?? {}, output: isMcp ? text(result.content) : result.output }
+    const text = (items: Data[]) =>
+      items
+        .filter(({ type }) => type === "text")
+        .map((item) => item.text)
+        .join("\n\n")
+    state = {
+      status: "completed",
+      title: result.title ?? "",
+      metadata: result.metadata ?? {},
+      output: isMcp ? text(result.content) : result.output,
+    }
   } catch (error: any) {
     if (error instanceof Stalled) throw error
     state = { status: "error", error: String(error?.message ?? error) }

@@ -1,5 +1,5 @@
 // A prompt and all that follows it, in the order recorded from the real host.
-import { emit, trigger } from "./dispatch.ts"
+import { Stalled, emit, trigger } from "./dispatch.ts"
 import { ModelError, asModelError, history, request } from "./model.ts"
 import { type Data, copy, note, position, recorded } from "./record.ts"
 import * as state from "./state.ts"
@@ -55,7 +55,10 @@ async function say(message: Message, reply: string): Promise<string> {
 async function nameSession(session: Session, user: Message): Promise<void> {
   const asked = user.parts.map((part) => part.text).join("\n")
   try {
-    await request(session, user.info, "title", [["user", "Write a title."], ["user", asked]])
+    await request(session, user.info, "title", [
+      ["user", "Write a title."],
+      ["user", asked],
+    ])
   } catch (error) {
     if (error instanceof ModelError) return
     throw error
@@ -64,11 +67,18 @@ async function nameSession(session: Session, user: Message): Promise<void> {
   state.touch(session)
 }
 
-async function delegate(parent: Session, args: Data, call: ToolCall): Promise<{ child: string; answer: string }> {
+async function delegate(
+  parent: Session,
+  args: Data,
+  call: ToolCall,
+): Promise<{ child: string; answer: string }> {
   const title = `${args.description} (@${args.subagent_type} subagent)`
   const child = state.createSession("child", { parentID: parent.info.id, title, agent: args.subagent_type })
   await prompt(child, { parts: [{ type: "text", text: args.prompt }], calls: call.inner, reply: call.result })
-  return { child: child.info.id, answer: child.messages.at(-1)?.parts.findLast(({ type }) => type === "text")?.text ?? "" }
+  return {
+    child: child.info.id,
+    answer: child.messages.at(-1)?.parts.findLast(({ type }) => type === "text")?.text ?? "",
+  }
 }
 
 async function step(session: Session, user: Message, turn: Turn, call?: ToolCall): Promise<void> {
@@ -80,7 +90,10 @@ async function step(session: Session, user: Message, turn: Turn, call?: ToolCall
   if (state.isUntitled(session) && session.messages.length === 2) await nameSession(session, user)
   await request(session, user.info, "agent", await history(earlier, "agent"))
   if (turn.fails) throw new ModelError("The provider gave no answer.")
-  const act = () => (call ? callTool(call, session, message, delegate).then(() => "tool-calls") : say(message, turn.reply ?? "Done."))
+  const act = () =>
+    call
+      ? callTool(call, session, message, delegate).then(() => "tool-calls")
+      : say(message, turn.reply ?? "Done.")
   await answer(session, message, act)
 }
 
@@ -91,9 +104,15 @@ async function summarise(session: Session, auto: boolean): Promise<void> {
   state.saveMessage(session, user)
   state.savePart(user, { type: "compaction", auto })
   state.setStatus(session, "busy")
-  const asked = await trigger("experimental.session.compacting", { sessionID }, { context: [], prompt: undefined })
+  const asked = await trigger(
+    "experimental.session.compacting",
+    { sessionID },
+    { context: [], prompt: undefined },
+  )
   const conversation = (await history(earlier, "compaction")).map(([, text]) => text)
-  const text = (asked.prompt != null ? [asked.prompt, ...conversation] : [...conversation, ...asked.context]).join("\n\n")
+  const text = (
+    asked.prompt != null ? [asked.prompt, ...conversation] : [...conversation, ...asked.context]
+  ).join("\n\n")
   const message = state.assistantMessage(user.info, "compaction")
   message.info.summary = true
   state.saveMessage(session, message)
@@ -101,20 +120,32 @@ async function summarise(session: Session, auto: boolean): Promise<void> {
   await answer(session, message, () => say(message, "A summary of the work so far."))
   session.firstShown = session.messages.indexOf(user)
   const [input] = recorded("experimental.compaction.autocontinue")
-  const resume = auto && (await trigger("experimental.compaction.autocontinue", { ...input, sessionID, message: user.info }, { enabled: true }))
+  const resume =
+    auto &&
+    (await trigger(
+      "experimental.compaction.autocontinue",
+      { ...input, sessionID, message: user.info },
+      { enabled: true },
+    ))
   emit("session.compacted", { sessionID })
   if (resume && resume.enabled) await step(session, user, { parts: [] })
 }
 
 /** A session does one thing at a time, so a hook that awaits a reply in its own session waits for itself. */
 function running(session: Session, work: () => Promise<void>): Promise<void> {
-  const done = Promise.resolve(session.running).then(work).catch((error) => {
-    if (!(error instanceof ModelError)) throw error
-    note("session-error", { message: error.message })
-    emit("session.error", { sessionID: session.info.id, error: { name: "UnknownError", data: { message: error.message } } })
-    state.setStatus(session, "idle")
-  })
-  session.running = done.catch(() => {})
+  const done = Promise.resolve(session.running)
+    .then(work)
+    .catch((error) => {
+      if (error instanceof Stalled) session.running = undefined // what queued behind it stalls too
+      if (!(error instanceof ModelError)) throw error
+      note("session-error", { message: error.message })
+      emit("session.error", {
+        sessionID: session.info.id,
+        error: { name: "UnknownError", data: { message: error.message } },
+      })
+      state.setStatus(session, "idle")
+    })
+  session.running = done.catch((error) => (error instanceof Stalled ? new Promise(() => {}) : undefined))
   return done.then(() => state.setStatus(session, "idle"))
 }
 

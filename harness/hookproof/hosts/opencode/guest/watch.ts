@@ -19,7 +19,8 @@ const noted = new Set<string>()
 export const assignments = new WeakMap<Call, Map<string, ReturnType<typeof frames>>>()
 export const unwrapped = (value: any) => targets.get(value) ?? value
 
-const isPlain = (value: any) => Array.isArray(value) || (value && Object.getPrototypeOf(value) === Object.prototype)
+const isPlain = (value: any) =>
+  Array.isArray(value) || (value && Object.getPrototypeOf(value) === Object.prototype)
 
 function noteRead({ path, call }: Watched, key: string, found: boolean): void {
   const field = `${call.hook} ${call.about} ${path} ${key} ${found}`
@@ -45,7 +46,8 @@ const handler: ProxyHandler<Data> = {
     if (typeof key !== "string" || Object.isFrozen(target)) return value
     const entry = watched.get(target)!
     const isList = Array.isArray(target)
-    if (!isList && !NOT_FIELDS.has(key) && !(key in Object.prototype)) noteRead(entry, key, value !== undefined)
+    if (!isList && !NOT_FIELDS.has(key) && !(key in Object.prototype))
+      noteRead(entry, key, value !== undefined)
     return watch(value, [...entry.path, isList ? "*" : key], entry.call)
   },
   set(target, key, value) {

@@ -1,0 +1,86 @@
+"""`hookproof fire` for a Claude Code plugin."""
+
+from argparse import Namespace
+from functools import partial
+from typing import Any
+
+from hookproof.cli.firing import Fired, Surroundings, request_as_data
+from hookproof.core.results import Target
+from hookproof.fakes.network import connections
+from hookproof.hosts.claude_code.fire import parse_event
+from hookproof.hosts.claude_code.host import Host
+from hookproof.hosts.claude_code.loading import load
+from hookproof.hosts.claude_code.needs import unmet_needs
+from hookproof.hosts.claude_code.plugin import Plugin
+from hookproof.hosts.claude_code.scenario import Layout, Permissions, Quirk, Scenario, World
+from hookproof.hosts.claude_code.trace import Firing, Run
+from hookproof.sandbox.lab import Lab
+from hookproof.sandbox.supervise import Ending
+
+
+def fire(target: Target, arguments: Namespace, around: Surroundings) -> Fired:
+    event = parse_event(arguments.event, arguments.tool, arguments.recording, arguments.set, arguments.pad)
+    plugin = load(target)
+    world = World(
+        layout=Layout(arguments.layout),
+        project=around.project,
+        quirks=frozenset(map(Quirk, arguments.quirk)),
+        service=around.service,
+        permissions=Permissions(preapproved=arguments.preapproved),
+        env=around.env,
+        binaries=around.binaries,
+    )
+    is_startup = (
+        event.name == "SessionStart" and event.fields.get("source", event.variant or "startup") == "startup"
+    )
+    scenario = Scenario("fire", [event], world, has_history=not (arguments.first_turn or is_startup))
+    with Lab(arguments.isolation) as lab:
+        host = Host(plugin, lab)
+        firing = lab.submit(scenario.name, partial(host.play, scenario)).result().firings[0]
+    needs = [(need.kind, need.name, need.hint) for run in firing.runs for need in unmet_needs(host, run)]
+    return Fired(_firing_as_data(plugin, firing), needs)
+
+
+def _verdict(run: Run) -> str:
+    if run.completed.ending not in (Ending.EXITED, Ending.NOT_STARTED):
+        return "hung" if run.completed.ending == Ending.ABANDONED else f"stopped: {run.completed.ending}"
+    return "error" if run.answer.error else run.answer.decision or "ok"
+
+
+def _firing_as_data(plugin: Plugin, firing: Firing) -> dict[str, Any]:
+    outcome = firing.outcome
+    return {
+        "effect": outcome.effect,
+        "model": outcome.model,
+        "user": outcome.user,
+        "dropped": [{"text": dropped.text, "why": dropped.why} for dropped in outcome.dropped],
+        "handlers": [_run_as_data(run) for run in firing.runs],
+        "not_fired": [
+            *(
+                {"command": h.command, "file": h.file, "line": h.line, "why": why}
+                for h, why in firing.not_run
+            ),
+            *(
+                {"command": None, "file": problem.file, "line": problem.line, "why": problem.message}
+                for problem in plugin.problems
+                if not problem.harmless and (problem.topic in ("hooks", "misplaced") or not plugin.loads)
+            ),
+        ],
+        "requests": [request_as_data(request) for run in firing.runs[:1] for request in run.requests],
+        "updated_input": outcome.updated_input,
+        "input": firing.payload,
+    }
+
+
+def _run_as_data(run: Run) -> dict[str, Any]:
+    return {
+        "command": run.handler.command,
+        "exit": run.completed.exit,
+        "stdout": run.completed.stdout,
+        "stderr": run.completed.stderr,
+        "result": _verdict(run),
+        "error": run.answer.error,
+        "seconds": round(run.completed.seconds, 3),
+        "calls": [{"argv": call.argv, "stdin": call.stdin} for call in run.notes.calls],
+        "connections": [f"{attempt.host}:{attempt.port}" for attempt in connections(run.notes)],
+    }

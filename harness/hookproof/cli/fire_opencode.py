@@ -1,0 +1,131 @@
+"""`hookproof fire` for an OpenCode plugin."""
+
+from argparse import Namespace
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
+
+from hookproof.cli.firing import Fired, Surroundings, request_as_data
+from hookproof.core.errors import UsageError
+from hookproof.core.results import Target
+from hookproof.core.words import suggestion
+from hookproof.hosts.opencode import HOST, facts
+from hookproof.hosts.opencode.fire import scenario_for
+from hookproof.hosts.opencode.host import Host
+from hookproof.hosts.opencode.needs import unmet_needs
+from hookproof.hosts.opencode.outcome import outcome_of
+from hookproof.hosts.opencode.plugin import Plugin
+from hookproof.hosts.opencode.rerun import LOAD
+from hookproof.hosts.opencode.scenario import Focus, World
+from hookproof.hosts.opencode.trace import Call, Trace
+from hookproof.sandbox.lab import Lab
+
+_RESULTS = {
+    "returned": "ok",
+    "threw at once": "threw",
+    "never": "hung",
+    "limit": "hung",
+    "pending": "unfinished",
+}
+
+
+def fire(target: Target, arguments: Namespace, around: Surroundings) -> Fired:
+    for option in ("pad", "first_turn", "preapproved", "quirk"):
+        if getattr(arguments, option):
+            raise UsageError(f"--{option.replace('_', '-')} is for Claude Code plugins")
+    for setting in arguments.set:
+        if "=" not in setting[1:]:
+            raise UsageError(f"expected KEY=VALUE, not {setting!r}")
+    world = World(
+        arguments.layout == "installed",
+        around.project,
+        service=around.service,
+        env=around.env,
+        binaries=around.binaries,
+    )
+    settings = dict(setting.split("=", 1) for setting in arguments.set)
+    scenario = scenario_for(arguments.event, arguments.tool, arguments.recording, settings, world)
+    plugin = Plugin(target)
+    with Lab(arguments.isolation) as lab:
+        trace = lab.submit(scenario.name, partial(Host(plugin, lab).play, scenario)).result()
+    _refuse_unknown_tool(arguments.tool, trace)
+    needs = [(need.kind, need.name, need.hint) for need in unmet_needs(plugin, trace)]
+    assert scenario.focus
+    return Fired(_as_data(plugin, trace, scenario.focus), needs)
+
+
+def _refuse_unknown_tool(tool: str | None, trace: Trace) -> None:
+    """An MCP tool's name holds an underscore."""
+    known = [*facts.TOOLS, *trace.own_tools]
+    if tool and tool not in known and "_" not in tool:
+        raise UsageError(f"{HOST} has no tool `{tool}`{suggestion(tool, known)}")
+
+
+def _is_focused(call: Call, focus: Focus) -> bool:
+    if focus.hook == LOAD:
+        return call.hook in ("import", "factory")
+    hooks = (focus.hook, "execute") if focus.hook == facts.AFTER else (focus.hook,)
+    return call.hook in hooks and focus.about in ("", call.about) and call.step >= focus.step
+
+
+def _as_data(plugin: Plugin, trace: Trace, focus: Focus) -> dict[str, Any]:
+    calls = [call for call in trace.calls if _is_focused(call, focus)]
+    outcome = outcome_of(trace, calls)
+    sent = next((dict(note.details) for note in trace.noted("input")), {})
+    ran = [note["args"] for note in trace.noted("ran") if focus.hook == facts.BEFORE][:1]
+    return {
+        "effect": outcome.effect,
+        "model": outcome.model,
+        "user": outcome.user,
+        "dropped": [{"text": text, "why": why} for text, why in outcome.dropped],
+        "handlers": [_call_as_data(plugin, trace, call) for call in calls],
+        "not_fired": [
+            {"command": None, "file": plugin.shown(file), "line": 1, "why": why}
+            for file, why in _obstacles(plugin, trace, calls)
+        ],
+        "requests": [request_as_data(request) for request in trace.requests],
+        "updated_input": next((args for args in ran if args != sent.get("output", {}).get("args")), None),
+        "input": sent,
+    }
+
+
+def _call_as_data(plugin: Plugin, trace: Trace, call: Call) -> dict[str, Any]:
+    printed = [(note, text) for note, text in trace.printed() if note and note.call is call]
+    is_stderr = {
+        id(note): note.details.get("how", "").endswith(("error", "warn", "stderr.write"))
+        for note, _ in printed
+    }
+    about = f" ({call.about})" if call.about else ""
+    return {
+        "command": f"{plugin.shown(call.file)}{call.name and '#'}{call.name} {call.hook}{about}",
+        "exit": 0 if call.ending == "returned" else 1 if call.error else None,
+        "stdout": "".join(text for note, text in printed if not is_stderr[id(note)]),
+        "stderr": "".join(text for note, text in printed if is_stderr[id(note)]),
+        "result": _RESULTS.get(call.ending, call.ending),
+        "error": call.error and f"{call.error.name}: {call.error.message}",
+        "seconds": round(call.seconds, 3),
+        "calls": [{"argv": note["argv"], "stdin": None} for note in call.noted("spawn")],
+        "connections": [f"{note['host']}:{note['port']}" for note in call.noted("connect")],
+    }
+
+
+def _obstacles(plugin: Plugin, trace: Trace, shown: Sequence[Call]) -> Iterator[tuple[str, str]]:
+    for missed in plugin.missed:
+        yield plugin.name_of(missed.file), f"the host does not find {missed.name}"
+    for module in trace.noted("module"):
+        if module["refused"]:
+            yield (
+                module["file"],
+                f"the host refuses the export `{module['refused'][1]}`, and so the whole file",
+            )
+    for note in trace.noted("plugin"):
+        if note["returned"] in ("undefined", "null"):
+            yield (
+                note["file"],
+                f"the export `{note['name']}` returns {note['returned']}, so every prompt fails",
+            )
+    for call in trace.calls:
+        is_in_the_way = not shown or call.hook in ("import", "factory")
+        if is_in_the_way and call not in shown and call.hook != "event" and call.ending != "returned":
+            how = f"throws: {call.error.message}" if call.error else "does not settle"
+            yield call.file, f"{call.name or 'the module'} {call.hook} {how}"

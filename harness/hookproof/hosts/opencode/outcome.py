@@ -1,0 +1,92 @@
+"""What some calls came to: who got which text, and what was lost."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from hookproof.hosts.opencode import facts
+from hookproof.hosts.opencode.trace import Call, Note, Trace
+
+_EFFECT_OF_A_THROW = {
+    **dict.fromkeys((facts.BEFORE, "shell.env"), "tool_denied"),
+    **dict.fromkeys((facts.MESSAGE, "command.execute.before"), "prompt_blocked"),
+    **dict.fromkeys((facts.AFTER, "execute", "event", "config", "dispose", "import", "factory"), "none"),
+    facts.COMPACTING: "compaction_blocked",
+}
+_WHY_LOST = {
+    "assigned": "a new `output.{}` was assigned, and the host keeps using the old one",
+    "unknown": "the host does not read `output.{}`",
+    "mcp": "the host does not read `output.{}` for MCP tools",
+    "returned": "`{}` was returned, and the host ignores what a hook returns",
+    "late": "`output.{}` was changed after the hook had returned, when the host had moved on",
+    "replaced": "setting `output.prompt` drops `output.{}`",
+}
+
+
+def why_lost(note: Note) -> str:
+    return _WHY_LOST[note["how"]].format(note["field"])
+
+
+@dataclass
+class Outcome:
+    effect: str = "none"
+    model: list[str] = field(default_factory=list)
+    user: list[str] = field(default_factory=list)
+    dropped: list[tuple[str, str]] = field(default_factory=list)
+
+
+def outcome_of(trace: Trace, calls: Sequence[Call]) -> Outcome:
+    outcome = Outcome()
+    heard = "\n".join(request.text for request in trace.model if request.purpose != "title")
+    for call in calls:
+        _add_error(outcome, call)
+        _add_client_calls(outcome, call)
+        outcome.user += (text.rstrip("\n") for note, text in trace.printed() if note and note.call is call)
+        outcome.dropped += (
+            (note.details.get("text") or note["field"], why_lost(note)) for note in call.noted("lost")
+        )
+        for text in call.added:
+            if call.hook == "experimental.text.complete":
+                outcome.user.append(text)
+            elif text in heard or call.hook == "tool.definition":
+                outcome.model.append(text)
+            elif all(text != dropped for dropped, _ in outcome.dropped):
+                outcome.dropped.append(
+                    (
+                        text,
+                        "only the title request got it"
+                        if call.about == "title"
+                        else "no request to the model holds it",
+                    )
+                )
+    for note in trace.noted("rejected"):
+        if any(call.hook == note["hook"] != "execute" for call in calls):
+            outcome.effect = _EFFECT_OF_A_THROW.get(note["hook"], "ends_turn")
+            outcome.user.append(f"The host refuses it: {note['why']}")
+    outcome.model, outcome.user = list(dict.fromkeys(outcome.model)), list(dict.fromkeys(outcome.user))
+    return outcome
+
+
+def _add_error(outcome: Outcome, call: Call) -> None:
+    if not call.error or call.about == "title":
+        return
+    if (effect := _EFFECT_OF_A_THROW.get(call.hook, "ends_turn")) != "none":
+        outcome.effect = effect
+    if call.hook in (facts.BEFORE, "shell.env", facts.AFTER, "execute"):
+        outcome.model.append(call.error.message)
+    if call.hook not in ("config", "dispose", "import", "factory"):
+        outcome.user.append(call.error.message)
+
+
+def _add_client_calls(outcome: Outcome, call: Call) -> None:
+    for note in call.noted("client"):
+        body = note["body"] if isinstance(note["body"], dict) else {}
+        if note["refused"]:
+            outcome.dropped.append((f"client.{note['method']}", f"the host refuses it: {note['refused']}"))
+        elif note["method"] == "tui.showToast":
+            outcome.user.append(str(body["message"]))
+        elif note["method"].startswith("session.prompt") and isinstance(body["parts"], list):
+            outcome.model += (
+                part["text"] for part in body["parts"] if isinstance(part, dict) and "text" in part
+            )
+            if not body.get("noReply") and outcome.effect == "none":
+                outcome.effect = "forces_continuation"
