@@ -9,6 +9,7 @@ import pytest
 
 from cortex_ref import profiles
 from cortex_ref.cli import main
+from hookproof import check
 from reference.support import CORTEX_REF, OBSERVATION, SESSION, Plugin, fetch
 from support import write_files
 from tools.clients import BEARER, TOKEN, connected, environment, in_process, serving, titles
@@ -83,6 +84,11 @@ def test_server_mode_guards_its_routes_and_shows_only_uuids(port):
     assert ask("GET", "/api/me") == (200, {"id": "owner", "type": "token", "mode": "server"})
     assert [fetch(port, "GET", route)[0] for route in ("/api/me", "/mcp", "/health")] == [401, 401, 200]
     assert fetch(port, "POST", "/mcp", {"id": 1}, BEARER | {"Origin": "https://site.example"})[0] == 403
+
+
+def test_server_mode_meets_the_http_contracts(port, monkeypatch):
+    monkeypatch.setenv("CORTEX_HTTP_TOKEN", TOKEN)
+    assert set(check([f"http://127.0.0.1:{port}"], suites=["cortex-memory"]).counts) == {"pass"}
 
 
 def test_the_plugin_captures_in_server_mode(port, tmp_path):

@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import re
+import sys
 from collections.abc import Callable
 from contextlib import closing
 from functools import partial
@@ -55,4 +56,5 @@ def print_answer(
     if not creates and not path.exists():
         raise NotFound(f"there is no database at {path}; run `cortex-ref serve` first, or set CORTEX_DB")
     with closing(Store(path, mode=settings.mode(os.environ))) as store:
-        print(json.dumps(ask(store, arguments), indent=2, ensure_ascii=False))
+        escapes = not sys.stdout.encoding.lower().startswith("utf")
+        print(json.dumps(ask(store, arguments), indent=2, ensure_ascii=escapes))

@@ -39,10 +39,10 @@ def parse(code: bytes) -> Source:
         tree = ast.parse(code)
     source = Source(list(_symbols(tree)), list(_imports(tree, is_deferred=False)), {MODULE: set()})
     for statement in _top_level(tree):
-        mentioned = _mentions(statement)
+        nodes = list(ast.walk(statement))
+        mentioned, parameters = _mentions(nodes), {node.arg for node in nodes if isinstance(node, ast.arg)}
         for owner in _names_bound(statement) or [MODULE]:
             source.mentions.setdefault(owner, set()).update(mentioned)
-            parameters = (node.arg for node in ast.walk(statement) if isinstance(node, ast.arg))
             source.parameters.setdefault(owner, set()).update(parameters)
     return source
 
@@ -97,9 +97,8 @@ def _imports(parent: ast.AST, is_deferred: bool) -> Iterator[Import]:
             yield from _imports(node, later)
 
 
-def _mentions(statement: ast.AST) -> set[tuple[str, ...]]:
-    """Each dotted name that it reads, whole: `a.b.c`, and not also `a.b`."""
-    nodes = list(ast.walk(statement))
+def _mentions(nodes: list[ast.AST]) -> set[tuple[str, ...]]:
+    """Each dotted name that they read, whole: `a.b.c`, and not also `a.b`."""
     inner = {id(node.value) for node in nodes if isinstance(node, ast.Attribute)}
     return {name for node in nodes if id(node) not in inner and (name := _dotted(node))}
 

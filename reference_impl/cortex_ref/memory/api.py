@@ -1,10 +1,9 @@
 """The HTTP API as a function from request to response."""
 
 import hmac
-from collections.abc import Callable
 
 from cortex_ref.memory.errors import CortexError, NotFound
-from cortex_ref.memory.messages import Request, Response, failure, refusal
+from cortex_ref.memory.messages import Handler, Request, Response, failure, refusal
 from cortex_ref.memory.routes import ROUTES, Handlers
 from cortex_ref.memory.store import Store
 
@@ -12,9 +11,7 @@ from cortex_ref.memory.store import Store
 class Api:
     """Safe to share between threads. With a token, /mcp and every route under /api ask for it."""
 
-    def __init__(
-        self, store: Store, token: str | None = None, *, mcp: Callable[[Request], Response] | None = None
-    ) -> None:
+    def __init__(self, store: Store, token: str | None = None, *, mcp: Handler | None = None) -> None:
         self._mcp = mcp
         self.store = store
         self.token = token

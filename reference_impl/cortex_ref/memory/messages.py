@@ -1,7 +1,7 @@
 """HTTP requests and responses as plain values."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import parse_qsl, unquote
@@ -60,6 +60,9 @@ class Response:
 
     def json(self) -> Any:
         return json.loads(self.body)
+
+
+Handler = Callable[[Request], Response]
 
 
 def reply(status: int, document: object, headers: Mapping[str, str] | None = None) -> Response:

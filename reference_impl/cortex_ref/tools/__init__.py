@@ -1,1 +1,1 @@
-"""Cortex's tools. Only `server` imports the MCP SDK."""
+"""Cortex's tools. Only the module `server` imports the MCP SDK."""

@@ -2,15 +2,14 @@
 
 import re
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
 from cortex_ref.memory import Request, Response, Store
 from cortex_ref.memory.errors import Forbidden
+from cortex_ref.memory.messages import Handler
 from cortex_ref.memory.settings import is_loopback
-
-Handler = Callable[[Request], Response]
 
 
 class Endpoint:

@@ -13,8 +13,8 @@ from mcp.server.stdio import stdio_server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
 from cortex_ref.memory import CortexError, Request, Response
+from cortex_ref.memory.messages import Handler
 from cortex_ref.tools.declare import Tool, object_schema
-from cortex_ref.tools.endpoint import Handler
 from cortex_ref.tools.toolbox import Toolbox
 
 
