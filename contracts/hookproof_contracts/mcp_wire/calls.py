@@ -8,8 +8,8 @@ from hookproof import Finding, NotExercised
 from hookproof.core.words import excerpt
 from hookproof.hosts.mcp.record import Ending, Exchange, Record, member
 from hookproof.hosts.mcp.steps import Purpose
-from hookproof_contracts.mcp_wire.causes import outside_cause
-from hookproof_contracts.mcp_wire.places import quoted
+from hookproof_contracts.mcp_wire.causes import cause_of_no_answer, last_words, masked, outside_cause
+from hookproof_contracts.mcp_wire.places import handling, quoted
 from hookproof_contracts.mcp_wire.schemas import schema_flaw
 from hookproof_contracts.mcp_wire.shapes import TOOL_RESULT, complaints
 from hookproof_contracts.mcp_wire.study import Subject, each_server, shown
@@ -39,6 +39,10 @@ def call(subject: Subject) -> Iterator[Finding]:
     for record, exchange in calls:
         for finding in _faults(subject, record, exchange):
             by_tool.setdefault(exchange.params["name"], finding)
+    for record in subject.opened:
+        for exchange in record.made_for(Purpose.AFTERMATH):
+            finding, name = _aftermath(subject, record, exchange)
+            by_tool.setdefault(name, finding)
     yield from by_tool.values()
     if left := [name for name in tools if all(exchange.params["name"] != name for _, exchange in calls)]:
         if calls and not by_tool:
@@ -53,8 +57,8 @@ def call(subject: Subject) -> Iterator[Finding]:
 
 
 def _faults(subject: Subject, record: Record, exchange: Exchange) -> Iterator[Finding]:
-    near, called = quoted(exchange.params["name"]), call_shown(exchange)
-    if exchange.response is None and (cause := outside_cause(record, exchange.stderr)):
+    near, called = handling(exchange.params["name"]), call_shown(exchange)
+    if exchange.response is None and (cause := cause_of_no_answer(exchange)):
         yield subject.finding(f"did not answer {called}. It {cause.message}", cause.fix, *near, status="skip")
     elif exchange.ending == Ending.SILENT:
         # A tool may wait on purpose, and nothing tells how long its host would.
@@ -71,6 +75,17 @@ def _faults(subject: Subject, record: Record, exchange: Exchange) -> Iterator[Fi
     elif _is_complete(exchange) and (wrong := _malformed(record, exchange)):
         message = f"answers {called} with a result that clients refuse: {wrong}."
         yield subject.finding(message, 'return {"content": [{"type": "text", "text": "..."}]}', *near)
+
+
+def _aftermath(subject: Subject, record: Record, after: Exchange) -> tuple[Finding, str]:
+    called = record.made_for(Purpose.CALL, Purpose.ARGUMENTS)[-1]
+    name, said = called.params["name"], last_words(masked(record.stderr, record)) if record.exit else ""
+    message = f"{record.closed} soon after it answered {call_shown(called)}{f': {said}' if said else '.'}"
+    place = subject.places.of_error(record.stderr, record) or subject.places.of_pattern(*handling(name))
+    # A clean exit may be what the tool is for.
+    is_sure = record.exit and not outside_cause(record.outside_hosts, after.stderr)
+    fix = "catch errors in work that goes on after the answer"
+    return subject.finding_at(place, message, fix, None if is_sure else "warn"), name
 
 
 def _malformed(record: Record, exchange: Exchange) -> str:
@@ -105,6 +120,6 @@ def output(subject: Subject) -> Iterator[Finding]:
             if wrong:
                 message = f"answers {call_shown(exchange)} without `structuredContent` that fits: {wrong}."
                 fix = "return what `outputSchema` describes, or correct the schema; clients reject the result"
-                yield subject.finding(message, fix, *quoted(name))
+                yield subject.finding(message, fix, *handling(name))
     if not is_exercised:
         raise NotExercised("No tool with an `outputSchema` succeeded.")

@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +11,7 @@ from pathlib import Path
 from hookproof.core.hints import install_hint
 from hookproof.core.results import Status
 from hookproof.core.words import excerpt
-from hookproof.hosts.mcp.record import Record
+from hookproof.hosts.mcp.record import Exchange, Record
 from hookproof.hosts.mcp.server import Server
 
 _NO_PROGRAM = re.compile(
@@ -65,13 +66,26 @@ def last_words(stderr: str) -> str:
     return excerpt(errors[-1 if "Traceback" in stderr else 0] if errors else "".join(lines[-1:]), 240)
 
 
-def outside_cause(record: Record, stderr: str) -> Cause | None:
-    if record.outside_hosts or _OFFLINE.search(stderr):
-        hosts = ", ".join(record.outside_hosts) or f"an outside host ({last_words(stderr)})"
+def outside_cause(hosts: Sequence[str], stderr: str) -> Cause | None:
+    if hosts or _OFFLINE.search(stderr):
+        named = ", ".join(hosts) or f"an outside host ({last_words(stderr)})"
         return Cause(
-            f"could not reach {hosts}, so it is not judged.", "try it where that can be reached", "skip"
+            f"could not reach {named}, so it is not judged.", "try it where that can be reached", "skip"
         )
     return None
+
+
+def cause_of_no_answer(exchange: Exchange) -> Cause | None:
+    """What a sandbox does to a tool, and a user's machine would not."""
+    is_read_only = re.search("EROFS|Read-only file system", exchange.stderr)
+    outside = outside_cause(exchange.outside_hosts, exchange.stderr)
+    return outside or (_held_back_by_sandbox(exchange.stderr) if is_read_only else None)
+
+
+def is_old_sdk(record: Record, exchange: Exchange) -> bool:
+    """Early releases of Python's `mcp` end over any message that they have no model for."""
+    is_fatal = "ExceptionGroup" in record.stderr and exchange.method != "tools/call"
+    return is_fatal and bool(re.search(r"validation errors? for Client(Request|Notification)", record.stderr))
 
 
 def cause_of_no_start(server: Server, record: Record) -> Cause | None:
@@ -82,7 +96,7 @@ def cause_of_no_start(server: Server, record: Record) -> Cause | None:
         fix = "check a copy that runs without authorization; hookproof sends no credentials"
         return Cause(f"asks for authorization (HTTP {status}).", fix, "blocked") if status else None
     said = masked("\n".join([*(stray.text for stray in record.strays), record.stderr]), record)
-    outside = outside_cause(record, said)
+    outside = outside_cause(record.outside_hosts, said)
     if outside and not server.is_declared and os.path.basename(server.argv[0]) in _FETCHERS:
         message = "must be downloaded first, and a sandbox has no network."
         return Cause(message, "install the package, and give --mcp the installed command", "blocked")

@@ -9,7 +9,7 @@ from hookproof.hosts.mcp.line import LARGEST_MESSAGE, MIB, MOST_BYTES
 from hookproof.hosts.mcp.record import Ending, Record, Shutdown
 from hookproof.sandbox.supervise import PROCESS_LIMIT
 from hookproof_contracts.mcp_wire.causes import masked
-from hookproof_contracts.mcp_wire.places import quoted
+from hookproof_contracts.mcp_wire.places import handling
 from hookproof_contracts.mcp_wire.study import Subject, each_server, needing
 from hookproof_contracts.mcp_wire.suite import contract, specified
 
@@ -70,6 +70,6 @@ def runaway(subject: Subject) -> Iterator[Finding]:
     for record, exchange in stopped[:1]:
         name = exchange.params.get("name", exchange.method)
         fix = "return a part and a way to ask for more; start few processes at a time"
-        yield subject.finding(f"{record.closed} during `{name}`, and was cut off.", fix, *quoted(name))
+        yield subject.finding(f"{record.closed} during `{name}`, and was cut off.", fix, *handling(name))
     if not stopped and not subject.records[0].version:
         raise NotExercised("No connection opened.")

@@ -1,9 +1,11 @@
 """What goes over the wire is JSON-RPC, and each answer belongs to one request."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 
 from hookproof import Finding, NotExercised
 from hookproof.core.words import excerpt
+from hookproof.hosts.mcp.client import OPEN
 from hookproof.hosts.mcp.record import Json, Record, Stray
 from hookproof.hosts.mcp.rpc import same_id
 from hookproof.hosts.mcp.steps import Purpose
@@ -97,10 +99,7 @@ def message(subject: Subject) -> Iterator[Finding]:
 
 def _unasked(record: Record) -> list[Stray]:
     """Answers to nothing. One with no id may rightly follow a malformed line, so those do not count."""
-    has_malformed = [bool(e.purpose == Purpose.MALFORMED) for e in record.exchanges]
-    before = (
-        record.exchanges[: has_malformed.index(True)] if any(has_malformed) else [*record.exchanges, None]
-    )
+    before = list(takewhile(lambda e: not e or e.purpose != Purpose.MALFORMED, [*record.exchanges, None]))
     return [s for s in record.strays if s.message and any(s.during is exchange for exchange in before)]
 
 
@@ -128,19 +127,20 @@ def notification(subject: Subject) -> Iterator[Finding]:
             return
         for exchange in sent if record.transport == "http" else ():
             reply = exchange.http
-            may_refuse = reply and reply.status >= 400 and exchange.purpose != "open"
+            may_refuse = reply and reply.status >= 400 and exchange.purpose != OPEN
             if reply and not may_refuse and (reply.status != 202 or reply.body.strip()):
                 body = f" and `{excerpt(reply.body, 80)}`" if reply.body.strip() else ""
                 message = f"answers `{exchange.method}` with HTTP {reply.status or 'nothing'}{body}."
                 yield subject.finding(message, "answer a message that has no `id` with 202 and no body")
                 return
-        for exchange in record.made_for(Purpose.NOTIFICATION)[2:]:
+        for exchange in (e for e in record.made_for(Purpose.NOTIFICATION) if e.id is not None):
+            occasion = "after a notification that it does not know"
+            yield from subject.unanswered(record, exchange, occasion, "ignore such a notification", *near)
+        if record.dies_of_initialized:
             yield from subject.unanswered(
-                record, exchange, "after a notification that it does not know", fix, *near
+                record, record.exchanges[-1], "after `notifications/initialized`", fix, *near
             )
-        for page in (listing.pages[0] for listing in record.listings[:1] if record.closed and sent):
-            if "'id'" in page.stderr:
-                yield from subject.unanswered(record, page, "after `notifications/initialized`", fix, *near)
+            return
 
 
 @contract(

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from hookproof import Finding
 from hookproof.hosts.mcp.client import MOST_PAGES
-from hookproof.hosts.mcp.record import Listing, Record
+from hookproof.hosts.mcp.record import Ending, Listing, Record
 from hookproof_contracts.mcp_wire.causes import outside_cause
 from hookproof_contracts.mcp_wire.places import quoted
 from hookproof_contracts.mcp_wire.study import Subject, each_server, needing, shown
@@ -26,7 +26,8 @@ def pages(subject: Subject) -> Iterator[Finding]:
         (record, listing)
         for record in subject.opened
         for listing in record.listings
-        if listing.key in record.capabilities or listing.items or record.closed
+        if not record.dies_of_initialized
+        and (listing.key in record.capabilities or listing.items or listing.pages[-1].ending == Ending.CLOSED)
     ]
     by_fix: dict[object, Finding] = {}
     for record, listing in needing(listings, "The server declares nothing to list."):
@@ -40,7 +41,7 @@ def _faults(subject: Subject, record: Record, listing: Listing) -> Iterator[Find
     near = ["[cC]ursor"] if len(listing.pages) > 1 else quoted(method)
     page = f"page {len(listing.pages)} of `{method}`" if len(listing.pages) > 1 else f"`{method}`"
     cursor = (last.result or {}).get("nextCursor", "")
-    if last.result is None and (cause := outside_cause(record, last.stderr + last.text)):
+    if last.result is None and (cause := outside_cause(record.outside_hosts, last.stderr + last.text)):
         yield subject.finding(f"fails at {page}. It {cause.message}", cause.fix, status="skip")
     elif last.response is None:
         yield from subject.unanswered(record, last, f"when asked for {page}", f"answer `{method}`", *near)
@@ -63,7 +64,7 @@ def _faults(subject: Subject, record: Record, listing: Listing) -> Iterator[Find
         yield subject.finding(
             f"gives `{method}` a `nextCursor` that is no string.", "make it a string", "nextCursor"
         )
-    elif listing.is_cut and is_circular(listing):
+    elif listing.is_cut and _is_circular(listing):
         message = (
             f"never ends `{method}`: after {len(listing.pages)} pages it gives the cursor {shown(cursor)}."
         )
@@ -75,7 +76,7 @@ def _faults(subject: Subject, record: Record, listing: Listing) -> Iterator[Find
         yield subject.finding(message, "leave `nextCursor` out of the last page", "nextCursor", status="warn")
 
 
-def is_circular(listing: Listing) -> bool:
+def _is_circular(listing: Listing) -> bool:
     cursor = (listing.pages[-1].result or {}).get("nextCursor")
     return len(listing.pages) >= MOST_PAGES or any(
         page.params.get("cursor") == cursor for page in listing.pages

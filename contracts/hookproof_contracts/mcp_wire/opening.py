@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from hookproof import Finding, NotExercised
+from hookproof.hosts.mcp.client import OPEN
 from hookproof.hosts.mcp.record import HANDSHAKES, STATELESS, Ending, member
 from hookproof.hosts.mcp.steps import Purpose
 from hookproof_contracts.mcp_wire.places import quoted
@@ -23,8 +24,10 @@ _UNSUPPORTED_VERSION = -32022
 def handshake(subject: Subject) -> Iterator[Finding]:
     record = subject.records[0]
     opening = record.exchanges[0]
-    if record.is_stateless or opening.response is None:
-        raise NotExercised(f"The server speaks only {STATELESS}." if record.version else "No answer came.")
+    if opening.result is None and any(exchange.result for exchange in record.made_for(OPEN)):
+        raise NotExercised(f"The server speaks only {STATELESS}.")
+    if opening.response is None:
+        raise NotExercised("No answer came.")
     if (result := opening.result) is None:
         message = f"refuses `initialize` at {HANDSHAKES[-1]}: {shown(opening.error or opening.response)}."
         fix = "answer with the newest revision that you support, whichever the client asks for"
@@ -48,8 +51,10 @@ def handshake(subject: Subject) -> Iterator[Finding]:
 @each_server
 def discovery(subject: Subject) -> Iterator[Finding]:
     near = quoted("server/discover")
-    for record in subject.opened and subject.records:
-        for opening in (e for e in record.made_for("open") if e.method == "server/discover"):
+    if not any(exchange.result for record in subject.records for exchange in record.made_for(OPEN)):
+        raise NotExercised("No connection opened.")
+    for record in subject.records:
+        for opening in (e for e in record.made_for(OPEN) if e.method == "server/discover"):
             if opening.ending == Ending.CLOSED:
                 occasion = "when its first request was `server/discover`, as it is from newer clients"
                 fix = "answer an unknown method with the error -32601; if an SDK does this, upgrade it"
@@ -57,7 +62,12 @@ def discovery(subject: Subject) -> Iterator[Finding]:
             elif opening.result and (wrong := complaints(DISCOVERED, opening.result)):
                 fix = "give `supportedVersions` and `capabilities`, or else the error -32601"
                 yield subject.finding(f"answers `server/discover` wrongly: {wrong}.", fix, *near)
-    for record in (record for record in subject.opened if record.is_stateless):
+            elif (
+                opening.result and not record.version and STATELESS not in opening.result["supportedVersions"]
+            ):
+                message = f"offers only {shown(opening.result['supportedVersions'])}, which no client speaks."
+                yield subject.finding(message, f"offer {STATELESS}", "supportedVersions")
+    for record in (record for record in subject.records if record.is_stateless):
         for exchange in record.exchanges:
             if (result := exchange.result) is None or exchange.method == "initialize":
                 continue
@@ -73,7 +83,11 @@ def discovery(subject: Subject) -> Iterator[Finding]:
             message = f"sends the request {shown(asked['method'])}, which {STATELESS} forbids."
             yield subject.finding(message, "return `inputRequests` in the result", *quoted(asked["method"]))
         for exchange in record.made_for(Purpose.VERSION):
-            if member(exchange.response, "error").get("code") != _UNSUPPORTED_VERSION:
+            if (
+                exchange.result
+                or member(exchange.response, "error").get("code", _UNSUPPORTED_VERSION)
+                != _UNSUPPORTED_VERSION
+            ):
                 message = (
                     "does not refuse a revision that it cannot know, so a newer client cannot step down."
                 )

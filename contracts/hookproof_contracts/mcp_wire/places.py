@@ -22,11 +22,17 @@ def quoted(name: object) -> list[str]:
     return [rf"""name["']?\s*[:=]\s*["'`]{word}["'`]""", rf"\bdef {word}\b", rf"""["'`]{word}["'`]"""]
 
 
+def handling(tool: object) -> list[str]:
+    """Patterns for where a tool does its work."""
+    word = re.escape(str(tool))
+    return [rf"\b(def|function) {word}\b", rf"""(==|\bcase) *["'`]{word}["'`]""", *quoted(tool)]
+
+
 def wording(said: str) -> list[str]:
     """Patterns for where a text is written: ever shorter starts of it."""
-    words = re.findall(r"\w+", said[:200])[:5]
-    starts = (r"\W+".join(words[:count]) for count in range(len(words), min(len(words) - 1, 1), -1))
-    return [rf"""["'`]\W*{start}\b""" for start in starts if start]
+    words = re.findall(r"\w+", said[:200].partition('{"jsonrpc"')[0])[:5]
+    starts = (r"\W+".join(words[:count]) for count in range(len(words), 0, -1))
+    return [rf"""["'`]\W*{start}\b""" for start in starts]
 
 
 class Places:

@@ -7,8 +7,8 @@ from hookproof.core.words import excerpt
 from hookproof.hosts.mcp.record import Ending, Exchange
 from hookproof.hosts.mcp.steps import Purpose
 from hookproof_contracts.mcp_wire.calls import call_shown
-from hookproof_contracts.mcp_wire.causes import outside_cause
-from hookproof_contracts.mcp_wire.places import quoted
+from hookproof_contracts.mcp_wire.causes import cause_of_no_answer
+from hookproof_contracts.mcp_wire.places import handling, quoted
 from hookproof_contracts.mcp_wire.study import Subject, each_server, needing, shown
 from hookproof_contracts.mcp_wire.suite import contract, specified
 
@@ -53,18 +53,18 @@ def arguments(subject: Subject) -> Iterator[Finding]:
     accepted: dict[str, Exchange] = {}
     for record, exchange in needing(tried, "No tool that takes arguments answers."):
         name, called = exchange.params["name"], call_shown(exchange)
-        if exchange.response is None and (cause := outside_cause(record, exchange.stderr)):
+        if exchange.response is None and (cause := cause_of_no_answer(exchange)):
             yield subject.finding(f"did not answer {called}. It {cause.message}", cause.fix, status="skip")
         elif exchange.response is None and name not in broken:
             broken.add(name)
-            yield from subject.unanswered(record, exchange, f"on {called}", fix, *quoted(name))
+            yield from subject.unanswered(record, exchange, f"on {called}", fix, *handling(name))
         elif exchange.response and not exchange.is_refused:
             accepted.setdefault(name, exchange)
     if accepted:
         first, *others = accepted
         more = f" So do: {excerpt(', '.join(others), 120)}." if others else ""
         message = f"takes {call_shown(accepted[first])} as a success, against its schema.{more}"
-        yield subject.finding(message, fix, *quoted(first), status="warn")
+        yield subject.finding(message, fix, *handling(first), status="warn")
 
 
 @contract(

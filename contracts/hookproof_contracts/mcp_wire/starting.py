@@ -32,7 +32,7 @@ def start(subject: Subject) -> Iterator[Finding]:
         fix = "read one line at a time, and flush stdout after each message"
         yield subject.finding(message, fix, r"stdin\.read(lines)?\(\)", r"stdout\.write|\bprint\(")
     elif first.ending == Ending.RUNAWAY:
-        yield subject.finding(f"{record.closed} before its first answer.", "see mcp.limits.runaway")
+        raise NotExercised(f"The server {record.closed}.")
     elif not any(exchange.response for exchange in record.exchanges):
         said = last_words(masked(record.stderr, record))
         message = f"{what_happened(record, first)} when it got `initialize`{f': {said}' if said else '.'}"

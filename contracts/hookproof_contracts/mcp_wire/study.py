@@ -15,7 +15,7 @@ from hookproof.hosts.mcp.probe import Probe
 from hookproof.hosts.mcp.record import Ending, Exchange, Json, Record
 from hookproof.hosts.mcp.server import Server
 from hookproof.sandbox.lab import Lab
-from hookproof_contracts.mcp_wire.causes import Cause, cause_of_no_start, last_words, masked
+from hookproof_contracts.mcp_wire.causes import Cause, cause_of_no_start, is_old_sdk, last_words, masked
 from hookproof_contracts.mcp_wire.places import Place, Places
 
 Item = TypeVar("Item")
@@ -90,6 +90,8 @@ class Subject:
             said = last_words(masked(exchange.stderr, record))
             message = f"{what_happened(record, exchange)} {occasion}{f': {said}' if said else '.'}"
             place = self.places.of_error(exchange.stderr, record) or self.places.of_pattern(*near)
+            if is_old_sdk(record, exchange):
+                fix, status = "upgrade the `mcp` package, whose early releases do this by themselves", "warn"
             yield self.finding_at(place, message, fix, status)
 
 

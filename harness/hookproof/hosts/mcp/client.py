@@ -19,6 +19,7 @@ _SILENCE = 1.0  # seconds; a server of the handshake era may never answer `serve
 class Client:
     def __init__(self, line: Line, config: McpConfig) -> None:
         self.line, self.record, self.rpc, self.config = line, line.record, Rpc(line), config
+        self.announces = True  # whether `notifications/initialized` is sent
         self._ids = count(1)
         self._tools: dict[str, Json] = {}
 
@@ -28,12 +29,13 @@ class Client:
         return self.line.meter.bytes < MOST_BYTES // 2
 
     def open(self) -> bool:
-        """With `initialize`, or `server/discover` where that is refused. `record.version` names the era."""
+        """With `initialize`, or else with `server/discover`. `record.version` then names the era."""
         opening = self._initialize(self.config.start_limit)
-        if opening.result is None and opening.ending in (Ending.ANSWERED, Ending.EMPTY):
-            opening = self._discover()
-            self.rpc.wait(self.line.prompt, opening)
-        return self._adopt(opening)
+        if self._adopt(opening) or self.record.closed:
+            return self.record.version is not None
+        discovery = self._discover()
+        self.rpc.wait(_SILENCE if opening.ending == Ending.SILENT else self.line.prompt, discovery)
+        return self._adopt(opening) or self._adopt(discovery)
 
     def open_stateless(self, start: Callable[[], float]) -> bool:
         """The other way round. `start` gives the seconds that a start takes, to tell it from silence."""
@@ -101,7 +103,8 @@ class Client:
         if opening.method == "initialize":
             version = result.get("protocolVersion")
             self.record.version = version if version in HANDSHAKES else HANDSHAKES[-1]
-            self.notify("notifications/initialized", purpose=OPEN)
+            if self.announces:
+                self.notify("notifications/initialized", purpose=OPEN)
         elif isinstance(offered := result.get("supportedVersions"), list) and STATELESS in offered:
             self.record.version = STATELESS
         else:

@@ -5,10 +5,11 @@ import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from hookproof.core.errors import Blocked, NotExercised
-from hookproof.fakes.http import Reply, is_local
+from hookproof.fakes.http import Reply, Request, is_local
 from hookproof.fakes.network import Network
 from hookproof.hosts.mcp.client import Client
 from hookproof.hosts.mcp.server import Launch, Server
@@ -16,7 +17,7 @@ from hookproof.hosts.mcp.stdio import Stdio
 from hookproof.sandbox.box import SandboxGone
 from hookproof.sandbox.isolation import NAMESPACE
 from hookproof.sandbox.lab import Lab
-from hookproof.sandbox.notes import read_notes, tracing_environment
+from hookproof.sandbox.notes import Connection, read_notes, tracing_environment
 from hookproof.sandbox.toolchain import Toolchain, find_toolchain
 
 
@@ -61,12 +62,18 @@ def _started(server: Server, lab: Lab) -> Iterator[Stdio]:
                 **server.config.env,
                 **launch.env,
             }
-            with closing(Stdio(box, replace(launch, env=env), sockets=server.sockets)) as stdio:
+            tried = partial(_hosts_tried, network, world)
+            with closing(Stdio(box, replace(launch, env=env), tried, sockets=server.sockets)) as stdio:
                 stdio.record.install, stdio.record.world = launch.install, world
                 yield stdio
-            tried = [request.host for request in network.service.requests]
-            tried += (attempt.host for attempt in read_notes(world / "notes").connections)
-            stdio.record.outside_hosts = tuple(host for host in dict.fromkeys(tried) if not is_local(host))
+
+
+def _hosts_tried(network: Network, world: Path) -> list[str]:
+    attempts: list[Request | Connection] = [
+        *network.service.requests,
+        *read_notes(world / "notes").connections,
+    ]
+    return [attempt.host for attempt in attempts if not is_local(attempt.host)]
 
 
 def _copy(server: Server, world: Path) -> Launch:

@@ -97,3 +97,7 @@ class Line(ABC):
     def recent_stderr(self) -> str:
         """What it wrote since the last request."""
         return ""
+
+    def recent_hosts(self) -> tuple[str, ...]:
+        """The outside hosts that it tried since the last request."""
+        return ()

@@ -1,20 +1,18 @@
 """The conversations that the contracts judge. A start is costly, so a sound server gets three."""
 
-from collections import Counter
 from concurrent.futures import Future
 from fnmatch import fnmatchcase
 
 from hookproof.core.errors import Blocked
+from hookproof.hosts.mcp.agenda import Agenda
 from hookproof.hosts.mcp.client import Client
 from hookproof.hosts.mcp.connect import connect
 from hookproof.hosts.mcp.record import Ending, Json, Record, member
 from hookproof.hosts.mcp.server import Server
 from hookproof.hosts.mcp.stdio import EXIT_GRACE, Stdio
-from hookproof.hosts.mcp.steps import Purpose, Step, sign_of_life, steps_for
+from hookproof.hosts.mcp.steps import steps_for
 from hookproof.sandbox.isolation import NAMESPACE
 from hookproof.sandbox.lab import Lab
-
-_MISHAPS_OF_A_KIND = 2  # each costs a start or a long wait
 
 
 class Probe:
@@ -22,6 +20,7 @@ class Probe:
 
     def __init__(self, server: Server, lab: Lab) -> None:
         self.server, self.lab = server, lab
+        self._is_isolated = lab.isolation == NAMESPACE and server.url is None
         self._start: Future[float] = Future()
         self._work = lab.submit(f"{server.name}: tools", self._do_work, mostly_waits=True)
         self._visit = lab.submit(f"{server.name}: shutdown", self._do_visit, mostly_waits=True)
@@ -38,7 +37,7 @@ class Probe:
 
     def may_call(self, tool: Json) -> bool:
         return (
-            (self.lab.isolation == NAMESPACE and self.server.url is None)
+            self._is_isolated
             or member(tool, "annotations").get("readOnlyHint") is True
             or any(fnmatchcase(tool["name"], glob) for glob in self.server.config.call)
         )
@@ -50,8 +49,8 @@ class Probe:
             self._note_start(0)
 
     def _do_visit(self) -> list[Record]:
-        # Two at once would share ports and locks.
-        if self.lab.isolation != NAMESPACE and not self.work[0].version:
+        # Two at once would share ports and locks, or one server.
+        if not self._is_isolated and not self.work[0].version:
             return []
         records = self._converse(is_main=False)
         if (done := records[-1].shutdown) and done.exited and not done.survivors:
@@ -67,13 +66,13 @@ class Probe:
     def _converse(self, *, is_main: bool) -> list[Record]:
         """A step that ends the server is followed by a new start, for the steps that remain."""
         records: list[Record] = []
-        steps: list[Step] | None = None
-        mishaps: Counter[Purpose] = Counter()
-        discovers = not is_main
+        agenda: Agenda | None = None
+        discovers, announces = not is_main, True
         try:
             while True:
                 with connect(self.server, self.lab) as client:
                     records.append(record := client.record)
+                    client.announces = announces
                     is_open = client.open_stateless(self._start.result) if discovers else client.open()
                     if is_main:
                         self._note_start(record.exchanges[0].seconds if is_open else 0)
@@ -86,34 +85,26 @@ class Probe:
                         continue
                     tools = list(filter(self.may_call, client.tools()))
                     if record.closed:
-                        return records
-                    if steps is None:
-                        is_new = is_main or record.is_stateless
-                        steps = list(steps_for(record, tools, is_main=is_main)) if is_new else []
-                    if _take(client, steps, mishaps):
+                        # Either the list or the notification before it did that.
+                        if (
+                            not announces
+                            or record.is_stateless
+                            or record.exchanges[-1].ending != Ending.CLOSED
+                        ):
+                            return records
+                        announces = False
+                        continue
+                    if not (agenda or announces):
+                        records[-2].dies_of_initialized = True
+                    is_new = is_main or record.is_stateless
+                    agenda = agenda or Agenda(steps_for(record, tools, is_main=is_main) if is_new else ())
+                    if agenda.work_off(client):
                         _shut_down(client, signalled=is_main)
                         return records
         except Blocked:
             if not records or self.server.url is None:
                 raise
             return records  # nothing starts a server at a URL again
-
-
-def _take(client: Client, steps: list[Step], mishaps: Counter[Purpose]) -> bool:
-    """Removes each step that it takes. False if the server is no longer fit for more."""
-    while steps:
-        step = steps.pop(0)
-        calls_a_tool = step.purpose in (Purpose.CALL, Purpose.ARGUMENTS)
-        if mishaps[step.purpose] >= _MISHAPS_OF_A_KIND or (calls_a_tool and not client.has_room):
-            continue
-        if calls_a_tool and isinstance(client.line, Stdio):
-            client.line.before_tools()
-        ending = step.take(client).ending
-        mishaps[step.purpose] += ending not in (Ending.ANSWERED, Ending.EMPTY)
-        # One that is still at work on a request would leave the next ones unanswered too.
-        if client.record.closed or (ending == Ending.SILENT and sign_of_life(client, "").response is None):
-            return False
-    return True
 
 
 def _shut_down(client: Client, *, signalled: bool, grace: float = EXIT_GRACE) -> None:

@@ -47,6 +47,7 @@ class Exchange:
     seconds: float = 0
     http: HttpReply | None = None
     stderr: str = ""  # written meanwhile, kept where no answer came
+    outside_hosts: tuple[str, ...] = ()  # that the server tried meanwhile, likewise
 
     @property
     def result(self) -> Json | None:
@@ -116,6 +117,7 @@ class Record:
     stderr: str = ""  # its end
     shutdown: Shutdown | None = None
     held_back: bool = False  # its first answer came only once its input was closed
+    dies_of_initialized: bool = False  # it ended, and did not on a start without that notification
     outside_hosts: tuple[str, ...] = ()  # that it tried to reach
     install: Path | None = None
     world: Path | None = None

@@ -56,6 +56,7 @@ class Rpc:
                     raise Ended(Ending.SILENT)
         except Ended as ended:
             exchange.ending, exchange.stderr = ended.ending, self.line.recent_stderr()
+            exchange.outside_hosts = self.line.recent_hosts()
             self.record.closed = self.record.closed or str(ended)
             self._settle(earlier, exchange)
         exchange.seconds = patience.seconds
@@ -79,7 +80,7 @@ class Rpc:
         ]
 
     def _may_answer_notification(self) -> bool:
-        return any(exchange.id is None for exchange in self.record.exchanges)
+        return any(exchange.id is None for exchange in self.record.exchanges[-2:])
 
     def _settle(self, since: int, exchange: Exchange) -> None:
         """With no proper answer, one that has the wrong id is taken for it."""

@@ -5,8 +5,8 @@ import selectors
 import signal
 import socket
 import time
-from collections import deque
-from collections.abc import Mapping
+from collections import Counter, deque
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 
 from hookproof.hosts.mcp.line import TICK, Ended, Line, Patience, Splitter
@@ -27,9 +27,11 @@ def _socket_ends() -> tuple[int, int]:
 class Stdio(Line):
     prompt = 3.0
 
-    def __init__(self, box: Sandbox, launch: Launch, *, sockets: bool) -> None:
+    def __init__(
+        self, box: Sandbox, launch: Launch, hosts_tried: Callable[[], list[str]], *, sockets: bool
+    ) -> None:
         super().__init__("stdio")
-        self._box = box
+        self._box, self._hosts_tried, self._earlier_hosts = box, hosts_tried, Counter[str]()
         self._splitter, self._lines = Splitter(self.meter), deque[bytes]()
         self._unsent, self._stderr, self._recent = b"", b"", b""
         self._ended: Ended | None = None
@@ -53,7 +55,8 @@ class Stdio(Line):
                 os.close(fd)
 
     def send(self, data: bytes, headers: Mapping[str, str], *, is_request: bool) -> None:
-        self._recent = b"" if is_request else self._recent
+        if is_request:
+            self._recent, self._earlier_hosts = b"", Counter(self._hosts_tried())
         self._unsent += data + b"\n"
         self._write()
 
@@ -77,6 +80,9 @@ class Stdio(Line):
 
     def recent_stderr(self) -> str:
         return self._recent.decode(errors="replace")
+
+    def recent_hosts(self) -> tuple[str, ...]:
+        return tuple(Counter(self._hosts_tried()) - self._earlier_hosts)
 
     def before_tools(self) -> None:
         if self._before_tools is None:
@@ -104,6 +110,7 @@ class Stdio(Line):
 
     def close(self) -> None:
         self.record.stderr = self._stderr.decode(errors="replace")
+        self.record.outside_hosts = tuple(dict.fromkeys(self._hosts_tried()))
         for fd in list(self._open):
             self._close(fd)
         self._selector.close()

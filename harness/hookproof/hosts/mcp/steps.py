@@ -24,6 +24,7 @@ class Purpose(StrEnum):
     TOOL = "tool"
     CALL = "call"
     ARGUMENTS = "arguments"
+    AFTERMATH = "aftermath"  # it found the server gone, and the tool call before it is to blame
     MALFORMED = "malformed"
     VERSION = "version"
     ORIGIN = "origin"
@@ -43,18 +44,14 @@ def steps_for(record: Record, tools: list[Json], *, is_main: bool) -> Iterator[S
             yield Step(Purpose.LIST, partial(_list, key=key))
     for id in (0, "hookproof-\u00e9", "4096"):
         yield Step(Purpose.ID, partial(sign_of_life, purpose=Purpose.ID, id=id))
-    yield Step(Purpose.NOTIFICATION, _notify)
-    yield Step(Purpose.METHOD, lambda client: client.request("hookproof/unknown", purpose=Purpose.METHOD))
-    if record.is_stateless:
-        yield Step(Purpose.VERSION, _ask_for_unknown_version)
     if record.transport == "http":
         origin = {"Origin": FOREIGN_ORIGIN}
         yield Step(Purpose.ORIGIN, partial(sign_of_life, purpose=Purpose.ORIGIN, headers=origin))
         if record.is_stateless:
+            # Over stdio an SDK may hold a connection to its first revision.
+            yield Step(Purpose.VERSION, _ask_for_unknown_version)
             other = {"Mcp-Method": "prompts/get"}
             yield Step(Purpose.HEADERS, partial(sign_of_life, purpose=Purpose.HEADERS, headers=other))
-    if "tools" in record.capabilities:
-        yield _call(Purpose.TOOL, UNKNOWN_NAME, {})
     allowed = tools[:MOST_TOOLS]
     # One tool shows the form of a result in the second era.
     harmless_first = sorted(allowed, key=lambda tool: not member(tool, "annotations").get("readOnlyHint"))
@@ -64,6 +61,11 @@ def steps_for(record: Record, tools: list[Json], *, is_main: bool) -> Iterator[S
         yield from (
             _call(Purpose.ARGUMENTS, tool["name"], bad) for bad in bad_arguments(member(tool, "inputSchema"))
         )
+    # Last come those that may end a server for good.
+    if "tools" in record.capabilities:
+        yield _call(Purpose.TOOL, UNKNOWN_NAME, {})
+    yield Step(Purpose.NOTIFICATION, _notify)
+    yield Step(Purpose.METHOD, lambda client: client.request("hookproof/unknown", purpose=Purpose.METHOD))
     for line in _MALFORMED if is_main else ():
         yield Step(Purpose.MALFORMED, partial(_send_malformed, line=line))
 
