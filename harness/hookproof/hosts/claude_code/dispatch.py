@@ -7,8 +7,9 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from hookproof.core.lazy import lazy
 from hookproof.core.words import ends_of
 from hookproof.fakes.http import REFUSE, Reply, Request
 from hookproof.fakes.network import Network, client_deadline
@@ -26,6 +27,9 @@ from hookproof.sandbox.files import Change, changes, snapshot
 from hookproof.sandbox.notes import read_note, read_notes
 from hookproof.sandbox.project import write_inside
 from hookproof.sandbox.supervise import Command, Completed, Ending, run_together
+
+if TYPE_CHECKING:
+    from hookproof.hosts.claude_code.mcp_tool import McpTools
 
 DECLARED_TIMEOUT_WAITED = 30.0  # seconds of a hook's own `timeout` that are waited out
 STALL_PATIENCE = 1.0  # seconds that a client with no deadline may wait on a stalled service
@@ -94,7 +98,15 @@ class Dispatcher:
         reason = why_not_selected(handler, payload, str(self.places.project), str(self.places.home))
         not_the_subject = self.in_last_step and self.scenario.subject not in (None, handler)
         left_out = "it is left out of this scenario" if handler in self._left_out or not_the_subject else None
+        if handler.type == "mcp_tool" and self.scenario.world.mcp_fakes is not None:
+            return reason or self._mcp_tools.why_not_called(handler) or left_out
         return reason or launch.why_not_simulated(handler) or left_out
+
+    @lazy
+    def _mcp_tools(self) -> "McpTools":
+        from hookproof.hosts.claude_code.mcp_tool import McpTools
+
+        return McpTools(self.box, self.plugin, self.places, self.scenario.world.mcp_fakes or {})
 
     def _run(self, handlers: Sequence[Handler], event: Event, payload: Mapping[str, Any]) -> list[Run]:
         had_transcript = os.path.exists(str(payload.get("transcript_path")))
@@ -107,6 +119,10 @@ class Dispatcher:
                 completed[handler] = Completed()
             elif handler.type == "http":
                 completed[handler] = launch.post(handler, stdin, env, self.network.service, up=self._up)
+            elif handler.type == "mcp_tool":
+                completed[handler] = self._mcp_tools.call(
+                    handler, payload, env, self._time_limit(handler, b"")
+                )
             elif refusal := launch.why_host_refuses(handler):
                 completed[handler] = Completed(stderr=refusal, exit=None, ending=Ending.NOT_STARTED)
             else:

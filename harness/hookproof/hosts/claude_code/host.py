@@ -5,6 +5,7 @@ from contextlib import closing
 from functools import cached_property
 
 from hookproof.core.errors import Blocked
+from hookproof.fakes import mcp as fake_mcp
 from hookproof.hosts.claude_code.dispatch import Dispatcher
 from hookproof.hosts.claude_code.plugin import Handler, Plugin
 from hookproof.hosts.claude_code.scenario import Scenario
@@ -49,8 +50,9 @@ class Host:
         return [port for port in dict.fromkeys(found) if port < 65536][:_MOST_PORTS]
 
     def play(self, scenario: Scenario) -> Trace:
+        fakes = [fake_mcp.FOLDER, *scenario.world.mcp_fakes.values()] if scenario.world.mcp_fakes else []
         try:
-            with self.lab.sandbox(self.toolchain.runtimes) as (box, folder):
+            with self.lab.sandbox([*self.toolchain.runtimes, *fakes]) as (box, folder):
                 places = lay_out(folder, self.plugin, scenario.world, self._projects)
                 env = session_environment(
                     places, self.plugin, scenario.world, self.toolchain, self._tripwires

@@ -37,7 +37,7 @@ def why_not_simulated(handler: Handler) -> str | None:
     if handler.type in ("prompt", "agent"):
         return f"`{handler.type}` handlers need a model, so they are validated and not run"
     if handler.type == "mcp_tool":
-        return "`mcp_tool` handlers need their server, so they are validated and not run"
+        return "`mcp_tool` handlers are validated here, and `hookproof fire` runs them"
     if handler.exec_form and "${user_config." in handler.command:
         return "it needs an option that the user sets"
     return None

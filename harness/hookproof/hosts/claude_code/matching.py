@@ -111,5 +111,6 @@ def without_repeats(handlers: Sequence[Handler]) -> list[Handler]:
     """Identical commands run once, unless their `if` rules differ."""
     unique: dict[tuple[object, ...], Handler] = {}
     for handler in handlers:
-        unique.setdefault((handler.type, handler.command, handler.condition, handler.root), handler)
+        sent = repr(handler.spec.get("input")) if handler.type == "mcp_tool" else None
+        unique.setdefault((handler.type, handler.command, sent, handler.condition, handler.root), handler)
     return list(unique.values())

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from pathlib import Path
 from typing import Any
 
 from hookproof.fakes.binaries import FakeBinary
@@ -51,6 +52,8 @@ class World:
     permissions: Permissions = Permissions()
     env: Mapping[str, str] = field(default_factory=dict)
     binaries: Sequence[FakeBinary] = ()
+    # Fixture files of fake MCP servers, by name. Where it is None, `mcp_tool` handlers are not run.
+    mcp_fakes: Mapping[str, Path] | None = None
     records_jq: bool = True  # two more processes for each call, and needed only to follow reads
 
 

@@ -11,6 +11,7 @@ from hookproof.hosts.claude_code.launch import PLACEHOLDERS
 from hookproof.hosts.claude_code.plugin import McpServer, Plugin
 from hookproof.hosts.claude_code.scenario import World
 from hookproof.hosts.claude_code.stage import lay_out
+from hookproof.hosts.claude_code.trace import Places
 from hookproof.hosts.mcp.server import Launch, Server
 from hookproof.sandbox.lab import Lab
 from hookproof.sandbox.project import Projects
@@ -28,21 +29,25 @@ def declared_servers(plugin: Plugin, config: McpConfig, lab: Lab) -> list[Server
 
 
 def _describe(server: McpServer, plugin: Plugin, config: McpConfig, projects: Projects) -> Server:
-    spec, described = server.spec, partial(Server, server.name, server.file, server.line, config)
-    if spec.get("type", "stdio") != "stdio":
-        return described(url=_expand(spec["url"], plugin, config.env))
-    argv, env = [spec["command"], *spec.get("args", ())], spec.get("env", {})
-    # What the author gives in hookproof.toml stands for what the user would supply.
-    env = {name: value for name, value in env.items() if not (name in config.env and _OPTION.search(value))}
+    described = partial(Server, server.name, server.file, server.line, config)
+    if server.spec.get("type", "stdio") != "stdio":
+        return described(url=_expand(server.spec["url"], plugin, config.env))
+    argv, env = _command(server, config.env)
     text = "\n".join([*argv, *env.values()])
     options = [name for name in _OPTION.findall(text) if name not in plugin.option_defaults]
     named = (found[1] for found in _VARIABLE.finditer(text) if found[2] is None)
     is_set_up = any(handler.event in ("SessionStart", "Setup") for handler in plugin.handlers)
+
+    def laid_out(world: Path) -> Launch:
+        places = lay_out(world, plugin, World(), projects)
+        variables = {"HOME": str(places.home), "PATH": ":".join(find_toolchain(argv).folders), **config.env}
+        return launch_of(server, plugin, places, variables)
+
     return described(
         argv=argv,
         env=env,
         files=plugin.shipment,
-        lay_out=partial(_lay_out, plugin, argv, env, config, projects),
+        lay_out=laid_out,
         sockets=True,
         unset=[name for name in named if name not in (*_ALWAYS_SET, *config.env) and "PLUGIN" not in name],
         set_up_by="a SessionStart or Setup hook" if is_set_up else None,
@@ -50,24 +55,23 @@ def _describe(server: McpServer, plugin: Plugin, config: McpConfig, projects: Pr
     )
 
 
-def _lay_out(
-    plugin: Plugin,
-    argv: list[str],
-    env: Mapping[str, str],
-    config: McpConfig,
-    projects: Projects,
-    world: Path,
-) -> Launch:
-    places = lay_out(world, plugin, World(), projects)
+def _command(server: McpServer, variables: Mapping[str, str]) -> tuple[list[str], dict[str, str]]:
+    """A variable that the author supplies takes the place of an option that the user would set."""
+    declared = server.spec.get("env", {}).items()
+    env = {name: value for name, value in declared if not (name in variables and _OPTION.search(value))}
+    return [server.spec["command"], *server.spec.get("args", ())], env
+
+
+def launch_of(server: McpServer, plugin: Plugin, places: Places, variables: Mapping[str, str]) -> Launch:
     own = dict(zip(PLACEHOLDERS, map(str, (places.install, places.data, places.project)), strict=True))
-    user = {"HOME": str(places.home), "PATH": ":".join(find_toolchain(argv).folders), **config.env}
 
     def expand(text: str) -> str:
-        # The host fills in its own names only where they stand alone, with no default.
+        # The host fills in its own names only where they have no default.
         for name, value in own.items():
             text = text.replace(f"${{{name}}}", value)
-        return _expand(text, plugin, user)
+        return _expand(text, plugin, {name: value for name, value in variables.items() if name not in own})
 
+    argv, env = _command(server, variables)
     env = {**own, "CLAUDECODE": "1", **{name: expand(value) for name, value in env.items()}}
     return Launch(list(map(expand, argv)), env, places.project, places.install)
 

@@ -116,15 +116,13 @@ def _value(given: Any, root: Json, depth: int, name: str) -> Any:
 
 
 def _number(schema: Json) -> float:
-    low = max(_bound(schema, "minimum", -math.inf), _bound(schema, "exclusiveMinimum", -math.inf) + 1)
-    high = _bound(schema, "maximum", math.inf)
+    above, below = _bound(schema, "exclusiveMinimum", -math.inf), _bound(schema, "exclusiveMaximum", math.inf)
+    low, high = max(_bound(schema, "minimum", above), above), min(_bound(schema, "maximum", below), below)
     step = _bound(schema, "multipleOf", 1)
     step = step if step > 1e-9 else 1
-    value = math.ceil(min(max(1, low), high) / step) * step
-    if value > high:
-        return high
-    below = _bound(schema, "exclusiveMaximum", math.inf)
-    return value if value < below else max(below - step, _bound(schema, "minimum", -math.inf))
+    near = math.ceil(min(max(1, low), high) / step) * step
+    candidates = (near, near + step, near - step, (low + high) / 2)
+    return next((value for value in candidates if low <= value <= high and above < value < below), near)
 
 
 def _text(schema: Json, name: str) -> str:

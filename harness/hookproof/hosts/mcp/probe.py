@@ -10,7 +10,7 @@ from hookproof.hosts.mcp.connect import connect
 from hookproof.hosts.mcp.record import Ending, Json, Record, member
 from hookproof.hosts.mcp.server import Server
 from hookproof.hosts.mcp.stdio import EXIT_GRACE, Stdio
-from hookproof.hosts.mcp.steps import steps_for
+from hookproof.hosts.mcp.steps import sign_of_life, steps_for
 from hookproof.sandbox.isolation import NAMESPACE
 from hookproof.sandbox.lab import Lab
 
@@ -109,6 +109,9 @@ class Probe:
 
 def _shut_down(client: Client, *, signalled: bool, grace: float = EXIT_GRACE) -> None:
     if isinstance(client.line, Stdio):
+        # A wrapper such as npx may keep the signal from the server behind it, which then gets its own.
+        if signalled and client.line.terminate() and sign_of_life(client, "").response:
+            client.line.terminate_group()
         client.record.shutdown = client.line.shut_down(signalled=signalled, grace=grace)
         client.rpc.hear_out()
 

@@ -97,7 +97,6 @@ class Listing:
 @dataclass(frozen=True)
 class Shutdown:
     signalled: bool  # by SIGTERM, or else by the end of its input
-    seconds: float
     exited: bool  # the process that the client started
     survivors: tuple[Process, ...]
     from_tools: bool  # only tool calls started the survivors

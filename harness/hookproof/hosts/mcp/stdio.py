@@ -45,6 +45,7 @@ class Stdio(Line):
         os.set_blocking(self._in, False)
         for fd in (self._out, self._err, self._status):
             self._selector.register(fd, selectors.EVENT_READ)
+        self._pid = 0
         try:
             self._pid = box.spawn(launch.argv, launch.env, launch.cwd, [stdin, stdout, stderr, status])
         except OSError as error:
@@ -88,25 +89,38 @@ class Stdio(Line):
         if self._before_tools is None:
             self._before_tools = {process.pid for process in self._box.processes(if_more_than=1)}
 
-    def shut_down(self, *, signalled: bool, grace: float = EXIT_GRACE) -> Shutdown:
-        """A host signals the process that it started, and closes the input once that has gone."""
-        if signalled:
-            self._box.signal_process(self._pid, signal.SIGTERM)
-        patience = Patience(grace, self.is_busy)
-        while patience.lasts():
-            exited = self._status not in self._open
-            if exited or not signalled:
-                self._close(self._in)
-            if exited and not self._box.processes():
-                break
+    def terminate(self) -> bool:
+        """Send SIGTERM to the first process, as a host does. True if it goes and others hold its output."""
+        self._box.signal_process(self._pid, signal.SIGTERM)
+        patience = Patience(EXIT_GRACE, self.is_busy)
+        while self._status in self._open and patience.lasts():
             self._pump(TICK)
+        self._drain()
+        return self._status not in self._open and self._out in self._open
+
+    def terminate_group(self) -> None:
+        self._box.signal(self._pid, signal.SIGTERM)
+
+    def shut_down(self, *, signalled: bool, grace: float = EXIT_GRACE) -> Shutdown:
+        """Close the input, unless the first process has withstood a signal, and wait for all to exit."""
+        patience = Patience(0 if signalled and self._status in self._open else grace, self.is_busy)
+        while patience.lasts() and (self._status in self._open or self._box.processes()):
+            self._close(self._in)
+            self._pump(TICK if self._status in self._open else TICK / 5)
         survivors: list[Process] = self._box.processes()
         self._drain()
         earlier = self._before_tools
         from_tools = earlier is not None and not any(process.pid in earlier for process in survivors)
         exited = self._status not in self._open
         self._ended = self._ended or Ended(Ending.CLOSED, "was shut down")
-        return Shutdown(signalled, patience.seconds, exited, tuple(survivors), from_tools and exited)
+        return Shutdown(signalled, exited, tuple(survivors), from_tools and exited)
+
+    def kill(self) -> None:
+        """For a sandbox that outlasts the server. The warden must be left a reader for the exit status."""
+        if self._pid:
+            self._box.signal(self._pid, signal.SIGKILL)
+        while self._status in self._open:
+            self._pump(TICK)
 
     def close(self) -> None:
         self.record.stderr = self._stderr.decode(errors="replace")
