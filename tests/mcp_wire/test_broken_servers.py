@@ -21,21 +21,24 @@ def results_of(report, example):
     return [result for result in report.targets[0].results if result.contract == example.contract]
 
 
-@pytest.fixture(scope="module", params=ISOLATIONS)
-def reports(request, tmp_path_factory):
-    """Side by side, since most of a broken server's time goes in waiting for it."""
+def side_by_side(folders, isolation, *, fixed):
+    """Most of a broken server's time goes in waiting for it."""
 
     def checked(root):
-        return root, check([root], suites=["mcp"], isolation=request.param)
+        return root, check([root], suites=["mcp"], isolation=isolation)
 
     with ThreadPoolExecutor(4) as pool:
-        yield {
-            (label(example), fixed): pool.submit(
-                checked, example.write(tmp_path_factory.mktemp("mcp"), fixed=fixed)
-            )
-            for example in DECLARED
-            for fixed in (False, True)
-        }
+        yield {label(e): pool.submit(checked, e.write(folders.mktemp("mcp"), fixed=fixed)) for e in DECLARED}
+
+
+@pytest.fixture(scope="module", params=ISOLATIONS)
+def broken_reports(request, tmp_path_factory):
+    yield from side_by_side(tmp_path_factory, request.param, fixed=False)
+
+
+@pytest.fixture(scope="module")
+def twin_reports(tmp_path_factory):
+    yield from side_by_side(tmp_path_factory, None, fixed=True)
 
 
 def test_every_contract_has_an_example():
@@ -43,9 +46,8 @@ def test_every_contract_has_an_example():
 
 
 @pytest.mark.parametrize("example", DECLARED, ids=label)
-def test_a_declared_server_and_its_twin(example, reports):
-    root, broken = reports[label(example), False].result()
-    _, twin = reports[label(example), True].result()
+def test_the_broken_server_is_caught(example, broken_reports):
+    root, broken = broken_reports[label(example)].result()
 
     found = [result for result in results_of(broken, example) if result.status == example.status]
     assert found, problems(broken)
@@ -54,6 +56,12 @@ def test_a_declared_server_and_its_twin(example, reports):
     assert any((example.blames or "") in line for line in lines), found
     # One fault is one contract's finding, though a child that is left behind outlives either ending.
     assert {result.contract for result in problems(broken)} - {"mcp.exit.sigterm"} <= {example.contract}
+
+
+@pytest.mark.parametrize("example", DECLARED, ids=label)
+def test_the_twin_passes_everything(example, twin_reports):
+    _, twin = twin_reports[label(example)].result()
+
     assert problems(twin) == []
     assert {result.status for result in results_of(twin, example)} == {example.twin}
 

@@ -47,6 +47,8 @@ sound.Server().run()
     ("server", "files", "status"),
     [
         ({"command": "no-such-program", "args": ["mcp"]}, {}, "skip"),
+        ({"command": "${HOME}/bin/tool"}, {}, "skip"),
+        ({"command": "${CLAUDE_PLUGIN_ROOT}/bin/tool"}, {}, "fail"),
         ({**OWN, "command": "no-such-runtime"}, {"main.py": ""}, "blocked"),
         ({"command": "serve"}, {"bin/serve": "#!/bin/sh\n"}, "fail"),
         (OWN, {"main.py": "import no_such_sdk"}, "blocked"),

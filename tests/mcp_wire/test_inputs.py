@@ -5,10 +5,11 @@ import json
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from jsonschema import Draft202012Validator
+from jsonschema import Draft7Validator, Draft202012Validator
 
 from hookproof.hosts.mcp.inputs import bad_arguments, good_arguments
 from hookproof_contracts.mcp_wire.dialects import misfit
+from hookproof_contracts.mcp_wire.parts import is_plain
 from hookproof_contracts.mcp_wire.schemas import schema_flaw
 
 KEYS = "type properties required items enum default $ref $schema anyOf allOf minimum maximum multipleOf a"
@@ -56,6 +57,8 @@ def test_no_schema_breaks_the_probe(part):
     schema = {"type": "object", "required": ["a"], "properties": {"a": part}}
     assert json.dumps([good_arguments(schema), *bad_arguments(schema)], allow_nan=False).startswith('[{"a"')
     assert schema_flaw(schema, of_an_object=True) != ""
+    for dialect in (Draft7Validator, Draft202012Validator) if is_plain(schema) else ():
+        dialect.check_schema(schema, format_checker=None)
 
 
 def test_patterns_are_javascripts_and_no_reference_is_fetched():

@@ -58,7 +58,7 @@ def call(subject: Subject) -> Iterator[Finding]:
 
 def _faults(subject: Subject, record: Record, exchange: Exchange) -> Iterator[Finding]:
     near, called = handling(exchange.params["name"]), call_shown(exchange)
-    if exchange.response is None and (cause := cause_of_no_answer(exchange)):
+    if exchange.response is None and (cause := cause_of_no_answer(subject.server, exchange)):
         yield subject.finding(f"did not answer {called}. It {cause.message}", cause.fix, *near, status="skip")
     elif exchange.ending == Ending.SILENT:
         # A tool may wait on purpose, and nothing tells how long its host would.
@@ -102,14 +102,14 @@ def _malformed(record: Record, exchange: Exchange) -> str:
 )
 @each_server
 def output(subject: Subject) -> Iterator[Finding]:
-    from hookproof_contracts.mcp_wire.dialects import misfit
-
     tools, is_exercised = subject.tools, False
     for _, exchange in subject.made_for(Purpose.CALL, NOT_CALLED):
         name, result = exchange.params["name"], exchange.result or {}
         schema: Any = tools.get(name, {}).get("outputSchema")
         if not _is_complete(exchange) or exchange.is_refused or schema_flaw(schema, of_an_object=False):
             continue
+        from hookproof_contracts.mcp_wire.dialects import misfit
+
         with suppress(LookupError):
             wrong = (
                 misfit(result["structuredContent"], schema)

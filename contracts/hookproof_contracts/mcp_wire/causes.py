@@ -34,7 +34,7 @@ _SANDBOXED = re.compile(
 _VARIABLE = re.compile(r"\b(?!ERR_|CLAUDE_PLUGIN)[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b")
 _IS_WANTED = re.compile(
     r"KeyError|\benv|(not|n't|be) (set|provided|configured)|unset|required|missing"
-    r"|please (set|provide)|unbound",
+    r"|please (set|provide)|unbound|validation error",
     re.I,
 )
 _SECRET = re.compile(
@@ -75,11 +75,14 @@ def outside_cause(hosts: Sequence[str], stderr: str) -> Cause | None:
     return None
 
 
-def cause_of_no_answer(exchange: Exchange) -> Cause | None:
-    """What a sandbox does to a tool, and a user's machine would not."""
-    is_read_only = re.search("EROFS|Read-only file system", exchange.stderr)
-    outside = outside_cause(exchange.outside_hosts, exchange.stderr)
-    return outside or (_held_back_by_sandbox(exchange.stderr) if is_read_only else None)
+def cause_of_no_answer(server: Server, exchange: Exchange) -> Cause | None:
+    """What a sandbox does to a request, and a user's machine would not."""
+    said = f"{exchange.stderr}\n{exchange.text}"
+    if outside := outside_cause(exchange.outside_hosts, said):
+        return outside
+    if what := _asked_for(server, said):
+        return Cause(f"needs {what}, so it is not judged.", _SUPPLY, "skip")
+    return _held_back_by_sandbox(said) if re.search("EROFS|Read-only file system", said) else None
 
 
 def is_old_sdk(record: Record, exchange: Exchange) -> bool:
@@ -100,11 +103,11 @@ def cause_of_no_start(server: Server, record: Record) -> Cause | None:
     if outside and not server.is_declared and os.path.basename(server.argv[0]) in _FETCHERS:
         message = "must be downloaded first, and a sandbox has no network."
         return Cause(message, "install the package, and give --mcp the installed command", "blocked")
-    if server.set_up_by and _NO_FILE.search(said) and not _missing_program(server, said):
+    if server.set_up_by and _NO_FILE.search(said) and not _missing_program(server, record, said):
         message = f"is not judged, since {server.set_up_by} may install what it lacks: {last_words(said)}"
         return Cause(message, "install it, and check the server with --mcp", "skip")
     return (
-        _missing_program(server, said)
+        _missing_program(server, record, said)
         or outside
         or _missing_package(server, said)
         or _missing_setting(server, record, said)
@@ -116,8 +119,8 @@ def _ships(server: Server, pattern: str) -> bool:
     return bool(server.files and any(re.search(pattern, file) for file in server.files.files))
 
 
-def _missing_program(server: Server, said: str) -> Cause | None:
-    if not (found := _NO_PROGRAM.search(said)):
+def _missing_program(server: Server, record: Record, said: str) -> Cause | None:
+    if not (found := _NO_PROGRAM.search(said)) or (found[2] and record.exit != 127):
         return None
     name = next(filter(None, found.groups()))
     if not server.is_declared:
@@ -125,13 +128,16 @@ def _missing_program(server: Server, said: str) -> Cause | None:
             return None  # its `#!` line is wrong
         hint = "correct the path" if "/" in name else install_hint(name)
         return Cause(f"needs `{name}`, which is missing here.", hint, "blocked")
-    if not re.fullmatch(r"[\w.+-]+", name) or _ships(server, rf"(^|/){re.escape(name)}$"):
+    is_elsewhere = name.startswith(("/", "<scratch>")) and " " not in name
+    if not is_elsewhere and (
+        not re.fullmatch(r"[\w.+-]+", name) or _ships(server, rf"(^|/){re.escape(name)}$")
+    ):
         return None
     shipped = server.files.files if server.files else ()
     names_own_file = any("PLUGIN_ROOT" in word or os.path.normpath(word) in shipped for word in server.argv)
-    runs_own_code = name != server.argv[0] or names_own_file
+    runs_own_code = os.path.basename(name) != os.path.basename(server.argv[0]) or names_own_file
     message = f"needs `{name}`, which is missing here, so it was not started."
-    return Cause(message, install_hint(name), "blocked" if runs_own_code else "skip")
+    return Cause(message, install_hint(os.path.basename(name)), "blocked" if runs_own_code else "skip")
 
 
 def _missing_package(server: Server, said: str) -> Cause | None:
@@ -159,24 +165,27 @@ def _missing_package(server: Server, said: str) -> Cause | None:
     return None
 
 
-def _missing_setting(server: Server, record: Record, said: str) -> Cause | None:
-    said += "".join(f"\n{exchange.text}" for exchange in record.exchanges)
-    # Indented lines quote code.
-    lines = [line for line in said.splitlines() if not line.startswith("  ") or "Traceback" not in said]
-    asking = [line for line in lines if _IS_WANTED.search(line) or "validation error" in line]
+def _asked_for(server: Server, said: str) -> str | None:
+    """The variable or credential that the server says it lacks."""
+    # A traceback's indented lines quote code, and so do very long ones.
+    lines = (line for line in said.splitlines() if not (line.startswith("  ") and "Traceback" in said))
+    asking = [line for line in lines if len(line) < 400 and _IS_WANTED.search(line)]
     supplied = {
         *server.config.env,
         *(name for name, value in server.env.items() if value and "${" not in value),
     }
-    names = [name for line in asking for name in _VARIABLE.findall(line)]
-    wanted = [name for name in names if name not in supplied]
-    is_secret = not names and any(map(_SECRET.search, asking))
-    if server.unset and not (_NO_FILE.search(said) and "${" not in said) and "SyntaxError" not in said:
-        wanted += server.unset
-    if not (wanted or is_secret):
+    if names := [name for line in asking for name in _VARIABLE.findall(line)]:
+        return next((f"`{name}`" for name in names if name not in supplied), None)
+    return "a credential" if any(map(_SECRET.search, asking)) else None
+
+
+def _missing_setting(server: Server, record: Record, said: str) -> Cause | None:
+    said += "".join(f"\n{exchange.text}" for exchange in record.exchanges)
+    is_broken_anyway = "SyntaxError" in said or (_NO_FILE.search(said) and "${" not in said)
+    unset = f"`{server.unset[0]}`" if server.unset and not is_broken_anyway else None
+    if not (what := _asked_for(server, said) or unset):
         return None
-    what = f"`{wanted[0]}`" if wanted else "a credential"
-    message = f"did not start without {what}, so it is not judged: {last_words(said) or 'it says nothing.'}"
+    message = f"did not start without {what}, so it is not judged: {last_words(said) or 'it says nothing'}"
     if server.is_declared:
         return Cause(message, _SUPPLY, "skip")
     return Cause(message, f"put NAME=VALUE before the command, or {_SUPPLY}", "blocked")

@@ -14,11 +14,6 @@ from referencing.exceptions import Unresolvable
 from hookproof.core.words import excerpt
 from hookproof.hosts.mcp.record import Json
 
-_HOLD_ONE = ("items", "additionalProperties", "contains", "not", "if", "then", "else", "propertyNames")
-_HOLD_A_LIST = ("allOf", "anyOf", "oneOf", "prefixItems", "items")
-_HOLD_A_TABLE = ("properties", "patternProperties", "$defs", "definitions")
-_DEEPEST = 50
-
 
 def _dialect(schema: Json) -> Any:
     named = {"$schema": str(schema.get("$schema", ""))}
@@ -67,19 +62,3 @@ def _pattern(_: object, pattern: str, value: object, __: object) -> Iterator[Val
     with suppress(RegressError, UnicodeError):
         if isinstance(value, str) and Regex(pattern, "u").find(value) is None:
             yield ValidationError(f"{value!r} does not match {pattern!r}")
-
-
-def parts_of(schema: Any, path: str = "", depth: int = 0) -> Iterator[tuple[str, Json]]:
-    """The schema and all that it holds, each with its dotted path."""
-    if not isinstance(schema, dict) or depth > _DEEPEST:
-        return
-    yield path.lstrip("."), schema
-    for key, value in schema.items():
-        if key in _HOLD_A_TABLE and isinstance(value, dict):
-            children = [(f"{key}.{name}", child) for name, child in value.items()]
-        elif key in _HOLD_A_LIST and isinstance(value, list):
-            children = [(f"{key}.{index}", child) for index, child in enumerate(value)]
-        else:
-            children = [(key, value)] if key in _HOLD_ONE else []
-        for step, child in children:
-            yield from parts_of(child, f"{path}.{step}", depth + 1)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from hookproof import Finding
 from hookproof.hosts.mcp.client import MOST_PAGES
 from hookproof.hosts.mcp.record import Ending, Listing, Record
-from hookproof_contracts.mcp_wire.causes import outside_cause
+from hookproof_contracts.mcp_wire.causes import cause_of_no_answer, outside_cause
 from hookproof_contracts.mcp_wire.places import quoted
 from hookproof_contracts.mcp_wire.study import Subject, each_server, needing, shown
 from hookproof_contracts.mcp_wire.suite import contract, specified
@@ -41,7 +41,9 @@ def _faults(subject: Subject, record: Record, listing: Listing) -> Iterator[Find
     near = ["[cC]ursor"] if len(listing.pages) > 1 else quoted(method)
     page = f"page {len(listing.pages)} of `{method}`" if len(listing.pages) > 1 else f"`{method}`"
     cursor = (last.result or {}).get("nextCursor", "")
-    if last.result is None and (cause := outside_cause(record.outside_hosts, last.stderr + last.text)):
+    if last.result is None and (
+        cause := outside_cause(record.outside_hosts, "") or cause_of_no_answer(subject.server, last)
+    ):
         yield subject.finding(f"fails at {page}. It {cause.message}", cause.fix, status="skip")
     elif last.response is None:
         yield from subject.unanswered(record, last, f"when asked for {page}", f"answer `{method}`", *near)

@@ -53,7 +53,7 @@ def arguments(subject: Subject) -> Iterator[Finding]:
     accepted: dict[str, Exchange] = {}
     for record, exchange in needing(tried, "No tool that takes arguments answers."):
         name, called = exchange.params["name"], call_shown(exchange)
-        if exchange.response is None and (cause := cause_of_no_answer(exchange)):
+        if exchange.response is None and (cause := cause_of_no_answer(subject.server, exchange)):
             yield subject.finding(f"did not answer {called}. It {cause.message}", cause.fix, status="skip")
         elif exchange.response is None and name not in broken:
             broken.add(name)

@@ -5,25 +5,27 @@ from collections.abc import Iterator
 from typing import Any
 
 from hookproof import Finding
+from hookproof.core.lazy import late
 from hookproof.hosts.mcp.inputs import follow
 from hookproof.hosts.mcp.record import Json, member
+from hookproof_contracts.mcp_wire.parts import is_plain, parts_of
 from hookproof_contracts.mcp_wire.places import quoted
 from hookproof_contracts.mcp_wire.study import Subject, each_server, shown
 from hookproof_contracts.mcp_wire.suite import contract, specified
 
+_flaw_in = late(f"{__package__}.dialects:flaw_in")
+_flaw_in_newest = late(f"{__package__}.dialects:flaw_in_newest")
 _PORTABLE_KEY = re.compile(r"[A-Za-z0-9_.-]{1,64}")
 _LONGEST_PORTABLE_NAME = 64
 
 
 def schema_flaw(schema: Any, *, of_an_object: bool) -> str | None:
     """Completes "The schema ..."."""
-    from hookproof_contracts.mcp_wire.dialects import flaw_in, parts_of
-
     if not isinstance(schema, dict):
         return "is missing" if schema is None else f"is {shown(schema)}, not an object"
     if of_an_object and schema.get("type") != "object":
         return 'lacks "type": "object" at its root'
-    if flaw := flaw_in(schema):
+    if not is_plain(schema) and (flaw := _flaw_in(schema)):
         return f"is not valid JSON Schema: {flaw}"
     parts = [part for _, part in parts_of(schema)]
     # An inner `$id` moves the root that references start from.
@@ -65,8 +67,6 @@ def portable(subject: Subject) -> Iterator[Finding]:
 
 
 def _unportable(name: str, tool: Json) -> Iterator[tuple[str, str]]:
-    from hookproof_contracts.mcp_wire.dialects import flaw_in, flaw_in_newest, parts_of
-
     inputs = member(tool, "inputSchema")
     if len(name) > _LONGEST_PORTABLE_NAME:
         yield f"whose name is over {_LONGEST_PORTABLE_NAME} characters", "shorten it: hosts add a prefix too"
@@ -79,7 +79,7 @@ def _unportable(name: str, tool: Json) -> Iterator[tuple[str, str]]:
             f"with `{combined[0]}` at the root of its input",
             "list all properties, and check their mix in the tool",
         )
-    if (flaw := flaw_in_newest(inputs)) and not flaw_in(inputs):
+    if not is_plain(inputs) and (flaw := _flaw_in_newest(inputs)) and not _flaw_in(inputs):
         yield f"whose input is not valid in JSON Schema 2020-12: {flaw}", "write it in 2020-12"
     for key, value in member(inputs, "properties").items():
         if not _PORTABLE_KEY.fullmatch(key):

@@ -1,5 +1,6 @@
 """A server starts and answers, or its URL is well formed."""
 
+import re
 from collections.abc import Iterator
 
 from hookproof import Finding, NotExercised
@@ -45,6 +46,8 @@ def _remedy(subject: Subject, record: Record) -> str:
         return "check the URL's path, which is often /mcp or /sse"
     if record.exit is None and record.closed:
         return "name a program that exists and can be run, and give each of its arguments separately"
+    if re.search("No such file|Cannot find|No module", record.stderr):
+        return "correct the path, or build and ship what is missing"
     if record.closed:
         return "make it keep running, and read requests from stdin, from a clean home folder and environment"
     return (

@@ -1,9 +1,12 @@
 """The HTTP headers that mirror a message."""
 
+import re
 from base64 import b64encode
 from collections.abc import Iterator
 
 from hookproof.hosts.mcp.record import STATELESS, Json, member
+
+_TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 
 
 def headers_for(version: str | None, method: str, params: Json, tool: Json) -> dict[str, str]:
@@ -21,7 +24,7 @@ def _parameters(schema: Json, arguments: Json) -> Iterator[tuple[str, str]]:
         part = member(member(schema, "properties"), name)
         if isinstance(value, dict):
             yield from _parameters(part, value)
-        elif "x-mcp-header" in part and isinstance(value, str | int):
+        elif _TOKEN.fullmatch(str(part.get("x-mcp-header", ""))) and isinstance(value, str | int):
             text = str(value).lower() if isinstance(value, bool) else str(value)
             yield f"Mcp-Param-{part['x-mcp-header']}", _encoded(text)
 
