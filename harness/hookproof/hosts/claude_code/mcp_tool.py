@@ -67,7 +67,7 @@ class McpTools:
         if self._lacks_prefix(name) or (handler.event == "SessionEnd" and payload.get("reason") == "other"):
             return _error(f"MCP server '{name}' not connected")
         arguments = filled_in(handler.spec.get("input", {}), payload)
-        with closing(Stdio(self._box, self._launch(name, env), list, sockets=True)) as line:
+        with closing(Stdio(self._box, self._launch(name, env), sockets=True)) as line:
             client = Client(line, self._plugin.config.mcp)
             exchange = client.call(tool, arguments, seconds=limit) if client.open() else None
             line.kill()

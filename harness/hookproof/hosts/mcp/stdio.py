@@ -28,7 +28,7 @@ class Stdio(Line):
     prompt = 3.0
 
     def __init__(
-        self, box: Sandbox, launch: Launch, hosts_tried: Callable[[], list[str]], *, sockets: bool
+        self, box: Sandbox, launch: Launch, hosts_tried: Callable[[], list[str]] = list, *, sockets: bool
     ) -> None:
         super().__init__("stdio")
         self._box, self._hosts_tried, self._earlier_hosts = box, hosts_tried, Counter[str]()
