@@ -28,8 +28,8 @@ def start(subject: Subject) -> Iterator[Finding]:
         return
     record = subject.records[0]
     first = record.exchanges[0]
-    if record.held_back:
-        message = f"answered only when its input was closed, after {first.seconds:.0f} s."
+    if any(each.held_back for each in subject.records):
+        message = "answered only when its input was closed, so a client waits in vain."
         fix = "read one line at a time, and flush stdout after each message"
         yield subject.finding(message, fix, r"stdin\.read(lines)?\(\)", r"stdout\.write|\bprint\(")
     elif first.ending == Ending.RUNAWAY:

@@ -1,6 +1,7 @@
 """The conversations that the contracts judge. A start is costly, so a sound server gets three."""
 
 from concurrent.futures import Future
+from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from hookproof.core.errors import Blocked
@@ -68,9 +69,12 @@ class Probe:
         records: list[Record] = []
         agenda: Agenda | None = None
         discovers, announces = not is_main, True
+        # A stray `print` would wait in Python's buffer and die with it. The visit shows a missing flush.
+        config = replace(self.server.config, env={"PYTHONUNBUFFERED": "1", **self.server.config.env})
+        server = replace(self.server, config=config) if is_main else self.server
         try:
             while True:
-                with connect(self.server, self.lab) as client:
+                with connect(server, self.lab) as client:
                     records.append(record := client.record)
                     client.announces = announces
                     is_open = client.open_stateless(self._start.result) if discovers else client.open()
