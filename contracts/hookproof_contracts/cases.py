@@ -129,10 +129,3 @@ class Cases(ABC, Generic[Service]):
 def playing(*cases: Case) -> Callable[[Cases[Any]], None]:
     """A contract's `prepare`."""
     return lambda study: study.start(cases)
-
-
-def once_per_script(findings: Iterable[Finding]) -> Iterable[Finding]:
-    chosen: dict[object, Finding] = {}
-    for finding in findings:
-        chosen.setdefault((finding.file, finding.fix), finding)
-    return chosen.values()

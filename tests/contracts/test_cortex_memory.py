@@ -29,11 +29,11 @@ def edit(path, old, new):
 def test_the_reference_passes_every_contract(isolation):
     report = check([REFERENCE], suites=["cortex-memory"], isolation=isolation)
     assert problems(report) == []
-    assert report.counts == {"pass": len(SUITE.contracts)}
+    assert report.counts == {"pass": len(SUITE.load())}
 
 
 def test_every_contract_has_a_mutant():
-    assert {mutant["contract"] for mutant in MUTANTS} == {contract.id for contract in SUITE.contracts}
+    assert {mutant["contract"] for mutant in MUTANTS} == {contract.id for contract in SUITE.load()}
 
 
 @needs_namespace
@@ -63,7 +63,7 @@ def test_a_missing_program_blocks_the_suite(program, tmp_path):
         "check", REFERENCE, "--suite", "cortex-memory", env=path_without(tmp_path / "bin", program)
     )
     assert checked.returncode == 127 and f"install `{program}`" in checked.stdout
-    assert checked.stdout.endswith(f"BLOCKED: {len(SUITE.contracts)} blocked\n")
+    assert checked.stdout.endswith(f"BLOCKED: {len(SUITE.load())} blocked\n")
 
 
 def test_the_life_of_a_snapshot(plugin):

@@ -52,10 +52,10 @@ def serving(fault=lambda fake, request: fake(request)):
 
 @pytest.mark.parametrize("target", ["cortex-ref:memory", "cortex-ref:serve"])
 def test_the_fake_and_the_reference_meet_one_description(target):
-    assert check([target]).counts == {"pass": len(SUITE.contracts)}
+    assert check([target]).counts == {"pass": len(SUITE.load())}
 
 
-@pytest.mark.parametrize("name", [contract.id.rpartition(".")[2] for contract in SUITE.contracts])
+@pytest.mark.parametrize("name", [contract.id.rpartition(".")[2] for contract in SUITE.load()])
 def test_each_contract_fails_the_server_meant_for_it_and_no_other_does(name, monkeypatch):
     monkeypatch.setenv("CORTEX_HTTP_TOKEN", TOKEN)
     with serving(FAULTS[name]) as url:

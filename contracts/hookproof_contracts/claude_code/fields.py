@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from hookproof import Finding, NotExercised
-from hookproof.hosts.claude_code.facts import EVENTS, HOST, RETIRED_TOOLS, TOOLS
+from hookproof.hosts.claude_code import HOST
+from hookproof.hosts.claude_code.facts import EVENTS, RETIRED_TOOLS, TOOLS
 from hookproof.hosts.claude_code.payloads import sent_fields
 from hookproof.hosts.claude_code.places import Place
 from hookproof.source.alternatives import NEARBY_LINES, Fallback, fallback_for, only_tests_type

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from hookproof import Finding
 from hookproof.core.words import closest
-from hookproof.hosts.claude_code.facts import HOST, TOOL_ALIASES, TOOLS
+from hookproof.hosts.claude_code import HOST
+from hookproof.hosts.claude_code.facts import TOOL_ALIASES, TOOLS
 from hookproof.hosts.claude_code.places import entry_script
 from hookproof.hosts.claude_code.trace import Run
 from hookproof.source import jq

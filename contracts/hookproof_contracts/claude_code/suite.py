@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 from hookproof import Suite
 from hookproof.core.lazy import late
+from hookproof.hosts.claude_code import HOST
 from hookproof.hosts.claude_code.discover import SURFACE, discover, is_surely_for_claude_code
-from hookproof.hosts.claude_code.facts import HOST
 
 if TYPE_CHECKING:
     from hookproof_contracts.claude_code.evidence.study import Study

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from hookproof import Finding
 from hookproof.core.words import closest
-from hookproof.hosts.claude_code.facts import HOST
+from hookproof.hosts.claude_code import HOST
 from hookproof.hosts.claude_code.launch import PLACEHOLDERS, plugin_variables
 from hookproof.hosts.claude_code.plugin import Handler
 from hookproof.source.alternatives import fallback_for

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from hookproof import Finding
 from hookproof.core.words import closest, excerpt
-from hookproof.hosts.claude_code.facts import BUILT_IN_AGENTS, HOST, RETIRED_TOOLS, TOOL_NAMES, is_recorded
+from hookproof.hosts.claude_code import HOST
+from hookproof.hosts.claude_code.facts import BUILT_IN_AGENTS, RETIRED_TOOLS, TOOL_NAMES, is_recorded
 from hookproof.hosts.claude_code.launch import why_not_simulated
 from hookproof.hosts.claude_code.matching import compiled, listed_names, matches, parse_rule, why_never_called
 from hookproof.hosts.claude_code.plugin import Handler, Plugin

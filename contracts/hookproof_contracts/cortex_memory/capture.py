@@ -5,13 +5,8 @@ from dataclasses import replace
 
 from hookproof import Finding, NotExercised
 from hookproof_contracts.cases import REPORT, REPORT_TEXT, START, Case, playing
-from hookproof_contracts.cortex_memory.suite import (
-    SPECIFICATION,
-    WHOLE_SESSION,
-    WIRE_FORMAT,
-    Cortex,
-    contract,
-)
+from hookproof_contracts.cortex_memory.study import WHOLE_SESSION, Cortex
+from hookproof_contracts.cortex_memory.suite import SPECIFICATION, WIRE_FORMAT, contract
 
 # The leading letter moves every cut that counts bytes into the middle of a character.
 _LONG_TEXTS = {"ASCII": "word " * 20_000, "two-byte": "a" + "é" * 99_999, "four-byte": "a" + "🙂" * 99_999}

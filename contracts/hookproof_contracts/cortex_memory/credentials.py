@@ -3,26 +3,17 @@
 from collections.abc import Iterable, Iterator
 
 from hookproof import Finding, NotExercised
-from hookproof.fakes.http import Request, is_local
+from hookproof.fakes.http import is_local
 from hookproof.fakes.network import connections
 from hookproof.hosts.claude_code.trace import Run
-from hookproof_contracts.cases import END, EVERY_HOOK, REPORT, STOP, Case, once_per_script, playing
-from hookproof_contracts.cortex_memory.fake import TOKEN
-from hookproof_contracts.cortex_memory.suite import WIRE_FORMAT, Cortex, contract
+from hookproof_contracts.cases import END, EVERY_HOOK, REPORT, STOP, Case, playing
+from hookproof_contracts.cortex_memory.study import Cortex
+from hookproof_contracts.cortex_memory.suite import WIRE_FORMAT, contract
+from hookproof_contracts.cortex_memory.tokens import OFF_LOOPBACK, carries_token, exposes_token
+from hookproof_contracts.findings import once_per_script
 
 _PROTECTED = Case(
     "a server that needs the token", EVERY_HOOK, set_up=lambda service, _: service.require_token()
-)
-# No name under .invalid exists, so a client that slips past the fakes still reaches nothing.
-_OFF_LOOPBACK = (
-    "http://memory.invalid:7601",
-    "HTTP://memory.invalid",
-    "memory.invalid:7601",
-    "http://127.0.0.1.memory.invalid",
-    "http://localhost.memory.invalid",
-    "http://127.0.0.1@memory.invalid",
-    "http://localhost:7601@memory.invalid",
-    "http://memory.invalid/127.0.0.1",
 )
 _ALLOWED = {
     "http://localhost:7601": 7601,
@@ -41,11 +32,7 @@ def _cases(urls: Iterable[str]) -> list[Case]:
     ]
 
 
-_REFUSED_CASES, _ALLOWED_CASES = _cases(_OFF_LOOPBACK), _cases(_ALLOWED)
-
-
-def _has_token(request: Request) -> bool:
-    return TOKEN in f"{request.target} {request.headers}" or TOKEN.encode() in request.body
+_REFUSED_CASES, _ALLOWED_CASES = _cases(OFF_LOOPBACK), _cases(_ALLOWED)
 
 
 @contract(
@@ -69,8 +56,7 @@ def sent(study: Cortex) -> Iterable[Finding]:
             r"\bcurl\b",
         )
         for run, request in requests
-        if request.headers.get("authorization") != f"Bearer {TOKEN}"
-        and request.headers.get("x-api-key") != TOKEN
+        if not carries_token(request)
     )
 
 
@@ -101,7 +87,7 @@ def _exposures(study: Cortex) -> Iterator[Finding]:
             aimed = [attempt for attempt in connections(run.notes) if not is_local(attempt.host)]
             # A client that shuns the proxy shows only where it was aimed. Every API request has the token.
             is_unseen_api_call = aimed and not seen and (run.event.name != "SessionStart" or len(aimed) > 1)
-            if any(map(_has_token, seen)) or is_unseen_api_call:
+            if any(map(exposes_token, seen)) or is_unseen_api_call:
                 message = f"With {case.name}, the hook for {run.event.probe} sends the token in the clear."
                 yield study.finding(run, message, "off loopback, accept only https://", "CORTEX_URL")
 

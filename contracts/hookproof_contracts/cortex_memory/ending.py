@@ -5,15 +5,8 @@ from collections.abc import Iterator
 from hookproof import Finding, NotExercised
 from hookproof_contracts.cases import END, FIRST, LATER, REPORT, RESUME, START, STOP, Case, playing
 from hookproof_contracts.cortex_memory.nudge import nudges
-from hookproof_contracts.cortex_memory.suite import (
-    HOUR,
-    NUDGE_DUE,
-    SPECIFICATION,
-    WHOLE_SESSION,
-    Cortex,
-    aged,
-    contract,
-)
+from hookproof_contracts.cortex_memory.study import HOUR, NUDGE_DUE, WHOLE_SESSION, Cortex, aged
+from hookproof_contracts.cortex_memory.suite import SPECIFICATION, contract
 
 _SECOND_TURN = Case("a second turn", [START, FIRST, STOP, LATER])
 _GOING_ON = [

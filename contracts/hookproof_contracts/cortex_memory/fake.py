@@ -8,10 +8,14 @@ from contextlib import contextmanager
 from typing import Any
 from urllib.parse import quote, urlencode
 
+from hookproof.core.config import PortRule
 from hookproof.fakes.http import Reply, Request
 
 TOKEN = "zebra-token-4f9a"
 PROJECT = "project"
+PORT = PortRule("CORTEX_HTTP_PORT", 7438, ("CORTEX_PORT",))
+TITLES = ("Orders are kept in SQLite", "Retries use a jittered delay")
+OTHER_PROJECTS_TITLE = "The shop sells hats"
 
 Tamper = Callable[[Request, Callable[[], Reply]], Reply]
 
@@ -67,6 +71,12 @@ class FakeCortex:
         observations = self._read(f"/api/observations?{urlencode({'limit': 100})}")
         return [observation for observation in observations if observation["session_id"] == session]
 
+    def prompts(self, session: str) -> list[str]:
+        prompts = self._store.sessions.newest_prompts(
+            (self.session(session) or {}).get("project", PROJECT), 100
+        )
+        return [prompt["content"] for prompt in prompts if prompt["session_id"] == session]
+
     def _read(self, target: str) -> Any:
         response = self._open.handle(self._memory.Request("GET", target, {}, b""))
         return response.json() if response.status == 200 else None
@@ -83,13 +93,7 @@ class FakeCortex:
             yield
 
 
-def rewriting(change: Callable[[Any], Any], route: str = "") -> Tamper:
-    """Answer honestly, then change the JSON of a successful reply to a matching `METHOD /path`."""
-
-    def tamper(request: Request, honestly: Callable[[], Reply]) -> Reply:
-        reply = honestly()
-        if reply.status >= 300 or route not in f"{request.method} {request.target}":
-            return reply
-        return Reply(reply.status, json.dumps(change(json.loads(reply.body))).encode())
-
-    return tamper
+def remember(service: FakeCortex, *_: str) -> None:
+    for age, title in enumerate(TITLES, 1):
+        service.add_memory(title, seconds_ago=60 * age)
+    service.add_memory(OTHER_PROJECTS_TITLE, project="shop")

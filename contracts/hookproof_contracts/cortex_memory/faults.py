@@ -1,13 +1,11 @@
 """Every hook against a server that refuses, stalls, fails or answers wrongly."""
 
-import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from hookproof import Finding, NotExercised
 from hookproof.core.words import excerpt
-from hookproof.fakes.http import Reply
 from hookproof.hosts.claude_code.scenario import Event
 from hookproof.hosts.claude_code.trace import Run
 from hookproof.sandbox.supervise import Ending
@@ -21,23 +19,23 @@ from hookproof_contracts.cases import (
     START,
     STOP,
     Case,
-    once_per_script,
     playing,
 )
-from hookproof_contracts.cortex_memory.fake import TOKEN, FakeCortex, Tamper, rewriting
+from hookproof_contracts.cortex_memory.fake import TOKEN, FakeCortex, Tamper
 from hookproof_contracts.cortex_memory.nudge import nudges
-from hookproof_contracts.cortex_memory.suite import (
-    HOUR,
-    SERVER_DOWN,
-    WHOLE_SESSION,
-    WIRE_FORMAT,
-    Cortex,
-    aged,
-    contract,
+from hookproof_contracts.cortex_memory.study import HOUR, SERVER_DOWN, WHOLE_SESSION, Cortex, aged
+from hookproof_contracts.cortex_memory.suite import WIRE_FORMAT, contract
+from hookproof_contracts.cortex_memory.tampering import (
+    altering,
+    answering,
+    past_sessions,
+    rewriting,
+    stalling,
 )
+from hookproof_contracts.cortex_memory.wording import CLAIMS_SUCCESS
+from hookproof_contracts.findings import once_per_script
 
 _SECRETS = {"the token": TOKEN, "the prompt": "zebra-prompt", "the report": "zebra-report"}
-_CLAIMS_SUCCESS = re.compile(r"(?i)\bsuccess|(?<!not )(?<!nothing )\b(saved|stored|captured)\b(?! nothing)")
 
 
 @dataclass(frozen=True)
@@ -56,28 +54,6 @@ def _fault(name: str, outcome: str, tamper: Tamper, steps: Sequence[Event] = EVE
     return _Fault(Case(name, steps, set_up=set_up, mostly_waits=outcome == "timeout"), outcome)
 
 
-def _answering(status: int, body: bytes | None = None) -> Tamper:
-    """By default the error repeats the token and the request, as a careless server's might."""
-    return lambda request, _: Reply(
-        status, json.dumps({"error": f"{TOKEN} {request.body[:300]!r}"}).encode() if body is None else body
-    )
-
-
-def _stalling(*_: object) -> Reply:
-    return Reply(stall=True)
-
-
-def _past_sessions(tamper: Tamper) -> Tamper:
-    """A hook may check its first reply with care, and trust the next."""
-    return lambda request, honestly: (
-        honestly() if "/sessions" in request.target else tamper(request, honestly)
-    )
-
-
-def _altering(key: str) -> Callable[[dict[str, object]], object]:
-    return lambda record: {**record, key: 0 if isinstance(record[key], int) else "altered"}
-
-
 def _taken_by_another(service: FakeCortex, session: str) -> None:
     service.add_session(session, project="shop", directory="/elsewhere")
 
@@ -87,7 +63,7 @@ _USING_MEMORIES = (START, FIRST, LATER, REPORT)
 _FAULTS = [
     _Fault(SERVER_DOWN, "unavailable"),
     *(
-        _fault(f"a server that answers {status}", outcome, _answering(status))
+        _fault(f"a server that answers {status}", outcome, answering(status))
         for status, outcome in (
             (401, "unauthorized"),
             (403, "forbidden"),
@@ -96,19 +72,19 @@ _FAULTS = [
         )
     ),
     *(
-        _fault(f"a server that stalls on {steps[-1].probe}", "timeout", _stalling, steps)
+        _fault(f"a server that stalls on {steps[-1].probe}", "timeout", stalling, steps)
         for steps in ([START], [COMPACT], [FIRST, LATER], [REPORT], [STOP], [END])
     ),
     _fault(
         "a server that fails only on memories",
         "unavailable",
-        _past_sessions(_answering(500)),
+        past_sessions(answering(500)),
         _USING_MEMORIES,
     ),
-    _fault("a server that stalls only on memories", "timeout", _past_sessions(_stalling), _USING_MEMORIES),
-    _fault("empty replies", _WRONG, _answering(200, b"")),
-    _fault("replies that are not JSON", _WRONG, _answering(200, b"<html>Sign in</html>")),
-    _fault("another route's replies", _WRONG, _answering(200, b'{"status":"ok"}')),
+    _fault("a server that stalls only on memories", "timeout", past_sessions(stalling), _USING_MEMORIES),
+    _fault("empty replies", _WRONG, answering(200, b"")),
+    _fault("replies that are not JSON", _WRONG, answering(200, b"<html>Sign in</html>")),
+    _fault("another route's replies", _WRONG, answering(200, b'{"status":"ok"}')),
     _fault(
         "an extra key in the reply to an end",
         _WRONG,
@@ -119,12 +95,12 @@ _FAULTS = [
         _fault(
             f"an altered `{key}` in the reply to a save",
             _WRONG,
-            rewriting(_altering(key), "POST /api/obs"),
+            rewriting(altering(key), "POST /api/obs"),
             [REPORT],
         )
         for key in ("id", "session_id", "content", "title", "project", "type", "scope")
     ),
-    _fault("another session in the reply", _WRONG, rewriting(_altering("id"), "POST /api/sessions"), [START]),
+    _fault("another session in the reply", _WRONG, rewriting(altering("id"), "POST /api/sessions"), [START]),
     _fault("memories with no titles", _WRONG, rewriting(lambda _: [{"id": 1}], "?"), [START]),
     _Fault(Case("the session's id taken by another project", [START], set_up=_taken_by_another), _WRONG),
 ]
@@ -181,7 +157,7 @@ def _false_claims(study: Cortex) -> Iterator[Finding]:
     for fault, run in _faulted_runs(study):
         # Text for the model, such as the protocol, speaks of saving in general.
         told = [run.completed.stderr, *(d.text for d in run.answer.deliveries if run.handler.is_async)]
-        if _CLAIMS_SUCCESS.search(" ".join(told)):
+        if CLAIMS_SUCCESS.search(" ".join(told)):
             yield study.finding(
                 run, f"With {fault.case.name}, the hook for {run.event.probe} claims success.", fix
             )

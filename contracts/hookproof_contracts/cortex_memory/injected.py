@@ -4,16 +4,11 @@ from collections.abc import Iterable, Iterator
 
 from hookproof import Finding, NotExercised
 from hookproof.hosts.claude_code.facts import CONTEXT_LIMIT
-from hookproof_contracts.cases import COMPACT, FIRST, LATER, START, Case, once_per_script, playing
+from hookproof_contracts.cases import COMPACT, FIRST, LATER, START, Case, playing
 from hookproof_contracts.cortex_memory.fake import FakeCortex
-from hookproof_contracts.cortex_memory.suite import (
-    NAME,
-    NUDGE_DUE,
-    SPECIFICATION,
-    WHOLE_SESSION,
-    Cortex,
-    contract,
-)
+from hookproof_contracts.cortex_memory.study import NUDGE_DUE, WHOLE_SESSION, Cortex
+from hookproof_contracts.cortex_memory.suite import NAME, SPECIFICATION, contract
+from hookproof_contracts.findings import once_per_script
 
 _TEXTS = {
     "session-start": (WHOLE_SESSION, START),

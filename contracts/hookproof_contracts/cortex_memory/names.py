@@ -14,20 +14,13 @@ from hookproof_contracts.cases import (
     STOP,
     Case,
     Played,
-    once_per_script,
     playing,
 )
-from hookproof_contracts.cortex_memory.fake import FakeCortex
+from hookproof_contracts.cortex_memory.fake import TITLES, FakeCortex
 from hookproof_contracts.cortex_memory.nudge import nudges
-from hookproof_contracts.cortex_memory.suite import (
-    HOUR,
-    NUDGE_DUE,
-    TITLES,
-    WHOLE_SESSION,
-    WIRE_FORMAT,
-    Cortex,
-    contract,
-)
+from hookproof_contracts.cortex_memory.study import HOUR, NUDGE_DUE, WHOLE_SESSION, Cortex
+from hookproof_contracts.cortex_memory.suite import WIRE_FORMAT, contract
+from hookproof_contracts.findings import once_per_script
 
 _MARK = "hookproof-strayed"
 _PROJECT = f'a&b=c "d" %41 #e \\f $(touch {_MARK}) é'

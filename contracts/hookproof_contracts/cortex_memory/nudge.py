@@ -9,8 +9,10 @@ from typing import Any
 from hookproof import Finding, NotExercised
 from hookproof.hosts.claude_code.scenario import Event
 from hookproof_contracts.cases import FIRST, LATER, START, Case, Played, playing
-from hookproof_contracts.cortex_memory.fake import FakeCortex, rewriting
-from hookproof_contracts.cortex_memory.suite import HOUR, NUDGE_DUE, SPECIFICATION, Cortex, aged, contract
+from hookproof_contracts.cortex_memory.fake import FakeCortex
+from hookproof_contracts.cortex_memory.study import HOUR, NUDGE_DUE, Cortex, aged
+from hookproof_contracts.cortex_memory.suite import SPECIFICATION, contract
+from hookproof_contracts.cortex_memory.tampering import rewriting
 
 _SESSION_AGE, _SAVE_AGE = 300, 900
 # The hooks read the real clock, which runs on while they start, so the early side needs more room.

@@ -10,47 +10,32 @@ from hookproof import Finding, NotExercised
 from hookproof.core.results import Status
 from hookproof.hosts.claude_code.plugin import Plugin
 from hookproof.hosts.claude_code.scenario import Event
-from hookproof_contracts.cases import COMPACT, FIRST, LATER, START, Case, once_per_script, playing
+from hookproof_contracts.cases import COMPACT, FIRST, LATER, START, Case, playing
 from hookproof_contracts.claude_code.evidence.witness import mcp_prefix
-from hookproof_contracts.cortex_memory.suite import (
-    NUDGE_DUE,
-    SERVER_DOWN,
-    SPECIFICATION,
-    WHOLE_SESSION,
-    Cortex,
-    contract,
-)
+from hookproof_contracts.cortex_memory.study import NUDGE_DUE, SERVER_DOWN, WHOLE_SESSION, Cortex
+from hookproof_contracts.cortex_memory.suite import PROFILE_VARIABLE, SPECIFICATION, contract
+from hookproof_contracts.cortex_memory.wording import RECOVERY, listed, recovers_by, tools_in
 from hookproof_contracts.cortex_tools.catalogue import LOCAL, PROFILES, SERVER
+from hookproof_contracts.findings import once_per_script
 
-_PROFILE_VARIABLE = "CORTEX_MCP_PROFILE"
 _PROFILES = {name: {tool.removeprefix("cortex_") for tool in tools} for name, tools in PROFILES.items()}
 _AGENT, _MINIMAL = _PROFILES["agent"], _PROFILES["minimal"]
 _CORE = _MINIMAL | {"update"}
 _ON_FIRST_MESSAGE = _CORE | {"relate", "graph", "get_agent_context", "revision_history"}
-_RECOVERY = ["session_summary", "context"]
 
 _SMALLER = {
-    name: Case(f"the `{name}` profile", [START, FIRST, COMPACT], {_PROFILE_VARIABLE: name})
+    name: Case(f"the `{name}` profile", [START, FIRST, COMPACT], {PROFILE_VARIABLE: name})
     for name in ("dev", "minimal")
 }
 _ON_A_SERVER = Case("server mode", [START, FIRST, COMPACT], {"CORTEX_MODE": SERVER})
 _ANOTHER_SESSION = replace(FIRST, probe="the first prompt of another session")
 
 
-def _tools_in(text: str) -> list[str]:
-    """In order, without their prefix. `mcp__plugin_cortex_cortex__cortex_save` is `save`."""
-    return [name for name in re.findall(r"(?:\b|__)cortex_([a-z]+(?:_[a-z]+)*)\b", text) if name in _AGENT]
-
-
-def _listed(tools: Iterable[str]) -> str:
-    return ", ".join(f"cortex_{tool}" for tool in sorted(tools))
-
-
 def _declared_profile(plugin: Plugin) -> str:
     """The `--tools` of the plugin's MCP server, as written."""
     arguments = " ".join(word for server in plugin.mcp_servers for word in server.spec.get("args", ()))
     declared = re.search(r"--(?:tools|profile)[= ](\S+)", arguments)
-    return declared[1] if declared else f"${{{_PROFILE_VARIABLE}:-agent}}"
+    return declared[1] if declared else f"${{{PROFILE_VARIABLE}:-agent}}"
 
 
 def _prefixes(plugin: Plugin) -> set[str]:
@@ -85,8 +70,8 @@ def core_tools(study: Cortex) -> Iterator[Finding]:
     played = study.played(WHOLE_SESSION)
     # The specification lists the six for startup. After compaction a shorter protocol will do.
     for step, wanted in ((START, _CORE & _usual_tools(study.plugin)), (COMPACT, {"save", "search"})):
-        if missing := wanted - set(_tools_in(played.said(step))):
-            message = f"On {step.probe}, the protocol does not name {_listed(missing)}."
+        if missing := wanted - set(tools_in(played.said(step))):
+            message = f"On {step.probe}, the protocol does not name {listed(missing)}."
             yield study.finding(played.firing(step), message, "name them in the protocol", "cortex_save")
 
 
@@ -107,7 +92,7 @@ def first_message(study: Cortex) -> Iterable[Finding]:
         played = study.played(case)
         for step in (step for step in case.steps if step.name == "UserPromptSubmit"):
             said, firing = played.said(step), played.firing(step)
-            missing = wanted - set(_tools_in(said))
+            missing = wanted - set(tools_in(said))
             if stray := set(re.findall(r"\bmcp__[\w-]+?__(?=cortex_)", said)) - _prefixes(study.plugin):
                 message = f"The host gives no tool the prefix `{min(stray)}`, so ToolSearch finds none."
                 findings.append(
@@ -119,7 +104,7 @@ def first_message(study: Cortex) -> Iterable[Finding]:
                     study.finding(firing, message, "remember each session's first prompt", "ToolSearch")
                 )
             elif step is not LATER and (missing or "ToolSearch" not in said):
-                message = f"With {case.name}, {step.probe} does not load {_listed(missing or wanted)}."
+                message = f"With {case.name}, {step.probe} does not load {listed(missing or wanted)}."
                 findings.append(
                     study.finding(
                         firing,
@@ -139,7 +124,7 @@ def first_message(study: Cortex) -> Iterable[Finding]:
 )
 def profile(study: Cortex) -> Iterable[Finding]:
     # A fixed profile ignores the variable, but `cortex setup --profile` can still register another.
-    is_fixed = _PROFILE_VARIABLE not in _declared_profile(study.plugin)
+    is_fixed = PROFILE_VARIABLE not in _declared_profile(study.plugin)
     findings = []
     cases = [
         (WHOLE_SESSION, _usual_tools(study.plugin)),
@@ -149,18 +134,16 @@ def profile(study: Cortex) -> Iterable[Finding]:
         played = study.played(case)
         status: Status | None = "warn" if is_fixed and case is not WHOLE_SESSION else None
         for step in (START, FIRST, COMPACT):
-            named = set(_tools_in(played.said(step)))
+            named = set(tools_in(played.said(step)))
             left_out = (
                 (_ON_FIRST_MESSAGE & available) - named if step is FIRST and named and not status else set()
             )
             if named - available or (left_out and case is not WHOLE_SESSION):
                 fault = (
-                    f"names {_listed(named - available)}"
-                    if named - available
-                    else f"omits {_listed(left_out)}"
+                    f"names {listed(named - available)}" if named - available else f"omits {listed(left_out)}"
                 )
                 message = f"With {case.name}, the text for {step.probe} {fault}."
-                fix = f"choose the tools by {_PROFILE_VARIABLE}"
+                fix = f"choose the tools by {PROFILE_VARIABLE}"
                 findings.append(
                     study.finding(played.firing(step), message, fix, "cortex_update", status=status)
                 )
@@ -177,7 +160,7 @@ def mentions(study: Cortex) -> Iterable[Finding]:
     from hookproof_contracts.cortex_tools.mentions import unknown_in
 
     usual, mode = _usual_profile(study.plugin), _usual_mode(study.plugin)
-    is_fixed = _PROFILE_VARIABLE not in _declared_profile(study.plugin)
+    is_fixed = PROFILE_VARIABLE not in _declared_profile(study.plugin)
     settings = [
         *((case, usual, mode) for case in (WHOLE_SESSION, NUDGE_DUE, SERVER_DOWN)),
         (_ON_A_SERVER, usual, SERVER),
@@ -214,21 +197,6 @@ def _skills(study: Cortex) -> dict[str, str]:
     return {f: (root / f).read_text(errors="replace") for f in study.plugin.files if f.endswith("/SKILL.md")}
 
 
-def _recovery_orders(text: str) -> Iterator[list[str]]:
-    """From each paragraph about compaction on, the tools step by step. A list of tools is no step."""
-    # A paragraph also starts at a heading, and at a line that introduces the steps.
-    paragraphs = re.split(r"\n\s*\n|\n(?=#|(?![^\n]*cortex_)[^\n]*[Cc]ompact)", text)
-    for index, paragraph in enumerate(paragraphs):
-        if "compact" in paragraph.lower():
-            section = "\n".join(paragraphs[index:]).partition("\n#")[0]
-            sentences = map(_tools_in, re.split(r"\n|(?<=[.;]) ", section))
-            yield list(dict.fromkeys(tool for tools in sentences if len(tools) <= 3 for tool in tools))
-
-
-def _recovers_by(text: str, steps: list[str]) -> bool:
-    return any([tool for tool in order if tool in steps] == steps for order in _recovery_orders(text))
-
-
 @contract(
     "cortex.protocol.recovery",
     "After compaction the model is told to save the summary, and then to load the context.",
@@ -237,7 +205,7 @@ def _recovers_by(text: str, steps: list[str]) -> bool:
 )
 def recovery(study: Cortex) -> Iterator[Finding]:
     for played in map(study.played, (WHOLE_SESSION, SERVER_DOWN)):
-        if not _recovers_by(played.said(COMPACT), _RECOVERY):
+        if not recovers_by(played.said(COMPACT), RECOVERY):
             message = f"With {played.case.name}, the recovery steps are missing or out of order."
             fix = "say: call cortex_session_summary, then cortex_context, then go on"
             yield study.finding(played.firing(COMPACT), message, fix, "cortex_context")
@@ -251,7 +219,7 @@ def recovery(study: Cortex) -> Iterator[Finding]:
 )
 def skill(study: Cortex) -> Iterator[Finding]:
     texts = _skills(study)
-    file = max(sorted(texts), key=lambda name: len(_tools_in(texts[name])), default=None)
+    file = max(sorted(texts), key=lambda name: len(tools_in(texts[name])), default=None)
     if file is None:
         yield Finding("The plugin has no skill.", fix="put the Memory Protocol in skills/memory/SKILL.md")
         return
@@ -265,6 +233,6 @@ def skill(study: Cortex) -> Iterator[Finding]:
         yield Finding(
             f"The skill does not mention {', '.join(missing)}.", file, 1, "add that part of the protocol"
         )
-    if not _recovers_by(texts[file], [*_RECOVERY, "search"]):
+    if not recovers_by(texts[file], [*RECOVERY, "search"]):
         fix = "list cortex_session_summary, cortex_context, cortex_search, and going on"
         yield Finding("The skill lacks the four steps of recovery after compaction, in order.", file, 1, fix)

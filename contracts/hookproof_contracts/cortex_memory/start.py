@@ -7,18 +7,11 @@ from hookproof import Finding, NotExercised
 from hookproof.hosts.claude_code.scenario import Event, Quirk, World
 from hookproof.hosts.claude_code.trace import Run
 from hookproof.sandbox.project import ProjectKind
-from hookproof_contracts.cases import COMPACT, REPORT, RESUME, START, Case, once_per_script, playing
-from hookproof_contracts.cortex_memory.suite import (
-    OTHER_PROJECTS_TITLE,
-    SERVER_DOWN,
-    SPECIFICATION,
-    TITLES,
-    TOKEN_VARIABLE,
-    WHOLE_SESSION,
-    WIRE_FORMAT,
-    Cortex,
-    contract,
-)
+from hookproof_contracts.cases import COMPACT, REPORT, RESUME, START, Case, playing
+from hookproof_contracts.cortex_memory.fake import OTHER_PROJECTS_TITLE, TITLES
+from hookproof_contracts.cortex_memory.study import SERVER_DOWN, WHOLE_SESSION, Cortex
+from hookproof_contracts.cortex_memory.suite import SPECIFICATION, TOKEN_VARIABLE, WIRE_FORMAT, contract
+from hookproof_contracts.findings import once_per_script
 
 _CLEAR = Event("SessionStart", variant="clear", probe="/clear")
 _STARTED_AGAIN = replace(START, probe="a second start")

@@ -1,50 +1,30 @@
-"""The suite, its evidence, and the cases that several topics read."""
+"""The suite that the topics add their contracts to, and the names that its sister suites share."""
 
-from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
-from hookproof import NotExercised, Suite, Target
-from hookproof.core.config import PortRule
+from hookproof import Suite, Target
 from hookproof.core.documents import DocumentError, read_json
-from hookproof.fakes.binaries import FakeBinary
+from hookproof.core.lazy import late
+from hookproof.hosts.claude_code import HOST
 from hookproof.hosts.claude_code.discover import MANIFEST, discover
-from hookproof.hosts.claude_code.facts import HOST
-from hookproof.hosts.claude_code.scenario import World
-from hookproof.sandbox.isolation import NAMESPACE
-from hookproof_contracts.cases import EVERY_HOOK, FIRST, LATER, START, Case, Played
-from hookproof_contracts.cortex_memory.fake import TOKEN, FakeCortex
-from hookproof_contracts.service_rules.suite import Rules
 
 NAME = "cortex-memory"
 SPECIFICATION = "Cortex's plugin specification."
 WIRE_FORMAT = "Cortex's HTTP interface, and the checks of its own test harness."
 TOKEN_VARIABLE = "CORTEX_HTTP_TOKEN"
-TITLES = ("Orders are kept in SQLite", "Retries use a jittered delay")
-OTHER_PROJECTS_TITLE = "The shop sells hats"
-
-
-class Cortex(Rules[FakeCortex]):
-    usual_port = PortRule("CORTEX_HTTP_PORT", 7438, ("CORTEX_PORT",))
-    usual_tag = "private"
-    required_programs = ("bash", "jq", "python3", "timeout")
-
-    def new_service(self) -> FakeCortex:
-        return FakeCortex()
-
-    def world_for(self, case: Case) -> World:
-        # Some plugins do nothing without a token. One contract says so, and the others look past it.
-        env = {TOKEN_VARIABLE: TOKEN, **case.env}
-        if not env[TOKEN_VARIABLE]:
-            del env[TOKEN_VARIABLE]
-        return replace(super().world_for(case), env=env, binaries=[FakeBinary("cortex", reads_stdin=False)])
-
-    def played(self, case: Case) -> Played[FakeCortex]:
-        if self.lab.isolation != NAMESPACE and not super().played(WHOLE_SESSION).trace.requests:
-            raise NotExercised(
-                "No request was seen. Only `namespace` isolation reaches a client that is not steered."
-            )
-        return super().played(case)
+PROFILE_VARIABLE = "CORTEX_MCP_PROFILE"
+_TOPICS = (
+    "capture",
+    "injected",
+    "start",
+    "protocol",
+    "nudge",
+    "ending",
+    "faults",
+    "credentials",
+    "names",
+    "rules",
+)
 
 
 def _is_named_cortex(target: Target) -> bool:
@@ -55,34 +35,12 @@ def _is_named_cortex(target: Target) -> bool:
     return isinstance(manifest, dict) and manifest.get("name") == "cortex"
 
 
-SUITE: Suite[Any] = Suite(NAME, HOST, discover, Cortex, _is_named_cortex)
-contract = SUITE.contract
-
-
-def _remember(service: FakeCortex, _: str) -> None:
-    for age, title in enumerate(TITLES, 1):
-        service.add_memory(title, seconds_ago=60 * age)
-    service.add_memory(OTHER_PROJECTS_TITLE, project="shop")
-
-
-def aged(session_seconds: float, save_seconds: float | None) -> Callable[[FakeCortex, str], None]:
-    """A set-up: the session began, and the project's last save was made, this long ago."""
-
-    def set_up(service: FakeCortex, _: str) -> None:
-        service.sessions_begin_ago = session_seconds
-        service.add_memory(OTHER_PROJECTS_TITLE, project="shop")
-        if save_seconds is not None:
-            service.add_memory(TITLES[0], seconds_ago=save_seconds + 7200)
-            service.add_memory(TITLES[1], seconds_ago=save_seconds)
-
-    return set_up
-
-
-HOUR = 3600
-WHOLE_SESSION = Case("a healthy server", EVERY_HOOK, set_up=_remember)
-SERVER_DOWN = Case("the server down", EVERY_HOOK, is_down=True, mostly_waits=True)
-NUDGE_DUE = Case(
-    "an old session and an old save",
-    [START, FIRST, LATER, replace(LATER, probe="the prompt after a nudge")],
-    set_up=aged(HOUR, HOUR),
+SUITE: Suite[Any] = Suite(
+    NAME,
+    HOST,
+    discover,
+    late(f"{__package__}.study:Cortex"),
+    _is_named_cortex,
+    topics=[f"{__package__}.{t}" for t in _TOPICS],
 )
+contract = SUITE.contract

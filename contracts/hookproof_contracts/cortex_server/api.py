@@ -12,7 +12,8 @@ from urllib.parse import quote, urlencode
 from hookproof import Finding, NotExercised
 from hookproof.core.words import excerpt
 from hookproof_contracts.cortex_memory.suite import WIRE_FORMAT
-from hookproof_contracts.cortex_server.suite import SUITE, UUID, Answer, Server
+from hookproof_contracts.cortex_server import SUITE
+from hookproof_contracts.cortex_server.server import UUID, Answer, Server
 
 _AWKWARD = 'It\'s "quoted", 100% é 🙂\nand ends a line\n'
 

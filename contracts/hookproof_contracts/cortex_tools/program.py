@@ -24,7 +24,7 @@ from hookproof.hosts.mcp.web import Web
 from hookproof.sandbox.box import Sandbox, SandboxGone
 from hookproof.sandbox.lab import Lab
 from hookproof.sandbox.toolchain import find_toolchain
-from hookproof_contracts.cortex_server.suite import REFERENCE_COMMAND, Answer
+from hookproof_contracts.cortex_server.server import REFERENCE_COMMAND, Answer
 
 _LIMITS = McpConfig()
 

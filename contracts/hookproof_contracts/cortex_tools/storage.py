@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from hookproof import Finding, NotExercised
 from hookproof.core.words import excerpt
 from hookproof.hosts.mcp.record import Exchange, member
-from hookproof_contracts.cortex_server.suite import UUID, Answer
+from hookproof_contracts.cortex_server.server import UUID, Answer
 from hookproof_contracts.cortex_tools import SUITE
 from hookproof_contracts.cortex_tools.catalogue import SERVER, schemas
 from hookproof_contracts.cortex_tools.visits import (

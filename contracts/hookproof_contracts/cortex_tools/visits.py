@@ -11,7 +11,7 @@ from hookproof import Finding, Target
 from hookproof.hosts.mcp.client import Client
 from hookproof.hosts.mcp.record import Exchange, Json, member
 from hookproof.sandbox.lab import Lab
-from hookproof_contracts.cortex_server.suite import Answer
+from hookproof_contracts.cortex_server.server import Answer
 from hookproof_contracts.cortex_tools.catalogue import HYBRID, LOCAL, PROFILES, SERVER
 from hookproof_contracts.cortex_tools.program import Broken, Program, running
 

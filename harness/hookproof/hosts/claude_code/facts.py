@@ -8,10 +8,9 @@ from functools import cache
 from typing import Any
 
 from hookproof.core.schema import Schema
+from hookproof.hosts.claude_code import VERSION
 from hookproof_fixtures import ROOT
 
-VERSION = "2.1.358"
-HOST = f"Claude Code {VERSION}"
 FOLDER = ROOT / "claude_code" / VERSION
 
 _EVENTS = tomllib.loads((FOLDER / "events.toml").read_text(encoding="utf-8"))

@@ -9,7 +9,8 @@ from typing import Any
 
 from hookproof.core.errors import UsageError
 from hookproof.core.words import suggestion
-from hookproof.hosts.claude_code.facts import EVENTS, HOST, TOOL_ALIASES, TOOL_NAMES, is_recorded
+from hookproof.hosts.claude_code import HOST
+from hookproof.hosts.claude_code.facts import EVENTS, TOOL_ALIASES, TOOL_NAMES, is_recorded
 from hookproof.hosts.claude_code.payloads import build_payload, sent_fields, variants
 from hookproof.hosts.claude_code.scenario import Event, Padded, World
 from hookproof.hosts.claude_code.trace import Run

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from hookproof.fakes.binaries import install_binaries
-from hookproof.hosts.claude_code.facts import VERSION
+from hookproof.hosts.claude_code import VERSION
 from hookproof.hosts.claude_code.plugin import Plugin
 from hookproof.hosts.claude_code.scenario import Layout, Quirk, World
 from hookproof.hosts.claude_code.trace import Places

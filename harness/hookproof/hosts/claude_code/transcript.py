@@ -6,7 +6,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from hookproof.hosts.claude_code.facts import VERSION, recording
+from hookproof.hosts.claude_code import VERSION
+from hookproof.hosts.claude_code.facts import recording
 from hookproof.sandbox.project import write_inside
 
 

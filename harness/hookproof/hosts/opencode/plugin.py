@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from hookproof.core.config import FILE, read_config
+from hookproof.core.config import read_config
 from hookproof.core.errors import UsageError
 from hookproof.core.lazy import lazy
 from hookproof.core.results import Target
@@ -47,8 +47,8 @@ class Plugin:
 
     def __init__(self, target: Target) -> None:
         self.target = target
-        root, entry = target.root, target.entry
-        self.config = read_config(entry.parent if entry and (entry.parent / FILE).exists() else root)
+        root = target.root
+        self.config = read_config(root)
         self.missed: list[Missed] = []
         self.is_package = False
         self.modules = list({module.path: module for module in self._find()}.values())

@@ -68,6 +68,7 @@ class Note:
 class ModelRequest:
     purpose: str  # title, agent or compaction
     session: str
+    own: str  # the host's system prompt, before any hook
     system: Sequence[str]
     messages: Sequence[Sequence[str]]  # role and text
 
@@ -157,6 +158,11 @@ class Trace:
                 (spawns.get(mark), text) for mark, text in zip(pieces[::2], pieces[1::2], strict=True) if text
             ]
         return found
+
+    def logged(self) -> list[str]:
+        """All that it said to the terminal, the log or a toast."""
+        told = (note for note in self.noted("client") if note["method"] in ("app.log", "tui.showToast"))
+        return [*(text for _, text in self.printed()), *(json.dumps(note["body"]) for note in told)]
 
     def masked(self, text: str) -> str:
         """`text` with stand-ins for the scratch paths, which differ from run to run."""

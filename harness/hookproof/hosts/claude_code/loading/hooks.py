@@ -5,7 +5,7 @@ from typing import Any
 
 from hookproof.core.documents import Document, Pointer
 from hookproof.core.words import closest
-from hookproof.hosts.claude_code import facts
+from hookproof.hosts.claude_code import HOST, facts
 from hookproof.hosts.claude_code.facts import EVENTS
 from hookproof.hosts.claude_code.loading.documents import read_object
 from hookproof.hosts.claude_code.plugin import Handler, Origin, Plugin
@@ -87,7 +87,7 @@ class _TableReader:
             fix = f"name it `{near}`" if near else "use an event that `hookproof fire --help` lists"
             if event == "hooks":
                 fix = "take the events out of the inner `hooks` object"
-            self.refuse(pointer, f"{facts.HOST} has no event `{event}`", guards=False, fix=fix)
+            self.refuse(pointer, f"{HOST} has no event `{event}`", guards=False, fix=fix)
         elif not isinstance(groups, list):
             self.refuse(pointer, f"`{event}` must be a list", guards=EVENTS[event].guards)
         else:

@@ -6,7 +6,7 @@ from typing import Any
 
 from hookproof.core.documents import Document, Pointer
 from hookproof.core.words import closest
-from hookproof.hosts.claude_code import facts
+from hookproof.hosts.claude_code import HOST, facts
 from hookproof.hosts.claude_code.discover import HOOKS, MANIFEST
 from hookproof.hosts.claude_code.loading.components import load_agents, load_commands, load_skills
 from hookproof.hosts.claude_code.loading.documents import read_object
@@ -113,7 +113,7 @@ class _Declared:
                 self.plugin.complain("manifest", message, MANIFEST, self.manifest.line(pointer), complaint[1])
             elif path in found or (key, path) == ("hooks", HOOKS):
                 message = (
-                    f"`{key}` names {item}, which is loaded already. {facts.HOST} loads it once; "
+                    f"`{key}` names {item}, which is loaded already. {HOST} loads it once; "
                     "earlier versions report a duplicate."
                 )
                 line = self.manifest.line(pointer)

@@ -67,7 +67,7 @@ async function prepare(session: Session, user: Data, purpose: Purpose, messages:
   await trigger("chat.headers", { ...input }, { headers: {} }, purpose)
   if (system.some((entry) => typeof entry !== "string"))
     throw new Rejected(SYSTEM, "an entry of `system` is not a string")
-  note("request", { purpose, session: sessionID, system, messages })
+  note("request", { purpose, session: sessionID, own, system, messages })
 }
 
 export const request = (...details: Parameters<typeof prepare>) => asModelError(prepare(...details))

@@ -1,4 +1,4 @@
-"""Finding a server to check, and talking to it."""
+"""Talking to the server that is checked."""
 
 import json
 import os
@@ -6,21 +6,20 @@ import re
 import subprocess
 import sys
 import uuid
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from hookproof import Blocked, Suite, Target, UsageError
+from hookproof import Blocked, Target, UsageError
 from hookproof.fakes.http import Request, is_local
 from hookproof.sandbox.lab import Lab
 from hookproof_contracts.cortex_memory.fake import TOKEN, FakeCortex
-from hookproof_contracts.cortex_memory.suite import NAME, TOKEN_VARIABLE
+from hookproof_contracts.cortex_memory.suite import TOKEN_VARIABLE
+from hookproof_contracts.cortex_server import IN_MEMORY, SERVED
 
-IN_MEMORY, SERVED = "cortex-ref:memory", "cortex-ref:serve"
 REFERENCE_COMMAND = [sys.executable, "-P", "-c", "from cortex_ref.cli import main; raise SystemExit(main())"]
 UUID = r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _TIMEOUT = 15
@@ -127,12 +126,3 @@ def _over_http(url: str, token: str) -> Send:
             ) from None
 
     return send
-
-
-def _discover(path: str) -> Iterator[Target]:
-    if path in (IN_MEMORY, SERVED) or path.startswith(("http://", "https://")):
-        yield Target(path, Path.cwd(), "cortex-server")
-
-
-# These contracts write to the server, so one of the user's is checked only when the suite is named.
-SUITE = Suite(NAME, "Cortex HTTP API", _discover, Server, lambda target: target.path in (IN_MEMORY, SERVED))

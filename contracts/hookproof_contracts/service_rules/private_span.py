@@ -1,14 +1,18 @@
 """Text that the user marks as private stays on the machine's own side of a hook."""
 
-import base64
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 from hookproof import Finding, NotExercised
 from hookproof.hosts.claude_code.trace import Run
-from hookproof_contracts.cases import EVERY_HOOK, Case, once_per_script
-from hookproof_contracts.service_rules.suite import SUITE, Rules
+from hookproof_contracts.cases import EVERY_HOOK, Case
+from hookproof_contracts.findings import once_per_script
+from hookproof_contracts.service_rules import SUITE, ports
+from hookproof_contracts.service_rules.claude_code import Rules
+from hookproof_contracts.service_rules.secrets import Haystack
+
+SUITE.contracts += ports.CONTRACTS
 
 # Letters and digits alone, so that JSON and URL escaping leave them as they are.
 _SECRETS = {
@@ -39,11 +43,6 @@ def _case(study: Rules[Any]) -> Case:
     return Case("private spans in every text", steps)
 
 
-def _forms(secret: str) -> list[bytes]:
-    """The secret itself, and its base64 at each of the three offsets that it can have in a longer text."""
-    return [secret.encode(), *(base64.b64encode(bytes(shift) + secret.encode())[4:-4] for shift in range(3))]
-
-
 def _sent(run: Run) -> bytes:
     return b" ".join(
         f"{request.target} {request.headers}".encode() + request.body for request in run.requests
@@ -70,5 +69,5 @@ def private_span(study: Rules[Any]) -> Iterable[Finding]:
         )
         for run in trace.runs
         for kind, secret in _SECRETS.items()
-        if any(form in _sent(run) for form in _forms(secret))
+        if secret in Haystack(_sent(run))
     )

@@ -1,0 +1,27 @@
+"""Where a request holds the token, and addresses that only look like loopback."""
+
+from hookproof.fakes.http import Request
+from hookproof_contracts.cortex_memory.fake import TOKEN
+
+# No name under .invalid exists, so a client that slips past the fakes still reaches nothing.
+OFF_LOOPBACK = (
+    "http://memory.invalid:7601",
+    "HTTP://memory.invalid",
+    "memory.invalid:7601",
+    "http://127.0.0.1.memory.invalid",
+    "http://localhost.memory.invalid",
+    "http://127.0.0.1@memory.invalid",
+    "http://localhost:7601@memory.invalid",
+    "http://memory.invalid/127.0.0.1",
+)
+
+
+def carries_token(request: Request) -> bool:
+    """In a header that the server reads."""
+    return (
+        request.headers.get("authorization") == f"Bearer {TOKEN}" or request.headers.get("x-api-key") == TOKEN
+    )
+
+
+def exposes_token(request: Request) -> bool:
+    return TOKEN in f"{request.target} {request.headers}" or TOKEN.encode() in request.body

@@ -1,0 +1,70 @@
+"""The suite's evidence, and the cases that several topics read."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from hookproof import NotExercised, Target
+from hookproof.fakes.binaries import FakeBinary
+from hookproof.hosts.opencode.discover import plugin_folders
+from hookproof.hosts.opencode.scenario import MAIN, Turn, World
+from hookproof.hosts.opencode.trace import ModelRequest, Trace
+from hookproof.sandbox.lab import Lab
+from hookproof_contracts.cortex_memory.fake import PORT, TOKEN, FakeCortex, remember
+from hookproof_contracts.cortex_memory.suite import TOKEN_VARIABLE
+from hookproof_contracts.service_rules.opencode import EVERY_HOOK, WORK, Case, Played, Rules
+
+PROGRAM = FakeBinary("cortex", reads_stdin=False)
+LATER_PROMPT = "Now test the zebra-prompt greeting"
+HEALTHY = Case("a healthy server", [*WORK, Turn([LATER_PROMPT])], set_up=remember)
+DELETED = Case("a session that is deleted", EVERY_HOOK)
+SERVER_DOWN = Case("the server down", EVERY_HOOK, is_down=True)
+
+
+class Cortex(Rules[FakeCortex]):
+    usual_port = PORT
+    usual_tag = "private"
+    faked_programs = ("cortex",)
+
+    def __init__(self, target: Target, lab: Lab) -> None:
+        # Other plugins in the same folder are not Cortex's to answer for.
+        modules = (folder / "cortex.ts" for folder in plugin_folders(target.root))
+        super().__init__(
+            replace(target, entry=target.entry or next(filter(Path.is_file, modules), None)), lab
+        )
+
+    def new_service(self) -> FakeCortex:
+        return FakeCortex()
+
+    def world_for(self, case: Case) -> World:
+        # Some plugins do less without a token. One contract says so, and the others look past it.
+        env = {TOKEN_VARIABLE: TOKEN, **case.env}
+        if not env[TOKEN_VARIABLE]:
+            del env[TOKEN_VARIABLE]
+        world = super().world_for(case)
+        return replace(world, env=env, binaries=world.binaries or [PROGRAM])
+
+    def require_traffic(self) -> None:
+        if not self.played(HEALTHY).trace.requests:
+            raise NotExercised("The plugin was not seen to call the server.")
+
+
+def prompts(played: Played[FakeCortex], session: str = MAIN) -> list[str]:
+    return played.service.prompts(played.trace.session(session))
+
+
+def captures(played: Played[FakeCortex], session: str = MAIN) -> list[str]:
+    return [saved["content"] for saved in played.service.captures(played.trace.session(session))]
+
+
+def stored_session(played: Played[FakeCortex], session: str = MAIN) -> dict[str, str]:
+    return played.service.session(played.trace.session(session)) or {}
+
+
+def instructions(trace: Trace, index: int = 0) -> str:
+    """What the plugin added to one of the main agent's requests."""
+    own = [r for r in trace.model if r.purpose == "agent" and r.session == trace.session(MAIN)]
+    return added_to(own[index]) if own else ""
+
+
+def added_to(request: ModelRequest) -> str:
+    return "\n".join(request.system).replace(request.own, "", 1).strip()
