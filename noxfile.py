@@ -1,5 +1,6 @@
 """Every gate and chore. `./run SESSION` sets a machine up and then calls these."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -11,13 +12,24 @@ nox.options.sessions = ["contracts", "tests", "lint"]
 nox.options.reuse_venv = "yes"
 
 ROOT = Path(__file__).parent
-REFERENCE = [ROOT / "reference_impl/cortex_ref/plugins/claude-code", "cortex-ref:memory", "cortex-ref:serve"]
-CLAUDE_CODE = "@anthropic-ai/claude-code@2.1.358"
+PACKAGE = ROOT / "reference_impl/cortex_ref"
+REFERENCE = [
+    *(PACKAGE / "plugins" / host for host in ("claude-code", "opencode")),
+    *(f"cortex-ref:{part}" for part in ("memory", "serve", "mcp", "prism")),
+]
+# Each npm package that nox keeps a copy of, and where its native program lies.
+CLAUDE_CODE = ("@anthropic-ai/claude-code@2.1.358", "@anthropic-ai/claude-code-*/claude")
+OPENCODE = ("opencode-ai@1.19.5", "opencode-*-*/bin/opencode")
+BUN = ("bun@1.4.4", "@oven/bun-*/bin/bun")
+NPM_OPTIONS = ("--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error")
+HOLDS_OPENCODE = """import sys
+from hookproof.hosts.opencode.discover import discover
+sys.exit(not any(any(discover(path)) for path in sys.argv[1:]))"""
 GATE_OPTIONS = {
     f"--{name}": f"--hookproof-{name}"
-    for name in ("suite", "only", "strict", "jobs", "isolation", "update-snapshots")
+    for name in ("mcp", "mcp-call", "suite", "only", "strict", "jobs", "isolation", "update-snapshots")
 }
-TAKE_A_VALUE = ("--suite", "--only", "--jobs", "--isolation", "-k", "-n", "--junitxml")
+TAKE_A_VALUE = ("--mcp", "--mcp-call", "--suite", "--only", "--jobs", "--isolation", "-k", "-n", "--junitxml")
 
 
 def install(session: nox.Session, extra: str = "") -> None:
@@ -35,7 +47,7 @@ def install(session: nox.Session, extra: str = "") -> None:
 def contracts(session: nox.Session) -> None:
     """The gate: the reference, or the plugins named after `--`."""
     install(session)
-    arguments, has_paths = [], False
+    arguments, paths = [], []
     for before, word in zip(["", *session.posargs], session.posargs, strict=False):
         name, equals, value = word.partition("=")
         if word.startswith("-"):
@@ -43,12 +55,15 @@ def contracts(session: nox.Session) -> None:
         elif before in TAKE_A_VALUE:
             arguments.append(word)
         else:
-            arguments.append(f"--hookproof={word}")
-            has_paths = True
-    if not has_paths:
-        arguments += ["--hookproof-strict", *(f"--hookproof={target}" for target in REFERENCE)]
+            paths.append(word)
+    if not paths and not any(word.partition("=")[0] == "--mcp" for word in session.posargs):
+        arguments.append("--hookproof-strict")
+        paths = REFERENCE
+    arguments += (f"--hookproof={path}" for path in paths)
     # Settings and conftest files near a plugin are not the gate's.
     python = sys.executable if session.venv_backend == "none" else Path(session.bin, "python")
+    if subprocess.run([python, "-P", "-c", HOLDS_OPENCODE, *paths], cwd=session.invoked_from).returncode == 0:
+        provide_bun(session)
     pytest = [
         python,
         "-P",
@@ -73,12 +88,13 @@ def contracts(session: nox.Session) -> None:
 def tests(session: nox.Session) -> None:
     """The project's own tests."""
     install(session, "test")
+    provide_bun(session)
     session.run("pytest", "-q", "-n", "auto", *session.posargs)
 
 
 @nox.session
 def lint(session: nox.Session) -> None:
-    """ruff, mypy, import-linter and shellcheck."""
+    """ruff, mypy, import-linter, shellcheck and tsc."""
     install(session, "lint")
     session.run("ruff", "check", ".")
     session.run("ruff", "format", "--check", ".")
@@ -86,24 +102,34 @@ def lint(session: nox.Session) -> None:
     session.run("lint-imports", "--no-cache")
     scripts = [str(path) for root in ("harness", "reference_impl") for path in Path(root).rglob("*.sh")]
     session.run("shellcheck", "--external-sources", "--source-path=SCRIPTDIR", "run", ".ci/run", *scripts)
-    session.run("node", "--check", "harness/hookproof/sandbox/guest/preload.cjs", external=True)
+    for script in Path("harness").rglob("*.cjs"):
+        session.run("node", "--check", str(script), external=True)
+    session.run("npm", "install", "--no-package-lock", "--prefer-offline", *NPM_OPTIONS, external=True)
+    session.run("node_modules/.bin/tsc", external=True)
 
 
 @nox.session
 def hosts(session: nox.Session) -> None:
     """Hold the recorded loading rules and the reference plugin to the real `claude plugin validate`."""
     install(session, "test")
-    env = {"HOOKPROOF_CLAUDE": real_claude_code(session)}
+    env = {"HOOKPROOF_CLAUDE": real_host(session, *CLAUDE_CODE)}
     session.run("pytest", "-q", "-n", "auto", "-m", "real_host", *session.posargs, env=env)
 
 
 @nox.session
 def bench(session: nox.Session) -> None:
-    """Speed and memory, as ratios measured in one run."""
+    """Speed and memory, as ratios measured in one run. Name some benchmarks after `--` to run those alone."""
     # From a wheel, as users have it.
     session.install("--force-reinstall", "--no-deps", ".")
     session.install(".")
-    benchmarks = [["check_speed.py", real_claude_code(session)], ["suite_speed.py"]]
+    provide_bun(session)
+    hosts = {"check": CLAUDE_CODE, "opencode": OPENCODE}
+    names = session.posargs or sorted(
+        path.name.removesuffix("_speed.py") for path in ROOT.glob("benchmarks/*_speed.py")
+    )
+    benchmarks = [
+        [f"{name}_speed.py", *([real_host(session, *hosts[name])] if name in hosts else [])] for name in names
+    ]
     python = Path(session.bin, "python")
     codes = [subprocess.run([python, f"benchmarks/{name}", *rest]).returncode for name, *rest in benchmarks]
     if any(codes):
@@ -114,14 +140,25 @@ def bench(session: nox.Session) -> None:
 def release(session: nox.Session) -> None:
     """Install a wheel and a git URL outside the checkout, and run the gate from each."""
     install(session, "test")
-    session.run("pytest", "-q", "-m", "installs", *session.posargs)
+    provide_bun(session)
+    session.run("pytest", "-q", "-n", "auto", "-m", "installs", *session.posargs)
 
 
-def real_claude_code(session: nox.Session) -> str:
-    """The project's own copy of the host's native program."""
-    if not shutil.which("npm"):
-        session.error("npm is needed to install Claude Code")
-    folder = session.cache_dir / CLAUDE_CODE.rpartition("/")[2]
-    if not any(folder.glob("node_modules/@anthropic-ai/claude-code-*/claude")):
-        session.run("npm", "install", "--prefix", str(folder), "--ignore-scripts", CLAUDE_CODE, external=True)
-    return str(min(folder.resolve().glob("node_modules/@anthropic-ai/claude-code-*/claude")))
+def npm_program(session: nox.Session, package: str, pattern: str) -> Path | None:
+    """The project's own copy of a native program, installed once. None if npm cannot supply it."""
+    folder = session.cache_dir.resolve() / package.replace("/", "+")
+    if not any(folder.glob(f"node_modules/{pattern}")) and shutil.which("npm"):
+        session.log(f"Installing {package}")
+        subprocess.run(["npm", "install", "--prefix", folder, "--fetch-retries=1", *NPM_OPTIONS, package])
+    # Of several builds, the plainest name is the one for this machine's usual C library and processor.
+    return min(folder.glob(f"node_modules/{pattern}"), key=lambda path: len(str(path)), default=None)
+
+
+def real_host(session: nox.Session, package: str, pattern: str) -> str:
+    return str(npm_program(session, package, pattern) or session.error(f"npm could not install {package}"))
+
+
+def provide_bun(session: nox.Session) -> None:
+    """With no Bun on PATH and none from npm, what needs it is BLOCKED."""
+    if not shutil.which("bun") and (bun := npm_program(session, *BUN)):
+        os.environ["PATH"] += os.pathsep + str(bun.parent)

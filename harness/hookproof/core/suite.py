@@ -89,5 +89,10 @@ def installed_suites() -> tuple[Suite[Any], ...]:
 
 
 def installed_contracts() -> dict[str, tuple[Suite[Any], Contract[Any]]]:
-    """By id. A contract that several suites share is listed under the last of them."""
-    return {contract.id: (suite, contract) for suite in installed_suites() for contract in suite.load()}
+    """By id. A contract that several suites share is listed under its namesake, or else the last."""
+    found: dict[str, tuple[Suite[Any], Contract[Any]]] = {}
+    for suite in installed_suites():
+        for contract in suite.load():
+            if contract.id not in found or found[contract.id][0].name != contract.id.partition(".")[0]:
+                found[contract.id] = suite, contract
+    return found
