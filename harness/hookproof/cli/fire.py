@@ -19,6 +19,7 @@ def register(add_command: AddCommand) -> None:
 
 
 def _add_arguments(parser: ArgumentParser) -> None:
+    from hookproof.cli.fake_mcp import add_fake_mcp
     from hookproof.fakes.http import REFUSE
     from hookproof.hosts.claude_code.facts import EVENTS, is_recorded
     from hookproof.hosts.claude_code.scenario import Layout, Quirk
@@ -51,6 +52,7 @@ def _add_arguments(parser: ArgumentParser) -> None:
     add("--project", choices=[kind.value for kind in ProjectKind], default=ProjectKind.COMMITTED)
     add("--layout", choices=[layout.value for layout in Layout], default=Layout.INSTALLED)
     add("--quirk", **many, choices=[quirk.value for quirk in Quirk])
+    add_fake_mcp(parser)
     parser.set_defaults(run=run)
 
 

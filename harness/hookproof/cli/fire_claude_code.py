@@ -4,6 +4,7 @@ from argparse import Namespace
 from functools import partial
 from typing import Any
 
+from hookproof.cli.fake_mcp import mcp_fakes
 from hookproof.cli.firing import Fired, Surroundings, request_as_data
 from hookproof.core.results import Target
 from hookproof.fakes.network import connections
@@ -29,6 +30,7 @@ def fire(target: Target, arguments: Namespace, around: Surroundings) -> Fired:
         permissions=Permissions(preapproved=arguments.preapproved),
         env=around.env,
         binaries=around.binaries,
+        mcp_fakes=mcp_fakes(arguments),
     )
     is_startup = (
         event.name == "SessionStart" and event.fields.get("source", event.variant or "startup") == "startup"

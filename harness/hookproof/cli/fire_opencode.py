@@ -30,7 +30,7 @@ _RESULTS = {
 
 
 def fire(target: Target, arguments: Namespace, around: Surroundings) -> Fired:
-    for option in ("pad", "first_turn", "preapproved", "quirk"):
+    for option in ("pad", "first_turn", "preapproved", "quirk", "fake_mcp"):
         if getattr(arguments, option):
             raise UsageError(f"--{option.replace('_', '-')} is for Claude Code plugins")
     for setting in arguments.set:

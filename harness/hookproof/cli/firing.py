@@ -69,6 +69,9 @@ def _rows(data: dict[str, Any], event: str) -> Iterator[tuple[str, str]]:
         yield from _block("  error", handler["error"] if handler["result"] in ("threw", "denied") else "")
         yield from _block("  stdout", handler["stdout"])
         yield from _block("  stderr", handler["stderr"])
+        for call in handler["calls"]:
+            if call["argv"][0] not in ("jq", "curl"):  # their shims only watch
+                yield "  calls", excerpt(" ".join([*call["argv"], call["stdin"] or ""]), 400)
         yield from (("  connects", aim) for aim in dict.fromkeys(handler["connections"]))
     for skipped in data["not_fired"]:
         yield "not fired", f"{skipped['file']}:{skipped['line']}  {skipped['why']}"

@@ -41,7 +41,7 @@ class Lab:
         self._boxes: set[Sandbox] = set()
         self._numbers = itertools.count(1)
         self._clean_ups: list[Callable[[], object]] = []
-        self._closing = False
+        self.is_closing = False
 
     def __enter__(self) -> Self:
         self._scratch = Path(tempfile.mkdtemp(prefix="hookproof-")).resolve()
@@ -49,7 +49,7 @@ class Lab:
 
     def __exit__(self, *_: object) -> None:
         with self._lock:
-            self._closing = True
+            self.is_closing = True
             for box in self._boxes:
                 box.cancel()
         pools = (self._workers, self._waiters, self._targets)
@@ -86,7 +86,7 @@ class Lab:
         """A sandbox and its one writable folder. No process and no file outlives the block."""
         require_posix()
         with self._lock:
-            if self._closing:
+            if self.is_closing:
                 raise SandboxGone("cancelled")
             world = self.folder()
             box = Sandbox(self.isolation, world, readable)

@@ -38,7 +38,7 @@ def find_toolchain(words: Iterable[str] = ()) -> Toolchain:
     """This machine's PATH, with version managers' shims resolved for the programs among `words`."""
     wanted = {"python3", "node", *words}
     folders: list[str] = []
-    runtimes = {Path(sys.base_prefix).resolve(), *_runtime_of(Path(os.path.realpath(sys.executable)).parent)}
+    runtimes = {Path(sys.base_prefix).resolve(), *runtime_of(Path(os.path.realpath(sys.executable)).parent)}
     for folder in dict.fromkeys(filter(os.path.isabs, os.get_exec_path())):
         programs = sorted(wanted & _listing(folder))
         if manager := _manager_of(folder):
@@ -47,9 +47,9 @@ def find_toolchain(words: Iterable[str] = ()) -> Toolchain:
         elif _listing(folder):
             folders.append(folder)
     for folder in folders:
-        runtimes.update(_runtime_of(Path(folder)))
+        runtimes.update(runtime_of(Path(folder)))
         for program in wanted & _listing(folder):
-            runtimes.update(_runtime_of(Path(os.path.realpath(Path(folder, program))).parent))
+            runtimes.update(runtime_of(Path(os.path.realpath(Path(folder, program))).parent))
     return Toolchain(tuple(dict.fromkeys(folders)), frozenset(runtimes))
 
 
@@ -85,7 +85,7 @@ def _resolve_shim(manager: str, folder: str, program: str) -> str | None:
 
 
 @cache
-def _runtime_of(folder: Path) -> tuple[Path, ...]:
+def runtime_of(folder: Path) -> tuple[Path, ...]:
     """What programs in `folder` need. Never all of a parent such as ~/.cargo, which holds credentials."""
     prefix = folder.parent
     if "node_modules" in folder.parts:
@@ -101,7 +101,7 @@ def _behind_virtualenv(prefix: Path) -> Iterator[Path]:
     for line in (prefix / "pyvenv.cfg").read_text(errors="replace").splitlines():
         key, _, value = line.partition("=")
         if key.strip() == "home" and Path(value.strip()).parent != prefix:
-            yield from _runtime_of(Path(value.strip()))
+            yield from runtime_of(Path(value.strip()))
     for listing in prefix.glob("lib/*/site-packages/*.pth"):
         roots = listing.read_text(errors="replace").splitlines()
         yield from (Path(root) for root in roots if os.path.isabs(root) and os.path.isdir(root))

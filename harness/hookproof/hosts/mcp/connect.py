@@ -39,7 +39,7 @@ def connect(server: Server, lab: Lab) -> Iterator[Client]:
         else:
             from hookproof.hosts.mcp.web import Web
 
-            with closing(Web(server.url, server.transport, lambda: lab._closing)) as web:
+            with closing(Web(server.url, server.transport, lambda: lab.is_closing)) as web:
                 yield Client(web, server.config)
     except SandboxGone as gone:
         raise Blocked(

@@ -16,7 +16,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from hookproof.sandbox.files import Shipment
-from hookproof.sandbox.toolchain import _runtime_of
+from hookproof.sandbox.toolchain import runtime_of
 
 MOST_FILES = 2000
 MOST_BYTES = 32 * 1024**2
@@ -42,10 +42,10 @@ def _installation(path: Path) -> list[Path]:
         if folder.name == "node_modules":
             return [folder]
         if _is_virtualenv(folder):
-            return [*_runtime_of(folder / "bin"), *_editable_roots(folder)]
+            return [*runtime_of(folder / "bin"), *_editable_roots(folder)]
     is_runtime = re.fullmatch(r"(python|pypy|node|ruby|java|bun|deno|php|(ba|da|z)?sh|env)[\d.]*", path.name)
     is_shared = str(path.parent) in os.get_exec_path() or path.is_relative_to("/usr")
-    return list(_runtime_of(path.parent)) if os.path.isfile(path) and (is_runtime or is_shared) else []
+    return list(runtime_of(path.parent)) if os.path.isfile(path) and (is_runtime or is_shared) else []
 
 
 def _editable_roots(virtualenv: Path) -> Iterator[Path]:
