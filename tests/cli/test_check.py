@@ -143,9 +143,13 @@ def test_a_settings_file_is_found_by_any_of_its_paths(path, tmp_path):
 
 def test_a_users_own_settings_bring_along_their_hooks_and_nothing_else(tmp_path):
     hooks = {
-        "hooks": {"Stop": [{"hooks": [{"type": "command", "command": f"{tmp_path}/.claude/hooks/a.sh"}]}]}
+        "hooks": {"Stop": [{"hooks": [{"type": "command", "command": f"{tmp_path}/.claude/mine/a.sh"}]}]}
     }
-    files = {".claude/settings.json": json.dumps(hooks), ".claude/hooks/a.sh": "#!/bin/sh\nls -A ~ ~/.claude"}
+    files = {
+        ".claude/settings.json": json.dumps(hooks),
+        ".claude/mine/a.sh": '#!/bin/sh\n. "${0%/*}/b.sh"',
+        ".claude/mine/b.sh": "ls -A ~ ~/.claude",
+    }
     write_files(tmp_path, {**files, ".claude/.credentials.json": "", "diary.txt": ""})
     shown = hookproof("fire", tmp_path / ".claude", "Stop", env={"HOME": str(tmp_path)}).stdout
     assert "settings.json" in shown and "credentials" not in shown and "diary" not in shown

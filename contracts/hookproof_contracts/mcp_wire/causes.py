@@ -11,6 +11,7 @@ from pathlib import Path
 from hookproof.core.hints import install_hint
 from hookproof.core.results import Status
 from hookproof.core.words import excerpt
+from hookproof.hosts.mcp.given import TOKEN_VARIABLE
 from hookproof.hosts.mcp.record import Exchange, Record
 from hookproof.hosts.mcp.server import Server
 
@@ -96,7 +97,7 @@ def cause_of_no_start(server: Server, record: Record) -> Cause | None:
         status = next(
             (e.http.status for e in record.exchanges if e.http and e.http.status in (401, 403)), None
         )
-        fix = "check a copy that runs without authorization; hookproof sends no credentials"
+        fix = f"set {TOKEN_VARIABLE} to a bearer token that it accepts"
         return Cause(f"asks for authorization (HTTP {status}).", fix, "blocked") if status else None
     said = masked("\n".join([*(stray.text for stray in record.strays), record.stderr]), record)
     outside = outside_cause(record.outside_hosts, said)

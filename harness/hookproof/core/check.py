@@ -55,10 +55,6 @@ def plan(
     mcp_call: Sequence[str] = (),
 ) -> list[Job]:
     chosen = _suites_named(suites)
-    for glob in only:
-        ids = [contract.id for suite in chosen for contract in suite.load()]
-        if not any(fnmatchcase(id, glob) for id in ids):
-            raise UsageError(f"no contract matches {glob!r}{suggestion(glob, ids)}; see `hookproof list`")
     groups = [
         _found_at(path, chosen, bool(suites)) for path in dict.fromkeys(paths or ([] if mcp else ["."]))
     ]
@@ -67,6 +63,7 @@ def plan(
         groups.append([(suite, server) for suite in takers if suites or suite.applies(server)])
         if not groups[-1]:
             raise UsageError("no chosen suite checks a server given with --mcp: add --suite mcp")
+    _refuse_unknown(only, [*(suite for found in groups for suite, _ in found), *chosen])
     jobs = []
     for found in groups:
         taken: set[tuple[str, str]] = set()
@@ -77,6 +74,14 @@ def plan(
             if wanted:
                 jobs.append(Job(allowing_calls(target, mcp_call), suite, tuple(wanted)))
     return jobs
+
+
+def _refuse_unknown(globs: Sequence[str], suites: Sequence[Suite[Any]]) -> None:
+    """Loading a suite takes time, so the search ends at the first match."""
+    for glob in globs:
+        if not any(fnmatchcase(contract.id, glob) for suite in suites for contract in suite.load()):
+            ids = [contract.id for suite in suites for contract in suite.load()]
+            raise UsageError(f"no contract matches {glob!r}{suggestion(glob, ids)}; see `hookproof list`")
 
 
 def _found_at(path: str, suites: Sequence[Suite[Any]], by_name: bool) -> list[tuple[Suite[Any], Target]]:
@@ -134,5 +139,6 @@ def _nothing_at(path: str, suites: Sequence[Suite[Any]]) -> str:
     return (
         f"no plugin found at {path}: expected .claude-plugin/plugin.json, hooks/hooks.json or a settings "
         "file with hooks (Claude Code); plugin.ts, cortex.ts, .opencode/plugin(s)/ or a module file "
-        "(OpenCode); or manifest.json (CortexPrism). For an MCP server, use --mcp COMMAND_OR_URL"
+        "(OpenCode); manifest.json (CortexPrism); plugin.json (Agent Plugins); "
+        "or manifest.toml (cortex-sdk). For an MCP server, use --mcp COMMAND_OR_URL"
     )

@@ -73,6 +73,7 @@ class Code:
                         yield file, opened.read(LARGEST_SCRIPT // 10)
 
     def _resolve(self, mention: str, beside: str) -> str | None:
+        mention = mention.removeprefix(f"{self._root}/").removeprefix("~/")
         tail = re.sub(r"^(\.{0,2}/)+", "", re.split(r"\$\{\w+\}|\$\(\.\.\.\)|\{[^}]*\}", mention)[-1])
         candidates = [
             f for f in self._by_name.get(os.path.basename(tail), ()) if f"/{f}".endswith(f"/{tail}")

@@ -4,7 +4,6 @@ import re
 from contextlib import closing
 from functools import cached_property
 
-from hookproof.core.errors import Blocked
 from hookproof.fakes import mcp as fake_mcp
 from hookproof.hosts.claude_code.dispatch import Dispatcher
 from hookproof.hosts.claude_code.plugin import Handler, Plugin
@@ -13,7 +12,7 @@ from hookproof.hosts.claude_code.session import Session
 from hookproof.hosts.claude_code.stage import lay_out, session_environment
 from hookproof.hosts.claude_code.trace import Trace
 from hookproof.sandbox.box import SandboxGone
-from hookproof.sandbox.lab import Lab
+from hookproof.sandbox.lab import Lab, blocked_by
 from hookproof.sandbox.project import Projects
 from hookproof.sandbox.toolchain import find_toolchain
 from hookproof.source import programs
@@ -66,7 +65,4 @@ class Host:
                     Session(dispatcher).play()
                     return dispatcher.finish()
         except SandboxGone as gone:
-            raise Blocked(
-                f"The sandbox ended early: {str(gone) or 'a hook killed its parent process'}.",
-                "run `hookproof doctor`, or try the other --isolation",
-            ) from None
+            raise blocked_by(gone) from None

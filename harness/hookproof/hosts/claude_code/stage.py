@@ -1,9 +1,6 @@
 """Lay out a scenario's world: the home folder, the project, the installed plugin and the environment."""
 
-import json
-import os
 import re
-import sys
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -13,7 +10,7 @@ from hookproof.hosts.claude_code.plugin import Plugin
 from hookproof.hosts.claude_code.scenario import Layout, Quirk, World
 from hookproof.hosts.claude_code.trace import Places
 from hookproof.sandbox.notes import tracing_environment
-from hookproof.sandbox.project import GIT_IDENTITY, Projects
+from hookproof.sandbox.project import GIT_IDENTITY, Projects, set_origin
 from hookproof.sandbox.toolchain import Toolchain
 
 _LEGACY_ENCODING = {
@@ -40,9 +37,7 @@ def lay_out(folder: Path, plugin: Plugin, world: World, projects: Projects) -> P
     for needed in (data, folder / "tmp", folder / "bin", folder / "notes"):
         needed.mkdir(parents=True)
     projects.create(world.project, project)
-    if world.origin and (project / ".git").is_dir():
-        with (project / ".git/config").open("a") as config:
-            config.write(f'[remote "origin"]\n\turl = {json.dumps(world.origin)}\n')
+    set_origin(project, world.origin)
     plugin.shipment.copy_to(install)
     (home / ".gitconfig").write_text(GIT_IDENTITY)
     if Quirk.MODULE_PARENT in world.quirks:
@@ -62,14 +57,7 @@ def session_environment(
     """Built from nothing: no variable of the user's reaches a hook."""
     install_binaries(places.world / "bin", toolchain, world.binaries, tripwires, records_jq=world.records_jq)
     return {
-        "PATH": os.pathsep.join([str(places.world / "bin"), *toolchain.folders]),
-        "HOME": str(places.home),
-        "TMPDIR": str(places.world / "tmp"),
-        "USER": "user",
-        "LOGNAME": "user",
-        "SHELL": "/bin/bash",
-        "LANG": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
-        "GIT_CEILING_DIRECTORIES": str(places.world),
+        **toolchain.environment(places.world, places.home),
         "CLAUDECODE": "1",
         "CLAUDE_CODE_ENTRYPOINT": "cli",
         "CLAUDE_PROJECT_DIR": str(places.project),

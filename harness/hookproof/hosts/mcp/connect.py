@@ -1,14 +1,12 @@
 """Reach a server: start its command in a sandbox, or connect to its URL."""
 
-import os
-import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from hookproof.core.errors import Blocked, NotExercised
+from hookproof.core.errors import NotExercised
 from hookproof.fakes.http import Reply, Request, is_local
 from hookproof.fakes.network import Network
 from hookproof.hosts.mcp.client import Client
@@ -16,7 +14,7 @@ from hookproof.hosts.mcp.server import Launch, Server
 from hookproof.hosts.mcp.stdio import Stdio
 from hookproof.sandbox.box import SandboxGone
 from hookproof.sandbox.isolation import NAMESPACE
-from hookproof.sandbox.lab import Lab
+from hookproof.sandbox.lab import Lab, blocked_by
 from hookproof.sandbox.notes import Connection, read_notes, tracing_environment
 from hookproof.sandbox.toolchain import Toolchain, find_toolchain
 
@@ -39,13 +37,10 @@ def connect(server: Server, lab: Lab) -> Iterator[Client]:
         else:
             from hookproof.hosts.mcp.web import Web
 
-            with closing(Web(server.url, server.transport, lambda: lab.is_closing)) as web:
+            with closing(Web(server.url, server.transport, lambda: lab.is_closing, server.token)) as web:
                 yield Client(web, server.config)
     except SandboxGone as gone:
-        raise Blocked(
-            f"The sandbox ended early: {str(gone) or 'the server killed its parent process'}.",
-            "run `hookproof doctor`, or try the other --isolation",
-        ) from None
+        raise blocked_by(gone) from None
 
 
 @contextmanager
@@ -90,13 +85,7 @@ def _environment(world: Path, toolchain: Toolchain, lab: Lab) -> dict[str, str]:
     if lab.isolation == NAMESPACE:
         del tracers["PYTHONPATH"]  # it slows an SDK's import, and here nothing needs steering
     return {
-        "PATH": os.pathsep.join(toolchain.folders),
-        "HOME": str(world / "home"),
-        "TMPDIR": str(world / "tmp"),
-        **dict.fromkeys(("USER", "LOGNAME"), "user"),
-        "SHELL": "/bin/bash",
-        "LANG": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
-        "GIT_CEILING_DIRECTORIES": str(world),
+        **toolchain.environment(world, world / "home"),
         "npm_config_update_notifier": "false",
         "HOOKPROOF_NOTES": str(world / "notes"),
         **tracers,

@@ -9,9 +9,11 @@ from urllib.parse import urlsplit
 
 from hookproof.core.config import McpConfig
 from hookproof.core.errors import UsageError
+from hookproof.fakes.http import is_local
 from hookproof.hosts.mcp.mirror import Mirror
 from hookproof.hosts.mcp.server import Launch, Server
 
+TOKEN_VARIABLE = "HOOKPROOF_MCP_TOKEN"
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _SHELL_OPERATORS = ("&&", "||", "|", ";", "&", ">", ">>", "<", "2>&1", "2>/dev/null")
 
@@ -35,7 +37,7 @@ def given_server(text: str, folder: Path, config: McpConfig) -> Server:
     if re.match(r"\w+://|(localhost|[\d.]+):\d+(/|$)", text):
         if problem := url_problem(text):
             raise UsageError(f"--mcp {text}: the URL {problem}")
-        return Server(text, config=config, url=text)
+        return Server(text, config=config, url=text, token=_token_for(text))
     try:
         words = [text] if os.path.isfile(folder / text) else shlex.split(text)
     except ValueError as error:
@@ -59,6 +61,18 @@ def given_server(text: str, folder: Path, config: McpConfig) -> Server:
         lay_out=partial(_lay_out, mirror, argv, {**config.env, **env}),
         readable=mirror.readable,
     )
+
+
+def _token_for(url: str) -> str:
+    """From the environment, since a command line is repeated in reports."""
+    token, aim = os.environ.get(TOKEN_VARIABLE, ""), urlsplit(url)
+    if not re.fullmatch(r"[!-~]*", token):
+        raise UsageError(f"{TOKEN_VARIABLE} must be printable ASCII with no spaces")
+    if token and aim.scheme == "http" and not is_local(aim.hostname or ""):
+        raise UsageError(
+            f"--mcp {url}: {TOKEN_VARIABLE} is not sent over plain HTTP off loopback; use https://"
+        )
+    return token
 
 
 def _lay_out(mirror: Mirror, argv: list[str], env: dict[str, str], world: Path) -> Launch:

@@ -44,6 +44,7 @@ class Server:
 
     url: str | None = None  # contacted only if the user named it, never if a file declares it
     transport: Transport | None = None  # None tries Streamable HTTP, then legacy SSE
+    token: str = field(default="", repr=False)
 
     @property
     def is_declared(self) -> bool:

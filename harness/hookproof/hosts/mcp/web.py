@@ -55,7 +55,8 @@ class _Transfer:
         try:
             self._socket = connection.sock
             target = (aim.path or "/") + (f"?{aim.query}" if aim.query else "")
-            connection.request(method, quote(target, safe="%/:?=&@+,;$!*'()[]"), body, dict(headers))
+            sent = {**headers, **({"Authorization": f"Bearer {self._web.token}"} if self._web.token else {})}
+            connection.request(method, quote(target, safe="%/:?=&@+,;$!*'()[]"), body, sent)
             with connection.getresponse() as response:
                 moved = (
                     self._web.resolve(response.getheader("Location", ""))
@@ -105,9 +106,11 @@ class _Transfer:
 class Web(Line):
     prompt = 10.0  # nothing shows whether it is busy
 
-    def __init__(self, url: str, transport: Transport | None, is_cancelled: Callable[[], bool]) -> None:
+    def __init__(
+        self, url: str, transport: Transport | None, is_cancelled: Callable[[], bool], token: str = ""
+    ) -> None:
         super().__init__("http")
-        self.session = ""
+        self.session, self.token = "", token
         self._url, self._is_cancelled = url, is_cancelled
         self._may_be_sse = transport is None
         self._transfers: list[_Transfer] = []

@@ -28,6 +28,8 @@ def load(target: Target) -> Plugin:
         named = re.findall(
             r"\.claude/[\w./-]+\.(?:sh|py|[cm]?js|ts)\b", target.entry.read_text(errors="replace")
         )
+        # A script may load its neighbours, but `.claude` itself also holds transcripts and credentials.
+        named += [folder for script in named if (folder := os.path.dirname(script)) != ".claude"]
         own = [entry, ".claude/settings.local.json", *named, *(f".claude/{name}" for name in _USER_FOLDERS)]
         shipment = find_shipment(root, own, nothing_else=scope == "user")
     plugin = Plugin(target, shipment, read_config(root), scope, root.name)
