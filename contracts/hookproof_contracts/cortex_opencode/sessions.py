@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from hookproof import Finding, NotExercised
-from hookproof.hosts.opencode.scenario import Compact, Open, Publish, Turn, World
+from hookproof.hosts.opencode.scenario import Compact, Open, Turn, World
 from hookproof.sandbox.project import ProjectKind
 from hookproof_contracts.cortex_memory.fake import TITLES, FakeCortex
 from hookproof_contracts.cortex_memory.suite import SPECIFICATION, WIRE_FORMAT
@@ -12,7 +12,7 @@ from hookproof_contracts.cortex_opencode import contract
 from hookproof_contracts.cortex_opencode.study import DELETED, HEALTHY, Cortex, prompts, stored_session
 from hookproof_contracts.service_rules.opencode import PROMPT, Case, playing
 
-_CREATED = Case("a session that has no prompt yet", [Open(), Publish("session.diff")])
+_CREATED = Case("a session that has no prompt yet", [Open()])
 _RESUMED = Case(
     "a resumed session, which no event announces", [Open(title="A greeting", resumed=True), Turn([PROMPT])]
 )

@@ -1,9 +1,9 @@
 """Tell a plugin's own faults from errors that say nothing about it, and give each one cause."""
 
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 from hookproof import Finding
 from hookproof.core.words import excerpt
@@ -18,6 +18,9 @@ from hookproof_contracts.opencode.study import Study, subject
 
 BUGS = ("TypeError", "ReferenceError")
 _ENGINE_ERRORS = (*BUGS, "RangeError", "SyntaxError", "URIError", "ShellError", "TimeoutError", "AbortError")
+_FROM_THE_ENGINE = re.compile(
+    r"\(evaluating '|is not (a function|defined|iterable)|^Cannot destructure|^Command failed"
+)
 _NO_FILE = re.compile(r"ENOENT.*? '(/[^']+)'")
 _NO_ANSWER = "the model is never asked"
 _CONSEQUENCES = {
@@ -82,15 +85,14 @@ def throws(study: Study) -> Iterator[Throw | Finding]:
             if why := obstacle(study, trace, call, error):
                 yield study.finding(trace, call, f"{subject(call)} {why}.", "", error.frames, "skip")
                 continue
-            said_so = any(re.search(r"\bthrow\b", line_at(study.plugin, frame)) for frame in error.frames[:1])
-            is_plain = error.name not in _ENGINE_ERRORS and not error.code
-            yield Throw(
-                trace,
-                call,
-                error,
-                is_plain or (said_so and _is_raised_there(study, error)),
-                _involves_service(trace, call),
-            )
+            yield Throw(trace, call, error, _is_deliberate(study, error), _involves_service(trace, call))
+
+
+def _is_deliberate(study: Study, error: Error) -> bool:
+    if error.code or error.stderr or _FROM_THE_ENGINE.search(error.message):
+        return False
+    is_made_there = any(f"new {error.name}(" in line_at(study.plugin, frame) for frame in error.frames[:1])
+    return is_made_there or error.name not in _ENGINE_ERRORS
 
 
 def _is_reported_elsewhere(study: Study, call: Call) -> bool:
@@ -98,10 +100,6 @@ def _is_reported_elsewhere(study: Study, call: Call) -> bool:
     plugins = (note for note in study.everyday.noted("plugin") if note["file"] == call.file)
     shapes = [note["keys"].get(call.hook, "function") for note in plugins if note["name"] == call.name]
     return study.plugin.is_helper(call.file) or any(shape != "function" for shape in shapes)
-
-
-def _is_raised_there(study: Study, error: Error) -> bool:
-    return f"new {error.name}(" in line_at(study.plugin, error.frames[0])
 
 
 def obstacle(study: Study, trace: Trace, call: Call | None, error: Error | None = None) -> str | None:
@@ -115,12 +113,13 @@ def obstacle(study: Study, trace: Trace, call: Call | None, error: Error | None 
         note["method"] for note in (call.noted("client") if call else ()) if not note["simulated"]
     ]:
         return f"uses `client.{unknown[0]}`, which is not simulated"
+    if error and error.code == "EADDRINUSE" and not study.is_isolated:
+        return "listens on a port that another scenario has, which only `namespace` isolation prevents"
     if error and (missing := _NO_FILE.search(error.message)):
         copy = trace.places.get("<plugin>") or trace.places["<project>"]
-        if (
-            Path(missing[1]).is_relative_to(copy)
-            and (study.plugin.base / Path(missing[1]).relative_to(copy)).exists()
-        ):
+        name = os.path.relpath(missing[1], copy)
+        is_there = not name.startswith("..") and (study.plugin.base / name).exists()
+        if is_there and name not in study.plugin.unpublished:
             return f"reads {missing[1]}, which its code does not name and so was not copied"
     return None
 
@@ -148,11 +147,20 @@ def cause(study: Study, throw: Throw) -> str:
     """A sentence on what in the world set the error off, where that is known."""
     if throw.trace.scenario.world.project == ProjectKind.NO_GIT:
         return " It happens in a project outside git, where `worktree` is `/`."
+    if throw.trace.scenario.world.taken_ports:
+        return " It happens when the port is taken, as it is once a second project is open."
+    if study.plugin.is_package and _is_unpublished(study, throw):
+        return " The file is there, and `files` in package.json leaves it out."
     may_be_a_path = throw.error.code or throw.error.stderr or "failed" in throw.error.message
     is_everyday = throw.trace is study.everyday
     if is_everyday and may_be_a_path and not has_error(study.unspaced, throw.error):
         return " It happens only when the path of the plugin or the project holds a space."
     return ""
+
+
+def _is_unpublished(study: Study, throw: Throw) -> bool:
+    named = throw.error.specifier or throw.error.message
+    return any(os.path.basename(file).partition(".")[0] in named for file in study.plugin.unpublished)
 
 
 def has_error(trace: Trace, error: Error) -> bool:

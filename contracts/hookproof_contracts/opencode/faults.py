@@ -7,7 +7,6 @@ from hookproof.core.results import Status
 from hookproof.fakes.http import REFUSE
 from hookproof.hosts.opencode import facts
 from hookproof.hosts.opencode.trace import Call, Trace
-from hookproof.sandbox.project import ProjectKind
 from hookproof.sandbox.supervise import Ending
 from hookproof_contracts.opencode.causes import BUGS, Throw, cause, hangs, has_error, obstacle, throws
 from hookproof_contracts.opencode.scenarios import PROBES
@@ -57,13 +56,13 @@ def _of_throw(study: Study, throw: Throw) -> Iterator[Finding]:
         fix = (
             "an MCP tool's `output` has `content`, and no `output`, `title` or `metadata`"
             if is_mcp
-            else "correct or catch the error"
+            else "correct that line, or catch the error"
         )
     why = cause(study, throw)
     # The sample project may lack what a command expects of the plugin's own project.
     if not why and (throw.error.name == "ShellError" or throw.error.message.startswith("Command failed")):
         fix, status = "add `.nothrow()`, or catch the error", "warn"
-    if throw.trace.scenario.world.project != ProjectKind.NO_GIT or not has_error(study.everyday, throw.error):
+    if throw.trace is study.everyday or is_probe or not has_error(study.everyday, throw.error):
         yield study.finding(throw.trace, throw.call, throw.sentence + why, fix, throw.frames, status)
 
 

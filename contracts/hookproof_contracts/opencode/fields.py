@@ -11,7 +11,7 @@ from hookproof import Finding
 from hookproof.core.words import closest, squash
 from hookproof.hosts.opencode import HOST, facts
 from hookproof.hosts.opencode.trace import Call, Note, Trace
-from hookproof.source.comparisons import reads_on
+from hookproof.source.comparisons import reads_at
 from hookproof.source.syntax import ancestors, field
 from hookproof_contracts.opencode.study import Study
 from hookproof_contracts.opencode.suite import contract, recorded
@@ -28,6 +28,7 @@ _SYNONYMS = {
     **dict.fromkeys(("data", "payload"), "properties"),
     **dict.fromkeys(("content", "text", "prompt"), "parts"),
     "cmd": "command",
+    "exitcode": "exit",
     "session": "sessionID",
     "filepath": "file",
     "message": "info",
@@ -36,6 +37,8 @@ _SYNONYMS = {
 _CLOSED: dict[Path, Collection[str]] = {
     ("input", "event"): ("id", "type", "properties"),
     ("output", "message"): facts.USER_MESSAGE,
+    ("reply",): ("data", "error", "request", "response"),
+    ("toolContext",): facts.TOOL_CONTEXT,
 }
 _INFO = ("id", "role", "title", "parentID", "directory", "time", "tokens", "cost", "agent")
 
@@ -47,6 +50,11 @@ def _fields_at(hook: str, holder: Path, abouts: Collection[str]) -> Collection[s
         methods = {m.removeprefix(prefix).split(".")[0] for m in facts.CLIENT_METHODS if m.startswith(prefix)}
         known: dict[Path, Collection[str]] = {(): facts.CONTEXT, ("project",): facts.PROJECT}
         return {*methods, "_client"} if holder[1:2] == ("client",) else known.get(holder[1:])
+    if holder in _CLOSED or holder[0] in ("reply", "toolContext"):
+        return _CLOSED.get(holder)
+    if holder == ("output", "metadata") and hook == facts.AFTER:
+        recordings = (name for tool in abouts if facts.is_recorded(name := f"{facts.AFTER}.{tool}"))
+        return {key for name in recordings for key in facts.recorded(name)[1].get("metadata", ())}
     if len(holder) == 1:
         return facts.HOOKS[hook].get(holder[0])
     if holder[1:] == ("args",):
@@ -54,15 +62,17 @@ def _fields_at(hook: str, holder: Path, abouts: Collection[str]) -> Collection[s
     if holder == _PROPERTIES:
         # A read that no test of the type precedes also gets the events that were not played.
         return {name for type in (abouts if len(abouts) < 6 else facts.EVENTS) for name in facts.EVENTS[type]}
-    return _CLOSED.get(holder)
+    return None
 
 
 def _meant(hook: str, path: Path, abouts: Collection[str]) -> Path | None:
     """Where the host has what this read is after."""
     holder, key = path[:-1], path[-1]
-    others: list[Path] = [("context",)] if path[0] == "context" else [("input",), ("output",)]
-    if hook == "event":
-        others = [("input", "event"), _PROPERTIES]
+    if holder == ("reply",):
+        return ("reply", "data", key)
+    others: list[Path] = [("input", "event"), _PROPERTIES] if hook == "event" else [("input",), ("output",)]
+    if path[0] not in ("input", "output") or holder == ("output", "metadata"):
+        others = [holder[:1]] if path[0] == "context" else []
     places = {place: _fields_at(hook, place, abouts) or () for place in (holder, *others)}
     if "info" in places.get(_PROPERTIES, ()):
         places[(*_PROPERTIES, "info")] = _INFO
@@ -96,18 +106,26 @@ def unknown_field(study: Study) -> Iterator[Finding]:
             continue
         abouts = {read.call.about for _, read in reads if read.call}
         known = _fields_at(hook, path[:-1], abouts)
-        if known is None or path[-1] in known or _has_fallback(study, hook, path, file, line, found):
+        if known is None or path[-1] in known or _has_fallback(study, reads[0][1], found):
             continue
         meant = _meant(hook, path, abouts)
-        if meant and any(site[:2] == (hook, meant) for site in found):
-            continue
-        is_open = path[1:-1] == ("args",) and not all(facts.TOOLS.get(tool) for tool in abouts)
-        if (is_open and not meant) or (
-            not meant and path[0] == "output" and _is_also_set(study, file, line, path[-1])
+        instead = ("reply", "data") if path[0] == "reply" else meant
+        if any(
+            site[:2] == (hook, instead) and (path[0] != "reply" or abs(site[3] - line) < 3) for site in found
         ):
             continue
-        where = f" for `{min(abouts)}`" if len(abouts) == 1 and (hook == "event" or "tool." in hook) else ""
-        scope = "The plugin's function" if hook == "factory" else f"`{hook}`"
+        is_open = path[1:-1] == ("metadata",) or (
+            path[1:-1] == ("args",) and not all(map(facts.TOOLS.get, abouts))
+        )
+        if (is_open and not meant) or (
+            not meant and path[0] == "output" and _is_also_set(study, file, path[-1])
+        ):
+            continue
+        is_specific = (
+            len(abouts) == 1 and path[0] in ("input", "output") and (hook == "event" or "tool." in hook)
+        )
+        where = f" for `{min(abouts)}`" if is_specific else ""
+        scope = {"factory": "The plugin's function", "execute": "The tool"}.get(hook, f"`{hook}`")
         message = f"{scope} reads `{_shown(path)}`, which {HOST} never sends{where}."
         fix = (
             f"read `{_shown(meant)}`"
@@ -133,7 +151,7 @@ def _is_a_helpers(study: Study, call: Call) -> bool:
     )
 
 
-def _is_also_set(study: Study, file: str, line: int, key: str) -> bool:
+def _is_also_set(study: Study, file: str, key: str) -> bool:
     return bool(re.search(rf"\.{re.escape(key)}\s*(\?\?|\|\||\+)?=(?!=)", study.plugin.scripts[file].code))
 
 
@@ -141,12 +159,12 @@ def _is_a_choice(node: Node) -> bool:
     return node.type == "ternary_expression" or field(node, "operator") in ("||", "??")
 
 
-def _has_fallback(
-    study: Study, hook: str, path: Path, file: str, line: int, found: set[tuple[Any, ...]]
-) -> bool:
+def _has_fallback(study: Study, read: Note, found: set[tuple[Any, ...]]) -> bool:
     """Another branch of the same `||`, `??` or `?:` read something that the host does send."""
+    assert read.call
+    hook, path, (file, line) = read.call.hook, tuple(read["path"]), read.frames[0]
     script = study.plugin.scripts.get(file)
-    for node in reads_on(script, line, path[-2], path[-1]) if script else ():
+    for node in reads_at(script, line, read["column"], path[-1]) if script else ():
         for choice in filter(_is_a_choice, ancestors(node)):
             lines = range(choice.start_point[0] + 1, choice.end_point[0] + 2)
             beside = (site[1] for site in found if site[0] == hook and site[2] == file and site[3] in lines)

@@ -23,6 +23,10 @@ _MISSED = {
         "The host does not look in subfolders, so {} never runs.",
         "export it from a file in the folder itself",
     ),
+    "no-entry": (
+        'The host reads `main` and `exports["./server"]` alone, so it does not find {}.',
+        "name it in `main` too",
+    ),
     "absent": ("The `plugin` list names {}, which does not exist.", "correct the path"),
 }
 _REFUSED = {
@@ -42,7 +46,11 @@ _VARIABLE = re.compile(r"\b[A-Z][A-Z0-9]*(_[A-Z0-9]+)+\b")
 def location(study: Study) -> Iterator[Finding]:
     for missed in study.plugin.missed:
         message, fix = _MISSED[missed.why]
-        lines = missed.file.read_text(errors="replace").split("\n") if missed.why == "absent" else []
+        lines = (
+            missed.file.read_text(errors="replace").split("\n")
+            if missed.why in ("absent", "no-entry")
+            else []
+        )
         line = next((number for number, text in enumerate(lines, 1) if missed.name in text), 1)
         yield Finding(
             message.format(missed.name), study.plugin.shown(study.plugin.name_of(missed.file)), line, fix
@@ -75,7 +83,9 @@ def importing(study: Study) -> Iterable[Finding]:
                     if name[0] in "./"
                     else "list it under `dependencies` in a package.json"
                 )
-                findings.append(study.finding(throw.trace, throw.call, throw.sentence, fix, [place]))
+                findings.append(
+                    study.finding(throw.trace, throw.call, throw.sentence + cause(study, throw), fix, [place])
+                )
             else:
                 findings.append(_refusal_to_start(study, throw))
     return first_at_each_place(findings)
@@ -87,7 +97,11 @@ def _refusal_to_start(study: Study, throw: Throw) -> Finding:
         fix = "return no hooks, and say why with `client.app.log`"
         return study.finding(throw.trace, throw.call, message, fix, throw.frames, "warn")
     return study.finding(
-        throw.trace, throw.call, throw.sentence + cause(study, throw), "correct the error", throw.frames
+        throw.trace,
+        throw.call,
+        throw.sentence + cause(study, throw),
+        "correct that line, or catch the error",
+        throw.frames,
     )
 
 
@@ -141,7 +155,9 @@ def _of_module(study: Study, module: Note) -> Iterator[Finding]:
     else:
         return
     message = f"{problem}, so nothing in the file loads, and the user is not told."
-    yield study.finding(study.everyday, None, message, fix, [place_of_export(study.plugin, file, name)])
+    yield study.finding(
+        study.everyday, study.everyday.calls[0], message, fix, [place_of_export(study.plugin, file, name)]
+    )
 
 
 def _of_export(study: Study, call: Call, later: list[str]) -> Iterator[Finding]:

@@ -1,6 +1,6 @@
 """Event types, tool names and other values that the plugin's code waits for."""
 
-from collections import defaultdict
+import re
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
@@ -8,7 +8,7 @@ from hookproof import Finding, NotExercised
 from hookproof.core.words import closest, squash
 from hookproof.hosts.opencode import HOST, facts
 from hookproof.hosts.opencode.trace import Call, Trace
-from hookproof.source.comparisons import Comparison, Flow, reads_on
+from hookproof.source.comparisons import Comparison, Flow, reads_at
 from hookproof_contracts.opencode.study import Study
 from hookproof_contracts.opencode.suite import contract, recorded
 
@@ -35,6 +35,7 @@ _VALUES = {
     (facts.MESSAGE, "output", "parts", "*", "type"): facts.PART_TYPES,
     ("event", "input", "event", "properties", "part", "type"): facts.PART_TYPES,
     ("event", "input", "event", "properties", "info", "role"): ("user", "assistant"),
+    ("event", "input", "event", "properties", "status"): (),
     ("event", "input", "event", "properties", "status", "type"): ("idle", "busy", "retry"),
     ("event", "input", "event", "properties", "part", "state", "status"): (
         "pending",
@@ -53,12 +54,12 @@ def _sought(study: Study, *fields: tuple[str, ...]) -> Sought:
     sites: dict[tuple[Any, ...], tuple[Trace, Call]] = {}
     for trace, read in study.noted("read"):
         if read.call and (read.call.hook, *read["path"]) in fields:
-            sites.setdefault((*read.frames[0], *read["path"][-2:]), (trace, read.call))
+            sites.setdefault((*read.frames[0], read["column"], read["path"][-1]), (trace, read.call))
     return {
         comparison: where
-        for (file, line, holder, key), where in sites.items()
+        for (file, line, column, key), where in sites.items()
         if (script := study.plugin.scripts.get(file))
-        for node in reads_on(script, line, holder, key)
+        for node in reads_at(script, line, column, key)
         for comparison in flow.comparisons(script, node)
     }
 
@@ -73,6 +74,10 @@ def _report(
     return study.finding(
         *sought[found], message, fix, [(found.script.file, found.line)], None if is_sure else "warn"
     )
+
+
+def _beside(sought: Sought, found: Comparison) -> list[Comparison]:
+    return [other for other in sought if (other.script, other.line) == (found.script, found.line)]
 
 
 def _is_handled(sought: Iterable[Comparison], name: str | None) -> bool:
@@ -94,10 +99,19 @@ def event_type(study: Study) -> Iterator[Finding]:
             meant, fix = None, f'"{found.literal}" is a hook: return it as a key beside `event`'
         else:
             fix = f"use `{meant}`" if meant else "use a type that exists, such as `session.idle`"
-        # A name for an older version does no harm beside the present one.
-        if not _is_handled(sought, meant):
+        # A name for an older version does no harm beside the present one, nor does the plugin's own event.
+        is_its_own = re.search(
+            rf"""\btype\s*:\s*["'`]{re.escape(found.literal)}["'`]\s*[,}}]""", study.plugin.text
+        )
+        if not _is_handled(sought, meant) and not is_its_own:
+            is_alone = not any(_is_handled(_beside(sought, found), name) for name in facts.EVENTS)
             yield _report(
-                study, sought, found, f"{HOST} publishes no event `{found.literal}`.", fix, is_sure=True
+                study,
+                sought,
+                found,
+                f"{HOST} publishes no event `{found.literal}`.",
+                fix,
+                is_sure=is_alone or bool(meant),
             )
 
 
@@ -125,11 +139,7 @@ def tool_name(study: Study) -> Iterator[Finding]:
 def _of_tool(study: Study, sought: Sought, found: Comparison) -> Iterator[Finding]:
     name, never = found.literal, f"No tool is named `{found.literal}` in {HOST}, so this never matches."
     if "mcp__" in name:
-        if not any(
-            "_" in other.literal and "mcp__" not in other.literal
-            for other in sought
-            if other.line == found.line
-        ):
+        if not any("_" in other.literal and "mcp__" not in other.literal for other in _beside(sought, found)):
             fix = "an MCP tool is named `<server>_<tool>`, with no `mcp__`"
             yield _report(study, sought, found, never, fix, is_sure=True)
         return
@@ -157,16 +167,15 @@ def never_true(study: Study) -> Iterator[Finding]:
     if not by_field:
         raise NotExercised("The code was not seen to compare a role, part type or status with anything.")
     for field, sought in by_field.items():
-        by_line = defaultdict(list)
-        for found in sought:
-            by_line[found.script, found.line].append(found)
         values = _VALUES[field]
         for found in _unmatched(sought, values):
-            if not any(_is_handled(by_line[found.script, found.line], value) for value in values):
+            if not any(_is_handled(_beside(sought, found), value) for value in values):
                 name = ".".join(field[2:]).replace(".*", "[]")
                 message = f"In `{field[0]}`, `{name}` is never `{found.literal}`."
                 fix = (
                     f"it is {'always' if len(values) == 1 else 'one of'} "
                     f"{', '.join(f'`{v}`' for v in values)}"
                 )
-                yield _report(study, sought, found, message, fix, is_sure=True)
+                yield _report(
+                    study, sought, found, message, fix if values else "it is an object", is_sure=True
+                )

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from tree_sitter import Node
+
 from hookproof import Finding, NotExercised
 from hookproof.core.words import excerpt
 from hookproof.hosts.opencode import facts
@@ -12,12 +14,13 @@ from hookproof.hosts.opencode.places import handlers_of, place_of_call
 from hookproof.hosts.opencode.trace import Call, Note, Trace
 from hookproof.sandbox.notes import Frame
 from hookproof.source.comparisons import parameters, uses_of
-from hookproof.source.syntax import text
+from hookproof.source.syntax import Script, text
 from hookproof_contracts.opencode import scenarios
 from hookproof_contracts.opencode.study import Study, first_at_each_place, subject
 from hookproof_contracts.opencode.suite import contract, recorded
 
 _WITH_OUTPUT = [hook for hook, fields in facts.HOOKS.items() if "output" in fields]
+_LONGEST_TEMPLATE = 1000  # a longer text was likely read from a file, which may speak of JavaScript
 _THROW_TO_BLOCK = "to stop the tool, throw an Error"
 _SOURCE = recorded("Which changes reach the model", "output-lost")
 
@@ -56,7 +59,28 @@ def lost(study: Study) -> Iterable[Finding]:
         findings += (
             study.finding(trace, call, message, fix, [place]) for place in _reassignments(study, call.hook)
         )
+        for field, place in _replacements(study, call.hook):
+            message = f"`{call.hook}` assigns a new `output.{field}`, and the host keeps using the old one."
+            findings.append(study.finding(trace, call, message, "change it in place", [place]))
     return first_at_each_place(findings)
+
+
+def _replacements(study: Study, hook: str) -> Iterator[tuple[str, Frame]]:
+    """On branches that no input reached, unless the handler also tests the field or edits it in place."""
+    for script, handler, output in _outputs(study, hook):
+        for field in facts.HOOKS[hook].get("in_place", ()):
+            held, code = rf"\b{re.escape(text(output))}\??\.{field}\b", text(handler)
+            is_tested = re.search(rf"(!|isArray\(|typeof ){held}[^.\[]|{held}\s*(\?\?|\|\|)", code)
+            if not is_tested and not re.search(rf"{held}\.(splice|length\s*=[^=])", code):
+                for found in re.finditer(rf"(?m)^[^/*\n]*?{held}\s*=[^=]", code):
+                    yield field, (script.file, script.line(handler) + code.count("\n", 0, found.end()))
+
+
+def _outputs(study: Study, hook: str) -> Iterator[tuple[Script, Node, Node]]:
+    """Each handler that is written in place, with its second parameter."""
+    for script in study.plugin.scripts.values():
+        for handler in handlers_of(script, hook):
+            yield from ((script, handler, output) for output in parameters(handler)[1:2])
 
 
 def _explained(note: Note) -> tuple[str, str]:
@@ -85,12 +109,11 @@ def _explained(note: Note) -> tuple[str, str]:
 
 
 def _reassignments(study: Study, hook: str) -> Iterator[Frame]:
-    for script in study.plugin.scripts.values():
-        for output in (name for handler in handlers_of(script, hook) for name in parameters(handler)[1:2]):
-            for use in uses_of(output):
-                is_assigned = use.parent and use.parent.type == "assignment_expression"
-                if is_assigned and re.match(rf"{text(use)}\s*=(?!\s*{text(use)}\s*[|?])", text(use.parent)):
-                    yield script.file, script.line(use)
+    for script, _, output in _outputs(study, hook):
+        for use in uses_of(output):
+            is_assigned = use.parent and use.parent.type == "assignment_expression"
+            if is_assigned and re.match(rf"{text(use)}\s*=(?!\s*{text(use)}\s*[|?])", text(use.parent)):
+                yield script.file, script.line(use)
 
 
 @contract(
@@ -132,9 +155,8 @@ def rejected(study: Study) -> Iterable[Finding]:
 def title_request(study: Study) -> Iterable[Finding]:
     findings = []
     for trace, call in study.calls(facts.SYSTEM):
-        agent = "\n".join(r.text for r in trace.model if r.purpose == "agent" and r.session == call.session)
-        for added in call.added if call.about == "title" and agent else ():
-            if not _is_mostly_in(added, agent) and _is_meant_for_the_agent(study, trace, added):
+        for added in call.added if call.about == "title" else ():
+            if not _reaches_the_agent(added, trace, call) and _is_meant_for_the_agent(study, trace, added):
                 message = (
                     f'`{call.hook}` adds "{excerpt(added, 60)}" to the title request alone, '
                     "so the agent never gets it."
@@ -144,16 +166,18 @@ def title_request(study: Study) -> Iterable[Finding]:
     return first_at_each_place(findings)
 
 
-def _is_mostly_in(added: str, request: str) -> bool:
-    """Times and counts may differ from one request to the next."""
-    words = set(re.findall(r"[^\W\d]+", added))
-    return len(words & set(re.findall(r"[^\W\d]+", request))) >= len(words) * 0.8
+def _reaches_the_agent(added: str, trace: Trace, first: Call) -> bool:
+    """By any hook, in the turn of that call. Times and counts may differ from one request to the next."""
+    turn = (call for call in trace.calls if call.step == first.step and call.session in (first.session, ""))
+    told = " ".join(text for call in turn if call.about != "title" for text in call.added)
+    words, heard = (set(re.findall(r"[^\W\d]+", text)) for text in (added, told))
+    return len(words & heard) >= len(words) * 0.8
 
 
 def _is_meant_for_the_agent(study: Study, trace: Trace, added: str) -> bool:
     """It is, if the agent gets it when no title request comes first."""
     control = study.start(replace(scenarios.titled(), world=trace.scenario.world)).result()
-    return any(_is_mostly_in(added, request.text) for request in control.model)
+    return any(_reaches_the_agent(added, control, call) for call in control.calls if call.about == "agent")
 
 
 @contract(
@@ -172,3 +196,33 @@ def second_system(study: Study) -> Iterator[Finding]:
             adder = next((c for c in trace.calls if c.hook == facts.SYSTEM and c.added), call)
             yield study.finding(trace, adder, message, fix, _adding_place(study, adder, "system"))
             return
+
+
+@contract(
+    "opencode.output.blank",
+    "Text for the model holds no `undefined` or `[object Object]` that the plugin put there by mistake.",
+    source=recorded("The fields that are absent, or objects", "wrong-input"),
+    level="warn",
+)
+def blank(study: Study) -> Iterable[Finding]:
+    added = [
+        (call, text)
+        for trace, call in _calls_with_output(study)
+        if trace is study.everyday
+        for text in call.added
+    ]
+    if not added:
+        raise NotExercised("No hook was seen to add text.")
+    written = "\n".join(
+        text(node) for script in study.plugin.scripts.values() for node in script.nodes("string_fragment")
+    )
+    findings = []
+    for call, said in (pair for pair in added if len(pair[1]) < _LONGEST_TEMPLATE):
+        if (found := re.search(r".{0,30}\b(undefined\b|\[?object Object\])", said)) and found[
+            1
+        ] not in written:
+            message = f'{subject(call)} tells the model "{found[0]}".'
+            findings.append(
+                study.finding(study.everyday, call, message, "read a field that is there, or give a default")
+            )
+    return first_at_each_place(findings)

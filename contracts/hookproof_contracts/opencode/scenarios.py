@@ -28,13 +28,15 @@ _ANSWER = "The greeting is built in app.py, and nothing else prints it. No test 
 _AWKWARD_PROMPT = 'It\'s "done"?\n\nTry `$(date)`, C:\\new, 100% and naïve 日本語 🙂 again.'
 _TASK = ToolCall("task", result=_ANSWER, inner=[ToolCall("grep")])
 _EVERY_TOOL = (
+    # First, since what a plugin takes in `before` it must free though no `after` comes.
+    ToolCall("read", {"filePath": "<project>/missing.txt"}, fails=True),
+    ToolCall("edit", fails=True),
     *(
         ToolCall(tool)
         for tool in ("glob", "write", "read", "edit", "apply_patch", "todowrite", "webfetch", "skill")
     ),
     ToolCall("bash", asks=True),
     ToolCall("bash", variant="nonzero"),
-    ToolCall("read", {"filePath": "<project>/missing.txt"}, fails=True),
     ToolCall("invalid"),
     ToolCall(facts.MCP_TOOL),
     _TASK,
@@ -74,6 +76,10 @@ def with_service(name: str, after: int = 0) -> Scenario:
     return Scenario(f"a service that answers: {name}", _SHORT_SESSION, World(service=Behaviour(name, after)))
 
 
+def second_project(ports: Sequence[int]) -> Scenario:
+    return Scenario("a second project", _SHORT_SESSION, World(taken_ports=ports))
+
+
 def titled() -> Scenario:
     return Scenario("a session with a title", [Open(title="A greeting"), Turn([_PROMPT])])
 
@@ -98,6 +104,7 @@ def _probe(plugin: Plugin, text: str) -> Iterator[Step]:
     path = text if text.startswith("/") else f"<project>/{text}"
     calls = [
         ToolCall("bash", {"command": text}, text),
+        ToolCall("bash", {"command": f"{text} sample"}),
         ToolCall("read", {"filePath": path}, text),
         ToolCall("write", {"filePath": path, "content": text}),
         ToolCall("edit", {"filePath": path, "newString": text}),

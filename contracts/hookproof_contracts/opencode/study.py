@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
+from dataclasses import replace
 from functools import partial
 
 from hookproof import Finding, NotExercised, Target
@@ -38,6 +39,7 @@ class Study:
 
     def start(self, scenario: Scenario) -> Future[Trace]:
         """Each scenario is played once, however many contracts ask for it."""
+        scenario = replace(scenario, runs_own_tools=self.is_isolated)
         if (key := repr(scenario)) not in self._started:
             label = f"{self.plugin.target.path}: {scenario.name}"
             self._started[key] = self.lab.submit(label, partial(self.host.play, scenario))
@@ -54,6 +56,10 @@ class Study:
         reads = {note["path"][-1] for note in everyday.noted("read")}
         if everyday.noted("spawn") or reads & {"worktree", "project"}:
             started.append(self.start(scenarios.outside_git()))
+        if self.is_isolated and (
+            ports := [note["port"] for note in everyday.noted("listen") if note["port"]]
+        ):
+            started.append(self.start(scenarios.second_project(ports)))
         if everyday.calls_a_local_service:
             started += (
                 self.start(scenarios.with_service(name)) for name in ("stall", "ok", "500", "garbage")

@@ -5,15 +5,23 @@ from collections.abc import Iterable
 
 from hookproof import Finding
 from hookproof.core.words import excerpt
+from hookproof.fakes.http import is_local
 from hookproof.hosts.opencode.needs import NO_PROGRAM
 from hookproof.hosts.opencode.places import place_of_pattern
+from hookproof.hosts.opencode.trace import Trace
 from hookproof_contracts.opencode.study import Study, first_at_each_place, subject
 from hookproof_contracts.opencode.suite import contract, recorded
 
 MOST_SHOWN = 10
 # The bell, and sequences that set a title or raise a notification, leave the screen as it is.
 _UNSEEN = re.compile(r"\x1bP.*?\x1b\\|\x1b\].*?(\x07|\x1b\\)|\x07", re.DOTALL)
+_ABOUT_THE_NETWORK = re.compile(r"(?i)fetch|network|connect|socket|flush|ECONN|ENOTFOUND")
 _LOG = 'use `client.app.log({ body: { service, level: "info", message } })`'
+
+
+def _went_outside(trace: Trace) -> bool:
+    """The sandbox is offline, and users mostly are not."""
+    return not all(is_local(note["host"]) for note in trace.noted("connect"))
 
 
 @contract(
@@ -28,7 +36,7 @@ def output(study: Study) -> Iterable[Finding]:
             seen = "\n".join(
                 line for line in _UNSEEN.sub("", text).split("\n") if not NO_PROGRAM.search(line + "\n")
             )
-            if not seen.strip():
+            if not seen.strip() or (_ABOUT_THE_NETWORK.search(seen) and _went_outside(trace)):
                 continue
             call, frames, said = note.call if note else None, note.frames if note else [], excerpt(seen, 80)
             if note and note.kind == "spawn":

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Iterator
 
 from hookproof import Finding, NotExercised
-from hookproof.core.results import Status
 from hookproof.hosts.opencode.places import key_pattern, place_of_pattern
 from hookproof_contracts.opencode.causes import BUGS, Throw, throws
 from hookproof_contracts.opencode.study import Study, first_at_each_place, subject
@@ -31,10 +30,15 @@ def definition(study: Study) -> Iterator[Finding]:
         for name, shape in table.items():
             if isinstance(shape, dict) and name == "execute" and shape.keys() <= {"before", "after"}:
                 continue  # misplaced hooks, which have a contract of their own
+            place = [place_of_pattern(study.plugin, file, key_pattern(name), re.escape(name))]
             if problem := _problem(shape):
-                place = place_of_pattern(study.plugin, file, key_pattern(name), re.escape(name))
                 yield study.finding(
-                    study.everyday, None, f"The tool `{name}` {problem[0]}.", problem[1], [place]
+                    study.everyday, None, f"The tool `{name}` {problem[0]}.", problem[1], place
+                )
+            elif not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name):
+                message = f"Some model APIs refuse a request that has a tool named `{name}`."
+                yield study.finding(
+                    study.everyday, None, message, "use up to 64 letters, digits, _ and -", place, "warn"
                 )
 
 
@@ -76,20 +80,13 @@ def result(study: Study) -> Iterable[Finding]:
         for trace, note in study.noted("rejected")
         if note["hook"] == "execute"
     ]
-    for throw in throws(study):
-        is_bug = isinstance(throw, Throw) and throw.error.name in BUGS and throw.error.frames
-        if (
-            isinstance(throw, Throw)
-            and is_bug
-            and throw.hook == "execute"
-            and not throw.is_deliberate
-            and not throw.involves_service
-        ):
-            # Its arguments were made up, which can explain a TypeError.
-            status: Status | None = "warn" if throw.error.name == "TypeError" else None
+    for throw in (t for t in throws(study) if isinstance(t, Throw) and t.call and t.hook == "execute"):
+        assert throw.call
+        # Arguments that were made up can explain a TypeError.
+        has_arguments = any(note["args"] for note in throw.call.noted("arguments"))
+        is_bug = throw.error.name in (("ReferenceError",) if has_arguments else BUGS) and throw.error.frames
+        if is_bug and not throw.is_deliberate and not throw.involves_service:
             findings.append(
-                study.finding(
-                    throw.trace, throw.call, throw.sentence, "correct the error", throw.frames, status
-                )
+                study.finding(throw.trace, throw.call, throw.sentence, "correct that line", throw.frames)
             )
     return first_at_each_place(findings)

@@ -15,6 +15,7 @@ from hookproof.sandbox.project import ProjectKind
 from hookproof.source.programs import PROGRAM_NAME
 
 _LINES_SHOWN = 40
+_BULKY = ("transcript_path", "model", "provider")
 
 
 @dataclass(frozen=True)
@@ -61,11 +62,12 @@ def firing_as_text(data: dict[str, Any], event: str, paint: Palette) -> str:
 
 
 def _rows(data: dict[str, Any], event: str) -> Iterator[tuple[str, str]]:
-    sent = {key: "..." if key == "transcript_path" else value for key, value in data["input"].items()}
+    sent = {key: _brief(key, value) for key, value in data["input"].items()}
     yield "input", excerpt(json.dumps(sent, ensure_ascii=False), 900)
     for handler in data["handlers"]:
         yield "ran", handler["command"]
-        yield "  result", f"{handler['result']} (exit {handler['exit']}, {handler['seconds']:.2f} s)"
+        status = "" if handler["exit"] is None else f"exit {handler['exit']}, "
+        yield "  result", f"{handler['result']} ({status}{handler['seconds']:.2f} s)"
         yield from _block("  error", handler["error"] if handler["result"] in ("threw", "denied") else "")
         yield from _block("  stdout", handler["stdout"])
         yield from _block("  stderr", handler["stderr"])
@@ -81,10 +83,18 @@ def _rows(data: dict[str, Any], event: str) -> Iterator[tuple[str, str]]:
         yield "request", f"{request['method']} {request['host']}:{request['port']}{request['target']}"
         yield from _block("  body", request["body"])
     yield "effect", data["effect"]
+    if data["updated_input"]:
+        yield "new input", excerpt(json.dumps(data["updated_input"], ensure_ascii=False), 400)
     for audience in ("model", "user"):
         yield from _block(audience, "\n".join(data[audience]) or "(nothing)")
     for dropped in data["dropped"]:
         yield "dropped", f"{excerpt(dropped['text'], 70)}  <- {dropped['why']}"
+
+
+def _brief(key: str, value: Any) -> Any:
+    if key in _BULKY and isinstance(value, dict | str) and len(str(value)) > 60:
+        return "..."
+    return {name: _brief(name, inner) for name, inner in value.items()} if key == "input" else value
 
 
 def _block(label: str, text: str) -> Iterator[tuple[str, str]]:

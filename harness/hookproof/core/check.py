@@ -138,7 +138,7 @@ def _nothing_at(path: str, suites: Sequence[Suite[Any]]) -> str:
         return f"no plugin at {path}, but there are some below it. Name them: {join(nested[:3])}{more}"
     return (
         f"no plugin found at {path}: expected .claude-plugin/plugin.json, hooks/hooks.json or a settings "
-        "file with hooks (Claude Code); plugin.ts, cortex.ts, .opencode/plugin(s)/ or a module file "
+        "file with hooks (Claude Code); .opencode/plugin(s)/, plugin.ts, an npm package or a module file "
         "(OpenCode); manifest.json (CortexPrism); plugin.json (Agent Plugins); "
         "or manifest.toml (cortex-sdk). For an MCP server, use --mcp COMMAND_OR_URL"
     )

@@ -33,19 +33,20 @@ class Comparison:
         return bool(test.get(self.how, value.__eq__)(self.literal))
 
 
-def reads_on(script: Script, line: int, holder: str, key: str) -> list[Node]:
-    """The nodes that get `holder.key` on a line. Where several objects have that key, the name decides."""
+def reads_at(script: Script, line: int, column: int, key: str) -> list[Node]:
+    """The node that gets `key`. A stack trace points, from 1, at the end of the object that holds it."""
+    before = "".join(script.text.split("\n")[line - 1 : line])[: column - 1]
+    point = (line - 1, len(before.encode(errors="replace")))
     members = [
-        m for m in script.nodes("member_expression") if field(m, "property") == key and _spans(m, line)
+        m for m in script.nodes("member_expression") if _spans(m, line) and field(m, "property") == key
     ]
     patterns = [
         node
         for node in script.nodes("shorthand_property_identifier_pattern", "pair_pattern")
-        if (field(node, "key") or text(node)) == key and node.parent and _spans(node.parent, line)
+        if node.parent and _spans(node.parent, line) and (field(node, "key") or text(node)) == key
     ]
-    if len({field(member, "object") for member in members}) > 1:
-        members = [member for member in members if field(member, "object").rstrip("?!)").endswith(holder)]
-    return members or patterns
+    pointed_at = [member for member in members if member.start_point <= point < member.end_point]
+    return pointed_at[-1:] or patterns or (members if len(members) == 1 else [])
 
 
 def _spans(node: Node, line: int) -> bool:
@@ -155,8 +156,16 @@ def parameters(function: Node) -> list[Node]:
     return [item.child_by_field_name("pattern") or item for item in items if item and item.type != "comment"]
 
 
+def _is_given_another_value(use: Node) -> bool:
+    assignment = use.parent if use.parent and use.parent.type == "assignment_expression" else None
+    is_same = re.match(
+        rf"{re.escape(text(use))}\??\.({'|'.join(_SAME_STRING)})\(\)$", field(assignment or use, "right")
+    )
+    return bool(assignment and assignment.children[0] == use and not is_same)
+
+
 def uses_of(name: Node) -> list[Node]:
-    """The later mentions of a declared name, in its block or function, until it is declared again."""
+    """The later mentions of a declared name, in its block or function, until it has another value."""
     scope = next(
         (node for node in ancestors(name) if node.type in (*FUNCTIONS, "statement_block", "program")), None
     )
@@ -171,5 +180,6 @@ def uses_of(name: Node) -> list[Node]:
     again = (
         use for use in uses if use.parent and use.parent.type in declaring and use.parent.children[0] == use
     )
-    end = next((use.start_byte for use in again), scope.end_byte)
-    return [use for use in uses if use.start_byte < end]
+    changed = (use for use in uses if _is_given_another_value(use))
+    end = min((use.start_byte for use in (*again, *changed)), default=scope.end_byte)
+    return [use for use in uses if use.start_byte <= end]

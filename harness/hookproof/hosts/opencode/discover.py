@@ -67,11 +67,23 @@ def package_entry(root: Path) -> Path | None:
     package = read_object(root / "package.json")
     if "@opencode-ai/plugin" not in declared_packages(package):
         return None
+    named = declared_entry(package) or _export(package, ".") or package.get("module")
+    return (
+        root / named
+        if isinstance(named, str)
+        else next(filter(Path.is_file, (root / "index.ts", root / "index.js")), None)
+    )
+
+
+def declared_entry(package: dict[str, Any]) -> str | None:
+    entry = _export(package, "./server") or package.get("main")
+    return entry if isinstance(entry, str) and entry.strip() else None
+
+
+def _export(package: dict[str, Any], name: str) -> object:
     exports = package.get("exports")
-    entry = exports.get("./server") if isinstance(exports, dict) else None
-    entry = entry.get("import", entry.get("default")) if isinstance(entry, dict) else entry
-    entry = entry or package.get("main")
-    return root / entry if isinstance(entry, str) and entry.strip() else None
+    entry = exports.get(name) if isinstance(exports, dict) else exports if name == "." else None
+    return entry.get("import", entry.get("default")) if isinstance(entry, dict) else entry
 
 
 def declared_packages(package: dict[str, Any]) -> set[str]:

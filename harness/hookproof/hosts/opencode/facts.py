@@ -20,6 +20,7 @@ CLIENT_METHODS: Sequence[str] = _FACTS["client_methods"]
 PROVIDED_PACKAGES: Sequence[str] = _FACTS["provided_packages"]
 PART_TYPES: Sequence[str] = _FACTS["part_types"]
 CONTEXT: Sequence[str] = _FACTS["context"]
+TOOL_CONTEXT: Sequence[str] = _FACTS["tool_context"]
 PROJECT: Sequence[str] = _FACTS["project"]
 USER_MESSAGE: Sequence[str] = _FACTS["user_message"]
 

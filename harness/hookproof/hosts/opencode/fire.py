@@ -47,7 +47,7 @@ _STEPS: Mapping[str, Sequence[Step]] = {
     "session.error": (replace(_TURN, fails=True),),
     "session.deleted": (_TURN, Delete()),
     "tui.toast.show": (Publish("tui.toast.show"),),
-    "dispose": (_TURN, Exit()),
+    "dispose": (replace(_TURN, last=True), Exit()),
 }
 NAMES = sorted(_STEPS)
 _RECORDINGS = {facts.MESSAGE: "file", facts.BEFORE: "nonzero", facts.AFTER: "nonzero"}
@@ -98,6 +98,8 @@ def _field(name: str, tool: str | None, key: str, text: str) -> tuple[list[str],
         depth = next((n for n in range(len(path), 1, -1) if tuple(path[:n]) in known), 0)
         holds_others = any(other[:depth] == tuple(path[:depth]) and len(other) > depth for other in known)
         if depth and (depth == len(path) or not holds_others):
+            if any(key.isdigit() and key != "0" for key in path):
+                raise UsageError(f"--set {key}: the recorded list has one item; set the whole list as JSON")
             return path, _typed(text, _recorded_value(name, tool, path))
     names = [".".join(path[3:] if path[1:3] == ("event", "properties") else path[1:]) for path in known]
     nested = next((other for other in names if other.endswith(f".{key}")), None)

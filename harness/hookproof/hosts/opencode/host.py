@@ -69,6 +69,9 @@ class Host:
             places = stage.lay_out(folder, self.plugin, world, self._projects)
             is_up = bool(world.responder) or world.service.name != REFUSE
             with closing(Network(box, folder, _responder(world), up=is_up, ports=world.ports)) as network:
+                for port in world.taken_ports:
+                    with suppress(OSError):
+                        network.service.listen(box.bind(port))
                 env = {**network.environment, **stage.environment(places, world, self.toolchain)}
                 script = stage.write_script(self.plugin, scenario, places)
                 argv = [self._bun, *_BUN_OPTIONS, str(GUEST / "main.ts"), str(script)]

@@ -44,6 +44,10 @@ def outcome_of(trace: Trace, calls: Sequence[Call]) -> Outcome:
         outcome.dropped += (
             (note.details.get("text") or note["field"], why_lost(note)) for note in call.noted("lost")
         )
+        outcome.user += (note["error"].message for note in call.noted("stray"))
+        outcome.dropped += (
+            (note["why"], "the host cannot read it as a tool's result") for note in call.noted("rejected")
+        )
         for text in call.added:
             if call.hook == "experimental.text.complete":
                 outcome.user.append(text)
@@ -85,6 +89,8 @@ def _add_client_calls(outcome: Outcome, call: Call) -> None:
         elif note["method"] == "tui.showToast":
             outcome.user.append(str(body["message"]))
         elif note["method"].startswith("session.prompt") and isinstance(body["parts"], list):
+            if call.hook == "execute" and note["session"] != call.session:
+                continue  # a tool's own errand, whose result is what counts
             outcome.model += (
                 part["text"] for part in body["parts"] if isinstance(part, dict) and "text" in part
             )

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from hookproof.core.lazy import lazy
 from hookproof.core.results import Target
 from hookproof.hosts.opencode import discover, imports
 from hookproof.hosts.opencode.facts import HOOKS
-from hookproof.hosts.opencode.shipment import base_of, shipment_of
+from hookproof.hosts.opencode.shipment import base_of, shipment_of, unpublished
 from hookproof.sandbox.files import Shipment
 from hookproof.source.syntax import Script
 
@@ -35,7 +35,7 @@ class Missed:
 
     file: Path
     name: str
-    why: str  # suffix, subfolder or absent
+    why: str  # suffix, subfolder, absent or no-entry
 
 
 def is_test(file: str) -> bool:
@@ -51,6 +51,7 @@ class Plugin:
         self.config = read_config(root)
         self.missed: list[Missed] = []
         self.is_package = False
+        self.unpublished: set[str] = set()  # known once the shipment is
         self.modules = list({module.path: module for module in self._find()}.values())
         self._texts = imports.closure(module.path for module in self.modules)
         self.missed += self._overlooked()
@@ -83,6 +84,13 @@ class Plugin:
             raise UsageError(
                 f"package.json names {entry}, which is missing: build it, or name the source module"
             )
+        package = discover.read_object(self.target.root / "package.json")
+        if isinstance(package.get("exports"), dict) and not discover.declared_entry(package):
+            self.missed.append(
+                Missed(
+                    self.target.root / "package.json", os.path.relpath(entry, self.target.root), "no-entry"
+                )
+            )
         self.is_package = True
         return [found]
 
@@ -109,7 +117,11 @@ class Plugin:
 
     @lazy
     def shipment(self) -> Shipment:
-        return shipment_of(self.base, self._texts)
+        whole = shipment_of(self.base, self._texts)
+        self.unpublished = (
+            unpublished(whole, self.name_of(self.modules[0].path)) if self.is_package else set()
+        )
+        return replace(whole, files=tuple(file for file in whole.files if file not in self.unpublished))
 
     @lazy
     def scripts(self) -> dict[str, Script]:

@@ -12,13 +12,14 @@ LOAD = "load"  # what `fire` calls the import and the factories
 
 
 def rerun_command(path: str, trace: Trace, call: Call | None) -> str | None:
-    if trace.scenario.world.responder:
+    """None where no single event shows it."""
+    if call is None or trace.scenario.world.responder or trace.scenario.world.taken_ports:
         return None
     return join(["hookproof", "fire", path, *_event(trace, call), *_world(trace.scenario.world)])
 
 
-def _event(trace: Trace, call: Call | None) -> Iterator[str]:
-    if call is None or call.hook in ("import", "factory"):
+def _event(trace: Trace, call: Call) -> Iterator[str]:
+    if call.hook in ("import", "factory"):
         yield LOAD
         return
     yield {"event": call.about, "execute": facts.AFTER}.get(call.hook, call.hook)

@@ -26,6 +26,7 @@ class World:
     service: Behaviour = field(default_factory=Behaviour)
     responder: Responder | None = None  # a service with a mind of its own, in place of `service`
     ports: Sequence[int] = ()  # where else the service listens, for clients that cannot be steered
+    taken_ports: Sequence[int] = ()  # as by the same plugin in another project
     env: Mapping[str, str] = field(default_factory=dict)  # `{bin}` in a value is the fake programs' folder
     binaries: Sequence[FakeBinary] = ()
 
@@ -111,4 +112,5 @@ class Scenario:
     steps: Sequence[Step]
     world: World = field(default_factory=World)
     focus: Focus | None = None
+    runs_own_tools: bool = True  # a plugin's tool with a built-in's name runs in its place
     keeps_files: bool = False  # the trace holds what the plugin wrote

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 
+from hookproof.hosts.opencode.discover import read_object
 from hookproof.hosts.opencode.imports import specifiers
 from hookproof.sandbox.files import Shipment, find_shipment
 
@@ -34,6 +35,18 @@ def shipment_of(base: Path, texts: Mapping[Path, str]) -> Shipment:
         wanted.append(base / file.relative_to(base).parts[0])
     names = dict.fromkeys(file.relative_to(base).as_posix() for file in wanted)
     return find_shipment(base, names, nothing_else=True)
+
+
+def unpublished(shipment: Shipment, entry: str) -> set[str]:
+    """What `files` in package.json keeps out of the npm package."""
+    from pathspec import GitIgnoreSpec
+
+    listed = read_object(shipment.root / "package.json").get("files")
+    if not isinstance(listed, list):
+        return set()
+    published = GitIgnoreSpec.from_lines(re.sub(r"^(!?)\./", r"\1/", str(pattern)) for pattern in listed)
+    always = re.compile(rf"(?i)package\.json|(readme|licen[cs]e)[^/]*|{re.escape(entry)}")
+    return {file for file in shipment.files if not always.fullmatch(file) and not published.match_file(file)}
 
 
 def _uses_alias(text: str) -> bool:

@@ -123,6 +123,7 @@ def write_script(plugin: Plugin, scenario: Scenario, places: Places) -> Path:
         # Watching Node's own modules means loading them, which would double the start of most plugins.
         "usesLibraries": _uses_libraries(plugin),
         "usesStreams": bool(re.search(r"\bstd(out|err)\s*[.?!]", plugin.text)),
+        "runsOwnTools": scenario.runs_own_tools,
         "hookLimit": plugin.config.hook_limit,
         "hooks": facts.HOOKS,
         "offeredTools": _OFFERED_TOOLS,

@@ -6,12 +6,12 @@ const LOCAL_PORT = Number(process.env.HOOKPROOF_LOCAL_PORT || 0);
 const PROXY_PORT = Number(process.env.HOOKPROOF_PROXY_PORT || 0);
 const CLOSED_PORT = Number(process.env.HOOKPROOF_CLOSED_PORT || 0);
 
-function steer(holder, onConnect) {
+function steer(holder, onConnect, ownPorts) {
   const byPosition = typeof holder[0] !== "object";
   const host = typeof holder[1] === "string" ? holder[1] : undefined;
   const options = byPosition ? { port: holder[0], host } : holder[0];
   const port = Number(options.port);
-  if (options.path || !port || port === PROXY_PORT) return;
+  if (options.path || !port || port === PROXY_PORT || ownPorts.has(port)) return;
   const aimed = options.host || "localhost";
   onConnect(aimed, port);
   const local = /^(localhost|127\..*|::1|0\.0\.0\.0)$/.test(aimed);
@@ -20,10 +20,10 @@ function steer(holder, onConnect) {
   holder.splice(0, byPosition && host ? 2 : 1, steered);
 }
 
-module.exports = (onConnect) => {
+module.exports = (onConnect, ownPorts = new Set()) => {
   const { connect } = Socket.prototype;
   Socket.prototype.connect = function (...args) {
-    steer(Array.isArray(args[0]) ? args[0] : args, onConnect);
+    steer(Array.isArray(args[0]) ? args[0] : args, onConnect, ownPorts);
     return connect.apply(this, args);
   };
 };

@@ -1,9 +1,10 @@
 // The `client` that a plugin is given. Like the real one it never throws: a refusal comes back as `error`.
 import { AsyncLocalStorage } from "node:async_hooks"
 import { emit } from "./dispatch.ts"
-import { type Data, copy, frames, note, recorded, script } from "./record.ts"
+import { type Data, copy, current, frames, note, recorded, script } from "./record.ts"
 import { type Session, childrenOf, createSession, deleteSession, sessions, touch } from "./state.ts"
 import { compact, prompt } from "./turn.ts"
+import { watch } from "./watch.ts"
 
 const LONGEST_CHAIN = 25 // of prompts that each follow from the one before
 const WITHOUT_ID = /^session\.(list|create|status)$/
@@ -16,6 +17,7 @@ const BODIES: Record<string, Record<string, string[] | null>> = {
 }
 
 const chain = new AsyncLocalStorage<number>()
+export const prompts = { sent: 0 }
 export const started = Promise.withResolvers<void>()
 export const config: Data = recorded("config")[0]
 
@@ -31,6 +33,7 @@ function refusal(method: string, options: any): string | undefined {
 
 function promptAgain(session: Session, body: Data): Promise<unknown> {
   const depth = (chain.getStore() ?? 0) + 1
+  if (depth <= LONGEST_CHAIN) prompts.sent++
   if (depth <= LONGEST_CHAIN)
     return chain.run(depth, () => prompt(session, { parts: body.parts, noReply: body.noReply }))
   note("loop", { length: LONGEST_CHAIN })
@@ -60,6 +63,7 @@ const ANSWERS: Record<string, (options: Data, session: Session) => unknown> = {
 }
 
 async function ask(method: string, given: any): Promise<Data> {
+  const call = current.getStore()
   const options = copy({ path: given?.path, query: given?.query, body: given?.body })
   const answer =
     ANSWERS[method] ?? (method in recorded("client") ? () => recorded("client")[method] : undefined)
@@ -67,6 +71,7 @@ async function ask(method: string, given: any): Promise<Data> {
   note("client", {
     method,
     body: options.body ?? {},
+    session: options.path?.id ?? "",
     refused: refused ?? "",
     simulated: Boolean(answer),
     frames: frames(),
@@ -75,11 +80,12 @@ async function ask(method: string, given: any): Promise<Data> {
   if (method !== "app.log") await started.promise
   const reply = (status: number, result: Data) => {
     if (result.error && given?.throwOnError) throw new Error(result.error.data.message)
-    return {
+    const whole = {
       ...result,
       request: new Request("http://localhost:4096/"),
       response: new Response(null, { status }),
     }
+    return call && !call.over ? watch(whole, ["reply"], call) : whole
   }
   const failure = (status: number, name: string, message: string) =>
     reply(status, { error: { name, data: { message } } })

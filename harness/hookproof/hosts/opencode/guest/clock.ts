@@ -1,10 +1,10 @@
 // Time that skips ahead. When Bun has nothing left to wait for but timers, the next one fires at once.
 // So a plugin's deadline costs no real time, and a promise that nothing can settle is known to hang.
 import { AsyncLocalStorage } from "node:async_hooks"
-import { script } from "./record.ts"
+import { describe, note, script } from "./record.ts"
 
 export const NEVER = 130_000 // the longest that the real host was seen to wait for a hook
-const PAUSE = 5_000
+const PAUSE = 12_000
 const QUIET = 300
 
 interface Waiting {
@@ -29,7 +29,13 @@ function schedule(callback: (...args: any[]) => void, delay: unknown, args: any[
       waiting.set(timer, { at: now() + ms, fire })
       timer.refresh()
     } else cancel(timer)
-    inContext(callback, ...args)
+    inContext(() => {
+      try {
+        callback(...args)
+      } catch (error) {
+        note("stray", { error: describe(error) }) // here it is still known which call set the timer
+      }
+    })
   }
   // It also runs in real time, for a plugin whose server or watcher never lets Bun go idle.
   const timer = real.setTimeout(fire, ms).unref()

@@ -1,14 +1,16 @@
 // OpenCode, as far as a plugin can tell. Usage: bun main.ts SCRIPT.json
-import { config, createClient, started } from "./client.ts"
+import { config, createClient, prompts, started } from "./client.ts"
 import { installClock, pause } from "./clock.ts"
 import { Stalled, emit, notify } from "./dispatch.ts"
 import { load } from "./loader.ts"
 import { watchOutside } from "./outside.ts"
-import { provideMissingPackages, sampleArguments } from "./packages.ts"
+import { provideMissingPackages } from "./packages.ts"
 import { type Data, describe, frames, note, position, recorded, script } from "./record.ts"
 import { type Session, createSession, deleteSession } from "./state.ts"
 import { customTools } from "./tools.ts"
 import { type Turn, compact, prompt } from "./turn.ts"
+
+const MOST_PAUSES = 30
 
 const exit = process.exit.bind(process)
 const named = new Map<string, Session>()
@@ -27,8 +29,8 @@ const STEPS: Record<string, (step: any, session: Session) => unknown> = {
     emit(step.type, "sessionID" in properties ? { ...properties, sessionID: session.info.id } : properties)
   },
   async OwnTools(_, session) {
-    for (const [tool, { definition }] of customTools()) {
-      const calls = [{ tool, args: sampleArguments(definition?.args), recording: "" }]
+    for (const tool of customTools().keys()) {
+      const calls = [{ tool, args: {}, recording: "" }]
       await prompt(session, { parts: [{ type: "text", text: `Use ${tool}.` }], calls }).catch(() => {})
     }
   },
@@ -62,13 +64,22 @@ async function start(): Promise<void> {
   started.resolve()
 }
 
+/** A prompt that the plugin sends after a delay starts a turn, and so another pause. */
+async function untilQuiet(): Promise<void> {
+  for (let pauses = 0, sent = -1; sent !== prompts.sent && pauses < MOST_PAUSES; pauses++) {
+    sent = prompts.sent
+    await pause()
+  }
+}
+
 async function play(): Promise<void> {
   const steps: Data[] = (await attempt(start)) ? script.steps : []
   for (const [index, step] of steps.entries()) {
     Object.assign(position, { step: index, tool_call: -1 })
     await attempt(() => STEPS[step.kind](step, named.get(step.session)!))
     // A prompt follows its session's creation at once, and the host leaves without waiting for events.
-    if (step.kind !== "Open" && step.kind !== "Exit" && !step.last) await pause()
+    const isPromptedAtOnce = step.kind === "Open" && steps[index + 1]?.kind === "Turn"
+    if (!isPromptedAtOnce && step.kind !== "Exit" && !step.last) await untilQuiet()
   }
   note("end", {})
   exit(0)

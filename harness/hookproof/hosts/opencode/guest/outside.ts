@@ -7,6 +7,30 @@ const LOCAL_PORT = Number(process.env.HOOKPROOF_LOCAL_PORT)
 const PROXY_PORT = Number(process.env.HOOKPROOF_PROXY_PORT)
 const isLocal = (host: string) => /^(localhost|127\.\d+\.\d+\.\d+|\[?::1\]?|0\.0\.0\.0)$/.test(host)
 
+const ownPorts = new Set<number>()
+
+/** The plugin's own servers are no service of the fake's, and do not keep the clock from skipping. */
+function watchServers(): void {
+  const serve: any = Bun.serve
+  Object.assign(Bun, {
+    serve(options: any) {
+      note("listen", { port: Number(options?.port ?? 3000), frames: frames() })
+      const server = serve(options)
+      ownPorts.add(server.port)
+      server.unref()
+      return server
+    },
+  })
+  if (!script.usesLibraries) return
+  const { prototype } = require("node:net").Server
+  const { listen } = prototype
+  prototype.listen = function (...args: any[]) {
+    note("listen", { port: Number(args[0]?.port ?? args[0]) || 0, frames: frames() })
+    this.prependOnceListener("listening", () => (ownPorts.add(this.address()?.port), this.unref()))
+    return listen.apply(this, args)
+  }
+}
+
 function untilAborted(signal: AbortSignal): Promise<never> {
   return new Promise((_, reject) => {
     if (signal.aborted) reject(signal.reason)
@@ -20,6 +44,7 @@ function steerFetch(): void {
     const url = URL.parse(String(resource?.url ?? resource))
     if (!url?.protocol.startsWith("http") || options?.unix) return real(resource, options)
     const port = Number(url.port) || (url.protocol === "https:" ? 443 : 80)
+    if (isLocal(url.hostname) && ownPorts.has(port)) return real(resource, options)
     note("connect", { host: url.hostname.replace(/[[\]]/g, ""), port, frames: frames() })
     const request = new Request(resource instanceof Request ? resource : url.href, options ?? {})
     const fake = isLocal(url.hostname) ? LOCAL_PORT : PROXY_PORT
@@ -76,7 +101,8 @@ function watchPrograms(): void {
 
 function captureTerminal(): void {
   const printed = (how: string, text: string) => note("print", { how, text, frames: frames() })
-  const shown = (value: unknown) => (typeof value === "string" ? value : Bun.inspect(value))
+  const shown = (value: unknown) =>
+    typeof value === "string" || value instanceof Error ? String(value) : Bun.inspect(value)
   for (const name of ["log", "info", "warn", "error", "debug", "trace", "dir", "table", "group"] as const) {
     console[name] = (...values: unknown[]) => printed(`console.${name}`, values.map(shown).join(" ") + "\n")
   }
@@ -91,9 +117,13 @@ function captureTerminal(): void {
 }
 
 export function watchOutside(): void {
+  watchServers()
   steerFetch()
   if (script.usesLibraries) {
-    require(script.sockets)((host: string, port: number) => note("connect", { host, port, frames: frames() }))
+    require(script.sockets)(
+      (host: string, port: number) => note("connect", { host, port, frames: frames() }),
+      ownPorts,
+    )
   }
   watchPrograms()
   captureTerminal()

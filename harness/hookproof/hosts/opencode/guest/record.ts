@@ -5,7 +5,7 @@ import { AsyncLocalStorage } from "node:async_hooks"
 export const fs: typeof import("node:fs") = require("node:fs")
 
 export type Data = Record<string, any>
-export type Frame = [file: string, line: number]
+export type Frame = [file: string, line: number, column?: number]
 
 export interface Call {
   id: number
@@ -35,10 +35,10 @@ export function note(kind: string, details: Data): void {
 
 function sites(stack: unknown): Frame[] {
   const found = String(stack ?? "").matchAll(
-    /^\s+at (?:[^/]*?\(|async )?(?:file:\/\/)?(\/.+?):(\d+)(?::\d+)?\)?$/gm,
+    /^\s+at (?:[^/]*?\(|async )?(?:file:\/\/)?(\/.+?):(\d+)(?::(\d+))?\)?$/gm,
   )
   return [...found]
-    .map((site): Frame => [site[1], Number(site[2])])
+    .map((site): Frame => [site[1], Number(site[2]), Number(site[3] ?? 1)])
     .filter(([file]) => !file.startsWith(import.meta.dir))
 }
 
@@ -50,9 +50,10 @@ export function frames(stack: unknown = new Error().stack): Frame[] {
   return sites(stack).filter(isPlugins).slice(0, 4).map(relative)
 }
 
-/** The plugin's line that is running, unless a library or the host is. */
+/** The plugin's line and column that are running, unless a library or the host is. */
 export function caller(): Frame | undefined {
-  return sites(new Error().stack).slice(0, 1).filter(isPlugins).map(relative)[0]
+  const [site] = sites(new Error().stack)
+  if (site && isPlugins(site)) return [relative(site)[0], site[1], site[2]]
 }
 
 export function describe(thrown: any): Data {

@@ -1,7 +1,9 @@
 // A tool call. Built-in and MCP tools give their recorded results, and a plugin's own tools really run.
 import { Stalled, awaited, begin, emit, plugins, trigger } from "./dispatch.ts"
+import { sampleArguments } from "./packages.ts"
 import { type Data, fs, note, recorded, script } from "./record.ts"
 import { type Message, type Session, newId, savePart } from "./state.ts"
+import { watch } from "./watch.ts"
 
 export interface ToolCall {
   tool: string
@@ -52,8 +54,10 @@ async function runCustom(tool: string, args: Data, message: Message, callID: str
     async ask() {},
   }
   const call = begin("execute", origin, tool, sessionID)
-  const result = await awaited(call, () => definition.execute(args, context))
+  note("arguments", { call: call.id, args })
+  const result = await awaited(call, () => definition.execute(args, watch(context, ["toolContext"], call)))
   const output = typeof result === "string" ? result : result?.output
+  if (typeof output === "string") note("added", { call: call.id, texts: [output] })
   if (typeof output === "string")
     return { title: result.title ?? "", output, metadata: { ...result.metadata, truncated: false } }
   note("rejected", {
@@ -124,8 +128,11 @@ export async function callTool(
   delegate: Delegate,
 ): Promise<void> {
   const { tool } = call
-  const isCustom = customTools().has(tool)
-  const args = { ...(isCustom ? {} : recorded(call.recording)[0].args), ...call.args }
+  const isCustom = script.runsOwnTools && customTools().has(tool)
+  const usual = isCustom
+    ? sampleArguments(customTools().get(tool)!.definition?.args)
+    : recorded(call.recording)[0].args
+  const args = { ...usual, ...call.args }
   const part = savePart(message, {
     type: "tool",
     tool,

@@ -25,7 +25,7 @@ async function receive(session: Session, turn: Turn): Promise<Message> {
   for (const part of parts as Data[]) {
     for (const [field, prefix] of Object.entries({ id: "prt", sessionID: "ses", messageID: "msg" })) {
       if (String(part?.[field]).startsWith(prefix)) continue
-      throw new state.Rejected("chat.message", `a part needs a \`${field}\` that starts with \`${prefix}\``)
+      throw new state.Rejected("chat.message", `each part's \`${field}\` must start with \`${prefix}\``)
     }
   }
   state.saveMessage(session, message)

@@ -30,7 +30,7 @@ function noteRead({ path, call }: Watched, key: string, found: boolean): void {
   const frame = caller()
   if (!frame || noted.has(field + frame)) return
   noted.add(field + frame)
-  note("read", { call: call.id, path: [...path, key], found, frames: [frame] })
+  note("read", { call: call.id, path: [...path, key], found, frames: [frame.slice(0, 2)], column: frame[2] })
 }
 
 function noteWrite({ path, call }: Watched, key: string): void {

@@ -1,0 +1,63 @@
+"""Sound OpenCode plugins that do unusual things."""
+
+import pytest
+
+from hookproof import check
+from support import needs_bun, problems, write_files
+
+pytestmark = needs_bun
+
+SOUND = {
+    "an event of its own, on the same line": """
+        const emit = (event) => event.type === "turn.finished"
+        return { event: async ({ event }) =>
+                { if (event.type === "session.idle") emit({ type: "x" }); emit({}) } }""",
+    "names that it maps to another host's": """
+        const NAMES = { bash: "Bash" }
+        return { "tool.execute.before": async (call) => { let tool = call.tool; tool = NAMES[tool] ?? tool
+            const input = { tool }; if (input.tool === "Read" || tool === "Bash") return } }""",
+    "old names beside the present ones": """
+        return { "tool.execute.after": async ({ tool }) => { ["edit", "multiedit", "Edit"].includes(tool) },
+            event: async ({ event }) =>
+                { ["permission.updated", "permission.asked"].includes(event.type) } }""",
+    "a guard that rejects with a TypeError": """
+        return { "tool.execute.before": (_, { args }) =>
+            args.command?.includes("sudo") ? Promise.reject(new TypeError("No sudo")) : undefined }""",
+    "fallbacks for other versions": """
+        return { event: async ({ event: { properties: sent } }) =>
+                { sent.session_id ?? sent.sessionID ?? sent.info?.id },
+            "experimental.chat.system.transform": async (_, output) =>
+                { output.system ??= []; output.system = output.system } }""",
+    "copies and identities of its arguments": """
+        const started = new WeakMap()
+        return { "tool.execute.before": async (_, { args }) => { started.set(args, structuredClone(args)) },
+            "tool.execute.after": async ({ args }) =>
+                { started.get(args).checked = Object.freeze(args) } }""",
+    "a poll, a debounce and a sleep": """
+        setInterval(() => {}, 250)
+        let timer
+        return { event: async () => { clearTimeout(timer); timer = setTimeout(() => {}, 500) },
+            "chat.message": async () =>
+                { for (const end = Date.now() + 3000; Date.now() < end; ) await Bun.sleep(100) } }""",
+    "a server of its own": """
+        const server = require("node:http").createServer((_, reply) => reply.end("{}"))
+        await new Promise((listening) => server.listen(0, "127.0.0.1", listening))
+        return { "chat.message": async () =>
+                { await (await fetch(`http://127.0.0.1:${server.address().port}`)).json() } }""",
+    "an outside service": """
+        return { "chat.message": async () =>
+                { await fetch("https://notes.invalid/").catch(console.error) } }""",
+    "a tool that needs a real argument": """
+        return { tool: { host: { description: "", args: { url: { type: "string" } },
+            execute: async ({ url }) => new URL(url).host } } }""",
+}
+
+
+@pytest.mark.parametrize("name", SOUND)
+def test_it_passes(name, tmp_path):
+    module = (
+        f"export const Sample = async () => {{{SOUND[name]}\n}}\nexport const helper = () => "
+        f"({{ port: 1 }})\n"
+    )
+    report = check([write_files(tmp_path, {"plugin.ts": module})])
+    assert problems(report) == [] and report.counts["pass"] > 8
