@@ -2,21 +2,31 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator
-from typing import Any
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
 
 from tree_sitter import Node
 
 from hookproof import Finding
 from hookproof.core.words import closest, squash
 from hookproof.hosts.opencode import HOST, facts
-from hookproof.hosts.opencode.trace import Call, Note, Trace
+from hookproof.hosts.opencode.places import line_at
+from hookproof.hosts.opencode.trace import Note, Trace
 from hookproof.source.comparisons import reads_at
 from hookproof.source.syntax import ancestors, field
 from hookproof_contracts.opencode.study import Study
 from hookproof_contracts.opencode.suite import contract, recorded
 
 Path = tuple[str, ...]
+MOST_WARNINGS = 5
+
+
+class Site(NamedTuple):
+    hook: str
+    path: Path
+    file: str
+    line: int
+
 
 _PROPERTIES = ("input", "event", "properties")
 _SYNONYMS = {
@@ -95,79 +105,91 @@ def _meant(hook: str, path: Path, abouts: Collection[str]) -> Path | None:
 )
 def unknown_field(study: Study) -> Iterator[Finding]:
     study.loaded()
-    sites: dict[tuple[Any, ...], list[tuple[Trace, Note]]] = defaultdict(list)
+    sites: dict[Site, list[tuple[Trace, Note]]] = defaultdict(list)
     for trace, read in study.noted("read"):
         if read.call:
-            sites[read.call.hook, tuple(read["path"]), *read.frames[0]].append((trace, read))
+            sites[Site(read.call.hook, tuple(read["path"]), *read.frames[0])].append((trace, read))
     found = {site for site, reads in sites.items() if any(read["found"] for _, read in reads)}
-    for (hook, path, file, line), reads in sites.items():
-        trace, call = reads[0][0], reads[0][1].call
-        if (hook, path, file, line) in found or not call or _is_a_helpers(study, call):
-            continue
-        abouts = {read.call.about for _, read in reads if read.call}
-        known = _fields_at(hook, path[:-1], abouts)
-        if known is None or path[-1] in known or _has_fallback(study, reads[0][1], found):
-            continue
-        meant = _meant(hook, path, abouts)
-        instead = ("reply", "data") if path[0] == "reply" else meant
-        if any(
-            site[:2] == (hook, instead) and (path[0] != "reply" or abs(site[3] - line) < 3) for site in found
+    doubts: dict[object, Finding] = {}
+    for site, reads in sites.items():
+        (trace, read), abouts = reads[0], {read.call.about for _, read in reads if read.call}
+        known = _fields_at(site.hook, site.path[:-1], abouts)
+        if (
+            site in found
+            or known is None
+            or site.path[-1] in known
+            or not _is_meant_to_be_there(study, site, read)
         ):
             continue
-        is_open = path[1:-1] == ("metadata",) or (
-            path[1:-1] == ("args",) and not all(map(facts.TOOLS.get, abouts))
-        )
-        if (is_open and not meant) or (
-            not meant and path[0] == "output" and _is_also_set(study, file, path[-1])
-        ):
+        meant = _meant(site.hook, site.path, abouts)
+        if _has_fallback(study, site, read["column"], found) or _also_reads(site, meant, sites):
             continue
-        is_specific = (
-            len(abouts) == 1 and path[0] in ("input", "output") and (hook == "event" or "tool." in hook)
+        if meant and (site.path[1] != "metadata" or len(abouts) == 1):
+            yield study.finding(trace, read.call, _said(site, abouts), f"read `{_shown(meant)}`", read.frames)
+        elif not _is_open(site.path, abouts):
+            fix = f"the fields are {', '.join(f'`{name}`' for name in sorted(known)[:12])}"
+            doubts.setdefault(
+                site[:2], study.finding(trace, read.call, _said(site, abouts), fix, read.frames, "warn")
+            )
+    yield from list(doubts.values())[:MOST_WARNINGS]
+
+
+def _is_open(path: Path, abouts: Collection[str]) -> bool:
+    """Other tools have other fields."""
+    return path[1:-1] == ("metadata",) or (path[1:-1] == ("args",) and not all(map(facts.TOOLS.get, abouts)))
+
+
+def _also_reads(site: Site, meant: Path | None, sites: Iterable[Site]) -> bool:
+    """The hook reads the right field too. Each reply is another object, so there it must be close by."""
+    if site.path[0] == "reply":
+        return any(
+            other[:3] == (site.hook, ("reply", "data"), site.file) and abs(other.line - site.line) < 3
+            for other in sites
         )
-        where = f" for `{min(abouts)}`" if is_specific else ""
-        scope = {"factory": "The plugin's function", "execute": "The tool"}.get(hook, f"`{hook}`")
-        message = f"{scope} reads `{_shown(path)}`, which {HOST} never sends{where}."
-        fix = (
-            f"read `{_shown(meant)}`"
-            if meant
-            else f"the fields are {', '.join(f'`{n}`' for n in sorted(known)[:12])}"
-        )
-        yield study.finding(trace, call, message, fix, [(file, line)], None if meant else "warn")
+    return any((other.hook, other.path) == (site.hook, meant) for other in sites)
+
+
+def _said(site: Site, abouts: Collection[str]) -> str:
+    is_about_one = (
+        len(abouts) == 1 and site.path[0] in ("input", "output") and re.match(r"event|tool\.", site.hook)
+    )
+    reader = {"factory": "The plugin's function", "execute": "The tool"}.get(site.hook, f"`{site.hook}`")
+    where = f" for `{min(abouts)}`" if is_about_one else ""
+    return f"{reader} reads `{_shown(site.path)}`, which {HOST} never sends{where}."
 
 
 def _shown(path: Path) -> str:
     return ".".join(path[1:] if path[1:2] == ("event",) and len(path) > 2 else path)
 
 
-def _is_a_helpers(study: Study, call: Call) -> bool:
-    """A helper that the host calls as a plugin takes the context for its own argument."""
-    gave_hooks = (
-        note
-        for note in study.everyday.noted("plugin")
-        if not facts.HOOKS.keys().isdisjoint(note["keys"]) or "tool" in note["keys"]
+def _is_meant_to_be_there(study: Study, site: Site, read: Note) -> bool:
+    """Not a key from a list of guesses, a field that the hook sets, or a helper's own argument."""
+    assert read.call
+    key = re.escape(site.path[-1])
+    # The line of a destructuring is that of its last part.
+    near = "\n".join(line_at(study.plugin, (site.file, site.line - back)) for back in range(6))
+    if not re.search(rf"(?<![\w$]){key}(?![\w$])", near):
+        return False
+    if site.path[0] == "output" and re.search(rf"\.{key}\s*(\?\?|\|\||\+)?=(?!=)", near):
+        return False
+    origin = (read.call.file, read.call.name)
+    returned = (
+        note["keys"] for note in study.everyday.noted("plugin") if (note["file"], note["name"]) == origin
     )
-    return call.hook == "factory" and not any(
-        (n["file"], n["name"]) == (call.file, call.name) for n in gave_hooks
-    )
-
-
-def _is_also_set(study: Study, file: str, key: str) -> bool:
-    return bool(re.search(rf"\.{re.escape(key)}\s*(\?\?|\|\||\+)?=(?!=)", study.plugin.scripts[file].code))
+    return site.hook != "factory" or any(keys.keys() & {*facts.HOOKS, "tool"} for keys in returned)
 
 
 def _is_a_choice(node: Node) -> bool:
     return node.type == "ternary_expression" or field(node, "operator") in ("||", "??")
 
 
-def _has_fallback(study: Study, read: Note, found: set[tuple[Any, ...]]) -> bool:
+def _has_fallback(study: Study, site: Site, column: int, found: set[Site]) -> bool:
     """Another branch of the same `||`, `??` or `?:` read something that the host does send."""
-    assert read.call
-    hook, path, (file, line) = read.call.hook, tuple(read["path"]), read.frames[0]
-    script = study.plugin.scripts.get(file)
-    for node in reads_at(script, line, read["column"], path[-1]) if script else ():
+    script = study.plugin.scripts.get(site.file)
+    for node in reads_at(script, site.line, column, site.path[-1]) if script else ():
         for choice in filter(_is_a_choice, ancestors(node)):
             lines = range(choice.start_point[0] + 1, choice.end_point[0] + 2)
-            beside = (site[1] for site in found if site[0] == hook and site[2] == file and site[3] in lines)
-            if any(other != path[: len(other)] and other[-1] not in ("tool", "type") for other in beside):
+            beside = (o.path for o in found if (o.hook, o.file) == (site.hook, site.file) and o.line in lines)
+            if any(path != site.path[: len(path)] and path[-1] not in ("tool", "type") for path in beside):
                 return True
     return False

@@ -24,11 +24,11 @@ _TOOL_ALIASES = {
     "todo": "todowrite",
 }
 _EVENT_ALIASES = {
-    **dict.fromkeys(("session.start", "session.started"), "session.created"),
-    **dict.fromkeys(("session.end", "session.ended", "session.stop", "session.completed"), "session.idle"),
-    **dict.fromkeys(("permission.updated", "permission.ask"), "permission.asked"),
-    "message.created": "message.updated",
-    "file.changed": "file.edited",
+    r"session\.(start|begin|init|new|open)": "session.created",
+    r"session\.(end|stop|complet|finish|done|clos|exit)": "session.idle",
+    r"permission\.(updat|ask|request)": "permission.asked",
+    r"message\.(creat|add|new|receiv|complet|sent)": "message.updated",
+    r"file\.(chang|sav|modif|writ|creat)": "file.edited",
 }
 _VALUES = {
     (facts.MESSAGE, "output", "message", "role"): ("user",),
@@ -77,7 +77,8 @@ def _report(
 
 
 def _beside(sought: Sought, found: Comparison) -> list[Comparison]:
-    return [other for other in sought if (other.script, other.line) == (found.script, found.line)]
+    """The other names of the same condition, list or run of cases."""
+    return [other for other in sought if other.script is found.script and abs(other.line - found.line) <= 3]
 
 
 def _is_handled(sought: Iterable[Comparison], name: str | None) -> bool:
@@ -93,26 +94,23 @@ def event_type(study: Study) -> Iterator[Finding]:
     study.calls("event")
     if not (sought := _sought(study, ("event", "input", "event", "type"))):
         raise NotExercised("The code was not seen to compare an event's type with a name.")
+    keys = {key for plugin in study.loaded() for key in plugin["keys"]}
     for found in _unmatched(sought, facts.EVENTS):
-        meant = _EVENT_ALIASES.get(found.literal) or closest(found.literal, facts.EVENTS, 0.85)
-        if found.literal in facts.HOOKS:
-            meant, fix = None, f'"{found.literal}" is a hook: return it as a key beside `event`'
-        else:
-            fix = f"use `{meant}`" if meant else "use a type that exists, such as `session.idle`"
+        name, beside = found.literal, _beside(sought, found)
+        meant = next((real for alias, real in _EVENT_ALIASES.items() if re.match(alias, name)), None)
+        meant = meant or closest(name, facts.EVENTS, 0.85)
         # A name for an older version does no harm beside the present one, nor does the plugin's own event.
-        is_its_own = re.search(
-            rf"""\btype\s*:\s*["'`]{re.escape(found.literal)}["'`]\s*[,}}]""", study.plugin.text
-        )
-        if not _is_handled(sought, meant) and not is_its_own:
-            is_alone = not any(_is_handled(_beside(sought, found), name) for name in facts.EVENTS)
-            yield _report(
-                study,
-                sought,
-                found,
-                f"{HOST} publishes no event `{found.literal}`.",
-                fix,
-                is_sure=is_alone or bool(meant),
-            )
+        is_its_own = re.search(rf"""\btype\s*:\s*["'`]{re.escape(name)}["'`]\s*[,}}]""", study.plugin.text)
+        if is_its_own or _is_handled(beside, meant):
+            continue
+        if name in facts.HOOKS:
+            is_sure, fix = name not in keys, f'"{name}" is a hook: return it as a key beside `event`'
+        elif meant:
+            is_sure, fix = not _is_handled(sought, meant), f"use `{meant}`"
+        else:
+            is_sure = not any(_is_handled(beside, real) for real in facts.EVENTS)
+            fix = "use a type that exists, such as `session.idle`"
+        yield _report(study, sought, found, f"{HOST} publishes no event `{name}`.", fix, is_sure=is_sure)
 
 
 @contract(

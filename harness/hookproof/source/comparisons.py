@@ -1,8 +1,10 @@
 """What JavaScript compares a string with, once it has read it from some object."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 from tree_sitter import Node
@@ -35,18 +37,27 @@ class Comparison:
 
 def reads_at(script: Script, line: int, column: int, key: str) -> list[Node]:
     """The node that gets `key`. A stack trace points, from 1, at the end of the object that holds it."""
-    before = "".join(script.text.split("\n")[line - 1 : line])[: column - 1]
+    before = "".join(script.lines[line - 1 : line])[: column - 1]
     point = (line - 1, len(before.encode(errors="replace")))
     members = [
-        m for m in script.nodes("member_expression") if _spans(m, line) and field(m, "property") == key
+        member for member in _by_name(script, "property", "member_expression")[key] if _spans(member, line)
     ]
     patterns = [
         node
-        for node in script.nodes("shorthand_property_identifier_pattern", "pair_pattern")
-        if node.parent and _spans(node.parent, line) and (field(node, "key") or text(node)) == key
+        for node in _by_name(script, "key", "shorthand_property_identifier_pattern", "pair_pattern")[key]
+        if node.parent and _spans(node.parent, line)
     ]
     pointed_at = [member for member in members if member.start_point <= point < member.end_point]
     return pointed_at[-1:] or patterns or (members if len(members) == 1 else [])
+
+
+@lru_cache(maxsize=64)
+def _by_name(script: Script, part: str, *types: str) -> defaultdict[str, list[Node]]:
+    """A bundle has hundreds of thousands of nodes, so they are sorted once."""
+    index = defaultdict(list)
+    for node in script.nodes(*types):
+        index[field(node, part) or text(node)].append(node)
+    return index
 
 
 def _spans(node: Node, line: int) -> bool:
@@ -82,11 +93,11 @@ class Flow:
             yield from self._as_argument(script, parent.named_children.index(node), parent.parent, depth)
 
     def _in_operation(self, script: Script, node: Node, operation: Node, depth: int) -> Iterator[Comparison]:
-        operator = field(operation, "operator")
+        operator, is_left = field(operation, "operator"), operation.child_by_field_name("left") == node
         if operator in ("??", "||"):
             yield from self.comparisons(script, operation, depth)
-        elif operator in ("==", "===", "!=", "!==", "in"):
-            other = "right" if operation.child_by_field_name("left") == node else "left"
+        elif operator in ("==", "===", "!=", "!==") or (operator == "in" and is_left):
+            other = "right" if is_left else "left"
             yield from self._literals(script, operation.child_by_field_name(other))
 
     def _of_method(self, script: Script, method: str, call: Node, depth: int) -> Iterator[Comparison]:
@@ -117,8 +128,7 @@ class Flow:
     def _definition(self, script: Script, name: str) -> tuple[Script, Node] | None:
         """The value of a name that is declared once."""
         for owner in (script, *self._scripts) if name.isidentifier() else ():
-            declarations = owner.nodes("variable_declarator", "function_declaration")
-            if found := [node for node in declarations if field(node, "name") == name]:
+            if found := _by_name(owner, "name", "variable_declarator", "function_declaration")[name]:
                 return (owner, found[0].child_by_field_name("value") or found[0]) if len(found) == 1 else None
         return None
 

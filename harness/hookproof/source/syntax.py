@@ -44,6 +44,10 @@ class Script:
             data[span] = bytes(byte if byte == 10 else 32 for byte in data[span])
         return data.decode(errors="replace")
 
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
     def line(self, node: Node) -> int:
         return self.line_at(node.start_point[0])
 

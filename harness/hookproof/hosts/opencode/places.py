@@ -46,7 +46,7 @@ def place_of_call(plugin: Plugin, call: Call) -> Frame:
 
 def line_at(plugin: Plugin, place: Frame) -> str:
     script = plugin.scripts.get(place[0])
-    return "".join(script.text.split("\n")[place[1] - 1 : place[1]]) if script else ""
+    return "".join(script.lines[place[1] - 1 : place[1]]) if script and place[1] > 0 else ""
 
 
 def handlers_of(script: Script, hook: str) -> list[Node]:

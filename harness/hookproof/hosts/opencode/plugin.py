@@ -150,10 +150,12 @@ class Plugin:
 
     def is_helper(self, file: str) -> bool:
         """The host imports it only because of where it lies: it is a test, or another module's library."""
-        path = self.base / file
-        is_imported = any(path in imports.imported_by(other, text) for other, text in self._texts.items())
-        is_library = is_imported and not looks_like_a_plugin(self._texts[path])
-        return len(self.modules) > 1 and (is_test(file) or is_library)
+        return len(self.modules) > 1 and (is_test(file) or self.base / file in self._libraries)
+
+    @lazy
+    def _libraries(self) -> set[Path]:
+        imported = {path for file, text in self._texts.items() for path in imports.imported_by(file, text)}
+        return {path for path in imported if not looks_like_a_plugin(self._texts.get(path, ""))}
 
 
 def looks_like_a_plugin(text: str) -> bool:
