@@ -59,3 +59,17 @@ def path_without(folder, *missing):
         if real and name not in missing:
             (folder / name).symlink_to(real)
     return {"PATH": str(folder)}
+
+
+def each_example(examples, *, sampled=False):
+    """`sampled` leaves all but each contract's first example to `-m thorough`."""
+    first = {example.contract: example for example in reversed(examples)}
+    cases = [
+        pytest.param(
+            e,
+            id=f"{e.contract}: {e.name}",
+            marks=[pytest.mark.thorough] * (sampled and first[e.contract] is not e),
+        )
+        for e in examples
+    ]
+    return pytest.mark.parametrize("example", cases)

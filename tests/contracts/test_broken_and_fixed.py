@@ -1,15 +1,12 @@
 """Every contract fails its broken plugins and passes their twins, at both isolation levels."""
 
-import pytest
 
 from hookproof import check
 from hookproof_contracts.claude_code import SUITE
 from hookproof_fixtures.broken import examples
-from support import needs_namespace, problems
+from support import each_example, needs_namespace, problems
 
-each_example = pytest.mark.parametrize(
-    "example", examples("claude_code"), ids=lambda e: f"{e.contract}: {e.name}"
-)
+EXAMPLES = examples("claude_code")
 
 
 def results_of(report, contract):
@@ -17,13 +14,11 @@ def results_of(report, contract):
 
 
 def test_every_contract_has_an_example():
-    assert {contract.id for contract in SUITE.load()} == {
-        example.contract for example in examples("claude_code")
-    }
+    assert {contract.id for contract in SUITE.load()} == {example.contract for example in EXAMPLES}
 
 
 @needs_namespace
-@each_example
+@each_example(EXAMPLES)
 def test_the_broken_plugin_is_caught(example, tmp_path):
     root = example.write(tmp_path, fixed=False)
     report = check([root], isolation="namespace")
@@ -37,7 +32,7 @@ def test_the_broken_plugin_is_caught(example, tmp_path):
 
 
 @needs_namespace
-@each_example
+@each_example(EXAMPLES)
 def test_the_twin_passes_everything(example, tmp_path):
     report = check([example.write(tmp_path, fixed=True)], isolation="namespace")
 
@@ -45,7 +40,7 @@ def test_the_twin_passes_everything(example, tmp_path):
     assert {result.status for result in results_of(report, example.contract)} == {example.twin}
 
 
-@each_example
+@each_example(EXAMPLES, sampled=True)
 def test_portable_agrees_or_skips(example, tmp_path):
     broken = check([example.write(tmp_path / "broken", fixed=False)], isolation="portable")
     twin = check([example.write(tmp_path / "twin", fixed=True)], isolation="portable")

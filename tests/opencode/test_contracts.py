@@ -2,21 +2,14 @@
 
 import shlex
 
-import pytest
-
 from hookproof import check
 from hookproof_contracts.opencode import SUITE
 from hookproof_fixtures.broken import examples
-from support import hookproof, needs_bun, needs_namespace, problems
+from support import each_example, hookproof, needs_bun, needs_namespace, problems
 
 pytestmark = needs_bun
 
 EXAMPLES = examples("opencode")
-FIRST_OF_EACH = {example.contract: example for example in reversed(EXAMPLES)}.values()
-
-
-def each(examples):
-    return pytest.mark.parametrize("example", examples, ids=lambda e: f"{e.contract}: {e.name}")
 
 
 def statuses(report, contract):
@@ -28,7 +21,7 @@ def test_every_contract_has_an_example():
 
 
 @needs_namespace
-@each(EXAMPLES)
+@each_example(EXAMPLES)
 def test_the_broken_plugin_is_caught_by_its_contract_alone(example, tmp_path):
     root = example.write(tmp_path, fixed=False)
     found = problems(check([root], isolation="namespace"))
@@ -48,7 +41,7 @@ def test_the_broken_plugin_is_caught_by_its_contract_alone(example, tmp_path):
 
 
 @needs_namespace
-@each(EXAMPLES)
+@each_example(EXAMPLES)
 def test_the_twin_passes_everything(example, tmp_path):
     report = check([example.write(tmp_path, fixed=True)], isolation="namespace")
 
@@ -56,7 +49,7 @@ def test_the_twin_passes_everything(example, tmp_path):
     assert statuses(report, example.contract) == {example.twin}
 
 
-@each(FIRST_OF_EACH)
+@each_example(EXAMPLES, sampled=True)
 def test_portable_agrees_or_skips_and_the_rerun_command_works(example, tmp_path):
     report = check([example.write(tmp_path, fixed=False)], isolation="portable")
 

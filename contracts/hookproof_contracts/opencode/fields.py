@@ -122,14 +122,17 @@ def unknown_field(study: Study) -> Iterator[Finding]:
         ):
             continue
         meant = _meant(site.hook, site.path, abouts)
-        if _has_fallback(study, site, read["column"], found) or _also_reads(site, meant, sites):
+        script = study.plugin.scripts.get(site.file)
+        nodes = reads_at(script, site.line, read["column"], site.path[-1]) if script else []
+        place = [(site.file, nodes[0].end_point[0] + 1 if nodes else site.line)]
+        if _has_fallback(site, nodes, found) or _also_reads(site, meant, sites):
             continue
         if meant and (site.path[1] != "metadata" or len(abouts) == 1):
-            yield study.finding(trace, read.call, _said(site, abouts), f"read `{_shown(meant)}`", read.frames)
+            yield study.finding(trace, read.call, _said(site, abouts), f"read `{_shown(meant)}`", place)
         elif not _is_open(site.path, abouts):
             fix = f"the fields are {', '.join(f'`{name}`' for name in sorted(known)[:12])}"
             doubts.setdefault(
-                site[:2], study.finding(trace, read.call, _said(site, abouts), fix, read.frames, "warn")
+                site[:2], study.finding(trace, read.call, _said(site, abouts), fix, place, "warn")
             )
     yield from list(doubts.values())[:MOST_WARNINGS]
 
@@ -166,8 +169,8 @@ def _is_meant_to_be_there(study: Study, site: Site, read: Note) -> bool:
     """Not a key from a list of guesses, a field that the hook sets, or a helper's own argument."""
     assert read.call
     key = re.escape(site.path[-1])
-    # The line of a destructuring is that of its last part.
-    near = "\n".join(line_at(study.plugin, (site.file, site.line - back)) for back in range(6))
+    # A stack trace's line can be that of a destructuring's end, or of the object's declaration.
+    near = "\n".join(line_at(study.plugin, (site.file, site.line + step)) for step in range(-5, 4))
     if not re.search(rf"(?<![\w$]){key}(?![\w$])", near):
         return False
     if site.path[0] == "output" and re.search(rf"\.{key}\s*(\?\?|\|\||\+)?=(?!=)", near):
@@ -183,10 +186,9 @@ def _is_a_choice(node: Node) -> bool:
     return node.type == "ternary_expression" or field(node, "operator") in ("||", "??")
 
 
-def _has_fallback(study: Study, site: Site, column: int, found: set[Site]) -> bool:
+def _has_fallback(site: Site, nodes: list[Node], found: set[Site]) -> bool:
     """Another branch of the same `||`, `??` or `?:` read something that the host does send."""
-    script = study.plugin.scripts.get(site.file)
-    for node in reads_at(script, site.line, column, site.path[-1]) if script else ():
+    for node in nodes:
         for choice in filter(_is_a_choice, ancestors(node)):
             lines = range(choice.start_point[0] + 1, choice.end_point[0] + 2)
             beside = (o.path for o in found if (o.hook, o.file) == (site.hook, site.file) and o.line in lines)

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 from typing import Literal
 
 from tree_sitter import Node
@@ -15,6 +16,7 @@ FUNCTIONS = ("arrow_function", "function_expression", "function_declaration", "m
 _TRANSPARENT = ("parenthesized_expression", "as_expression", "non_null_expression", "satisfies_expression")
 _SAME_STRING = ("toLowerCase", "trim", "toString")
 _DEEPEST = 6
+_NEAR = 3  # lines
 
 
 @dataclass(frozen=True)
@@ -39,16 +41,16 @@ def reads_at(script: Script, line: int, column: int, key: str) -> list[Node]:
     """The node that gets `key`. A stack trace points, from 1, at the end of the object that holds it."""
     before = "".join(script.lines[line - 1 : line])[: column - 1]
     point = (line - 1, len(before.encode(errors="replace")))
-    members = [
-        member for member in _by_name(script, "property", "member_expression")[key] if _spans(member, line)
-    ]
+    members = _by_name(script, "property", "member_expression")[key]
     patterns = [
         node
         for node in _by_name(script, "key", "shorthand_property_identifier_pattern", "pair_pattern")[key]
         if node.parent and _spans(node.parent, line)
     ]
     pointed_at = [member for member in members if member.start_point <= point < member.end_point]
-    return pointed_at[-1:] or patterns or (members if len(members) == 1 else [])
+    # Bun moves a variable that is used once into its use, and the trace then points at the declaration.
+    following = (member for member in members if point <= member.start_point < (line + _NEAR, 0))
+    return pointed_at[-1:] or patterns or list(islice(following, 1))
 
 
 @lru_cache(maxsize=64)
