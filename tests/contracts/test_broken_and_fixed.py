@@ -1,6 +1,5 @@
 """Every contract fails its broken plugins and passes their twins, at both isolation levels."""
 
-
 from hookproof import check
 from hookproof_contracts.claude_code import SUITE
 from hookproof_fixtures.broken import examples

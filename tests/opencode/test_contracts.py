@@ -55,8 +55,9 @@ def test_portable_agrees_or_skips_and_the_rerun_command_works(example, tmp_path)
 
     assert statuses(report, example.contract) <= {example.status, "skip"}
     for result in problems(report)[:1]:
-        again = hookproof(*shlex.split(result.rerun)[1:])
-        assert (
-            again.returncode
-            == {"check": 1, "fire": 127 * (example.status == "blocked")}[result.rerun.split()[1]]
-        )
+        command, *arguments = shlex.split(result.rerun)[1:]
+        again = hookproof(command, *arguments)
+        if command == "check":
+            assert result.contract in again.stdout
+        else:
+            assert again.returncode == 127 * (example.status == "blocked"), again.stderr

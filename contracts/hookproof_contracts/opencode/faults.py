@@ -35,9 +35,11 @@ def throwing(study: Study) -> Iterable[Finding]:
         message = f"{subject(note.call)} calls `process.exit`, which ends the host itself."
         findings.append(study.finding(trace, note.call, message, "return, or throw an Error", note.frames))
     findings += (finding for trace in study.traces for finding in _crash(study, trace))
+    findings += _denies_everything(study)
     if not findings:
         study.loaded()
-    return first_at_each_place([*findings, *_denies_everything(study)])
+        study.require_probes()
+    return first_at_each_place(findings)
 
 
 def _of_throw(study: Study, throw: Throw) -> Iterator[Finding]:

@@ -220,7 +220,14 @@ def factory(study: Study) -> Iterable[Finding]:
         for t in found
         if t.call and not t.is_stray and not t.involves_service and is_meant_as_a_plugin(study, t.call)
     )
-    return first_at_each_place(_refusal_to_start(study, throw) for throw in own)
+    findings = [_refusal_to_start(study, throw) for throw in own]
+    if (
+        not findings
+        and not study.is_isolated
+        and any(note["port"] for note in study.everyday.noted("listen"))
+    ):
+        raise NotExercised("It listens on a fixed port, which is taken from it only under `namespace`.")
+    return first_at_each_place(findings)
 
 
 @contract(

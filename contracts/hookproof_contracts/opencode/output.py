@@ -62,6 +62,8 @@ def lost(study: Study) -> Iterable[Finding]:
         for field, place in _replacements(study, call.hook):
             message = f"`{call.hook}` assigns a new `output.{field}`, and the host keeps using the old one."
             findings.append(study.finding(trace, call, message, "change it in place", [place]))
+    if not findings:
+        study.require_probes()
     return first_at_each_place(findings)
 
 

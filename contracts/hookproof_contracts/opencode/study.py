@@ -22,6 +22,8 @@ from hookproof.sandbox.lab import Lab
 from hookproof.sandbox.notes import Frame
 from hookproof_contracts.opencode import scenarios
 
+_INERT_PACKAGES = {"@opencode-ai/plugin", "zod", "path", "node:path"}
+_ACTS = re.compile(r"\$(?!\{)[`.,:} )]|\bBun\b|\b(eval|Function|require|import)\s*\(")
 _HEALTH_CHECK = re.compile(r"health|ready|ping|status|alive")
 
 
@@ -49,8 +51,7 @@ class Study:
     def traces(self) -> list[Trace]:
         """The everyday session comes first, and what the plugin does in it decides on the others."""
         first = self.start(scenarios.everyday(calls_own_tools=self.is_isolated))
-        # A plugin may run what it is sent, so its own literals are safe to send only inside a namespace.
-        probes = scenarios.probes(self.plugin) if self.is_isolated else None
+        probes = scenarios.probes(self.plugin) if self._can_be_probed else None
         started = [first, *([self.start(probes)] if probes else [])]
         everyday = first.result()
         reads = {note["path"][-1] for note in everyday.noted("read")}
@@ -67,6 +68,19 @@ class Study:
             if _HEALTH_CHECK.search(self.plugin.text):
                 started.append(self.start(scenarios.with_service("stall", after=1)))
         return [future.result() for future in started]
+
+    @property
+    def _can_be_probed(self) -> bool:
+        """A plugin may run or write what it is sent, and its own literals are often dangerous commands."""
+        is_inert = self.plugin.packages <= _INERT_PACKAGES and not _ACTS.search(self.plugin.text)
+        return self.is_isolated or is_inert
+
+    def require_probes(self) -> None:
+        """For a contract that found nothing, where the branches that matter may not have run."""
+        if not self._can_be_probed and scenarios.probes(self.plugin):
+            raise NotExercised(
+                "Nothing was found, but the texts that it looks for are sent only under `namespace`."
+            )
 
     @property
     def everyday(self) -> Trace:
