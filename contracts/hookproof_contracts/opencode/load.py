@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from hookproof import Finding, NotExercised
 from hookproof.core.words import excerpt
+from hookproof.hosts.opencode.discover import unreadable_configs
 from hookproof.hosts.opencode.needs import errors, need_behind
 from hookproof.hosts.opencode.places import place_of_export, place_of_pattern
 from hookproof.hosts.opencode.plugin import is_test, looks_like_a_plugin
@@ -44,6 +45,10 @@ _VARIABLE = re.compile(r"\b[A-Z][A-Z0-9]*(_[A-Z0-9]+)+\b")
     source=recorded("The folders and suffixes that are scanned", "never-fires"),
 )
 def location(study: Study) -> Iterator[Finding]:
+    for file, error in unreadable_configs(study.plugin.target.root):
+        yield Finding(
+            f"The host cannot read its configuration: {error}.", file, error.line, "correct that line"
+        )
     for missed in study.plugin.missed:
         message, fix = _MISSED[missed.why]
         lines = (

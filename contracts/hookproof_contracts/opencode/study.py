@@ -41,7 +41,7 @@ class Study:
 
     def start(self, scenario: Scenario) -> Future[Trace]:
         """Each scenario is played once, however many contracts ask for it."""
-        scenario = replace(scenario, runs_own_tools=self.is_isolated)
+        scenario = replace(scenario, runs_own_tools=self.can_be_probed)
         if (key := repr(scenario)) not in self._started:
             label = f"{self.plugin.target.path}: {scenario.name}"
             self._started[key] = self.lab.submit(label, partial(self.host.play, scenario))
@@ -50,8 +50,8 @@ class Study:
     @lazy
     def traces(self) -> list[Trace]:
         """The everyday session comes first, and what the plugin does in it decides on the others."""
-        first = self.start(scenarios.everyday(calls_own_tools=self.is_isolated))
-        probes = scenarios.probes(self.plugin) if self._can_be_probed else None
+        first = self.start(scenarios.everyday(calls_own_tools=self.can_be_probed))
+        probes = scenarios.probes(self.plugin) if self.can_be_probed else None
         started = [first, *([self.start(probes)] if probes else [])]
         everyday = first.result()
         reads = {note["path"][-1] for note in everyday.noted("read")}
@@ -70,14 +70,14 @@ class Study:
         return [future.result() for future in started]
 
     @property
-    def _can_be_probed(self) -> bool:
+    def can_be_probed(self) -> bool:
         """A plugin may run or write what it is sent, and its own literals are often dangerous commands."""
         is_inert = self.plugin.packages <= _INERT_PACKAGES and not _ACTS.search(self.plugin.text)
         return self.is_isolated or is_inert
 
     def require_probes(self) -> None:
         """For a contract that found nothing, where the branches that matter may not have run."""
-        if not self._can_be_probed and scenarios.probes(self.plugin):
+        if not self.can_be_probed and scenarios.probes(self.plugin):
             raise NotExercised(
                 "Nothing was found, but the texts that it looks for are sent only under `namespace`."
             )
@@ -88,7 +88,7 @@ class Study:
 
     @property
     def unspaced(self) -> Trace:
-        return self.start(scenarios.everyday(calls_own_tools=self.is_isolated, spaced=False)).result()
+        return self.start(scenarios.everyday(calls_own_tools=self.can_be_probed, spaced=False)).result()
 
     def loaded(self) -> list[Note]:
         """What each export returned. Raises NotExercised if none gave hooks."""

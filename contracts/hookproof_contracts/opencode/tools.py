@@ -68,7 +68,9 @@ def _problem(shape: object) -> tuple[str, str] | None:
 )
 def result(study: Study) -> Iterable[Finding]:
     if not any(call.hook == "execute" for _, call in study.calls()):
-        why = "" if study.is_isolated else " Tools are called only under `namespace` isolation."
+        why = (
+            "" if study.can_be_probed else " Tools that can act are called only under `namespace` isolation."
+        )
         raise NotExercised(f"No tool of the plugin's was called.{why}")
     findings = [
         study.finding(

@@ -1,11 +1,11 @@
 """Recognise an OpenCode plugin. Every check imports this module, so it reads no code."""
 
-import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from hookproof.core.documents import BOM, DocumentError, parse_json, read_text
 from hookproof.core.results import Target
 from hookproof.hosts.opencode import SURFACE
 
@@ -26,7 +26,13 @@ def discover(path: str) -> Iterator[Target]:
     elif given.is_dir():
         root = _owner_of(given.resolve())
         has_modules = any(_holds_a_module(folder) for folder in plugin_folders(root))
-        if has_modules or listed_modules(root) or usual_modules(root) or package_entry(root):
+        if (
+            has_modules
+            or listed_modules(root)
+            or any(unreadable_configs(root))
+            or usual_modules(root)
+            or package_entry(root)
+        ):
             yield Target(path, root, SURFACE)
 
 
@@ -91,11 +97,28 @@ def declared_packages(package: dict[str, Any]) -> set[str]:
     return {name for table in tables if isinstance(table, dict) for name in table}
 
 
+def unreadable_configs(root: Path) -> Iterator[tuple[str, DocumentError]]:
+    """Configuration files that speak of plugins and do not parse."""
+    for file in CONFIG_FILES:
+        try:
+            if (root / file).is_file() and b"plugin" in (root / file).read_bytes().replace(b"\0", b""):
+                _parse(root / file)
+        except DocumentError as error:
+            yield file, error
+        except OSError:
+            continue
+
+
 def read_object(file: Path) -> dict[str, Any]:
     """A JSON or JSONC file. Empty if it is missing or holds anything else."""
     try:
-        text = _JSONC_EXTRAS.sub(r"\1", file.read_text(encoding="utf-8-sig"))
-        value = json.loads(_TRAILING_COMMA.sub(r"\1", text))
-    except (OSError, ValueError, RecursionError):
+        value = _parse(file) if file.is_file() else None
+    except DocumentError:
         return {}
     return value if isinstance(value, dict) else {}
+
+
+def _parse(file: Path) -> Any:
+    text = read_text(file).removeprefix(BOM)
+    text = _JSONC_EXTRAS.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
+    return parse_json(_TRAILING_COMMA.sub(r"\1", text))
