@@ -1,121 +1,20 @@
-"""What a hook does to `output`, and whether the model gets it."""
+"""What a hook adds for the model: whether the host accepts it, and which request gets it."""
 
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from tree_sitter import Node
-
 from hookproof import Finding, NotExercised
 from hookproof.core.words import excerpt
 from hookproof.hosts.opencode import facts
-from hookproof.hosts.opencode.outcome import why_lost
-from hookproof.hosts.opencode.places import handlers_of, place_of_call
-from hookproof.hosts.opencode.trace import Call, Note, Trace
-from hookproof.sandbox.notes import Frame
-from hookproof.source.comparisons import parameters, uses_of
-from hookproof.source.syntax import Script, text
+from hookproof.hosts.opencode.trace import Call, Trace
+from hookproof.source.syntax import text
 from hookproof_contracts.opencode import scenarios
+from hookproof_contracts.opencode.lost import adding_place, calls_with_output
 from hookproof_contracts.opencode.study import Study, first_at_each_place, subject
 from hookproof_contracts.opencode.suite import contract, recorded
 
-_WITH_OUTPUT = [hook for hook, fields in facts.HOOKS.items() if "output" in fields]
 _LONGEST_TEMPLATE = 1000  # a longer text was likely read from a file, which may speak of JavaScript
-_THROW_TO_BLOCK = "to stop the tool, throw an Error"
-_SOURCE = recorded("Which changes reach the model", "output-lost")
-
-
-def _calls_with_output(study: Study) -> list[tuple[Trace, Call]]:
-    if found := [(trace, call) for trace, call in study.calls() if call.hook in _WITH_OUTPUT]:
-        return found
-    raise NotExercised("No hook that has an `output` was called.")
-
-
-def _adding_place(study: Study, call: Call, field: str) -> list[Frame]:
-    """The first statement after the hook's key that adds to a list."""
-    file, line = place_of_call(study.plugin, call)
-    lines = study.plugin.scripts[file].code.split("\n")[line - 1 :] if file in study.plugin.scripts else []
-    adding = rf"\b{field}\b[!?]?\.(push|unshift|splice)\b"
-    return [(file, number) for number, code in enumerate(lines, line) if re.search(adding, code)][:1]
-
-
-@contract("opencode.output.lost", "Each change to `output` takes effect.", source=_SOURCE)
-def lost(study: Study) -> Iterable[Finding]:
-    calls = _calls_with_output(study)
-    findings = [
-        study.finding(trace, note.call, *_explained(note), note.frames)
-        for trace, note in study.noted("lost")
-        if note.call
-    ]
-    for trace, note in study.noted("dropped"):
-        call = next(call for call in trace.calls if call.hook == note["hook"])
-        message = f"{subject(call)} adds to `output.messages`, and {note['why']}."
-        findings.append(
-            study.finding(trace, call, message, "use the role `user`", _adding_place(study, call, "messages"))
-        )
-    for trace, call in {call.hook: (trace, call) for trace, call in reversed(calls)}.values():
-        message = f"`{call.hook}` assigns to its own parameter, which the host cannot see."
-        fix = "change the fields of the object that the hook was given"
-        findings += (
-            study.finding(trace, call, message, fix, [place]) for place in _reassignments(study, call.hook)
-        )
-        for field, place in _replacements(study, call.hook):
-            message = f"`{call.hook}` assigns a new `output.{field}`, and the host keeps using the old one."
-            findings.append(study.finding(trace, call, message, "change it in place", [place]))
-    if not findings:
-        study.require_probes()
-    return first_at_each_place(findings)
-
-
-def _replacements(study: Study, hook: str) -> Iterator[tuple[str, Frame]]:
-    """On branches that no input reached, unless the handler also tests the field or edits it in place."""
-    for script, handler, output in _outputs(study, hook):
-        for field in facts.HOOKS[hook].get("in_place", ()):
-            held, code = rf"\b{re.escape(text(output))}\??\.{field}\b", text(handler)
-            is_tested = re.search(rf"(!|isArray\(|typeof ){held}[^.\[]|{held}\s*(\?\?|\|\|)", code)
-            if not is_tested and not re.search(rf"{held}\.(splice|length\s*=[^=])", code):
-                for found in re.finditer(rf"(?m)^[^/*\n]*?{held}\s*=[^=]", code):
-                    yield field, (script.file, script.line(handler) + code.count("\n", 0, found.end()))
-
-
-def _outputs(study: Study, hook: str) -> Iterator[tuple[Script, Node, Node]]:
-    """Each handler that is written in place, with its second parameter."""
-    for script in study.plugin.scripts.values():
-        for handler in handlers_of(script, hook):
-            yield from ((script, handler, output) for output in parameters(handler)[1:2])
-
-
-def _explained(note: Note) -> tuple[str, str]:
-    assert note.call
-    hook, field = note.call.hook, note["field"]
-    fields = ", ".join(f"`{name}`" for name in facts.HOOKS[hook]["output"][:5])
-    usual = (
-        _THROW_TO_BLOCK
-        if hook == facts.BEFORE and field != "args"
-        else f"change `output`, whose fields are {fields}"
-    )
-    in_place = (
-        "use `push`, `splice` or an index"
-        if field not in ("args", "message")
-        else "set its fields one by one"
-    )
-    fixes = {
-        "assigned": f"change it in place: {in_place}",
-        "mcp": "if `output.content` is there, edit its items",
-        "late": "await that work",
-        "replaced": "put the text in the prompt",
-    }
-    return f"{subject(note.call)} makes a change that is lost: {why_lost(note)}.", fixes.get(
-        note["how"], usual
-    )
-
-
-def _reassignments(study: Study, hook: str) -> Iterator[Frame]:
-    for script, _, output in _outputs(study, hook):
-        for use in uses_of(output):
-            is_assigned = use.parent and use.parent.type == "assignment_expression"
-            if is_assigned and re.match(rf"{text(use)}\s*=(?!\s*{text(use)}\s*[|?])", text(use.parent)):
-                yield script.file, script.line(use)
 
 
 @contract(
@@ -144,7 +43,7 @@ def rejected(study: Study) -> Iterable[Finding]:
             field = lists[call.hook]
             message = f"{subject(call)} leaves `output.{field}` invalid ({note['why']}), so the prompt fails."
             findings.append(
-                study.finding(trace, call, message, fixes[field], _adding_place(study, call, field))
+                study.finding(trace, call, message, fixes[field], adding_place(study, call, field))
             )
     return first_at_each_place(findings)
 
@@ -196,7 +95,7 @@ def second_system(study: Study) -> Iterator[Finding]:
             )
             fix = "append to the last entry: `output.system[output.system.length - 1] += text`"
             adder = next((c for c in trace.calls if c.hook == facts.SYSTEM and c.added), call)
-            yield study.finding(trace, adder, message, fix, _adding_place(study, adder, "system"))
+            yield study.finding(trace, adder, message, fix, adding_place(study, adder, "system"))
             return
 
 
@@ -209,7 +108,7 @@ def second_system(study: Study) -> Iterator[Finding]:
 def blank(study: Study) -> Iterable[Finding]:
     added = [
         (call, text)
-        for trace, call in _calls_with_output(study)
+        for trace, call in calls_with_output(study)
         if trace is study.everyday
         for text in call.added
     ]

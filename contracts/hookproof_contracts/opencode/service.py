@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from hookproof import Finding, NotExercised
 from hookproof_contracts.opencode.causes import Throw, hangs, has_error, obstacle, throws
+from hookproof_contracts.opencode.exports import is_meant_as_a_plugin
 from hookproof_contracts.opencode.faults import GUARDS, hang
-from hookproof_contracts.opencode.load import is_meant_as_a_plugin
 from hookproof_contracts.opencode.scenarios import PROBES
 from hookproof_contracts.opencode.study import Study, first_at_each_place
 from hookproof_contracts.opencode.suite import contract, recorded

@@ -10,7 +10,10 @@ from hookproof.hosts.opencode.discover import discover
 if TYPE_CHECKING:
     from hookproof_contracts.opencode.study import Study
 
-_TOPICS = ("load", "keys", "names", "fields", "output", "faults", "service", "terminal", "client", "tools")
+_TOPICS = (
+    *("exports", "load", "keys", "names", "fields", "lost", "output"),
+    *("faults", "service", "terminal", "client", "tools"),
+)
 SUITE: "Suite[Study]" = Suite(
     SURFACE,
     HOST,
