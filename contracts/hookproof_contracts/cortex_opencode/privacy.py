@@ -29,10 +29,11 @@ def redaction(study: Cortex) -> Iterable[Finding]:
         saved = "\n".join(working[planted.place](played, planted.shape))
         if planted.secret in saved:
             continue  # a leak, which has a contract of its own
+        may_be_cut = planted.shape == spans.CROSSING
         wanted = {
             "the text before it": planted.before in saved,
-            "`[REDACTED]`": planted.shape == spans.PLAIN or "[REDACTED]" in saved,
-            "the text after it": planted.shape == spans.UNCLOSED or planted.after in saved,
+            "`[REDACTED]`": may_be_cut or planted.shape == spans.PLAIN or "[REDACTED]" in saved,
+            "the text after it": may_be_cut or planted.shape == spans.UNCLOSED or planted.after in saved,
             "the text between them": planted.shape != spans.SEVERAL or "and then" in saved,
         }
         for what in [what for what, is_there in wanted.items() if not is_there][:1]:

@@ -9,6 +9,7 @@ from hookproof.hosts.opencode.scenario import Compact, Delete, Exit, Open, Step,
 # `[` and `]` stand for the tags, `*` for the secret, and `|` for the end of a message part.
 PLAIN, SIMPLEST = "no span", "a span"
 SEVERAL, UNCLOSED = "the second of two spans", "a span with no closing tag"
+CROSSING = "a span that crosses a cut at 2,000 bytes"
 SHAPES = {
     PLAIN: "nothing at all",
     SIMPLEST: "[*]",
@@ -19,7 +20,7 @@ SHAPES = {
     UNCLOSED: "[*",
     "a span split across message parts": "[* goes on|in the next part * and|ends]",
     "a long span, which a cut leaves open": "[" + "* " * 5000 + "]",
-    "a span that crosses a cut at 2,000 bytes": "and so on " * 188 + "[" + "* " * 20 + "]",
+    CROSSING: "and so on " * 188 + "[" + "* " * 20 + "]",
 }
 PROMPT, REPORT = "the prompt", "a sub-agent's report"
 _OTHERS = (
