@@ -1,6 +1,5 @@
-"""This suite has no contract yet, and recognises nothing."""
+"""Contracts for Agent Plugins 1.0.0 packages, and for the loaders that read them."""
 
-from hookproof import Suite
+from hookproof_contracts.agent_plugins.suite import LOADER_SUITE, SUITE
 
-SUITE: Suite[None] = Suite("agent-plugin", "", lambda _: (), lambda *_: None)
-LOADER_SUITE: Suite[None] = Suite("agent-plugin-loader", "", lambda _: (), lambda *_: None)
+__all__ = ["LOADER_SUITE", "SUITE"]

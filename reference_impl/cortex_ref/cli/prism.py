@@ -54,7 +54,7 @@ def _run(given: argparse.Namespace) -> None:
     if "path" in given:
         arguments["path"] = os.path.abspath(given.path)
     if "json" in given:
-        arguments["arguments"] = _tool_arguments(given.json)
+        arguments["arguments"] = tool_arguments(given.json)
     show = _show if given.verbose else None
     result = carry_out(Home.at(None, os.environ), given.method, arguments, show)
     sys.stdout.buffer.write(json.dumps(result, indent=2, ensure_ascii=False).encode(errors="replace") + b"\n")
@@ -62,7 +62,7 @@ def _run(given: argparse.Namespace) -> None:
         raise CortexError(f"{given.tool} reported an error")
 
 
-def _tool_arguments(text: str) -> Any:
+def tool_arguments(text: str) -> Any:
     from cortex_ref.prism.meter import MOST_BYTES
 
     try:

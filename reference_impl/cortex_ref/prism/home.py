@@ -15,6 +15,7 @@ VARIABLE = "CORTEX_PRISM_HOME"
 @dataclass(frozen=True)
 class Home:
     path: Path
+    variable: str = VARIABLE  # what the user sets to move it
 
     @classmethod
     def at(cls, path: str | Path | None, environment: Mapping[str, str]) -> "Home":
@@ -32,7 +33,7 @@ class Home:
             self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
             file = (self.path / "lock").open("ab")
         except OSError as error:
-            raise Unavailable(f"cannot use {self.path}: {error.strerror}; set {VARIABLE}") from None
+            raise Unavailable(f"cannot use {self.path}: {error.strerror}; set {self.variable}") from None
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:

@@ -5,8 +5,9 @@ import os
 import signal
 import subprocess
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
+from pathlib import Path
 
 from cortex_ref.prism import proxy
 from cortex_ref.prism.confine import bubblewrap, confinement
@@ -49,18 +50,29 @@ class Process(asyncio.SubprocessProtocol):
             options.seek(0)
             argv, env = [program, "--args", str(options.fileno()), "--", *argv], {MARK: tree.mark}
             passed.append(options.fileno())
+        await self.spawn(argv, env, launch.folder, passed, is_heard=launch.manifest.transport == "stdio")
+        tree.adopt(self.pid, is_wrapper=bool(launch.permissions))
+
+    async def spawn(
+        self,
+        argv: Sequence[str],
+        env: Mapping[str, str],
+        cwd: Path,
+        passed: Sequence[int] = (),
+        *,
+        is_heard: bool = True,
+    ) -> None:
         self._transport, _ = await asyncio.get_running_loop().subprocess_exec(
             lambda: self,
             *argv,
-            stdout=subprocess.PIPE if launch.manifest.transport == "stdio" else subprocess.DEVNULL,
+            stdout=subprocess.PIPE if is_heard else subprocess.DEVNULL,
             env=env,
-            cwd=launch.folder,
+            cwd=cwd,
             pass_fds=passed,
             start_new_session=True,
         )
         self.resources.callback(self._transport.close)
         self.pid = self._transport.get_pid()
-        tree.adopt(self.pid, is_wrapper=bool(launch.permissions))
 
     def write(self, line: bytes) -> None:
         stdin = self._transport.get_pipe_transport(0)

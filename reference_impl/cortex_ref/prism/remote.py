@@ -25,6 +25,23 @@ _PATIENCE = 20  # seconds
 def carry_out(home: Home, method: str, arguments: Json, show: Callable[[Json], None] | None) -> Any:
     """Call `method` of the manager. `show` is given the audit records as they are made."""
     request = {"method": method, "arguments": arguments, "verbose": bool(show)}
+
+    def alone(lock: BinaryIO, take: Callable[[Json], None]) -> None:
+        if method in ("call", "tools"):
+            start_supervisor(home, lock, "cortex_ref.prism.supervisor")
+        else:
+            _answer_here(home, lock, request, take)
+
+    return deliver(home, request, alone, show)
+
+
+def deliver(
+    home: Home,
+    request: Json,
+    alone: Callable[[BinaryIO, Callable[[Json], None]], None],
+    show: Callable[[Json], None] | None = None,
+) -> Any:
+    """The result of `request`. With no supervisor, `alone` gets the lock, and starts one or answers."""
     outcome: Json = {}
 
     def take(message: Json) -> None:
@@ -33,18 +50,15 @@ def carry_out(home: Home, method: str, arguments: Json, show: Callable[[Json], N
         outcome.update(message)
 
     deadline = time.monotonic() + _PATIENCE
-    while not _ask_supervisor(home, request, take):
+    while not outcome and not _ask_supervisor(home, request, take):
         if time.monotonic() > deadline:
             raise Unavailable(
                 f"the manager of {home.path} does not answer: a program has it open, or see {_LOG}"
             )
-        if not (lock := home.lock()):
-            time.sleep(0.03)
-        elif method in ("call", "tools"):
-            _start_supervisor(home, lock)
+        if lock := home.lock():
+            alone(lock, take)
         else:
-            _answer_here(home, lock, request, take)
-            break
+            time.sleep(0.03)
     if "error" in outcome:
         raise (Invalid if outcome["invalid"] else CortexError)(outcome["error"])
     if "result" not in outcome:
@@ -74,7 +88,7 @@ def _ask_supervisor(home: Home, request: Json, take: Callable[[Json], None]) -> 
     return True
 
 
-def _start_supervisor(home: Home, lock: BinaryIO) -> None:
+def start_supervisor(home: Home, lock: BinaryIO, module: str) -> None:
     """It inherits the lock and a socket that already listens, so that no second one can start."""
     with lock, socket.socket(socket.AF_UNIX) as listener, chdir(home.path), open(_LOG, "wb") as log:
         Path(SOCKET).unlink(missing_ok=True)
@@ -83,7 +97,7 @@ def _start_supervisor(home: Home, lock: BinaryIO) -> None:
         listener.listen(128)
         passed = (lock.fileno(), listener.fileno())
         subprocess.Popen(
-            [sys.executable, "-P", "-m", "cortex_ref.prism.supervisor", *map(str, passed)],
+            [sys.executable, "-P", "-m", module, *map(str, passed)],
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,

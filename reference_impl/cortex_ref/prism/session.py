@@ -1,6 +1,6 @@
 """The conversation with one server, through the SDK's client."""
 
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 from typing import Any
@@ -18,12 +18,11 @@ from cortex_ref.prism.process import Process
 from cortex_ref.prism.transports import Log, Transport, over_http, over_stdio
 
 _MOST_PAGES = 1000
-_IDENTITY = Implementation(name="cortex-ref-prism", version="1")
 
 
 class Session:
-    def __init__(self, client: Client, manifest: Manifest) -> None:
-        self._client, self._manifest = client, manifest
+    def __init__(self, client: Client, server: str, most_output_bytes: int) -> None:
+        self._client, self._server, self._most_output_bytes = client, server, most_output_bytes
         self._names: list[str] = []
 
     async def tools(self) -> list[Json]:
@@ -35,42 +34,44 @@ class Session:
             if not (cursor := page.next_cursor):
                 self._names = [tool["name"] for tool in tools]
                 return tools
-        raise ServerError("protocol", f"{self._manifest.name} lists its tools without end")
+        raise ServerError("protocol", f"{self._server} lists its tools without end")
 
     async def call(self, tool: str, arguments: Json) -> Json:
         if tool not in self._names:
             await self.tools()
         if tool not in self._names:
             known = start_of(", ".join(self._names), 1000) or "none"
-            raise NotFound(f"{self._manifest.name} has no tool named {tool!r}; it has: {known}")
+            raise NotFound(f"{self._server} has no tool named {tool!r}; it has: {known}")
         answer = await self._client.call_tool(tool, arguments)
         result: Json = {"content": [*map(_as_json, answer.content)], "isError": answer.is_error}
         if answer.structured_content is not None:
             result["structuredContent"] = answer.structured_content
-        return capped(result, self._manifest.max_output_bytes)
+        return capped(result, self._most_output_bytes)
 
 
 @asynccontextmanager
 async def connect(
     manifest: Manifest, process: Process | None, meter: Meter, log: Log
 ) -> AsyncIterator[Session]:
-    """The handshake comes first: many servers of its era ignore `server/discover`, or die of it."""
     streamable, sse = (partial(over_http, manifest.url, meter, log, legacy_sse=old) for old in (False, True))
     ways: list[Callable[[], Transport]] = [streamable, sse] if manifest.transport == "http" else [sse]
     if process and manifest.transport == "stdio":
         ways = [partial(over_stdio, process, log)]
-    refusals = []
     async with AsyncExitStack() as stack:
-        for way, mode in ((way, mode) for way in ways for mode in ("legacy", "auto")):
-            try:
-                client = await stack.enter_async_context(
-                    Client(way(), mode=mode, cache=None, client_info=_IDENTITY)
-                )
-            except Exception as error:
-                refusals.append(error)
-            else:
-                yield Session(client, manifest)
-                return
+        client = await first_to_connect(ways, stack, "cortex-ref-prism")
+        yield Session(client, manifest.name, manifest.max_output_bytes)
+
+
+async def first_to_connect(
+    ways: Sequence[Callable[[], Transport]], stack: AsyncExitStack, name: str
+) -> Client:
+    """The handshake comes first: many servers of its era ignore `server/discover`, or die of it."""
+    identity, refusals = Implementation(name=name, version="1"), []
+    for way, mode in ((way, mode) for way in ways for mode in ("legacy", "auto")):
+        try:
+            return await stack.enter_async_context(Client(way(), mode=mode, cache=None, client_info=identity))
+        except Exception as error:
+            refusals.append(error)
     raise refusals[0]
 
 

@@ -10,10 +10,10 @@ import logging
 import signal
 import socket
 import sys
-from collections.abc import Callable
-from contextlib import closing, suppress
+from collections.abc import Awaitable, Callable
+from contextlib import AbstractAsyncContextManager, closing, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, Protocol, TypeVar
 
 from cortex_ref.memory.errors import CortexError, Invalid
 from cortex_ref.prism.cap import Json
@@ -23,6 +23,15 @@ from cortex_ref.prism.remote import GREETING, SOCKET
 
 _REQUEST_BYTES = 2 * MOST_BYTES  # the arguments, and the caller's environment
 _RECENT = 20  # records of each plugin that a verbose list shows
+
+
+class _KeepsServers(Protocol):
+    @property
+    def is_busy(self) -> bool: ...
+
+
+Keeper = TypeVar("Keeper", bound=_KeepsServers)
+Answer = Callable[[Keeper, Json, Callable[[Json], object]], Awaitable[None]]
 
 
 async def answer(manager: Manager, request: Json, emit: Callable[[Json], object]) -> None:
@@ -50,7 +59,9 @@ async def answer(manager: Manager, request: Json, emit: Callable[[Json], object]
         manager.audit.listeners.remove(show)
 
 
-async def _supervise(lock: BinaryIO, listener: socket.socket) -> None:
+async def _supervise(
+    opened: AbstractAsyncContextManager[Keeper], answer: Answer[Keeper], listener: socket.socket
+) -> None:
     clients: set[asyncio.StreamWriter] = set()
     leaving = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
@@ -74,7 +85,7 @@ async def _supervise(lock: BinaryIO, listener: socket.socket) -> None:
         finally:
             clients.remove(writer)
 
-    async with Manager(Path.cwd(), lock=lock) as manager:
+    async with opened as manager:
         with closing(await asyncio.start_unix_server(serve, sock=listener, limit=_REQUEST_BYTES)):
             while not leaving.is_set():
                 await asyncio.sleep(0.2)
@@ -83,7 +94,14 @@ async def _supervise(lock: BinaryIO, listener: socket.socket) -> None:
             Path(SOCKET).unlink(missing_ok=True)
 
 
-if __name__ == "__main__":
+def run(
+    open_manager: Callable[[BinaryIO], AbstractAsyncContextManager[Keeper]], answer: Answer[Keeper]
+) -> None:
+    """The whole life of a process that `start_supervisor` started."""
     logging.getLogger("mcp").setLevel(logging.CRITICAL)  # a faulty server could fill the disk through it
     with open(int(sys.argv[1]), "ab") as held:
-        asyncio.run(_supervise(held, socket.socket(fileno=int(sys.argv[2]))))
+        asyncio.run(_supervise(open_manager(held), answer, socket.socket(fileno=int(sys.argv[2]))))
+
+
+if __name__ == "__main__":
+    run(lambda lock: Manager(Path.cwd(), lock=lock), answer)

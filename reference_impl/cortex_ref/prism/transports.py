@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from typing import Any
 from urllib.parse import urlsplit
@@ -44,7 +44,14 @@ def over_stdio(process: Process, log: Log) -> Transport:
 
 
 @asynccontextmanager
-async def over_http(url: str, meter: Meter, log: Log, *, legacy_sse: bool) -> AsyncIterator[Streams]:
+async def over_http(
+    url: str,
+    meter: Meter,
+    log: Log,
+    *,
+    legacy_sse: bool = False,
+    headers: Mapping[bytes, bytes] | None = None,
+) -> AsyncIterator[Streams]:
     async def measure(response: httpx2.Response) -> None:
         # A compressed body would pass the meter small, and then grow without limit.
         if response.headers.get("content-encoding", "identity") != "identity":
@@ -54,7 +61,7 @@ async def over_http(url: str, meter: Meter, log: Log, *, legacy_sse: bool) -> As
 
     def client(*_: object, **__: object) -> httpx2.AsyncClient:
         return httpx2.AsyncClient(
-            headers={"accept-encoding": "identity"},
+            headers={**(headers or {}), b"accept-encoding": b"identity"},
             timeout=None,  # the call has its own
             event_hooks={"response": [measure]},
             trust_env=not is_loopback(urlsplit(url).hostname or ""),

@@ -24,8 +24,9 @@ class Usage(NamedTuple):
 
 
 class Tree:
-    def __init__(self, home: Home, plugin: str) -> None:
-        self.mark = f"{plugin} in {home.path}"
+    def __init__(self, home: Home | None = None, plugin: str = "") -> None:
+        """Without a home it has no mark, and knows its processes by session and descent alone."""
+        self.mark = f"{plugin} in {home.path}" if home else ""
         self._known: set[psutil.Process] = set()
         self._seen: set[int] = set()  # a sample looks only at new processes, since a machine has hundreds
         self._session: int | None = None
@@ -68,7 +69,9 @@ class Tree:
             with suppress(psutil.Error, OSError):
                 process = psutil.Process(pid)
                 new[process] = process.ppid()
-                if os.getsid(pid) == self._session or process.environ().get(MARK) == self.mark:
+                if os.getsid(pid) == self._session or (
+                    self.mark and process.environ().get(MARK) == self.mark
+                ):
                     self._known.add(process)
                     parents.add(pid)
         while children := {p for p, parent in new.items() if parent in parents} - self._known:

@@ -1,0 +1,104 @@
+"""An adapter under test. It is the user's own command, and runs as they would run it."""
+
+import json
+import os
+import shlex
+import signal
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from hookproof import Blocked, Target, UsageError
+from hookproof.core.hints import install_hint
+from hookproof.core.words import excerpt
+from hookproof.sandbox.isolation import require_posix
+from hookproof.sandbox.lab import Lab
+from hookproof_contracts.agent_plugins.loader.case import Case
+from hookproof_contracts.agent_plugins.suite import ADAPTER, REFERENCE
+
+TIME_LIMIT = 20  # seconds for one package
+_MOST_OUTPUT = 1024**2
+_MAIN = "import sys; from cortex_ref.cli import main; sys.exit(main())"
+REFERENCE_ADAPTER = (sys.executable, "-P", "-c", _MAIN, "agent-plugin", "inspect", "--format", "apconform")
+
+
+class NoReport(Exception):
+    """Its message completes "The adapter ..."."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    is_rejected: bool
+    skills: set[str]
+    servers: set[str]
+    skipped: set[str]
+    reported: set[str]
+
+
+class Bench:
+    def __init__(self, target: Target, lab: Lab) -> None:
+        self._lab, self._runs = lab, dict[str, Future[Answer]]()
+        try:
+            given = shlex.split(target.path.removeprefix(ADAPTER))
+        except ValueError as error:
+            raise UsageError(f"{target.path}: {str(error).lower()}") from None
+        if not given:
+            raise UsageError(f"{ADAPTER} needs a command after it")
+        self._argv = [*REFERENCE_ADAPTER] if target.path == REFERENCE else given
+
+    def run(self, case: Case) -> Future[Answer]:
+        require_posix()
+        if case.name not in self._runs:
+            self._runs[case.name] = self._lab.submit(case.name, partial(self._ask, case, self._lab.folder()))
+        return self._runs[case.name]
+
+    def _ask(self, case: Case, folder: Path) -> Answer:
+        argv = [*self._argv, str(case.write(folder))]
+        with tempfile.TemporaryFile(dir=folder) as out, tempfile.TemporaryFile(dir=folder) as err:
+            try:
+                adapter = subprocess.Popen(
+                    argv, stdin=subprocess.DEVNULL, stdout=out, stderr=err, start_new_session=True
+                )
+            except OSError as error:
+                hint = "correct the path, and make it executable" if "/" in argv[0] else install_hint(argv[0])
+                raise Blocked(f"The adapter `{argv[0]}` cannot be started: {error.strerror}.", hint) from None
+            try:
+                status = adapter.wait(TIME_LIMIT)
+            except subprocess.TimeoutExpired:
+                raise NoReport(f"had not ended after {TIME_LIMIT} s") from None
+            finally:
+                with suppress(OSError):
+                    os.killpg(adapter.pid, signal.SIGKILL)
+                adapter.wait()
+            printed, complaint = (os.pread(file.fileno(), _MOST_OUTPUT, 0) for file in (out, err))
+        if status:
+            said = excerpt(complaint.decode(errors="replace").strip()[-160:])
+            raise NoReport(
+                f"exited {status}, where even a rejection must exit 0: {said or 'it said nothing'}"
+            )
+        return _read(printed)
+
+
+def _read(printed: bytes) -> Answer:
+    try:
+        report = json.loads(printed)
+        is_rejected, loaded = report["rejected"] is not None, report.get("loaded") or {}
+        lists = (
+            loaded.get("skills", []),
+            loaded.get("mcpServers", []),
+            [each["what"] for each in report.get("skipped", ())],
+            [each["field"] for each in report.get("reported", ())],
+        )
+        if not all(isinstance(names, list) and all(isinstance(n, str) for n in names) for names in lists):
+            raise TypeError
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        said = excerpt(printed.decode(errors="replace")) or "nothing"
+        raise NoReport(
+            f"printed no report with `rejected`, `loaded`, `skipped` and `reported`, but {said}"
+        ) from None
+    return Answer(is_rejected, *map(set, lists))
