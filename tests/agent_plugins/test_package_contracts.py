@@ -84,6 +84,22 @@ def test_the_mcp_contracts_point_into_the_package(package):
     )
 
 
+@pytest.mark.parametrize(
+    ("entry", "words"),
+    [
+        (stdio("./windows"), "CRLF"),
+        (stdio("./windows --stdio"), "no file"),
+        (stdio("${RUNTIME}"), "placeholder"),
+        (stdio(cwd="./none"), "no folder"),
+        (stdio(args=["\0"]), "no process"),
+    ],
+)
+def test_what_cannot_be_launched_is_said_once_with_its_cause(package, entry, words):
+    [found] = problems(check([package({"mcp.json": config({"a": entry}), "windows": "#!/bin/sh\r\n"})]))
+
+    assert (found.contract, found.status) == ("agent-plugin.mcp.launch", "fail") and words in found.message
+
+
 def test_a_missing_program_is_never_a_pass_or_a_failure(package):
     root = package({"mcp.json": config({"a": stdio("no-such-runtime", args=["${PLUGIN_ROOT}/a"])}), "a": ""})
 

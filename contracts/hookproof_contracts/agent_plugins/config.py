@@ -66,7 +66,7 @@ def placeholders(study: Study) -> Iterator[Finding]:
             found = (match[0] for match in _PLACEHOLDER.finditer(text))
             if word := next((word for word in found if not (is_expanded and word in _EXPANDED)), None):
                 fix = (
-                    "only ${PLUGIN_ROOT} and ${PLUGIN_DATA} are expanded"
+                    "write ${PLUGIN_ROOT}, ${PLUGIN_DATA} or the value itself"
                     if is_expanded
                     else "write the value out"
                 )

@@ -65,6 +65,8 @@ def launch_faults(entry: Entry, root: Path) -> Iterator[tuple[Pointer, str, str]
             yield ("command",), f"names {quoted(command)}, which is no file in the package", fix
         elif not os.access(root / command, os.X_OK):
             yield ("command",), f"names {quoted(command)}, which is not executable", f"chmod +x {command}"
+        elif _has_windows_first_line(root / command):
+            yield ("command",), f"names {quoted(command)}, whose `#!` line ends in CRLF", "save it with LF"
     elif "$" in command:
         yield (
             ("command",),
@@ -91,6 +93,12 @@ def launch_faults(entry: Entry, root: Path) -> Iterator[tuple[Pointer, str, str]
 
 def _is_own_file(root: Path, word: str) -> bool:
     return os.path.isfile(root / word) and Path(os.path.normpath(root / word)).is_relative_to(root)
+
+
+def _has_windows_first_line(script: Path) -> bool:
+    with suppress(OSError), script.open("rb") as file:
+        return (line := file.readline(256)).startswith(b"#!") and line.endswith(b"\r\n")
+    return False
 
 
 def _can_be_passed(text: str) -> bool:
