@@ -72,6 +72,7 @@ def test_bad_input_is_named(cortex_ref, plugin, tmp_path):
         ("install", folder): (2, "line 2"),
         ("install", tmp_path / "copy"): (1, "already installed from"),
         ("call", "fake", "echo", "{a: 1}"): (2, "not JSON"),
+        ("call", "fake", "echo", '{"a": NaN}'): (2, "hold NaN"),
         ("enable", "fak"): (1, "no plugin is named 'fak'; installed: fake"),
     }
     for words, (code, message) in cases.items():

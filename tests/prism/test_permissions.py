@@ -164,6 +164,10 @@ def test_the_git_example(manager, tmp_path):
     assert " M file" in manager.text("git-server", "git_status", {"path": "repo"}, env=env)
     assert "Ann: Begin" in manager.text("git-server", "git_log", {"path": "repo", "maxCount": 1}, env=env)
     assert "+two" in manager.text("git-server", "git_diff", {"path": "repo"}, env=env)
+    subprocess.run([*git, "worktree", "add", "-q", "../linked"], check=True)
+    assert "## linked" in manager.text("git-server", "git_status", {"path": "linked"}, env=env)
+    (tmp_path / "work/linked/.git").write_text(f"gitdir: {tmp_path}/elsewhere/.git/worktrees/linked\n")
+    assert "main repository" in manager.text("git-server", "git_status", {"path": "linked"}, env=env)
     outside = manager.call("git-server", "git_status", {"path": "/usr"}, env=env)
     assert outside["isError"] and "Repository not found at path: /usr" in outside["content"][0]["text"]
 

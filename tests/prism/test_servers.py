@@ -147,14 +147,29 @@ def test_a_server_that_never_serves_is_explained(manager, plugin, monkeypatch, e
 
 def test_a_bad_answer_or_an_unknown_tool_leaves_the_server_running(manager, plugin):
     replies = {"refuses": {"error": {"code": -32000, "message": "no" * 10**5}}, "odd": {"content": "text"}}
+    replies["number"] = {"content": [{"type": "text", "text": 1}]}
     manager.install(folder := plugin(replies))
 
     refusal = failure(manager.call, "fake", "refuses")
     assert refusal.code == "rejected" and "-32000" in str(refusal) and len(str(refusal)) < 3000
     assert failure(manager.call, "fake", "odd").code == "protocol"
+    assert str(failure(manager.call, "fake", "number")).endswith(
+        "`content.0.text`: Input should be a valid string"
+    )
     with pytest.raises(CortexError, match="no tool named 'ech'; it has: echo, refuses, odd"):
         manager.call("fake", "ech")
     assert manager.text("fake", "echo") == "{}" and len(events(folder, "start")) == 1
+
+
+def test_a_number_that_json_lacks_is_no_answer(manager, plugin):
+    script = (
+        f'{shlex.join(fake.command("server.json"))} | while read -r line; do echo "${{line/7777/NaN}}"; done'
+    )
+    reply = {"text": "x", "structuredContent": {"mean": 7777}}
+    manager.install(plugin({"mean": reply}, entryPoint=shlex.join(["bash", "-c", script])))
+
+    error = failure(manager.call, "fake", "mean")
+    assert (error.code, "NaN" in str(error)) == ("protocol", True)
 
 
 def test_calls_at_once_share_a_server_and_disable_ends_one_under_way(manager, plugin):

@@ -131,6 +131,7 @@ def test_bad_calls_name_their_cause_and_keep_the_index(shop, tmp_path, monkeypat
     assert "call cortex_ingest_code first" in shop.error("detect_cycles", project="other")
     assert "broken.py is not indexed: syntax error" in shop.error("code_tests", target="broken.py")
     assert shop.error("get_blast_radius", target="nothing").startswith("not_found")
+    assert "is named 'nothing'" in shop.error("code_tests", target="nothing")
     assert "not a regular expression" in shop.error("get_code_symbols", query="(", is_regex=True)
     assert "simplify it" in shop.error("get_code_symbols", query="((.*)*)*!", is_regex=True)
     assert shop.get_code_symbols(kind="module")["total"] == 11

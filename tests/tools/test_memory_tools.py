@@ -93,6 +93,34 @@ def test_each_search_mode(tools):
     assert "stemmed words" in tools.search(query="retry", mode="semantic")["matched"]
 
 
+def test_punctuation_parts_words_but_not_names(local):
+    local.note("Cache", "the redis cache expires hourly, see cache_key.py")
+    local.note("Other", "py key cache")
+    for query in ("redis,hourly", "hourly/redis", "redis-hourly", "(redis);hourly.", "cache_key.py"):
+        assert titles(local.search(query=query, mode="direct")["results"]) == ["Cache"]
+    assert local.search(query="redis,zebra", mode="direct")["results"] == []
+
+
+def test_a_word_is_found_inside_a_sentence_with_no_spaces(local):
+    local.note("Inside", "東京のキャッシュは毎時更新されます。 Retries")
+    local.note("Alone", "キャッシュ")
+    local.note("Elsewhere", "大阪のキャッシュ", project="blog")
+
+    def found(query):
+        return titles(local.search(query=query, mode="direct", project="default")["results"])
+
+    assert found("キャッシュ") == ["Alone", "Inside"]
+    assert found("更新、東京") == found("更新 retry") == ["Inside"]
+    assert found("更新 大阪") == found("更新 zebra") == []
+
+
+def test_a_query_with_no_project_gets_the_rules_of_all():
+    with in_process("server") as tools:
+        tools.save_rule(title="No floats", content="Use cents.", project="shop")
+        context = tools.resolve_query(query="cents")["project_context"]
+    assert (context["project"], titles(context["rules"])) == ("", ["No floats"])
+
+
 def test_search_gives_at_most_50_previews_around_the_match(local):
     for number in range(51):
         local.note(f"Note {number}", "x " * 1000 + "zebra" + " y" * 1000)

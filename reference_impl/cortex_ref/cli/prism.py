@@ -69,7 +69,11 @@ def tool_arguments(text: str) -> Any:
         arguments = json.loads(sys.stdin.buffer.read() if text == "-" else text)
     except (ValueError, RecursionError) as error:
         raise Invalid(f"the arguments are not JSON: {error}") from None
-    if len(json.dumps(arguments)) > MOST_BYTES:
+    try:
+        size = len(json.dumps(arguments, allow_nan=False))
+    except ValueError:
+        raise Invalid("the arguments hold NaN or Infinity, which JSON does not have") from None
+    if size > MOST_BYTES:
         raise Invalid(f"the arguments are longer than {MOST_BYTES >> 20} MiB")
     return arguments
 

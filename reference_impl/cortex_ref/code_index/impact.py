@@ -102,4 +102,4 @@ def _symbols_named(index: CodeIndex, target: str) -> list[str]:
         if ends_path(file, path or target, index.root):
             raise NotFound(f"{file} is not indexed: {reason}")
     missing = f" Not indexed: {', '.join(list(index.skipped)[:10])}." if index.skipped else ""
-    raise NotFound(f"No indexed file, module or symbol is named as target says.{missing}")
+    raise NotFound(f"No indexed file, module or symbol is named {target[:200]!r}.{missing}")

@@ -1,6 +1,9 @@
 """Full-text search, in which the query is words and never FTS5 syntax."""
 
+import json
 import re
+import unicodedata
+from itertools import groupby
 
 from cortex_ref.memory.database import Database
 from cortex_ref.memory.fields import Record
@@ -9,10 +12,22 @@ from cortex_ref.memory.observations import Filter, from_row
 WINDOW_BYTES = 1200
 LEAD_CHARACTERS = 100
 COMMON_MATCHES = 2000
+_JOINERS = "._'\u2019"
+# Thai, Lao, Burmese, Khmer, kana and Han: with no spaces, the index takes a whole clause for one word.
+_UNSPACED = re.compile(
+    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\uff66-\uff9f"
+    "\U00020000-\U0003ffff]"
+)
 
 
 def words_of(query: str) -> list[str]:
-    return [word for word in query.replace("\0", " ").split() if any(map(str.isalnum, word))]
+    """Punctuation parts words, except within a name or a number, such as `cart.py`, `snake_case` or `1.5`."""
+    runs = ("".join(letters) for parts, letters in groupby(query, _parts_words) if not parts)
+    return [word.strip(_JOINERS) for word in runs if any(map(str.isalnum, word))]
+
+
+def _parts_words(character: str) -> bool:
+    return character not in _JOINERS and unicodedata.category(character)[0] not in "LMN"
 
 
 def matching(database: Database, query: str, only: Filter, limit: int) -> list[Record]:
@@ -20,6 +35,8 @@ def matching(database: Database, query: str, only: Filter, limit: int) -> list[R
     words = words_of(query)
     if not words:
         return []
+    if any(map(_UNSPACED.search, words)):
+        return [as_result(from_row(row), words) for row in _holding(database, words, only, limit)]
     every = _phrases(words, "AND")
     telling = _phrases(_telling(database, words), "AND")
     rows = _ranked(database, telling, only, limit, within=every if telling != every else None)
@@ -36,8 +53,27 @@ def matching_any(database: Database, query: str, only: Filter, limit: int) -> li
     return [as_result(from_row(row), words) for row in rows]
 
 
+def _holding(database: Database, words: list[str], only: Filter, limit: int) -> list[Record]:
+    """What the index finds, and then the newest that hold each unspaced word inside a longer one."""
+    rows = _ranked(database, _phrases(words, "AND"), only, limit)
+    condition, values = only.sql()
+    if spaced := [word for word in words if not _UNSPACED.search(word)]:
+        condition += " AND id IN (SELECT rowid FROM observations_fts WHERE observations_fts MATCH ?)"
+        values.append(_phrases(spaced, "AND"))
+    inside = database.rows(
+        f"""SELECT * FROM observations WHERE {condition} AND NOT EXISTS (
+                SELECT 1 FROM json_each(?) WHERE NOT instr(title, value) AND NOT instr(content, value))
+            ORDER BY id DESC LIMIT ?""",
+        *values,
+        json.dumps(list(filter(_UNSPACED.search, words)), ensure_ascii=False),
+        limit,
+    )
+    found = {row["id"] for row in rows}
+    return [*rows, *(row for row in inside if row["id"] not in found)][:limit]
+
+
 def _phrases(words: list[str], operator: str) -> str:
-    return f" {operator} ".join('"' + word.replace('"', '""') + '"' for word in words)
+    return f" {operator} ".join(f'"{word}"' for word in words)
 
 
 def _telling(database: Database, words: list[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """The conversation with one server, through the SDK's client."""
 
+import json
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
@@ -8,6 +9,7 @@ from typing import Any
 from mcp import Client, MCPError
 from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 from mcp.types import PARSE_ERROR, Implementation
+from pydantic import ValidationError
 
 from cortex_ref.memory.errors import NotFound
 from cortex_ref.prism.cap import Json, capped, start_of
@@ -46,6 +48,10 @@ class Session:
         result: Json = {"content": [*map(_as_json, answer.content)], "isError": answer.is_error}
         if answer.structured_content is not None:
             result["structuredContent"] = answer.structured_content
+        try:
+            json.dumps(result, allow_nan=False)
+        except ValueError:
+            raise ValueError("it holds NaN or Infinity, which JSON does not have") from None
         return capped(result, self._most_output_bytes)
 
 
@@ -80,6 +86,8 @@ def explain(error: BaseException) -> tuple[str, str]:
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
     said = start_of(str(error), 2000) or type(error).__name__
+    if isinstance(error, ValidationError):
+        said = start_of(_first_fault(error), 300)
     if isinstance(error, SessionNotFoundError):
         return "session-lost", "no longer knows its session"
     if isinstance(error, MCPError) and error.code == PARSE_ERROR:  # the SDK's word for a reply that broke off
@@ -89,6 +97,19 @@ def explain(error: BaseException) -> tuple[str, str]:
     if isinstance(error, ValueError | RuntimeError):
         return "protocol", f"gave an answer that is not valid: {said}"
     return "unreachable", f"cannot be reached: {said}"
+
+
+def _first_fault(error: ValidationError) -> str:
+    """A block is tried as each kind of content. Only the kind that its `type` names is of interest."""
+    faults = error.errors()
+    other_kinds = {
+        f["loc"][:-1] for f in faults if f["loc"][-1:] == ("type",) and f["type"] == "literal_error"
+    }
+    meant = (f for f in faults if not any(f["loc"][: len(kind)] == kind for kind in other_kinds))
+    if not (fault := next(meant, None)):
+        return f"{faults[0]['input']!r} is no known `type`"
+    place = ".".join(str(step) for step in fault["loc"] if not str(step)[:1].isupper())
+    return f"`{place or 'result'}`: {fault['msg']}"
 
 
 def _as_json(model: Any) -> Json:

@@ -4,7 +4,6 @@ from cortex_ref.memory import Store
 from cortex_ref.memory.fields import Record, required_text
 from cortex_ref.memory.observations import Filter
 from cortex_ref.memory.search import words_of
-from cortex_ref.memory.sessions import DEFAULT_PROJECT
 from cortex_ref.tools.declare import ANY_PROJECT, ONE_PROJECT, Setting, text, tool
 from cortex_ref.tools.finding import LIMIT, QUERY, matches
 from cortex_ref.tools.reading import preview
@@ -60,7 +59,7 @@ def resolve_query(setting: Setting, given: Record) -> Record:
         "database": "sqlite",
         "query": query,
         "project": project,
-        "project_context": _project_context(store, project or DEFAULT_PROJECT),
+        "project_context": _project_context(store, project),
         "matched": matched,
         "total_matches": len(found),
         "observations": [preview(store, each, words_of(query)) for each in found],

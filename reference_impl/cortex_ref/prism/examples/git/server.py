@@ -47,6 +47,8 @@ async def git(path: str, command: str, *options: str) -> str:
         raise ToolError(f"Repository not found at path: {path}")
     argv = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", command, *options]
     done = await anyio.run_process(argv, cwd=folder, check=False)
+    if b"not a git repository" in done.stderr and (folder / ".git").is_file():
+        raise ToolError("For a linked worktree or submodule, GIT_WORKSPACE must hold the main repository too")
     if done.returncode:
         raise ToolError(done.stderr.decode(errors="replace").strip())
     return done.stdout.decode(errors="replace")
