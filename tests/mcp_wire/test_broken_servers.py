@@ -1,10 +1,10 @@
 """Every contract catches its broken servers, and no contract faults their twins."""
 
 import sys
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from ahead import ahead
 from hookproof import check
 from hookproof_contracts.mcp_wire import SUITE
 from hookproof_fixtures.broken import examples
@@ -22,13 +22,13 @@ def results_of(report, example):
 
 
 def side_by_side(folders, isolation, *, fixed):
-    """Most of a broken server's time goes in waiting for it."""
+    base = folders.mktemp("mcp")
 
-    def checked(root):
+    def checked(example):
+        root = example.write(base / str(DECLARED.index(example)), fixed=fixed)
         return root, check([root], suites=["mcp"], isolation=isolation)
 
-    with ThreadPoolExecutor(4) as pool:
-        yield {label(e): pool.submit(checked, e.write(folders.mktemp("mcp"), fixed=fixed)) for e in DECLARED}
+    return ahead(DECLARED, checked, 3 if fixed else 6)
 
 
 @pytest.fixture(scope="module", params=ISOLATIONS)
@@ -47,7 +47,7 @@ def test_every_contract_has_an_example():
 
 @pytest.mark.parametrize("example", DECLARED, ids=label)
 def test_the_broken_server_is_caught(example, broken_reports):
-    root, broken = broken_reports[label(example)].result()
+    root, broken = broken_reports(example)
 
     found = [result for result in results_of(broken, example) if result.status == example.status]
     assert found, problems(broken)
@@ -60,7 +60,7 @@ def test_the_broken_server_is_caught(example, broken_reports):
 
 @pytest.mark.parametrize("example", DECLARED, ids=label)
 def test_the_twin_passes_everything(example, twin_reports):
-    _, twin = twin_reports[label(example)].result()
+    _, twin = twin_reports(example)
 
     assert problems(twin) == []
     assert {result.status for result in results_of(twin, example)} == {example.twin}

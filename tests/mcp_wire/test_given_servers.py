@@ -135,12 +135,73 @@ Server().run()
     assert (result.contract, result.status, result.line) == ("mcp.tools.call", "fail", 5)
 
 
+@pytest.mark.parametrize(
+    ("error", "status"),
+    [
+        ("There is no such note", "skip"),
+        ("name 'hookproof' is not defined", "skip"),
+        ("TypeError: notes.fetch is not a function", "warn"),
+    ],
+)
+def test_a_tool_that_only_refuses_does_not_pass(error, status, fake_server):
+    schema = {"type": "object", "properties": {"sum": {"type": "string"}}, "required": ["sum"]}
+    argv = fake_server(
+        {"tools": [{**TOOLS[0], "inputSchema": schema, "reply": {"text": error, "isError": True}}]}
+    )
+    [result] = results(check(mcp=[shlex.join(argv)]), "mcp.tools.call")
+    assert (result.status, error in result.message) == (status, True)
+
+
+@pytest.mark.parametrize(
+    ("work", "found"),
+    [
+        ("threading.Timer(600, print).start()", [("mcp.exit.eof", "warn")]),
+        ("switch()", []),
+    ],
+    ids=["a timeout that is never cleared", "a switch for background work"],
+)
+def test_what_a_tool_leaves_behind(work, found, here):
+    main = f"""import threading, sound
+timers = []
+def switch():
+    timers.pop().cancel() if timers else (timers.append(threading.Timer(600, print)), timers[0].start())
+class Server(sound.Server):
+    def count(self, arguments):
+        {work}
+        return super().count(arguments)
+Server().run()
+"""
+    write_files(here, {"main.py": main, "sound.py": SOUND})
+    said = [(result.contract, result.status) for result in problems(check(mcp=["python3 main.py"]))]
+    assert said == found
+
+
+def test_a_tool_that_ends_the_server_some_requests_later_is_the_one_to_blame(here):
+    main = """import sys, sound
+class Server(sound.Server):
+    is_stopping = False
+    def count(self, arguments):
+        self.is_stopping = True
+        return super().count(arguments)
+    def ping(self, params):
+        return sys.exit() if self.is_stopping else {}
+Server().run()
+"""
+    write_files(here, {"main.py": main, "sound.py": SOUND})
+    [result] = problems(check(mcp=["python3 main.py"]))
+    assert (result.contract, result.status) == ("mcp.tools.call", "warn")
+
+
 def test_a_slow_start_is_waited_for_and_a_busy_one_beyond_its_limit(fake_server, here):
-    argv = fake_server({"tools": TOOLS, "faults": {"delay": 1.5, "stderr_flood": 50_000_000}})
+    argv = fake_server({"tools": TOOLS, "faults": {"delay": 1.1, "stderr_flood": 5_000_000}})
     assert problems(check(mcp=[shlex.join(argv)])) == []
-    busy = "import sound, time\nend = time.monotonic() + 2.5\nwhile time.monotonic() < end: pass\n"
+    # Only the first start is unbuffered, and one slow start is enough.
+    busy = """import os, sound, time
+end = time.monotonic() + 1.5
+while "PYTHONUNBUFFERED" in os.environ and time.monotonic() < end: pass
+"""
     files = {"main.py": busy + "sound.Server().run()", "sound.py": SOUND}
-    write_files(here, {**files, "hookproof.toml": "[mcp]\nstart_limit = 2\n"})
+    write_files(here, {**files, "hookproof.toml": "[mcp]\nstart_limit = 1.2\n"})
     assert check(mcp=["python3 main.py"], only=["mcp.start"], isolation="portable").counts == {"pass": 1}
 
 

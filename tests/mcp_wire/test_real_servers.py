@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
-from hookproof import check
-from support import needs_namespace, problems, write_files
+from ahead import ahead
+from support import hookproof, needs_namespace, write_files
 
 pytestmark = needs_namespace
 
@@ -46,6 +46,20 @@ while server.poll() is None and socket.socket().connect_ex(("127.0.0.1", urlspli
     time.sleep(0.05)
 sys.exit(subprocess.run([sys.executable, "-m", "hookproof", "check", "-v", "--mcp", url]).returncode)
 """
+COMMANDS = [
+    "npx mcp-server-everything",
+    "node_modules/.bin/mcp-server-memory",
+    "node_modules/.bin/mcp-server-filesystem .",
+    "v1/bin/python server.py",
+]
+ON_HTTP = [
+    ("3001/mcp", ["node_modules/.bin/mcp-server-everything", "streamableHttp"]),
+    ("3001/sse", ["node_modules/.bin/mcp-server-everything", "sse"]),
+    ("8000/mcp", ["v1/bin/python", "server.py", "streamable-http"]),
+    ("8000/sse", ["v1/bin/python", "server.py", "sse"]),
+    ("8000/mcp", [sys.executable, "server.py", "streamable-http"]),
+    ("8000/sse", [sys.executable, "server.py", "sse"]),
+]
 
 
 @pytest.fixture(scope="module")
@@ -56,55 +70,53 @@ def folder(tmp_path_factory):
 @pytest.fixture(scope="module")
 def installed(folder):
     packages = [f"@modelcontextprotocol/server-{name}" for name in ("everything", "memory", "filesystem")]
-    subprocess.run(["npm", "install", "--ignore-scripts", "--silent", *packages], cwd=folder, check=True)
-    subprocess.run([sys.executable, "-m", "venv", folder / "v1"], check=True)
-    subprocess.run([folder / "v1/bin/pip", "install", "-q", "mcp>=1.30,<2"], check=True)
+    options = ["--ignore-scripts", "--silent", "--no-audit", "--no-fund", "--prefer-offline"]
+    with subprocess.Popen(["npm", "install", *options, *packages], cwd=folder) as npm:
+        subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder / "v1"], check=True)
+        pip = [sys.executable, "-m", "pip", "--python", folder / "v1/bin/python"]
+        subprocess.run([*pip, "install", "-q", "mcp>=1.30,<2"], check=True)
+    assert npm.returncode == 0
     return folder
 
 
-def passes(command):
-    report = check(mcp=[command])
-    assert problems(report) == []
-    passed = {result.contract for result in report.targets[0].results if result.status == "pass"}
-    assert {"mcp.tools.call", "mcp.tools.output", "mcp.exit.eof", "mcp.exit.sigterm"} <= passed
+def over_stdio(command, folder):
+    return hookproof("check", "-v", "--strict", "--mcp", command, cwd=folder)
 
 
-def test_the_python_sdk(folder, monkeypatch):
-    monkeypatch.chdir(folder)
-    passes(shlex.join([sys.executable, "server.py"]))
-
-
-@pytest.mark.installs
-@pytest.mark.parametrize(
-    "command",
-    [
-        "v1/bin/python server.py",
-        "npx mcp-server-everything",
-        "node_modules/.bin/mcp-server-memory",
-        "node_modules/.bin/mcp-server-filesystem .",
-    ],
-)
-def test_over_stdio(command, installed, monkeypatch):
-    monkeypatch.chdir(installed)
-    passes(command)
-
-
-@pytest.mark.installs
-@pytest.mark.parametrize(
-    ("place", "argv"),
-    [
-        ("3001/mcp", ["node_modules/.bin/mcp-server-everything", "streamableHttp"]),
-        ("3001/sse", ["node_modules/.bin/mcp-server-everything", "sse"]),
-        ("8000/mcp", ["v1/bin/python", "server.py", "streamable-http"]),
-        ("8000/sse", ["v1/bin/python", "server.py", "sse"]),
-        ("8000/mcp", [sys.executable, "server.py", "streamable-http"]),
-        ("8000/sse", [sys.executable, "server.py", "sse"]),
-    ],
-)
-def test_over_http(place, argv, installed):
+def over_http(place, argv, folder):
     private = ["bwrap", "--unshare-net", "--unshare-pid", "--die-with-parent", "--ro-bind", "/", "/"]
-    private += ["--dev", "/dev", "--bind", installed, installed]
-    env = {"PATH": os.environ["PATH"], "HOME": str(installed), "TMPDIR": str(installed)}
+    private += ["--dev", "/dev", "--bind", folder, folder]
+    env = {"PATH": os.environ["PATH"], "HOME": str(folder), "TMPDIR": str(folder)}
     script = [sys.executable, "-c", OVER_HTTP, f"http://127.0.0.1:{place}", *argv]
-    done = subprocess.run([*private, *script], cwd=installed, env=env, capture_output=True, text=True)
+    return subprocess.run([*private, *script], cwd=folder, env=env, capture_output=True, text=True)
+
+
+@pytest.fixture(scope="module")
+def checked(installed):
+    def run(case):
+        return over_stdio(case, installed) if case in COMMANDS else over_http(*case, installed)
+
+    yield from ahead([*COMMANDS, *ON_HTTP], run, 3)
+
+
+def assert_passes(done):
+    assert done.returncode == 0, done.stdout + done.stderr
+    for contract in ("tools.call", "tools.output", "wire.lines", "wire.ping", "exit.eof", "exit.sigterm"):
+        assert f"PASS mcp.{contract}" in done.stdout
+
+
+def test_the_python_sdk(folder):
+    assert_passes(over_stdio(shlex.join([sys.executable, "server.py"]), folder))
+
+
+@pytest.mark.installs
+@pytest.mark.parametrize("command", COMMANDS)
+def test_over_stdio(command, checked):
+    assert_passes(checked(command))
+
+
+@pytest.mark.installs
+@pytest.mark.parametrize("case", ON_HTTP, ids=lambda case: f"{case[1][0].split('/')[0] or 'v2'} {case[0]}")
+def test_over_http(case, checked):
+    done = checked(case)
     assert (done.returncode, "PASS mcp.errors.tool" in done.stdout) == (0, True), done.stdout + done.stderr

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import cortex_ref
+from ahead import ahead
 from hookproof import check
 from hookproof_contracts.prism import MANAGER_SUITE
 from hookproof_fixtures.broken import examples
@@ -22,16 +23,26 @@ def test_the_reference_is_the_twin_of_every_mutant_and_passes():
     assert report.counts == {"pass": len(MANAGER_SUITE.load())}
 
 
+@pytest.fixture(scope="module")
+def report_on(tmp_path_factory):
+    base = tmp_path_factory.mktemp("mutants")
+
+    def checked(mutant):
+        root = base / mutant.contract
+        shutil.copytree(Path(cortex_ref.__file__).parent, root / "cortex_ref")
+        for name, sound in mutant.contents(fixed=True).items():
+            text = (root / name).read_text()
+            assert text.count(sound) == 1
+            (root / name).write_text(text.replace(sound, mutant.files[name]))
+        return check([root], suites=["prism-manager"], only=[mutant.contract])
+
+    yield from ahead(MUTANTS, checked, 3)
+
+
 @needs_namespace
 @pytest.mark.parametrize("mutant", MUTANTS, ids=lambda mutant: mutant.contract)
-def test_the_mutant_is_caught(mutant, tmp_path):
-    shutil.copytree(Path(cortex_ref.__file__).parent, tmp_path / "cortex_ref")
-    for name, sound in mutant.contents(fixed=True).items():
-        text = (tmp_path / name).read_text()
-        assert text.count(sound) == 1
-        (tmp_path / name).write_text(text.replace(sound, mutant.files[name]))
-
-    [found] = problems(check([tmp_path], suites=["prism-manager"], only=[mutant.contract]))
+def test_the_mutant_is_caught(mutant, report_on):
+    [found] = problems(report_on(mutant))
 
     assert found.status == "fail" and found.fix and "--suite prism-manager" in found.rerun
     assert "Traceback" not in found.message and "supervisor ended" not in found.message

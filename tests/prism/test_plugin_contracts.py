@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import cortex_ref.prism
+from ahead import ahead
 from hookproof import UsageError, check
 from hookproof.fakes import mcp as fake
 from hookproof_contracts.prism import SUITE
@@ -30,18 +31,25 @@ def test_every_contract_has_an_example():
     assert {c.id for c in SUITE.load() if c.id.startswith("prism.")} == {e.contract for e in EXAMPLES}
 
 
+@pytest.fixture(scope="module")
+def reports_on(tmp_path_factory):
+    base = tmp_path_factory.mktemp("plugins")
+
+    def checked(example):
+        # For root, one bubblewrap does not work inside another.
+        isolation = "portable" if example.contract == "prism.plugin.confined" else "namespace"
+        folder = base / str(EXAMPLES.index(example))
+        root, twin = (example.write(folder / str(fixed), fixed=fixed) for fixed in (False, True))
+        broken = check([root], only=[example.contract], isolation=isolation)
+        return root, broken, check([twin], only=["prism.manifest.*", example.contract], isolation=isolation)
+
+    yield from ahead(EXAMPLES, checked, 3)
+
+
 @needs_namespace
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda e: f"{e.contract}: {e.name}")
-def test_the_broken_plugin_is_caught_and_its_twin_passes(example, tmp_path):
-    # For root, one bubblewrap does not work inside another.
-    isolation = "portable" if example.contract == "prism.plugin.confined" else "namespace"
-    root = example.write(tmp_path / "broken", fixed=False)
-    broken = check([root], only=[example.contract], isolation=isolation)
-    twin = check(
-        [example.write(tmp_path / "twin", fixed=True)],
-        only=["prism.manifest.*", example.contract],
-        isolation=isolation,
-    )
+def test_the_broken_plugin_is_caught_and_its_twin_passes(example, reports_on):
+    root, broken, twin = reports_on(example)
 
     [found] = problems(broken)
     assert found.status == example.status and found.fix and found.rerun
@@ -50,10 +58,15 @@ def test_the_broken_plugin_is_caught_and_its_twin_passes(example, tmp_path):
 
 
 @needs_namespace
-@pytest.mark.parametrize("name", ["git", "weather"])
-def test_the_examples_pass_the_wire_contracts_with_no_warning(name):
-    report = check([Path(cortex_ref.prism.__file__).with_name("examples") / name], only=["mcp.*"])
-    assert problems(report) == [] and statuses(report, "mcp.tools.call") == {"pass"}
+def test_the_examples_pass_the_wire_contracts_with_no_warning():
+    folder = Path(cortex_ref.prism.__file__).with_name("examples")
+    report = check([folder / "git", folder / "weather"], only=["mcp.*"])
+
+    assert problems(report) == []
+    for target in report.targets:
+        status_of = {result.contract: result.status for result in target.results}
+        # With no workspace and no service, each refuses its calls. test_permissions.py gives them both.
+        assert (status_of["mcp.errors.arguments"], status_of["mcp.tools.call"]) == ("pass", "skip")
 
 
 def test_a_wire_fault_is_found_in_the_servers_own_file(tmp_path):

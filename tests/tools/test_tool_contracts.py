@@ -37,10 +37,11 @@ def folder(tmp_path, monkeypatch):
     return Path.cwd()
 
 
-def mutant(folder, file, old, new):
-    path = shutil.copytree(cortex_ref.__path__[0], folder / "cortex_ref") / file
-    assert old in path.read_text()
-    path.write_text(path.read_text().replace(old, new))
+def mutant(folder, *changes):
+    copy = shutil.copytree(cortex_ref.__path__[0], folder / "cortex_ref")
+    for file, old, new in changes:
+        assert old in (copy / file).read_text()
+        (copy / file).write_text((copy / file).read_text().replace(old, new))
     script = f"#!{sys.executable}\nfrom cortex_ref.cli import main\nraise SystemExit(main())\n"
     return write_files(folder, {"cortex": script}) / "cortex"
 
@@ -50,21 +51,24 @@ def test_the_reference_passes_and_every_contract_has_a_mutant():
     assert [f"cortex.tools.{name}" for name, *_ in sorted(MUTANTS)] == sorted(c.id for c in SUITE.load())
 
 
-@pytest.mark.parametrize(("name", "file", "old", "new", "said"), MUTANTS, ids=[each[0] for each in MUTANTS])
-def test_each_mutant_is_caught(folder, monkeypatch, name, file, old, new, said):
-    target, options = mutant(folder, file, old, new), {}
-    if name == "private-as-sent":
+@pytest.mark.parametrize("as_reference", [False, True])
+def test_each_mutation_is_caught(folder, monkeypatch, as_reference):
+    """Starts are costly, so faults that leave each other alone share a program."""
+    chosen = [each for each in MUTANTS if (each[0] in ("snapshot", "private-as-sent")) == as_reference]
+    target, options = mutant(folder, *(each[1:4] for each in chosen)), {}
+    if as_reference:
         monkeypatch.setattr(program, "REFERENCE_COMMAND", [str(target)])
         target, options = "cortex-ref:mcp", {"isolation": "portable"}
-    found = problems(check([target], suites=["cortex-memory"], only=[f"cortex.tools.{name}"], **options))
+    says = {f"cortex.tools.{name}": said for name, *_, said in chosen}
+    found = problems(check([target], suites=["cortex-memory"], only=list(says), **options))
 
     assert {result.status for result in found} == {"fail"} and all(result.fix for result in found)
-    assert any(said in result.message for result in found)
+    assert {result.contract for result in found if says[result.contract] in result.message} == says.keys()
 
 
 def test_a_users_program_passes_without_a_server_mode_and_touches_none_of_their_data(folder, monkeypatch):
     monkeypatch.setenv("CORTEX_DB", str(folder / "mine.db"))
-    binary = mutant(folder, "memory/settings.py", 'environment.get("CORTEX_MODE") or ', "")
+    binary = mutant(folder, ("memory/settings.py", 'environment.get("CORTEX_MODE") or ', ""))
     [target] = check([binary], suites=["cortex-memory"]).targets
     skipped = {result.message for result in target.results if result.status == "skip"}
 

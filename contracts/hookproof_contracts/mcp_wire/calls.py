@@ -8,7 +8,8 @@ from hookproof import Finding, NotExercised
 from hookproof.core.words import excerpt
 from hookproof.hosts.mcp.record import Ending, Exchange, Record, member
 from hookproof.hosts.mcp.steps import Purpose
-from hookproof_contracts.mcp_wire.causes import cause_of_no_answer, last_words, masked, outside_cause
+from hookproof_contracts.mcp_wire.causes import cause_of_no_answer, masked, outside_cause
+from hookproof_contracts.mcp_wire.crashes import SURE_BUG, bug_in, last_words, undefined_in
 from hookproof_contracts.mcp_wire.places import handling, quoted
 from hookproof_contracts.mcp_wire.schemas import schema_flaw
 from hookproof_contracts.mcp_wire.shapes import TOOL_RESULT, complaints
@@ -44,8 +45,15 @@ def call(subject: Subject) -> Iterator[Finding]:
             finding, name = _aftermath(subject, record, exchange)
             by_tool.setdefault(name, finding)
     yield from by_tool.values()
+    has_succeeded = any(exchange.result is not None and not exchange.is_refused for _, exchange in calls)
+    if calls and not by_tool and not has_succeeded:
+        first = calls[0][1]
+        said = f": {shown(masked(first.text, calls[0][0]))}" if first.text else ""
+        message = f"gave no call a result, so none is judged. The first was {call_shown(first)}{said}."
+        fix = "give it what it needs under [mcp.env] in hookproof.toml, or put `examples` in the schema"
+        yield subject.finding(message, fix, *handling(first.params["name"]), status="skip")
     if left := [name for name in tools if all(exchange.params["name"] != name for _, exchange in calls)]:
-        if calls and not by_tool:
+        if has_succeeded and not by_tool:
             yield Finding(f"{subject.title} answered {len(tools) - len(left)} of its tools.", status="pass")
         if any(subject.probe.may_call(tools[name]) for name in left):
             why, fix = "a limit on tools, output or failed calls was reached", "mend the other findings first"
@@ -72,9 +80,22 @@ def _faults(subject: Subject, record: Record, exchange: Exchange) -> Iterator[Fi
         yield subject.finding(
             message, "handle it in `tools/call`, or take it off the list", *near, status="warn"
         )
+    elif exchange.is_refused and (bug := _bug_behind(subject, exchange)):
+        message = f"answers {called} with an error that reads like a bug: {excerpt(masked(bug, record))}"
+        place = subject.places.of_error(exchange.stderr, record) or subject.places.of_pattern(*near)
+        fix = "mend the tool; if the input is at fault, say in the error what is wrong with it"
+        yield subject.finding_at(place, message, fix, None if SURE_BUG.search(bug) else "warn")
     elif _is_complete(exchange) and (wrong := _malformed(record, exchange)):
         message = f"answers {called} with a result that clients refuse: {wrong}."
         yield subject.finding(message, 'return {"content": [{"type": "text", "text": "..."}]}', *near)
+
+
+def _bug_behind(subject: Subject, refused: Exchange) -> str:
+    """An SDK may keep the cause from the client, and log it."""
+    bug = bug_in(refused.text) or bug_in(last_words(refused.stderr))
+    # A tool that evaluates its input says the same of a made-up word.
+    is_of_input = any(word in shown(refused.params["arguments"], 10_000) for word in undefined_in(bug))
+    return "" if not bug or is_of_input or cause_of_no_answer(subject.server, refused) else bug
 
 
 def _aftermath(subject: Subject, record: Record, after: Exchange) -> tuple[Finding, str]:

@@ -14,6 +14,8 @@ from hookproof.core.words import excerpt
 from hookproof.hosts.mcp.given import TOKEN_VARIABLE
 from hookproof.hosts.mcp.record import Exchange, Record
 from hookproof.hosts.mcp.server import Server
+from hookproof_contracts.mcp_wire.crashes import last_words
+from hookproof_contracts.mcp_wire.needs import asked_for, needed_to_start
 
 _NO_PROGRAM = re.compile(
     r"^cannot start (.+): No such file|(?:^|: )(?:exec: )?([\w.+-]+): (?:command )?not found$"
@@ -32,17 +34,12 @@ _SANDBOXED = re.compile(
     r"|Read-only file system|readonly database|EADDRINUSE|Address already in use"
     r"|All connection attempts failed"
 )
-_VARIABLE = re.compile(r"\b(?!ERR_|CLAUDE_PLUGIN)[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b")
-_IS_WANTED = re.compile(
-    r"KeyError|\benv|(not|n't|be) (set|provided|configured)|unset|required|missing"
-    r"|please (set|provide)|unbound|validation error",
-    re.I,
-)
-_SECRET = re.compile(
-    r"api.?key|(?<!unexpected )\btoken\b|credentials?|password|validation errors? for \w*Settings", re.I
-)
 _FETCHERS = ("npx", "uvx", "bunx", "pipx", "pnpx")
 _SUPPLY = "give it a made-up value under [mcp.env] in hookproof.toml"
+_SUPPLY_ANY = (
+    "give it made-up variables under [mcp.env] in hookproof.toml; its home folder is empty, "
+    "so point it to any file that it needs"
+)
 
 
 @dataclass(frozen=True)
@@ -56,15 +53,6 @@ def masked(text: str, record: Record) -> str:
     """Without the scratch paths, which differ from run to run."""
     text = text.replace(f"{record.world}/files/", "/")
     return text.replace(f"{record.install}/", "").replace(str(record.world), "<scratch>")
-
-
-def last_words(stderr: str) -> str:
-    """The line that says what went wrong."""
-    lines = [line.strip(" |+") for line in stderr.splitlines() if re.search(r"\w", line)]
-    errors = [
-        line for line in lines if re.match(r"[\w.]*(Error|Exception)\b[^(]*:|panic|(?i:error|fatal)\b", line)
-    ]
-    return excerpt(errors[-1 if "Traceback" in stderr else 0] if errors else "".join(lines[-1:]), 240)
 
 
 def outside_cause(hosts: Sequence[str], stderr: str) -> Cause | None:
@@ -81,7 +69,7 @@ def cause_of_no_answer(server: Server, exchange: Exchange) -> Cause | None:
     said = f"{exchange.stderr}\n{exchange.text}"
     if outside := outside_cause(exchange.outside_hosts, said):
         return outside
-    if what := _asked_for(server, said):
+    if what := asked_for(server, said):
         return Cause(f"needs {what}, so it is not judged.", _SUPPLY, "skip")
     return _held_back_by_sandbox(said) if re.search("EROFS|Read-only file system", said) else None
 
@@ -166,30 +154,17 @@ def _missing_package(server: Server, said: str) -> Cause | None:
     return None
 
 
-def _asked_for(server: Server, said: str) -> str | None:
-    """The variable or credential that the server says it lacks."""
-    # A traceback's indented lines quote code, and so do very long ones.
-    lines = (line for line in said.splitlines() if not (line.startswith("  ") and "Traceback" in said))
-    asking = [line for line in lines if len(line) < 400 and _IS_WANTED.search(line)]
-    supplied = {
-        *server.config.env,
-        *(name for name, value in server.env.items() if value and "${" not in value),
-    }
-    if names := [name for line in asking for name in _VARIABLE.findall(line)]:
-        return next((f"`{name}`" for name in names if name not in supplied), None)
-    return "a credential" if any(map(_SECRET.search, asking)) else None
-
-
 def _missing_setting(server: Server, record: Record, said: str) -> Cause | None:
     said += "".join(f"\n{exchange.text}" for exchange in record.exchanges)
     is_broken_anyway = "SyntaxError" in said or (_NO_FILE.search(said) and "${" not in said)
     unset = f"`{server.unset[0]}`" if server.unset and not is_broken_anyway else None
-    if not (what := _asked_for(server, said) or unset):
+    if not (what := needed_to_start(server, said, record.exit) or unset):
         return None
     message = f"did not start without {what}, so it is not judged: {last_words(said) or 'it says nothing'}"
+    fix = _SUPPLY if what.startswith("`") else _SUPPLY_ANY
     if server.is_declared:
-        return Cause(message, _SUPPLY, "skip")
-    return Cause(message, f"put NAME=VALUE before the command, or {_SUPPLY}", "blocked")
+        return Cause(message, fix, "skip")
+    return Cause(message, f"put NAME=VALUE before the command, or {fix}", "blocked")
 
 
 def _held_back_by_sandbox(said: str) -> Cause | None:

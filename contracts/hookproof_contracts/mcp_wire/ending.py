@@ -7,6 +7,7 @@ from hookproof.core.results import Status
 from hookproof.core.words import excerpt
 from hookproof.hosts.mcp.line import LARGEST_MESSAGE, MIB, MOST_BYTES
 from hookproof.hosts.mcp.record import Ending, Record, Shutdown
+from hookproof.hosts.mcp.steps import Purpose
 from hookproof.sandbox.supervise import PROCESS_LIMIT
 from hookproof_contracts.mcp_wire.causes import masked
 from hookproof_contracts.mcp_wire.places import handling
@@ -16,6 +17,8 @@ from hookproof_contracts.mcp_wire.suite import contract, specified
 _SOURCE = specified("stdio: shutdown", "no-shutdown")
 _SPAWNS = r"\b(Popen|spawn|fork|execFile|Process)\(|\b(nohup|setsid)\b|(?m:(?<![&>])&\s*$)"
 _LINGERS = r"\bsetInterval\(|\bThread\(|\.listen\(|while True|\bsleep\b"
+_ENDLESS = r"\b(setInterval|Thread|Worker|watch|watchFile|listen)\("
+_TIMEOUT = r"\b(setTimeout|Timer)\("
 
 
 def _shutdowns(subject: Subject, *, signalled: bool) -> list[tuple[Record, Shutdown]]:
@@ -35,14 +38,31 @@ def _leftovers(subject: Subject, record: Record, shutdown: Shutdown, occasion: s
     return subject.finding(message, "end its children before it exits", _SPAWNS, status=status)
 
 
+def _kept_alive_by_use(subject: Subject, record: Record) -> Finding:
+    called = ", ".join(dict.fromkeys(f"`{call.params['name']}`" for call in record.made_for(Purpose.CALL)))
+    message = (
+        f"goes on running when its input ends after calls to {excerpt(called, 120)}, so it outlives a client "
+        "that is killed. Unused, it exits."
+    )
+    fix = "exit when stdin reaches its end, or `unref()` the timer, or make the thread a daemon"
+    # A timeout that was never cleared holds it for a while only.
+    may_pass = subject.places.find(_TIMEOUT) and not subject.places.find(_ENDLESS)
+    return subject.finding(message, fix, _ENDLESS, _TIMEOUT, _LINGERS, status="warn" if may_pass else None)
+
+
 @contract("mcp.exit.eof", "The whole process tree exits at the end of its input.", source=_SOURCE)
 @each_server
 def end_of_input(subject: Subject) -> Iterator[Finding]:
-    for record, shutdown in _shutdowns(subject, signalled=False):
+    shutdowns = _shutdowns(subject, signalled=False)
+    leaves_when_unused = any(shutdown.exited and not record.exchanges for record, shutdown in shutdowns)
+    for record, shutdown in shutdowns:
         occasion = "when its input ends" + ("" if record.exchanges else " before any message")
-        if not shutdown.exited:
+        if not shutdown.exited and leaves_when_unused:
+            yield _kept_alive_by_use(subject, record)
+        elif not shutdown.exited:
             message = f"goes on running {occasion}, so it outlives a client that is killed."
             yield subject.finding(message, "exit when stdin reaches its end", _LINGERS)
+            return
         elif shutdown.survivors:
             yield _leftovers(subject, record, shutdown, occasion)
 

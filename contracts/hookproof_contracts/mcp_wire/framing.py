@@ -10,7 +10,7 @@ from hookproof.hosts.mcp.record import Json, Record, Stray
 from hookproof.hosts.mcp.rpc import same_id
 from hookproof.hosts.mcp.steps import Purpose
 from hookproof_contracts.mcp_wire.causes import masked
-from hookproof_contracts.mcp_wire.places import Place, quoted, wording
+from hookproof_contracts.mcp_wire.places import Place, handling, quoted, wording
 from hookproof_contracts.mcp_wire.study import Subject, each_server, needing, shown
 from hookproof_contracts.mcp_wire.suite import contract, specified
 
@@ -42,8 +42,10 @@ def stdout(subject: Subject) -> Iterator[Finding]:
                 "spreads a message over several lines.", fix, r"indent\s*=|null, 2|Content-Length"
             )
             return
+        if spoilt := next((stray for stray in noise if stray.flaw), None):
+            yield not_json(subject, record, spoilt)
         places: dict[Place, Stray] = {}
-        for stray in noise:
+        for stray in (stray for stray in noise if not stray.flaw):
             places.setdefault(subject.places.of_pattern(*wording(stray.text), _PRINTS), stray)
         for place, stray in places.items():
             message = (
@@ -54,6 +56,17 @@ def stdout(subject: Subject) -> Iterator[Finding]:
             )
         if noise:
             return
+
+
+def not_json(subject: Subject, record: Record, stray: Stray) -> Finding:
+    asked = stray.during.params.get("name", stray.during.method) if stray.during else None
+    what = f"answers `{asked}` with" if asked else "sends"
+    message = f"{what} a message that is not JSON, so clients drop it: {masked(excerpt(stray.flaw), record)}."
+    if stray.flaw.startswith(("NaN", "Infinity", "-Infinity")):
+        fix = "send null or a string, since JSON has no NaN or Infinity"
+        return subject.finding(message, fix, r"(?i)\b(nan|inf|infinity)\b", *handling(asked))
+    fix = "write each message with a JSON library, in UTF-8, on a line of its own"
+    return subject.finding(message, fix, *handling(asked))
 
 
 def _flaw(message: Json) -> str | None:
@@ -153,7 +166,9 @@ def ids(subject: Subject) -> Iterator[Finding]:
     fix = "copy the request's `id` unchanged: it may be 0, or a string"
     for record in subject.opened:
         for exchange in record.exchanges:
-            is_rejected = exchange.http and exchange.http.status >= 400
+            is_rejected = exchange.purpose in (Purpose.JOINED, Purpose.LONG) or (
+                exchange.http and exchange.http.status >= 400
+            )
             if (
                 exchange.response
                 and not is_rejected

@@ -56,6 +56,9 @@ class Places:
             return self._server.file, self._server.line
         return self._named(self._scripts[0].file), 1
 
+    def find(self, pattern: str) -> list[re.Match[str]]:
+        return [found for script in self._scripts for found in re.finditer(pattern, script.code)]
+
     def of_pattern(self, *patterns: str) -> Place:
         for pattern in patterns:
             for script in self._scripts:

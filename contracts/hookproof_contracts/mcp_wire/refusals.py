@@ -9,18 +9,18 @@ from hookproof.hosts.mcp.steps import Purpose
 from hookproof_contracts.mcp_wire.calls import call_shown
 from hookproof_contracts.mcp_wire.causes import cause_of_no_answer
 from hookproof_contracts.mcp_wire.places import handling, quoted
-from hookproof_contracts.mcp_wire.study import Subject, each_server, needing, shown
+from hookproof_contracts.mcp_wire.study import NOT_REACHED, Subject, each_server, needing, shown
 from hookproof_contracts.mcp_wire.suite import contract, specified
 
 _SOURCE = specified("Messages; Tools: error handling", "ordinary-input")
-_NOT_REACHED = "The conversation ended before this."
+_STOPS = r"if (not |\(!)\w*line\b"
 
 
 @contract("mcp.errors.method", "An unknown method gets a JSON-RPC error.", source=_SOURCE)
 @each_server
 def method(subject: Subject) -> Iterator[Finding]:
     fix, near = "answer any method that you do not know with the error -32601", ("-32601", r"\bmethod\b")
-    for record, exchange in subject.made_for(Purpose.METHOD, _NOT_REACHED):
+    for record, exchange in subject.made_for(Purpose.METHOD, NOT_REACHED):
         yield from subject.unanswered(record, exchange, "when it got an unknown method", fix, *near)
         if exchange.response and exchange.error is None:
             yield subject.finding(
@@ -73,10 +73,14 @@ def arguments(subject: Subject) -> Iterator[Finding]:
 @each_server
 def malformed(subject: Subject) -> Iterator[Finding]:
     fix, near = "catch the error, answer with -32700 or -32600, and read on", r"json\.loads|JSON\.parse"
-    exchanges = subject.made_for(Purpose.MALFORMED, _NOT_REACHED)
+    exchanges = subject.made_for(Purpose.MALFORMED, NOT_REACHED)
     for (record, line), (_, after) in zip(exchanges[::2], exchanges[1::2], strict=True):
         if after.response is None and after.ending != Ending.RUNAWAY:
-            yield from subject.unanswered(record, after, f"after the line `{line.method}`", fix, near)
+            if line.method:
+                yield from subject.unanswered(record, after, f"after the line `{line.method}`", fix, near)
+            else:
+                fix = "pass over an empty line; only a read that gives nothing at all is the end of input"
+                yield from subject.unanswered(record, after, "after an empty line", fix, _STOPS, near)
             return
         if line.http and not 200 <= line.http.status < 500:
             message = f"answers the body `{line.method}` with HTTP {line.http.status or 'nothing'}."

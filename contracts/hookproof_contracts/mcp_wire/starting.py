@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from hookproof import Finding, NotExercised
 from hookproof.hosts.mcp.given import url_problem
 from hookproof.hosts.mcp.record import Ending, Record
-from hookproof_contracts.mcp_wire.causes import last_words, masked
+from hookproof_contracts.mcp_wire.causes import masked
+from hookproof_contracts.mcp_wire.crashes import last_words
 from hookproof_contracts.mcp_wire.study import Subject, each_server, what_happened
 from hookproof_contracts.mcp_wire.suite import contract, specified
 
@@ -36,7 +37,11 @@ def start(subject: Subject) -> Iterator[Finding]:
         raise NotExercised(f"The server {record.closed}.")
     elif not any(exchange.response for exchange in record.exchanges):
         said = last_words(masked(record.stderr, record))
-        message = f"{what_happened(record, first)} when it got `initialize`{f': {said}' if said else '.'}"
+        if said.startswith("cannot start "):
+            message = f"could not be started as the program {said.removeprefix('cannot start ')}"
+        else:
+            occasion = "before it answered" if record.exit is not None else "when it got"
+            message = f"{what_happened(record, first)} {occasion} `initialize`{f': {said}' if said else '.'}"
         place = subject.places.of_error(record.stderr, record) or subject.places.declaration
         yield subject.finding_at(place, message, _remedy(subject, record))
 
@@ -44,12 +49,17 @@ def start(subject: Subject) -> Iterator[Finding]:
 def _remedy(subject: Subject, record: Record) -> str:
     if subject.server.url:
         return "check the URL's path, which is often /mcp or /sse"
+    if record.exit is None and record.closed and " " in subject.server.argv[0]:
+        return "name only the program in `command`, and each argument in `args`: no shell splits it"
     if record.exit is None and record.closed:
         return "name a program that exists and can be run, and give each of its arguments separately"
     if re.search("No such file|Cannot find|No module", record.stderr):
         return "correct the path, or build and ship what is missing"
     if record.closed:
-        return "make it keep running, and read requests from stdin, from a clean home folder and environment"
+        return (
+            "make it keep running, and read requests from stdin, from a clean home folder and environment; "
+            "if it needs a variable, give it a made-up value under [mcp.env] in hookproof.toml"
+        )
     return (
         "answer on stdout, one JSON message a line, and flush; give --mcp the URL of an HTTP server; "
         "raise `start_limit` under [mcp] in hookproof.toml for one that is slow"

@@ -15,11 +15,13 @@ from hookproof.hosts.mcp.probe import Probe
 from hookproof.hosts.mcp.record import Ending, Exchange, Json, Record
 from hookproof.hosts.mcp.server import Server
 from hookproof.sandbox.lab import Lab
-from hookproof_contracts.mcp_wire.causes import Cause, cause_of_no_start, is_old_sdk, last_words, masked
+from hookproof_contracts.mcp_wire.causes import Cause, cause_of_no_start, is_old_sdk, masked
+from hookproof_contracts.mcp_wire.crashes import last_words
 from hookproof_contracts.mcp_wire.places import Place, Places
 
 Item = TypeVar("Item")
 
+NOT_REACHED = "The conversation ended before this."
 _MOST_FINDINGS = 10  # of one contract, for one server
 
 
@@ -85,8 +87,9 @@ class Subject:
         *near: str,
         status: Status | None = None,
     ) -> Iterator[Finding]:
-        """The finding for a request that got no answer. A runaway is left to the contract on limits."""
-        if exchange.response is None and exchange.ending != Ending.RUNAWAY:
+        """The finding for a request that got no answer. A runaway or a spoilt answer has its own contract."""
+        is_spoilt = any(stray.flaw and stray.during is exchange for stray in record.strays)
+        if exchange.response is None and exchange.ending != Ending.RUNAWAY and not is_spoilt:
             said = last_words(masked(exchange.stderr, record))
             message = f"{what_happened(record, exchange)} {occasion}{f': {said}' if said else '.'}"
             place = self.places.of_error(exchange.stderr, record) or self.places.of_pattern(*near)

@@ -13,7 +13,18 @@ from hookproof.hosts.claude_code import discover as claude_code
 if TYPE_CHECKING:
     from hookproof_contracts.mcp_wire.study import Study
 
-_TOPICS = ("starting", "opening", "framing", "listing", "schemas", "calls", "refusals", "web", "ending")
+_TOPICS = (
+    "starting",
+    "opening",
+    "framing",
+    "reading",
+    "listing",
+    "schemas",
+    "calls",
+    "refusals",
+    "web",
+    "ending",
+)
 
 
 def discover(path: str) -> Iterator[Target]:

@@ -6,6 +6,7 @@ from hookproof import Finding
 from hookproof.core.words import excerpt
 from hookproof.hosts.mcp.record import STATELESS
 from hookproof.hosts.mcp.steps import FOREIGN_ORIGIN, Purpose
+from hookproof_contracts.mcp_wire.framing import not_json
 from hookproof_contracts.mcp_wire.study import Subject, each_server, needing
 from hookproof_contracts.mcp_wire.suite import contract, specified
 
@@ -32,6 +33,9 @@ def reply(subject: Subject) -> Iterator[Finding]:
                 f"sends a result with HTTP {wrong.status}, which clients discard.", "send 200"
             )
         for stray in record.strays:
+            if stray.flaw:
+                yield not_json(subject, record, stray)
+                return
             if not stray.message and stray.during and stray.during.http and stray.during.http.status < 300:
                 message = f"sends `{excerpt(stray.text, 80)}` where clients read a message."
                 yield subject.finding(

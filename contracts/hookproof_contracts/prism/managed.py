@@ -15,7 +15,8 @@ from hookproof.hosts.mcp.connect import connect
 from hookproof.hosts.mcp.mirror import Mirror
 from hookproof.hosts.mcp.server import Launch
 from hookproof.sandbox.lab import Lab
-from hookproof_contracts.mcp_wire.causes import last_words, masked
+from hookproof_contracts.mcp_wire.causes import masked
+from hookproof_contracts.mcp_wire.crashes import last_words
 from hookproof_contracts.prism.layout import Layout
 
 _LONGEST_WAIT = 120  # seconds beyond the call's own limit; the manager's limits end every wait before this

@@ -30,8 +30,8 @@ class Agenda:
             earlier = len(record.exchanges)
             ending = step.take(client).ending
             self._settle_doubt(ending)
-            # A tool can answer first and end the server afterwards, so the step gets a second try.
-            if ending == Ending.CLOSED and record.exchanges[earlier - 1].purpose in _TOOL_CALLS:
+            # A tool can answer first and end the server some steps later, so the step gets a second try.
+            if ending == Ending.CLOSED and any(e.purpose in _TOOL_CALLS for e in record.exchanges[:earlier]):
                 self._in_doubt = record.exchanges[earlier:]
                 self._steps.appendleft(step)
                 return False

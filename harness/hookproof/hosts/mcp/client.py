@@ -60,6 +60,10 @@ class Client:
         self.rpc.wait(seconds or self.line.prompt, exchange)
         return exchange
 
+    def begin(self, method: str, *, purpose: str) -> Exchange:
+        """A request that `rpc.wait` has yet to wait for."""
+        return self._send(Exchange(method, {}, next(self._ids), purpose), self.record.version)
+
     def notify(self, method: str, params: Json | None = None, *, purpose: str = "") -> None:
         self._send(Exchange(method, params or {}, None, purpose), self.record.version)
 
@@ -118,7 +122,8 @@ class Client:
         params = exchange.params
         if version == STATELESS:
             meta = {"protocolVersion": version, "clientCapabilities": {}, "clientInfo": _CLIENT}
-            exchange.params = {"_meta": {META + key: value for key, value in meta.items()}, **params}
+            usual = {META + key: value for key, value in meta.items()}
+            exchange.params = {**params, "_meta": usual | params.get("_meta", {})}
         tool = self._tools.get(params.get("name", ""), {})
         self.rpc.send(exchange, {**headers_for(version, exchange.method, params, tool), **(more or {})})
         return exchange

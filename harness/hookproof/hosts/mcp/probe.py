@@ -1,5 +1,6 @@
 """The conversations that the contracts judge. A start is costly, so a sound server gets three."""
 
+from collections.abc import Iterator
 from concurrent.futures import Future
 from dataclasses import replace
 from fnmatch import fnmatchcase
@@ -8,10 +9,10 @@ from hookproof.core.errors import Blocked
 from hookproof.hosts.mcp.agenda import Agenda
 from hookproof.hosts.mcp.client import Client
 from hookproof.hosts.mcp.connect import connect
-from hookproof.hosts.mcp.record import Ending, Json, Record, member
+from hookproof.hosts.mcp.record import Ending, Exchange, Json, Record, member
 from hookproof.hosts.mcp.server import Server
 from hookproof.hosts.mcp.stdio import EXIT_GRACE, Stdio
-from hookproof.hosts.mcp.steps import sign_of_life, steps_for
+from hookproof.hosts.mcp.steps import MOST_TOOLS, Purpose, Step, calls_of, sign_of_life, steps_for
 from hookproof.sandbox.isolation import NAMESPACE
 from hookproof.sandbox.lab import Lab
 
@@ -23,6 +24,7 @@ class Probe:
         self.server, self.lab = server, lab
         self._is_isolated = lab.isolation == NAMESPACE and server.url is None
         self._start: Future[float] = Future()
+        self._quick_tools: Future[set[str]] = Future()
         self._work = lab.submit(f"{server.name}: tools", self._do_work, mostly_waits=True)
         self._visit = lab.submit(f"{server.name}: shutdown", self._do_visit, mostly_waits=True)
 
@@ -33,7 +35,7 @@ class Probe:
 
     @property
     def visit(self) -> list[Record]:
-        """Opens with `server/discover`, and ends the input. Then does that with no message before it."""
+        """Opens with `server/discover`, calls tools and ends the input. Then ends it before any message."""
         return self._visit.result()
 
     def may_call(self, tool: Json) -> bool:
@@ -48,13 +50,16 @@ class Probe:
             return self._converse(is_main=True)
         finally:
             self._note_start(0)
+            self._note_quick_tools([])
 
     def _do_visit(self) -> list[Record]:
         # Two at once would share ports and locks, or one server.
         if not self._is_isolated and not self.work[0].version:
             return []
         records = self._converse(is_main=False)
-        if (done := records[-1].shutdown) and done.exited and not done.survivors:
+        # One that lingers shows by this start whether its tools are to blame.
+        done, has_called = records[-1].shutdown, records[-1].made_for(Purpose.CALL)
+        if done and (done.from_tools or (not done.survivors if done.exited else has_called)):
             with connect(self.server, self.lab) as client:
                 _shut_down(client, signalled=False, grace=EXIT_GRACE + 2 * self._start.result())
             records.append(client.record)
@@ -63,6 +68,22 @@ class Probe:
     def _note_start(self, seconds: float) -> None:
         if not self._start.done():
             self._start.set_result(seconds)
+
+    def _note_quick_tools(self, calls: list[Exchange]) -> None:
+        if not self._quick_tools.done():
+            quick = (call for call in calls if call.response and call.seconds < Stdio.prompt)
+            self._quick_tools.set_result({call.params["name"] for call in quick})
+
+    def _steps(self, record: Record, tools: list[Json], *, is_main: bool) -> Iterator[Step]:
+        if is_main:
+            return steps_for(record, tools, is_main=True)
+        # One tool shows the form of a result in the second era.
+        sample = sorted(tools, key=lambda tool: not member(tool, "annotations").get("readOnlyHint"))[:1]
+        again: list[Json] = []
+        if self.server.url is None:
+            # Whatever they leave running must not outlast the input. A second call turns a switch off again.
+            again = 2 * [tool for tool in tools if tool["name"] in self._quick_tools.result()]
+        return steps_for(record, again or sample, is_main=False) if record.is_stateless else calls_of(again)
 
     def _converse(self, *, is_main: bool) -> list[Record]:
         """A step that ends the server is followed by a new start, for the steps that remain."""
@@ -87,7 +108,7 @@ class Probe:
                             return records
                         discovers = False
                         continue
-                    tools = list(filter(self.may_call, client.tools()))
+                    tools = list(filter(self.may_call, client.tools()))[:MOST_TOOLS]
                     if record.closed:
                         # Either the list or the notification before it did that.
                         if (
@@ -100,9 +121,10 @@ class Probe:
                         continue
                     if not (agenda or announces):
                         records[-2].dies_of_initialized = True
-                    is_new = is_main or record.is_stateless
-                    agenda = agenda or Agenda(steps_for(record, tools, is_main=is_main) if is_new else ())
+                    agenda = agenda or Agenda(self._steps(record, tools, is_main=is_main))
                     if agenda.work_off(client):
+                        if is_main:
+                            self._note_quick_tools(record.made_for(Purpose.CALL))
                         _shut_down(client, signalled=is_main)
                         return records
         except Blocked:

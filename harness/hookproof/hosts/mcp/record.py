@@ -46,7 +46,7 @@ class Exchange:
     ending: Ending = Ending.ANSWERED
     seconds: float = 0
     http: HttpReply | None = None
-    stderr: str = ""  # written meanwhile, kept where no answer came
+    stderr: str = ""  # written meanwhile, kept where no answer came, or a refusal
     outside_hosts: tuple[str, ...] = ()  # that the server tried meanwhile, likewise
 
     @property
@@ -79,6 +79,7 @@ class Stray:
     text: str
     during: Exchange | None
     message: Json | None = None  # None if it is not JSON-RPC
+    flaw: str = ""  # why a line that is meant as a message is not JSON, with the text at that place
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """JSON-RPC over any line: match answers to requests, and record all that does not match."""
 
 import json
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 
@@ -10,6 +11,7 @@ from hookproof.hosts.mcp.record import Ending, Exchange, Json, Stray
 
 _MOST_KEPT = 50  # of strays, and of the server's own messages
 _AFTER_A_STRAY = 1.0  # seconds for the real answer to follow something that may be a spoilt one
+_STRING_OR_NON_NUMBER = re.compile(r'"(?:[^"\\]+|\\.)*+"|(NaN|-?Infinity)')
 
 
 def same_id(one: object, other: object) -> bool:
@@ -26,6 +28,21 @@ def _message(data: bytes) -> Json | None:
     return None
 
 
+def _flaw(data: bytes) -> str:
+    if not data.startswith(b"{") or b'"jsonrpc"' not in data:
+        return ""
+    try:
+        json.loads(text := data.decode())
+    except UnicodeDecodeError as error:
+        return f"a byte that is not UTF-8 after `{data[: error.start][-40:].decode(errors='replace')}`"
+    except json.JSONDecodeError as error:
+        return f"{error.msg.removesuffix(' at').lower()} at `{text[max(error.pos - 40, 0) : error.pos + 20]}`"
+    except (RecursionError, ValueError):
+        return ""
+    found = next((token for token in _STRING_OR_NON_NUMBER.finditer(text) if token[1]), None)
+    return f"{found[1]} in `{text[max(found.start() - 40, 0) : found.end()]}`" if found else ""
+
+
 class Rpc:
     def __init__(self, line: Line) -> None:
         self.line, self.record = line, line.record
@@ -39,7 +56,8 @@ class Rpc:
             del message["id"]
         else:
             self._waiting.append(exchange)
-        data = data or json.dumps(message | {"params": exchange.params}).encode()
+        if data is None:
+            data = json.dumps(message | {"params": exchange.params}).encode()
         self.record.exchanges.append(exchange)
         exchange.http = self.line.send(data, headers, is_request=exchange.id is not None)
 
@@ -55,10 +73,11 @@ class Rpc:
                 if exchange.response is None and not patience.lasts():
                     raise Ended(Ending.SILENT)
         except Ended as ended:
-            exchange.ending, exchange.stderr = ended.ending, self.line.recent_stderr()
-            exchange.outside_hosts = self.line.recent_hosts()
+            exchange.ending = ended.ending
             self.record.closed = self.record.closed or str(ended)
             self._settle(earlier, exchange)
+        if exchange.result is None or exchange.is_refused:
+            exchange.stderr, exchange.outside_hosts = self.line.recent_stderr(), self.line.recent_hosts()
         exchange.seconds = patience.seconds
 
     def hear_out(self) -> None:
@@ -72,7 +91,8 @@ class Rpc:
         return [
             stray
             for stray in self.record.strays[since:]
-            if (stray.message is None and '"jsonrpc"' in stray.text)
+            if stray.flaw
+            or (stray.message is None and '"jsonrpc"' in stray.text)
             or (
                 stray.message and (stray.message.get("id") is not None or not self._may_answer_notification())
             )
@@ -101,7 +121,7 @@ class Rpc:
             return
         message = _message(data)
         if message is None and len(self.record.strays) < _MOST_KEPT:
-            self._stray(Stray(data[:300].decode(errors="replace"), during))
+            self._stray(Stray(data[:300].decode(errors="replace"), during, flaw=_flaw(data)))
             # Text with no line end spoils the message after it. Mend that, so that the check can go on.
             message = _message(data[max(data.find(b'{"'), 0) :].decode(errors="replace").encode())
         if message is None:

@@ -6,8 +6,8 @@ import signal
 import socket
 import time
 from collections import Counter, deque
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 
 from hookproof.hosts.mcp.line import TICK, Ended, Line, Patience, Splitter
 from hookproof.hosts.mcp.record import Ending, Shutdown
@@ -17,6 +17,7 @@ from hookproof.sandbox.supervise import PROCESS_LIMIT
 
 EXIT_GRACE = 3.0  # seconds; the official SDKs wait for 2
 _KEPT_STDERR = 16_384
+_TO_READ = 0.5  # seconds for a server to take one message before the next joins it
 
 
 def _socket_ends() -> tuple[int, int]:
@@ -34,6 +35,7 @@ class Stdio(Line):
         self._box, self._hosts_tried, self._earlier_hosts = box, hosts_tried, Counter[str]()
         self._splitter, self._lines = Splitter(self.meter), deque[bytes]()
         self._unsent, self._stderr, self._recent = b"", b"", b""
+        self._joins = False
         self._ended: Ended | None = None
         self._before_tools: set[int] | None = None
         self._next_count = time.monotonic() + TICK
@@ -45,6 +47,9 @@ class Stdio(Line):
         os.set_blocking(self._in, False)
         for fd in (self._out, self._err, self._status):
             self._selector.register(fd, selectors.EVENT_READ)
+        self._unread = selectors.DefaultSelector()  # the server's own end shows what it has yet to read
+        self._unread.register(stdin, selectors.EVENT_READ)
+        self._open.add(stdin)
         self._pid = 0
         try:
             self._pid = box.spawn(launch.argv, launch.env, launch.cwd, [stdin, stdout, stderr, status])
@@ -52,13 +57,27 @@ class Stdio(Line):
             self._ended = Ended(Ending.CLOSED, "could not be started")
             self._stderr = os.fsencode(f"cannot start {launch.argv[0]}: {error}")
         finally:
-            for fd in (stdin, stdout, stderr, status):
+            for fd in (stdout, stderr, status):
                 os.close(fd)
 
     def send(self, data: bytes, headers: Mapping[str, str], *, is_request: bool) -> None:
         if is_request:
             self._recent, self._earlier_hosts = b"", Counter(self._hosts_tried())
+        if not self._joins:
+            self._let_it_read()
         self._unsent += data + b"\n"
+        if not self._joins:
+            self._write()
+
+    @contextmanager
+    def in_one_write(self) -> Iterator[None]:
+        """What is sent in this block reaches the server in one read. Any other message comes alone."""
+        self._let_it_read()
+        self._joins = True
+        try:
+            yield
+        finally:
+            self._joins = False
         self._write()
 
     def receive(self) -> bytes | None:
@@ -128,6 +147,15 @@ class Stdio(Line):
         for fd in list(self._open):
             self._close(fd)
         self._selector.close()
+        self._unread.close()
+
+    def _let_it_read(self) -> None:
+        """Messages that join by chance would make one fault show at random, and under other names."""
+        patience = Patience(_TO_READ, self.is_busy)
+        while {self._in, self._status} <= self._open and self._unread.select(0) and not self._ended:
+            if not patience.lasts():
+                return
+            self._pump(0.001)
 
     def _hear_out(self) -> None:
         """It has exited, or closed its output. Its last words and its status are still on their way."""

@@ -8,10 +8,12 @@ from functools import partial
 from hookproof.hosts.mcp.client import META, Client
 from hookproof.hosts.mcp.inputs import bad_arguments, good_arguments
 from hookproof.hosts.mcp.record import Exchange, Json, Record, member
+from hookproof.hosts.mcp.stdio import Stdio
 
 MOST_TOOLS = 100
 UNKNOWN_NAME = "hookproof_no_such_tool"
 FOREIGN_ORIGIN = "https://hookproof.invalid"
+LONG_REQUEST = 70_000  # bytes; a pipe holds 64 KiB, and Node reads as much at a time
 _PAGES_OF_OTHER_LISTS = 20
 _MALFORMED = (b'{"jsonrpc": "2.0", "method": not JSON', b"42")
 
@@ -26,6 +28,9 @@ class Purpose(StrEnum):
     ARGUMENTS = "arguments"
     AFTERMATH = "aftermath"  # it found the server gone, and the tool call before it is to blame
     MALFORMED = "malformed"
+    PING = "ping"
+    JOINED = "joined"  # two requests in one read
+    LONG = "long"  # one request in two
     VERSION = "version"
     ORIGIN = "origin"
     HEADERS = "headers"
@@ -38,7 +43,7 @@ class Step:
 
 
 def steps_for(record: Record, tools: list[Json], *, is_main: bool) -> Iterator[Step]:
-    """`tools` are those that may be called."""
+    """`tools` are those to call."""
     for key in ("resources", "prompts"):
         if key in record.capabilities:
             yield Step(Purpose.LIST, partial(_list, key=key))
@@ -52,12 +57,8 @@ def steps_for(record: Record, tools: list[Json], *, is_main: bool) -> Iterator[S
             yield Step(Purpose.VERSION, _ask_for_unknown_version)
             other = {"Mcp-Method": "prompts/get"}
             yield Step(Purpose.HEADERS, partial(sign_of_life, purpose=Purpose.HEADERS, headers=other))
-    allowed = tools[:MOST_TOOLS]
-    # One tool shows the form of a result in the second era.
-    harmless_first = sorted(allowed, key=lambda tool: not member(tool, "annotations").get("readOnlyHint"))
-    for tool in allowed if is_main else harmless_first[:1]:
-        yield _call(Purpose.CALL, tool["name"], good_arguments(member(tool, "inputSchema")))
-    for tool in allowed if is_main else ():
+    yield from calls_of(tools)
+    for tool in tools if is_main else ():
         yield from (
             _call(Purpose.ARGUMENTS, tool["name"], bad) for bad in bad_arguments(member(tool, "inputSchema"))
         )
@@ -65,9 +66,20 @@ def steps_for(record: Record, tools: list[Json], *, is_main: bool) -> Iterator[S
     if "tools" in record.capabilities:
         yield _call(Purpose.TOOL, UNKNOWN_NAME, {})
     yield Step(Purpose.NOTIFICATION, _notify)
+    if not record.is_stateless:
+        yield Step(Purpose.PING, lambda client: client.request("ping", purpose=Purpose.PING))
     yield Step(Purpose.METHOD, lambda client: client.request("hookproof/unknown", purpose=Purpose.METHOD))
     for line in _MALFORMED if is_main else ():
         yield Step(Purpose.MALFORMED, partial(_send_malformed, line=line))
+    if is_main and record.transport == "stdio":
+        yield Step(Purpose.MALFORMED, partial(_send_malformed, line=b""))
+        yield Step(Purpose.JOINED, _ask_twice_in_one_write)
+        yield Step(Purpose.LONG, _ask_at_length)
+
+
+def calls_of(tools: list[Json]) -> Iterator[Step]:
+    for tool in tools:
+        yield _call(Purpose.CALL, tool["name"], good_arguments(member(tool, "inputSchema")))
 
 
 def _call(purpose: Purpose, name: str, arguments: Json) -> Step:
@@ -81,11 +93,33 @@ def _list(client: Client, key: str) -> Exchange:
 def sign_of_life(
     client: Client, purpose: str, id: int | str | None = None, headers: dict[str, str] | None = None
 ) -> Exchange:
-    """A request that the server is known to answer. Many a working server has no `ping`."""
+    method, seconds = _sure_request(client)
+    return client.request(method, purpose=purpose, seconds=seconds, id=id, headers=headers)
+
+
+def _sure_request(client: Client) -> tuple[str, float]:
+    """A method that the server is known to answer, and its time. Many a working server has no `ping`."""
     lists = [listing.pages[0] for listing in client.record.listings if listing.pages[0].response]
     method = "server/discover" if client.record.is_stateless else lists[0].method if lists else "ping"
-    seconds = client.line.prompt + 2 * lists[0].seconds if lists else None
-    return client.request(method, purpose=purpose, seconds=seconds, id=id, headers=headers)
+    return method, client.line.prompt + (2 * lists[0].seconds if lists else 0)
+
+
+def _ask_twice_in_one_write(client: Client) -> Exchange:
+    assert isinstance(client.line, Stdio)
+    method, seconds = _sure_request(client)
+    with client.line.in_one_write():
+        both = [client.begin(method, purpose=Purpose.JOINED) for _ in range(2)]
+    for exchange in both:
+        client.rpc.wait(seconds, exchange)
+        if exchange.response is None:
+            break
+    return exchange
+
+
+def _ask_at_length(client: Client) -> Exchange:
+    method, seconds = _sure_request(client)
+    params = {"_meta": {"hookproof/padding": "x" * LONG_REQUEST}}
+    return client.request(method, params, purpose=Purpose.LONG, seconds=seconds)
 
 
 def _notify(client: Client) -> Exchange:
