@@ -1,5 +1,6 @@
 """The package works outside the checkout, from a wheel and from a git URL."""
 
+import json
 import os
 import subprocess
 import sys
@@ -35,3 +36,20 @@ def test_an_installed_copy_has_every_file_and_passes_the_gate(source, tmp_path):
     plugin = packages / "cortex_ref/plugins/claude-code"
     assert "PASS" in run("venv/bin/hookproof", "check", "--strict", plugin, cwd=tmp_path)
     assert "Example" in run("venv/bin/hookproof", "explain", "claude.stop.loop", cwd=tmp_path)
+    # Here, since a test of its own could go to another worker, which would build and install again.
+    a_plugin_is_scaffolded_checked_packed_installed_and_called(tmp_path, packages)
+
+
+def a_plugin_is_scaffolded_checked_packed_installed_and_called(folder, packages):
+    def cortex(*arguments):
+        return run("env", f"CORTEX_SDK_HOME={folder}/sdk", "venv/bin/cortex-ref", *arguments, cwd=folder)
+
+    cortex("--new-process-plugin", "hello")
+    for source, call, output in (
+        ("cortex-plugin-hello", ("hello", "hello", '{"input": "é"}'), "é"),
+        (packages / "cortex_ref/sdk/examples/native-c", ("native-c", "badge", "{}"), "Made a badge."),
+    ):
+        archive = cortex("plugin", "pack", source).strip()
+        assert "PASS" in run("venv/bin/hookproof", "check", "--mcp-call", "*", source, archive, cwd=folder)
+        cortex("plugin", "install", archive)
+        assert json.loads(cortex("plugin", "call", *call))["output"] == output

@@ -1,5 +1,5 @@
-"""This suite has no contract yet, and recognises nothing."""
+"""Contracts for cortex-sdk plugins: process tools and native libraries, in a folder or a `.cpx`."""
 
-from hookproof import Suite
+from hookproof_contracts.cortex_sdk.suite import SUITE
 
-SUITE: Suite[None] = Suite("cortex-sdk", "", lambda _: (), lambda *_: None)
+__all__ = ["SUITE"]

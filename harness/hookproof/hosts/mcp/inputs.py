@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from hookproof.hosts.mcp.record import Json, member
 
@@ -24,10 +24,33 @@ _WRONG: dict[str, Any] = {"string": {"not": "text"}, "array": 7, "object": 7}
 _WRONG |= dict.fromkeys(("integer", "number", "boolean"), ("not a scalar",))
 
 
+class _Style(NamedTuple):
+    optional: bool = False  # whether optional fields are given
+    text: str | None = None  # for every string that may be anything
+
+
+_PLAIN = _Style()
+_VARIED = {
+    "every optional field": _Style(True),
+    "non-ASCII text": _Style(True, "naïve café 世界 🌍"),
+    "quotes and line breaks": _Style(True, 'a "quoted" back\\slash,\n\ta second line: 100%s'),
+    "empty values": _Style(True, ""),
+    # More than a pipe holds, and less than one argument of a command may.
+    "large text": _Style(True, f"{_TEXT} " * 10_000),
+}
+
+
 def good_arguments(schema: Json) -> Json:
     """What is required. A number with a default is sent too, and small, since it may be a duration."""
     made = _value({**schema, "type": "object"}, schema, 0, "")
     return made if isinstance(made, dict) else {}
+
+
+def varied_arguments(schema: Json) -> dict[str, Json]:
+    """Harder ones than `good_arguments`, by what is hard about each. Not all need fit the schema."""
+    root = {**schema, "type": "object"}
+    made = {label: _value(root, schema, 0, "", style) for label, style in _VARIED.items()}
+    return {label: arguments for label, arguments in made.items() if isinstance(arguments, dict)}
 
 
 def bad_arguments(schema: Json) -> Iterator[Json]:
@@ -86,12 +109,15 @@ def _flattened(schema: Any, root: Json, depth: int) -> Json:
     return merged
 
 
-def _value(given: Any, root: Json, depth: int, name: str) -> Any:
+def _value(given: Any, root: Json, depth: int, name: str, style: _Style = _PLAIN) -> Any:
     schema = _flattened(given, root, 0)
     kinds = [kind for kind in _list(schema, "type") if kind != "null"] or [schema.get("type")]
     kind = kinds[0] or ("object" if "properties" in schema else "array" if "items" in schema else "string")
     if "const" in schema:
         return schema["const"]
+    is_free = kind == "string" and not {"enum", "format", "pattern"} & schema.keys()
+    if style.text is not None and is_free and name.lower() not in _FORMATS:
+        return _fitted(style.text, schema, len(style.text) + _LONGEST)
     if choices := _list(schema, "enum") or _list(schema, "examples"):
         return choices[0]
     if kind in ("integer", "number"):
@@ -101,14 +127,16 @@ def _value(given: Any, root: Json, depth: int, name: str) -> Any:
     if kind == "object":
         properties = member(schema, "properties") if depth < _DEEPEST else {}
         sized = [key for key in properties if type(member(properties, key).get("default")) in (int, float)]
-        wanted = dict.fromkeys([*_required(schema), *sized]) if depth < _DEEPEST else {}
-        return {key: _value(properties.get(key), root, depth + 1, key) for key in wanted}
+        more = properties if style.optional and depth < 2 else sized
+        wanted = dict.fromkeys([*_required(schema), *more]) if depth < _DEEPEST else {}
+        return {key: _value(properties.get(key), root, depth + 1, key, style) for key in wanted}
     if kind == "array":
         if fixed := _list(schema, "prefixItems") or _list(schema, "items"):
-            return [_value(item, root, depth + 1, name) for item in fixed if depth < _DEEPEST]
-        size = min(max(_bound(schema, "minItems", 0), depth < 3), _bound(schema, "maxItems", 10), 10)
+            return [_value(item, root, depth + 1, name, style) for item in fixed if depth < _DEEPEST]
+        is_filled = depth < 3 and style.text != ""
+        size = min(max(_bound(schema, "minItems", 0), is_filled), _bound(schema, "maxItems", 10), 10)
         return (
-            [_value(schema.get("items"), root, depth + 1, name)] * int(size)
+            [_value(schema.get("items"), root, depth + 1, name, style)] * int(size)
             if size and depth < _DEEPEST
             else []
         )
@@ -128,5 +156,9 @@ def _number(schema: Json) -> float:
 def _text(schema: Json, name: str) -> str:
     if text := _FORMATS.get(str(schema.get("format", name.lower()))):
         return text
+    return _fitted(_TEXT, schema, _LONGEST)
+
+
+def _fitted(text: str, schema: Json, longest: int) -> str:
     shortest = int(min(_bound(schema, "minLength", 0), _LONGEST))
-    return _TEXT.ljust(shortest, "x")[: int(_bound(schema, "maxLength", _LONGEST))]
+    return text.ljust(shortest, "x")[: int(_bound(schema, "maxLength", longest))]

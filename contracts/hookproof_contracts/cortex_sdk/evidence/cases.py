@@ -1,0 +1,44 @@
+"""The inputs that a tool is given."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+from cortex_ref.sdk.errors import PluginFault
+from cortex_ref.sdk.schemas import InputCheck
+from cortex_ref.sdk.shapes import compact
+from hookproof.core.words import excerpt
+from hookproof.hosts.mcp.inputs import bad_arguments, good_arguments, varied_arguments
+from hookproof.hosts.mcp.record import Json
+
+_LARGE, _LARGEST = 20_000, 2_000_000  # bytes
+
+
+@dataclass(frozen=True)
+class Case:
+    label: str
+    input: Json
+    is_valid: bool = True
+
+    @property
+    def is_large(self) -> bool:
+        return len(compact(self.input)) > _LARGE
+
+    def __str__(self) -> str:
+        return f"{self.label}, {excerpt(compact(self.input).decode(), 90)}"
+
+
+def cases_for(schema: Json) -> list[Case]:
+    """The plainest first. A made-up input that is not what it was meant to be is left out."""
+    made = [
+        Case("its required fields", good_arguments(schema)),
+        *(Case(label, arguments) for label, arguments in varied_arguments(schema).items()),
+        *(Case("a wrong type" if bad else "no fields", bad, False) for bad in bad_arguments(schema)),
+    ]
+    check, cases = InputCheck(schema), dict[bytes, Case]()
+    for case in made:
+        with suppress(PluginFault):
+            if len(text := compact(case.input)) < _LARGEST and case.is_valid == (
+                not check.misfit(case.input)
+            ):
+                cases.setdefault(text, case)
+    return list(cases.values())

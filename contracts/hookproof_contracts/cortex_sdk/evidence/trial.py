@@ -1,0 +1,65 @@
+"""All the calls that one tool is given."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from cortex_ref.sdk.manifest import ProcessTool
+from hookproof.source.variables import VariableRead
+from hookproof_contracts.cortex_sdk.evidence.calls import Call, Tool, call, wait_for
+from hookproof_contracts.cortex_sdk.evidence.cases import cases_for
+from hookproof_contracts.cortex_sdk.evidence.hosted import CRASH, Hosted, Reply
+from hookproof_contracts.cortex_sdk.evidence.variables import needed
+
+_ULIMIT = """case "$0" in /*) program=$0 ;; *) program=$PWD/$0 ;; esac
+ulimit -v "$1"; cd "$2" && shift 2 && exec "$program" "$@"
+"""
+
+
+@dataclass
+class Trial:
+    tool: Tool
+    waited: float  # seconds, at most, for one call
+    calls: list[Call] = field(default_factory=list)
+    unset: list[str] = field(default_factory=list)  # variables that it declares and a sandbox lacks
+    needs: list[str] = field(default_factory=list)  # variables that it does not declare
+    in_address_space: Call | None = None  # under upstream's kind of memory limit
+    together: Reply | None = None
+
+    @property
+    def valid(self) -> list[Call]:
+        return [done for done in self.calls if done.case.is_valid]
+
+    @property
+    def success(self) -> Call | None:
+        return next((done for done in self.valid if done.worked), None)
+
+    @property
+    def failure(self) -> Call | None:
+        return next((done for done in self.valid if not done.worked and not done.exceeded), None)
+
+
+def try_tool(tool: Tool, reads: Sequence[VariableRead], host: Hosted) -> Trial:
+    trial = Trial(tool, wait_for(tool, host))
+    for case in cases_for(tool.input_schema):
+        trial.calls.append(done := call(tool, case, host))
+        # Each further call would cost another start, or another long wait.
+        if (done.exceeded or done.fault in (CRASH, "start")) and not (case.is_large and trial.success):
+            break
+    if isinstance(tool, ProcessTool):
+        trial.unset = [name for name in tool.inherited if name not in (*host.environment, *tool.env)]
+        if trial.failure:
+            trial.needs = needed(tool, trial.failure, reads, host)
+        if trial.success and tool.max_memory_bytes and sys.platform == "linux":
+            trial.in_address_space = call(_limited(tool, tool.max_memory_bytes), trial.success.case, host)
+    elif sound := [done for done in trial.valid if not (done.fault or done.exceeded or done.case.is_large)]:
+        inputs = [done.case.input for done in sound]
+        # Three rounds alone, and one of eight threads that may take turns.
+        seconds = trial.waited + 2 * (3 * len(inputs) + 16) * max(done.seconds for done in sound)
+        trial.together = host.ask("together", seconds, name=tool.name, inputs=inputs)
+    return trial
+
+
+def _limited(tool: ProcessTool, size: int) -> ProcessTool:
+    arguments = ["-c", _ULIMIT, tool.command, str(size // 1024), tool.working_dir, *tool.args]
+    return tool.model_copy(update={"command": "/bin/sh", "args": arguments, "working_dir": "."})

@@ -1,0 +1,133 @@
+"""What is wrong with a call, if anything, and which contract says so."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from cortex_ref.sdk.manifest import ProcessTool
+from cortex_ref.sdk.protocol import ending
+from hookproof.core.results import Status
+from hookproof.core.words import excerpt, squash
+from hookproof_contracts.cortex_sdk.evidence.calls import TIMEOUT, Call
+from hookproof_contracts.cortex_sdk.evidence.trial import Trial
+from hookproof_contracts.cortex_sdk.evidence.variables import names
+from hookproof_contracts.mcp_wire.causes import Cause, last_words
+
+ANSWERS, LIMITS, BAD_INPUT, RESULT = "answers", "limits", "bad-input", "result"
+_PROTOCOL = 'print one {"output": "text", "is_error": false} with a JSON library, and log to stderr'
+_REPORT = 'catch the error, print {"output": "why", "is_error": true} and exit 0'
+_CRASH = re.compile(
+    r"Traceback \(most|^\s+at .*:\d+|panicked at|^panic: |SyntaxError"
+    r"|: line \d+: |^\S+: \d+: |^jq: |:\d+:in ",
+    re.MULTILINE,
+)
+_OF_A_FILE = re.compile(r"No such file|ENOENT|[Nn]ame too long|ENAMETOOLONG|Is a directory|EISDIR")
+_OF_THE_WORLD = re.compile(
+    r"not found|no such|not a |missing|config|require|install|log ?in|connect|usage|invalid|denied", re.I
+)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    topic: str
+    status: Status
+    message: str  # completes "Given INPUT, the tool ..."
+    fix: str
+    key: str | None = None  # of the manifest, where the fix lies there
+
+
+def verdict_on(done: Call, trial: Trial, excuse: Callable[[Call], Cause | None]) -> Verdict | None:
+    topic = ANSWERS if done.case.is_valid else BAD_INPUT
+    if not done.worked and trial.needs and not (trial.success and not done.case.is_valid):
+        return Verdict(topic, "skip", "lacks a variable; see sdk.tool.environment.", "declare it")
+    if not done.worked and (unset := [name for name in trial.unset if names(done.said, name)]):
+        fix = "give it a made-up value under [mcp.env] in hookproof.toml"
+        return Verdict(topic, "skip", f"needs `{unset[0]}`, so it is not judged.", fix)
+    found = _fault_in(done, trial)
+    if (cause := excuse(done)) and (found or done.is_error or cause.status == "blocked"):
+        return Verdict(topic, cause.status, cause.message, cause.fix)
+    if done.case.is_valid:
+        return found
+    if done.worked:
+        message = f"reports success: {excerpt(done.output, 60)!r}. Upstream passes such input on unchecked."
+        return Verdict(topic, "warn", message, "check the input, and answer with `is_error`")
+    if not found or 0 < done.exit < 126:  # the host turns an exit status into `is_error`
+        return replace(found, topic=topic, status="warn") if found and _CRASH.search(done.stderr) else None
+    return replace(found, topic=topic)
+
+
+def _fault_in(done: Call, trial: Trial) -> Verdict | None:
+    is_process = isinstance(trial.tool, ProcessTool)
+    if done.exceeded:
+        return _limit(done, trial, done.exceeded)
+    if done.fault == "result" and not is_process:
+        fix = 'return {"output": "text", "media": [], "is_error": false}, with all three keys'
+        return Verdict(RESULT, "fail", f"breaks the ABI: {done.message}.", fix)
+    if done.fault == "result":
+        return Verdict(ANSWERS, "fail", f"breaks the protocol: {done.message}.", _PROTOCOL)
+    if done.fault:
+        fix = (
+            _REPORT
+            if is_process
+            else "return `is_error`; the host's buffers are lent, and have no terminator"
+        )
+        return Verdict(ANSWERS, "fail", f"gives no result: {done.message}.", fix)
+    if done.exit:
+        return _failed_exit(done, trial)
+    return _misread(done) if is_process else None
+
+
+def _limit(done: Call, trial: Trial, key: str) -> Verdict:
+    declared = getattr(trial.tool, key)
+    if key != TIMEOUT:
+        is_echo = key == "max_output_bytes" and done.case.is_large and trial.success
+        fix = f"use less, raise `{key}`, or bound the input with `maxLength`"
+        return Verdict(
+            LIMITS, "warn" if is_echo else "fail", f"passes its `{key}` of {declared:,}.", fix, key
+        )
+    waited = f"gives no answer in {trial.waited:g} s"
+    longer = "raise `call_limit` under [mcp] in hookproof.toml"
+    if done.starved_seconds and done.own_seconds < 0.8 * trial.waited:
+        return Verdict(LIMITS, "skip", f"{waited}, on a machine too busy to tell why.", "check again", key)
+    if not declared:
+        return Verdict(LIMITS, "fail", f"{waited}, and has no timeout.", f"answer sooner, or {longer}", key)
+    if declared > trial.waited:
+        return Verdict(LIMITS, "skip", f"{waited}, and was not waited for.", longer, key)
+    return Verdict(LIMITS, "fail", f"{waited}, its `{key}`.", f"answer sooner, or raise `{key}`", key)
+
+
+def _failed_exit(done: Call, trial: Trial) -> Verdict:
+    words = last_words(done.stderr)
+    message = f"{ending(done.exit)}: {words}" if words else f"{ending(done.exit)}, with nothing on stderr."
+    if done.exit > 0 and "output" in done.answer:
+        status: Status = "warn" if done.answer.get("is_error") == "true" else "fail"
+        return Verdict(ANSWERS, status, f"{ending(done.exit)}, so the host drops its answer.", "exit 0")
+    is_about_input = _OF_A_FILE.search(done.stderr) and (trial.success or "hookproof" in done.stderr)
+    is_crash = done.exit < 0 or done.exit >= 126 or not words or _CRASH.search(done.stderr)
+    is_constant = len(trial.calls) > 1 and all(
+        other.stderr == done.stderr and other.exit for other in trial.calls
+    )
+    is_broken = (is_crash and not is_about_input) or (is_constant and not _OF_THE_WORLD.search(done.stderr))
+    return Verdict(ANSWERS, "fail" if is_broken else "warn", message, _REPORT)
+
+
+def _misread(done: Call) -> Verdict | None:
+    """Answers that the host takes, and not as they were meant."""
+    if not done.stdout.strip():
+        status: Status = "fail" if '"output"' in done.stderr else "warn"
+        return Verdict(
+            ANSWERS, status, "prints nothing on stdout, which counts as an empty success.", _PROTOCOL
+        )
+    for key, value in done.answer.items() if not done.is_error else ():
+        if squash(key) in ("iserror", "error") and value.lower() not in (
+            "false",
+            '"false"',
+            "null",
+            "0",
+            '""',
+        ):
+            message = f"answers with `{key}`: {value}, which the host takes for a success."
+            return Verdict(ANSWERS, "fail", message, 'write "is_error": true, as a boolean')
+    if done.case.label == "non-ASCII text" and re.search("\ufffd|Ã[©¯]", done.output[:1000]):
+        return Verdict(ANSWERS, "warn", f"garbles it: {excerpt(done.output, 60)!r}.", "read and write UTF-8")
+    return None

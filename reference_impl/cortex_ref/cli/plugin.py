@@ -1,0 +1,129 @@
+"""`cortex-ref plugin` and `--new-process-plugin`: plugins of the cortex-sdk."""
+
+import argparse
+import json
+import os
+import signal
+import sys
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from cortex_ref.memory.errors import CortexError, Invalid
+
+
+def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
+    plugin = commands.add_parser(
+        "plugin",
+        help="pack, install and call cortex-sdk plugins",
+        description="Plugins are installed in CORTEX_SDK_HOME (~/.cortex/sdk-ref).",
+    )
+    actions = plugin.add_subparsers(title="commands", metavar="COMMAND", required=True)
+
+    def add(
+        run: Callable[[argparse.Namespace], None], help: str, *positional: str
+    ) -> argparse.ArgumentParser:
+        parser = actions.add_parser(run.__name__.lstrip("_"), help=help, description=help, allow_abbrev=False)
+        for argument in positional:
+            parser.add_argument(argument, metavar=argument.upper())
+        parser.set_defaults(run=partial(_guarded, run))
+        return parser
+
+    add(_pack, "write a plugin's .cpx archive into the current folder", "dir")
+    add(_install, "install or replace a plugin, from a .cpx archive or a folder", "path")
+    add(_list, "show the installed plugins, without running any")
+    add(_tools, "show a plugin's tools and their effects", "name")
+    call = add(_call, "call a tool", "name", "tool")
+    call.add_argument(
+        "json", metavar="JSON", nargs="?", default="{}", help="the input; - reads it from stdin"
+    )
+    for option in ("--session-id", "--actor", "--source"):
+        call.add_argument(option, metavar="TEXT", help="for a native tool's invocation context")
+    call.add_argument("--background", action="store_true", help="tell a native tool that nobody is waiting")
+
+
+def scaffold(given: argparse.Namespace) -> None:
+    _guarded(_scaffold, given)
+
+
+def _guarded(run: Callable[[argparse.Namespace], None], given: argparse.Namespace) -> None:
+    if os.name != "posix":
+        raise CortexError("plugins need a POSIX system; on Windows, use WSL")
+    # An orderly exit ends the tool's processes, and removes a half-made install.
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda number, _: sys.exit(128 + number))
+    try:
+        run(given)
+    except OSError as error:
+        raise CortexError(f"{error.filename or 'cannot go on'}: {error.strerror or error}") from None
+    except UnicodeError:
+        raise Invalid("a name or an option is not in UTF-8") from None
+
+
+def _scaffold(given: argparse.Namespace) -> None:
+    from cortex_ref.sdk.scaffold import new_process_plugin
+
+    root = new_process_plugin(given.new_process_plugin, Path())
+    print(f"Created {root}. Next: hookproof check {root}")
+
+
+def _pack(given: argparse.Namespace) -> None:
+    from cortex_ref.sdk.packing import pack
+
+    print(pack(Path(given.dir), Path()))
+
+
+def _install(given: argparse.Namespace) -> None:
+    from cortex_ref.sdk.home import Home
+
+    home = Home.at(None, os.environ)
+    manifest = home.install(Path(given.path))
+    print(f"Installed {manifest.name} {manifest.version} in {home.folder(manifest.name)}")
+    if manifest.is_native:
+        print("A running host needs a restart to load a replaced library.")
+
+
+def _list(_: argparse.Namespace) -> None:
+    from cortex_ref.sdk.home import Home
+    from cortex_ref.sdk.rules import load_manifest
+
+    def entry(name: str, folder: Path) -> dict[str, Any]:
+        try:
+            manifest = load_manifest(folder)
+        except CortexError as error:
+            return {"name": name, "path": str(folder), "error": str(error)}
+        tools = None if manifest.is_native else [tool.name for tool in manifest.process_tools]
+        about = {"version": manifest.version, "isolation": manifest.native.isolation, "tools": tools}
+        return {"name": name, "path": str(folder), **about}
+
+    home = Home.at(None, os.environ)
+    _show([entry(name, home.folder(name)) for name in home.names()])
+
+
+def _tools(given: argparse.Namespace) -> None:
+    from cortex_ref.sdk.host import Host
+
+    with Host() as host:
+        _show([descriptor.model_dump() for descriptor in host.tools(given.name)])
+
+
+def _call(given: argparse.Namespace) -> None:
+    from cortex_ref.sdk.host import Host
+    from cortex_ref.sdk.shapes import Invocation, parse_json
+
+    try:
+        tool_input = parse_json(sys.stdin.buffer.read() if given.json == "-" else given.json)
+    except ValueError as error:
+        raise Invalid(f"the input is not JSON: {error}") from None
+    context = {key: getattr(given, key) for key in ("session_id", "actor", "source")}
+    invocation = Invocation(**context, execution_scope="background" if given.background else "foreground")
+    with Host() as host:
+        result = host.call(given.name, given.tool, tool_input, invocation)
+        _show(result.model_dump(exclude_none=True))
+    if result.is_error:
+        raise CortexError(f"{given.tool} reported an error")
+
+
+def _show(value: object) -> None:
+    sys.stdout.buffer.write(json.dumps(value, indent=2, ensure_ascii=False).encode(errors="replace") + b"\n")

@@ -1,0 +1,34 @@
+"""What goes wrong with a plugin, as distinct from a tool's own `is_error`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from cortex_ref.memory.errors import CortexError, Invalid
+
+Pointer = tuple[str | int, ...]
+
+
+@dataclass(frozen=True)
+class Problem:
+    pointer: Pointer
+    message: str
+    fix: str
+    line: int | None = None  # where no pointer can be given
+
+
+class BadManifest(Invalid):
+    def __init__(self, problems: Sequence[Problem], file: str = "manifest.toml") -> None:
+        super().__init__("\n".join(f"{file}: {problem.message}; {problem.fix}" for problem in problems))
+        self.problems, self.file = problems, file
+
+
+class PluginFault(CortexError):
+    """The plugin broke its side of the boundary. `code` names the step."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class MissingProgram(CortexError):
+    code = "blocked"

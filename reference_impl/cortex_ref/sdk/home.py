@@ -1,0 +1,71 @@
+"""Installed plugins. Each is the folder `plugins/NAME/` of the home, and there is no other record."""
+
+import fcntl
+import os
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from cortex_ref.memory.errors import NotFound
+from cortex_ref.sdk.assets import is_ignored
+from cortex_ref.sdk.manifest import Manifest
+from cortex_ref.sdk.packing import lay_out
+from cortex_ref.sdk.rules import is_file_name
+
+VARIABLE = "CORTEX_SDK_HOME"
+_BACKUP = ".bak"
+
+
+@dataclass(frozen=True)
+class Home:
+    plugins: Path
+
+    @classmethod
+    def at(cls, path: str | Path | None, environment: Mapping[str, str]) -> "Home":
+        home = Path(path or environment.get(VARIABLE) or "~/.cortex/sdk-ref")
+        return cls(home.expanduser().resolve() / "plugins")
+
+    def names(self) -> list[str]:
+        found = {path.name.removesuffix(_BACKUP) for path in self.plugins.glob("*") if path.is_dir()}
+        return sorted(name for name in found if not is_ignored(name))
+
+    def folder(self, name: str) -> Path:
+        """The backup stands in if an install was cut off between its two renames."""
+        for ending in ("", _BACKUP, "") if is_file_name(name) and not is_ignored(name) else ():
+            if (path := self.plugins / f"{name}{ending}").is_dir():
+                return path
+        raise NotFound(f"no plugin is named {name!r}; installed: {', '.join(self.names()) or 'none'}")
+
+    def install(self, source: Path) -> Manifest:
+        """The previous version stays until the new one is whole."""
+        self.plugins.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".install-", dir=self.plugins) as scratch:
+            manifest = lay_out(source, staged := Path(scratch, "plugin"))
+            lock = os.open(self.plugins, os.O_RDONLY)
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                self._swap(staged, manifest.name)
+            finally:
+                os.close(lock)
+        return manifest
+
+    def _swap(self, staged: Path, name: str) -> None:
+        folder, backup = self.plugins / name, self.plugins / f"{name}{_BACKUP}"
+        if os.path.lexists(folder):
+            _remove(backup)
+            folder.rename(backup)
+        try:
+            staged.rename(folder)
+        except OSError:
+            if backup.exists():
+                backup.rename(folder)
+            raise
+        _remove(backup)
+
+
+def _remove(folder: Path) -> None:
+    if folder.is_symlink():
+        folder.unlink()
+    shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,91 @@
+"""A callable tool, whichever boundary it lies behind."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from cortex_ref.sdk.errors import PluginFault
+from cortex_ref.sdk.manifest import Capabilities, Manifest, ProcessTool
+from cortex_ref.sdk.native import Library
+from cortex_ref.sdk.process import DEFAULT_TIMEOUT, run_tool
+from cortex_ref.sdk.protocol import result_of
+from cortex_ref.sdk.schemas import InputCheck, flaw_in
+from cortex_ref.sdk.shapes import Descriptor, Effect, EffectKind, Invocation, Result, ToolCapabilities
+
+_REVERSIBILITY: dict[EffectKind, str] = {
+    "read_file": "reversible",
+    "network_request": "reversible",
+    "write_file": "partially_reversible",
+    "run_process": "partially_reversible",
+    "read_secret": "irreversible",
+}
+
+
+@dataclass
+class Tool:
+    descriptor: Descriptor
+    execute: Callable[[Any, Invocation], Result]
+
+    @cached_property
+    def _check(self) -> InputCheck:
+        if flaw := flaw_in(self.descriptor.input_schema):
+            raise PluginFault("schema", f"the `input_schema` of `{self.descriptor.name}` {flaw}")
+        return InputCheck(self.descriptor.input_schema)
+
+    def call(self, tool_input: Any, invocation: Invocation) -> Result:
+        if misfit := self._check.misfit(tool_input):
+            return Result.error(f"the input does not fit the schema of {self.descriptor.name}: {misfit}")
+        return self.execute(tool_input, invocation)
+
+
+def process_tool(tool: ProcessTool, manifest: Manifest, root: Path, environment: Mapping[str, str]) -> Tool:
+    effects = [*_effects_of(manifest.capabilities), *tool.effects]
+    if all(effect.kind != "run_process" for effect in effects):
+        effects.append(_effect("run_process", tool.command))
+    capabilities = ToolCapabilities(
+        emits_progress=False,
+        emits_observer_text=False,
+        background_safe=manifest.capabilities.background,
+        effects=effects,
+    )
+    declared = tool.model_dump(include={"name", "description", "input_schema", "timeout_secs"})
+
+    def execute(tool_input: Any, _: Invocation) -> Result:
+        # A link may have been changed since the manifest was read.
+        paths = ((root / path).resolve() for path in (tool.command, tool.working_dir))
+        if not tool.allow_host_paths and not all(path.is_relative_to(root.resolve()) for path in paths):
+            raise PluginFault("start", f"the command or folder of `{tool.name}` leads outside the plugin")
+        return result_of(run_tool(tool, root, tool_input, environment), tool)
+
+    return Tool(Descriptor(**declared, capabilities=capabilities), execute)
+
+
+def native_tool(descriptor: Descriptor, library: Library) -> Tool:
+    def execute(tool_input: Any, invocation: Invocation) -> Result:
+        # Code in the host's own process cannot be stopped, so its time is judged afterwards.
+        started, limit = time.monotonic(), descriptor.timeout_secs or DEFAULT_TIMEOUT
+        result = library.execute(descriptor.name, tool_input, invocation)
+        is_late = time.monotonic() - started > limit
+        return (
+            Result.error(f"{descriptor.name} timed out after {limit} s (timeout_secs)") if is_late else result
+        )
+
+    return Tool(descriptor, execute)
+
+
+def _effects_of(asked: Capabilities) -> Iterator[Effect]:
+    yield from (_effect("read_file", target) for target in asked.file_read)
+    yield from (_effect("write_file", target) for target in asked.file_write)
+    yield from (_effect("network_request", target) for target in asked.network)
+    if asked.secrets:
+        yield _effect("read_secret", "")
+
+
+def _effect(kind: EffectKind, target: str) -> Effect:
+    reversibility = _REVERSIBILITY[kind]
+    confirmation = "on_risk" if reversibility == "reversible" else "always"
+    rest = {"reversibility": reversibility, "confirmation": confirmation, "dry_run": "not_supported"}
+    return Effect.model_validate({"kind": kind, "target": target, **rest})

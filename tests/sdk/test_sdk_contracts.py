@@ -1,0 +1,136 @@
+"""`hookproof check` on cortex-sdk plugins."""
+
+import shutil
+
+import pytest
+
+from cortex_ref.sdk.packing import pack
+from cortex_ref.sdk.rules import load_manifest
+from cortex_ref.sdk.scaffold import new_process_plugin
+from hookproof import UsageError, check
+from hookproof.hosts.mcp.inputs import varied_arguments
+from hookproof_contracts.cortex_sdk import SUITE
+from hookproof_contracts.cortex_sdk.evidence import calls
+from hookproof_contracts.cortex_sdk.evidence.cases import Case
+from hookproof_fixtures.broken import examples
+from support import hookproof, needs_namespace, path_without, problems, write_files
+
+EXAMPLES = examples("cortex_sdk*")
+
+
+def statuses(report, contract):
+    return {result.status for result in report.targets[0].results if result.contract == contract}
+
+
+def test_every_contract_has_an_example():
+    assert {contract.id for contract in SUITE.load()} == {example.contract for example in EXAMPLES}
+
+
+@needs_namespace
+@pytest.mark.parametrize("example", EXAMPLES, ids=lambda e: f"{e.contract}: {e.name}")
+def test_the_broken_plugin_is_caught_and_its_twin_passes(example, tmp_path):
+    for program, is_needed in (
+        ("cc", "native" in example.family),
+        ("node", "env node" in str(example.files)),
+    ):
+        if is_needed and not shutil.which(program):
+            pytest.skip(f"{program} is not on PATH")
+    broken, twin = (example.write(tmp_path / str(fixed), fixed=fixed) for fixed in (False, True))
+    targets = [
+        pack(root, root.parent) if example.contract.endswith("archive") else root for root in (broken, twin)
+    ]
+    before, after = (check([target], only=[example.contract]) for target in targets)
+
+    found = problems(before)
+    assert {result.status for result in found} == {example.status}, before
+    assert found[0].fix and found[0].rerun
+    if example.blames:
+        assert example.blames in (broken / found[0].file).read_text().split("\n")[found[0].line - 1]
+    assert statuses(after, example.contract) == {"pass"}, after
+
+
+@needs_namespace
+@pytest.mark.parametrize("name", ["word-count", "native-c"])
+def test_the_examples_pass_with_no_warning(name, example):
+    report = check([example(name)])
+    assert problems(report) == [] and statuses(report, "sdk.package.works") == {"pass"}
+    assert report.targets[0].surface == ("cortex-native" if "native" in name else "cortex-process")
+
+
+@needs_namespace
+def test_the_scaffold_passes_but_for_upstreams_installer(tmp_path):
+    report = check([new_process_plugin("hello", tmp_path)])
+    assert [(result.contract, result.status) for result in problems(report)] == [
+        ("sdk.upstream.assets", "warn")
+    ]
+
+
+@needs_namespace
+@pytest.mark.parametrize(
+    ("script", "settings", "status"),
+    [
+        ("""echo '{"output": "no such city", "is_error": true}'""", "", "pass"),
+        ("curl -sf https://api.example.invalid/", "", "skip"),
+        ('set -u; echo "$WEATHER_KEY"', 'inherit_env = ["PATH", "WEATHER_KEY"]', "skip"),
+        ("cat >/dev/null; hookproof-absent-program", "", "blocked"),
+        ("echo boom >&2; exit 3", "", "fail"),
+        ("kill -9 $PPID", "", "fail"),
+    ],
+)
+def test_whose_fault_a_failed_call_is(script, settings, status, plugin):
+    report = check([plugin(script, settings)], only=["sdk.tool.answers"])
+    assert statuses(report, "sdk.tool.answers") == {status}
+
+
+def test_portable_calls_only_the_tools_that_are_named(plugin, tmp_path):
+    root = plugin(f"touch '{tmp_path}/called'; echo nonsense")
+    options = {"only": ["sdk.tool.answers"], "isolation": "portable"}
+    assert statuses(check([root], **options), "sdk.tool.answers") == {"skip"}
+    assert not (tmp_path / "called").exists()
+    assert statuses(check([root], mcp_call=["t"], **options), "sdk.tool.answers") == {"fail"}
+
+
+def test_a_missing_interpreter_or_compiler_is_blocked(plugin, example, tmp_path):
+    env = path_without(tmp_path / "bin", "node")
+    for root, program in ((plugin("#!/usr/bin/env node\n"), "node"), (example("native-c"), "cc")):
+        ran = hookproof("check", root, env=env)
+        assert ran.returncode == 127 and f"`{program}`" in ran.stdout
+
+
+@pytest.mark.parametrize(("starved", "exceeded"), [(2.5, None), (1.0, "timeout_secs")])
+def test_time_spent_waiting_for_a_core_is_not_the_tools(starved, exceeded, plugin, monkeypatch):
+    case = Case("plain", {})
+    runs = [
+        calls.Call(case, exceeded="timeout_secs", seconds=1, starved_seconds=0.7),
+        calls.Call(case, seconds=3, starved_seconds=starved),
+    ]
+    monkeypatch.setattr(calls, "_run", lambda *_: runs.pop(0))
+    monkeypatch.setattr(calls, "wait_for", lambda *_: 1)
+    assert calls.call(load_manifest(plugin()).process_tools[0], case, None).exceeded == exceeded
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'packages = [{ name = "gleam_stdlib", version = "0.34.0" }]\n[requirements]\n',
+        'version = 1\n[install]\ncortex.pkg-path = "cortex"\n',
+        'julia_version = "1.10.0"\nmanifest_format = "2.0"\n',
+    ],
+)
+def test_another_programs_manifest_is_no_target(text, tmp_path):
+    with pytest.raises(UsageError, match="no plugin"):
+        check([write_files(tmp_path, {"manifest.toml": text})])
+
+
+def test_a_file_that_does_not_parse_is_a_finding(plugin, tmp_path):
+    [found] = problems(check([plugin(settings="timeout_secs = \n")]))
+    assert (found.contract, found.line) == ("sdk.manifest.valid", 12)
+    [found] = problems(check([write_files(tmp_path, {"a.cpx": "text"}) / "a.cpx"]))
+    assert found.contract == "sdk.package.works" and "gzip" in found.message
+
+
+def test_varied_inputs_keep_to_bounds_and_choices():
+    properties = {"a": {"type": "string", "maxLength": 3}, "b": {"enum": ["x"]}, "c": {"type": "array"}}
+    made = varied_arguments({"properties": properties})
+    assert made["empty values"] == {"a": "", "b": "x", "c": []}
+    assert made["non-ASCII text"]["a"] == "naï" and len(made["large text"]["c"][0]) == 100_000
