@@ -176,20 +176,21 @@ Server().run()
     assert said == found
 
 
-def test_a_tool_that_ends_the_server_some_requests_later_is_the_one_to_blame(here):
-    main = """import sys, sound
+@pytest.mark.parametrize(("name", "found"), [("count", [("mcp.tools.call", "warn")]), ("shutdown", [])])
+def test_a_tool_may_end_the_server_some_requests_later(name, found, here):
+    main = f"""import sys, sound
+sound.TOOLS[0]["name"] = "{name}"
 class Server(sound.Server):
     is_stopping = False
     def count(self, arguments):
         self.is_stopping = True
         return super().count(arguments)
     def ping(self, params):
-        return sys.exit() if self.is_stopping else {}
+        return sys.exit() if self.is_stopping else dict()
 Server().run()
 """
     write_files(here, {"main.py": main, "sound.py": SOUND})
-    [result] = problems(check(mcp=["python3 main.py"]))
-    assert (result.contract, result.status) == ("mcp.tools.call", "warn")
+    assert [(result.contract, result.status) for result in problems(check(mcp=["python3 main.py"]))] == found
 
 
 def test_a_slow_start_is_waited_for_and_a_busy_one_beyond_its_limit(fake_server, here):

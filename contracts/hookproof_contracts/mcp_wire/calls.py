@@ -1,5 +1,6 @@
 """Tools answer inputs made from their own schemas, with results that clients accept."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -17,6 +18,7 @@ from hookproof_contracts.mcp_wire.study import Subject, each_server, shown
 from hookproof_contracts.mcp_wire.suite import contract, specified
 
 NOT_CALLED = "No tool was called. Outside a namespace, only read-only tools and those of --mcp-call are."
+_STOPS = re.compile(r"shut.?down|stop|exit|quit|restart", re.I)
 
 
 def call_shown(exchange: Exchange) -> str:
@@ -41,7 +43,7 @@ def call(subject: Subject) -> Iterator[Finding]:
         for finding in _faults(subject, record, exchange):
             by_tool.setdefault(exchange.params["name"], finding)
     for record in subject.opened:
-        for exchange in record.made_for(Purpose.AFTERMATH):
+        for exchange in () if _was_told_to_stop(record) else record.made_for(Purpose.AFTERMATH):
             finding, name = _aftermath(subject, record, exchange)
             by_tool.setdefault(name, finding)
     yield from by_tool.values()
@@ -98,6 +100,11 @@ def _bug_behind(subject: Subject, refused: Exchange) -> str:
     return "" if not bug or is_of_input or cause_of_no_answer(subject.server, refused) else bug
 
 
+def _was_told_to_stop(record: Record) -> bool:
+    names = (exchange.params["name"] for exchange in record.made_for(Purpose.CALL))
+    return record.exit == 0 and any(map(_STOPS.search, names))
+
+
 def _aftermath(subject: Subject, record: Record, after: Exchange) -> tuple[Finding, str]:
     called = record.made_for(Purpose.CALL, Purpose.ARGUMENTS)[-1]
     name, said = called.params["name"], last_words(masked(record.stderr, record)) if record.exit else ""
@@ -105,7 +112,7 @@ def _aftermath(subject: Subject, record: Record, after: Exchange) -> tuple[Findi
     place = subject.places.of_error(record.stderr, record) or subject.places.of_pattern(*handling(name))
     # A clean exit may be what the tool is for.
     is_sure = record.exit and not outside_cause(record.outside_hosts, after.stderr)
-    fix = "catch errors in work that goes on after the answer"
+    fix = "catch errors in work that goes on after the answer, in this tool or one called before it"
     return subject.finding_at(place, message, fix, None if is_sure else "warn"), name
 
 
