@@ -15,12 +15,13 @@ ROOT = Path(__file__).parent
 PACKAGE = ROOT / "reference_impl/cortex_ref"
 REFERENCE = [
     *(PACKAGE / "plugins" / host for host in ("claude-code", "opencode")),
-    *(f"cortex-ref:{part}" for part in ("memory", "serve", "mcp", "prism")),
+    *(f"cortex-ref:{part}" for part in ("memory", "serve", "mcp", "prism", "agent-plugins")),
 ]
 # Each npm package that nox keeps a copy of, and where its native program lies.
 CLAUDE_CODE = ("@anthropic-ai/claude-code@2.1.358", "@anthropic-ai/claude-code-*/claude")
 OPENCODE = ("opencode-ai@1.19.5", "opencode-*-*/bin/opencode")
 BUN = ("bun@1.4.4", "@oven/bun-*/bin/bun")
+SKILLSAW = "skillsaw==0.22.0"
 NPM_OPTIONS = ("--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error")
 HOLDS_OPENCODE = """import sys
 from hookproof.hosts.opencode.discover import discover
@@ -123,12 +124,16 @@ def bench(session: nox.Session) -> None:
     session.install("--force-reinstall", "--no-deps", ".")
     session.install(".")
     provide_bun(session)
-    hosts = {"check": CLAUDE_CODE, "opencode": OPENCODE}
+    yardsticks = {
+        "check": lambda: real_host(session, *CLAUDE_CODE),
+        "opencode": lambda: real_host(session, *OPENCODE),
+        "packages": lambda: skillsaw(session),
+    }
     names = session.posargs or sorted(
         path.name.removesuffix("_speed.py") for path in ROOT.glob("benchmarks/*_speed.py")
     )
     benchmarks = [
-        [f"{name}_speed.py", *([real_host(session, *hosts[name])] if name in hosts else [])] for name in names
+        [f"{name}_speed.py", *([yardsticks[name]()] if name in yardsticks else [])] for name in names
     ]
     python = Path(session.bin, "python")
     codes = [subprocess.run([python, f"benchmarks/{name}", *rest]).returncode for name, *rest in benchmarks]
@@ -156,6 +161,15 @@ def npm_program(session: nox.Session, package: str, pattern: str) -> Path | None
 
 def real_host(session: nox.Session, package: str, pattern: str) -> str:
     return str(npm_program(session, package, pattern) or session.error(f"npm could not install {package}"))
+
+
+def skillsaw(session: nox.Session) -> str:
+    """In an environment of its own, so that it changes none of the wheel's dependencies."""
+    folder = session.cache_dir.resolve() / SKILLSAW
+    if not (folder / "bin/skillsaw").exists():
+        session.run("python", "-m", "venv", str(folder))
+        session.run(str(folder / "bin/pip"), "install", "-q", SKILLSAW, external=True)
+    return str(folder / "bin/skillsaw")
 
 
 def provide_bun(session: nox.Session) -> None:

@@ -118,7 +118,7 @@ def check(
 
 
 def _suites_named(names: Sequence[str]) -> list[Suite[Any]]:
-    known = dict.fromkeys(suite.name for suite in installed_suites())
+    known = sorted({suite.name for suite in installed_suites()})
     for name in names:
         if name not in known:
             raise UsageError(f"no suite is named {name!r}; installed: {', '.join(known)}")
