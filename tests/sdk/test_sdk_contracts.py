@@ -73,6 +73,8 @@ def test_the_scaffold_passes_but_for_upstreams_installer(tmp_path):
         ("curl -sf https://api.example.invalid/", "", "skip"),
         ('set -u; echo "$WEATHER_KEY"', 'inherit_env = ["PATH", "WEATHER_KEY"]', "skip"),
         ("cat >/dev/null; hookproof-absent-program", "", "blocked"),
+        ("""echo '{"output": "city: not found", "is_error": true}'""", "", "pass"),
+        ("#!/usr/bin/env python3\nimport subprocess\nsubprocess.run(['absent-program'])", "", "blocked"),
         ("echo boom >&2; exit 3", "", "fail"),
         ("kill -9 $PPID", "", "fail"),
     ],
@@ -134,3 +136,13 @@ def test_varied_inputs_keep_to_bounds_and_choices():
     made = varied_arguments({"properties": properties})
     assert made["empty values"] == {"a": "", "b": "x", "c": []}
     assert made["non-ASCII text"]["a"] == "naï" and len(made["large text"]["c"][0]) == 100_000
+
+
+@needs_namespace
+def test_a_tool_that_runs_what_it_is_given_is_not_blocked(plugin):
+    root = plugin("""PATH=/nowhere; hookproof; echo '{"output": "failed", "is_error": true}'""")
+    manifest = root / "manifest.toml"
+    manifest.write_text(
+        manifest.read_text().replace('{ type = "integer" } }', '{ enum = ["hookproof"] } }, required = ["n"]')
+    )
+    assert statuses(check([root], only=["sdk.tool.answers"]), "sdk.tool.answers") == {"pass"}

@@ -12,7 +12,7 @@ from hookproof_contracts.cortex_sdk.evidence.calls import call
 from hookproof_contracts.cortex_sdk.evidence.staging import installed_copy
 from hookproof_contracts.cortex_sdk.evidence.study import Study
 from hookproof_contracts.cortex_sdk.suite import README, contract
-from hookproof_contracts.mcp_wire.causes import last_words
+from hookproof_contracts.mcp_wire.crashes import last_words
 
 _ASSETS = "keep what it needs in lib/, under names that are not hidden; little else is installed"
 _NO_FILE = "No such file"

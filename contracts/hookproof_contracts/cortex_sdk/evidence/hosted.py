@@ -18,7 +18,7 @@ from hookproof.hosts.mcp.mirror import Mirror
 from hookproof.hosts.mcp.record import Ending
 from hookproof.hosts.mcp.server import Launch, Server
 from hookproof.sandbox.lab import Lab
-from hookproof_contracts.mcp_wire.causes import last_words
+from hookproof_contracts.mcp_wire.crashes import last_words
 
 CRASH, HANG = "crash", "hang"
 _DRIVER = Path(__file__).resolve().with_name("driver.py")

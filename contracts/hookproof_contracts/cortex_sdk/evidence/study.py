@@ -15,8 +15,6 @@ from hookproof.core.documents import Document
 from hookproof.core.lazy import lazy
 from hookproof.core.results import Status
 from hookproof.core.servers import mcp_config
-from hookproof.hosts.mcp.record import Record
-from hookproof.hosts.mcp.server import Server
 from hookproof.sandbox.files import Shipment, find_shipment
 from hookproof.sandbox.isolation import NAMESPACE, require_posix
 from hookproof.sandbox.lab import Lab
@@ -24,6 +22,7 @@ from hookproof.source.reach import Code, interpreter_of
 from hookproof.source.shell import command_script
 from hookproof.source.syntax import Script
 from hookproof_contracts.cortex_sdk.evidence.calls import Call, Tool
+from hookproof_contracts.cortex_sdk.evidence.excuses import excuse_for
 from hookproof_contracts.cortex_sdk.evidence.hosted import Hosted, Reply
 from hookproof_contracts.cortex_sdk.evidence.lines import toml_lines
 from hookproof_contracts.cortex_sdk.evidence.loading import Loading, load
@@ -32,7 +31,7 @@ from hookproof_contracts.cortex_sdk.evidence.starting import obstacle_to
 from hookproof_contracts.cortex_sdk.evidence.trial import Trial, try_tool
 from hookproof_contracts.cortex_sdk.evidence.variables import undeclared_reads
 from hookproof_contracts.cortex_sdk.suite import MANIFEST
-from hookproof_contracts.mcp_wire.causes import Cause, cause_of_no_start
+from hookproof_contracts.mcp_wire.causes import Cause
 
 
 class Study:
@@ -148,9 +147,4 @@ class Study:
                 yield Finding(f"`{tool.name}` was not called: {reason}.", status="skip")
 
     def excuse(self, done: Call) -> Cause | None:
-        """What this machine or the sandbox lacks, and a user's would not."""
-        server = Server("", MANIFEST, config=self.config, argv=[MANIFEST], files=self._files)
-        said = (
-            done.stderr if done.worked else f"{done.said}\n{done.message if done.fault != 'result' else ''}"
-        )
-        return cause_of_no_start(server, Record("stdio", exit=127, stderr=said, outside_hosts=done.hosts))
+        return excuse_for(done, self._files, self.config)

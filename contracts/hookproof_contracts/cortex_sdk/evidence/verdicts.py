@@ -11,11 +11,13 @@ from hookproof.core.words import excerpt, squash
 from hookproof_contracts.cortex_sdk.evidence.calls import TIMEOUT, Call
 from hookproof_contracts.cortex_sdk.evidence.trial import Trial
 from hookproof_contracts.cortex_sdk.evidence.variables import names
-from hookproof_contracts.mcp_wire.causes import Cause, last_words
+from hookproof_contracts.mcp_wire.causes import Cause
+from hookproof_contracts.mcp_wire.crashes import last_words
 
 ANSWERS, LIMITS, BAD_INPUT, RESULT = "answers", "limits", "bad-input", "result"
 _PROTOCOL = 'print one {"output": "text", "is_error": false} with a JSON library, and log to stderr'
 _REPORT = 'catch the error, print {"output": "why", "is_error": true} and exit 0'
+_NO_CRASH = "look for a panic or a bad pointer; the host's buffers are lent, and have no terminator"
 _CRASH = re.compile(
     r"Traceback \(most|^\s+at .*:\d+|panicked at|^panic: |SyntaxError"
     r"|: line \d+: |^\S+: \d+: |^jq: |:\d+:in ",
@@ -66,11 +68,7 @@ def _fault_in(done: Call, trial: Trial) -> Verdict | None:
     if done.fault == "result":
         return Verdict(ANSWERS, "fail", f"breaks the protocol: {done.message}.", _PROTOCOL)
     if done.fault:
-        fix = (
-            _REPORT
-            if is_process
-            else "return `is_error`; the host's buffers are lent, and have no terminator"
-        )
+        fix = _REPORT if is_process else _NO_CRASH
         return Verdict(ANSWERS, "fail", f"gives no result: {done.message}.", fix)
     if done.exit:
         return _failed_exit(done, trial)
