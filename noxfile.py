@@ -15,6 +15,7 @@ ROOT = Path(__file__).parent
 PACKAGE = ROOT / "reference_impl/cortex_ref"
 REFERENCE = [
     *(PACKAGE / "plugins" / host for host in ("claude-code", "opencode")),
+    *(PACKAGE / "sdk/examples" / name for name in ("word-count", "native-c")),
     *(f"cortex-ref:{part}" for part in ("memory", "serve", "mcp", "prism", "agent-plugins")),
 ]
 # Each npm package that nox keeps a copy of, and where its native program lies.

@@ -19,25 +19,30 @@ def run(*argv, cwd):
 
 
 @pytest.mark.installs
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_copy_has_every_file_and_passes_the_gate(source, tmp_path):
-    if source == "wheel":
-        run(sys.executable, "-m", "build", "--outdir", tmp_path / "dist", PROJECT, cwd=tmp_path)
-    requirement = next(tmp_path.glob("dist/*.whl")) if source == "wheel" else f"git+{PROJECT.as_uri()}"
+def test_an_installed_copy_has_every_file_and_passes_the_gate(tmp_path):
+    """One test, since installing the dependencies is what takes the time."""
+    run(sys.executable, "-m", "build", "--outdir", tmp_path / "dist", PROJECT, cwd=tmp_path)
     run(sys.executable, "-m", "venv", "venv", cwd=tmp_path)
-    run("venv/bin/pip", "install", requirement, cwd=tmp_path)
-
+    run("venv/bin/pip", "install", next(tmp_path.glob("dist/*.whl")), cwd=tmp_path)
     packages = next(tmp_path.glob("venv/lib/*/site-packages"))
+    it_is_whole_and_checks_the_reference(tmp_path, packages)
+    a_plugin_is_scaffolded_checked_packed_installed_and_called(tmp_path, packages)
+
+    run("venv/bin/pip", "install", "--force-reinstall", "--no-deps", f"git+{PROJECT.as_uri()}", cwd=tmp_path)
+    it_is_whole_and_checks_the_reference(tmp_path, packages)
+
+
+def it_is_whole_and_checks_the_reference(folder, packages):
     for file in run("git", "ls-tree", "-r", "--name-only", "HEAD", *ROOTS, cwd=PROJECT).splitlines():
         installed = packages / file.partition("/")[2]
-        assert installed.is_file() and os.access(installed, os.X_OK) == os.access(PROJECT / file, os.X_OK), (
-            file
-        )
-    plugin = packages / "cortex_ref/plugins/claude-code"
-    assert "PASS" in run("venv/bin/hookproof", "check", "--strict", plugin, cwd=tmp_path)
-    assert "Example" in run("venv/bin/hookproof", "explain", "claude.stop.loop", cwd=tmp_path)
-    # Here, since a test of its own could go to another worker, which would build and install again.
-    a_plugin_is_scaffolded_checked_packed_installed_and_called(tmp_path, packages)
+        assert installed.is_file(), file
+        assert os.access(installed, os.X_OK) == os.access(PROJECT / file, os.X_OK), file
+    plugins = [packages / "cortex_ref/plugins" / host for host in ("claude-code", "opencode")]
+    only = [f"--only={glob}" for glob in ("claude.*", "opencode.*", "*.snapshot")]
+    assert "PASS" in run(
+        "venv/bin/hookproof", "check", "--strict", *plugins, "cortex-ref:mcp", *only, cwd=folder
+    )
+    assert "Example" in run("venv/bin/hookproof", "explain", "claude.stop.loop", cwd=folder)
 
 
 def a_plugin_is_scaffolded_checked_packed_installed_and_called(folder, packages):

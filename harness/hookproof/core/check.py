@@ -140,5 +140,5 @@ def _nothing_at(path: str, suites: Sequence[Suite[Any]]) -> str:
         f"no plugin found at {path}: expected .claude-plugin/plugin.json, hooks/hooks.json or a settings "
         "file with hooks (Claude Code); .opencode/plugin(s)/, plugin.ts, an npm package or a module file "
         "(OpenCode); manifest.json (CortexPrism); plugin.json (Agent Plugins); "
-        "or manifest.toml (cortex-sdk). For an MCP server, use --mcp COMMAND_OR_URL"
+        "or manifest.toml or a .cpx (cortex-sdk). For an MCP server, use --mcp COMMAND_OR_URL"
     )
