@@ -59,4 +59,7 @@ CORRECT = {
 
 @pytest.mark.parametrize("name", CORRECT)
 def test_it_neither_fails_nor_warns(name, tmp_path):
-    assert problems(check([Example("", name, [], **CORRECT[name]).write(tmp_path, fixed=False)])) == []
+    assert (
+        problems(check([Example("claude_code", "", name, [], **CORRECT[name]).write(tmp_path, fixed=False)]))
+        == []
+    )

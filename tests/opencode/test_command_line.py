@@ -120,6 +120,18 @@ def test_a_module_in_a_large_folder_gets_what_it_names_and_no_more(tmp_path):
 
 
 @needs_bun
+def test_a_linked_module_imports_from_where_it_really_lies(tmp_path):
+    files = {
+        "clone/main.ts": 'export * from "./guard.ts"',
+        "clone/guard.ts": GUARD,
+        "opencode/plugins/a.txt": "",
+    }
+    (write_files(tmp_path, files) / "opencode/plugins/guard.ts").symlink_to(tmp_path / "clone/main.ts")
+    report = check([tmp_path / "opencode"], only=["opencode.load.*"])
+    assert report.counts == {"pass": 4}
+
+
+@needs_bun
 def test_another_plugin_api_is_skipped_and_not_passed(tmp_path):
     report = check([write_files(tmp_path, {"plugin.ts": 'export default { id: "a", setup() {} }'})])
     assert problems(report) == [] and any(

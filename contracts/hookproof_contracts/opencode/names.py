@@ -129,8 +129,9 @@ def tool_name(study: Study) -> Iterator[Finding]:
     groups = [sought for field in fields if (sought := _sought(study, field))]
     if not groups:
         raise NotExercised("The code was not seen to compare a tool's name with anything.")
+    in_files = [file.stem for file in study.plugin.target.root.glob(".opencode/tool*/*")]
     for sought in groups:
-        for found in _unmatched(sought, [*facts.TOOLS, *study.everyday.own_tools]):
+        for found in _unmatched(sought, [*facts.TOOLS, *study.everyday.own_tools, *in_files]):
             yield from _of_tool(study, sought, found)
 
 
@@ -145,13 +146,16 @@ def _of_tool(study: Study, sought: Sought, found: Comparison) -> Iterator[Findin
     meant = next((tool for tool in facts.TOOLS if lower.matches(tool) or squash(tool) == squash(name)), None)
     is_sure = bool(meant) or name != name.lower()
     meant = meant or _TOOL_ALIASES.get(squash(name)) or closest(name, facts.TOOLS)
+    is_alone = not any(_is_handled(_beside(sought, found), tool) for tool in facts.TOOLS)
+    # With an underscore it may be some MCP server's tool, and without a likeness another plugin's.
     if meant and not _is_handled(sought, meant):
-        # With an underscore, it may be some MCP server's tool.
         trace, call = sought[found]
         call = next((other for other in trace.calls if (other.hook, other.about) == (call.hook, meant)), call)
-        yield _report(
-            study, {found: (trace, call)}, found, never, f"use `{meant}`", is_sure=is_sure or "_" not in name
-        )
+        is_sure = is_sure or (is_alone and "_" not in name)
+        yield _report(study, {found: (trace, call)}, found, never, f"use `{meant}`", is_sure=is_sure)
+    elif not meant and is_alone and found.how == "equals" and "_" not in name:
+        fix = f"unless another plugin adds it, use one of {', '.join(list(facts.TOOLS)[:11])}"
+        yield _report(study, sought, found, f"{HOST} has no built-in tool `{name}`.", fix, is_sure=is_sure)
 
 
 @contract(

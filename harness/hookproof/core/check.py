@@ -88,7 +88,9 @@ def _found_at(path: str, suites: Sequence[Suite[Any]], by_name: bool) -> list[tu
     known = [(suite, target) for suite in suites for target in suite.discover(path)]
     found = [(suite, target) for suite, target in known if by_name or suite.applies(target)]
     if known and not found:
-        raise UsageError(f"{path} is checked only on request: add --suite {known[0][0].name}")
+        first_of_each = {target.surface: suite.name for suite, target in reversed(known)}
+        options = " or ".join(f"--suite {name}" for name in reversed(first_of_each.values()))
+        raise UsageError(f"{path} is checked only on request: add {options}")
     if not found:
         raise UsageError(_nothing_at(path, suites) if os.path.exists(path) else f"{path} does not exist")
     return found

@@ -29,7 +29,9 @@ def render_text(report: Report, paint: Palette, *, verbose: bool = False) -> str
 
 def _paragraphs(report: Report, paint: Palette, verbose: bool) -> Iterator[str]:
     for target in report.targets:
-        yield f"{paint('bold', visible(target.path))}  {target.host}, {target.isolation} isolation"
+        is_remote = target.path.startswith(("http://", "https://"))
+        where = "outside any sandbox" if is_remote else f"{target.isolation} isolation"
+        yield f"{paint('bold', visible(target.path))}  {target.host}, {where}"
         blocked = Counter(result.message for result in target.results if result.status == "blocked")
         for result in sorted(target.results, key=lambda result: _WORST_FIRST.index(result.status)):
             if result.status == "blocked" and not verbose:

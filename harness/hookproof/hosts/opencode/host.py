@@ -59,7 +59,7 @@ class Host:
             said = excerpt(" ".join([*strays, trace.completed.stderr])) or trace.completed.ending
             raise Blocked(
                 f"{self._bun} did not run the host: {said.rstrip('.')}.",
-                f"use Bun 1.3 or later; {install_hint('bun')}",
+                f"use Bun 1.4 or later; {install_hint('bun')}",
             )
         return trace
 

@@ -52,7 +52,9 @@ class Plugin:
         self.missed: list[Missed] = []
         self.is_package = False
         self.unpublished: set[str] = set()  # known once the shipment is
-        self.modules = list({module.path: module for module in self._find()}.values())
+        # Bun follows a link, and then imports from the folder that it leads to.
+        real = (replace(module, path=module.path.resolve()) for module in self._find())
+        self.modules = list({module.path: module for module in real}.values())
         self._texts = imports.closure(module.path for module in self.modules)
         self.missed += self._overlooked()
         self.base = base_of(root, self._texts)
@@ -101,7 +103,7 @@ class Plugin:
             if entry:
                 files = [entry] if entry.parent == folder and entry.suffix not in SCANNED_SUFFIXES else []
             else:
-                files = [file for file in sorted(folder.rglob("*")) if file not in self._texts]
+                files = [file for file in sorted(folder.rglob("*")) if file.resolve() not in self._texts]
             for file in files:
                 name = file.relative_to(folder).as_posix()
                 is_code = file.suffix in discover.MODULE_SUFFIXES and file.is_file() and not is_test(name)
