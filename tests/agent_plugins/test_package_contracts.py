@@ -204,6 +204,19 @@ def test_only_links_to_files_outside_code_count():
 
 
 @pytest.mark.parametrize(
+    ("text", "paths"),
+    [
+        (r"\[a](no.md) [a\](no.md)", []),
+        ("a](no.md) [b] c](no.md) [d\n\ne](no.md)", []),
+        (r"\\[a](a.md) [b \[ c](b.md) \![c](c.md)", ["a.md", "b.md", "c.md"]),
+        ("[two\nlines](a.md) [![b](b.png)](c.md)", ["a.md", "b.png", "c.md"]),
+    ],
+)
+def test_a_link_needs_both_its_brackets_unescaped(text, paths):
+    assert [path for _, path in file_links(text)] == paths
+
+
+@pytest.mark.parametrize(
     ("path", "status"),
     [
         ("../sound/SKILL.md", "pass"),
