@@ -11,7 +11,7 @@ from hookproof import UsageError, check
 from hookproof.hosts.mcp.inputs import varied_arguments
 from hookproof_contracts.cortex_sdk import SUITE
 from hookproof_contracts.cortex_sdk.evidence import calls
-from hookproof_contracts.cortex_sdk.evidence.cases import Case
+from hookproof_contracts.cortex_sdk.evidence.cases import Case, cases_for
 from hookproof_fixtures.broken import examples
 from support import hookproof, needs_namespace, path_without, problems, write_files
 
@@ -136,6 +136,23 @@ def test_varied_inputs_keep_to_bounds_and_choices():
     made = varied_arguments({"properties": properties})
     assert made["empty values"] == {"a": "", "b": "x", "c": []}
     assert made["non-ASCII text"]["a"] == "naï" and len(made["large text"]["c"][0]) == 100_000
+
+
+def test_edges_are_nested_whole_within_the_schema_and_capped():
+    size = {"type": "integer", "minimum": -2.0, "exclusiveMaximum": 9}
+    rows = {"type": "array", "items": {"properties": {"size": size}}}
+    properties = {"many": {"enum": list(range(500))}, "rows": rows, "n": {"type": "number", "minimum": 0.5}}
+    edges = [case.input for case in cases_for({"properties": properties}) if case.is_edge]
+    assert [repr(edge["rows"][0]["size"]) for edge in edges if "rows" in edge] == ["0", "-2", "8"]
+    assert [edge["n"] for edge in edges if "n" in edge] == [0.5] and len(edges) == 32
+
+
+@needs_namespace
+def test_a_limit_that_is_passed_only_at_a_bound_warns(plugin):
+    root = plugin("grep -q 99 && yes; echo '\"hi\"'", "max_output_bytes = 100")
+    manifest = root / "manifest.toml"
+    manifest.write_text(manifest.read_text().replace('"integer"', '"integer", maximum = 99'))
+    assert statuses(check([root], only=["sdk.tool.limits"]), "sdk.tool.limits") == {"warn"}
 
 
 @needs_namespace

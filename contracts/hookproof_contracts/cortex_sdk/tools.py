@@ -33,6 +33,14 @@ def starts(study: Study) -> Iterator[Finding]:
 def answers(study: Study) -> Iterator[Finding]:
     yield from findings_on(study, ANSWERS)
     yield from study.uncalled()
+    for trial in study.trials:
+        if trial.overread:
+            message = (
+                "`{}` reads past the end of a buffer: it answers {!r}, and {!r} only if a NUL follows, "
+                "which the ABI does not promise."
+            ).format(trial.tool.name, *trial.overread)
+            fix = "read `len` bytes: use memcmp or strndup, and not strcmp, strlen or %s"
+            yield study.finding(study.place_of(trial.tool), message, fix)
     for trial in (trial for trial in study.trials if not trial.valid):
         message = f"No input could be made that fits the schema of `{trial.tool.name}`."
         yield study.finding(

@@ -7,7 +7,13 @@ from cortex_ref.sdk.errors import PluginFault
 from cortex_ref.sdk.schemas import InputCheck
 from cortex_ref.sdk.shapes import compact
 from hookproof.core.words import excerpt
-from hookproof.hosts.mcp.inputs import bad_arguments, good_arguments, varied_arguments
+from hookproof.hosts.mcp.inputs import (
+    MOST_EDGES,
+    bad_arguments,
+    edge_arguments,
+    good_arguments,
+    varied_arguments,
+)
 from hookproof.hosts.mcp.record import Json
 
 _LARGE, _LARGEST = 20_000, 2_000_000  # bytes
@@ -18,6 +24,7 @@ class Case:
     label: str
     input: Json
     is_valid: bool = True
+    is_edge: bool = False  # one field is at a choice, zero or a bound
 
     @property
     def is_large(self) -> bool:
@@ -33,6 +40,7 @@ def cases_for(schema: Json) -> list[Case]:
         Case("its required fields", good_arguments(schema)),
         *(Case(label, arguments) for label, arguments in varied_arguments(schema).items()),
         *(Case("a wrong type" if bad else "no fields", bad, False) for bad in bad_arguments(schema)),
+        *(Case(f"another `{path[1:]}`", edge, is_edge=True) for path, edge in edge_arguments(schema)),
     ]
     check, cases = InputCheck(schema), dict[bytes, Case]()
     for case in made:
@@ -41,4 +49,5 @@ def cases_for(schema: Json) -> list[Case]:
                 not check.misfit(case.input)
             ):
                 cases.setdefault(text, case)
-    return list(cases.values())
+    edges = [case for case in cases.values() if case.is_edge]
+    return [case for case in cases.values() if not case.is_edge] + edges[:MOST_EDGES]

@@ -20,7 +20,9 @@ from cortex_ref.sdk.shapes import Invocation, Result, parse_json
 
 Json = dict[str, Any]
 _KEPT = 2000  # characters of any text
+_LINE = 1000  # characters of a line of stderr
 _THREADS, _ROUNDS, _RACE_SECONDS = 8, 100, 0.5
+_OVERREAD_CALLS = 24
 _CALLER = Invocation(session_id="session-1", actor="user:hookproof", source="cli")
 
 
@@ -40,7 +42,8 @@ class Driver:
         declared = ProcessTool.model_validate(tool)
         run = run_tool(declared, self._root, tool_input, os.environ)
         seen: Json = {key: value for key, value in vars(run).items() if key not in ("stdout", "stderr")}
-        stderr = run.stderr.decode(errors="replace")
+        # A runtime may quote all of a large input before it names the error.
+        stderr = "\n".join(line[:_LINE] for line in run.stderr.decode(errors="replace").split("\n"))
         seen |= {
             "stdout": run.stdout[:_KEPT].decode(errors="replace"),
             "stderr": stderr if len(stderr) < 2 * _KEPT else f"{stderr[:_KEPT]}\n{stderr[-_KEPT:]}",
@@ -77,6 +80,16 @@ class Driver:
             "seconds": time.monotonic() - started,
             "cpu_seconds": time.thread_time() - worked,
         }
+
+    def overreads(self, name: str, tool_input: Json) -> list[str] | None:
+        """What a call gives, and what it gives when a NUL follows each buffer, if only that decides."""
+        seen: dict[bytes, Result] = {}
+        # In an order with no period, so that neither chance nor a tool's own state looks like it.
+        for padding in (b"" if turn.bit_count() % 2 else b"?" for turn in range(_OVERREAD_CALLS)):
+            result = self._library.execute(name, tool_input, _CALLER, padding)
+            if seen.setdefault(padding, result) != result or seen.get(b"") == seen[b"?"]:
+                return None
+        return [result.output[:80] for result in seen.values()]
 
     def together(self, name: str, inputs: list[Json]) -> list[str] | None:
         """What a call gives alone and what it gave among others, if a steady tool differs so."""

@@ -25,6 +25,7 @@ class Trial:
     needs: list[str] = field(default_factory=list)  # variables that it does not declare
     in_address_space: Call | None = None  # under upstream's kind of memory limit
     together: Reply | None = None
+    overread: list[str] | None = None  # its answers without a NUL after each buffer, and with one
 
     @property
     def valid(self) -> list[Call]:
@@ -52,12 +53,19 @@ def try_tool(tool: Tool, reads: Sequence[VariableRead], host: Hosted) -> Trial:
             trial.needs = needed(tool, trial.failure, reads, host)
         if trial.success and tool.max_memory_bytes and sys.platform == "linux":
             trial.in_address_space = call(_limited(tool, tool.max_memory_bytes), trial.success.case, host)
-    elif sound := [done for done in trial.valid if not (done.fault or done.exceeded or done.case.is_large)]:
+    elif sound := list(filter(_is_repeatable, trial.valid)):
         inputs = [done.case.input for done in sound]
+        seconds = trial.waited + 48 * sound[0].seconds
+        probed = host.ask("overreads", seconds, name=tool.name, tool_input=inputs[0])
+        trial.overread = None if probed.fault else probed.value
         # Three rounds alone, and one of eight threads that may take turns.
         seconds = trial.waited + 2 * (3 * len(inputs) + 16) * max(done.seconds for done in sound)
         trial.together = host.ask("together", seconds, name=tool.name, inputs=inputs)
     return trial
+
+
+def _is_repeatable(done: Call) -> bool:
+    return not (done.fault or done.exceeded or done.case.is_large or done.case.is_edge)
 
 
 def _limited(tool: ProcessTool, size: int) -> ProcessTool:

@@ -23,6 +23,10 @@ _CRASH = re.compile(
     r"|: line \d+: |^\S+: \d+: |^jq: |:\d+:in ",
     re.MULTILINE,
 )
+# Node first names the place and quotes its line, and may exit before a pipe has taken the rest.
+_UNCAUGHT = re.compile(r"^((?:<anonymous_script>|undefined|node:\S+|file:\S+|/.+\.[cm]?js):\d+)\n.", re.M)
+_NOT_SET = ("false", '"false"', "null", "0", '""')
+_BOOLEAN = 'write "is_error": true or false, as a boolean'
 _OF_A_FILE = re.compile(r"No such file|ENOENT|[Nn]ame too long|ENAMETOOLONG|Is a directory|EISDIR")
 _OF_THE_WORLD = re.compile(
     r"not found|no such|not a |missing|config|require|install|log ?in|connect|usage|invalid|denied", re.I
@@ -50,6 +54,8 @@ def verdict_on(done: Call, trial: Trial, excuse: Callable[[Call], Cause | None])
         return Verdict(topic, cause.status, cause.message, cause.fix)
     if done.case.is_valid:
         return found
+    if done.worked and (lost := _lost_error(done, ("iserror",))):
+        return replace(lost, topic=topic)
     if done.worked:
         message = f"reports success: {excerpt(done.output, 60)!r}. Upstream passes such input on unchecked."
         return Verdict(topic, "warn", message, "check the input, and answer with `is_error`")
@@ -76,6 +82,13 @@ def _fault_in(done: Call, trial: Trial) -> Verdict | None:
 
 
 def _limit(done: Call, trial: Trial, key: str) -> Verdict:
+    verdict = _excess(done, trial, key)
+    # A tool that is asked for the most may be right to take long, or much.
+    is_asked_for = done.case.is_edge and verdict.status == "fail"
+    return replace(verdict, status="warn") if is_asked_for else verdict
+
+
+def _excess(done: Call, trial: Trial, key: str) -> Verdict:
     declared = getattr(trial.tool, key)
     if key != TIMEOUT:
         is_echo = key == "max_output_bytes" and done.case.is_large and trial.success
@@ -95,13 +108,17 @@ def _limit(done: Call, trial: Trial, key: str) -> Verdict:
 
 
 def _failed_exit(done: Call, trial: Trial) -> Verdict:
-    words = last_words(done.stderr)
+    words, uncaught = last_words(done.stderr), _UNCAUGHT.search(done.stderr)
+    if uncaught and not _CRASH.search(done.stderr):
+        is_parsing = uncaught[1].startswith(("<anonymous_script>", "undefined"))
+        where = "in JSON.parse or eval; stdin comes in pieces" if is_parsing else f"at {uncaught[1]}"
+        words = f"an uncaught error, whose text Node cut off, {where}."
     message = f"{ending(done.exit)}: {words}" if words else f"{ending(done.exit)}, with nothing on stderr."
     if done.exit > 0 and "output" in done.answer:
         status: Status = "warn" if done.answer.get("is_error") == "true" else "fail"
         return Verdict(ANSWERS, status, f"{ending(done.exit)}, so the host drops its answer.", "exit 0")
     is_about_input = _OF_A_FILE.search(done.stderr) and (trial.success or "hookproof" in done.stderr)
-    is_crash = done.exit < 0 or done.exit >= 126 or not words or _CRASH.search(done.stderr)
+    is_crash = done.exit < 0 or done.exit >= 126 or not words or uncaught or _CRASH.search(done.stderr)
     is_constant = len(trial.calls) > 1 and all(
         other.stderr == done.stderr and other.exit for other in trial.calls
     )
@@ -116,16 +133,24 @@ def _misread(done: Call) -> Verdict | None:
         return Verdict(
             ANSWERS, status, "prints nothing on stdout, which counts as an empty success.", _PROTOCOL
         )
-    for key, value in done.answer.items() if not done.is_error else ():
-        if squash(key) in ("iserror", "error") and value.lower() not in (
-            "false",
-            '"false"',
-            "null",
-            "0",
-            '""',
-        ):
-            message = f"answers with `{key}`: {value}, which the host takes for a success."
-            return Verdict(ANSWERS, "fail", message, 'write "is_error": true, as a boolean')
+    if lost := _lost_error(done, ("iserror", "error")):
+        return lost
+    if (flag := done.answer.get("is_error", "null")) not in ("true", "false", "null"):
+        message = f"answers with `is_error`: {flag}, {_kind(flag)}. The host heeds only a boolean."
+        return Verdict(ANSWERS, "warn", message, _BOOLEAN)
     if done.case.label == "non-ASCII text" and re.search("\ufffd|Ã[©¯]", done.output[:1000]):
         return Verdict(ANSWERS, "warn", f"garbles it: {excerpt(done.output, 60)!r}.", "read and write UTF-8")
     return None
+
+
+def _lost_error(done: Call, keys: tuple[str, ...]) -> Verdict | None:
+    for key, value in done.answer.items() if not done.is_error else ():
+        if squash(key) in keys and value.lower() not in _NOT_SET:
+            kind = f", {_kind(value)} and not a boolean" if key == "is_error" else ""
+            message = f"answers with `{key}`: {value}{kind}, which the host takes for a success."
+            return Verdict(ANSWERS, "fail", message, _BOOLEAN)
+    return None
+
+
+def _kind(json_text: str) -> str:
+    return {'"': "a string", "[": "an array", "{": "an object"}.get(json_text[0], "a number")

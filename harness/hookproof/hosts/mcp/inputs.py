@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Iterator
+from itertools import chain, zip_longest
 from typing import Any, NamedTuple
 
 from hookproof.hosts.mcp.record import Json, member
 
 _DEEPEST = 6
 _LONGEST = 1000
+MOST_EDGES = 32
 _TEXT = "hookproof"
 # `.invalid` names no real host.
 _FORMATS = {
@@ -51,6 +53,11 @@ def varied_arguments(schema: Json) -> dict[str, Json]:
     root = {**schema, "type": "object"}
     made = {label: _value(root, schema, 0, "", style) for label, style in _VARIED.items()}
     return {label: arguments for label, arguments in made.items() if isinstance(arguments, dict)}
+
+
+def edge_arguments(schema: Json) -> Iterator[tuple[str, Json]]:
+    """`good_arguments` with one field at a choice, zero or a bound, and its name. Not all need fit."""
+    return _edges({**schema, "type": "object"}, schema, 0, "")
 
 
 def bad_arguments(schema: Json) -> Iterator[Json]:
@@ -141,6 +148,40 @@ def _value(given: Any, root: Json, depth: int, name: str, style: _Style = _PLAIN
             else []
         )
     return None if kind == "null" else False if kind == "boolean" else _text(schema, name)
+
+
+def _edges(given: Any, root: Json, depth: int, path: str) -> Iterator[tuple[str, Any]]:
+    schema = _flattened(given, root, 0)
+    kinds = _list(schema, "type") or [schema.get("type")]
+    options = [_flattened(each, root, 0) for key in ("anyOf", "oneOf") for each in _list(schema, key)]
+    choices = [
+        choice
+        for each in (schema, *options)
+        for choice in ([each["const"]] if "const" in each else _list(each, "enum")[:MOST_EDGES])
+    ]
+    if choices or "boolean" in kinds:
+        yield from ((path, choice) for choice in choices or (True, False))
+    elif "integer" in kinds or "number" in kinds:
+        yield from ((path, number) for number in _extremes(schema))
+    elif depth < 3 and "items" in schema:
+        usual = _value(schema, root, depth, path)
+        rest = usual[1:] if isinstance(usual, list) else []
+        yield from ((at, [item, *rest]) for at, item in _edges(schema["items"], root, depth + 1, path))
+    elif depth < 3 and isinstance(usual := _value(schema, root, depth, path), dict):
+        fields = [
+            [(at, {**usual, key: value}) for at, value in _edges(field, root, depth + 1, f"{path}.{key}")]
+            for key, field in list(member(schema, "properties").items())[:MOST_EDGES]
+        ]
+        # The fields take turns, so that a long enum does not crowd out the others.
+        yield from list(filter(None, chain.from_iterable(zip_longest(*fields))))[: 4 * MOST_EDGES]
+
+
+def _extremes(schema: Json) -> list[float]:
+    """A whole number is written as one, though a schema may say 0.0."""
+    above, below = _bound(schema, "exclusiveMinimum", -1), _bound(schema, "exclusiveMaximum", 1)
+    ends = (math.floor(above) + 1, _bound(schema, "minimum", 0), _bound(schema, "maximum", 0))
+    numbers = dict.fromkeys((0, *ends, math.ceil(below) - 1))
+    return [int(number) if number == int(number) else number for number in numbers]
 
 
 def _number(schema: Json) -> float:
