@@ -151,3 +151,10 @@ def test_inspect_starts_writes_and_fetches_nothing(package, tmp_path):
 
     assert (done.returncode, done.stderr) == (0, "")
     assert [server["name"] for server in json.loads(done.stdout)["servers"]] == ["a", "b"]
+
+
+def test_a_package_with_nothing_to_load_says_so(tmp_path, package):
+    (tmp_path / "plugin.json").write_bytes(((full := package()) / "plugin.json").read_bytes())
+
+    assert "no skill or MCP server" in as_text(describe(inspect(tmp_path)))
+    assert "no skill" not in as_text(describe(inspect(full)))

@@ -14,6 +14,7 @@ import psutil
 import pytest
 
 from cortex_ref.agent_plugins.launch import expand
+from cortex_ref.agent_plugins.reports import as_text
 from cortex_ref.memory.errors import CortexError
 from hookproof.fakes import mcp as fake
 from hookproof_contracts.agent_plugins.loader.case import config, remote, stdio
@@ -237,3 +238,11 @@ def test_connections_outlast_a_command_and_end_with_the_supervisor(package, home
     assert unloaded.returncode == 0 and (home / "mine/Skills/agent-plugins/sample/sound/SKILL.md").exists()
     assert "known: sample" in run("unload", "smaple").stderr
     assert run("load", package({"plugin.json": "{}"})).returncode == 1
+
+
+def test_a_failed_servers_traceback_keeps_its_lines(package, load):
+    script = f"#!{sys.executable} -I\nraise KeyError('KEY')\n"
+    report = load(package({"serve": script, "mcp.json": config({"s": stdio("./serve")})}))
+
+    assert report["diagnostics"][0]["message"] == "it exited with status 1: KeyError: 'KEY'"
+    assert "\n    KeyError: 'KEY'\n" in as_text(report) and "\\n" not in as_text(report)

@@ -2,8 +2,11 @@
 
 import ctypes
 import json
+import os
 import shutil
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -52,6 +55,21 @@ def test_each_buffer_is_freed_once_even_if_it_is_not_utf8_and_the_plugin_dropped
     with Host(home.plugins.parent) as host, pytest.raises(PluginFault, match="UTF-8"):
         host.call("native-c", "badge", {})
     assert capfd.readouterr().err == "free " * 4 + "drop"  # the info, two descriptors and the result
+
+
+@needs_cc
+def test_a_library_that_prints_and_crashes_spoils_neither_the_json_nor_the_exit_code(example, home):
+    code = (source := example("native-c")) / "src/plugin.c"
+    drop = 'static void drop(void *p) { puts("noise"); if (getenv("CRASH")) abort(); }\nint32_t cortex'
+    text = code.read_text().replace("int32_t cortex", drop)
+    code.write_text(text.replace("tool_execute, free,", "tool_execute, drop,"))
+    home.install(source)
+    argv = [Path(sys.executable).with_name("cortex-ref"), "plugin", "call", "native-c", "badge"]
+    for more, exit, said in (({}, 0, "noise"), ({"CRASH": "1"}, 1, "SIGABRT")):
+        env = {**os.environ, "CORTEX_SDK_HOME": str(home.plugins.parent), **more}
+        ran = subprocess.run(argv, env=env, cwd=source, capture_output=True, text=True)
+        assert (ran.returncode, json.loads(ran.stdout)["output"]) == (exit, "Made a badge.")
+        assert said in ran.stderr
 
 
 @pytest.mark.skipif(not shutil.which("cargo"), reason="cargo is not on PATH")

@@ -113,6 +113,9 @@ def test_an_archive_made_by_another_program_opens(plugin, home, host, tmp_path):
         ({}, [("lib/a", tarfile.SYMTYPE)], "link"),
         ({}, [("lib/a", tarfile.LNKTYPE)], "link"),
         ({"./manifest.toml": HEAD}, (), "twice"),
+        ({"lib/a/b": "", "lib/a.txt": "", "lib/a": ""}, (), "as a file, and as the folder"),
+        ({f"lib/{'é' * 128}": ""}, (), "too long"),
+        ({"lib/" * 300 + "a": ""}, (), "too long"),
         ({"lib/a": "0" * 2_000_000}, (), "may hold"),
         ({"manifest.toml": HEAD + NATIVE}, (), "lacks lib/libp.so"),
     ],
@@ -127,6 +130,20 @@ def test_a_refused_archive_leaves_the_previous_install(
     with pytest.raises(Invalid, match=reason):
         home.install(archive)
     assert files_in(tmp_path) == before
+
+
+@pytest.mark.parametrize(
+    ("text", "mode", "reason"),
+    [(b"#!/bin/sh\n", 0o644, "chmod"), (b"#!/bin/sh\r\n", 0o755, "CRLF"), (b"true\n", 0o755, "no #!")],
+)
+def test_a_command_that_cannot_run_replaces_nothing(text, mode, reason, plugin, home, host, tmp_path):
+    home.install(root := plugin())
+    (root / "lib/tool").write_bytes(text)
+    (root / "lib/tool").chmod(mode)
+    for source in (root, pack(root, tmp_path)):
+        with pytest.raises(Invalid, match=reason):
+            home.install(source)
+    assert host.call("p", "t", {}).output == "hi"
 
 
 def test_a_cut_archive_is_refused(plugin, home, tmp_path):
@@ -153,11 +170,12 @@ def test_an_install_that_fails_or_is_cut_off_between_its_renames_loses_nothing(
 
 
 def test_the_command_line(example, tmp_path):
-    def cortex(*arguments, code=0, **env):
+    def cortex(*arguments, code=0, says="", **env):
         argv = [Path(sys.executable).with_name("cortex-ref"), *arguments]
         env = {**os.environ, "CORTEX_SDK_HOME": str(tmp_path / "home"), **env}
         ran = subprocess.run(argv, cwd=tmp_path, env=env, capture_output=True, text=True)
         assert ran.returncode == code and "Traceback" not in ran.stderr, ran.stderr
+        assert says in ran.stderr
         return ran.stdout
 
     cortex("--new-process-plugin", "hello")
@@ -176,6 +194,6 @@ def test_the_command_line(example, tmp_path):
     assert (
         json.loads(cortex("plugin", "call", "hello", "hello", json.dumps({"input": text})))["output"] == text
     )
-    assert json.loads(cortex("plugin", "call", "hello", "hello", "{}", code=1))["is_error"]
+    assert json.loads(cortex("plugin", "call", "hello", "hello", "{}", code=1, says="not called"))["is_error"]
     cortex("plugin", "call", "hello", "hello", "{", code=2)
     cortex("plugin", "install", example("native-c"), code=127, PATH="")

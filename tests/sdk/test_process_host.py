@@ -45,6 +45,11 @@ def test_answers_outside_the_protocol(stdout):
         decode(stdout)
 
 
+def test_half_a_surrogate_pair_is_named():
+    with pytest.raises(PluginFault, match=r"on stdout, a string holds \\ud83d, half"):
+        decode('{"output": "\\ud83d"}')
+
+
 def test_media_is_apart_from_the_text():
     image = {"media_type": "image", "mime_type": "image/png", "url": "a.png"}
     result = decode(json.dumps({"output": "a", "media": [image]}))

@@ -56,4 +56,4 @@ def _wire(study: Study) -> Wire:
     return study.wire
 
 
-adopt(SUITE, _wire)
+adopt(SUITE, _wire, env_fix="give it what it needs in its `env` in mcp.json")

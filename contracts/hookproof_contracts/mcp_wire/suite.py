@@ -1,10 +1,12 @@
 """The suite that the topics add their contracts to, and how it finds servers."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from hookproof import Suite, Target
+from hookproof import Finding, Suite, Target
 from hookproof.core.lazy import late
 from hookproof.core.servers import SURFACE, ServerSuite, ServerTarget
 from hookproof.core.suite import Contract, Evidence
@@ -48,8 +50,19 @@ SUITE: "Suite[Study]" = ServerSuite(
 contract = SUITE.contract
 
 
-def adopt(suite: Suite[Evidence], study_in: Callable[[Evidence], "Study"]) -> None:
-    """Add every `mcp.*` contract to `suite`. Call it from a topic, since it loads them."""
+_ENV_ADVICE = r"give it [\w -]+ under \[mcp\.env\] in hookproof\.toml"
+
+
+def adopt(suite: Suite[Evidence], study_in: Callable[[Evidence], "Study"], env_fix: str = "") -> None:
+    """Add every `mcp.*` contract to `suite`. Call it from a topic, since it loads them.
+
+    A suite that ignores `[mcp.env]` gives `env_fix`, which replaces the advice to use it.
+    """
+
+    def advised(finding: Finding) -> Finding:
+        if not (env_fix and finding.fix):
+            return finding
+        return replace(finding, fix=re.sub(_ENV_ADVICE, lambda _: env_fix, finding.fix))
 
     def adopted(own: Contract[Any]) -> Contract[Evidence]:
         return Contract(
@@ -57,7 +70,7 @@ def adopt(suite: Suite[Evidence], study_in: Callable[[Evidence], "Study"]) -> No
             own.level,
             own.rule,
             own.source,
-            lambda evidence: own.judge(study_in(evidence)),
+            lambda evidence: map(advised, own.judge(study_in(evidence))),
             lambda evidence: study_in(evidence),
         )
 

@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import os
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import asdict
@@ -85,7 +86,7 @@ class Loader:
         for row in report["servers"]:
             row |= _state(connections[row["name"]]) if mcp else {"status": "off"}
             if row["status"] == "failed":
-                fault = Fault(f"it {row['reason']}", "put that right, and load again", "7.2.2")
+                fault = Fault(f"it {_in_one_line(row['reason'])}", "put that right, and load again", "7.2.2")
                 said.append(fault.at("entry", "mcp-server-load-failed", CONFIG, row["name"]))
         return report | {"data": str(data), "diagnostics": [*report["diagnostics"], *map(asdict, said)]}
 
@@ -148,6 +149,15 @@ class Loader:
 
     def _ever_loaded(self) -> list[str]:
         return sorted({folder.name.rpartition("-")[0] for folder in self.home.glob("data/*-*")})
+
+
+def _in_one_line(reason: str) -> str:
+    """A server's stderr follows how it ended, and its row keeps all of that."""
+    if "\n" not in reason:
+        return reason
+    lines = reason.splitlines()
+    last = next((line for line in reversed(lines[1:]) if re.match(r"[\w.]*(Error|Exception)\b", line)), "")
+    return f"{lines[0].partition(': ')[0]}: {last}".removesuffix(": ")
 
 
 def _state(connection: "Connection") -> Json:

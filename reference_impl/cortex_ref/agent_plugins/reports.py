@@ -76,6 +76,10 @@ def _lines(report: Json) -> Iterator[str]:
         for part in report[f"{kind}s"]:
             detail = part.get("path") or ", ".join(part.get("tools", ()))
             yield f"  {kind:6}  {part['name']}  {part['status']}  {detail}".rstrip()
+            if "\n" in (reason := part.get("reason", "")):
+                yield from (f"    {line}".expandtabs() for line in reason.splitlines())
+    if not (report["rejected"] or report["skills"] or report["servers"]):
+        yield "  The manifest is valid, and there is no skill or MCP server to load."
     for each in (Diagnostic(**fields) for fields in report["diagnostics"]):
         yield f"{each.file}{f':{each.line}' if each.line else ''}  {each.code}"
         yield f"  {sentence(each)}"

@@ -8,9 +8,12 @@ import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cortex_ref.memory.errors import CortexError, Invalid
+
+if TYPE_CHECKING:
+    from cortex_ref.sdk.host import Host
 
 
 def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
@@ -102,15 +105,11 @@ def _list(_: argparse.Namespace) -> None:
 
 
 def _tools(given: argparse.Namespace) -> None:
-    from cortex_ref.sdk.host import Host
-
-    with Host() as host:
-        _show([descriptor.model_dump() for descriptor in host.tools(given.name)])
+    _with_host(given.name, lambda host: _show([tool.model_dump() for tool in host.tools(given.name)]))
 
 
 def _call(given: argparse.Namespace) -> None:
-    from cortex_ref.sdk.host import Host
-    from cortex_ref.sdk.shapes import Invocation, parse_json
+    from cortex_ref.sdk.shapes import Invocation, Misfit, parse_json
 
     try:
         tool_input = parse_json(sys.stdin.buffer.read() if given.json == "-" else given.json)
@@ -118,12 +117,34 @@ def _call(given: argparse.Namespace) -> None:
         raise Invalid(f"the input is not JSON: {error}") from None
     context = {key: getattr(given, key) for key in ("session_id", "actor", "source")}
     invocation = Invocation(**context, execution_scope="background" if given.background else "foreground")
-    with Host() as host:
+
+    def call(host: "Host") -> None:
         result = host.call(given.name, given.tool, tool_input, invocation)
         _show(result.model_dump(exclude_none=True))
-    if result.is_error:
-        raise CortexError(f"{given.tool} reported an error")
+        if isinstance(result, Misfit):
+            raise CortexError(f"{given.tool} was not called, since the input does not fit its schema")
+        if result.is_error:
+            raise CortexError(f"the call of {given.tool} ended in an error")
+
+    _with_host(given.name, call)
+
+
+def _with_host(plugin: str, use: Callable[["Host"], None]) -> None:
+    from cortex_ref.sdk.apart import run_apart
+    from cortex_ref.sdk.home import Home
+    from cortex_ref.sdk.host import Host
+    from cortex_ref.sdk.rules import load_manifest
+
+    def work() -> None:
+        with Host() as host:
+            use(host)
+
+    if load_manifest(Home.at(None, os.environ).folder(plugin)).is_native:
+        run_apart(work)
+    else:
+        work()
 
 
 def _show(value: object) -> None:
     sys.stdout.buffer.write(json.dumps(value, indent=2, ensure_ascii=False).encode(errors="replace") + b"\n")
+    sys.stdout.flush()

@@ -1,11 +1,13 @@
 """The `.cpx` format: a gzip tar of a plugin's assets, with no folder around them."""
 
 import gzip
+import os
 import posixpath
 import tarfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 from typing import IO
 
@@ -15,6 +17,7 @@ from cortex_ref.sdk.assets import refuse_excess
 
 SUFFIX = ".cpx"
 _LARGEST_READ = 2 * 1024**2
+_LONGEST_NAME, _LONGEST_PATH = 255, 1024  # bytes
 
 
 def write_archive(folder: Path, output: IO[bytes]) -> None:
@@ -54,8 +57,15 @@ class Archive:
                 raise Invalid(f"the archive's entry {entry.name!r} leads outside the plugin")
             if not (entry.isfile() or entry.isdir()) or entry.size < 0:
                 raise Invalid(f"the archive's entry {entry.name!r} is a link or a special file")
+            path = os.fsencode(name)
+            if len(path) > _LONGEST_PATH or max(map(len, path.split(b"/"))) > _LONGEST_NAME:
+                limits = f"a name may have {_LONGEST_NAME} bytes, and a path {_LONGEST_PATH:,}"
+                raise Invalid(f"the archive's entry {name[:60]!r}... is too long: {limits}")
             if entry.isfile() and self.files.setdefault(name, entry) is not entry:
                 raise Invalid(f"the archive holds {name!r} twice")
+        for name, following in pairwise(sorted(self.files, key=lambda name: name.split("/"))):
+            if following.startswith(f"{name}/"):
+                raise Invalid(f"the archive holds {name!r} as a file, and as the folder of {following!r}")
         if manifest.FILE not in self.files:
             raise Invalid(f"the archive has no {manifest.FILE} at its top; make it with `plugin pack`")
 

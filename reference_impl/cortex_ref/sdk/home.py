@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from cortex_ref.memory.errors import NotFound
-from cortex_ref.sdk.assets import is_ignored
+from cortex_ref.memory.errors import Invalid, NotFound
+from cortex_ref.sdk.assets import inside, is_ignored
+from cortex_ref.sdk.commands import defect_of
 from cortex_ref.sdk.manifest import Manifest
 from cortex_ref.sdk.packing import lay_out
 from cortex_ref.sdk.rules import is_file_name
@@ -43,6 +44,9 @@ class Home:
         self.plugins.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=".install-", dir=self.plugins) as scratch:
             manifest = lay_out(source, staged := Path(scratch, "plugin"))
+            for command in filter(None, (inside(tool.command) for tool in manifest.process_tools)):
+                if defect := defect_of(staged, command):
+                    raise Invalid("nothing is installed, since {} {}; {}".format(command, *defect))
             lock = os.open(self.plugins, os.O_RDONLY)
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX)

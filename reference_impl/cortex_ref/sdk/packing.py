@@ -4,6 +4,7 @@ import os
 import platform
 import shutil
 import sys
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO
@@ -25,7 +26,8 @@ def lay_out(source: Path, folder: Path) -> Manifest:
     else:
         raise Invalid(f"{source} is neither a folder nor a {SUFFIX} file")
     for name in filter(None, (inside(tool.working_dir) for tool in manifest.process_tools)):
-        (folder / name).mkdir(parents=True, exist_ok=True)
+        with suppress(OSError):  # a file may be in the way, which loading the manifest reports
+            (folder / name).mkdir(parents=True, exist_ok=True)
     if manifest.is_native and not (folder / manifest.native.library).is_file():
         raise Invalid(f"{source.name} lacks {manifest.native.library}; build the library, and pack again")
     return load_manifest(folder)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from cortex_ref.sdk.errors import PluginFault
 from cortex_ref.sdk.manifest import ProcessTool
 from cortex_ref.sdk.process import DEFAULT_TIMEOUT, Run
-from cortex_ref.sdk.shapes import Result, parse_json, shaped
+from cortex_ref.sdk.shapes import HalfPair, Result, parse_json, shaped
 
 _LIMITS = {
     "timeout_secs": "timed out after {} s",
@@ -35,6 +35,8 @@ def ending(exit: int) -> str:
 def decode(stdout: str) -> Result:
     try:
         answer = parse_json(stdout) if stdout.strip() else ""
+    except HalfPair as error:
+        raise PluginFault("result", f"on stdout, {error}; cut text only between characters") from None
     except ValueError as error:
         raise PluginFault("result", f"stdout is not one JSON value ({error}): {stdout[:80]!r}") from None
     if isinstance(answer, str):

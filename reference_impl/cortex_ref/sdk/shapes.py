@@ -48,6 +48,14 @@ class Result(Shape):
         return cls(output=text, media=[], is_error=True)
 
 
+class Misfit(Result):
+    """The host's own answer to input that breaks a tool's schema."""
+
+
+class HalfPair(ValueError):
+    """JSON by its grammar, whose text is no Unicode."""
+
+
 class Invocation(Shape):
     tool_name: str = ""
     session_id: str | None = None
@@ -109,6 +117,9 @@ def parse_json(text: str | bytes) -> Any:
         compact(value)
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
+    except UnicodeEncodeError as error:
+        half = f"\\u{ord(error.object[error.start]):04x}"
+        raise HalfPair(f"a string holds {half}, half of a surrogate pair") from None
     return value
 
 

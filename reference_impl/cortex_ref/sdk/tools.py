@@ -13,7 +13,7 @@ from cortex_ref.sdk.native import Library
 from cortex_ref.sdk.process import DEFAULT_TIMEOUT, run_tool
 from cortex_ref.sdk.protocol import result_of
 from cortex_ref.sdk.schemas import InputCheck, flaw_in
-from cortex_ref.sdk.shapes import Descriptor, Effect, EffectKind, Invocation, Result, ToolCapabilities
+from cortex_ref.sdk.shapes import Descriptor, Effect, EffectKind, Invocation, Misfit, Result, ToolCapabilities
 
 _REVERSIBILITY: dict[EffectKind, str] = {
     "read_file": "reversible",
@@ -37,7 +37,7 @@ class Tool:
 
     def call(self, tool_input: Any, invocation: Invocation) -> Result:
         if misfit := self._check.misfit(tool_input):
-            return Result.error(f"the input does not fit the schema of {self.descriptor.name}: {misfit}")
+            return Misfit.error(f"the input does not fit the schema of {self.descriptor.name}: {misfit}")
         return self.execute(tool_input, invocation)
 
 

@@ -9,8 +9,8 @@ from cortex_ref.memory.errors import CortexError, Invalid
 from cortex_ref.sdk.archive import open_archive
 from cortex_ref.sdk.assets import FOLDERS, declared_files
 from cortex_ref.sdk.building import INCLUDE, built_library, compiler_arguments, own_build
-from cortex_ref.sdk.home import Home
 from cortex_ref.sdk.manifest import Manifest
+from cortex_ref.sdk.packing import lay_out
 from hookproof import Blocked
 from hookproof.core.words import excerpt
 from hookproof.sandbox.box import SandboxGone
@@ -29,8 +29,9 @@ def manifest_in(archive: Path) -> bytes:
 
 
 def installed_copy(source: Path, lab: Lab) -> Path:
-    home = Home.at(lab.folder() / "my home", {})
-    return home.folder(home.install(source).name)
+    """A command that cannot run is let through, for `sdk.tool.starts` to explain."""
+    staged = lab.folder().resolve() / "my home" / "plugins" / ".staged"
+    return staged.rename(staged.with_name(lay_out(source, staged).name))
 
 
 def working_copy(root: Path, manifest: Manifest, lab: Lab) -> Path:

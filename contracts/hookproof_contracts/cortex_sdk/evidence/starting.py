@@ -4,6 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
+from cortex_ref.sdk.commands import defect_of, start_of
 from cortex_ref.sdk.manifest import ProcessTool
 from hookproof.core.hints import install_hint
 from hookproof.core.words import closest
@@ -28,19 +29,11 @@ _INTERPRETERS = (
 
 def obstacle_to(tool: ProcessTool, root: Path) -> Cause | None:
     """The message completes "The command ..."."""
-    path = root / tool.command
-    if not path.stat().st_mode & 0o111:
-        return Cause("is not executable.", f"chmod +x {tool.command}", "fail")
-    if not os.access(path, os.R_OK):
-        return None
-    with path.open("rb") as file:
-        start = file.read(512)
-    line = os.fsdecode(start.partition(b"\n")[0])
+    if defect := defect_of(root, tool.command):
+        return Cause(f"{defect[0]}.", defect[1], "fail")
+    line = os.fsdecode((start_of(root / tool.command) or b"").partition(b"\n")[0])
     if not line.startswith("#!"):
-        fix = "make a line such as #!/bin/sh its very first bytes"
-        return None if b"\0" in start else Cause("has no #! line, and no shell runs it.", fix, "fail")
-    if line.endswith("\r"):
-        return Cause("has CRLF line ends, so its interpreter is not found.", "save it with LF", "fail")
+        return None
     program, name = "".join(line[2:].split()[:1]), interpreter_of(line) or ""
     is_found = os.path.exists(root / tool.working_dir / program)
     if is_found and (os.path.basename(program) != "env" or "PATH" in tool.env or shutil.which(name)):
