@@ -1,10 +1,13 @@
 """Run a process tool once, within its limits. The pipes are served while it runs."""
 
+import fcntl
 import os
 import selectors
 import subprocess
+import sys
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
@@ -65,6 +68,9 @@ def _attend(
     stdin, stdout, stderr = process.stdin, process.stdout, process.stderr
     assert stdin and stdout and stderr
     os.set_blocking(stdin.fileno(), False)
+    if sys.platform == "linux":
+        with suppress(OSError):  # a dying Node drops what does not fit the pipe, and its error comes last
+            fcntl.fcntl(stderr, fcntl.F_SETPIPE_SZ, 4 * _CHUNK)
     started, next_look, pause, exited_at = time.monotonic(), _TICK, _TICK / 100, None
     with selectors.PollSelector() as selector:
         selector.register(stdin, selectors.EVENT_WRITE)

@@ -111,7 +111,7 @@ def _failed_exit(done: Call, trial: Trial) -> Verdict:
     words, uncaught = last_words(done.stderr), _UNCAUGHT.search(done.stderr)
     if uncaught and not _CRASH.search(done.stderr):
         is_parsing = uncaught[1].startswith(("<anonymous_script>", "undefined"))
-        where = "in JSON.parse or eval; stdin comes in pieces" if is_parsing else f"at {uncaught[1]}"
+        where = "in JSON.parse or eval" if is_parsing else f"at {uncaught[1]}"
         words = f"an uncaught error, whose text Node cut off, {where}."
     message = f"{ending(done.exit)}: {words}" if words else f"{ending(done.exit)}, with nothing on stderr."
     if done.exit > 0 and "output" in done.answer:
