@@ -50,14 +50,14 @@ def test_each_mutant_is_caught(contract, name, tmp_path):
 def test_what_setup_installs_falls_back_on_its_own_program_and_is_checked_alone(tmp_path):
     program = Path(sys.executable).with_name("cortex-ref")
     env = {"HOME": str(tmp_path), "PATH": os.defpath}
-    subprocess.run([program, "setup", "opencode"], env=env, check=True, capture_output=True)
+    subprocess.run([program, "setup", "opencode", "--profile=dev"], env=env, check=True, capture_output=True)
     other = (
         'export const Other = async () => ({ "experimental.chat.system.transform": (_, '
         'o) => o.system.push("") })'
     )
     config = write_files(tmp_path / ".config/opencode", {"plugins/other.ts": other})
-    only = ["cortex.opencode.binary", "cortex.opencode.instructions"]
-    assert check([config], only=only).counts == {"pass": 2}
+    only = ["cortex.opencode.binary", "cortex.opencode.instructions", "cortex.opencode.modes"]
+    assert check([config], only=only).counts == {"pass": 3}
 
     module = config / "plugins/cortex.ts"
     module.write_text(module.read_text().replace(" || INSTALLED.binary", ""))

@@ -10,7 +10,7 @@ from hookproof.hosts.opencode.scenario import MAIN, Turn, World
 from hookproof.hosts.opencode.trace import ModelRequest, Trace
 from hookproof.sandbox.lab import Lab
 from hookproof_contracts.cortex_memory.fake import PORT, TOKEN, FakeCortex, remember
-from hookproof_contracts.cortex_memory.suite import TOKEN_VARIABLE
+from hookproof_contracts.cortex_memory.suite import PROFILE_VARIABLE, TOKEN_VARIABLE
 from hookproof_contracts.service_rules.opencode import EVERY_HOOK, WORK, Case, Played, Rules
 
 PROGRAM = FakeBinary("cortex", reads_stdin=False)
@@ -41,7 +41,8 @@ class Cortex(Rules[FakeCortex]):
         if not env[TOKEN_VARIABLE]:
             del env[TOKEN_VARIABLE]
         world = super().world_for(case)
-        return replace(world, env=env, binaries=world.binaries or [PROGRAM])
+        registered = {"cortex": ["cortex", "mcp", f"--tools={env.get(PROFILE_VARIABLE, 'agent')}"]}
+        return replace(world, env=env, mcp_servers=registered, binaries=world.binaries or [PROGRAM])
 
     def require_traffic(self) -> None:
         if not self.played(HEALTHY).trace.requests:

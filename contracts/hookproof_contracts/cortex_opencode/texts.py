@@ -124,8 +124,8 @@ def mentions(study: Cortex) -> Iterable[Finding]:
     findings: dict[object, Finding] = {}
     for profile, mode, case in settings:
         trace = study.played(case).trace
-        # A plugin may learn its profile in another way than by the variable.
-        is_misled = profile != "agent" and PROFILE_VARIABLE not in study.plugin.text
+        # A plugin may learn its profile in another way than by the variable or the registered command.
+        is_misled = profile != "agent" and not re.search(f"{PROFILE_VARIABLE}|--tools", study.plugin.text)
         for text in (instructions(trace), _recovery(trace)):
             for unknown in unknown_in(text, profile, mode):
                 # Upstream's server mode has tools of its own that the specification does not list.

@@ -28,6 +28,7 @@ class World:
     ports: Sequence[int] = ()  # where else the service listens, for clients that cannot be steered
     taken_ports: Sequence[int] = ()  # as by the same plugin in another project
     env: Mapping[str, str] = field(default_factory=dict)  # `{bin}` in a value is the fake programs' folder
+    mcp_servers: Mapping[str, Sequence[str]] = field(default_factory=dict)  # commands that `config` lists
     binaries: Sequence[FakeBinary] = ()
 
 

@@ -124,6 +124,7 @@ def write_script(plugin: Plugin, scenario: Scenario, places: Places) -> Path:
         "usesLibraries": _uses_libraries(plugin),
         "usesStreams": bool(re.search(r"\bstd(out|err)\s*[.?!]", plugin.text)),
         "runsOwnTools": scenario.runs_own_tools,
+        "mcpServers": dict(scenario.world.mcp_servers),
         "hookLimit": plugin.config.hook_limit,
         "hooks": facts.HOOKS,
         "offeredTools": _OFFERED_TOOLS,

@@ -20,6 +20,9 @@ const chain = new AsyncLocalStorage<number>()
 export const prompts = { sent: 0 }
 export const started = Promise.withResolvers<void>()
 export const config: Data = recorded("config")[0]
+for (const [name, command] of Object.entries(script.mcpServers)) {
+  config.mcp[name] = { type: "local", command, enabled: true }
+}
 
 function refusal(method: string, options: any): string | undefined {
   if (method.startsWith("session.") && !WITHOUT_ID.test(method) && options?.path?.id === undefined)
