@@ -16,7 +16,7 @@ from pathlib import Path
 
 import psutil
 
-from hookproof.sandbox.isolation import bubblewrap, namespace_obstacle
+from hookproof.sandbox.bubblewrap import bubblewrap, namespace_obstacle
 from hookproof.sandbox.toolchain import runtime_of
 
 MOST_TIMES_SLOWER = 4

@@ -15,8 +15,9 @@ from pathlib import Path
 
 from hookproof.fakes.http import FakeService, Reply, Request
 from hookproof.sandbox.box import Sandbox
-from hookproof.sandbox.isolation import NAMESPACE, namespace_obstacle
+from hookproof.sandbox.bubblewrap import namespace_obstacle
 from hookproof.sandbox.lab import Lab
+from hookproof.sandbox.levels import NAMESPACE
 from hookproof.sandbox.supervise import Command, run_together
 from hookproof.sandbox.toolchain import find_toolchain
 

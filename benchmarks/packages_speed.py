@@ -12,7 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from hookproof.sandbox.isolation import bubblewrap, namespace_obstacle
+from hookproof.sandbox.bubblewrap import bubblewrap, namespace_obstacle
 from hookproof.sandbox.toolchain import runtime_of
 from hookproof_contracts.agent_plugins.loader.case import manifest, skill
 

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from check_speed import HOOKPROOF, PLUGIN, weighed
 
-from hookproof.sandbox.isolation import namespace_obstacle
+from hookproof.sandbox.bubblewrap import namespace_obstacle
 
 MOST_GROWTH = 11
 MOST_MEGABYTES = 200

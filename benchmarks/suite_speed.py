@@ -26,7 +26,7 @@ from bare_runs import Replay, bare_seconds, recording
 
 import cortex_ref
 from hookproof import check
-from hookproof.sandbox.isolation import namespace_obstacle
+from hookproof.sandbox.bubblewrap import namespace_obstacle
 from hookproof_contracts.agent_plugins.loader.bench import REFERENCE_ADAPTER, Bench
 
 MOST_TIMES_SLOWER = 1.25

@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from hookproof.sandbox.isolation import namespace_obstacle
+from hookproof.sandbox.bubblewrap import namespace_obstacle
 
 needs_namespace = pytest.mark.skipif(bool(namespace_obstacle()), reason=str(namespace_obstacle()))
 needs_bun = pytest.mark.skipif(not shutil.which("bun"), reason="Bun is not on PATH")

@@ -14,7 +14,7 @@ from typing import Any
 
 from chores.stability.compare import Verdicts
 from chores.stability.stranger import as_nobody
-from hookproof.sandbox.isolation import namespace_obstacle
+from hookproof.sandbox.bubblewrap import namespace_obstacle
 
 LONGEST_RUN = 3600  # seconds
 # It ends with the process that holds its input, however that ends.

@@ -14,7 +14,7 @@ from hookproof.hosts.claude_code.experiments.bench import Bench
 from hookproof.hosts.claude_code.host import Host
 from hookproof.hosts.real.programs import CLAUDE_CODE
 from hookproof.hosts.real.recording import differences
-from hookproof.sandbox.isolation import bubblewrap
+from hookproof.sandbox.bubblewrap import bubblewrap
 from support import hookproof
 
 pytestmark = pytest.mark.real_host

@@ -2,7 +2,7 @@
 
 import pytest
 
-from hookproof.sandbox.isolation import namespace_obstacle
+from hookproof.sandbox.bubblewrap import namespace_obstacle
 from scenarios.scripted import holds_and_fails, hook_plugin, judged, verdict
 from support import needs_bun, plugin_with, write_files
 

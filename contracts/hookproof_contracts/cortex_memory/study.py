@@ -6,7 +6,6 @@ from dataclasses import replace
 from hookproof import NotExercised
 from hookproof.fakes.binaries import FakeBinary
 from hookproof.hosts.claude_code.scenario import World
-from hookproof.sandbox.isolation import NAMESPACE
 from hookproof_contracts.cases import EVERY_HOOK, FIRST, LATER, START, Case, Played
 from hookproof_contracts.cortex_memory.fake import (
     OTHER_PROJECTS_TITLE,
@@ -32,7 +31,7 @@ class Cortex(Rules[FakeCortex]):
         return replace(super().world_for(case), env=env, binaries=[FakeBinary("cortex", reads_stdin=False)])
 
     def played(self, case: Case) -> Played[FakeCortex]:
-        if self.lab.isolation != NAMESPACE and not super().played(WHOLE_SESSION).trace.requests:
+        if not self.lab.is_confined and not super().played(WHOLE_SESSION).trace.requests:
             raise NotExercised(
                 "No request was seen. Only `namespace` isolation reaches a client that is not steered."
             )

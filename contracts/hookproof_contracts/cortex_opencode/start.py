@@ -7,7 +7,6 @@ from hookproof import Finding, NotExercised
 from hookproof.fakes.binaries import FakeBinary
 from hookproof.hosts.opencode.scenario import Open, Turn, World
 from hookproof.hosts.opencode.trace import Trace
-from hookproof.sandbox.isolation import NAMESPACE
 from hookproof_contracts.cortex_memory.suite import SPECIFICATION
 from hookproof_contracts.cortex_opencode import contract
 from hookproof_contracts.cortex_opencode.study import HEALTHY, PROGRAM, SERVER_DOWN, Cortex
@@ -59,7 +58,7 @@ def binary(study: Cortex) -> Iterator[Finding]:
     expected = [(_CHOSEN, _OTHER.name), (SERVER_DOWN, PROGRAM.name)]
     baked = [path for script in study.plugin.scripts.values() for path in _BAKED_IN.findall(script.code)]
     # That path is a real program, which must not serve on the user's own port.
-    if baked and study.lab.isolation == NAMESPACE and not study.host.toolchain.which(PROGRAM.name):
+    if baked and study.lab.is_confined and not study.host.toolchain.which(PROGRAM.name):
         expected.append((_NOT_ON_PATH, baked[0]))
     for case, wanted in expected:
         trace = study.played(case).trace

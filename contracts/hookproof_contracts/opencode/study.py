@@ -17,7 +17,6 @@ from hookproof.hosts.opencode.plugin import Plugin
 from hookproof.hosts.opencode.rerun import rerun_command
 from hookproof.hosts.opencode.scenario import Scenario
 from hookproof.hosts.opencode.trace import Call, Note, Trace
-from hookproof.sandbox.isolation import NAMESPACE
 from hookproof.sandbox.lab import Lab
 from hookproof.sandbox.notes import Frame
 from hookproof_contracts.opencode import scenarios
@@ -30,7 +29,7 @@ _HEALTH_CHECK = re.compile(r"health|ready|ping|status|alive")
 class Study:
     def __init__(self, target: Target, lab: Lab) -> None:
         self.plugin, self.lab = Plugin(target), lab
-        self.is_isolated = lab.isolation == NAMESPACE
+        self.is_isolated = lab.is_confined
         self._started: dict[str, Future[Trace]] = {}
 
     @lazy

@@ -13,7 +13,6 @@ from hookproof.core.lazy import lazy
 from hookproof.core.servers import mcp_config
 from hookproof.hosts.mcp.connect import toolchain_of
 from hookproof.hosts.mcp.server import Server, Transport
-from hookproof.sandbox.isolation import NAMESPACE
 from hookproof.sandbox.lab import Lab
 from hookproof_contracts.mcp_wire.places import Places
 from hookproof_contracts.mcp_wire.study import Study as Wire
@@ -64,7 +63,7 @@ class Study:
     def layout(self) -> Layout:
         if not self.manifest.command:
             raise NotExercised("The server is remote, and a URL in a manifest is never contacted.")
-        if self.manifest.transport != "stdio" and self._lab.isolation != NAMESPACE:
+        if self.manifest.transport != "stdio" and not self._lab.is_confined:
             raise NotExercised("Outside a namespace, its URL could lead to a server that is already running.")
         return Layout(self.manifest, self._root, self.document.line(["entryPoint"]), self._config)
 
@@ -73,7 +72,7 @@ class Study:
         manifest = self.manifest
         if manifest.transport == "stdio":
             return Wire([self.layout.server], self._lab)
-        is_ours = manifest.command and self._lab.isolation == NAMESPACE and not self.trial.listing.code
+        is_ours = manifest.command and self._lab.is_confined and not self.trial.listing.code
         line = self.document.line(["mcp", "url"])
         return (is_ours and self._probe_inside()) or Wire(
             [Server(manifest.name, MANIFEST, line, url=manifest.url)], self._lab

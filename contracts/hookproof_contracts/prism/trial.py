@@ -5,7 +5,6 @@ from fnmatch import fnmatchcase
 
 from hookproof.hosts.mcp.inputs import good_arguments
 from hookproof.hosts.mcp.record import Json, Record, member
-from hookproof.sandbox.isolation import NAMESPACE
 from hookproof.sandbox.lab import Lab
 from hookproof_contracts.prism.layout import Layout
 from hookproof_contracts.prism.managed import Outcome, managed
@@ -26,9 +25,7 @@ class Trial:
 def run_trial(layout: Layout, lab: Lab) -> Trial:
     def may_call(tool: Json) -> bool:
         is_named = any(fnmatchcase(tool["name"], glob) for glob in layout.server.config.call)
-        return (
-            is_named or lab.isolation == NAMESPACE or member(tool, "annotations").get("readOnlyHint") is True
-        )
+        return is_named or lab.is_confined or member(tool, "annotations").get("readOnlyHint") is True
 
     with managed(layout, lab) as manager:
         manager.register(confined=False)

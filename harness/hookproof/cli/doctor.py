@@ -9,7 +9,8 @@ from hookproof.core.errors import Exit, UsageError
 from hookproof.core.hints import install_hint
 from hookproof.core.suite import installed_suites
 from hookproof.report.terminal import visible
-from hookproof.sandbox.isolation import namespace_obstacle, require_posix
+from hookproof.sandbox.bubblewrap import namespace_obstacle
+from hookproof.sandbox.isolation import require_posix
 from hookproof.sandbox.lab import Lab
 from hookproof.sandbox.toolchain import find_toolchain
 

@@ -4,8 +4,8 @@ from argparse import ArgumentParser
 from collections.abc import Callable
 from typing import Any
 
-from hookproof.sandbox.isolation import LEVELS
 from hookproof.sandbox.lab import HOSTS, SIMULATED
+from hookproof.sandbox.levels import LEVELS
 
 AddCommand = Callable[..., ArgumentParser]
 

@@ -9,7 +9,6 @@ from urllib.parse import urlsplit
 
 from hookproof.fakes.http import FakeService, Reply, Responder
 from hookproof.sandbox.box import Process, Sandbox
-from hookproof.sandbox.isolation import NAMESPACE
 from hookproof.sandbox.notes import Connection, Notes
 from hookproof.sandbox.props import Props
 
@@ -42,8 +41,8 @@ class Network:
         closed = self._closed.getsockname()[1]
         proxy = self.service.listen(box.bind())
         # A private loopback refuses by itself, and there a server that the plugin starts can be reached.
-        local = self.service.listen(box.bind()) if up else 0 if box.isolation == NAMESPACE else closed
-        for port in ports if up and box.isolation == NAMESPACE else ():
+        local = self.service.listen(box.bind()) if up else 0 if box.is_confined else closed
+        for port in ports if up and box.is_confined else ():
             with suppress(OSError):
                 self.service.listen(box.bind(port))  # for clients that cannot be steered, such as wget
         rules = [f'connect-to = "{name}::127.0.0.1:{local}"\n' for name in _LOCAL_NAMES if local]

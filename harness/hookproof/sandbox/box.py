@@ -14,10 +14,13 @@ from typing import Any, NamedTuple
 
 from hookproof.core.errors import Blocked
 from hookproof.core.records import dataclass
-from hookproof.sandbox.isolation import NAMESPACE, bubblewrap
+from hookproof.sandbox.bubblewrap import bubblewrap
+from hookproof.sandbox.landlock import write_plan
+from hookproof.sandbox.levels import LANDLOCK, NAMESPACE, PORTABLE
 from hookproof.sandbox.usage import Usage, descendants, usage_below
 
 GUEST = Path(__file__).resolve().with_name("guest")
+PYTHON = (os.path.realpath(sys.executable), "-I", "-S")
 
 
 class SandboxGone(Exception):
@@ -27,7 +30,7 @@ class SandboxGone(Exception):
 def ended_early(why: str) -> Blocked:
     return Blocked(
         f"The sandbox ended early: {why or 'the plugin killed its parent process'}.",
-        "run `hookproof doctor`, or try the other --isolation",
+        "run `hookproof doctor`, or try another --isolation",
     )
 
 
@@ -45,27 +48,36 @@ class _Reply(NamedTuple):
 
 
 @cache
-def _warden_command() -> tuple[str, ...]:
-    """It is imported from its bytecode, since a script would be compiled anew for each sandbox."""
+def _compile_guests() -> None:
     for name in ("warden", "sitecustomize"):  # a sandbox cannot write their bytecode, and a checkout has none
         SourceFileLoader(name, str(GUEST / f"{name}.py")).get_code(name)
-    start = "import sys; sys.path.insert(0, sys.argv[1]); import warden; warden.main()"
-    return (os.path.realpath(sys.executable), "-I", "-S", "-B", "-c", start, str(GUEST))
+
+
+def _warden_command(isolation: str, world: Path, readable: Sequence[Path]) -> list[str]:
+    """It is imported from its bytecode, since a script would be compiled anew for each sandbox."""
+    _compile_guests()
+    start = "import sys; sys.path.insert(0, sys.argv[1]); import warden; {}warden.main()"
+    if isolation == LANDLOCK:
+        confine = "from hookproof_landlock.supervisor import confine; confine(sys.argv[2]); "
+        return [*PYTHON, "-c", start.format(confine), str(GUEST), str(write_plan(world, readable))]
+    wrapper = bubblewrap(world, readable) if isolation == NAMESPACE else []
+    return [*wrapper, *PYTHON, "-B", "-c", start.format(""), str(GUEST)]
 
 
 class Sandbox:
     def __init__(self, isolation: str, world: Path, readable: Iterable[Path]) -> None:
-        self.isolation = isolation
+        self.is_confined = isolation != PORTABLE
         self.world = world
-        wrapper = bubblewrap(world, [*readable, GUEST]) if isolation == NAMESPACE else []
+        self.python_env = {"LANG": "C.UTF-8", "LD_LIBRARY_PATH": os.environ.get("LD_LIBRARY_PATH", "")}
+        command = _warden_command(isolation, world, [*readable, GUEST])
         self._control, inner = socket.socketpair()
         with inner:
             self._warden = subprocess.Popen(
-                [*wrapper, *_warden_command()],
+                command,
                 stdin=inner.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.PIPE,
-                env={"LANG": "C.UTF-8", "LD_LIBRARY_PATH": os.environ.get("LD_LIBRARY_PATH", "")},
+                env=self.python_env,
                 start_new_session=True,
             )
 
@@ -114,7 +126,7 @@ class Sandbox:
                 if sys.platform == "linux":  # there each thread has a status of its own
                     threads = [thread.id for thread in psutil.Process(process.pid).threads()]
                 states = {psutil.Process(thread).status() for thread in threads}
-                if states & {psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP}:
+                if states & {psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP, psutil.STATUS_TRACING_STOP}:
                     return True
         return False
 
@@ -127,7 +139,7 @@ class Sandbox:
         self.cancel()
         self._control.close()
         self._warden.communicate()
-        if self.isolation != NAMESPACE and (self._warden.returncode or sys.platform != "linux"):
+        if not self.is_confined and (self._warden.returncode or sys.platform != "linux"):
             for process in self._census():
                 with suppress(OSError):
                     os.kill(process.pid, 9)
@@ -139,7 +151,7 @@ class Sandbox:
         # Elsewhere orphans leave the warden's tree, and only their environment ties them to this sandbox.
         pids = descendants(self._warden.pid) if adopted else psutil.pids()
         found = []
-        for pid in pids[1:] if adopted and self.isolation == NAMESPACE else pids:
+        for pid in pids[1:] if adopted and self.is_confined else pids:  # there the warden is a child
             with suppress(psutil.Error, OSError):
                 candidate = psutil.Process(pid)
                 notes = candidate.environ().get("HOOKPROOF_NOTES", "")

@@ -12,7 +12,9 @@ from typing import TYPE_CHECKING, Self, TypeVar
 
 from hookproof.core.errors import Blocked, Disturbed, UsageError
 from hookproof.sandbox.box import Sandbox, SandboxGone, ended_early
-from hookproof.sandbox.isolation import NAMESPACE, PORTABLE, choose_isolation, require_posix
+from hookproof.sandbox.isolation import choose_isolation, require_posix
+from hookproof.sandbox.landlock import private_root
+from hookproof.sandbox.levels import LANDLOCK, NAMESPACE, PORTABLE
 from hookproof.sandbox.scratch import Scratch, remove_tree
 from hookproof.sandbox.spares import MOST_SPARES, Spares
 from hookproof.sandbox.stopping import catch_stops, release_stops, uninterrupted
@@ -43,11 +45,12 @@ class Lab:
             raise UsageError("jobs must be at least 1")
         if host not in HOSTS:
             raise UsageError(f"host must be {' or '.join(HOSTS)}, not {host!r}")
-        if host == REAL and isolation == PORTABLE:
+        if host == REAL and isolation in (LANDLOCK, PORTABLE):
             raise Blocked(
-                "A real host runs only under namespace isolation.", "leave out --isolation portable"
+                "A real host runs only under namespace isolation.", f"leave out --isolation {isolation}"
             )
         self.isolation = choose_isolation(isolation or (NAMESPACE if host == REAL else None))
+        self.is_confined = self.isolation != PORTABLE
         self.host = host
         self.real_hosts: dict[str, str] = {}  # by surface, the name and version of each that was opened
         self.jobs = jobs or min(os.cpu_count() or 1, 8)
@@ -155,6 +158,7 @@ class Lab:
             self._close(box)
             self._last_looks.pop(world, lambda: None)()
             remove_tree(world)
+            remove_tree(private_root(world))
 
     @property
     def escort(self) -> "Escort":

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hookproof.sandbox.box import Sandbox
-from hookproof.sandbox.isolation import view_of
+from hookproof.sandbox.view import View, view_of
 
 if TYPE_CHECKING:
     from hookproof.sandbox.lab import Lab
@@ -21,7 +21,7 @@ class Spares:
 
     def __init__(self) -> None:
         self._ready: deque[Started] = deque()
-        self._view: list[str] | None = None
+        self._view: View | None = None
         self._is_idle = True
 
     def fill(self, lab: "Lab", start: Callable[[Collection[Path]], Started], most: int) -> None:

@@ -35,11 +35,16 @@ class Toolchain:
         }
 
 
+def own_runtime() -> set[Path]:
+    """Of the Python that runs hookproof, and the warden in each sandbox."""
+    return {Path(sys.base_prefix).resolve(), *runtime_of(Path(os.path.realpath(sys.executable)).parent)}
+
+
 def find_toolchain(words: Iterable[str] = ()) -> Toolchain:
     """This machine's PATH, with version managers' shims resolved for the programs among `words`."""
     wanted = {"python3", "node", *words}
     folders: list[str] = []
-    runtimes = {Path(sys.base_prefix).resolve(), *runtime_of(Path(os.path.realpath(sys.executable)).parent)}
+    runtimes = own_runtime()
     for folder in dict.fromkeys(filter(os.path.isabs, os.get_exec_path())):
         programs = sorted(wanted & _listing(folder))
         if manager := _manager_of(folder):

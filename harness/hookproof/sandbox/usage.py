@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 HAS_PROC = sys.platform == "linux" and os.path.exists(f"/proc/self/task/{os.getpid()}/children")
-_RUNNING_OR_ON_DISK = (b"R", b"D")
+_RUNNABLE = (b"R", b"D", b"t")  # running, or waiting for the disk or for the `landlock` tracer
 
 
 class Usage(NamedTuple):
@@ -30,7 +30,7 @@ def usage_below(root: int, session: int | None = None) -> Usage:
             pending += ((child, counts) for child in _children(pid, threads))
             if counts:
                 cpu_ticks += sum(map(int, fields[11:15]))
-                is_runnable = is_runnable or fields[0] in _RUNNING_OR_ON_DISK or _any_runs(pid, threads[1:])
+                is_runnable = is_runnable or fields[0] in _RUNNABLE or _any_runs(pid, threads[1:])
     return Usage(cpu_ticks / os.sysconf("SC_CLK_TCK"), is_runnable)
 
 
@@ -106,4 +106,4 @@ def _children(pid: int, threads: Iterable[int]) -> list[int]:
 
 
 def _any_runs(pid: int, threads: Iterable[int]) -> bool:
-    return any(_stat(f"/proc/{pid}/task/{thread}")[0] in _RUNNING_OR_ON_DISK for thread in threads)
+    return any(_stat(f"/proc/{pid}/task/{thread}")[0] in _RUNNABLE for thread in threads)

@@ -4,7 +4,6 @@ import os
 from pathlib import Path
 
 from hookproof.sandbox.files import Snapshot, snapshot
-from hookproof.sandbox.isolation import NAMESPACE
 from hookproof.sandbox.lab import Lab
 
 
@@ -12,7 +11,7 @@ class Disk:
     def __init__(self, world: Path, lab: Lab) -> None:
         self.world = world
         self.tmp: Path | None = None  # a way into the sandbox's /tmp
-        if lab.isolation == NAMESPACE:
+        if lab.is_confined:
             self.tmp = Path(f"/proc/self/fd/{lab.box_of(world).open_folder('/tmp')}")
             self._mounts = set(os.listdir(self.tmp))
 

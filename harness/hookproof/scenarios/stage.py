@@ -13,7 +13,6 @@ from hookproof.core.errors import Blocked, NotExercised
 from hookproof.core.hints import install_hint
 from hookproof.fakes.http import REFUSE, Reply, Request, Responder, is_local
 from hookproof.sandbox.files import Snapshot, changes
-from hookproof.sandbox.isolation import NAMESPACE
 from hookproof.sandbox.lab import Lab
 from hookproof.sandbox.notes import read_note
 from hookproof.sandbox.project import SAMPLE_FILES, write_inside
@@ -89,7 +88,7 @@ class Stage:
         is_asked = self.moves_clock or "<tmp>" in repr(
             (self._script.world.get("files"), self._script.expectations)
         )
-        if is_asked and self._lab.isolation != NAMESPACE and any(_TRUE_TMP.search(text) for text in code):
+        if is_asked and not self._lab.is_confined and any(_TRUE_TMP.search(text) for text in code):
             raise NotExercised(
                 "The plugin writes in /tmp itself, which only `namespace` isolation can follow."
             )

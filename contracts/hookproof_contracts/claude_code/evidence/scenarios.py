@@ -27,7 +27,6 @@ from hookproof.hosts.claude_code.scenario import (
     World,
 )
 from hookproof.hosts.claude_code.trace import Run
-from hookproof.sandbox.isolation import NAMESPACE
 from hookproof.sandbox.project import ProjectKind
 from hookproof.source.literals import listed_texts, sought_texts
 from hookproof_contracts.claude_code.evidence import probes
@@ -80,7 +79,7 @@ class Planner:
     @property
     def sends_literals(self) -> bool:
         """A literal from a hook's code or `if` rule is not ours to vouch for, and a hook may execute it."""
-        return self.host.lab.isolation == NAMESPACE
+        return self.host.lab.is_confined
 
     @property
     def withheld(self) -> list[Handler]:

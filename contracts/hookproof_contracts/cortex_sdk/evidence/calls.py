@@ -7,7 +7,6 @@ from cortex_ref.sdk.manifest import ProcessTool
 from cortex_ref.sdk.shapes import Descriptor
 from hookproof.fakes.network import TRUST_VARIABLES
 from hookproof.sandbox.clock import MOST_LOST
-from hookproof.sandbox.isolation import NAMESPACE
 from hookproof_contracts.cortex_sdk.evidence.cases import Case
 from hookproof_contracts.cortex_sdk.evidence.hosted import HANG, Hosted, Reply
 
@@ -77,7 +76,7 @@ def _run(tool: ProcessTool, case: Case, host: Hosted, seconds: float) -> Call:
         name
         for name in host.environment
         if name.lower().endswith("_proxy")
-        or ((host.isolation != NAMESPACE or host.is_staged) and name.startswith(("HOOKPROOF_", *_TRACERS)))
+        or ((not host.is_confined or host.is_staged) and name.startswith(("HOOKPROOF_", *_TRACERS)))
         or (host.is_staged and name in TRUST_VARIABLES)
     ]
     changes = {"inherit_env": [*tool.inherited, *steering], TIMEOUT: max(1, round(seconds))}

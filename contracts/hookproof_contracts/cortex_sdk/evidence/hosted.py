@@ -43,7 +43,7 @@ class Hosted:
         self._manifest, self._lab, self._stack = manifest, lab, ExitStack()
         self._client: Client | None = None
         self.is_staged = False
-        self.config, self.isolation, self.environment = config, lab.isolation, dict[str, str]()
+        self.config, self.is_confined, self.environment = config, lab.is_confined, dict[str, str]()
         mirror = Mirror(root, [sys.executable, *(tool.command for tool in manifest.process_tools)])
 
         def lay_out(world: Path) -> Launch:
@@ -74,7 +74,7 @@ class Hosted:
         self._client = self._stack.enter_context(connect(self._server, self._lab))
         if (hello := self._exchange("environment", _LONGEST_START)).fault:
             message = f"In the sandbox, the reference host does not start: {hello.message}."
-            raise Blocked(message, "run `hookproof doctor`, or try the other --isolation")
+            raise Blocked(message, "run `hookproof doctor`, or try another --isolation")
         self.environment = hello.value
         steps = {"symbol": {"path": self._manifest.native.library}, "init": {}}
         for step, params in steps.items() if self._manifest.is_native else ():

@@ -16,7 +16,7 @@ from hookproof.core.lazy import lazy
 from hookproof.core.results import Status
 from hookproof.core.servers import mcp_config
 from hookproof.sandbox.files import Shipment, find_shipment
-from hookproof.sandbox.isolation import NAMESPACE, require_posix
+from hookproof.sandbox.isolation import require_posix
 from hookproof.sandbox.lab import Lab
 from hookproof.source.reach import Code, interpreter_of
 from hookproof.source.shell import command_script
@@ -118,7 +118,7 @@ class Study:
         return list({tool.name: tool for tool in tools}.values())
 
     def why_not_called(self, tool: Tool) -> str | None:
-        if self.lab.isolation != NAMESPACE and not any(fnmatchcase(tool.name, g) for g in self.config.call):
+        if not self.lab.is_confined and not any(fnmatchcase(tool.name, g) for g in self.config.call):
             return "outside a namespace, only tools named with --mcp-call get made-up inputs"
         if isinstance(tool, ProcessTool):
             return "it cannot start; see sdk.tool.starts" if obstacle_to(tool, self.root) else None

@@ -4,7 +4,7 @@ import select
 import socket
 
 from hookproof.fakes import mcp as fake
-from hookproof.sandbox.isolation import namespace_obstacle
+from hookproof.sandbox.bubblewrap import namespace_obstacle
 from hookproof_contracts.prism.manager.bench import PATIENCE, Plugin, expect, scenario, soon
 
 _SECURITY = "Security Considerations"

@@ -12,7 +12,6 @@ from hookproof.fakes.network import Network
 from hookproof.hosts.mcp.client import Client
 from hookproof.hosts.mcp.server import Launch, Server
 from hookproof.hosts.mcp.stdio import Stdio
-from hookproof.sandbox.isolation import NAMESPACE
 from hookproof.sandbox.lab import Lab
 from hookproof.sandbox.notes import Connection, read_notes, tracing_environment
 from hookproof.sandbox.toolchain import Toolchain, find_toolchain
@@ -51,7 +50,7 @@ def _started(server: Server, lab: Lab) -> Iterator[Stdio]:
             Network(box, world, respond, up=is_up, ports=server.ports, props=server.props)
         ) as network:
             env = {
-                **_environment(world, toolchain, steers=lab.isolation != NAMESPACE or bool(server.props)),
+                **_environment(world, toolchain, steers=not lab.is_confined or bool(server.props)),
                 **network.environment,
                 **server.config.env,
                 **launch.env,

@@ -15,7 +15,6 @@ from hookproof.hosts.mcp.server import Server
 from hookproof.hosts.mcp.stdio import EXIT_GRACE, Stdio
 from hookproof.hosts.mcp.steps import MOST_TOOLS, Purpose, Step, calls_of, sign_of_life, steps_for
 from hookproof.hosts.mcp.timeline import timeline_of
-from hookproof.sandbox.isolation import NAMESPACE
 from hookproof.sandbox.lab import Lab
 
 
@@ -24,7 +23,7 @@ class Probe:
 
     def __init__(self, server: Server, lab: Lab) -> None:
         self.server, self.lab = server, lab
-        self._is_isolated = lab.isolation == NAMESPACE and server.url is None
+        self._is_isolated = lab.is_confined and server.url is None
         self._start: Future[float] = Future()
         self._quick_tools: Future[set[str]] = Future()
         self._work = lab.submit(f"{server.name}: tools", self._do_work, mostly_waits=True)

@@ -12,7 +12,7 @@ from pathlib import Path
 from hookproof.core.errors import Blocked
 from hookproof.core.hints import install_hint
 from hookproof.hosts import claude_code, opencode
-from hookproof.sandbox.isolation import bubblewrap
+from hookproof.sandbox.bubblewrap import bubblewrap
 
 _NPM_OPTIONS = ("--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error", "--fetch-retries=1")
 

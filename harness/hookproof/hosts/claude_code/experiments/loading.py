@@ -11,7 +11,7 @@ from hookproof.hosts.claude_code.experiments.bench import Bench, Row, write_file
 from hookproof.hosts.claude_code.real.host import RealHost
 from hookproof.hosts.claude_code.real.journal import Exchange
 from hookproof.hosts.claude_code.scenario import Event, Scenario
-from hookproof.sandbox.isolation import bubblewrap
+from hookproof.sandbox.bubblewrap import bubblewrap
 
 _AT_START = ("SessionStart", "UserPromptSubmit")
 
