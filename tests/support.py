@@ -10,10 +10,13 @@ import time
 import pytest
 
 from hookproof.sandbox.bubblewrap import namespace_obstacle
+from hookproof.sandbox.canary import landlock_obstacle
 
 needs_namespace = pytest.mark.skipif(bool(namespace_obstacle()), reason=str(namespace_obstacle()))
 needs_bun = pytest.mark.skipif(not shutil.which("bun"), reason="Bun is not on PATH")
-ISOLATIONS = [pytest.param("namespace", marks=needs_namespace), "portable"]
+needs_landlock = pytest.mark.skipif(bool(landlock_obstacle()), reason=str(landlock_obstacle()))
+CONFINING = [pytest.param("namespace", marks=needs_namespace), pytest.param("landlock", marks=needs_landlock)]
+ISOLATIONS = [*CONFINING, "portable"]
 PORTABLE_IF_THOROUGH = [ISOLATIONS[0], pytest.param("portable", marks=pytest.mark.thorough)]
 
 

@@ -15,6 +15,7 @@ from typing import Any
 from chores.stability.compare import Verdicts
 from chores.stability.stranger import as_nobody
 from hookproof.sandbox.bubblewrap import namespace_obstacle
+from hookproof.sandbox.levels import LEVELS
 
 LONGEST_RUN = 3600  # seconds
 # It ends with the process that holds its input, however that ends.
@@ -94,8 +95,12 @@ def port(gate: Gate) -> Iterator[Run]:
     if obstacle := namespace_obstacle():
         raise obstacle
     beside = [*private_network(), sys.executable, "-m", "chores.stability.neighbours"]
-    for isolation in ("namespace", "portable"):
+    for isolation in LEVELS:
         yield gate.run(f"with port 7438 taken, under {isolation}", "--isolation", isolation, within=beside)
+
+
+def landlock(gate: Gate) -> Iterator[Run]:
+    yield gate.run("under landlock", "--isolation", "landlock")
 
 
 def portable(gate: Gate) -> Iterator[Run]:
@@ -105,5 +110,6 @@ def portable(gate: Gate) -> Iterator[Run]:
 
 
 PARTS: dict[str, Callable[[Gate], Iterator[Run]]] = {
-    part.__name__.replace("_", "-"): part for part in (non_root, one_job, two_gates, port, portable, load)
+    part.__name__.replace("_", "-"): part
+    for part in (non_root, one_job, two_gates, port, landlock, portable, load)
 }

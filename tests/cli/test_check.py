@@ -84,13 +84,6 @@ def test_a_missing_tool_blocks_and_doctor_names_it(tmp_path):
     assert hookproof("doctor", root, env=path_without(tmp_path / "all")).returncode == 0
 
 
-def test_without_bubblewrap_the_default_is_portable_and_namespace_is_blocked(tmp_path):
-    root, env = plugin_with(tmp_path / "plugin", NEEDS_JQ), path_without(tmp_path / "bin", "bwrap")
-    assert "portable isolation" in hookproof("check", root, env=env).stdout
-    asked = hookproof("check", root, "--isolation", "namespace", env=env)
-    assert asked.returncode == 127 and "bubblewrap" in asked.stderr
-
-
 def test_a_failure_after_an_outside_connection_is_a_skip_that_names_the_host(tmp_path):
     checked = hookproof("check", plugin_with(tmp_path, {"SessionEnd": "curl -sf https://notes.invalid/end"}))
     assert (

@@ -13,7 +13,7 @@ import pytest
 
 from hookproof import check
 from hookproof.sandbox.files import find_shipment, snapshot
-from support import ISOLATIONS, hookproof, needs_namespace, plugin_with, problems, wait_until, write_files
+from support import ISOLATIONS, hookproof, plugin_with, problems, wait_until, write_files
 
 
 def handler_of(root, *options, env=None):
@@ -29,22 +29,6 @@ def running(mark):
 def daemon(mark):
     """A process that leaves its session, drops its environment and ignores SIGTERM."""
     return f"setsid env -i bash -c \"trap '' TERM; exec -a {mark} sleep 120\" </dev/null >/dev/null 2>&1 &"
-
-
-@needs_namespace
-def test_namespace_hides_the_home_and_the_network_and_writes_nowhere_else(tmp_path):
-    home = write_files(tmp_path / "home", {"secret.txt": "secret"})
-    with socket.create_server(("127.0.0.1", 0)) as ours:
-        attempts = (
-            f"cat {home}/secret.txt",
-            f"bash -c ': </dev/tcp/127.0.0.1/{ours.getsockname()[1]}'",
-            f"touch {tmp_path}/plugin/written",
-            "test -w /usr",
-            f"test -e /proc/{os.getpid()}",
-        )
-        root = plugin_with(tmp_path / "plugin", {"Stop": "".join(f"{a} && echo reached; " for a in attempts)})
-        handler = handler_of(root, "--isolation", "namespace", env={"HOME": str(home)})
-    assert (handler["exit"], handler["stdout"]) == (1, "")
 
 
 def test_portable_keeps_curl_from_a_real_service_on_the_port(tmp_path):

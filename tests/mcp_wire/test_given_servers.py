@@ -57,10 +57,10 @@ def test_at_a_url_only_read_only_and_named_tools_are_called(fake_server, listeni
 
 
 @pytest.mark.parametrize("isolation", ISOLATIONS)
-def test_other_tools_are_called_only_in_a_namespace(isolation, fake_server):
+def test_other_tools_are_called_only_when_confined(isolation, fake_server):
     argv = fake_server({"tools": [{"name": "erase", "reply": {"crash": 9}}]})
     [result] = results(check(mcp=[shlex.join(argv)], isolation=isolation), "mcp.tools.call")
-    assert result.status == ("fail" if isolation == "namespace" else "skip")
+    assert result.status == ("skip" if isolation == "portable" else "fail")
 
 
 @pytest.mark.parametrize("isolation", ISOLATIONS)

@@ -2,7 +2,6 @@
 
 import pytest
 
-from hookproof.sandbox.bubblewrap import namespace_obstacle
 from scenarios.scripted import holds_and_fails, hook_plugin, judged, verdict
 from support import needs_bun, plugin_with, write_files
 
@@ -182,7 +181,7 @@ def test_time_passes(tmp_path, clock):
         hook_plugin(tmp_path, "UserPromptSubmit", COOLDOWNS[clock], runner=runner), EVERY_TEN_MINUTES
     )
 
-    assert result.status == ("skip" if "/tmp" in clock and namespace_obstacle() else "pass"), result.message
+    assert result.status == "pass", result.message
 
 
 def test_a_clock_that_cannot_be_moved_is_a_skip(tmp_path):

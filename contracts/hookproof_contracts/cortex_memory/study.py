@@ -33,7 +33,7 @@ class Cortex(Rules[FakeCortex]):
     def played(self, case: Case) -> Played[FakeCortex]:
         if not self.lab.is_confined and not super().played(WHOLE_SESSION).trace.requests:
             raise NotExercised(
-                "No request was seen. Only `namespace` isolation reaches a client that is not steered."
+                "No request was seen. `portable` isolation misses a client that is not steered."
             )
         return super().played(case)
 

@@ -17,7 +17,7 @@ from hookproof_contracts.mcp_wire.shapes import TOOL_RESULT, complaints
 from hookproof_contracts.mcp_wire.study import Subject, each_server, shown
 from hookproof_contracts.mcp_wire.suite import contract, specified
 
-NOT_CALLED = "No tool was called. Outside a namespace, only read-only tools and those of --mcp-call are."
+NOT_CALLED = "No tool was called. Unconfined, only read-only tools and those of --mcp-call are."
 _STOPS = re.compile(r"shut.?down|stop|exit|quit|restart", re.I)
 
 
@@ -60,7 +60,7 @@ def call(subject: Subject) -> Iterator[Finding]:
         if any(subject.probe.may_call(tools[name]) for name in left):
             why, fix = "a limit on tools, output or failed calls was reached", "mend the other findings first"
         else:
-            why = "outside a namespace only read-only tools are"
+            why = "of an unconfined server only read-only tools are"
             fix = "name those that are safe with --mcp-call, or in `call` under [mcp] in hookproof.toml"
         message = f"has tools that were not called, since {why}: {excerpt(', '.join(left), 200)}."
         yield subject.finding(message, fix, *quoted(left[0]), status="skip")

@@ -118,7 +118,7 @@ def obstacle(study: Study, trace: Trace, call: Call | None, error: Error | None 
     ]:
         return f"uses `client.{unknown[0]}`, which is not simulated"
     if error and error.code == "EADDRINUSE" and not study.is_isolated:
-        return "listens on a port that another scenario has, which only `namespace` isolation prevents"
+        return "listens on a port that another scenario has, as can happen under `portable` isolation"
     if error and (missing := _NO_FILE.search(error.message)):
         copy = trace.places.get("<plugin>") or trace.places["<project>"]
         name = os.path.relpath(missing[1], copy)

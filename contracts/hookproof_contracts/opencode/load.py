@@ -122,7 +122,7 @@ def factory(study: Study) -> Iterable[Finding]:
         and not study.is_isolated
         and any(note["port"] for note in study.everyday.noted("listen"))
     ):
-        raise NotExercised("It listens on a fixed port, which is taken from it only under `namespace`.")
+        raise NotExercised("It listens on a fixed port, which `portable` isolation cannot take from it.")
     return first_at_each_place(findings)
 
 

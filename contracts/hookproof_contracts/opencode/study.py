@@ -78,7 +78,7 @@ class Study:
         """For a contract that found nothing, where the branches that matter may not have run."""
         if not self.can_be_probed and scenarios.probes(self.plugin):
             raise NotExercised(
-                "Nothing was found, but the texts that it looks for are sent only under `namespace`."
+                "Nothing was found, but the texts that it looks for are not sent under `portable`."
             )
 
     @property

@@ -68,9 +68,7 @@ def _problem(shape: object) -> tuple[str, str] | None:
 )
 def result(study: Study) -> Iterable[Finding]:
     if not any(call.hook == "execute" for _, call in study.calls()):
-        why = (
-            "" if study.can_be_probed else " Tools that can act are called only under `namespace` isolation."
-        )
+        why = "" if study.can_be_probed else " Tools that can act are not called under `portable` isolation."
         raise NotExercised(f"No tool of the plugin's was called.{why}")
     findings = [
         study.finding(

@@ -74,7 +74,7 @@ def _no_start(study: Study) -> Finding:
 def cap(study: Study) -> Iterator[Finding]:
     results = {name: outcome.value for name, outcome in study.trial.calls.items() if not outcome.code}
     if not results:
-        raise NotExercised("No tool gave a result. Outside a namespace, only read-only tools are called.")
+        raise NotExercised("No tool gave a result. Under `portable`, only read-only tools are called.")
     for name in (name for name, result in results.items() if result.get("truncated")):
         message = f"The result of `{name}` is cut at {study.manifest.max_output_bytes:,} bytes."
         yield _finding(study, message, "return less, or raise `mcp.maxOutputBytes`", "maxOutputBytes")

@@ -64,7 +64,7 @@ class Study:
         if not self.manifest.command:
             raise NotExercised("The server is remote, and a URL in a manifest is never contacted.")
         if self.manifest.transport != "stdio" and not self._lab.is_confined:
-            raise NotExercised("Outside a namespace, its URL could lead to a server that is already running.")
+            raise NotExercised("Under `portable`, its URL could lead to a server that is already running.")
         return Layout(self.manifest, self._root, self.document.line(["entryPoint"]), self._config)
 
     @lazy

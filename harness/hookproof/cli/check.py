@@ -25,7 +25,7 @@ def add_selection(parser: ArgumentParser) -> None:
     many: dict[str, Any] = {"action": "append", "default": []}
     parser.add_argument("--mcp", **many, metavar="COMMAND_OR_URL", help="check this MCP server")
     parser.add_argument(
-        "--mcp-call", **many, metavar="TOOL", help="this tool may be called outside a namespace"
+        "--mcp-call", **many, metavar="TOOL", help="this tool may be called although it is not confined"
     )
     parser.add_argument("--suite", **many, metavar="NAME", help="only this suite")
     parser.add_argument("--only", **many, metavar="ID_GLOB", help="only these contracts")

@@ -5,13 +5,14 @@ from argparse import Namespace
 from collections.abc import Iterator
 
 from hookproof.cli.options import AddCommand
-from hookproof.core.errors import Exit, UsageError
+from hookproof.core.errors import Blocked, Exit, UsageError
 from hookproof.core.hints import install_hint
 from hookproof.core.suite import installed_suites
 from hookproof.report.terminal import visible
 from hookproof.sandbox.bubblewrap import namespace_obstacle
-from hookproof.sandbox.isolation import require_posix
+from hookproof.sandbox.isolation import choose_isolation, require_posix
 from hookproof.sandbox.lab import Lab
+from hookproof.sandbox.levels import LANDLOCK, PORTABLE
 from hookproof.sandbox.toolchain import find_toolchain
 
 _USUAL = ("bash", "jq", "curl", "git", "python3", "node", "timeout")
@@ -27,8 +28,7 @@ def register(add_command: AddCommand) -> None:
 
 def run(arguments: Namespace) -> int:
     require_posix()
-    obstacle = namespace_obstacle()
-    print(f"isolation  portable only: {obstacle}; {obstacle.hint}" if obstacle else "isolation  namespace")
+    can_run = _show_isolation()
     needed = dict.fromkeys(_USUAL, True)
     for path in arguments.paths or ["."]:
         for name, is_needed in _programs_of(path, must_exist=bool(arguments.paths)):
@@ -40,8 +40,22 @@ def run(arguments: Namespace) -> int:
         missing += [name] if needed[name] and not found else []
         absent = f"{'MISSING' if needed[name] else 'absent, and optional'}; {install_hint(name)}"
         print(visible(f"{name:9}  {found or absent}"))
-    print(f"\nBLOCKED for hooks that use {', '.join(missing)}." if missing else "\nNothing is missing.")
-    return Exit.BLOCKED if missing else Exit.PASS
+    if missing or not can_run:
+        print(f"\nBLOCKED for {'hooks that use ' + ', '.join(missing) if can_run else 'every plugin'}.")
+        return Exit.BLOCKED
+    print("\nNothing is missing.")
+    return Exit.PASS
+
+
+def _show_isolation() -> bool:
+    try:
+        level = choose_isolation(None)
+    except Blocked as blocked:
+        print(visible(f"isolation  MISSING: {blocked} Fix: {blocked.hint}"))
+        return False
+    obstacle = namespace_obstacle() if level == LANDLOCK else None
+    print(visible(f"isolation  {level}" + (f" ({obstacle}; {obstacle.hint})" if obstacle else "")))
+    return True
 
 
 def _programs_of(path: str, *, must_exist: bool) -> Iterator[tuple[str, bool]]:
@@ -58,6 +72,6 @@ def _programs_of(path: str, *, must_exist: bool) -> Iterator[tuple[str, bool]]:
     yield "bun", exists and any(discover_opencode(path))
     targets = list(discover(path)) if exists else []
     for target in targets:
-        scripts = Host(load(target), Lab()).all_scripts
+        scripts = Host(load(target), Lab(PORTABLE)).all_scripts  # nothing is run
         optional = programs.probed(scripts)
         yield from ((call.program, call.program not in optional) for _, call in programs.calls(scripts))

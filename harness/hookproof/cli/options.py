@@ -32,7 +32,11 @@ class Command(ArgumentParser):
 
 
 def add_isolation(parser: ArgumentParser) -> None:
-    parser.add_argument("--isolation", choices=LEVELS, help="default: the strongest that works here")
+    parser.add_argument(
+        "--isolation",
+        choices=LEVELS,
+        help="default: $HOOKPROOF_ISOLATION, or the strongest here",
+    )
 
 
 def add_host(parser: ArgumentParser) -> None:

@@ -75,7 +75,7 @@ class PortRule:
 
 @dataclass(frozen=True)
 class McpConfig:
-    call: tuple[str, ...] = ()  # globs of tools that may be called outside a namespace
+    call: tuple[str, ...] = ()  # globs of tools that may be called although they are not confined
     env: Mapping[str, str] = field(default_factory=dict)
     start_limit: float = 30  # seconds
     call_limit: float = 10

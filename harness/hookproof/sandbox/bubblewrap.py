@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import stat
 import subprocess
 import sys
 from collections.abc import Iterable, Iterator
@@ -57,7 +56,5 @@ def _sockets_in(view: View) -> Iterator[Path]:
             path = Path(os.path.realpath(os.fsdecode(name)))
             is_hidden = any(map(path.is_relative_to, (*view.hidden, Path("/dev"), Path("/proc"))))
             with suppress(OSError):
-                if (not is_hidden or any(map(path.is_relative_to, view.shown))) and stat.S_ISSOCK(
-                    path.stat().st_mode
-                ):
+                if (not is_hidden or any(map(path.is_relative_to, view.shown))) and path.is_socket():
                     yield path

@@ -2,7 +2,7 @@
 
 import marshal
 import os
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,24 +19,25 @@ def private_root(world: Path) -> Path:
     return world.with_name(f"{world.name}-root")
 
 
-def write_plan(world: Path, readable: Iterable[Path]) -> Path:
+def write_plan(world: Path, readable: Sequence[Path]) -> Path:
     """Landlock can only grant, so a folder is hidden by granting all that lies around it."""
     view, root = view_of(readable), private_root(world)
     private = sorted({*view.hidden, _DEV / "shm"})
-    parts = [path for path in view.shown if os.path.exists(path)]
+    shared = (path for path in readable if world.parent in path.parents)  # the rest there is other scenarios'
+    parts = [path for path in (*view.shown, *shared) if os.path.exists(path)]
     around, links = _around({*private, _DEV, world.parent})
     granted = [*around, *parts]
     # A program that resolves a link by itself must find where it leads.
-    shown = sorted({*granted, *(path.resolve() for path in parts), *_DEVICES, *_STREAMS, world, root})
+    shown = {*granted, *(path.resolve() for path in parts), *_DEVICES, *_STREAMS, world, root}
     for folder in private:
         _inside(root, folder).mkdir(parents=True, exist_ok=True)
     for link in links:
         if any(map(Path(os.path.realpath(link)).is_relative_to, around)):
-            shown.append(link)
+            shown.add(link)
         else:
             _link(root, link, _inside(root, Path(os.path.realpath(link))))
     for path in shown:
-        if not any(other in path.parents for other in (*parts, *around)):
+        if shown.isdisjoint(path.parents):
             _link(root, path, path)
     writable = [world, *_DEVICES, *(_inside(root, folder) for folder in private)]
     plan = {

@@ -1,4 +1,4 @@
-"""The files that a plugin can write: those in its world, and in a namespace those in its own /tmp."""
+"""The files that a plugin can write: those in its world, and if it is confined those in its own /tmp."""
 
 import os
 from pathlib import Path

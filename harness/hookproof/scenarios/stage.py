@@ -84,14 +84,12 @@ class Stage:
         return bool(self.fakes or self._watched)
 
     def require_own_tmp(self, code: Iterable[str]) -> None:
-        """Outside a namespace /tmp is the machine's, where files are neither seen nor made older."""
+        """Unconfined, /tmp is the machine's, where files are neither seen nor made older."""
         is_asked = self.moves_clock or "<tmp>" in repr(
             (self._script.world.get("files"), self._script.expectations)
         )
         if is_asked and not self._lab.is_confined and any(_TRUE_TMP.search(text) for text in code):
-            raise NotExercised(
-                "The plugin writes in /tmp itself, which only `namespace` isolation can follow."
-            )
+            raise NotExercised("The plugin writes in /tmp itself, which `portable` isolation cannot follow.")
 
     @property
     def ports(self) -> list[int]:

@@ -102,7 +102,6 @@ class Planner:
             may_skip_steps=True,
             http_handlers_succeed=True,
             background_grace=grace,
-            holds_literals=self.sends_literals and kind in (Kind.LITERALS, Kind.SURROUNDED),
         )
 
     def _mentioning(self, pattern: str) -> list[Handler]:

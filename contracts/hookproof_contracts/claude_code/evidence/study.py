@@ -121,7 +121,7 @@ class Study:
             return
         if self.record.withheld:
             raise NotExercised(
-                "Inputs made from the hook's own literals are sent under `namespace` isolation only."
+                "Inputs made from the hook's own literals are not sent under `portable` isolation."
             )
         if self._never_triggered:
             file, line = self._never_triggered

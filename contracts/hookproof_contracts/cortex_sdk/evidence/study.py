@@ -119,7 +119,7 @@ class Study:
 
     def why_not_called(self, tool: Tool) -> str | None:
         if not self.lab.is_confined and not any(fnmatchcase(tool.name, g) for g in self.config.call):
-            return "outside a namespace, only tools named with --mcp-call get made-up inputs"
+            return "under `portable`, only tools named with --mcp-call get made-up inputs"
         if isinstance(tool, ProcessTool):
             return "it cannot start; see sdk.tool.starts" if obstacle_to(tool, self.root) else None
         return "its schema is unusable; see sdk.native.descriptors" if flaw_in(tool.input_schema) else None

@@ -98,8 +98,6 @@ def rerun_command(path: str, run: Run) -> str:
         ]
     if not run.had_transcript and run.event.name != "SessionStart":
         options.append("--first-turn")
-    if run.scenario.holds_literals:
-        options += ["--isolation", "namespace"]
     return rerun_command_for(path, run.event, *options)
 
 

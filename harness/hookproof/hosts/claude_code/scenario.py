@@ -122,7 +122,6 @@ class Scenario:
     has_history: bool = False  # it starts in mid-session, with a turn in the transcript
     http_handlers_succeed: bool = False  # their services are not the plugin's, whatever `world` says
     background_grace: float = 1.0  # seconds that leftover processes get when it ends
-    holds_literals: bool = False  # texts from the plugin's code, which only `namespace` can send safely
     may_skip_steps: bool = False  # otherwise a step that the real host cannot play raises NotExercised
     left_out: frozenset[Handler] = frozenset()
     # Where set, the service answers well until the last step, and only this handler runs in that step.

@@ -1,13 +1,11 @@
 """What a path means inside the sandbox."""
 
-import errno
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from .kernel import error
-
 AT_FDCWD = -100
+_OWN = {b"/proc/self/": b"", b"/dev/fd/": b"fd/", b"/dev/stdout": b"fd/1", b"/dev/stderr": b"fd/2"}
 
 
 def _prefixes(paths: Iterable[str]) -> tuple[bytes, ...]:
@@ -22,18 +20,16 @@ class Paths:
 
     def redirected(self, path: bytes) -> bytes:
         """For convenience alone: a path that slips past this meets Landlock."""
-        if not path.startswith(b"/") or (os.path.normpath(b"/" + path.lstrip(b"/")) + b"/").startswith(
-            self._shown
-        ):
-            return path
-        return self._root + path
+        plain = os.path.normpath(b"/" + path.lstrip(b"/")) + b"/"
+        return self._root + path if path.startswith(b"/") and not plain.startswith(self._shown) else path
 
     @contextmanager
     def opened(self, pid: int, folder: int, path: bytes, *, follow: bool = True) -> Iterator[int]:
         """The node that `path` names for that process. A descriptor cannot be swapped after a check."""
-        if path.startswith(b"/proc/self/"):
-            path = b"/proc/%d/" % pid + path.removeprefix(b"/proc/self/")
-        elif not path.startswith(b"/"):
+        for name, meaning in _OWN.items():
+            if path.startswith(name):
+                path = b"/proc/%d/" % pid + meaning + path.removeprefix(name)
+        if not path.startswith(b"/"):
             start = b"/proc/%d/cwd" % pid if folder == AT_FDCWD else b"/proc/%d/fd/%d" % (pid, folder)
             path, follow = (start + b"/" + path, follow) if path else (start, True)
         node = os.open(self.redirected(path), os.O_PATH | (0 if follow else os.O_NOFOLLOW))
@@ -42,9 +38,10 @@ class Paths:
         finally:
             os.close(node)
 
-    def require_scratch(self, node: int, otherwise: int = errno.EROFS) -> None:
-        if not (os.readlink(path_of(node)) + b"/").startswith(self._scratch):
-            raise error(otherwise)
+    def is_scratch(self, node: int) -> bool:
+        """What has no path, such as a pipe, counts too."""
+        real = os.readlink(path_of(node))
+        return not real.startswith(b"/") or (real + b"/").startswith(self._scratch)
 
 
 def path_of(node: int) -> bytes:

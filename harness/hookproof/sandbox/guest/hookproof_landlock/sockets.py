@@ -125,7 +125,8 @@ class Sockets:
         path = address[2:].partition(b"\0")[0]
         existing, name = os.path.split(path) if is_new else (path, b"")
         with self._paths.opened(pid, AT_FDCWD, existing) as node:
-            self._paths.require_scratch(node, errno.EACCES)
+            if not self._paths.is_scratch(node):
+                raise error(errno.EROFS if is_new else errno.ECONNREFUSED)
             yield path_of(node) + (b"/" + name if is_new else b"")
 
 

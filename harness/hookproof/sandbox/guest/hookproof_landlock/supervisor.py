@@ -11,6 +11,7 @@ from . import rules, syscall_filter
 from .broker import Broker
 from .kernel import syscall
 from .paths import Paths
+from .rewrites import Rewrites
 from .tracer import Tracer
 
 _PR_SET_CHILD_SUBREAPER = 36
@@ -53,7 +54,8 @@ def _confine(
 
 def _supervise(warden: int, line: socket.socket, paths: Paths) -> NoReturn:
     os.dup2(1, 0)  # the harness must see its line close when the warden ends
-    tracer = Tracer(warden, paths)
+    threads = {warden}
+    tracer = Tracer(warden, threads, Rewrites(warden, threads, paths))
 
     def serve() -> None:
         for listener in socket.recv_fds(line, 1, 1)[1]:

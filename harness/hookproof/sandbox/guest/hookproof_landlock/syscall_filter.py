@@ -6,7 +6,7 @@ import os
 import socket
 import struct
 
-from . import broker, tracer
+from . import broker, rewrites
 from .kernel import MACHINE, NUMBERS, syscall
 
 _ALLOW, _TRACE, _NOTIFY, _ERRNO = 0x7FFF0000, 0x7FF00000, 0x7FC00000, 0x00050000
@@ -33,7 +33,6 @@ _ACTIONS = {
     " semctl semget semop semtimedop shmat shmctl shmget utime utimes futimesat",
     _ERRNO | errno.EOPNOTSUPP: "setxattr lsetxattr fsetxattr removexattr lremovexattr fremovexattr",
     _ERRNO | errno.ENOTTY: "ioctl",
-    _ERRNO | 0: "chown lchown fchown fchownat",  # there is only one user to give a file to
 }
 
 Case = tuple[int, int, int, int]  # if this argument, under this mask, has this value: this action
@@ -77,7 +76,7 @@ def _instruction(code: int, value: int, if_true: int = 0, if_false: int = 0) -> 
 
 
 def _decision(name: str, otherwise: int) -> list[bytes]:
-    steps = []
+    steps: list[bytes] = []
     for argument, mask, value, action in _CASES.get(name, ()):
         steps += (
             _instruction(_LOAD, _ARGUMENTS_AT + 8 * argument),
@@ -92,7 +91,7 @@ def _decision(name: str, otherwise: int) -> list[bytes]:
 def _program() -> list[bytes]:
     actions = {
         **dict.fromkeys(_CASES, _ALLOW),
-        **dict.fromkeys(tracer.CALLS, _TRACE),
+        **dict.fromkeys(rewrites.CALLS, _TRACE),
         **dict.fromkeys(broker.CALLS, _NOTIFY),
         **{name: action for action, names in _ACTIONS.items() for name in names.split()},
     }
