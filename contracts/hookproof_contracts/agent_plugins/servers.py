@@ -33,7 +33,7 @@ def declared_servers(study: Study) -> list[Server]:
             ]
             # Only the package's own files: an argument must not open other folders to the sandbox.
             own = [os.path.normpath(word) for word in argv if _is_own_file(root, word)]
-            mirror = Mirror(root, own)
+            mirror = Mirror(root, declared=own)
             sources = (mirror.sources.root / file for file in mirror.sources.files)
             files = tuple(path.relative_to(root).as_posix() for path in sources if path.is_relative_to(root))
             servers.append(

@@ -24,7 +24,7 @@ class Layout:
     def __init__(self, manifest: Manifest, root: Path, line: int, config: McpConfig) -> None:
         self.manifest, self.root, self._supplied = manifest, root, config.env
         argv = [sys.executable if word == OWN_PYTHON else word for word in manifest.command]
-        self.mirror = Mirror(root, [*argv, *manifest.env.values(), *config.env.values()])
+        self.mirror = Mirror(root, declared=[*argv, *manifest.env.values(), *config.env.values()])
         self._uses = [use for text in self._templates() for use in VARIABLE.findall(text)]
         sources = (self.mirror.sources.root / file for file in self.mirror.sources.files)
         own = [path.relative_to(root).as_posix() for path in sources if path.is_relative_to(root)]
@@ -38,6 +38,7 @@ class Layout:
             files=Shipment(root, tuple(own), None),
             lay_out=self.launch,
             readable=self.mirror.readable,
+            untested=self.mirror.withheld(argv),
             unset=[name for name, default in self._uses if not default and not self.caller(root)[name]],
         )
 

@@ -44,7 +44,7 @@ class Hosted:
         self._client: Client | None = None
         self.is_staged = False
         self.config, self.is_confined, self.environment = config, lab.is_confined, dict[str, str]()
-        mirror = Mirror(root, [sys.executable, *(tool.command for tool in manifest.process_tools)])
+        mirror = Mirror(root, [sys.executable], [tool.command for tool in manifest.process_tools])
 
         def lay_out(world: Path) -> Launch:
             copy = shutil.copytree(root, world / "home/my plugins" / manifest.name, symlinks=True)

@@ -51,7 +51,7 @@ def given_server(text: str, folder: Path, config: McpConfig) -> Server:
     if not words or not words[0] or "\0" in text:
         raise UsageError("--mcp needs a command or a URL")
     argv = [os.path.expanduser(word) if word.startswith("~/") else word for word in words]
-    mirror = Mirror(folder, [*argv, *env.values(), *config.env.values()])
+    mirror = Mirror(folder, [*argv, *env.values()], [*config.env.values()])
     return Server(
         text,
         config=config,

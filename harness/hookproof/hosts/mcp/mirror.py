@@ -4,7 +4,6 @@ The current folder and the project of each file that the command names are copie
 so that relative paths hold and the server may write. What is installed, or too large, is linked.
 """
 
-import json
 import os
 import re
 import shutil
@@ -13,10 +12,10 @@ import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
 
+from hookproof.hosts.mcp.installations import installation_of, is_virtualenv
 from hookproof.sandbox.files import Shipment
-from hookproof.sandbox.toolchain import runtime_of
+from hookproof.sandbox.view import view_of
 
 MOST_FILES = 2000
 MOST_BYTES = 32 * 1024**2
@@ -30,30 +29,6 @@ def _is_too_broad(folder: Path) -> bool:
     """A folder that holds more than projects, and must stay hidden."""
     private = (Path.home(), Path("/tmp"), Path("/var/tmp"), Path("/run"), Path(tempfile.gettempdir()))
     return any(path.resolve().is_relative_to(folder) for path in private)
-
-
-def _is_virtualenv(folder: Path) -> bool:
-    return os.path.exists(folder / "pyvenv.cfg")
-
-
-def _installation(path: Path) -> list[Path]:
-    """What must show for an installed program or package to run. Empty for any other path."""
-    for folder in (*reversed(path.parents), path):
-        if folder.name == "node_modules":
-            return [folder]
-        if _is_virtualenv(folder):
-            return [*runtime_of(folder / "bin"), *_editable_roots(folder)]
-    is_runtime = re.fullmatch(r"(python|pypy|node|ruby|java|bun|deno|php|(ba|da|z)?sh|env)[\d.]*", path.name)
-    is_shared = str(path.parent) in os.get_exec_path() or path.is_relative_to("/usr")
-    return list(runtime_of(path.parent)) if os.path.isfile(path) and (is_runtime or is_shared) else []
-
-
-def _editable_roots(virtualenv: Path) -> Iterator[Path]:
-    for note in virtualenv.glob("lib/*/site-packages/*.dist-info/direct_url.json"):
-        with suppress(OSError, ValueError, KeyError):
-            origin = json.loads(note.read_bytes())
-            if origin["dir_info"]["editable"]:
-                yield Path(unquote(urlsplit(origin["url"]).path))
 
 
 def _named_paths(cwd: Path, words: Iterable[str]) -> Iterator[Path]:
@@ -76,13 +51,16 @@ def _project_of(path: Path) -> Path:
 
 
 class Mirror:
-    def __init__(self, cwd: Path, words: Sequence[str]) -> None:
+    def __init__(self, cwd: Path, given: Sequence[str] = (), declared: Sequence[str] = ()) -> None:
+        """The user's words are `given`. A plugin's `declared` words and its links open no private folder."""
         self.cwd, self.user_base = cwd, Path(site.getuserbase())
-        named = [
-            p for p in dict.fromkeys(_named_paths(cwd, words)) if p.parts[1:2] not in (("dev",), ("proc",))
-        ]
-        own = [path for path in named if not _installation(path)]
-        self._installed = [folder for path in named for folder in _installation(path)]
+        typed = list(_named_paths(cwd, given))
+        projects = {_project_of(path).resolve() for path in (cwd, *typed) if not installation_of(path)}
+        self._opened = [*(root for root in projects if not _is_too_broad(root)), *filter(Path.is_file, typed)]
+        wanted = [*typed, *filter(self._may_show, _named_paths(cwd, declared))]
+        named = [p for p in dict.fromkeys(wanted) if p.parts[1:2] not in (("dev",), ("proc",))]
+        own = [path for path in named if not installation_of(path)]
+        self._installed = [folder for path in named for folder in installation_of(path)]
         roots = {_project_of(path) for path in (cwd, *own)}
         above = {folder for root in roots for folder in (root, *root.parents)}
         # Node looks for these in every folder above a script.
@@ -100,9 +78,26 @@ class Mirror:
                 self._links.update(beside, (path for kind in kinds for path in root.glob(f"*{kind}")))
             elif not any(root.is_relative_to(copied) for copied in self._copied_roots):
                 self._add(root)
+        self._links = {link for link in self._links if not link.is_symlink() or self._may_show(link)}
         shown = [*self._copied_roots, *self._links, *(link.resolve() for link in self._links)]
         self.readable = [*shown, *self._installed, Path(site.getusersitepackages())]
         self.sources = self._sources([path for path in own if path.is_file()])
+
+    def withheld(self, words: Sequence[str]) -> str | None:
+        """Why a declared command cannot be started. Completes "It is not started: ..."."""
+        for path in _named_paths(self.cwd, words):
+            if path.is_file() and not self._may_show(path):
+                return f"it names {path}, which is private; check it with --mcp to allow that"
+        return None
+
+    def _may_show(self, path: Path) -> bool:
+        """Both where it lies and where it leads."""
+        return all(
+            any(map(place.is_relative_to, self._opened))
+            or not any(map(place.is_relative_to, view_of(()).hidden))
+            or installation_of(place)
+            for place in (path.parent.resolve() / path.name, path.resolve())
+        )
 
     def _add(self, root: Path) -> None:
         copies, folders, links, size = list[Path](), [root], list[Path](), 0
@@ -110,7 +105,7 @@ class Mirror:
             with suppress(OSError), os.scandir(folder) as entries:
                 for entry in entries:
                     path, is_folder = Path(entry.path), entry.is_dir()
-                    if entry.is_symlink() or (is_folder and (entry.name in _LINKED or _is_virtualenv(path))):
+                    if entry.is_symlink() or (is_folder and (entry.name in _LINKED or is_virtualenv(path))):
                         links.append(path)
                     elif is_folder and entry.name not in _CACHES:
                         folders.append(path)
@@ -125,7 +120,7 @@ class Mirror:
         self._folders += folders
         self._links.update(link for link in links if not _is_too_broad(link.resolve()))
         self._installed += (
-            folder for link in links if _is_virtualenv(link) for folder in _installation(link)
+            folder for link in links if is_virtualenv(link) for folder in installation_of(link)
         )
 
     def _sources(self, scripts: Sequence[Path]) -> Shipment:
@@ -155,7 +150,7 @@ class Mirror:
 
     def moved(self, base: Path, word: str) -> str:
         """`word`, with each absolute path into a copied folder leading to the copy."""
-        if not self._copied_roots or (os.path.isabs(word) and _installation(Path(word))):
+        if not self._copied_roots or (os.path.isabs(word) and installation_of(Path(word))):
             return word
         roots = "|".join(re.escape(str(root)) for root in self._copied_roots)
         return re.sub(rf"""(?<![^\s=:;'"])(?=(?:{roots})(?![^/\s:;'"]))""", lambda _: str(base), word)
