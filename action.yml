@@ -18,8 +18,7 @@ inputs:
     description: Fail on warnings too.
     default: "false"
   isolation:
-    description: namespace, which needs Linux, or portable.
-    default: namespace
+    description: namespace, landlock, or portable, which confines nothing. The default is the strongest that confines.
   bun:
     description: The version of Bun to install for OpenCode plugins, if PATH has none. Empty installs nothing.
     default: 1.4.4
@@ -36,11 +35,11 @@ runs:
   using: composite
   steps:
     - id: python
-      uses: actions/setup-python@v5
+      uses: actions/setup-python@v7
       with:
         python-version: "3.12"
         update-environment: false
-    - if: inputs.isolation == 'namespace'
+    - if: inputs.isolation == '' || inputs.isolation == 'namespace'
       shell: bash
       run: bash "$GITHUB_ACTION_PATH/action/sandbox.sh"
     - shell: bash

@@ -4,6 +4,8 @@ set -euo pipefail
 home=$RUNNER_TEMP/hookproof
 reports=$(mktemp -d "$RUNNER_TEMP/hookproof-reports.XXXXXX")
 arguments=(--format github)
+# The folder is new, so it holds no earlier report. Later steps get it however this one ends.
+echo "reports=$reports" >>"$GITHUB_OUTPUT"
 
 add() {
     local line
@@ -18,6 +20,7 @@ case $INPUT_STRICT in
     false | False | FALSE | '') ;;
     *)
         echo "::error title=hookproof::The input strict must be true or false."
+        echo "exit-code=2" >>"$GITHUB_OUTPUT"
         exit 2
         ;;
 esac
@@ -35,5 +38,5 @@ add '' "$INPUT_PATHS"
 
 code=0
 PATH=$PATH:$home/bin "$home/venv/bin/hookproof" check "${arguments[@]}" || code=$?
-printf 'reports=%s\nexit-code=%s\n' "$reports" "$code" >>"$GITHUB_OUTPUT"
+echo "exit-code=$code" >>"$GITHUB_OUTPUT"
 exit "$code"

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Get bubblewrap working on a runner. If that fails, the check says why, as BLOCKED.
+# Get bubblewrap working on a runner. If that fails, the check takes landlock, or says why it is BLOCKED.
 set -uo pipefail
 
 as_root() {

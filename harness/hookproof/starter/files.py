@@ -57,7 +57,7 @@ def write_starter(path: str, mcp: str | None, isolation: str | None) -> Iterator
             "noxfile", requirement=json.dumps(requirement()), targets=json.dumps(targets)
         ),
         top / ".github/workflows/hookproof.yml": _filled(
-            "workflow", branch=_main_branch(top), more="\n          npm install -g bun" * needs_bun
+            "workflow", branch=_main_branch(top), more="\n          npm install -g bun@1.4.4" * needs_bun
         ),
     }
     for file, text in files.items():
