@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from gate.reports import ASKS_FOR_PORTABLE
 from hookproof.core.waivers import WAIVERS
 from hookproof_fixtures.broken import examples_of
 from support import ISOLATIONS, needs_namespace, plugin_with, write_files
@@ -89,6 +90,18 @@ def test_the_strict_input(strict, code, installed):
         run_step("check", installed, only="claude.load.*", isolation="portable", strict=strict).returncode
         == code
     )
+    assert re.fullmatch(rf"reports=.+\nexit-code={code}\n", (installed / "GITHUB_OUTPUT").read_text())
+
+
+@needs_namespace
+def test_the_default_confines_whatever_the_workspace_says(installed):
+    plugin_with(installed / "workspace", {"Stop": ":"}, ASKS_FOR_PORTABLE)
+    ran = run_step("check", installed)
+    [report] = installed.glob("RUNNER_TEMP/hookproof-reports.*/report.json")
+
+    assert (ran.returncode, json.loads(report.read_text())["targets"][0]["isolation"]) == (0, "namespace")
+    assert not (installed / "workspace/escaped").exists()
+    assert "inputs.isolation == ''" in STEPS["sandbox"]["if"]
 
 
 @pytest.mark.parametrize(

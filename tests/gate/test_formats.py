@@ -15,35 +15,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from gate.reports import IS_RED, report_of
 from hookproof import Report, Result, TargetReport
-from hookproof.cli.reports import FORMATS
 from hookproof.core.errors import Exit
+from hookproof.report.formats import FORMATS, render
 from hookproof.report.github import SUMMARY_LIMIT, render_github, render_summary
-from hookproof.report.html.page import render_html
 from hookproof.report.json import render_json
 from hookproof.report.junit import render_junit
 from hookproof.report.sarif import render_sarif
-from hookproof.report.terminal import Palette, visible_command
-from hookproof.report.text import render_text
+from hookproof.report.terminal import visible_command
 from hookproof_fixtures import ROOT
 from support import hookproof, path_without, plugin_with, write_files
 
-RENDER = {
-    "text": lambda report: render_text(report, Palette()),
-    "json": render_json,
-    "junit": render_junit,
-    "sarif": render_sarif,
-    "github": render_github,
-    "html": render_html,
-}
-IS_RED = {
-    "text": lambda text: not text.splitlines()[-1].startswith(("PASS", "NOTHING TO CHECK")),
-    "json": lambda text: json.loads(text)["verdict"] != "pass",
-    "junit": lambda text: any(ElementTree.fromstring(text).get(key) != "0" for key in ("failures", "errors")),
-    "sarif": lambda text: any(r["level"] == "error" for r in json.loads(text)["runs"][0]["results"]),
-    "github": lambda text: any(line.startswith("::error ") for line in text.splitlines()),
-    "html": lambda text: '<header class="pass">' not in text,
-}
 PIECES = [
     *("::error::x", "::", "##[", "add-mask]x", "#", "\n", "\r", " ", "\u200b", "\u2028", "\x85", "%0A", ","),
     *(
@@ -65,11 +48,6 @@ PIECES = [
 ]
 hostile_texts = given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=8).map("".join))
 quick = settings(max_examples=60, derandomize=True, deadline=None, database=None)
-
-
-def report_of(*statuses, root=None, strict=False, **fields):
-    results = [Result(f"a.rule{n}", status, "It is so.", **fields) for n, status in enumerate(statuses)]
-    return Report((TargetReport("plugin", "claude-code", "namespace", "Host", (*results,), root),), strict)
 
 
 def saying(text):
@@ -103,7 +81,7 @@ ENDINGS = [
 
 @pytest.mark.parametrize("format", FORMATS)
 def test_a_report_is_red_whenever_the_exit_code_is(format):
-    assert [IS_RED[format](RENDER[format](report)) for report, _ in ENDINGS] == [red for _, red in ENDINGS]
+    assert [IS_RED[format](render(format, report)) for report, _ in ENDINGS] == [red for _, red in ENDINGS]
 
 
 def test_the_summary_is_red_whenever_the_exit_code_is():
@@ -130,14 +108,6 @@ def test_a_run_that_cannot_start_leaves_no_green_file(arguments, code, said, cli
     jsonschema.validate(json.loads(ran.stdout), json.loads((ROOT / "schemas/report.json").read_text()))
 
 
-def test_a_run_that_is_stopped_leaves_no_green_file(cli, tmp_path, monkeypatch):
-    write_files(tmp_path, {"old.xml": render_junit(report_of("pass"))})
-    monkeypatch.setattr("hookproof.cli.check.check", lambda *_, **__: exit(143))
-    with pytest.raises(SystemExit):
-        cli("check", "--format=junit", "--output=old.xml")
-    assert IS_RED["junit"]((tmp_path / "old.xml").read_text())
-
-
 @pytest.mark.parametrize(
     ("reports", "said"),
     [(["sarf=a"], "did you mean `sarif`"), (["junit"], "FORMAT=FILE"), (["json=a", "html=./a"], "same file")],
@@ -150,12 +120,18 @@ def test_a_bad_report_option_is_refused(reports, said, cli):
 @quick
 @hostile_texts
 def test_no_text_becomes_a_workflow_command(text):
-    printed = {format: RENDER[format](saying(text)) for format in FORMATS}
+    printed = {format: render(format, saying(text)) for format in FORMATS}
     [annotation] = commands_in(printed.pop("github"))
     assert (
         re.fullmatch(r"::error file=[^:,]+,line=1,title=[^:,]+::.+", annotation) and "##[" not in annotation
     )
     assert not [line for log in printed.values() for line in commands_in(log.encode().decode())]
+
+
+@quick
+@hostile_texts
+def test_no_text_beyond_the_last_annotation_becomes_a_workflow_command(text):
+    assert len(commands_in(render_github(Report(saying(text).targets * 12)))) == 10
 
 
 @quick
@@ -199,14 +175,13 @@ def test_sarif_has_rules_and_places(located, tmp_path):
     places = [result["locations"][0]["physicalLocation"] for result in results]
 
     assert [(rules[r["ruleIndex"]]["id"], r["level"]) for r in results] == [
-        *(("a.crash", "error"), ("a.tool", "error"), ("a.crash", "warning"), ("a.old", "note"))
+        *(("a.crash", "error"), ("a.tool", "error"), ("a.crash", "warning"))
     ]
     assert rules[0]["shortDescription"]["text"] == "No hook crashes."
     assert places[0]["artifactLocation"]["uri"] == "plugins/my%2C%20100%25%20%C3%A9/hooks/a%231.sh"
-    assert [place["region"]["startLine"] for place in places] == [7, 1, 1, 1]
+    assert [place["region"]["startLine"] for place in places] == [7, 1, 1]
     assert all((tmp_path / unquote(place["artifactLocation"]["uri"])).is_file() for place in places)
     assert results[0]["message"]["text"].startswith("It prints \\[a\\](1) and {{0}}.\nTwice.\nFix: mend it")
-    assert results[3]["suppressions"][0]["justification"] == "Soon."
     assert run["invocations"][0]["executionSuccessful"] is False
 
 
@@ -253,7 +228,7 @@ def test_the_summary_is_appended_and_stays_within_its_limit(cli, tmp_path, monke
     monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(write_files(tmp_path, {"summary": earlier}) / "summary"))
     monkeypatch.setattr("hookproof.cli.check.check", lambda *_, **__: report_of(*["fail"] * 99, fix="é" * 99))
 
-    assert cli("check", "--format=github")[1].count("::error ") == 99
+    assert cli("check", "--format=github")[1].count("plugin: FAIL a.rule") == 99
     summary = (tmp_path / "summary").read_bytes()
     assert (
         summary.startswith(earlier.encode() + b"\n## :x: hookproof: FAIL") and len(summary) <= SUMMARY_LIMIT

@@ -1,18 +1,22 @@
 """The `hookproof` command."""
 
 import argparse
+import errno
 import gc
-import os
 import signal
 import sys
 import traceback
 from collections.abc import Sequence
 from typing import NoReturn
 
-from hookproof.cli import catalogue, check, doctor, fire, hosts, init, record, waive
-from hookproof.cli.options import Command
+from hookproof.cli.named_reports import files_named
+from hookproof.cli.streams import guarded_streams
 from hookproof.core.errors import Blocked, Exit, UsageError
+from hookproof.report.old_reports import void
 from hookproof.report.terminal import visible, visible_lines
+
+_CLOSED_PIPE = 128 + 13  # as a shell reports SIGPIPE
+_CLOSED = {errno.EBADF: "it is closed", errno.EPIPE: "its reader closed the pipe"}
 
 
 class _Version(argparse.Action):
@@ -24,13 +28,19 @@ class _Version(argparse.Action):
 
 
 def _parser() -> argparse.ArgumentParser:
+    # Late, so that a run which is killed while they load has voided its old reports.
+    from hookproof.cli import catalogue, check, doctor, fire, hosts, init, record, waive
+    from hookproof.cli.options import Command
+
     parser = argparse.ArgumentParser(
         prog="hookproof",
         description="Run an agent plugin offline, as its host would, and say what would break.",
         epilog="Exit codes: 0 pass, 1 fail, 2 bad usage, 3 a bug in hookproof, 127 a needed tool is missing.",
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True, parser_class=Command)
+    commands = parser.add_subparsers(
+        title="commands", dest="command", metavar="COMMAND", required=True, parser_class=Command
+    )
     for module in (check, waive, fire, init, record, catalogue, doctor, hosts):
         module.register(commands.add_parser)
     return parser
@@ -44,26 +54,44 @@ def _stop(number: int, _: object) -> NoReturn:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = _parser().parse_args(argv)
-    gc.freeze()  # the modules loaded so far need no collecting, during the run or at its end
     for number in (signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
         signal.signal(number, _stop)
-    if reconfigure := getattr(sys.stdout, "reconfigure", None):
-        reconfigure(errors="backslashreplace")
+    with guarded_streams() as stdout:
+        code = _run(sys.argv[1:] if argv is None else argv)
+        stdout.flush()
+        if not (error := stdout.error):
+            return code
+        cause = _CLOSED.get(error.errno or 0, error.strerror)
+        print(f"hookproof: cannot write to stdout: {cause}", file=sys.stderr)
+    if code not in (Exit.PASS, Exit.FAIL):
+        return code
+    return _CLOSED_PIPE if error.errno == errno.EPIPE else Exit.USAGE
+
+
+def _dispatch(argv: Sequence[str]) -> int:
+    if "check" in argv[:1]:
+        void(files_named(argv))
+    arguments = argparse.Namespace()
     try:
-        code = int(arguments.run(arguments))
-        sys.stdout.flush()
+        _parser().parse_args(argv, arguments)
+    except SystemExit as ending:  # after --help or a mistake, which argparse has printed
+        if ending.code == Exit.USAGE and arguments.command not in argv[:1]:  # `check` may have been meant
+            void(files_named(argv))
+        return int(ending.code or 0)
+    gc.freeze()  # the modules loaded so far need no collecting, during the run or at its end
+    return int(arguments.run(arguments))
+
+
+def _run(argv: Sequence[str]) -> int:
+    try:
+        return _dispatch(argv)
     except UsageError as error:
         print(f"hookproof: {visible(str(error))}", file=sys.stderr)
         return Exit.USAGE
     except Blocked as blocked:
         print(f"BLOCKED: {visible(str(blocked))}\n  fix    {blocked.hint}", file=sys.stderr)
         return Exit.BLOCKED
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 128 + 13
     except Exception:
         print(visible_lines(traceback.format_exc()), end="", file=sys.stderr)
         print("hookproof: this is a bug in hookproof, and says nothing about the plugin.", file=sys.stderr)
         return Exit.BUG
-    return code

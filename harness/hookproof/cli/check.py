@@ -3,6 +3,7 @@
 import sys
 from argparse import ArgumentParser, Namespace
 from contextlib import closing, suppress
+from dataclasses import replace
 from typing import Any
 
 from hookproof.cli.options import AddCommand, add_host, add_isolation
@@ -11,6 +12,7 @@ from hookproof.core.check import check
 from hookproof.core.errors import Blocked, Exit, UsageError
 from hookproof.core.results import Report
 from hookproof.report.terminal import Progress
+from hookproof.sandbox.isolation import PORTABLE, choose_isolation
 
 
 def register(add_command: AddCommand) -> None:
@@ -48,7 +50,6 @@ def _add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     destinations = Destinations(arguments)
-    destinations.void_old_files()
     try:
         with closing(Progress(sys.stderr)) as progress:
             report = check(
@@ -69,10 +70,18 @@ def run(arguments: Namespace) -> int:
             )
     except Exception as error:
         with suppress(UsageError):  # the first cause is the one to tell
-            destinations.deliver(_report_of(error))
+            destinations.deliver(_naming_portable(_report_of(error), arguments.isolation))
         raise
-    destinations.deliver(report)
+    destinations.deliver(_naming_portable(report, arguments.isolation))
     return report.exit_code
+
+
+def _naming_portable(report: Report, asked: str | None) -> Report:
+    """A report without targets has only its note to say it in."""
+    with suppress(Blocked, UsageError):
+        if report.note and choose_isolation(asked) == PORTABLE:
+            return replace(report, note=f"{report.note.rstrip('.')}. The isolation was `portable`: unconfined.")
+    return report
 
 
 def _report_of(error: Exception) -> Report:

@@ -86,10 +86,11 @@ def run(arguments: Namespace) -> int:
             fired = fire(target, arguments, Surroundings.parse(arguments), lab)
     except NotExercised as reason:
         raise UsageError(f"{reason} Leave out --host real.") from None
+    data = fired.data | {"isolation": lab.isolation}
     if arguments.format == "json":
-        print(json.dumps(fired.data, indent=1))
+        print(json.dumps(data, indent=1))
     else:
-        sys.stdout.write(firing_as_text(fired.data, arguments.event, Palette(is_fancy(sys.stdout))))
+        sys.stdout.write(firing_as_text(data, arguments.event, Palette(is_fancy(sys.stdout))))
     for kind, name, hint in fired.needs:
         raise Blocked(f"the hook needs the {kind} `{name}`, which is missing here", hint)
     return Exit.PASS

@@ -10,7 +10,9 @@ from hookproof.core.errors import UsageError
 from hookproof.core.words import excerpt
 from hookproof.fakes.binaries import FakeBinary
 from hookproof.fakes.http import REFUSE, Behaviour, Request
+from hookproof.report.summary import UNCONFINED
 from hookproof.report.terminal import Palette, visible
+from hookproof.sandbox.isolation import PORTABLE
 from hookproof.sandbox.project import ProjectKind
 from hookproof.source.programs import PROGRAM_NAME
 
@@ -89,6 +91,8 @@ def _rows(data: dict[str, Any], event: str) -> Iterator[tuple[str, str]]:
         yield from _block(audience, "\n".join(data[audience]) or "(nothing)")
     for dropped in data["dropped"]:
         yield "dropped", f"{excerpt(dropped['text'], 70)}  <- {dropped['why']}"
+    if data["isolation"] == PORTABLE:
+        yield "isolation", UNCONFINED
 
 
 def _brief(key: str, value: Any) -> Any:

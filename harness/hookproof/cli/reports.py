@@ -6,21 +6,12 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from hookproof.core.errors import Exit, UsageError
-from hookproof.core.lazy import late
 from hookproof.core.results import Report
+from hookproof.core.suite import installed_suites
 from hookproof.core.words import suggestion
-from hookproof.report.terminal import Palette, is_fancy
-from hookproof.report.text import render_text
-
-_RENDERERS = {
-    "json": late("hookproof.report.json:render_json"),
-    "junit": late("hookproof.report.junit:render_junit"),
-    "sarif": late("hookproof.report.sarif:render_sarif"),
-    "github": late("hookproof.report.github:render_github"),
-    "html": late("hookproof.report.html.page:render_html"),
-}
-FORMATS = ("text", *_RENDERERS)
-_UNFINISHED = Report((), note="The run did not reach its end.", outcome=Exit.BUG)
+from hookproof.report.formats import FORMATS, render
+from hookproof.report.old_reports import format_of
+from hookproof.report.terminal import is_fancy
 
 
 def add_reports(parser: ArgumentParser) -> None:
@@ -44,34 +35,33 @@ class Destinations:
         self._files += map(_format_and_file, arguments.report)
         if len({os.path.abspath(file) for _, file in self._files}) < len(self._files):
             raise UsageError("two reports name the same file")
+        for _, file in self._files:
+            # `--output plugin.ts` is what is left when the name of the report is forgotten.
+            if _holds_other_text(file) and any(any(s.discover(str(file))) for s in installed_suites()):
+                raise UsageError(f"{file} is a plugin, and a report would overwrite it; name another file")
 
     def wants(self, format: str) -> bool:
         return format == self._printed or any(format == wanted for wanted, _ in self._files)
 
-    def void_old_files(self) -> None:
-        """So that an earlier run's pass does not outlive a run that is killed."""
-        self._write([(format, file) for format, file in self._files if os.path.isfile(file)], _UNFINISHED)
-
     def deliver(self, report: Report) -> None:
+        """The files come first, since a reader of stdout can keep the process waiting."""
         try:
-            # The cause of a run that could not go on is printed to stderr, which is enough for people.
-            if self._printed != "text" or report.outcome in (None, Exit.PASS):
-                sys.stdout.write(self._render(self._printed, report, is_fancy(sys.stdout)))
+            self._write_files(report)
         finally:
             if self.wants("github") and (summary := os.environ.get("GITHUB_STEP_SUMMARY")):
                 _append_summary(Path(summary), report)
-            self._write(self._files, report)
+            # The cause of a run that could not go on is printed to stderr, which is enough for people.
+            if self._printed != "text" or report.outcome in (None, Exit.PASS):
+                text = render(self._printed, report, verbose=self._verbose, coloured=is_fancy(sys.stdout))
+                sys.stdout.write(text)
 
-    def _render(self, format: str, report: Report, coloured: bool = False) -> str:
-        if format == "text":
-            return render_text(report, Palette(coloured), verbose=self._verbose)
-        return str(_RENDERERS[format](report))
-
-    def _write(self, files: list[tuple[str, Path]], report: Report) -> None:
+    def _write_files(self, report: Report) -> None:
         """One that cannot be written does not cost the others."""
         failures = []
-        for format, file in files:
-            text = self._render(format, report)
+        for format, file in self._files:
+            if report.outcome == Exit.USAGE and _holds_other_text(file):  # its name may be the mistake
+                continue
+            text = render(format, report, verbose=self._verbose)
             try:
                 file.parent.mkdir(parents=True, exist_ok=True)
                 file.write_text(text, encoding="utf-8")
@@ -79,6 +69,10 @@ class Destinations:
                 failures.append(f"cannot write {file}: {error.strerror}")
         if failures:
             raise UsageError("; ".join(failures))
+
+
+def _holds_other_text(file: Path) -> bool:
+    return os.path.isfile(file) and os.path.getsize(file) > 0 and not format_of(file)
 
 
 def _format_and_file(given: str) -> tuple[str, Path]:

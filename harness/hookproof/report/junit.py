@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from hookproof.core.results import Report, Result, TargetReport
 from hookproof.report.locations import Locator
-from hookproof.report.summary import conclusion, is_red_without_cause, worst_first
+from hookproof.report.summary import UNCONFINED, conclusion, is_red_without_cause, is_unconfined, worst_first
 from hookproof.report.terminal import Palette, visible
 from hookproof.report.text import render_result
 
@@ -20,15 +20,25 @@ def render_junit(report: Report) -> str:
         for result in target.results:
             by_contract.setdefault(result.contract, []).append(result)
         suite.extend(_case(report, target, worst_first(results), locator) for results in by_contract.values())
+        if is_unconfined(report):
+            suite.insert(0, properties := Element("properties"))
+            SubElement(properties, "property", name="isolation", value=target.isolation)
+            SubElement(suite, "system-out").text = UNCONFINED
     if (is_red := is_red_without_cause(report)) or report.note:
-        case = SubElement(SubElement(top, "testsuite", name="hookproof"), "testcase")
-        case.attrib = {"classname": "hookproof", "name": "run"}
-        SubElement(case, "error" if is_red else "skipped", message=visible(": ".join(conclusion(report))))
+        top.append(suite_for_the_run("error" if is_red else "skipped", ": ".join(conclusion(report))))
     for element in (top, *top):
         element.attrib |= {name: str(len(element.findall(path))) for name, path in _COUNTS.items()}
     indent(top)
     # ASCII, so that it is right in whatever encoding it is printed.
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(top, "us-ascii").decode()}\n'
+
+
+def suite_for_the_run(outcome: str, message: str) -> Element:
+    """For what no contract's case shows."""
+    suite = Element("testsuite", name="hookproof")
+    case = SubElement(suite, "testcase", classname="hookproof", name="run")
+    SubElement(case, outcome, message=visible(message))
+    return suite
 
 
 def _case(report: Report, target: TargetReport, results: Sequence[Result], locator: Locator) -> Element:

@@ -1,6 +1,7 @@
 """Where a result points, as a code host names files: from the top of the repository."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,6 +20,7 @@ class Locator:
     def __init__(self) -> None:
         here = Path.cwd().resolve()
         self.base = repository_of(here) or here
+        self._widths: dict[Path, list[int]] = {}
 
     def locate(self, target: TargetReport, result: Result) -> Location:
         """A result with no file of its own gets the one that its plugin was recognised by."""
@@ -32,6 +34,14 @@ class Locator:
         # A code host shows nothing for a folder, so any file is better.
         candidates = (*filter(None, [entry]), *marks, *root.glob("README*"), *sorted(root.glob("*")))
         return self._location(next(filter(os.path.isfile, candidates), root), 1)
+
+    def width(self, location: Location) -> int:
+        """The characters in its line, or 0 if there is no such line."""
+        if (file := self.base / location.path) not in self._widths:
+            self._widths[file] = []
+            with suppress(OSError), file.open(encoding="utf-8-sig", errors="replace") as lines:
+                self._widths[file] = [len(line.rstrip("\n")) for line in lines]
+        return sum(self._widths[file][location.line - 1 : location.line])
 
     def _location(self, file: Path, line: int) -> Location:
         real = file.resolve()

@@ -6,7 +6,9 @@ from dataclasses import replace
 
 from hookproof.core.errors import Exit
 from hookproof.core.results import Report, Result, Status, TargetReport
+from hookproof.sandbox.isolation import PORTABLE
 
+UNCONFINED = "This run used `portable` isolation, so plugin code was unconfined and had the user's rights."
 WORST_FIRST: tuple[Status, ...] = ("fail", "blocked", "warn", "waived", "skip", "pass")
 _COUNTED_AS = {"fail": "failed", "warn": "warned", "skip": "skipped", "pass": "passed"}
 _WITHOUT_RESULTS = {Exit.PASS: "NOTHING TO CHECK", Exit.BLOCKED: "BLOCKED"}
@@ -21,6 +23,12 @@ def worst_targets_first(report: Report) -> list[TargetReport]:
         return min((WORST_FIRST.index(r.status) for r in worth_saying(target)), default=len(WORST_FIRST))
 
     return sorted(report.targets, key=rank)
+
+
+def worst_findings_first(report: Report) -> list[tuple[TargetReport, Result]]:
+    """Those of all targets in one order, for a format that may be cut short."""
+    findings = [(target, result) for target in report.targets for result in worth_saying(target)]
+    return sorted(findings, key=lambda finding: WORST_FIRST.index(finding[1].status))
 
 
 def worth_saying(target: TargetReport) -> Iterator[Result]:
@@ -43,6 +51,10 @@ def place_of(result: Result) -> str:
 def setting_of(target: TargetReport) -> str:
     is_remote = target.path.startswith(("http://", "https://"))
     return f"{target.host}, {'outside any sandbox' if is_remote else f'{target.isolation} isolation'}"
+
+
+def is_unconfined(report: Report) -> bool:
+    return any(target.isolation == PORTABLE for target in report.targets)
 
 
 def tally(results: Iterable[Result]) -> str:

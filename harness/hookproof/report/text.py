@@ -3,7 +3,15 @@
 from collections.abc import Iterator
 
 from hookproof.core.results import Report, Result
-from hookproof.report.summary import conclusion, place_of, setting_of, worst_first, worth_saying
+from hookproof.report.summary import (
+    UNCONFINED,
+    conclusion,
+    is_unconfined,
+    place_of,
+    setting_of,
+    worst_first,
+    worth_saying,
+)
 from hookproof.report.terminal import Palette, visible, visible_command
 
 
@@ -29,6 +37,8 @@ def _paragraphs(report: Report, paint: Palette, verbose: bool) -> Iterator[str]:
         yield f"{paint('bold', visible(target.path))}  {setting_of(target)}"
         results = worst_first(target.results) if verbose else worth_saying(target)
         yield from (render_result(result, paint) for result in results)
+    if is_unconfined(report):
+        yield paint("warn", UNCONFINED)
     word, detail = conclusion(report)
     has_skips = report.counts["skip"] and not verbose
     more = paint("dim", "  (--verbose says why each was skipped)") if has_skips else ""

@@ -11,7 +11,9 @@ from hookproof.core.words import ends_of
 from hookproof.report.html.markup import Html, folded, prose, rows, tag, together
 from hookproof.report.html.timelines import draw_moment, draw_timeline
 from hookproof.report.summary import (
+    UNCONFINED,
     conclusion,
+    is_unconfined,
     place_of,
     setting_of,
     tally,
@@ -80,6 +82,7 @@ def render_html(report: Report) -> str:
     word, detail = conclusion(report)
     body = together(
         tag(f"header.{report.verdict}", tag("h1", f"hookproof: {word}"), tag("p", ends_of(detail, 1000))),
+        tag("p.notice", prose(UNCONFINED)) if is_unconfined(report) else None,
         tag("p.notice", "This page is cut short. The JSON report has every result.")
         if room.is_short
         else None,
