@@ -1,7 +1,10 @@
 """Every gate and chore. `./run SESSION` sets a machine up and then calls these."""
 
+import contextlib
 import ctypes
+import itertools
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -27,6 +30,7 @@ BUN = ("bun@1.4.4", "@oven/bun-*/bin/bun")
 ACTIONLINT = "actionlint=1.7.12"
 SKILLSAW = "skillsaw==0.22.0"
 PR_SET_PDEATHSIG = 1
+JUNIT_START = re.compile(rb"<\?xml[^>]*>\s*<testsuite")
 NPM_OPTIONS = ("--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error")
 HOLDS_OPENCODE = """import sys
 from hookproof.core.nested import plugins_below
@@ -62,6 +66,7 @@ TAKE_A_VALUE = (
     "-k",
     "-n",
     "--junitxml",
+    "--junit-xml",
 )
 
 
@@ -79,6 +84,7 @@ def install(session: nox.Session, extra: str = "") -> None:
 @nox.session
 def contracts(session: nox.Session) -> None:
     """The gate: the reference, or the plugins named after `--`."""
+    remove_old_junit(session)
     install(session)
     arguments, paths = [], []
     for before, word in zip(["", *session.posargs], session.posargs, strict=False):
@@ -186,12 +192,25 @@ def stability(session: nox.Session) -> None:
 @nox.session
 def release(session: nox.Session) -> None:
     """Build, run the gate from a clean install of the sdist and of the wheel, run `hosts`, and report."""
+    attend([sys.executable, "-m", "chores.release.old_report", *session.posargs])  # an install can fail
     install(session, "test")
     provide_bun(session)
     provide_hosts(session)  # for their versions; without them, the part `hosts` is BLOCKED
     targets = [f"--target={target}" for target in REFERENCE]
     code = attend([python_of(session), "-m", "chores.release", *targets, *session.posargs])
     conclude(session, code, "a part failed")
+
+
+def remove_old_junit(session: nox.Session) -> None:
+    """Or an earlier pass would outlive a failed install. Any flag counts, since it may be mistyped."""
+    if {"-h", "--help"} & set(session.posargs):
+        return
+    for before, word in itertools.pairwise(["", *session.posargs]):
+        file = os.path.join(session.invoked_from, os.path.expanduser(word.rpartition("=")[2]))
+        if ("=" in word or before.startswith("-")) and before != "--strict" and os.path.isfile(file):
+            with contextlib.suppress(OSError), open(file, "rb") as opened:
+                if JUNIT_START.match(opened.read(200)):
+                    os.remove(file)
 
 
 def python_of(session: nox.Session) -> Path:
@@ -246,12 +265,14 @@ def real_host(session: nox.Session, package: str, pattern: str) -> str:
 
 
 def actionlint(session: nox.Session) -> str:
-    """The one on PATH, or else conda-forge's."""
+    """The one on PATH if it is the pinned version, or else conda-forge's."""
     folder = session.cache_dir.resolve() / ACTIONLINT
-    if found := shutil.which("actionlint") or shutil.which("actionlint", path=folder / "bin"):
-        return found
+    for found in filter(None, (shutil.which("actionlint"), shutil.which("actionlint", path=folder / "bin"))):
+        said = subprocess.run([found, "-version"], capture_output=True, text=True).stdout
+        if ACTIONLINT.partition("=")[2] in re.findall(r"[\d.]+", said):
+            return found
     if not (conda := next(filter(shutil.which, ("micromamba", "mamba", "conda")), None)):
-        session.error("BLOCKED: install actionlint, or micromamba or conda to fetch it with")
+        session.error(f"BLOCKED: install {ACTIONLINT}, or micromamba or conda to fetch it with")
     channel = ("--override-channels", "--channel", "conda-forge")
     session.run(
         conda, "create", "--quiet", "--yes", "--prefix", str(folder), *channel, ACTIONLINT, external=True

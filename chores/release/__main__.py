@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from chores.release import parts, versions
+from chores.release.old_report import OUTPUT, REPORT, remove_old_report
 from chores.release.verdict import EXITS, Part, verdict_of
 
 PROJECT = Path(__file__).resolve().parents[2]
@@ -42,13 +43,14 @@ def _parts(given: argparse.Namespace, scratch: Path, report: dict[str, Any]) -> 
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(prog="nox -s release --", description=__doc__)
+    parser = argparse.ArgumentParser(prog="nox -s release --", description=__doc__, allow_abbrev=False)
     parser.add_argument("--target", action="append", default=[], metavar="PATH", help="what the gate checks")
     parser.add_argument("--hosts", default="", metavar="OPTIONS", help="narrow `hosts`, for a rehearsal")
-    parser.add_argument("--output", type=Path, default=PROJECT / "dist", metavar="DIR", help="default: dist")
+    parser.add_argument("--output", type=Path, default=OUTPUT, metavar="DIR", help="default: dist")
+    remove_old_report(sys.argv[1:] if argv is None else argv)
     given = parser.parse_args(argv)
     given.output.mkdir(parents=True, exist_ok=True)
-    (path := given.output / "release.json").unlink(missing_ok=True)
+    path = given.output / REPORT
     report: dict[str, Any] = {"versions": versions.source_of(PROJECT) | {"dependencies": {}}, "sha256": {}}
     done: list[Part] = []
     try:

@@ -7,7 +7,8 @@ from typing import Any
 import pytest
 
 from hookproof.core.errors import Blocked, NotExercised
-from hookproof.pytest_plugin import STATUS
+from hookproof.pytest_plugin import RAN_PORTABLE, STATUS
+from hookproof.sandbox.isolation import PORTABLE, choose_isolation
 from hookproof.testing import Played, Plugin, Step, World
 
 
@@ -17,13 +18,19 @@ class _UnderPytest(Plugin):
     def play(self, *steps: Step) -> Played:
         __tracebackhide__ = True
         try:
+            if choose_isolation(self._isolation) == PORTABLE:
+                self._record(RAN_PORTABLE)
             return super().play(*steps)
         except Blocked as blocked:
-            self.item.user_properties.append((STATUS, "blocked"))
+            self._record((STATUS, "blocked"))
             message = f"BLOCKED: {blocked}\n  fix    {blocked.hint}"
         except NotExercised as reason:
             pytest.skip(str(reason))
         pytest.fail(message, pytrace=False)
+
+    def _record(self, pair: tuple[str, str]) -> None:
+        if pair not in self.item.user_properties:
+            self.item.user_properties.append(pair)
 
 
 def plugin_for(request: pytest.FixtureRequest, world: World) -> Plugin:

@@ -1,6 +1,8 @@
 """Contracts and scenarios as pytest items, with the verdicts of the command line."""
 
 import os
+import shlex
+import sys
 from collections import Counter
 from collections.abc import Generator, Iterator
 from dataclasses import replace
@@ -12,16 +14,17 @@ import pytest
 
 from hookproof.core.check import Job, plan
 from hookproof.core.errors import Blocked, Exit, UsageError
-from hookproof.core.results import Result
+from hookproof.core.results import Result, TargetReport
 from hookproof.core.suite import Contract
-from hookproof.pytest_plugin import STATUS
+from hookproof.pytest_plugin import RAN_PORTABLE, STATUS, note_use
 from hookproof.pytest_verdicts import WARNINGS
 from hookproof.report.terminal import Palette, visible
 from hookproof.report.text import render_result
+from hookproof.sandbox.isolation import PORTABLE
 from hookproof.sandbox.lab import Lab
 from hookproof.sandbox.stopping import catch_stops, release_stops
 
-Outcome = tuple[Result, ...] | Exception
+Outcome = TargetReport | Exception
 
 _OUTCOMES = pytest.StashKey[dict[int, Outcome]]()  # by the id of a job
 _GATES_CONTRACTS = pytest.StashKey[set[tuple[Path, str]]]()
@@ -73,7 +76,9 @@ class ContractItem(pytest.Item):
                 )
         if isinstance(outcome := outcomes[id(self.job)], Exception):
             raise outcome
-        return outcome
+        if outcome.isolation == PORTABLE:
+            self.user_properties.append(RAN_PORTABLE)
+        return outcome.results
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, f"{self.name} on {self.path.name}"
@@ -81,7 +86,7 @@ class ContractItem(pytest.Item):
 
 def _outcome(lab: Lab, job: Job) -> Outcome:
     try:
-        return job.run(lab).results
+        return job.run(lab)
     except Exception as error:
         return error
 
@@ -110,6 +115,7 @@ class Mistake(pytest.Item):
 
 class ScenarioFile(pytest.File):
     def collect(self) -> Iterator[pytest.Item]:
+        note_use(self.config)
         try:
             jobs = plan([os.path.relpath(self.path)], ["scenarios"])
         except UsageError as error:
@@ -159,6 +165,13 @@ class Gate:
                 )
             )
         return report
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_setupnodes(self, specs: list[Any]) -> None:
+        """Workers keep Python's -P. Without it, a `struct.py` in the checked folder would run unconfined."""
+        for spec in specs if sys.flags.safe_path else ():
+            if spec.popen and not spec.python:
+                spec.python = shlex.join([sys.executable, "-P"])
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         if self._jobs.note:

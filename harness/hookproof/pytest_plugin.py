@@ -3,20 +3,33 @@
 Pytest loads this module into every run, so nothing else is imported until it is used.
 """
 
+import os
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pytest
 
 if TYPE_CHECKING:
-    from pathlib import Path
-
     from hookproof.pytest_verdicts import Verdicts
     from hookproof.testing import Plugin, World
 
-STATUS = "hookproof_status"  # among the properties of a report
+# Among the properties of a report
+STATUS = "hookproof_status"
+RAN_PORTABLE = ("hookproof_isolation", "portable")
+
+ISOLATION_VARIABLE = "HOOKPROOF_ISOLATION"
+_SCENARIO_FILES = (".hookproof.yaml", ".hookproof.yml")
+_ENV_AT_START = pytest.StashKey[dict[str, str]]()
+_IS_USED = pytest.StashKey[bool]()
 
 
-def pytest_addoption(parser: pytest.Parser) -> None:
+def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginManager) -> None:
+    # No later hook is called if one of these options has a bad value.
+    if isinstance(config := pluginmanager.get_plugin("pytestconfig"), pytest.Config):
+        config.stash[_ENV_AT_START] = dict(os.environ)
+        words = map(str, config.invocation_params.args)
+        if any(word.startswith("--hookpr") or word.endswith(_SCENARIO_FILES) for word in words):
+            note_use(config)
     add = parser.getgroup("hookproof", "contracts for agent plugins").addoption
     add("--hookproof", action="append", default=[], metavar="PATH", help="check this plugin")
     add(
@@ -31,23 +44,46 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--hookproof-update-snapshots", action="store_true", help="write the plugin's snapshots anew")
     add("--hookproof-host", choices=("simulated", "real"), default="simulated")
     add("--hookproof-jobs", type=int, metavar="N", help="scenarios at once")
-    add("--hookproof-isolation", choices=("namespace", "portable"), help="default: the strongest that works")
+    add(
+        "--hookproof-isolation",
+        choices=("namespace", "landlock", "portable"),
+        help="default: the strongest that confines",
+    )
+
+
+def note_use(config: pytest.Config) -> None:
+    """The first use turns the JUnit report of an earlier run red."""
+    if _IS_USED in config.stash or getattr(config.known_args_namespace, "help", False):
+        return
+    config.stash[_IS_USED] = True
+    if getattr(config.known_args_namespace, "xmlpath", None):
+        from hookproof.pytest_junit import junit_file
+        from hookproof.report.old_reports import void
+
+        void([junit_file(config)])
 
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers", "hookproof(path, surface, mcp, server): the plugin of `hookproof_plugin`"
     )
+    is_gate = config.getoption("hookproof") or config.getoption("hookproof_mcp")
+    if is_gate or config.getoption("hookproof_isolation"):
+        note_use(config)
     if not hasattr(config, "workerinput"):  # xdist takes a worker's exit code 2 for an interruption
         config.pluginmanager.register(_Tally(), "hookproof-tally")
-    if config.getoption("hookproof") or config.getoption("hookproof_mcp"):
+        if "portable" in (config.getoption("hookproof_isolation"), os.environ.get(ISOLATION_VARIABLE)):
+            from hookproof.pytest_consent import require_consent
+
+            require_consent(config, config.stash[_ENV_AT_START])
+    if is_gate:
         from hookproof.pytest_items import Gate
 
         config.pluginmanager.register(Gate(config), "hookproof-gate")
 
 
-def pytest_collect_file(file_path: "Path", parent: pytest.Collector) -> pytest.Collector | None:
-    if not file_path.name.endswith((".hookproof.yaml", ".hookproof.yml")):
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+    if not file_path.name.endswith(_SCENARIO_FILES):
         return None
     from hookproof.pytest_items import ScenarioFile
 
@@ -67,6 +103,7 @@ def hookproof_plugin(request: pytest.FixtureRequest, hookproof_world: "World") -
     """The nearest plugin around the test file, or the one that the `hookproof` marker names."""
     from hookproof.pytest_fixtures import plugin_for
 
+    note_use(request.config)
     return plugin_for(request, hookproof_world)
 
 
@@ -76,9 +113,12 @@ class _Tally:
     def __init__(self) -> None:
         self._reports: list[pytest.TestReport] = []
         self._others_ran = False
+        self._ran_portable = False
         self._verdicts: Verdicts | None = None
+        self._session: pytest.Session | None = None
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self._ran_portable |= RAN_PORTABLE in map(tuple, report.user_properties)
         if report.when == "call" and any(name == STATUS for name, *_ in report.user_properties):
             self._reports.append(report)
         elif report.when == "call":
@@ -86,6 +126,7 @@ class _Tally:
 
     @pytest.hookimpl(trylast=True)  # syrupy would mix its own code into ours
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
+        self._session = session
         if self._reports and exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED):
             from hookproof.pytest_verdicts import Verdicts
 
@@ -95,3 +136,15 @@ class _Tally:
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         if self._verdicts:
             self._verdicts.summarise(terminalreporter)
+        if self._ran_portable:
+            from hookproof.report.summary import UNCONFINED
+
+            terminalreporter.line(f"hookproof: {UNCONFINED}", yellow=True)
+
+    def pytest_unconfigure(self, config: pytest.Config) -> None:
+        code = int(self._session.exitstatus) if self._session else 0
+        is_used = bool(self._reports) or _IS_USED in config.stash
+        if is_used and code > pytest.ExitCode.TESTS_FAILED and config.getoption("xmlpath", None):
+            from hookproof.pytest_junit import add_error, junit_file
+
+            add_error(junit_file(config), code)

@@ -112,6 +112,27 @@ def test_a_rehearsal_or_a_run_that_is_cut_short_is_no_release(released, tmp_path
     assert report_in(tmp_path)["verdict"] == "fail"
 
 
+@pytest.mark.parametrize(
+    ("argv", "removed"),
+    [
+        (["--hots=x"], "dist"),
+        (["--output"], "dist"),
+        (["--output", "out", "--hosts"], "out"),
+        (["--ouput", "out"], "out"),
+        (["--ouput=out"], "out"),
+        (["--output=new", "--nonsense"], None),
+        (["--help"], None),
+    ],
+)
+def test_a_mistyped_flag_leaves_no_earlier_pass(argv, removed, tmp_path, monkeypatch):
+    write_files(tmp_path, {f"{folder}/release.json": '{"verdict": "pass"}' for folder in ("dist", "out")})
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("chores.release.old_report.OUTPUT", tmp_path / "dist")
+    with pytest.raises(SystemExit):
+        release.main(argv)
+    assert {file.parent.name for file in tmp_path.glob("*/release.json")} == {"dist", "out"} - {removed}
+
+
 def test_a_change_to_the_tree_is_reported(tmp_path):
     write_files(tmp_path, {"pyproject.toml": '[project]\nversion = "1"'})
     subprocess.run(["git", "init", "-q", tmp_path], check=True)
