@@ -28,7 +28,8 @@ def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginMa
     if isinstance(config := pluginmanager.get_plugin("pytestconfig"), pytest.Config):
         config.stash[_ENV_AT_START] = dict(os.environ)
         words = map(str, config.invocation_params.args)
-        if any(word.startswith("--hookpr") or word.endswith(_SCENARIO_FILES) for word in words):
+        is_named = any(word.startswith("--hookpr") or word.endswith(_SCENARIO_FILES) for word in words)
+        if is_named and hasattr(config, "known_args_namespace"):  # `pytest.main(plugins=)` comes before it
             note_use(config)
     add = parser.getgroup("hookproof", "contracts for agent plugins").addoption
     add("--hookproof", action="append", default=[], metavar="PATH", help="check this plugin")

@@ -80,7 +80,8 @@ def _naming_portable(report: Report, asked: str | None) -> Report:
     """A report without targets has only its note to say it in."""
     with suppress(Blocked, UsageError):
         if report.note and choose_isolation(asked) == PORTABLE:
-            return replace(report, note=f"{report.note.rstrip('.')}. The isolation was `portable`: unconfined.")
+            said = "The isolation was `portable`, which confines nothing."
+            return replace(report, note=f"{report.note.rstrip('.')}. {said}")
     return report
 
 
