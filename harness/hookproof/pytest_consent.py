@@ -9,7 +9,7 @@ import pytest
 
 from hookproof.core.errors import Exit
 from hookproof.pytest_plugin import ISOLATION_VARIABLE
-from hookproof.sandbox.isolation import PORTABLE
+from hookproof.sandbox.levels import PORTABLE
 
 
 def require_consent(config: pytest.Config, env_at_start: Mapping[str, str]) -> None:

@@ -8,7 +8,8 @@ import pytest
 
 from hookproof.core.errors import Blocked, NotExercised
 from hookproof.pytest_plugin import RAN_PORTABLE, STATUS
-from hookproof.sandbox.isolation import PORTABLE, choose_isolation
+from hookproof.sandbox.isolation import choose_isolation
+from hookproof.sandbox.levels import PORTABLE
 from hookproof.testing import Played, Plugin, Step, World
 
 

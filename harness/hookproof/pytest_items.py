@@ -20,8 +20,8 @@ from hookproof.pytest_plugin import RAN_PORTABLE, STATUS, note_use
 from hookproof.pytest_verdicts import WARNINGS
 from hookproof.report.terminal import Palette, visible
 from hookproof.report.text import render_result
-from hookproof.sandbox.isolation import PORTABLE
 from hookproof.sandbox.lab import Lab
+from hookproof.sandbox.levels import PORTABLE
 from hookproof.sandbox.stopping import catch_stops, release_stops
 
 Outcome = TargetReport | Exception

@@ -12,7 +12,8 @@ from hookproof.core.check import check
 from hookproof.core.errors import Blocked, Exit, UsageError
 from hookproof.core.results import Report
 from hookproof.report.terminal import Progress
-from hookproof.sandbox.isolation import PORTABLE, choose_isolation
+from hookproof.sandbox.isolation import choose_isolation
+from hookproof.sandbox.levels import PORTABLE
 
 
 def register(add_command: AddCommand) -> None:

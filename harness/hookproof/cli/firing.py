@@ -12,7 +12,7 @@ from hookproof.fakes.binaries import FakeBinary
 from hookproof.fakes.http import REFUSE, Behaviour, Request
 from hookproof.report.summary import UNCONFINED
 from hookproof.report.terminal import Palette, visible
-from hookproof.sandbox.isolation import PORTABLE
+from hookproof.sandbox.levels import PORTABLE
 from hookproof.sandbox.project import ProjectKind
 from hookproof.source.programs import PROGRAM_NAME
 

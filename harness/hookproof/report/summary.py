@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from hookproof.core.errors import Exit
 from hookproof.core.results import Report, Result, Status, TargetReport
-from hookproof.sandbox.isolation import PORTABLE
+from hookproof.sandbox.levels import PORTABLE
 
 UNCONFINED = "This run used `portable` isolation, so plugin code was unconfined and had the user's rights."
 WORST_FIRST: tuple[Status, ...] = ("fail", "blocked", "warn", "waived", "skip", "pass")
