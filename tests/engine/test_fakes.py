@@ -93,3 +93,10 @@ def test_a_fake_binary_records_argv_and_stdin(isolation, tmp_path):
 
     assert handler["stdout"] == "it's $(saved)"
     assert handler["calls"] == [{"argv": ["memo", "save", "two words", ""], "stdin": "note\n"}]
+
+
+def test_the_input_of_a_jq_that_ended_before_it_came_is_still_seen(tmp_path):
+    late = "input=$(cat); { sleep 0.5; echo \"$input\"; } | jq '.cwd |'; exit 0"
+    done = hookproof("fire", plugin_with(tmp_path, {"Stop": late}), "Stop", "--format", "json")
+    [call] = json.loads(done.stdout)["handlers"][0]["calls"]
+    assert json.loads(call["stdin"])["hook_event_name"] == "Stop"

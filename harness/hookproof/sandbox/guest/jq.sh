@@ -22,7 +22,8 @@ done
 if [ -n "$file" ]; then
     [ -f "$file" ] && [ -r "$file" ] && "$tee" <"$file" >"$note.stdin"
 elif [ -n "$reads_stdin" ]; then
-    "$tee" "$note.stdin" | "$real" "$@"
+    # tee writes to its stdout first, so the copy is made even if jq has ended already.
+    "$tee" /dev/fd/3 3>&1 >"$note.stdin" | "$real" "$@"
     exit
 fi
 exec "$real" "$@"
