@@ -3,12 +3,11 @@
 import difflib
 from pathlib import Path
 
-from syrupy.data import Snapshot, SnapshotCollection
 from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
 
-from hookproof.core.errors import UsageError
 from hookproof.core.results import Finding
 from hookproof.core.volatile import steadied
+from hookproof.core.writing import write_whole
 
 _UPDATE = "run `hookproof check --update-snapshots`, and commit the file"
 _DIFF_LINES = 60
@@ -46,13 +45,7 @@ def compare_in(root: Path, folder: str, name: str, text: str, *, update: bool) -
     if kept is not None and extension.matches(serialized_data=text, snapshot_data=_tidy(str(kept))):
         return None
     if update:
-        collection = SnapshotCollection(location=str(path))
-        collection.add(Snapshot(name=name, data=text))
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            extension.write_snapshot_collection(snapshot_collection=collection)
-        except OSError as error:
-            raise UsageError(f"cannot write {path}: {error.strerror}") from None
+        write_whole({path: text.encode()})
         return None
     if kept is None:
         return Finding(

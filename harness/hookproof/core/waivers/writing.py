@@ -1,7 +1,6 @@
 """Write waivers. The file is edited as text, so that all that its author wrote stays as it is."""
 
 import json
-import os
 import re
 import tomllib
 from collections.abc import Sequence
@@ -15,6 +14,7 @@ from hookproof.core.job import Job
 from hookproof.core.results import Result, TargetReport
 from hookproof.core.waivers import STALE, WAIVERS
 from hookproof.core.waivers.matching import FORMAT, HEADER, KEYS, Waiver, describe, is_telling
+from hookproof.core.writing import write_whole
 
 _START = (
     f"# Findings that hookproof lets pass for now. `hookproof waive` updates this file.\nformat = {FORMAT}\n"
@@ -125,12 +125,7 @@ def _entries(text: str) -> object:
 
 
 def _replace_file(path: Path, text: str) -> None:
-    """At one stroke, and with the line ends and the byte order mark that it had."""
-    draft = path.with_name(f".{path.name}.new")
-    try:
-        old = path.read_bytes() if path.exists() else b""
-        mark = BOM * old.startswith(BOM.encode())
-        draft.write_text(mark + text, encoding="utf-8", newline="\r\n" if b"\r\n" in old else "\n")
-        os.replace(draft, path)
-    except OSError as error:
-        raise UsageError(f"cannot write {path}: {error.strerror}") from None
+    """With the line ends and the byte order mark that it had."""
+    old = path.read_bytes() if path.exists() else b""
+    mark = BOM * old.startswith(BOM.encode())
+    write_whole({path: (mark + text.replace("\n", "\r\n" if b"\r\n" in old else "\n")).encode()})
