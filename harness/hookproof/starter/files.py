@@ -11,18 +11,19 @@ from hookproof.core.config import FILE as CONFIG
 from hookproof.core.errors import UsageError
 from hookproof.core.git import repository_of
 from hookproof.core.nested import plugins_below
+from hookproof.core.writing import write_whole
 from hookproof.sandbox.lab import Lab
 from hookproof.scenarios import SUFFIXES
 from hookproof.scenarios.casting import Candidate, players_at, server_player
 from hookproof.scenarios.validation import SCHEMA_FILE
 from hookproof.starter.scenario import first_scenario
-from hookproof.starter.source import requirement
+from hookproof.starter.source import EXAMPLE, given_requirement, own_requirement
 
 _SCHEMA = "hookproof.schema.json"
 _TEMPLATES = Path(__file__).parent
 
 
-def write_starter(path: str, mcp: str | None, isolation: str | None) -> Iterator[str]:
+def write_starter(path: str, mcp: str | None, isolation: str | None, source: str | None) -> Iterator[str]:
     """Gives the lines to show."""
     if not os.path.exists(path):
         raise UsageError(f"{path} does not exist")
@@ -30,6 +31,7 @@ def write_starter(path: str, mcp: str | None, isolation: str | None) -> Iterator
     target = candidates[0][0]
     given = Path(path).resolve()
     top = repository_of(given) or (given if given.is_dir() else target.root)
+    requirement = own_requirement() if source is None else given_requirement(source, top)
     tests = target.root / "tests"
     scenario, notes = tests / f"starter{SUFFIXES[0]}", []
     files = {}
@@ -54,7 +56,7 @@ def write_starter(path: str, mcp: str | None, isolation: str | None) -> Iterator
         tests / _SCHEMA: SCHEMA_FILE.read_text(encoding="utf-8"),
         target.root / CONFIG: _filled("config"),
         top / "noxfile.py": _filled(
-            "noxfile", requirement=json.dumps(requirement()), targets=json.dumps(targets)
+            "noxfile", requirement=_literal(requirement or ""), targets=_literal(targets)
         ),
         top / ".github/workflows/hookproof.yml": _filled(
             "workflow", branch=_main_branch(top), more="\n          npm install -g bun" * needs_bun
@@ -64,7 +66,7 @@ def write_starter(path: str, mcp: str | None, isolation: str | None) -> Iterator
         is_new = _write_new(file, text)
         yield f"wrote  {os.path.relpath(file)}" if is_new else f"kept   {os.path.relpath(file)}, which exists"
         if file.name == "noxfile.py":
-            notes += _about_nox(file, is_new, targets)
+            notes += _about_source(requirement, source) if is_new else _about_own_nox(file, targets, source)
     yield from ("", *notes, "Next: `nox -s contracts`, or `hookproof check`.")
 
 
@@ -93,31 +95,50 @@ def _filled(template: str, **values: str) -> str:
     return re.sub(r"@(\w+)@", lambda found: values[found[1]], text)
 
 
+def _literal(value: str | list[str]) -> str:
+    """For Python, which unlike JSON does not join two escaped halves of a character."""
+    return json.dumps(value, ensure_ascii=False).encode(errors="backslashreplace").decode()
+
+
 def _main_branch(top: Path) -> str:
     is_master = (top / ".git/refs/heads/master").exists() and not (top / ".git/refs/heads/main").exists()
     return "master" if is_master else "main"
 
 
 def _write_new(file: Path, text: str) -> bool:
-    try:
-        if os.path.lexists(file):
-            return False
-        file.parent.mkdir(parents=True, exist_ok=True)
-        with file.open("x", encoding="utf-8") as opened:
-            opened.write(text)
-    except OSError as error:
-        raise UsageError(f"cannot write {file}: {error.strerror}") from None
-    return True
+    if is_new := not os.path.lexists(file):
+        write_whole({file: text.encode()})
+    return is_new
 
 
-def _about_nox(file: Path, is_new: bool, targets: list[str]) -> Iterator[str]:
-    if is_new and "file:" in requirement():
+def _about_source(requirement: str | None, given: str | None) -> Iterator[str]:
+    if not requirement:
         yield (
-            "noxfile.py installs hookproof from this machine. For CI, "
-            "set HOOKPROOF there to a URL that pip can reach."
+            "CI cannot install hookproof yet, since this copy has no git URL or origin. "
+            f"Set HOOKPROOF in noxfile.py to a URL such as {EXAMPLE}, or delete that file and run "
+            "`hookproof init --from URL`."
         )
-    elif not is_new and not (file.is_file() and b"contracts" in file.read_bytes()):
+        return
+    yield f"noxfile.py installs {requirement}"
+    if given and "://" in given and given.strip() != requirement:
+        yield "The URL's credentials and query are left out. CI can give them in HOOKPROOF_REQUIREMENT."
+    if "file:" in requirement or os.path.isabs(requirement):
+        yield "That is on this machine. For CI, set HOOKPROOF there to a URL that pip can reach."
+    elif "ssh://" in requirement:
+        yield "CI needs an SSH key for that, or an https:// URL in its place."
+
+
+def _about_own_nox(file: Path, targets: list[str], given: str | None) -> Iterator[str]:
+    text = file.read_text(encoding="utf-8", errors="replace") if file.is_file() else ""
+    if "contracts" not in text:
         yield (
             "The workflow needs a `contracts` session in your noxfile.py that runs `hookproof check "
             f"{shlex.join(targets)}`."
         )
+    if re.search(r"""["']hookproof *[=<>~]=""", text):
+        yield (
+            "Your noxfile.py installs hookproof by name, and that name is not ours on any index. "
+            f"Put a URL such as {EXAMPLE} in its place."
+        )
+    if given:
+        yield "--from was not used, since noxfile.py exists."
