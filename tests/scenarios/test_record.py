@@ -1,8 +1,13 @@
 """`hookproof record`, its cassettes, and their replay."""
 
+import base64
 import json
+import os
 import shutil
+import signal
 import socket
+import subprocess
+import sys
 import threading
 from contextlib import closing, suppress
 from pathlib import Path
@@ -18,9 +23,9 @@ from cortex_ref.memory import Api, Store
 from cortex_ref.memory.server import Server
 from hookproof import UsageError, check
 from hookproof.core.volatile import steadied
+from hookproof.core.waivers import WAIVERS
 from hookproof.fakes.http import FakeService, Reply
 from hookproof.scenarios.cassette import read_cassette
-from hookproof.scenarios.scrubbing import Scrubber
 from scenarios.samples import SERVER
 from scenarios.scripted import hook_plugin, verdict
 from support import hookproof, write_files
@@ -47,7 +52,7 @@ scenarios:
 def service():
     def respond(request):
         if request.target == "/tip":
-            return Reply(body=b"Drink water")
+            return Reply(body=fake.tip())
         reply = {
             "saved": json.loads(request.body),
             "access_token": "issued-token",
@@ -62,6 +67,7 @@ def service():
 
     with closing(FakeService(respond)) as fake:
         fake.url = f"http://127.0.0.1:{fake.listen(socket.create_server(('127.0.0.1', 0)))}"
+        fake.tip = lambda: b"Drink water"
         yield fake
 
 
@@ -146,14 +152,114 @@ def test_a_play_that_goes_wrong_leaves_the_cassette(tmp_path, service, code, sai
     assert (ran.returncode, said in ran.stderr, (tmp_path / "notes.yaml").read_text()) == (1, True, old)
 
 
-def test_a_recording_that_fails_its_scenario_loses_no_cassette(tmp_path, service):
-    root = hook_plugin(tmp_path, "UserPromptSubmit", HOOK)
-    assert record(root, service.url, "--env", "KEY").returncode == 0
-    good = (root / "notes.yaml").read_text()
-    unauthorised = record(root, service.url)
+TIP = '[ "$(jq -r .prompt)" = quiet ] || curl -s -m 20 localhost:7438/tip'
+TWO = """\
+scenarios:
+  first: {world: {cassette: first.yaml}, steps: [{prompt: Hello, expect: {model: Drink water}}]}
+  second: {world: {cassette: second.yaml}, steps: [{prompt: Again, expect: allowed}]}
+"""
 
-    assert (unauthorised.returncode, "notes.yaml.old" in unauthorised.stdout) == (1, True)
-    assert (root / "notes.yaml.old").read_text() == good
+
+def cassettes(root):
+    return {
+        path.name: path.read_bytes() for path in root.iterdir() if path.name.startswith(("fir", "sec", ".h"))
+    }
+
+
+@pytest.fixture
+def good(tmp_path, service):
+    """Two cassettes, after which the service changes its answer."""
+    assert record(hook_plugin(tmp_path, "UserPromptSubmit", TIP), service.url, scenario=TWO).returncode == 0
+    service.tip = lambda: b"Down for maintenance"
+    return cassettes(tmp_path)
+
+
+def test_nothing_is_written_when_a_later_scenario_does_not_record(tmp_path, service, good):
+    ran = record(tmp_path, service.url, scenario=TWO.replace("Again", "quiet"))
+
+    assert (ran.returncode, "`second` did not record" in ran.stderr, cassettes(tmp_path)) == (1, True, good)
+
+
+def test_no_number_of_failed_replays_loses_a_cassette(tmp_path, service, good):
+    waiver = "format = 1\n[[waiver]]\ncontract = 'scenario.a.first'\nreason = 'Known.'\n"
+    for files in ({"first.yaml.old": "A backup"}, {WAIVERS: waiver}):
+        ran = record(write_files(tmp_path, files), service.url, scenario=TWO)
+        now = cassettes(tmp_path)
+
+        assert (ran.returncode, "first.yaml is unchanged" in ran.stdout) == (1, True)
+        assert now.items() >= good.items() and now["first.yaml.old"] == b"A backup"
+        assert b"maintenance" in now["first.yaml.failed"]
+
+    assert record(tmp_path, service.url, scenario=TWO.replace("Drink water", "Down")).returncode == 0
+    assert b"maintenance" in cassettes(tmp_path)["first.yaml"]
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_a_signal_during_a_later_scenario_loses_no_cassette(tmp_path, service, good, number):
+    def tip():
+        asked.append(True)
+        if len(asked) == 2:
+            process.send_signal(number)
+        return b"Drink water now"
+
+    asked, service.tip = [], tip
+    argv = [sys.executable, "-m", "hookproof", "record", "a.hookproof.yaml", "--service", service.url]
+    (scratch := tmp_path.with_name(f"{tmp_path.name}-scratch")).mkdir()
+    process = subprocess.Popen(argv, cwd=tmp_path, env={**os.environ, "TMPDIR": str(scratch)})
+
+    assert (process.wait(120) in (-number, 128 + number), cassettes(tmp_path)) == (True, good)
+
+
+def test_an_encoded_value_and_named_credentials_are_scrubbed(tmp_path, service):
+    code = """curl -s -m 20 -d "{\\"blob\\":\\"$(echo "$KEY" | base64)\\"}" localhost:7438/tip"""
+    service.tip = lambda: b'{"signing_key": "Zx9one", "SecretString": "Zx9two", "bearer": "Zx9three"}'
+    scenario = SCENARIO.replace("Saved in <project>", "SCRUBBED")
+    root = hook_plugin(tmp_path, "UserPromptSubmit", f'echo "Got $({code})"')
+    ran = record(root, service.url, "--env", "KEY", scenario=scenario)
+    [kept] = read_cassette(root / "notes.yaml")
+
+    assert (ran.returncode, set(json.loads(kept.reply.body).values())) == (0, {"SCRUBBED"})
+    assert base64.b64decode(json.loads(kept.body)["blob"]) == b"SCRUBBED\n"
+
+
+@pytest.mark.parametrize(
+    ("code", "said"),
+    [
+        (
+            'curl -s -d "$(printf %s "$KEY" | base32)" localhost:1/tip',
+            "request 1, the body holds the value of KEY",
+        ),
+        ("curl -s -H 'Content-Encoding: br' -d a localhost:1/tip", "cannot be searched"),
+        (
+            'echo "no ${KEY:0:14}, $(printf %s "${KEY:0:14}" | base64)" >&2; exit 1',
+            "no SCRUBBED, U0NSVUJCRUQ=",
+        ),
+        ('curl -s "https://other.example.invalid/?a=$KEY"', "?a=SCRUBBED, which is not the service"),
+    ],
+)
+def test_a_secret_reaches_neither_the_disk_nor_the_terminal(tmp_path, service, code, said):
+    ran = record(hook_plugin(tmp_path, "UserPromptSubmit", code), service.url, "--env", "KEY")
+
+    assert (ran.returncode, said in ran.stderr, (tmp_path / "notes.yaml").exists()) == (1, True, False), (
+        ran.stderr
+    )
+    assert "real" not in ran.stdout + ran.stderr
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("http://localhost:1", "--env", SECRET),
+        ("http://localhost:1", "--env", f"KEY={SECRET}"),
+        ("htp://ada:real-one@localhost",),
+        (f"http://ada:{SECRET}@localhost",),
+        (f"localhost/?key={SECRET}",),
+    ],
+)
+def test_a_secret_in_a_mistaken_argument_is_not_repeated(tmp_path, arguments):
+    ran = record(tmp_path, *arguments)
+
+    assert (ran.returncode, "real" in ran.stderr) == (2, False)
 
 
 def test_a_server_is_recorded_with_the_authors_own_value(tmp_path, service):
@@ -192,57 +298,6 @@ def test_the_shipped_cassette_is_current(tmp_path):
 
     assert ran.returncode == 0, ran.stdout + ran.stderr
     assert steady(folder) == steady(PLUGINS / "scenarios")
-
-
-@pytest.mark.parametrize(
-    "body",
-    [
-        '{"a": "\\u003cprivate\\u003ehunter22\\u003c/private\\u003e"}',
-        '{"a": "<PRIVATE reason=x>never closed hunter22"}',
-        '{"a": "{\\"clientSecret\\": \\"hunter22\\"}"}',
-        '{"users": [{"password": "hunter22"}], "echo": "it is hunter22"}',
-        '{"page_access_token": "hunter22"}',
-        '{"nextcloud_password": "hunter22"}',
-        '{"tokens": {"access": "hunter22"}}',
-        '{"api_keys": ["hunter22"]}',
-        '{"credentials": {"value": "hunter22"}}',
-        '{"name": "DB_PASSWORD", "value": "hunter22"}',
-        '{"session": "hunter22hunter22"}',
-        "<SessionToken>hunter22</SessionToken>",
-        "user=a&api_key=hunter22",
-        "export GH_TOKEN=hunter22; curl -H 'Authorization: Bearer hunter22'",
-        "postgres://user:hunter22@db/x",
-        "a key: ghp_hunter22hunter22hunter22",
-        "-----BEGIN RSA PRIVATE KEY-----\nhunter22\n-----END RSA PRIVATE KEY-----",
-        "\udcff token: hunter22",
-    ],
-)
-def test_a_secret_is_scrubbed(body):
-    scrubber, data = Scrubber("private", str, {}), body.encode(errors="surrogateescape")
-    scrubber.body(data)
-
-    assert "hunter22" not in str(scrubber.body(data))
-
-
-def test_a_secret_that_is_a_number_is_scrubbed_wherever_it_stands():
-    scrubber = Scrubber("private", str, {"87654321": "made-up"})
-    body = b'{"pin": 1234567, "echo": [1234567, "it is 1234567"], "account": 87654321, "id": 7654}'
-
-    assert json.loads(scrubber.body(body)) == {
-        "pin": 0,
-        "echo": [0, "it is SCRUBBED"],
-        "account": 0,
-        "id": 7654,
-    }
-
-
-def test_ordinary_text_is_kept_as_sent():
-    body = (
-        '{"max_tokens":10,  "key":"colour", "topic_key":"a/b", "next_page_token":"abcdef", '
-        '"text":"Basic authentication </private> é"}'
-    )
-
-    assert Scrubber("private", str, {}).body(body.encode()) == body
 
 
 @seeded

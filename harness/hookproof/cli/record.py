@@ -1,10 +1,12 @@
 """`hookproof record` and `hookproof schema`"""
 
 import os
+import re
 import sys
 from argparse import Namespace
 from collections import Counter
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hookproof.cli.options import AddCommand, add_isolation
@@ -40,42 +42,50 @@ def print_schema(_: Namespace) -> int:
 
 
 def run(arguments: Namespace) -> int:
-    from hookproof.core.check import check
-    from hookproof.core.errors import NotExercised
+    from hookproof.core.writing import write_whole
     from hookproof.report.text import render_text
     from hookproof.sandbox.lab import Lab
     from hookproof.scenarios.cassette import cassette_of
     from hookproof.scenarios.recording import NotRecorded, record, refuse_unfit
+    from hookproof.scenarios.renewal import destination, refuse_unfit_files, replayed
 
-    for name in (name for name in arguments.env if not os.environ.get(name)):
-        raise UsageError(
-            f"--env takes the name of a variable that is set, and {name.partition('=')[0]} is not"
-        )
-    real_values = {name: os.environ[name] for name in arguments.env}
+    real_values = {name: _value_of(name) for name in arguments.env}
     refuse_unfit(arguments.service, real_values)
     casts = _chosen(arguments.file, arguments.name)
-    earlier = {path: path.read_bytes() for cast in casts if (path := cassette_of(cast.script)[0]).is_file()}
+    for cast in casts:
+        refuse_unfit_files(cast.script, real_values)
+    cassettes, counts = {}, {}
     with Lab(arguments.isolation) as lab:
         for cast in casts:
-            shown = os.path.relpath(cassette_of(cast.script)[0])
+            path = cassette_of(cast.script)[0]
             try:
                 work = partial(record, cast, arguments.service, real_values, lab)
-                count = lab.submit(cast.script.id, work).result()
-            except (NotRecorded, NotExercised) as error:
-                print(visible(f"hookproof: {shown} was not written. {error}"), file=sys.stderr)
+                cassettes[path], counts[path] = lab.submit(cast.script.id, work).result()
+            except NotRecorded as error:
+                said = f"no cassette was written, since `{cast.script.name}` did not record. {error}"
+                print(visible(f"hookproof: {said}"), file=sys.stderr)
                 return Exit.FAIL
-            print(
-                visible(
-                    f"Recorded {count} request{'s' * (count > 1)} in {shown}. Read it before you commit it."
-                )
-            )
-    ids = [cast.script.id for cast in casts]
-    replayed = check([arguments.file], suites=["scenarios"], only=ids, isolation=arguments.isolation)
-    sys.stdout.write(f"\nReplayed:\n\n{render_text(replayed, Palette(is_fancy(sys.stdout)))}")
-    for path, data in earlier.items() if replayed.exit_code else ():
-        (kept := path.with_name(f"{path.name}.old")).write_bytes(data)
-        print(visible(f"The cassette that it replaced is kept as {os.path.relpath(kept)}."))
-    return replayed.exit_code
+        report = replayed(arguments.file, casts, cassettes, lab)
+        places = {path: destination(path, has_passed=not report.exit_code) for path in cassettes}
+        write_whole({places[path]: data for path, data in cassettes.items()})
+    for path, count in counts.items():
+        said = f"Recorded {count} request{'s' * (count > 1)} in {os.path.relpath(places[path])}."
+        print(visible(f"{said} Read it before you commit it."))
+    sys.stdout.write(f"\nReplayed:\n\n{render_text(report, Palette(is_fancy(sys.stdout)))}")
+    for path in (path for path, place in places.items() if place != path):
+        said = f"{os.path.relpath(path)} is unchanged, since the replay did not pass."
+        print(visible(f"{said} If {places[path].name} is right, rename it to {path.name}."))
+    return report.exit_code
+
+
+def _value_of(name: str) -> str:
+    if value := os.environ.get(name):
+        return value
+    # What was given may be the value itself, as in `--env $TOKEN`.
+    name = name.partition("=")[0]
+    is_a_name = re.fullmatch(r"[A-Z_]+\d?[A-Z_]*", name) and name not in os.environ.values()
+    which = f"{name} is not" if is_a_name and not os.environ.get(name) else "takes no value"
+    raise UsageError(f"--env takes the name of a variable that is set, and {which}")
 
 
 def _chosen(file: str, name: str | None) -> "list[Cast]":
@@ -95,7 +105,7 @@ def _chosen(file: str, name: str | None) -> "list[Cast]":
         raise named[0].script.refusal(
             named[0].script.at, "name the file to record in its `world`: `cassette: FILE`"
         )
-    for path, users in Counter(cassette_of(cast.script)[0] for cast in casts).items():
+    for path, users in Counter(Path(os.path.abspath(cassette_of(cast.script)[0])) for cast in casts).items():
         if users > 1:
             raise UsageError(f"{users} scenarios share {path.name}; name the one to record it from")
     return casts

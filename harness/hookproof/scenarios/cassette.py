@@ -1,33 +1,28 @@
-"""Cassettes: vcrpy's file format, scrubbed when written, and replayed by the fake service."""
+"""Cassettes: vcrpy's file format, scrubbed when written."""
 
-import json
 import re
-import threading
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
-from urllib.parse import parse_qsl, unquote, urlsplit
 
 import yaml
 
 from hookproof.core.errors import UsageError
-from hookproof.core.volatile import steadied
-from hookproof.fakes.http import Reply, Request, is_local
+from hookproof.fakes.http import Reply, Request
+from hookproof.scenarios.compression import is_compressed
+from hookproof.scenarios.credentials import is_credential
+from hookproof.scenarios.encodings import bytes_of, is_binary, text_of
 from hookproof.scenarios.furniture import StandIns
-from hookproof.scenarios.routes import Unanswered, json_of, nearest, url_of
+from hookproof.scenarios.known_secrets import Secrets
+from hookproof.scenarios.likeness import ID, decoded, likeness_of
+from hookproof.scenarios.routes import url_of
 from hookproof.scenarios.script import Script
-from hookproof.scenarios.scrubbing import Scrubber, is_credential
+from hookproof.scenarios.scrubbing import Scrubber
 from hookproof.scenarios.texts import each_text
 from hookproof.scenarios.yaml_file import as_text
 
 FORMAT = 1
-_ID = re.compile(
-    r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b(?:ses|msg|prt|call|toolu)_[A-Za-z0-9]{8,}"
-)
-_MILLISECONDS = re.compile(r"\b1\d{12}(\.\d+)?\b")
-_FRACTION = re.compile(r"(?<=\b1\d{9})\.\d+")
 _OF_ONE_CONNECTION = ("connection", "content-length", "transfer-encoding", "keep-alive", "date", "server")
 
 
@@ -39,22 +34,10 @@ class Interaction:
     reply: Reply
 
     def likeness(self, ignored: Sequence[str] = ()) -> str:
-        """Equal for requests that differ only in ids, times, and the order of keys."""
-        parts = urlsplit(self.url)
-        host = "localhost" if is_local(parts.hostname or "") else parts.hostname
-        query = "&".join(sorted(map("=".join, parse_qsl(parts.query, keep_blank_values=True))))
-        body = self.body if isinstance(self.body, str) else self.body.decode("latin-1")
-        if boundary := re.match(r"--(\S{8,})\r\n", body):
-            body = body.replace(boundary[1], "<boundary>")
-        elif (value := json_of(body)) is not None:
-            body = json.dumps(value, sort_keys=True, ensure_ascii=False)
-        url = f"{parts.scheme}://{host}{f':{parts.port}' if parts.port else ''}{unquote(parts.path)}"
-        text = f"{self.method} {url}{f'?{query}' if query and 'query' not in ignored else ''}"
-        text += "" if "body" in ignored else f" {body}"
-        return steadied(_MILLISECONDS.sub("<milliseconds>", _FRACTION.sub("", _ID.sub("<id>", text)))).strip()
+        return likeness_of(self.method, self.url, bytes_of(self.body), ignored)
 
     def ids(self) -> list[str]:
-        return _ID.findall(f"{self.url} {json.dumps(json_of(self.body), sort_keys=True)} {self.body!s}")
+        return ID.findall(f"{self.url} {decoded(self.body)}")
 
 
 def cassette_of(script: Script) -> tuple[Path, Sequence[str]]:
@@ -67,9 +50,9 @@ def cassette_of(script: Script) -> tuple[Path, Sequence[str]]:
 def scrubber_for(script: Script, tag: str, stand_ins: StandIns, real_values: Mapping[str, str]) -> Scrubber:
     """`real_values` are variables that a recording sets in place of the scenario's."""
     env = {name: as_text(value) for name, value in script.world.get("env", {}).items()}
-    scrubber = Scrubber(tag, stand_ins.mask, {real: env[name] for name, real in real_values.items()})
+    scrubber = Scrubber(tag, stand_ins.mask, Secrets(real_values, env))
     for name in filter(is_credential, env):
-        scrubber.learn(env[name])
+        scrubber.secrets.learn(env[name])
     each_text([dict(step.spec) for step in script.steps], scrubber.text)  # a plugin may drop only the tags
     return scrubber
 
@@ -77,53 +60,17 @@ def scrubber_for(script: Script, tag: str, stand_ins: StandIns, real_values: Map
 def scrubbed(scrubber: Scrubber, request: Request, reply: Reply) -> Interaction:
     scrubber.headers(request.headers)
     headers = {k: v for k, v in scrubber.headers(reply.headers).items() if k not in _OF_ONE_CONNECTION}
-    answer = replace(reply, body=_as_bytes(scrubber.body(reply.body)), headers=headers)
-    return Interaction(request.method, scrubber.url(url_of(request)), scrubber.body(request.body), answer)
+    body = reply.body
+    if is_binary(text_of(body)) and not is_compressed(body):
+        body = scrubber.secrets.blanked(body)
+    kind = scrubber.text(reply.content_type)
+    answer = replace(reply, body=scrubber.body(body), content_type=kind, headers=headers)
+    sent = _text_if_it_is(scrubber.body(request.body))
+    return Interaction(request.method, scrubber.url(url_of(request)), sent, answer)
 
 
-class Replay:
-    """Equal requests get their recorded replies in turn, and the last one repeats."""
-
-    def __init__(self, script: Script, tag: str, stand_ins: StandIns) -> None:
-        self._path, self._ignored = cassette_of(script)
-        self._scrubber, self._stand_ins = scrubber_for(script, tag, stand_ins, {}), stand_ins
-        self._recorded: dict[str, list[Interaction]] = {}
-        for interaction in read_cassette(self._path):
-            self._recorded.setdefault(interaction.likeness(self._ignored), []).append(interaction)
-        self._uses, self._lock = Counter[str](), threading.Lock()
-        self._ids: dict[str, str] = {}
-
-    def reply(self, request: Request) -> Reply:
-        with self._lock:
-            scrubbed(self._scrubber, request, Reply())
-            sent = scrubbed(self._scrubber, request, Reply())
-            if (key := sent.likeness(self._ignored)) not in self._recorded:
-                raise Unanswered(f"which {self._path.name} does not hold.{self._nearest(key)}")
-            self._uses[key] += 1
-            recorded = self._recorded[key][: self._uses[key]][-1]
-            # A service echoes ids, and this session has new ones.
-            self._ids |= dict(zip(recorded.ids(), sent.ids(), strict=False))
-            text = recorded.reply.body.decode(errors="surrogateescape")
-            text = self._stand_ins.fill(_ID.sub(lambda found: self._ids.get(found[0], found[0]), text))
-            return replace(recorded.reply, body=_as_bytes(text))
-
-    def _nearest(self, key: str) -> str:
-        starts = {known[:2000]: known for known in self._recorded}
-        if not (near := nearest(key, starts)):
-            return ""
-        near = starts[near]
-        same = next(
-            (n for n, (a, b) in enumerate(zip(key, near, strict=False)) if a != b), min(len(key), len(near))
-        )
-
-        def shown(text: str) -> str:
-            return text[:260] if same < 200 else f"{text[:70]} ... {text[same - 40 : same + 150]}"
-
-        return f"\n  sent     {shown(key)}\n  nearest  {shown(near)}"
-
-
-def _as_bytes(body: str | bytes) -> bytes:
-    return body if isinstance(body, bytes) else body.encode(errors="surrogateescape")
+def _text_if_it_is(body: bytes) -> str | bytes:
+    return body if re.search("[\udc80-\udcff]", text := text_of(body)) else text
 
 
 class _SafeYaml:
@@ -159,13 +106,9 @@ def _interaction(request: Any, response: Any) -> Interaction:
     kind = headers.pop("content-type", "application/octet-stream")
     kept = {name: value for name, value in headers.items() if name not in _OF_ONE_CONNECTION}
     reply = Reply(
-        int(response["status"]["code"]), _as_bytes(response["body"]["string"] or b""), kind, headers=kept
+        int(response["status"]["code"]), bytes_of(response["body"]["string"] or b""), kind, headers=kept
     )
-    body = _as_bytes(request.body or b"")
-    text = body.decode(errors="surrogateescape")
-    return Interaction(
-        request.method, request.uri, body if re.search("[\udc80-\udcff]", text) else text, reply
-    )
+    return Interaction(request.method, request.uri, _text_if_it_is(bytes_of(request.body or b"")), reply)
 
 
 def cassette_text(interactions: Sequence[Interaction]) -> str:

@@ -51,7 +51,8 @@ def play(cast: Cast, lab: Lab, steps: int | None = None, watched: Sequence[str] 
     """With `steps`, it ends after that many."""
     script, replay = cast.script, None
     if "cassette" in script.world:
-        from hookproof.scenarios.cassette import Replay, cassette_of
+        from hookproof.scenarios.cassette import cassette_of
+        from hookproof.scenarios.replay import Replay
 
         if not (path := cassette_of(script)[0]).exists():
             advice = f"make it with `hookproof record {script.document.file} --service URL`"

@@ -1,18 +1,22 @@
-"""Play a scenario against a real service, and keep the traffic as its cassette."""
+"""Play a scenario against a real service, and make a cassette of the traffic."""
 
-import os
+import re
 from collections.abc import Mapping
+from itertools import chain
 from urllib.parse import urlsplit
 
 import httpx2
 
-from hookproof.core.errors import Disturbed, UsageError
+from hookproof.core.errors import Blocked, Disturbed, NotExercised, UsageError
 from hookproof.fakes.http import LARGEST_BODY, Reply, Request, is_local
 from hookproof.hosts.mcp.given import url_problem
 from hookproof.sandbox.lab import Lab
-from hookproof.scenarios.cassette import cassette_of, cassette_text, read_cassette, scrubbed, scrubber_for
+from hookproof.scenarios.cassette import cassette_text, scrubbed, scrubber_for
 from hookproof.scenarios.casting import Cast
+from hookproof.scenarios.encodings import at_any_offset
+from hookproof.scenarios.leaks import leaks_in, secret_in
 from hookproof.scenarios.routes import url_of
+from hookproof.scenarios.scrubbing import Scrubber
 from hookproof.scenarios.stage import Stage
 
 _PATIENCE = 30  # seconds
@@ -55,6 +59,7 @@ class _Recorder:
 
     def _ask(self, url: str, request: Request) -> Reply:
         headers = {name: value for name, value in request.headers.items() if name not in _NOT_PASSED_ON}
+        headers["accept-encoding"] = "gzip, deflate"
         # The proxy of the author's environment is used, and neither their .netrc nor a redirect.
         client = httpx2.Client(timeout=_PATIENCE, trust_env=not is_local(self._service.hostname or ""))
         with client, client.stream(request.method, url, headers=headers, content=request.body) as response:
@@ -62,51 +67,66 @@ class _Recorder:
             for piece in response.iter_bytes():
                 if len(body := body + piece) > LARGEST_BODY:
                     raise ValueError(f"the reply is larger than {LARGEST_BODY // 1024**2} MiB")
+        if _is_unreadable(response.headers):
+            raise ValueError("the reply is compressed in a way that was not asked for")
         kept = {k: v for k, v in response.headers.items() if k not in (*_NOT_PASSED_ON, "content-encoding")}
         return Reply(response.status_code, body, kept.pop("content-type", "text/plain"), headers=kept)
 
 
+def _is_unreadable(headers: Mapping[str, str]) -> bool:
+    return bool(re.search(r"(?i)\b(br|zstd|compress)\b", headers.get("content-encoding", "")))
+
+
 def refuse_unfit(service: str, real_values: Mapping[str, str]) -> None:
-    if problem := url_problem(service):
-        raise UsageError(f"--service {service}: the URL {problem}")
-    aim = urlsplit(service)
-    if "@" in aim.netloc or aim.query:
+    if re.search(r"@|\?.", service):  # first, since the other messages show the URL
         raise UsageError(
             "--service takes no password and no query; give the plugin its credential with --env"
         )
+    if problem := url_problem(service):
+        raise UsageError(f"--service {service}: the URL {problem}")
+    aim = urlsplit(service)
     if real_values and aim.scheme == "http" and not is_local(aim.hostname or ""):
         raise UsageError(f"--service {service}: --env is not sent over plain HTTP off loopback; use https://")
 
 
-def record(cast: Cast, service: str, real_values: Mapping[str, str], lab: Lab) -> int:
-    """Gives the number of requests. Raises NotRecorded."""
+def record(cast: Cast, service: str, real_values: Mapping[str, str], lab: Lab) -> tuple[bytes, int]:
+    """Gives the cassette, unwritten, and its number of requests. Raises NotRecorded."""
     script, recorder = cast.script, _Recorder(service)
-    path, _ = cassette_of(script)
-    if path.exists():
-        read_cassette(path)  # so that no other kind of file is replaced
-    for name in real_values.keys() - script.world.get("env", {}).keys():
-        raise script.refusal(
-            script.in_world("env"), f"give {name} a made-up value under `env`, for the replays"
-        )
     stage = Stage(script, lab, lambda _: recorder, real_values=real_values)
+    faults: list[str] = []
+    error: Exception | None = None
     try:
         faults = [fault.message for step in cast.player.play(script, stage, lab) for fault in step.faults]
     except Disturbed:  # it is not played again, since the service has acted on it
         raise NotRecorded("A hook's own deadline ran out before the service had answered.") from None
+    except (Blocked, NotExercised, UsageError) as caught:
+        error = caught
     scrubber = scrubber_for(script, cast.private_tag, stage.stand_ins, real_values)
-    for _ in range(2):
-        interactions = [scrubbed(scrubber, *pair) for pair in recorder.traffic]
+    try:
+        for _ in range(2):
+            interactions = [scrubbed(scrubber, *pair) for pair in recorder.traffic]
+    except RecursionError:
+        raise NotRecorded("A body is nested too deeply to be scrubbed.") from None
+    if error:  # it may quote the plugin
+        error.args = (_without_secrets(str(error), scrubber),)
+        raise NotRecorded(error) if isinstance(error, NotExercised) else error
     may_crash = any(step.expect.get("outcome") == "crashes" for step in script.steps)
     for mishap in (*recorder.mishaps, *([] if may_crash else faults)):
-        raise NotRecorded(scrubber.text(mishap))
+        raise NotRecorded(_without_secrets(mishap, scrubber))
     if not interactions:
         raise NotRecorded("The plugin sent no request, other than those that `routes` answers.")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        (draft := path.with_name(f".{path.name}.{os.getpid()}")).write_bytes(
-            cassette_text(interactions).encode()
-        )
-        draft.replace(path)
-    except OSError as error:
-        raise UsageError(f"cannot write {path}: {error.strerror}") from None
-    return len(interactions)
+    leaks = [
+        f"In request {number}, the body is compressed in a way that cannot be searched for secrets."
+        for number, (request, _) in enumerate(recorder.traffic, 1)
+        if real_values and _is_unreadable(request.headers)
+    ]
+    for leak in chain(leaks, leaks_in(interactions, scrubber.secrets)):
+        raise NotRecorded(f"{leak} To keep that request out of the cassette, give it a route.")
+    return cassette_text(interactions).encode(), len(interactions)
+
+
+def _without_secrets(message: str, scrubber: Scrubber) -> str:
+    without_pieces = scrubber.secrets.without_pieces
+    clean = at_any_offset(without_pieces(scrubber.text(scrubber.text(message))), without_pieces)
+    what = secret_in(clean, scrubber.secrets, ())
+    return f"The play went wrong. The message is left out, since it holds {what}." if what else clean

@@ -40,7 +40,7 @@ def mounted(world: Table) -> Iterator[Traffic]:
     from pytest_subprocess.fake_process import FakeProcess
     from responses import RequestsMock
 
-    from hookproof.scenarios.cassette import Replay
+    from hookproof.scenarios.replay import Replay
 
     data = {"scenarios": {"in process": {"world": world, "steps": [{"wait": "0s"}]}}}
     [script] = scripts_in(Document("", data, {}), Path.cwd())
