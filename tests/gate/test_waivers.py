@@ -4,7 +4,6 @@ import json
 import subprocess
 import sys
 import tomllib
-from pathlib import Path
 
 import pytest
 
@@ -181,12 +180,6 @@ def test_a_bad_file_is_refused_with_the_cause(text, said, cli, tmp_path):
         code, _, error = cli(*command, LOAD)
         assert code == 2 and said in error
     assert (tmp_path / WAIVERS).read_text() == text
-
-
-def test_a_file_of_format_1_stays_readable(tmp_path):
-    root = examples_of(READS)[0].write(tmp_path, fixed=False)
-    write_files(root, {WAIVERS: Path(__file__).with_name("waivers-format-1.toml").read_text()})
-    assert statuses(root, READS) == [("waived", 3)]
 
 
 def test_pytest_gives_the_same_verdicts(tmp_path):

@@ -1,0 +1,3 @@
+#!/bin/bash
+report=$(jq -r '.stdout // empty')
+[ -z "$report" ] || echo "$report" >&2
