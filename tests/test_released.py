@@ -19,7 +19,7 @@ from reference.support import CORTEX_REF
 from support import hookproof, write_files
 from tools.clients import in_process, titles
 
-CHOSEN = ("--only", "claude.input.unknown-field", "--only", "scenario.*")
+WAIVED, SCENARIOS = ("--only", "claude.input.unknown-field"), ("--only", "scenario.*")
 
 
 @pytest.fixture
@@ -46,7 +46,9 @@ def test_scenarios_cassette_snapshot_and_waiver_give_the_results_of_the_report(r
         }
 
     then = json.loads((released / "report.json").read_text())
-    now = json.loads(hookproof("check", "plugin", *CHOSEN, "--format", "json", cwd=released).stdout)
+    now = json.loads(
+        hookproof("check", "plugin", *WAIVED, *SCENARIOS, "--format", "json", cwd=released).stdout
+    )
 
     assert sorted(statuses(then).values()) == ["pass", "pass", "pass", "waived"]
     assert (now["verdict"], statuses(now).items() >= statuses(then).items()) == ("pass", True), now
@@ -54,8 +56,8 @@ def test_scenarios_cassette_snapshot_and_waiver_give_the_results_of_the_report(r
 
 def test_the_snapshot_and_the_waiver_need_no_update(released):
     before = contents(released)
-    for command in (["check", "--update-snapshots"], ["waive"]):
-        assert hookproof(*command, "plugin", *CHOSEN, cwd=released).returncode == 0
+    for command in (["check", "--update-snapshots", *SCENARIOS], ["waive", *WAIVED]):
+        assert hookproof(*command, "plugin", cwd=released).returncode == 0
 
     assert contents(released) == before
 

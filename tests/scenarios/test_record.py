@@ -300,6 +300,19 @@ def test_the_shipped_cassette_is_current(tmp_path):
     assert steady(folder) == steady(PLUGINS / "scenarios")
 
 
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("", "it is empty"),
+        ("a: b", "no `version`"),
+        ("version: 1\n\ta: b", ":2: YAML is indented with spaces"),
+    ],
+)
+def test_a_damaged_cassette_is_refused_with_the_cause(tmp_path, text, said):
+    with pytest.raises(UsageError, match=said):
+        read_cassette(write_files(tmp_path, {"a.yaml": text}) / "a.yaml")
+
+
 @seeded
 @given(
     st.lists(

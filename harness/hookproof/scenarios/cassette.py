@@ -20,7 +20,7 @@ from hookproof.scenarios.routes import url_of
 from hookproof.scenarios.script import Script
 from hookproof.scenarios.scrubbing import Scrubber
 from hookproof.scenarios.texts import each_text
-from hookproof.scenarios.yaml_file import as_text
+from hookproof.scenarios.yaml_file import as_text, parse_yaml
 
 FORMAT = 1
 _OF_ONE_CONNECTION = ("connection", "content-length", "transfer-encoding", "keep-alive", "date", "server")
@@ -88,7 +88,9 @@ def read_cassette(path: Path) -> list[Interaction]:
 
     try:
         data = path.read_bytes()
-        if (version := yaml.safe_load(data)["version"]) != FORMAT:
+        if not isinstance(table := yaml.safe_load(data), dict) or "version" not in table:
+            raise UsageError(f"{path}: it is no cassette: it {'has no `version`' if table else 'is empty'}")
+        if (version := table["version"]) != FORMAT:
             raise UsageError(f"{path}: this hookproof reads cassettes of version {FORMAT}, not {version!r}")
         found = [_interaction(*pair) for pair in zip(*deserialize(data, _SafeYaml), strict=True)]
         for interaction in found:
@@ -96,6 +98,8 @@ def read_cassette(path: Path) -> list[Interaction]:
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}") from None
     except (yaml.YAMLError, LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
+        if isinstance(error, yaml.YAMLError):
+            parse_yaml(data, str(path))  # which names the line and the cause of bad syntax
         raise UsageError(f"{path}: it is no cassette ({type(error).__name__}: {error})") from None
     return found
 

@@ -25,7 +25,7 @@ def refuse_unfit_files(script: Script, real_values: Mapping[str, str]) -> None:
     """Before the service has acted on any request."""
     cassette = cassette_of(script)[0]
     for path in {cassette, destination(cassette, has_passed=False)}:
-        if path.exists():
+        if path.exists() and path.stat().st_size:
             read_cassette(path)  # so that no other kind of file is replaced
     for name in sorted(real_values.keys() - script.world.get("env", {}).keys()):
         raise script.refusal(
