@@ -47,7 +47,8 @@ class Session:
         """Have the host running, in the folder where the scenario takes place."""
         with_turn |= self._wants_history
         if self.driver.launch is None and self._is_on_disk():
-            self.resume(Exchange())
+            # Not `resume`, which comes here for a turn: after a compaction there is none, yet it is on disk.
+            self.driver.start(Exchange(), "--resume", self.driver.session)
         elif self.driver.launch is None:
             self._chosen = self._chosen or self.driver.session
             self.begin(Exchange())
