@@ -13,6 +13,7 @@ from hookproof.cli import catalogue, check, doctor, fire, hosts, init, record, w
 from hookproof.cli.options import Command
 from hookproof.core.errors import Blocked, Exit, UsageError
 from hookproof.report.terminal import visible, visible_lines
+from hookproof.sandbox.disk import disk_full, met_a_full_disk
 
 
 class _Version(argparse.Action):
@@ -43,6 +44,11 @@ def _stop(number: int, _: object) -> NoReturn:
     raise SystemExit(128 + number)
 
 
+def _blocked(blocked: Blocked) -> Exit:
+    print(f"BLOCKED: {visible(str(blocked))}\n  fix    {blocked.hint}", file=sys.stderr)
+    return Exit.BLOCKED
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
     gc.freeze()  # the modules loaded so far need no collecting, during the run or at its end
@@ -57,12 +63,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"hookproof: {visible(str(error))}", file=sys.stderr)
         return Exit.USAGE
     except Blocked as blocked:
-        print(f"BLOCKED: {visible(str(blocked))}\n  fix    {blocked.hint}", file=sys.stderr)
-        return Exit.BLOCKED
+        return _blocked(blocked)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 128 + 13
-    except Exception:
+    except Exception as error:
+        if met_a_full_disk(error):
+            where = getattr(error, "filename", None) or "hookproof's output or scratch files"
+            return _blocked(disk_full(where))
         print(visible_lines(traceback.format_exc()), end="", file=sys.stderr)
         print("hookproof: this is a bug in hookproof, and says nothing about the plugin.", file=sys.stderr)
         return Exit.BUG

@@ -1,18 +1,19 @@
 """Copy the files that a plugin ships, and tell what a run changed."""
 
 import os
+import re
 import shutil
 import stat
-import subprocess
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
-from hookproof.core.errors import UsageError
+from hookproof.core.errors import Blocked, UsageError
+from hookproof.core.git import repository_of
+from hookproof.core.lazy import lazy
 from hookproof.core.records import dataclass
+from hookproof.sandbox.listing import NEVER_SHIPPED, Listing
 
-MOST_FILES = 50_000
 MOST_BYTES = 1024**3
-_NEVER_SHIPPED = {".git", "__pycache__", ".nox", ".tox"}
 
 Snapshot = dict[str, tuple[int, int, int]]
 
@@ -24,76 +25,69 @@ class Shipment:
     root: Path
     files: tuple[str, ...]
     repository: Path | None
+    package_folders: tuple[str, ...] = ()  # each node_modules that is shipped, and is not among `files`
+    unreadable: tuple[str, ...] = ()  # nor are these
+
+    def require_readable(self, code: str) -> None:
+        """A file that cannot be read here matters only if the plugin's code names it."""
+        for name in self.unreadable:
+            if re.search(rf"(?<![\w.-]){re.escape(os.path.basename(name))}(?![\w.-])", code):
+                raise Blocked(
+                    f"{self.root / name} cannot be read, and the plugin names it.", "allow reading it"
+                )
 
     def copy_to(self, destination: Path) -> None:
-        destination.mkdir(parents=True, exist_ok=True)
-        for folder in {os.path.dirname(file) for file in self.files}:
-            os.makedirs(os.path.join(destination, folder), exist_ok=True)
+        """Each file takes the place of whatever lies there, and nothing is written through a link."""
+        make_folders(destination, self._places)
+        for place, file in self._places.items():
+            source, copy = os.path.join(self.root, file), os.path.join(destination, place)
+            if os.path.lexists(copy):
+                (shutil.rmtree if stat.S_ISDIR(os.lstat(copy).st_mode) else os.unlink)(copy)
+            if file in self._links:
+                # Relative, so that a write through it lands in the copy and never in the checkout.
+                os.symlink(os.path.relpath(destination / self._links[file], os.path.dirname(copy)), copy)
+            else:
+                shutil.copyfile(source, copy)
+                os.chmod(copy, os.stat(source).st_mode & 0o777 | 0o600)
+
+    @lazy
+    def _links(self) -> dict[str, Path]:
+        """Those that stay links, each with where it leads from `root`."""
+        links = (file for file in self.files if os.path.islink(os.path.join(self.root, file)))
+        reals = {link: Path(os.path.realpath(self.root / link)) for link in links}
+        return {n: real.relative_to(self.root) for n, real in reals.items() if real.is_relative_to(self.root)}
+
+    @lazy
+    def _places(self) -> dict[str, str]:
+        """Each file by its place in a copy. One that is named through a link lies where that leads."""
+        places = {}
         for file in self.files:
-            source, copy = os.path.join(self.root, file), os.path.join(destination, file)
-            try:
-                if os.path.islink(source) and (real := Path(source).resolve()).is_relative_to(self.root):
-                    # Relative, so that a write through it lands in the copy and never in the checkout.
-                    os.symlink(os.path.relpath(real, Path(source).parent.resolve()), copy)
-                else:
-                    shutil.copy(source, copy)
-            except OSError as error:
-                raise UsageError(f"cannot copy {source}: {error.strerror}") from None
+            place, *rest = file.split("/")
+            for part in rest:
+                place = (self._links[place] / part).as_posix() if place in self._links else f"{place}/{part}"
+            places[place] = file
+        return places
 
 
-def find_shipment(root: Path, must_include: Iterable[str] = (), *, nothing_else: bool = False) -> Shipment:
+def make_folders(top: Path, files: Iterable[str]) -> None:
+    """The folders that hold these files. A file or link that is in the way is removed."""
+    top.mkdir(parents=True, exist_ok=True)
+    holders = map(Path, {os.path.dirname(file) for file in files})
+    for folder in sorted({top / above for holder in holders for above in (holder, *holder.parents)} - {top}):
+        if folder.is_symlink() or folder.is_file():
+            folder.unlink()
+        folder.mkdir(exist_ok=True)
+
+
+def find_shipment(
+    root: Path, must_include: Iterable[str] = (), *, nothing_else: bool = False, packages_apart: bool = False
+) -> Shipment:
     """`must_include` names files that count as shipped even where git ignores them."""
-    repository = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), None)
-    listed = [] if nothing_else else (_git_listing(root) if repository else []) or sorted(os.listdir(root))
-    files: dict[str, int] = {}
-    for name in (*listed, *must_include):
-        for file in _expand(root, name.rstrip("/"), repository or root, ()):
-            files[file] = os.lstat(root / file).st_size
-            if len(files) > MOST_FILES:
-                raise UsageError(f"{root} holds more than {MOST_FILES:,} files; name the plugin's own folder")
-    if sum(files.values()) > MOST_BYTES:
+    listing = Listing(root, repository := repository_of(root), packages_apart)
+    listing.add([] if nothing_else else listing.usual_names(), list(must_include))
+    if sum(listing.sizes.values()) > MOST_BYTES:
         raise UsageError(f"{root} holds more than 1 GiB; name the plugin's own folder")
-    return Shipment(root, tuple(files), repository)
-
-
-def _git_listing(root: Path) -> list[str]:
-    argv = [
-        "git",
-        "-c",
-        "core.fsmonitor=false",
-        "ls-files",
-        "-z",
-        "--cached",
-        "--others",
-        "--exclude-standard",
-    ]
-    # A pre-commit hook sets GIT_DIR and its kin for another working folder.
-    env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-    try:
-        listing = subprocess.run(argv, cwd=root, env=env, capture_output=True, check=True).stdout
-    except (OSError, subprocess.CalledProcessError):
-        return []
-    return [os.fsdecode(name) for name in listing.split(b"\0") if name]
-
-
-def _expand(root: Path, name: str, boundary: Path, followed: tuple[str, ...]) -> Iterator[str]:
-    """The files at `name`. Links are followed as far as the repository reaches; others are left out."""
-    path = root / name
-    if path.name in _NEVER_SHIPPED or not os.path.exists(path):
-        return
-    if path.is_symlink():
-        real = path.resolve()
-        if real.is_relative_to(root):
-            yield name
-            return
-        if not real.is_relative_to(boundary) or root.is_relative_to(real) or str(real) in followed:
-            return
-        followed += (str(real),)
-    if path.is_file():
-        yield name
-    elif path.is_dir() and os.access(path, os.R_OK):
-        for child in sorted(os.listdir(path)):
-            yield from _expand(root, f"{name}/{child}", boundary, followed)
+    return Shipment(root, (*listing.sizes,), repository, (*listing.package_folders,), (*listing.unreadable,))
 
 
 def snapshot(root: Path) -> Snapshot:
@@ -103,7 +97,7 @@ def snapshot(root: Path) -> Snapshot:
     while pending:
         try:
             for entry in os.scandir(pending.pop()):
-                if entry.name in _NEVER_SHIPPED:
+                if entry.name in NEVER_SHIPPED:
                     continue
                 info = entry.stat(follow_symlinks=False)
                 if stat.S_ISDIR(info.st_mode):

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Self, TypeVar
 
 from hookproof.core.errors import Blocked, Disturbed, UsageError
 from hookproof.sandbox.box import Sandbox, SandboxGone, ended_early
+from hookproof.sandbox.disk import Disk
 from hookproof.sandbox.isolation import NAMESPACE, PORTABLE, choose_isolation, require_posix
 from hookproof.sandbox.scratch import Scratch, remove_tree
 from hookproof.sandbox.spares import MOST_SPARES, Spares
@@ -81,6 +82,8 @@ class Lab:
         self.on_close(scratch.remove)
         self.on_close(lambda: [self._close(box) for box in list(self._boxes)])
         self._scratch = scratch.path
+        self.disk = Disk(scratch.path.parent)
+        self.on_close(self.disk.close)
 
     @uninterrupted
     def __exit__(self, *_: object) -> None:
@@ -124,6 +127,7 @@ class Lab:
 
     def folder(self) -> Path:
         """A new, empty folder that lasts until the lab closes."""
+        self.disk.require_room()
         folder = self._scratch / str(next(self._numbers))
         folder.mkdir()
         return folder
@@ -148,7 +152,8 @@ class Lab:
             spare = self._spares.take(readable)
         box, world = spare or self._start_sandbox(readable)
         try:
-            yield box, world
+            with self.disk.needed():
+                yield box, world
         except SandboxGone as gone:
             raise ended_early(str(gone)) from None
         finally:

@@ -38,6 +38,15 @@ def write_inside(root: Path, path: Path, text: str, *, append: bool = False) -> 
         pass  # not every path in a probe can exist
 
 
+def subfolder_of(project: Path) -> Path:
+    """The sample folder, or a new one where a project's own file or link has taken its name."""
+    folder = project / "sub"
+    while folder.is_symlink() or folder.is_file():
+        folder = project / f"{folder.name}-folder"
+    folder.mkdir(exist_ok=True)
+    return folder
+
+
 def set_origin(project: Path, url: str | None) -> None:
     if url and (project / ".git").is_dir():
         with (project / ".git/config").open("a") as config:
@@ -53,13 +62,15 @@ class Projects:
     """Each kind of project is built once for all the plugins of a run, and written out for each scenario."""
 
     def __init__(self, lab: Lab, git: str | None) -> None:
-        self._lab, self._git = lab, git
+        self.lab, self._git = lab, git
 
     def template(self, kind: ProjectKind) -> _Template:
         with _building:
-            built = _templates.setdefault(self._lab, {})
+            built = _templates.setdefault(self.lab, {})
             if (self._git, kind) not in built:
-                built[self._git, kind] = list(_contents(self._build(kind)))
+                with self.lab.disk.needed():
+                    contents = list(_contents(self._build(kind)))
+                built[self._git, kind] = contents
             return built[self._git, kind]
 
     def create(self, kind: ProjectKind, destination: Path) -> None:
@@ -73,7 +84,7 @@ class Projects:
                     file.write(content)
 
     def _build(self, kind: ProjectKind) -> Path:
-        folder = self._lab.folder()
+        folder = self.lab.folder()
         for name, text in SAMPLE_FILES.items():
             write_inside(folder, folder / name, text)
         if not self._git or kind == ProjectKind.NO_GIT:

@@ -15,6 +15,7 @@ from hookproof import Blocked
 from hookproof.core.words import excerpt
 from hookproof.sandbox.files import find_shipment
 from hookproof.sandbox.lab import Lab
+from hookproof.sandbox.npm_packages import FOLDER, PRODUCTION, declared_in, find_packages
 from hookproof.sandbox.supervise import Command, Ending, run_together
 from hookproof.sandbox.toolchain import find_toolchain
 
@@ -37,6 +38,12 @@ def working_copy(root: Path, manifest: Manifest, lab: Lab) -> Path:
     """With the library in its declared place. `pack` reads the folder, so what git ignores counts too."""
     folder = lab.folder() / manifest.name
     names = [name for name in os.listdir(root) if name != "target" and not name.endswith(".cpx")]
+    if FOLDER in names and os.path.isfile(
+        root / "package.json"
+    ):  # `pack` leaves it out, and dev tools are large
+        needed = find_packages(root, (root / FOLDER / name for name in declared_in(root, PRODUCTION))).found
+        names.remove(FOLDER)
+        names += (place.relative_to(root).as_posix() for place in needed if place.is_relative_to(root))
     find_shipment(root, [*names, *FOLDERS, *declared_files(manifest)], nothing_else=True).copy_to(folder)
     for tool in manifest.process_tools:
         if (place := (root / tool.working_dir).resolve()).is_relative_to(root):

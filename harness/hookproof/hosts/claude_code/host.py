@@ -18,7 +18,6 @@ from hookproof.sandbox.lab import REAL, Lab
 from hookproof.sandbox.project import Projects
 from hookproof.sandbox.toolchain import find_toolchain
 from hookproof.source import programs
-from hookproof.source.reach import Code
 from hookproof.source.syntax import Script
 
 _PORT = re.compile(r"(?:localhost|127\.0\.0\.1)[:/](\d{2,5})\b|port.{1,40}?\b(\d{4,5})\b", re.IGNORECASE)
@@ -29,7 +28,7 @@ _timeline_of = late("hookproof.hosts.claude_code.timeline:timeline_of")
 class Host:
     def __init__(self, plugin: Plugin, lab: Lab) -> None:
         self.plugin, self.lab = plugin, lab
-        self.code = code = Code(plugin.shipment)
+        self.code = code = plugin.code
         self.scripts: dict[Handler, list[Script]] = {
             h: code.reachable_from(h.script) for h in plugin.handlers
         }
@@ -38,6 +37,7 @@ class Host:
         )
         words = {word for script in self.all_scripts for word in programs.PROGRAM_NAME.findall(script.text)}
         self.toolchain = find_toolchain(words)
+        self.readable = [*self.toolchain.runtimes, *plugin.packages.readable]
         self._projects = Projects(lab, self.toolchain.which("git"))
 
     @cached_property
@@ -60,7 +60,7 @@ class Host:
 
     def play(self, scenario: Scenario) -> Trace:
         fakes = [fake_mcp.FOLDER, *scenario.world.mcp_fakes.values()] if scenario.world.mcp_fakes else []
-        with self.lab.sandbox([*self.toolchain.runtimes, *fakes]) as (box, folder):
+        with self.lab.sandbox([*self.readable, *fakes]) as (box, folder):
             places, env = self.stage(folder, scenario)
             dispatcher = Dispatcher(
                 box, self.plugin, scenario, places, env, {*self.ports, *scenario.world.ports}

@@ -12,7 +12,7 @@ from pathlib import Path
 from hookproof.core.hints import install_hint
 from hookproof.core.records import dataclass
 from hookproof.hosts.claude_code.host import Host
-from hookproof.hosts.claude_code.loading import has_lockfile
+from hookproof.hosts.claude_code.packages import has_lockfile
 from hookproof.hosts.claude_code.places import Place, entry_script, place_of_frames, place_of_text
 from hookproof.hosts.claude_code.trace import Run
 from hookproof.source import programs

@@ -1,15 +1,22 @@
 """A plugin as the host holds it after loading."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from shlex import join
 from typing import Any, Literal
 
 from hookproof.core.config import Config
+from hookproof.core.lazy import lazy
 from hookproof.core.results import Target
 from hookproof.hosts.claude_code.facts import EVENTS, EventFacts
+from hookproof.hosts.claude_code.packages import packages_of, places_in
 from hookproof.sandbox.files import Shipment
+from hookproof.sandbox.npm_packages import Packages
+from hookproof.source.reach import Code
+from hookproof.source.shell import command_script
 from hookproof.source.syntax import Script
 
 Origin = Literal["plugin", "settings", "skill", "agent"]
@@ -117,11 +124,32 @@ class Plugin:
     def files(self) -> frozenset[str]:
         return frozenset(self.shipment.files)
 
+    @lazy
+    def packages(self) -> Packages:
+        return packages_of(self.shipment)
+
+    @lazy
+    def package_places(self) -> dict[str, Path]:
+        return places_in(self.shipment.root, self.packages)
+
+    @lazy
+    def code(self) -> Code:
+        return Code(self.shipment)
+
+    @lazy
+    def text(self) -> str:
+        """The commands of its hooks and servers, and the scripts that they reach."""
+        specs = (server.spec for server in self.mcp_servers if "command" in server.spec)
+        commands = [command_script(join([spec["command"], *spec.get("args", ())])) for spec in specs]
+        commands += (handler.script for handler in self.handlers)
+        return "\n".join(script.text for command in commands for script in self.code.reachable_from(command))
+
     def ships(self, path: str) -> bool:
         """Whether users get this file or folder."""
-        if path == "." or path in self.files or any(file.startswith(f"{path}/") for file in self.files):
+        names = (*self.files, *self.package_places, *self.shipment.unreadable)
+        if path == "." or path in names or any(name.startswith(f"{path}/") for name in names):
             return True
-        return any(path.startswith(f"{file}/") and (self.target.root / path).exists() for file in self.files)
+        return any(path.startswith(f"{name}/") and os.path.exists(self.target.root / path) for name in names)
 
     def complain(
         self, topic: Topic, message: str, file: str, line: int, fix: str, *, harmless: bool = False

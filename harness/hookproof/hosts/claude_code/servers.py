@@ -48,6 +48,7 @@ def _describe(server: McpServer, plugin: Plugin, config: McpConfig, projects: Pr
         env=env,
         files=plugin.shipment,
         lay_out=laid_out,
+        readable=list(plugin.packages.readable),
         sockets=True,
         unset=[name for name in named if name not in (*_ALWAYS_SET, *config.env) and "PLUGIN" not in name],
         set_up_by="a SessionStart or Setup hook" if is_set_up else None,

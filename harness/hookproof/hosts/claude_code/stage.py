@@ -6,11 +6,13 @@ from pathlib import Path
 
 from hookproof.fakes.binaries import install_binaries
 from hookproof.hosts.claude_code import VERSION
+from hookproof.hosts.claude_code.packages import install_packages
 from hookproof.hosts.claude_code.plugin import Plugin
 from hookproof.hosts.claude_code.scenario import Layout, Quirk, World
 from hookproof.hosts.claude_code.trace import Places
+from hookproof.sandbox.lab import Lab
 from hookproof.sandbox.notes import tracing_environment
-from hookproof.sandbox.project import GIT_IDENTITY, Projects, set_origin
+from hookproof.sandbox.project import GIT_IDENTITY, Projects, set_origin, subfolder_of
 from hookproof.sandbox.props import Folders
 from hookproof.sandbox.toolchain import Toolchain
 
@@ -39,15 +41,25 @@ def lay_out(folder: Path, plugin: Plugin, world: World, projects: Projects) -> P
         needed.mkdir(parents=True)
     projects.create(world.project, project)
     set_origin(project, world.origin)
-    plugin.shipment.copy_to(install)
+    _install(plugin, install, projects.lab, folder)
     (home / ".gitconfig").write_text(GIT_IDENTITY)
     if Quirk.MODULE_PARENT in world.quirks:
         (home / "package.json").write_text('{"type": "module"}\n')
     if world.props:
         world.props.furnish(Folders(folder, home, project, install, data))
-    return Places(
-        folder, home, project, project / "sub" if Quirk.SUBFOLDER in world.quirks else project, install, data
-    )
+    cwd = subfolder_of(project) if Quirk.SUBFOLDER in world.quirks else project
+    return Places(folder, home, project, cwd, install, data)
+
+
+def _install(plugin: Plugin, install: Path, lab: Lab, folder: Path) -> None:
+    if plugin.shipment.unreadable:
+        plugin.shipment.require_readable(plugin.text)
+    plugin.shipment.copy_to(install)
+    if places := plugin.package_places:
+        from hookproof.sandbox.package_copies import link_targets
+
+        target_of = link_targets(plugin.packages, lab, folder)
+        install_packages(plugin.shipment.root, places, install, target_of, plugin.text)
 
 
 def _folder_name(name: str) -> str:

@@ -36,6 +36,7 @@ class Host:
             GUEST,
             facts.FOLDER,
             *stage.installed_packages(plugin).values(),
+            *plugin.installed.readable,
         }
 
     def play(self, scenario: Scenario) -> Trace:

@@ -15,6 +15,7 @@ from hookproof.hosts.opencode import discover, imports
 from hookproof.hosts.opencode.facts import HOOKS
 from hookproof.hosts.opencode.shipment import base_of, shipment_of, unpublished
 from hookproof.sandbox.files import Shipment
+from hookproof.sandbox.npm_packages import PRODUCTION, Packages, declared_in, find_packages, look_up
 from hookproof.source.syntax import Script
 
 SCANNED_SUFFIXES = (".ts", ".js")
@@ -103,7 +104,8 @@ class Plugin:
             if entry:
                 files = [entry] if entry.parent == folder and entry.suffix not in SCANNED_SUFFIXES else []
             else:
-                files = [file for file in sorted(folder.rglob("*")) if file.resolve() not in self._texts]
+                below = (file for file in sorted(folder.rglob("*")) if os.path.isfile(file))
+                files = [f for f in below if os.access(f, os.R_OK) and f.resolve() not in self._texts]
             for file in files:
                 name = file.relative_to(folder).as_posix()
                 is_code = file.suffix in discover.MODULE_SUFFIXES and file.is_file() and not is_test(name)
@@ -120,6 +122,7 @@ class Plugin:
     @lazy
     def shipment(self) -> Shipment:
         whole = shipment_of(self.base, self._texts)
+        whole.require_readable(self.text)
         self.unpublished = (
             unpublished(whole, self.name_of(self.modules[0].path)) if self.is_package else set()
         )
@@ -149,6 +152,15 @@ class Plugin:
         return [
             f for f in dict.fromkeys(above) if (f / "node_modules").is_dir() or (f / "package.json").is_file()
         ]
+
+    @lazy
+    def installed(self) -> Packages:
+        """The packages that it imports or depends on, and the dev tools that its code names."""
+        wanted, words = [], set(re.findall(r"(?:@[\w.-]+/)?\w[\w.-]*", self.text))
+        for folder in self.package_folders:
+            named = words.intersection(declared_in(folder, ["devDependencies"]))
+            wanted += [look_up(folder, n) for n in {*self.packages, *named, *declared_in(folder, PRODUCTION)}]
+        return find_packages(self.base, filter(None, wanted))
 
     def is_helper(self, file: str) -> bool:
         """The host imports it only because of where it lies: it is a test, or another module's library."""

@@ -13,7 +13,9 @@ from hookproof.hosts.opencode import facts
 from hookproof.hosts.opencode.plugin import Plugin
 from hookproof.hosts.opencode.scenario import Scenario, ToolCall, Turn, World
 from hookproof.sandbox.box import GUEST
+from hookproof.sandbox.lab import Lab
 from hookproof.sandbox.notes import tracing_environment
+from hookproof.sandbox.package_copies import link_targets
 from hookproof.sandbox.project import GIT_IDENTITY, ProjectKind, Projects, set_origin
 from hookproof.sandbox.props import STEP_FILE, Folders
 from hookproof.sandbox.toolchain import Toolchain
@@ -62,7 +64,7 @@ def lay_out(
     projects.create(world.project if can_see_git else ProjectKind.NO_GIT, project)
     set_origin(project, world.origin)
     plugin.shipment.copy_to(places.install)
-    _link_packages(plugin, places)
+    _link_packages(plugin, places, projects.lab)
     (home / ".gitconfig").write_text(GIT_IDENTITY)
     if world.props:
         world.props.furnish(Folders(folder, home, project, places.install))
@@ -75,13 +77,14 @@ def installed_packages(plugin: Plugin) -> dict[Path, Path]:
     return {folder: path.resolve() for folder, path in found.items() if path.is_dir()}
 
 
-def _link_packages(plugin: Plugin, places: Places) -> None:
+def _link_packages(plugin: Plugin, places: Places, lab: Lab) -> None:
+    target_of = link_targets(plugin.installed, lab, places.world)
     outside = iter(folder for folder in places.install.parents if folder.is_relative_to(places.world))
     for folder, packages in installed_packages(plugin).items():
         inside = folder.is_relative_to(plugin.base)
-        with suppress(OSError, StopIteration):
+        with suppress(FileExistsError, FileNotFoundError, StopIteration):
             holder = places.install / folder.relative_to(plugin.base) if inside else next(outside)
-            (holder / "node_modules").symlink_to(packages)
+            (holder / "node_modules").symlink_to(target_of(packages))
 
 
 def environment(places: Places, world: World, toolchain: Toolchain) -> dict[str, str]:

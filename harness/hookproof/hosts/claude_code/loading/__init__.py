@@ -9,6 +9,7 @@ from hookproof.core.results import Target
 from hookproof.hosts.claude_code.discover import HOOKS, MANIFEST
 from hookproof.hosts.claude_code.loading.manifest import load_plugin_files
 from hookproof.hosts.claude_code.loading.settings import load_settings
+from hookproof.hosts.claude_code.packages import has_lockfile
 from hookproof.hosts.claude_code.plugin import Plugin, Scope
 from hookproof.sandbox.files import find_shipment
 
@@ -21,7 +22,8 @@ def load(target: Target) -> Plugin:
         "plugin" if target.entry is None else "user" if root == Path.home().resolve() else "project"
     )
     if target.entry is None:
-        shipment = find_shipment(root, [MANIFEST, HOOKS, *_installed_packages(root)])
+        installed = ["node_modules"] if has_lockfile(root) else []
+        shipment = find_shipment(root, [MANIFEST, HOOKS, *installed], packages_apart=True)
     else:
         # Settings and their scripts are often ignored by git, and are used where they lie.
         entry = target.entry.relative_to(root).as_posix()
@@ -31,19 +33,10 @@ def load(target: Target) -> Plugin:
         # A script may load its neighbours, but `.claude` itself also holds transcripts and credentials.
         named += [folder for script in named if (folder := os.path.dirname(script)) != ".claude"]
         own = [entry, ".claude/settings.local.json", *named, *(f".claude/{name}" for name in _USER_FOLDERS)]
-        shipment = find_shipment(root, own, nothing_else=scope == "user")
+        shipment = find_shipment(root, own, nothing_else=scope == "user", packages_apart=True)
     plugin = Plugin(target, shipment, read_config(root), scope, root.name)
     (load_plugin_files if scope == "plugin" else load_settings)(plugin)
     if not plugin.loads:
         plugin.handlers.clear()
         plugin.mcp_servers.clear()
     return plugin
-
-
-def has_lockfile(root: Path) -> bool:
-    """Whether an install brings the plugin's npm packages."""
-    return any(os.path.exists(root / name) for name in ("package-lock.json", "bun.lock", "bun.lockb"))
-
-
-def _installed_packages(root: Path) -> list[str]:
-    return ["node_modules"] if has_lockfile(root) else []

@@ -34,7 +34,7 @@ class RealHost(Host):
         """The scenario's world, with nothing played yet."""
         if scenario.world.mcp_fakes:
             raise NotExercised("The real Claude Code starts the plugin's own MCP servers, and no fake ones.")
-        with self.lab.sandbox([*self.toolchain.runtimes, self.program, GUEST]) as (box, folder):
+        with self.lab.sandbox([*self.readable, self.program, GUEST]) as (box, folder):
             places, env = self.stage(folder, scenario)
             setting = Setting(self.program, self.plugin, scenario, places, env)
             with closing(Driver(box, setting, [*self.ports, *scenario.world.ports])) as driver:

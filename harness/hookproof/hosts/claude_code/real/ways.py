@@ -11,7 +11,7 @@ from hookproof.hosts.claude_code.real.session import Session
 from hookproof.hosts.claude_code.real.setting import OWN_COMMAND, OWN_SHELL_COMMAND, OWN_TOOL
 from hookproof.hosts.claude_code.scenario import Event, ToolCall
 from hookproof.sandbox.notes import read_note
-from hookproof.sandbox.project import write_inside
+from hookproof.sandbox.project import subfolder_of, write_inside
 
 _INTERACTIVE = "only an interactive session has it"
 
@@ -93,7 +93,8 @@ def _script(session: Session, event: Event, asked: dict[str, Any], exchange: Exc
         session.driver.control("reload_plugins")
         exchange.uses = [Use("Skill", {"skill": OWN_SHELL_COMMAND}, decision="allow")]
     elif name == "CwdChanged":
-        exchange.uses = [Use("Bash", {"command": f"cd {to}"}, decision="allow") for to in ("sub", "..")]
+        there_and_back = (subfolder_of(places.project).name, "..")
+        exchange.uses = [Use("Bash", {"command": f"cd {to}"}, decision="allow") for to in there_and_back]
     elif name.startswith("Task"):
         task = {"subject": asked["task_subject"], "description": asked["task_description"]}
         made = sum(

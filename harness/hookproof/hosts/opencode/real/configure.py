@@ -1,9 +1,9 @@
 """The configuration, files and variables with which the real host starts offline, and quickly."""
 
 import json
+import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -48,11 +48,10 @@ def prepare_launch(places: Places, program: str, model_port: int) -> dict[str, s
     _write(own / "models.json", "{}")  # reading the bundled list costs most of a second for each project
     _write(own / "bash", _SHELL).chmod(0o755)
     _write(places.home / ".cache/opencode/bin/rg", "#!/bin/sh\nexit 1\n").chmod(0o755)  # unless PATH has one
-    for name, package in packages_beside(program).items():
-        with suppress(OSError):
+    if not (places.world / "node_modules").is_symlink():  # which would lead to the user's own
+        for name, package in packages_beside(program).items():
             (link := places.world / "node_modules" / name).parent.mkdir(parents=True, exist_ok=True)
-            if not (places.world / "node_modules").is_symlink():
-                link.symlink_to(package)
+            link.symlink_to(package)
     return {
         **{f"OPENCODE_DISABLE_{feature}": "1" for feature in _SWITCHED_OFF},
         "OPENCODE_EXPERIMENTAL_DISABLE_FILEWATCHER": "1",
@@ -133,7 +132,7 @@ def _look_installed(folder: Path) -> None:
     declared = read_object(folder / "package.json")
     tables = (table for key, table in declared.items() if key.lower().endswith("dependencies"))
     names = ["@opencode-ai/plugin", *(name for table in tables if isinstance(table, dict) for name in table)]
-    if not (folder / "node_modules").exists():
+    if not os.path.lexists(folder / "node_modules"):
         (folder / "node_modules").mkdir()
     (folder / "package-lock.json").unlink(missing_ok=True)
     lock = {"packages": {"": {"dependencies": dict.fromkeys(names, "*")}}}
