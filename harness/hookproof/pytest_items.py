@@ -12,16 +12,16 @@ import pytest
 
 from hookproof.core.check import Job, plan
 from hookproof.core.errors import Blocked, Exit, UsageError
-from hookproof.core.results import Result
+from hookproof.core.results import Result, TargetReport
 from hookproof.core.suite import Contract
 from hookproof.pytest_plugin import STATUS
-from hookproof.pytest_verdicts import WARNINGS
+from hookproof.pytest_verdicts import TARGET, WARNINGS
 from hookproof.report.terminal import Palette, visible
 from hookproof.report.text import render_result
 from hookproof.sandbox.lab import Lab
 from hookproof.sandbox.stopping import catch_stops, release_stops
 
-Outcome = tuple[Result, ...] | Exception
+Outcome = TargetReport | Exception
 
 _OUTCOMES = pytest.StashKey[dict[int, Outcome]]()  # by the id of a job
 _GATES_CONTRACTS = pytest.StashKey[set[tuple[Path, str]]]()
@@ -33,12 +33,13 @@ class ContractItem(pytest.Item):
         self.job = job
 
     def runtest(self) -> None:
+        self.user_properties.append((TARGET, f"{self.job.target.path} ({self.job.target.surface})"))
         try:
             results = [result for result in self._results_of_its_job() if result.contract == self.name]
         except Blocked as blocked:
             results = [Result(self.name, "blocked", str(blocked), fix=blocked.hint)]
         except UsageError as error:
-            self.user_properties.append((STATUS, "usage"))
+            self.user_properties.append((STATUS, "refused"))
             raise pytest.fail.Exception(f"hookproof: {visible(str(error))}", pytrace=False) from None
         except Exception:
             self.user_properties.append((STATUS, "bug"))
@@ -73,7 +74,9 @@ class ContractItem(pytest.Item):
                 )
         if isinstance(outcome := outcomes[id(self.job)], Exception):
             raise outcome
-        return outcome
+        if error := outcome.errors.get(self.name):
+            raise error
+        return outcome.results
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, f"{self.name} on {self.path.name}"
@@ -81,7 +84,7 @@ class ContractItem(pytest.Item):
 
 def _outcome(lab: Lab, job: Job) -> Outcome:
     try:
-        return job.run(lab).results
+        return job.run(lab)
     except Exception as error:
         return error
 

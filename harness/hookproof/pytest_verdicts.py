@@ -8,6 +8,7 @@ from hookproof.core.errors import Exit
 from hookproof.pytest_plugin import STATUS
 
 WARNINGS = "hookproof_warnings"
+TARGET = "hookproof_target"
 _WORST_FIRST = {"bug": Exit.BUG, "usage": Exit.USAGE, "fail": Exit.FAIL, "blocked": Exit.BLOCKED}
 
 
@@ -16,6 +17,11 @@ class Verdicts:
         """`reports` are hookproof's, and `failures` counts everyone's."""
         self._statuses = Counter(str(dict(report.user_properties)[STATUS]) for report in reports)
         self._statuses["fail"] += failures - sum(report.failed for report in reports)
+        # As on the command line, a target that is refused is bad usage only if every other one is too.
+        of_targets = [said for report in reports if TARGET in (said := dict(report.user_properties))]
+        refused = {said[TARGET] for said in of_targets if said[STATUS] == "refused"}
+        is_every_target = all(said[TARGET] in refused for said in of_targets)
+        self._statuses["usage" if is_every_target else "blocked"] += self._statuses.pop("refused", 0)
         self._others_ran = others_ran
         noted = ((report.nodeid, dict(report.user_properties).get(WARNINGS)) for report in reports)
         self._warnings = [f"{nodeid}\n{text}" for nodeid, text in noted if text]
@@ -31,4 +37,4 @@ class Verdicts:
             terminal.section("hookproof warnings")
             terminal.line("\n\n".join(self._warnings))
         if self.exit_code == Exit.BLOCKED:
-            terminal.section("BLOCKED: a needed tool is missing on this machine")
+            terminal.section("BLOCKED: something could not be checked")

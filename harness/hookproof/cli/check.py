@@ -1,6 +1,7 @@
 """`hookproof check`"""
 
 import sys
+import traceback
 from argparse import ArgumentParser, Namespace
 from contextlib import closing, suppress
 from typing import Any
@@ -10,7 +11,7 @@ from hookproof.cli.reports import Destinations, add_reports
 from hookproof.core.check import check
 from hookproof.core.errors import Blocked, Exit, UsageError
 from hookproof.core.results import Report
-from hookproof.report.terminal import Progress
+from hookproof.report.terminal import Progress, visible_lines
 
 
 def register(add_command: AddCommand) -> None:
@@ -34,6 +35,12 @@ def add_selection(parser: ArgumentParser) -> None:
     )
     add_isolation(parser)
     add_host(parser)
+
+
+def print_bugs(report: Report) -> None:
+    for bug in report.bugs:
+        print(visible_lines("".join(traceback.format_exception(bug))), end="", file=sys.stderr)
+        print("hookproof: this is a bug in hookproof, and says nothing about the plugin.", file=sys.stderr)
 
 
 def _add_arguments(parser: ArgumentParser) -> None:
@@ -72,6 +79,7 @@ def run(arguments: Namespace) -> int:
             destinations.deliver(_report_of(error))
         raise
     destinations.deliver(report)
+    print_bugs(report)
     return report.exit_code
 
 

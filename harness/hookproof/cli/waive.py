@@ -5,11 +5,12 @@ import sys
 from argparse import ArgumentParser, Namespace
 from contextlib import closing
 
-from hookproof.cli.check import add_selection
+from hookproof.cli.check import add_selection, print_bugs
 from hookproof.cli.options import AddCommand
 from hookproof.core.errors import Exit, UsageError
 from hookproof.core.plan import plan
 from hookproof.core.results import Report
+from hookproof.core.unchecked import raise_if_alone
 from hookproof.core.waivers import WAIVERS
 from hookproof.report.summary import worth_saying
 from hookproof.report.terminal import Palette, Progress, visible
@@ -37,6 +38,9 @@ def run(arguments: Namespace) -> int:
         Lab(arguments.isolation, arguments.jobs, progress, host=arguments.host) as lab,
     ):
         reports = lab.each_target(lambda job: job.run(lab), jobs)
+    raise_if_alone(reports)
+    whole = Report(tuple(reports))
+    print_bugs(whole)
     edits = edits_for(list(zip(jobs, reports, strict=True)), arguments.strict)
     reason = visible(" ".join((arguments.reason or "").split()))
     if (count := sum(len(edit.added) for edit in edits)) and not reason:
@@ -52,13 +56,13 @@ def run(arguments: Namespace) -> int:
                 ),
                 end="",
             )
-    blocked = [result for report in reports for result in worth_saying(report) if result.status == "blocked"]
-    for result in blocked:
-        print(f"\n{render_result(result, Palette())}")
+    blocked = [(report, r) for report in reports for r in worth_saying(report) if r.status == "blocked"]
+    for report, result in blocked:
+        print(f"\n{visible(report.path)}\n{render_result(result, Palette())}")
     if blocked:
         print("\nBLOCKED cannot be waived, and it may hide failures: mend it, and run this again.")
-        return Exit.BLOCKED
-    if Report(tuple(reports)).exit_code == Exit.USAGE:
+        return whole.exit_code if whole.exit_code in (Exit.USAGE, Exit.BUG) else Exit.BLOCKED
+    if whole.exit_code == Exit.USAGE:
         raise UsageError("nothing was tested, so there is nothing to waive")
     if not edits:
         print("No waiver to add or remove.")

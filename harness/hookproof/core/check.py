@@ -10,6 +10,7 @@ from hookproof.core.job import Job
 from hookproof.core.plan import plan
 from hookproof.core.results import Report, TargetReport
 from hookproof.core.timeline import keeping_timelines, worth_keeping
+from hookproof.core.unchecked import raise_if_alone
 from hookproof.sandbox.lab import SIMULATED, Lab
 
 __all__ = ["Job", "check", "plan"]
@@ -41,18 +42,23 @@ def check(
             lab.start_spares()
         planned = plan([os.fspath(path) for path in paths], suites, only, mcp, mcp_call, changed, shard)
         room = _TIMELINE_ROOM // len(planned) if timelines and planned else 0
-        for report in lab.each_target(lambda job: _run(job, lab, room), planned):
-            key = (report.path, report.surface, report.root)
-            merged[key] = _joined(merged[key], report) if key in merged else report
+        reports = lab.each_target(lambda job: _run(job, lab, room), planned)
+    raise_if_alone(reports)
+    for report in reports:
+        merged[report.key] = _joined(merged[report.key], report) if report.key in merged else report
     rules = {contract.id: (contract.rule, contract.source) for job in planned for contract in job.contracts}
     whole = Report(tuple(merged.values()), strict, rules)
-    note = planned.note or (planned.note_if_idle if whole.exit_code == Exit.USAGE else "")
+    is_idle = whole.counts.keys() <= {"skip"}
+    note = planned.note or (planned.note_if_idle if is_idle else "")
     return Report((), strict, note=note, outcome=Exit.PASS) if note else whole
 
 
 def _joined(first: TargetReport, second: TargetReport) -> TargetReport:
     return replace(
-        first, results=first.results + second.results, timelines=first.timelines + second.timelines
+        first,
+        results=first.results + second.results,
+        timelines=first.timelines + second.timelines,
+        errors={**first.errors, **second.errors},
     )
 
 

@@ -11,7 +11,9 @@ from hookproof.core.records import dataclass
 from hookproof.core.results import Result, Target, TargetReport
 from hookproof.core.servers import arguments_naming
 from hookproof.core.suite import Contract, Suite
+from hookproof.core.unchecked import cause_of, result_of
 from hookproof.core.waivers import STALE
+from hookproof.sandbox.disk import met_a_full_disk
 from hookproof.sandbox.lab import REAL, Lab
 
 if TYPE_CHECKING:
@@ -26,34 +28,19 @@ class Job:
     suite: Suite[Any]
     contracts: tuple[Contract[Any], ...]  # with waivers, the last is `waiver.stale`
     waivers: tuple["Waiver", ...] = ()
+    error: Exception | None = None  # what keeps it from running at all
 
     def run(self, lab: Lab) -> TargetReport:
-        target, results = self.target, self._results(lab)
+        """Raises nothing: whatever goes wrong is among the results."""
+        target, judging, host = self.target, _Judging(self, lab), self.suite.host
+        try:
+            results, host = judging.results(), self._host(lab)
+        except Exception as error:
+            results = [judging.blocked(contract.id, error) for contract in self.contracts]
         if target.surface in lab.real_hosts:
             results = [replace(r, rerun=r.rerun and f"{r.rerun} --host real") for r in results]
-        host = self._host(lab)
-        return TargetReport(
-            target.path, target.surface, lab.isolation, host, (*results,), target.root, target.entry
-        )
-
-    def _results(self, lab: Lab) -> list[Result]:
-        try:
-            evidence = self.suite.study(self.target, lab)
-        except Blocked as blocked:  # the other plugins of the run are still judged
-            return [Result(c.id, "blocked", str(blocked), fix=blocked.hint) for c in self.contracts]
-        results = self._judge_all([contract for contract in self.contracts if contract.id != STALE], evidence)
-        return self._with_waivers(results, evidence) if self.waivers else results
-
-    def _with_waivers(self, results: list[Result], evidence: object) -> list[Result]:
-        from hookproof.core.waivers.stale import Outcome
-
-        outcome = Outcome.of(self.target, self.waivers, results)
-        if outcome.unused:
-            # Whether a waiver is stale must not depend on which contracts were chosen.
-            chosen = {contract.id for contract in self.contracts}
-            others = [c for c in self.suite.contracts_for(self.target) if c.id not in chosen]
-            outcome = Outcome.of(self.target, self.waivers, results + self._judge_all(others, evidence))
-        return [*outcome.results[: len(results)], *self._judge(self.contracts[-1], outcome)]
+        report = TargetReport(target.path, target.surface, lab.isolation, host, (*results,))
+        return replace(report, root=target.root, entry=target.entry, errors=judging.errors)
 
     def _host(self, lab: Lab) -> str:
         stands_for = self.suite.host_for(self.target)
@@ -61,18 +48,65 @@ class Job:
             return stands_for
         return lab.real_hosts.get(self.target.surface, f"{stands_for} (no real host was run)")
 
+
+class _Judging:
+    """One run of a job."""
+
+    def __init__(self, job: Job, lab: Lab) -> None:
+        self._job, self._lab = job, lab
+        self._times_filled = lab.disk.times_filled()
+        self.errors: dict[str, Exception] = {}
+
+    def results(self) -> list[Result]:
+        job = self._job
+        if job.error:
+            raise job.error
+        evidence = job.suite.study(job.target, self._lab)
+        results = self._judge_all([contract for contract in job.contracts if contract.id != STALE], evidence)
+        return self._with_waivers(results, evidence) if job.waivers else results
+
+    def blocked(self, contract: str, error: Exception) -> Result:
+        if met_a_full_disk(error) or (not isinstance(error, Blocked) and self._disk_has_filled()):
+            error = self._lab.disk.full
+        if not isinstance(error := cause_of(error, self._job.target.root), Blocked):
+            self.errors[contract] = error
+        return result_of(contract, error)
+
+    def _disk_has_filled(self) -> bool:
+        return self._lab.disk.times_filled() != self._times_filled
+
+    def _with_waivers(self, results: list[Result], evidence: object) -> list[Result]:
+        from hookproof.core.waivers.stale import Outcome
+
+        job = self._job
+        outcome = Outcome.of(job.target, job.waivers, results)
+        if outcome.unused:
+            # Whether a waiver is stale must not depend on which contracts were chosen.
+            chosen = {contract.id for contract in job.contracts}
+            others = [c for c in job.suite.contracts_for(job.target) if c.id not in chosen]
+            outcome = Outcome.of(job.target, job.waivers, results + self._judge_all(others, evidence))
+        return [*outcome.results[: len(results)], *self._judge(job.contracts[-1], outcome)]
+
     def _judge_all(self, contracts: Sequence[Contract[Any]], evidence: object) -> list[Result]:
+        unprepared = {}
         for contract in contracts:
-            with suppress(Blocked, NotExercised):  # its judge meets the same
-                if contract.prepare:
-                    contract.prepare(evidence)
-        return [result for contract in contracts for result in self._judge(contract, evidence)]
+            try:
+                with suppress(Blocked, NotExercised):  # its judge meets the same
+                    if contract.prepare:
+                        contract.prepare(evidence)
+            except Exception as error:
+                unprepared[contract.id] = [self.blocked(contract.id, error)]
+        return [result for c in contracts for result in unprepared.get(c.id) or self._judge(c, evidence)]
 
     def _judge(self, contract: Contract[Any], evidence: object) -> Iterable[Result]:
         try:
             results = contract.results(evidence)
-        except Blocked as blocked:
-            results = [Result(contract.id, "blocked", str(blocked), fix=blocked.hint)]
-        by_name = [] if self.suite.applies(self.target) else ["--suite", self.suite.name]
-        again = join(["hookproof", "check", *arguments_naming(self.target), *by_name, "--only", contract.id])
+        except Exception as error:
+            results = [self.blocked(contract.id, error)]
+        # Some evidence is gathered in scratch folders outside any sandbox.
+        if any(result.status in ("fail", "warn") for result in results) and self._disk_has_filled():
+            results = [self.blocked(contract.id, self._lab.disk.full)]
+        suite, target = self._job.suite, self._job.target
+        by_name = [] if suite.applies(target) else ["--suite", suite.name]
+        again = join(["hookproof", "check", *arguments_naming(target), *by_name, "--only", contract.id])
         return (r if r.rerun or r.status in ("pass", "skip") else replace(r, rerun=again) for r in results)

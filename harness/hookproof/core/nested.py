@@ -24,6 +24,7 @@ class _Exclusions:
     def __init__(self, top: Path) -> None:
         self._top, self._highest = top, repository_of(top) or top
         self._by_folder: dict[Path, Callable[[str], bool] | None] = {}
+        self.errors: dict[Path, UsageError] = {}  # by each folder below `top` whose list cannot be read
 
     def covers(self, path: Path) -> bool:
         """What the user names is checked whole, whatever a list above it says."""
@@ -42,15 +43,24 @@ class _Exclusions:
 
     def _list_in(self, folder: Path) -> Callable[[str], bool] | None:
         if folder not in self._by_folder:
-            self._by_folder[folder] = None
-            if os.path.isfile(folder / FILE) and (patterns := read_config(folder).exclude):
-                from pathspec import GitIgnoreSpec
-
-                try:
-                    self._by_folder[folder] = GitIgnoreSpec.from_lines(patterns).match_file
-                except (ValueError, re.error) as error:
-                    raise UsageError(f"{folder / FILE}: `exclude` has a bad pattern: {error}") from None
+            try:
+                self._by_folder[folder] = _read_list(folder)
+            except UsageError as error:
+                if self._top not in folder.parents:
+                    raise
+                self._by_folder[folder], self.errors[folder] = lambda _: True, error
         return self._by_folder[folder]
+
+
+def _read_list(folder: Path) -> Callable[[str], bool] | None:
+    if not (os.path.isfile(folder / FILE) and (patterns := read_config(folder).exclude)):
+        return None
+    from pathspec import GitIgnoreSpec
+
+    try:
+        return GitIgnoreSpec.from_lines(patterns).match_file
+    except (ValueError, re.error) as error:
+        raise UsageError(f"{folder / FILE}: `exclude` has a bad pattern: {error}") from None
 
 
 def is_a_home(folder: Path) -> bool:
@@ -65,8 +75,13 @@ def is_a_home(folder: Path) -> bool:
     return not (folder / ".git").exists()
 
 
-def plugins_below(path: str) -> Iterator[tuple[str, set[str]]]:
-    """The path of each, and the surfaces that it only seems to be for."""
+def plugins_below(
+    path: str, on_error: Callable[[str, UsageError], object] = lambda *_: None
+) -> Iterator[tuple[str, set[str]]]:
+    """The path of each, and the surfaces that it only seems to be for.
+
+    `on_error` hears of each folder below that is not searched, since its `exclude` cannot be read.
+    """
     if not os.path.isdir(path):
         return
     top = Path(path).resolve()
@@ -78,11 +93,17 @@ def plugins_below(path: str) -> Iterator[tuple[str, set[str]]]:
         for member in members_of(folder):
             if member not in found and os.access(f"{member}/.", os.R_OK) and not exclusions.covers(member):
                 found[member] = _surfaces(member, set(os.listdir(member)))[1]
+    for folder, error in exclusions.errors.items():
+        on_error(_spelled(path, folder.relative_to(top)), error)
     for folder in sorted(found.keys() - {top}):
-        name = os.path.join(path, folder.relative_to(top))
-        # Without the dot, some names would read as an option, or as a target that is no path.
-        needs_dot = name.startswith("./-") or ":" in name
-        yield name if needs_dot else name.removeprefix("./"), found[folder]
+        yield _spelled(path, folder.relative_to(top)), found[folder]
+
+
+def _spelled(path: str, below: Path) -> str:
+    name = os.path.join(path, below)
+    # Without the dot, some names would read as an option, or as a target that is no path.
+    needs_dot = name.startswith("./-") or ":" in name
+    return name if needs_dot else name.removeprefix("./")
 
 
 def not_passed_over(path: str, files: list[str]) -> list[str]:
@@ -91,9 +112,9 @@ def not_passed_over(path: str, files: list[str]) -> list[str]:
         return files
     exclusions, ignored = _Exclusions(top), ignored_below(top)
     places = {file: top / os.path.relpath(file, path) for file in files}
-    return [
-        file for file, at in places.items() if ignored.isdisjoint(at.parents) and not exclusions.covers(at)
-    ]
+    kept = {file: at for file, at in places.items() if ignored.isdisjoint(at.parents)}
+    # A list that cannot be read excuses no file.
+    return [f for f, at in kept.items() if not exclusions.covers(at) or exclusions.errors.keys() & at.parents]
 
 
 def members_of(folder: Path) -> Iterator[Path]:
@@ -132,9 +153,12 @@ def _surfaces(folder: Path, names: set[str]) -> tuple[dict[str, bool], set[str]]
     doubted: set[str] = set()
     for suite in installed_suites():
         if any(mark.partition("/")[0] in names for mark in suite.search.marks):
-            for target in suite.discover(str(folder)):
-                if target.root == folder and suite.applies(target) and suite.search.is_sure(target):
-                    sure[target.surface] = sure.get(target.surface) or suite.search.is_a_package(target)
-                else:
-                    doubted.add(target.surface)
+            try:
+                for target in suite.discover(str(folder)):
+                    if target.root == folder and suite.applies(target) and suite.search.is_sure(target):
+                        sure[target.surface] = sure.get(target.surface) or suite.search.is_a_package(target)
+                    else:
+                        doubted.add(target.surface)
+            except Exception:  # whoever is given this folder meets it again, and reports it
+                sure.setdefault(suite.name, False)
     return sure, doubted - sure.keys()

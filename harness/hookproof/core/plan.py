@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from hookproof.core import waivers
+from hookproof.core import unchecked, waivers
+from hookproof.core.config import read_config
 from hookproof.core.discovery import Found, NothingFound, found_at, suites_named
 from hookproof.core.errors import UsageError
 from hookproof.core.job import Job
@@ -46,9 +48,12 @@ def plan(
         if not takers:
             raise UsageError("no chosen suite checks a server given with --mcp: add --suite mcp")
         found += ((suite, server) for suite in takers)
-    _refuse_unknown(only, found, chosen)
-    jobs = _narrowed(list(_offers(found, mcp_call)), only)
-    planned = Plan(job for job in jobs if not selection or selection.takes(job.suite, job.target))
+    offers = list(_offers(found, mcp_call))
+    if not any(job.suite is unchecked.SUITE for job in offers):  # or else the id may be in what was not read
+        _refuse_unknown(only, offers, chosen)
+    jobs = _narrowed(offers, only)
+    planned = Plan(_each_cause_once([job for job in jobs if _is_selected(job, selection)]))
+    _raise_if_alone(planned)
     if selection and not planned and (jobs or not found):
         planned.note = f"No plugin {selection.condition}."
     elif selection and len(planned) < len(jobs):
@@ -64,15 +69,57 @@ def _selection(paths: Sequence[str], changed: str | None, shard: str | None) -> 
     return Selection(paths, changed, shard)
 
 
+def _is_selected(job: Job, selection: "Selection | None") -> bool:
+    """Nothing can be said to be unchanged, or another shard's, if it could not be discovered."""
+    return not selection or job.suite is unchecked.SUITE or selection.takes(job.suite, job.target)
+
+
+def _each_cause_once(jobs: list[Job]) -> Iterator[Job]:
+    """Several suites and searches meet the same bad file."""
+    told = {str(job.error) for job in jobs if job.error and job.suite is not unchecked.SUITE}
+    for job in jobs:
+        cause = str(job.error) if isinstance(job.error, UsageError) else f"{job.target.root}: {job.error}"
+        if job.suite is not unchecked.SUITE or cause not in told:
+            yield job
+        told.add(cause)
+
+
+def _raise_if_alone(jobs: Sequence[Job]) -> None:
+    """A mistake in the files of the only plugin is told at once."""
+    plugins = {job.target.root for job in jobs if job.suite is not unchecked.SUITE}
+    if len(plugins) == 1 and all(job.target.root.is_relative_to(*plugins) for job in jobs):
+        for error in (job.error for job in jobs if isinstance(job.error, UsageError)):
+            raise error
+    elif len(jobs) == 1 and jobs[0].error:
+        raise jobs[0].error
+
+
 def _offers(found: Sequence[Found], mcp_call: Sequence[str]) -> Iterator[Job]:
     """Each contract once for a target, however many suites and paths lead to it."""
     taken: dict[tuple[str, Path, str], set[str]] = {}
     for suite, target in found:
+        if isinstance(target, unchecked.Unchecked):
+            yield Job(target, suite, (unchecked.CONTRACT,), error=target.error)
+            continue
         ids = taken.setdefault((os.path.abspath(target.path), target.root, target.surface), set())
-        contracts = tuple(contract for contract in suite.contracts_for(target) if contract.id not in ids)
+        try:
+            contracts = tuple(contract for contract in suite.contracts_for(target) if contract.id not in ids)
+        except Exception as error:
+            yield Job(target, unchecked.SUITE, (unchecked.CONTRACT,), error=error)
+            continue
         ids.update(contract.id for contract in contracts)
         if contracts:
-            yield Job(allowing_calls(target, mcp_call), suite, contracts)
+            yield Job(
+                allowing_calls(target, mcp_call), suite, contracts, error=_mistake_in_config(target.root)
+            )
+
+
+def _mistake_in_config(root: Path) -> UsageError | None:
+    try:
+        read_config(root)
+    except UsageError as error:
+        return error
+    return None
 
 
 def _narrowed(jobs: list[Job], only: Sequence[str]) -> list[Job]:
@@ -90,17 +137,19 @@ def _narrowed(jobs: list[Job], only: Sequence[str]) -> list[Job]:
         own = tuple(
             waiver for waiver in job.waivers if is_chosen(waiver.contract) or is_chosen(waivers.STALE)
         )
-        chosen = (contract for contract in job.contracts if is_chosen(contract.id))
-        narrowed.append(Job(job.target, job.suite, (*chosen, *(waivers.SUITE.load() if own else ())), own))
+        chosen = [c for c in job.contracts if is_chosen(c.id) or c is unchecked.CONTRACT]
+        if own or (job.error and not chosen and is_chosen(waivers.STALE)):
+            chosen += waivers.SUITE.load()
+        narrowed.append(replace(job, contracts=tuple(chosen), waivers=own))
     return [job for job in narrowed if job.contracts]
 
 
-def _refuse_unknown(globs: Sequence[str], found: Sequence[Found], suites: Sequence[Suite[Any]]) -> None:
+def _refuse_unknown(globs: Sequence[str], jobs: Sequence[Job], suites: Sequence[Suite[Any]]) -> None:
     """Loading a suite takes time, so the search ends at the first match."""
 
     def ids() -> Iterator[str]:
         yield waivers.STALE
-        yield from (contract.id for suite, target in found for contract in suite.contracts_for(target))
+        yield from (contract.id for job in jobs for contract in job.contracts)
         yield from (contract.id for suite in suites for contract in suite.load())
 
     for glob in globs:

@@ -1,12 +1,12 @@
 """What a check produces. Every report format reads these."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import field
 from pathlib import Path
 from typing import Literal
 
-from hookproof.core.errors import Exit
+from hookproof.core.errors import Exit, UsageError
 from hookproof.core.records import dataclass
 from hookproof.core.timeline import Timeline
 
@@ -58,6 +58,17 @@ class TargetReport:
     root: Path | None = field(default=None, compare=False)  # what each result's `file` is relative to
     entry: Path | None = field(default=None, compare=False)
     timelines: tuple[Timeline, ...] = field(default=(), compare=False, repr=False)
+    # By contract id, the UsageError or the bug in hookproof that blocked it.
+    errors: Mapping[str, Exception] = field(default_factory=dict, compare=False, repr=False)
+
+    @property
+    def key(self) -> tuple[str, str, Path | None]:
+        """The same for each suite's report on one target."""
+        return self.path, self.surface, self.root
+
+
+def are_all_refused(reports: Sequence[TargetReport]) -> bool:
+    return {report.key for report in reports if report.errors} == {report.key for report in reports}
 
 
 @dataclass(frozen=True)
@@ -78,9 +89,19 @@ class Report:
         return Counter(result.status for target in self.targets for result in target.results)
 
     @property
+    def bugs(self) -> list[Exception]:
+        """One error for each, however many contracts it blocked."""
+        errors = (error for target in self.targets for error in target.errors.values())
+        return list({repr(error): error for error in errors if not isinstance(error, UsageError)}.values())
+
+    @property
     def exit_code(self) -> Exit:
         if self.outcome is not None:
             return self.outcome
+        if self.bugs:
+            return Exit.BUG
+        if are_all_refused(self.targets):
+            return Exit.USAGE
         counts = self.counts
         if counts["fail"] or (self.strict and counts["warn"]):
             return Exit.FAIL

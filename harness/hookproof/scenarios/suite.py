@@ -10,6 +10,7 @@ from pathlib import Path
 from hookproof.core.errors import Blocked
 from hookproof.core.results import Finding, Target
 from hookproof.core.suite import Contract
+from hookproof.core.unchecked import unchecked_at
 from hookproof.sandbox.lab import Lab
 from hookproof.scenarios.casting import Cast, casts_in
 from hookproof.scenarios.judging import finding_at, findings, play
@@ -40,9 +41,20 @@ def _texts(value: object) -> Iterator[str]:
         yield from [item] if isinstance(item, str) and item.strip("./") else _texts(item)
 
 
-def targets_of(path: str, files: Sequence[str]) -> Iterator[Scripted]:
+def targets_of(path: str, files: Sequence[str]) -> Iterator[Target]:
+    """A file with a mistake stands for itself, and the others are still played."""
     by_plugin: dict[tuple[str, Path, str], dict[str, Cast]] = {}
-    for cast in (cast for file in files for cast in casts_in(file)):
+    for file in files:
+        try:
+            _add_casts(path, file, by_plugin)
+        except Exception as error:
+            yield unchecked_at(file, "scenarios", error)
+    for (shown, root, surface), casts in by_plugin.items():
+        yield Scripted(shown, root, surface, None, tuple(casts.values()))
+
+
+def _add_casts(path: str, file: str, by_plugin: dict[tuple[str, Path, str], dict[str, Cast]]) -> None:
+    for cast in casts_in(file):
         script, target = cast.script, cast.target
         # The same spelling as the other suites give, so that a report has one entry for the plugin.
         shown = path if os.path.realpath(target.path) == os.path.realpath(path) else target.path
@@ -53,8 +65,6 @@ def targets_of(path: str, files: Sequence[str]) -> Iterator[Scripted]:
                 script.at, f"the scenario at {place} has the same id, {script.id}; rename one"
             )
         known[script.id] = cast
-    for (shown, root, surface), casts in by_plugin.items():
-        yield Scripted(shown, root, surface, None, tuple(casts.values()))
 
 
 class Study:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
-from hookproof.core.errors import NotExercised
+from hookproof.core.errors import NotExercised, UsageError
 from hookproof.core.job import Job
 from hookproof.core.records import dataclass
 from hookproof.core.results import Finding, Result, Target
@@ -19,13 +19,21 @@ def with_waivers(jobs: Sequence[Job]) -> list[Job]:
     """Each gets those of its contracts. A folder's first job also gets those that no job has a use for."""
     by_root: dict[Path, list[int]] = {}
     for index, job in enumerate(jobs):
-        by_root.setdefault(job.target.root, []).append(index)
+        if not job.error:
+            by_root.setdefault(job.target.root, []).append(index)
     shares: list[list[Waiver]] = [[] for _ in jobs]
+    errors = [job.error for job in jobs]
     for root, indexes in by_root.items():
-        for waiver in read_waivers(root):
+        try:
+            waivers = read_waivers(root)
+        except UsageError as error:
+            waivers = []
+            for index in indexes:
+                errors[index] = error
+        for waiver in waivers:
             for index in [n for n in indexes if _could_use(jobs[n], waiver)] or indexes[:1]:
                 shares[index].append(waiver)
-    return [replace(job, waivers=tuple(share)) for job, share in zip(jobs, shares, strict=True)]
+    return [replace(job, waivers=tuple(shares[n]), error=errors[n]) for n, job in enumerate(jobs)]
 
 
 def _could_use(job: Job, waiver: Waiver) -> bool:

@@ -5,6 +5,7 @@ import os
 import re
 import tomllib
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -35,10 +36,12 @@ class Edit:
 
 def edits_for(judged: Sequence[tuple[Job, TargetReport]], strict: bool) -> list[Edit]:
     edits: dict[Path, Edit] = {}
+    # What was not checked may still have every fault that its folder's waivers cover.
+    in_doubt = {job.target.root for job, report in judged if report.errors}
     for job, report in judged:
         edit = edits.setdefault(job.target.root, Edit(job.target.root))
         stale_lines = {r.line for r in report.results if (r.contract, r.status) == (STALE, "warn")}
-        stale = [waiver for waiver in job.waivers if waiver.line in stale_lines]
+        stale = [waiver for waiver in job.waivers if waiver.line in stale_lines and edit.root not in in_doubt]
         # Two targets in one folder may run the same faulty file, and one waiver then covers both.
         written = [*edit.added, *edit.renewed.values()]
         for result in report.results:
@@ -133,4 +136,6 @@ def _replace_file(path: Path, text: str) -> None:
         draft.write_text(mark + text, encoding="utf-8", newline="\r\n" if b"\r\n" in old else "\n")
         os.replace(draft, path)
     except OSError as error:
+        with suppress(OSError):
+            draft.unlink()
         raise UsageError(f"cannot write {path}: {error.strerror}") from None
