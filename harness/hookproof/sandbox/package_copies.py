@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
-from hookproof.sandbox.isolation import PORTABLE
 from hookproof.sandbox.lab import Lab
+from hookproof.sandbox.levels import PORTABLE
 from hookproof.sandbox.npm_packages import FOLDER, Packages, children_of
 from hookproof.sandbox.scratch import remove_tree
 
