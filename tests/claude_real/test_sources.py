@@ -1,6 +1,7 @@
 """Where hooks come from, what they are started with, and what an install leaves on the disk."""
 
 import json
+import re
 import subprocess
 
 import pytest
@@ -111,7 +112,7 @@ def test_an_install_from_a_marketplace(has_lockfile, lab, tmp_path):
         listing = {"name": "shipped", "source": {"source": "url", "url": source.as_uri()}}
         shop = {"name": "shop", "owner": {"name": "someone"}, "plugins": [listing]}
         write_files(places.world, {"shop/.claude-plugin/marketplace.json": json.dumps(shop)})
-        write_files(places.world, {"bin/npm": '#!/bin/sh\necho "$@" >"$HOME/npm-was-run"\n'})
+        write_files(places.world, {"bin/npm": '#!/bin/sh\necho "$@ $NODE_ENV" >"$HOME/npm-was-run"\n'})
         for words in (["marketplace", "add", str(places.world / "shop")], ["install", "shipped@shop"]):
             command = Command([str(host.program), "plugin", *words], git, places.project, b"", lambda _: 60)
             [done] = run_together(driver.box, [command])
@@ -125,4 +126,5 @@ def test_an_install_from_a_marketplace(has_lockfile, lab, tmp_path):
         assert (root / "package.json").exists() and not (root / "dist").exists()
         npm = places.home / "npm-was-run"
         assert npm.exists() == has_lockfile and (not has_lockfile or "ci --ignore-scripts" in npm.read_text())
+        assert not has_lockfile or not re.search("--omit|--prod|production", npm.read_text())
         assert not announcement(session).get("plugin_errors")

@@ -7,7 +7,7 @@ import stat
 from collections.abc import Iterable
 from pathlib import Path
 
-from hookproof.core.errors import Blocked, UsageError
+from hookproof.core.errors import UsageError
 from hookproof.core.git import repository_of
 from hookproof.core.lazy import lazy
 from hookproof.core.records import dataclass
@@ -31,10 +31,10 @@ class Shipment:
     def require_readable(self, code: str) -> None:
         """A file that cannot be read here matters only if the plugin's code names it."""
         for name in self.unreadable:
-            if re.search(rf"(?<![\w.-]){re.escape(os.path.basename(name))}(?![\w.-])", code):
-                raise Blocked(
-                    f"{self.root / name} cannot be read, and the plugin names it.", "allow reading it"
-                )
+            last = os.path.basename(name)
+            start = r"(?<![\w.-])" if "." in last else "/"  # a plain word may be anything
+            if re.search(rf"{start}{re.escape(last)}(?![\w.-])", code):
+                raise UsageError(f"cannot read {self.root / name}, which the plugin names")
 
     def copy_to(self, destination: Path) -> None:
         """Each file takes the place of whatever lies there, and nothing is written through a link."""
