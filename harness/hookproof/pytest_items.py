@@ -17,7 +17,7 @@ from hookproof.core.errors import Blocked, Exit, UsageError
 from hookproof.core.results import Result, TargetReport
 from hookproof.core.suite import Contract
 from hookproof.pytest_plugin import RAN_PORTABLE, STATUS, note_use
-from hookproof.pytest_verdicts import WARNINGS
+from hookproof.pytest_verdicts import TARGET, WARNINGS
 from hookproof.report.terminal import Palette, visible
 from hookproof.report.text import render_result
 from hookproof.sandbox.lab import Lab
@@ -36,12 +36,13 @@ class ContractItem(pytest.Item):
         self.job = job
 
     def runtest(self) -> None:
+        self.user_properties.append((TARGET, f"{self.job.target.path} ({self.job.target.surface})"))
         try:
             results = [result for result in self._results_of_its_job() if result.contract == self.name]
         except Blocked as blocked:
             results = [Result(self.name, "blocked", str(blocked), fix=blocked.hint)]
         except UsageError as error:
-            self.user_properties.append((STATUS, "usage"))
+            self.user_properties.append((STATUS, "refused"))
             raise pytest.fail.Exception(f"hookproof: {visible(str(error))}", pytrace=False) from None
         except Exception:
             self.user_properties.append((STATUS, "bug"))
@@ -78,6 +79,8 @@ class ContractItem(pytest.Item):
             raise outcome
         if outcome.isolation == PORTABLE:
             self.user_properties.append(RAN_PORTABLE)
+        if error := outcome.errors.get(self.name):
+            raise error
         return outcome.results
 
     def reportinfo(self) -> tuple[Path, int, str]:

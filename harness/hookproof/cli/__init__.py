@@ -14,6 +14,7 @@ from hookproof.cli.streams import guarded_streams
 from hookproof.core.errors import Blocked, Exit, UsageError
 from hookproof.report.old_reports import void
 from hookproof.report.terminal import visible, visible_lines
+from hookproof.sandbox.disk import disk_full, met_a_full_disk
 
 _CLOSED_PIPE = 128 + 13  # as a shell reports SIGPIPE
 _CLOSED = {errno.EBADF: "it is closed", errno.EPIPE: "its reader closed the pipe"}
@@ -53,6 +54,11 @@ def _stop(number: int, _: object) -> NoReturn:
     raise SystemExit(128 + number)
 
 
+def _blocked(blocked: Blocked) -> Exit:
+    print(f"BLOCKED: {visible(str(blocked))}\n  fix    {blocked.hint}", file=sys.stderr)
+    return Exit.BLOCKED
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     for number in (signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
         signal.signal(number, _stop)
@@ -89,9 +95,11 @@ def _run(argv: Sequence[str]) -> int:
         print(f"hookproof: {visible(str(error))}", file=sys.stderr)
         return Exit.USAGE
     except Blocked as blocked:
-        print(f"BLOCKED: {visible(str(blocked))}\n  fix    {blocked.hint}", file=sys.stderr)
-        return Exit.BLOCKED
-    except Exception:
+        return _blocked(blocked)
+    except Exception as error:
+        if met_a_full_disk(error):
+            where = getattr(error, "filename", None) or "hookproof's output or scratch files"
+            return _blocked(disk_full(where))
         print(visible_lines(traceback.format_exc()), end="", file=sys.stderr)
         print("hookproof: this is a bug in hookproof, and says nothing about the plugin.", file=sys.stderr)
         return Exit.BUG

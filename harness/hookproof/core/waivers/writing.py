@@ -35,10 +35,12 @@ class Edit:
 
 def edits_for(judged: Sequence[tuple[Job, TargetReport]], strict: bool) -> list[Edit]:
     edits: dict[Path, Edit] = {}
+    # What was not checked may still have every fault that its folder's waivers cover.
+    in_doubt = {job.target.root for job, report in judged if report.errors}
     for job, report in judged:
         edit = edits.setdefault(job.target.root, Edit(job.target.root))
         stale_lines = {r.line for r in report.results if (r.contract, r.status) == (STALE, "warn")}
-        stale = [waiver for waiver in job.waivers if waiver.line in stale_lines]
+        stale = [waiver for waiver in job.waivers if waiver.line in stale_lines and edit.root not in in_doubt]
         # Two targets in one folder may run the same faulty file, and one waiver then covers both.
         written = [*edit.added, *edit.renewed.values()]
         for result in report.results:
