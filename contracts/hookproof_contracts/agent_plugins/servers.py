@@ -124,4 +124,5 @@ def _lay_out(entry: Entry, root: Path, mirror: Mirror, world: Path) -> Launch:
         name: moved(value) if name != "PATH" or name in entry.get("env", {}) else value
         for name, value in planned.env.items()
     }
-    return Launch([*map(moved, planned.argv)], usual | env, Path(moved(str(planned.cwd))), install, data)
+    cwd = Path(moved(str(planned.cwd)))
+    return Launch([*map(moved, planned.argv)], usual | env, cwd, install, data, mirror.linked)

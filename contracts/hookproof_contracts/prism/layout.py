@@ -51,7 +51,9 @@ class Layout:
         env = {name: self.mirror.moved(base, value) for name, value in planned.env.items()}
         usual = {"PYTHONDONTWRITEBYTECODE": "1", "PYTHONUSERBASE": str(self.mirror.user_base)}
         argv = [self.mirror.moved(base, word) for word in planned.argv]
-        return Launch(argv, {**usual, **env, DATA_VARIABLE: str(data)}, folder, folder, data)
+        return Launch(
+            argv, {**usual, **env, DATA_VARIABLE: str(data)}, folder, folder, data, self.mirror.linked
+        )
 
     def caller(self, world: Path) -> dict[str, str]:
         """A variable that nobody supplies is empty."""

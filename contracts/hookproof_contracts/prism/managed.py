@@ -12,6 +12,7 @@ from cortex_ref.prism.launch import DATA_VARIABLE, plan_launch
 from hookproof import Blocked
 from hookproof.hosts.mcp.client import Client
 from hookproof.hosts.mcp.connect import connect
+from hookproof.hosts.mcp.detach import detached
 from hookproof.hosts.mcp.mirror import Mirror
 from hookproof.hosts.mcp.server import Launch
 from hookproof.sandbox.clock import MOST_LOST
@@ -122,7 +123,7 @@ def managed(layout: Layout, lab: Lab) -> Iterator[Managed]:
     launches: list[Launch] = []
 
     def lay_out(world: Path) -> Launch:
-        launches.append(launch := layout.launch(world))
+        launches.append(launch := detached(layout.launch(world), world, lab))
         # -E, since the sandbox's tracer is for the plugin and would slow the SDK's import.
         argv = [sys.executable, "-E", "-P", "-B", "-m", f"{__package__}.driver"]
         return Launch(argv, {"PYTHONUSERBASE": str(layout.mirror.user_base)}, world, launch.install)

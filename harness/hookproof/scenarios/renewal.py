@@ -13,7 +13,7 @@ from hookproof.sandbox.lab import Lab
 from hookproof.scenarios.cassette import cassette_of, read_cassette
 from hookproof.scenarios.casting import Cast
 from hookproof.scenarios.script import Script
-from hookproof.scenarios.suite import contracts_of, targets_of
+from hookproof.scenarios.suite import Scripted, contracts_of, targets_of
 
 
 def destination(cassette: Path, *, has_passed: bool) -> Path:
@@ -44,6 +44,7 @@ def replayed(file: str, casts: Sequence[Cast], cassettes: Mapping[Path, bytes], 
 
     [suite], ids, jobs = suites_named(["scenarios"]), {cast.script.id for cast in casts}, []
     for target in targets_of(file, [file]):
+        assert isinstance(target, Scripted)  # the file has been read already
         if chosen := tuple(with_copy(cast) for cast in target.casts if cast.script.id in ids):
             target = replace(target, casts=chosen)
             jobs.append(Job(target, suite, tuple(contracts_of(target))))

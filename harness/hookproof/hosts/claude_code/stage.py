@@ -56,9 +56,9 @@ def _install(plugin: Plugin, install: Path, lab: Lab, folder: Path) -> None:
         plugin.shipment.require_readable(plugin.text)
     plugin.shipment.copy_to(install)
     if places := plugin.package_places:
-        from hookproof.sandbox.package_copies import link_targets
+        from hookproof.sandbox.scratch_copies import Originals, link_targets
 
-        target_of = link_targets(plugin.packages, lab, folder)
+        target_of = link_targets(Originals(plugin.packages.paths), lab, folder)
         install_packages(plugin.shipment.root, places, install, target_of, plugin.text)
 
 

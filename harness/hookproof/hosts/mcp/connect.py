@@ -10,6 +10,7 @@ from hookproof.core.errors import NotExercised
 from hookproof.fakes.http import Reply, Request, is_local
 from hookproof.fakes.network import Network
 from hookproof.hosts.mcp.client import Client
+from hookproof.hosts.mcp.detach import detached
 from hookproof.hosts.mcp.server import Launch, Server
 from hookproof.hosts.mcp.stdio import Stdio
 from hookproof.sandbox.lab import Lab
@@ -42,7 +43,7 @@ def connect(server: Server, lab: Lab) -> Iterator[Client]:
 def _started(server: Server, lab: Lab) -> Iterator[Stdio]:
     toolchain = toolchain_of(server)
     with lab.sandbox([*toolchain.runtimes, *server.readable]) as (box, world):
-        launch = server.lay_out(world) if server.lay_out else copy_of(server, world)
+        launch = detached(server.lay_out(world) if server.lay_out else copy_of(server, world), world, lab)
         for folder in ("home", "tmp", "notes"):
             (world / folder).mkdir(exist_ok=True)
         respond, is_up = server.responder or (lambda _: Reply()), bool(server.responder)

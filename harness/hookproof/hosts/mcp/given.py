@@ -83,4 +83,4 @@ def _lay_out(mirror: Mirror, argv: list[str], env: dict[str, str], world: Path) 
     own = {"PYTHONDONTWRITEBYTECODE": "1", "PYTHONUSERBASE": str(mirror.user_base)}
     env = own | {name: moved(value) for name, value in env.items()}
     install = mirror.place(base, mirror.sources.root)
-    return Launch(list(map(moved, argv)), env, mirror.place(base, mirror.cwd), install)
+    return Launch(list(map(moved, argv)), env, mirror.place(base, mirror.cwd), install, linked=mirror.linked)

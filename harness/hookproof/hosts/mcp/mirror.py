@@ -22,6 +22,7 @@ MOST_BYTES = 32 * 1024**2
 _LINKED = ("node_modules", ".git", "target")
 _CACHES = ("__pycache__", ".mypy_cache", ".ruff_cache", ".pytest_cache", ".nox", ".tox")
 _PROJECT_MARKS = (".git", "package.json", "pyproject.toml", "setup.py", "deno.json", "go.mod", "Gemfile")
+_SYSTEM = ("bin", "dev", "etc", "lib", "lib64", "proc", "sys", "usr")
 _CODE = (".py", ".js", ".mjs", ".cjs", ".ts", ".sh", ".rb")
 
 
@@ -81,6 +82,9 @@ class Mirror:
         self._links = {link for link in self._links if not link.is_symlink() or self._may_show(link)}
         shown = [*self._copied_roots, *self._links, *(link.resolve() for link in self._links)]
         self.readable = [*shown, *self._installed, Path(site.getusersitepackages())]
+        own_links = set(filter(self._is_the_users, (link.resolve() for link in self._links)))
+        # A link may lead back into a copied project, as a workspace's does, so that one counts too.
+        self.linked = sorted({*own_links, *self._copied_roots}) if own_links else []
         self.sources = self._sources([path for path in own if path.is_file()])
 
     def withheld(self, words: Sequence[str]) -> str | None:
@@ -89,6 +93,12 @@ class Mirror:
             if path.is_file() and not self._may_show(path):
                 return f"it names {path}, which is private; check it with --mcp to allow that"
         return None
+
+    def _is_the_users(self, real: Path) -> bool:
+        """And not the system's, or a runtime that is installed outside the project."""
+        if real.name == "node_modules" or any(map(real.is_relative_to, self._opened)):
+            return True
+        return real not in self._installed and real.parts[1] not in _SYSTEM
 
     def _may_show(self, path: Path) -> bool:
         """Both where it lies and where it leads."""

@@ -22,6 +22,7 @@ class Launch:
     cwd: Path
     install: Path  # where the server's `files` lie
     data: Path | None = None  # the folder that its host gives it to write in
+    linked: Sequence[Path] = ()  # the user's own folders and files that were linked, and not copied
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,9 +15,9 @@ from hookproof.hosts.opencode.scenario import Scenario, ToolCall, Turn, World
 from hookproof.sandbox.box import GUEST
 from hookproof.sandbox.lab import Lab
 from hookproof.sandbox.notes import tracing_environment
-from hookproof.sandbox.package_copies import link_targets
 from hookproof.sandbox.project import GIT_IDENTITY, ProjectKind, Projects, set_origin
 from hookproof.sandbox.props import STEP_FILE, Folders
+from hookproof.sandbox.scratch_copies import Originals, link_targets
 from hookproof.sandbox.toolchain import Toolchain
 
 _STAND_INS = {"@opencode-ai/plugin": ("@opencode-ai/plugin", "@opencode-ai/plugin/tool"), "zod": ("zod",)}
@@ -78,7 +78,7 @@ def installed_packages(plugin: Plugin) -> dict[Path, Path]:
 
 
 def _link_packages(plugin: Plugin, places: Places, lab: Lab) -> None:
-    target_of = link_targets(plugin.installed, lab, places.world)
+    target_of = link_targets(Originals(plugin.installed.paths), lab, places.world)
     outside = iter(folder for folder in places.install.parents if folder.is_relative_to(places.world))
     for folder, packages in installed_packages(plugin).items():
         inside = folder.is_relative_to(plugin.base)
