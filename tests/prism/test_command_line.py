@@ -37,7 +37,7 @@ def server_of(folder):
 
 
 def test_first_calls_at_once_share_one_supervisor_which_leaves_with_its_last_server(cortex_ref, plugin):
-    cortex_ref("prism", "install", folder := plugin())
+    cortex_ref("prism", "install", "--unconfined", folder := plugin())
     with ThreadPoolExecutor() as pool:
         calls = list(
             pool.map(lambda n: cortex_ref("prism", "call", "fake", "echo", "-", stdin=f'{{"n": {n}}}'), "123")
@@ -54,7 +54,7 @@ def test_first_calls_at_once_share_one_supervisor_which_leaves_with_its_last_ser
 
 
 def test_what_a_killed_supervisor_left_is_ended_by_the_next_command(cortex_ref, plugin):
-    cortex_ref("prism", "install", folder := plugin(server={"faults": {"deaf_to_eof": True}}))
+    cortex_ref("prism", "install", "--unconfined", folder := plugin(server={"faults": {"deaf_to_eof": True}}))
     assert json.loads(cortex_ref("prism", "tools", "fake").stdout)[0]["name"] == "echo"
     server = server_of(folder)
     server.parent().kill()
@@ -64,7 +64,7 @@ def test_what_a_killed_supervisor_left_is_ended_by_the_next_command(cortex_ref, 
 
 
 def test_bad_input_is_named(cortex_ref, plugin, tmp_path):
-    cortex_ref("prism", "install", folder := plugin())
+    cortex_ref("prism", "install", "--unconfined", folder := plugin())
     shutil.copytree(folder, tmp_path / "copy")
     (folder / "manifest.json").write_text('{"name": "fake",\n}')
     cases = {

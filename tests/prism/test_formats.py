@@ -14,6 +14,8 @@ from cortex_ref.prism.cap import capped
 from cortex_ref.prism.home import Home
 from cortex_ref.prism.manifest import parse_manifest
 from cortex_ref.prism.rules import MCP, TOP, problems
+from hookproof.fakes import mcp as fake
+from support import needs_namespace
 
 LEAST = {"name": "git-server", "version": "1.0.0", "type": "mcp", "entryPoint": "node 'my dist/server.js'"}
 HTTP = {"transport": "http", "url": "http://localhost:8080/mcp"}
@@ -116,7 +118,7 @@ def test_a_registry_and_a_trail_of_format_1_open(manager):
 def test_a_registry_that_cannot_be_read_is_left_alone(manager, plugin, text, words):
     (manager.home / "registry.json").write_text(text)
     with pytest.raises(CortexError, match=words):
-        manager.install(plugin())
+        manager.install(plugin(), unconfined=True)
     assert (manager.home / "registry.json").read_text() == text
 
 
@@ -124,7 +126,7 @@ def test_a_failed_write_keeps_the_registry(manager, plugin, monkeypatch):
     def full(_):
         raise OSError("No space left on device")
 
-    manager.install(plugin())
+    manager.install(plugin(), unconfined=True)
     monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(OSError):
         manager.disable("fake")
@@ -143,16 +145,19 @@ def test_the_trail_is_private_and_bounded(tmp_path, monkeypatch):
 
 
 def test_a_server_whose_trail_cannot_be_written_is_not_used(manager, plugin):
-    manager.install(plugin())
+    manager.install(plugin(), unconfined=True)
     (trail := manager.home / "audit/fake.jsonl").unlink()
     trail.mkdir()
     with pytest.raises(CortexError, match="audit trail cannot be written"):
         manager.call("fake", "echo")
 
 
+@needs_namespace
 def test_the_example_in_the_docs_runs(plugin, tmp_path, monkeypatch, capsys):
     page = (Path(__file__).parents[2] / "docs/prism.md").read_text()
-    plugin(name="my-plugin").rename(tmp_path / "my-plugin")
+    plugin(name="my-plugin", permissions={"read": [str(fake.FOLDER)], "write": ["."]}).rename(
+        tmp_path / "my-plugin"
+    )
     monkeypatch.chdir(tmp_path)
 
     exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], {})

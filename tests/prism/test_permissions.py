@@ -3,8 +3,10 @@
 import json
 import os
 import shlex
+import shutil
 import socket
 import subprocess
+import sys
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -35,13 +37,38 @@ def succeeding(manager, plugin):
         lines = (
             f"{{ {line}; }} >/dev/null 2>&1 </dev/null && echo {name}" for name, line in attempts.items()
         )
-        server = shlex.join(fake.command("server.json"))
+        shutil.copytree(fake.FOLDER, plugin() / "fake")
+        server = shlex.join([os.path.realpath(sys.executable), "-I", "-S", "fake", "server.json"])
         script = f'{{ {"; ".join(lines)}; }} > "$CORTEX_PLUGIN_DATA/succeeded"; exec {server}'
         manager.install(plugin(entryPoint=shlex.join(["sh", "-c", script]), **fields))
         manager.call("fake", "echo")
         return set((manager.home / "data/fake/succeeded").read_text().split())
 
     return run
+
+
+@needs_namespace
+@pytest.mark.parametrize(
+    "fields", [{}, {"unconfined": True, "mcp": {"unconfined": True}}, {"capabilities": []}]
+)
+def test_no_permissions_mean_its_own_folder_and_data(succeeding, manager, tmp_path, monkeypatch, fields):
+    monkeypatch.setenv("HOME", str(home := write_files(tmp_path / "ann", {"notes": ""})))
+    with serving() as (port, _):
+        attempts = {
+            "read-own-folder": "cat manifest.json",
+            "write-data": 'touch "$CORTEX_PLUGIN_DATA/new"',
+            "write-own-folder": "touch new",
+            "read-home": f"cat {home}/notes",
+            "write-home": f"touch {home}/new",
+            "read-registry": f"cat {manager.home}/registry.json",
+            "connect": f"curl -f --noproxy '*' http://127.0.0.1:{port}",
+        }
+        assert succeeding(attempts, **fields) == {"read-own-folder", "write-data"}
+    assert manager.records("fake", "installed")[0]["permissions"] == {
+        "read": [],
+        "write": [],
+        "network": False,
+    }
 
 
 @needs_namespace
@@ -133,12 +160,15 @@ def test_an_edit_after_install_grants_nothing(manager, plugin):
     assert manager.records("fake", "started")[0]["confined"]
 
 
-def test_without_bubblewrap_the_plugin_is_refused_unless_the_user_waives_it(manager, plugin, tmp_path):
-    env, folder = path_without(tmp_path / "bin", "bwrap"), plugin(permissions=OWN)
+@pytest.mark.parametrize("declared", [OWN, None])
+def test_without_bubblewrap_the_plugin_is_refused_unless_the_user_waives_it(
+    manager, plugin, tmp_path, declared
+):
+    env, folder = path_without(tmp_path / "bin", "bwrap"), plugin(permissions=declared)
 
     with pytest.raises(CortexError, match=r"cannot be enforced here.*--unconfined"):
         manager.install(folder, env=env)
-    assert manager.plugins() == []
+    assert manager.plugins() == [] and manager.records("fake", "refused")
     assert manager.install(folder, unconfined=True, env=env)["confined"] is False
     assert manager.text("fake", "echo", env=env) == "{}"
 

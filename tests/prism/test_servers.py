@@ -6,6 +6,7 @@ import subprocess
 import threading
 import tracemalloc
 from contextlib import closing, contextmanager
+from functools import partial
 
 import psutil
 import pytest
@@ -16,6 +17,13 @@ from hookproof.fakes.http import FakeService, Reply
 from hookproof_contracts.prism.manager.bench import soon
 
 ROUTES = [("http", "/mcp"), ("http", "/sse"), ("sse", "/sse")]
+
+
+@pytest.fixture
+def manager(manager):
+    """These servers listen on ports, and are watched through their files and process ids."""
+    manager.install = partial(manager.install, unconfined=True)
+    return manager
 
 
 def free_port():

@@ -63,6 +63,11 @@ class Layout:
             **self._supplied,
         }
 
+    @property
+    def can_be_confined(self) -> bool:
+        """An HTTP server that declares nothing would be cut off from the manager."""
+        return bool(self.manifest.permissions) or self.manifest.transport == "stdio"
+
     def unkeepable_grant(self) -> str | None:
         """Why the manager would refuse the permissions on any machine."""
         try:

@@ -98,7 +98,8 @@ class Managed:
             "entryPoint": shlex.join(launch.argv),
             **({"permissions": self._permissions()} if confined else {}),
         }
-        self.ask("register", folder=str(launch.cwd.resolve()), manifest=fields)
+        # Unconfined by the manager, it is still in the sandbox, which the manager runs in too.
+        self.ask("register", folder=str(launch.cwd.resolve()), manifest=fields, unconfined=not confined)
 
     def _permissions(self) -> dict[str, Any]:
         layout = self._layout

@@ -85,9 +85,9 @@ def cap(study: Study) -> Iterator[Finding]:
 )
 def confined(study: Study) -> Iterator[Finding]:
     keys = ("permissions", "capabilities")
-    if not study.manifest.permissions:
+    if not study.layout.can_be_confined:
         raise NotExercised(
-            "The manifest declares no permissions, so the server has all of the user's rights."
+            'An HTTP server needs "permissions": {"network": true}, or else --unconfined at install.'
         )
     if refusal := study.layout.unkeepable_grant():
         fix = "name a path that the plugin ships, or use CORTEX_PLUGIN_DATA"
@@ -102,4 +102,7 @@ def confined(study: Study) -> Iterator[Finding]:
         )
     elif outcome.code:
         fix = "declare what it needs in `permissions`, or keep its files in CORTEX_PLUGIN_DATA"
-        yield _finding(study, f"It starts with all rights, but confined, {outcome.in_short}", fix, *keys)
+        # The guide's own manifest declares nothing, and does not say what such a server gets.
+        status: Status | None = None if study.manifest.permissions else "warn"
+        message = f"It starts with all rights, but confined, {outcome.in_short}"
+        yield _finding(study, message, fix, *keys, status=status)

@@ -40,7 +40,7 @@ def run_trial(layout: Layout, lab: Lab) -> Trial:
             if mishaps >= _MOST_MISHAPS or not manager.client.has_room:
                 break
         manager.ask("disable")
-        if layout.manifest.permissions and not trial.listing.code and not layout.unkeepable_grant():
+        if layout.can_be_confined and not trial.listing.code and not layout.unkeepable_grant():
             manager.register(confined=True)
             trial.confined = manager.ask("tools")
             trial.wanted_a_host = bool(manager.ask("records", event="network").value)

@@ -30,7 +30,9 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
         return parser
 
     add("install", "register a plugin's folder, without starting it", "path").add_argument(
-        "--unconfined", action="store_true", help="do not enforce the permissions that it declares"
+        "--unconfined",
+        action="store_true",
+        help="run it with all of your rights, not only those that it declares",
     )
     add("enable", "allow calls again", "name")
     add("disable", "send the server SIGTERM, and refuse calls", "name")

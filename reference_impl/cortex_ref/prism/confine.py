@@ -1,6 +1,7 @@
-"""Enforce declared permissions with bubblewrap. A confined server sees only what is listed here."""
+"""Enforce a plugin's permissions with bubblewrap. A confined server sees only what is listed here."""
 
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from pathlib import Path
 from cortex_ref.memory.errors import Forbidden, NotFound
 from cortex_ref.prism.home import Home
 from cortex_ref.prism.launch import Launch
+from cortex_ref.prism.manifest import Manifest
 
 _NAMESPACES = ("--unshare-all", "--cap-drop", "ALL", "--die-with-parent")
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
@@ -20,8 +22,13 @@ _IN_ETC = (
 )
 
 
-def bubblewrap(plugin: str, search_path: str | None) -> str:
-    """The program, once it is known to work here."""
+def bubblewrap(manifest: Manifest, folder: Path, search_path: str | None) -> str:
+    """The program, once it is known to work here and for this plugin."""
+    if manifest.transport != "stdio" and not manifest.permissions:
+        raise Forbidden(
+            f"{manifest.name} is refused: it declares no permissions, and an HTTP server needs "
+            f'"permissions": {{"network": true}}. {how_to_unconfine(folder)}'
+        )
     if sys.platform != "linux" or not (program := shutil.which("bwrap", path=search_path)):
         obstacle = "that needs Linux and bubblewrap"
     else:
@@ -31,8 +38,19 @@ def bubblewrap(plugin: str, search_path: str | None) -> str:
             return program
         obstacle = tried.stderr.strip()
     raise Forbidden(
-        f"{plugin} is refused: its permissions cannot be enforced here ({obstacle}). "
-        "To run it with all of your rights, install it with --unconfined"
+        f"{manifest.name} is refused: its confinement cannot be enforced here ({obstacle}). "
+        f"{how_to_unconfine(folder)}"
+    )
+
+
+def how_to_unconfine(folder: Path) -> str:
+    command = shlex.join(["cortex-ref", "prism", "install", str(folder), "--unconfined"])
+    return f"To give it all of your rights, run: {command}"
+
+
+def undeclared_note(folder: Path) -> str:
+    return (
+        f"It declares no permissions, so it reaches only its own folder and data. {how_to_unconfine(folder)}"
     )
 
 

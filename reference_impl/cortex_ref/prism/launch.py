@@ -24,7 +24,7 @@ class Launch:
     folder: Path
     argv: Sequence[str]
     env: Mapping[str, str]
-    permissions: Permissions | None
+    permissions: Permissions | None  # None: it is not confined
     inherited: Mapping[str, str] = field(compare=False)
 
 
@@ -41,7 +41,7 @@ def plan_launch(manifest: Manifest, folder: Path, caller: Mapping[str, str], *, 
     def paths(texts: Sequence[str]) -> list[str]:
         return [_granted(manifest.name, folder, text, caller) for text in expand(texts) if text]
 
-    permissions = manifest.permissions if confined else None
+    permissions = manifest.confinement if confined else None
     if permissions:
         network = permissions.network
         if not isinstance(network, bool):

@@ -5,14 +5,14 @@ import json
 import os
 import shutil
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, Self, TypeVar
 
-from cortex_ref.memory.errors import Conflict, Invalid, Unavailable
+from cortex_ref.memory.errors import Conflict, Forbidden, Invalid, Unavailable
 from cortex_ref.prism.audit import Audit
 from cortex_ref.prism.cap import Json
-from cortex_ref.prism.confine import bubblewrap
+from cortex_ref.prism.confine import bubblewrap, undeclared_note
 from cortex_ref.prism.errors import ServerError
 from cortex_ref.prism.home import Home
 from cortex_ref.prism.launch import plan_launch
@@ -54,17 +54,35 @@ class Manager:
         return any(not server.life.done() for server in self._servers.values())
 
     async def install(self, path: str | Path, *, unconfined: bool = False, env: Environment = None) -> Json:
-        """Register the plugin where it is. Installing the same folder again takes up its new manifest."""
+        """Register the plugin where it is. Installing the same folder again takes up its new manifest.
+
+        `unconfined` gives it the user's rights. It holds until the next install, which must say it again.
+        """
+        if not isinstance(unconfined, bool):  # "false" would count as consent
+            raise Invalid(f"unconfined must be True or False, not {unconfined!r}")
         file = Path(path) if Path(path).is_file() else Path(path, FILE)
         fields, folder = read_manifest(file), str(file.parent.resolve())
         manifest = parse_manifest(fields, file)
         name, earlier = manifest.name, self._registry.entries().get(manifest.name)
         if earlier and earlier.folder != folder:
             raise Conflict(f"{name} is already installed from {earlier.folder}; uninstall that first")
-        if manifest.permissions and not unconfined:
-            bubblewrap(name, (env or os.environ).get("PATH"))
+        held_to = None if unconfined else manifest.confinement
+        try:
+            if held_to:
+                bubblewrap(manifest, Path(folder), (env or os.environ).get("PATH"))
+        except Forbidden as refusal:
+            self.audit.record(name, "refused", folder=folder, version=manifest.version, detail=str(refusal))
+            raise
         self._registry.put(name, Entry(folder, fields, earlier.enabled if earlier else True, unconfined))
-        self.audit.record(name, "installed", folder=folder, version=manifest.version, unconfined=unconfined)
+        granted = asdict(held_to) if held_to else None
+        self.audit.record(
+            name,
+            "installed",
+            folder=folder,
+            version=manifest.version,
+            unconfined=unconfined,
+            permissions=granted,
+        )
         if earlier:
             await self._stop(name, "reinstalled")
         return self._status(name, self._registry.get(name))
@@ -146,14 +164,19 @@ class Manager:
     def _status(self, name: str, entry: Entry) -> Json:
         manifest, server = parse_manifest(entry.manifest), self._servers.get(name)
         is_running = server is not None and server.takes_calls
-        status = {
+        held_to = None if entry.unconfined else manifest.confinement
+        status: Json = {
             "name": name,
             "version": manifest.version,
             "folder": entry.folder,
             "transport": manifest.transport,
-            "confined": bool(manifest.permissions) and not entry.unconfined,
+            "confined": bool(held_to),
             "state": "running" if is_running else "stopped" if entry.enabled else "disabled",
         }
+        if held_to:
+            status["permissions"] = asdict(held_to)
+        if held_to and not manifest.permissions:
+            status["note"] = undeclared_note(Path(entry.folder))
         if server and is_running and server.process:
             return {**status, "pid": server.process.pid, **server.tree.usage()._asdict()}
         return status

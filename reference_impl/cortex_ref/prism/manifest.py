@@ -26,7 +26,12 @@ class Manifest:
     idle_timeout: float
     max_output_bytes: int
     max_memory_mb: float
-    permissions: Permissions | None
+    permissions: Permissions | None  # as declared
+
+    @property
+    def confinement(self) -> Permissions | None:
+        """What its server is held to. None only where the manager starts no process."""
+        return (self.permissions or Permissions()) if self.command else None
 
 
 def read_manifest(path: Path) -> Any:

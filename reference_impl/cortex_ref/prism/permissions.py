@@ -26,7 +26,7 @@ class Permissions:
 
 
 def declared_in(manifest: dict[str, Any]) -> Permissions | None:
-    """None where the manifest is silent, as the guide's own is. Its server then has the user's rights."""
+    """None where the manifest is silent, as the guide's own is."""
     declared = manifest.get("permissions", manifest.get("capabilities"))
     if declared is None:
         return None

@@ -36,7 +36,7 @@ class Process(asyncio.SubprocessProtocol):
         own = {**launch.env, DATA_VARIABLE: str(data), MARK: tree.mark}
         env = {**launch.inherited, **own}
         if launch.permissions:
-            program = bubblewrap(launch.manifest.name, launch.inherited.get("PATH"))
+            program = bubblewrap(launch.manifest, launch.folder, launch.inherited.get("PATH"))
             env = {
                 name: value for name, value in env.items() if name in own or name not in ("HOME", "TMPDIR")
             }

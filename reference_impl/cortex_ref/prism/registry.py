@@ -17,7 +17,7 @@ class Entry:
     folder: str
     manifest: dict[str, Any]  # as it was at install, so that a later edit grants nothing
     enabled: bool = True
-    unconfined: bool = False  # the user has waived its permissions
+    unconfined: bool = False  # the user gave it their own rights, at its latest install
 
 
 class Registry:

@@ -11,6 +11,7 @@ import anyio
 
 from cortex_ref.memory.errors import CortexError, Forbidden
 from cortex_ref.prism.audit import Audit
+from cortex_ref.prism.confine import how_to_unconfine, undeclared_note
 from cortex_ref.prism.errors import ServerError
 from cortex_ref.prism.home import Home
 from cortex_ref.prism.launch import Launch
@@ -122,10 +123,11 @@ class Server:
         if self._manifest.transport != "stdio" and await self._is_listening():
             if self.launch.permissions:
                 raise Forbidden(
-                    f"{self._manifest.name} is refused: an unconfined server has {self._manifest.url}"
+                    f"{self._manifest.name} is refused: an unconfined server has {self._manifest.url}. "
+                    f"{how_to_unconfine(self.launch.folder)}"
                 )
             return
-        process = Process(self._meter, partial(self.stop, "crashed"))
+        process = Process(self._meter, self._crashed)
         try:
             await process.start(self.launch, self._home, self.tree, self._log)
         except BaseException as error:
@@ -136,6 +138,11 @@ class Server:
             raise ServerError("not-started", f"{self._manifest.name} cannot be started: {cause}") from None
         self.process = process
         self._log("started", pid=process.pid, argv=self.launch.argv, confined=bool(self.launch.permissions))
+
+    def _crashed(self, words: str) -> None:
+        if self.launch.permissions and not self._manifest.permissions:
+            words += f"\n{undeclared_note(self.launch.folder)}"
+        self.stop("crashed", words)
 
     async def _talk(self) -> None:
         while self.process and self._manifest.transport != "stdio" and not await self._is_listening():

@@ -137,8 +137,11 @@ class Plugin:
         (self.folder / "manifest.json").write_text(json.dumps(manifest | fields))
         return str(self.folder)
 
-    def install(self, **parts: Any) -> None:
-        installed = self.bench.command("install", self.write(**parts))
+    def install(self, *, confined: bool = False, **parts: Any) -> None:
+        """The fake server is hookproof's own, so most scenarios trust it, and need no bubblewrap."""
+        installed = self.bench.command(
+            "install", self.write(**parts), *([] if confined else ["--unconfined"])
+        )
         expect(installed.exit == 0, f"`prism install` {installed}")
 
     def do(self, action: str) -> None:
