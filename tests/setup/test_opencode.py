@@ -47,8 +47,6 @@ def test_another_run_replaces_the_managed_plugin_and_the_profile(user, folder):
     first = user.files()
     assert "wrote" not in user.setup("opencode", "--profile=minimal")
     user.setup("opencode", "--profile=dev")
-    with (folder / "plugins/cortex.ts").open("a") as plugin:
-        plugin.write("// an older version\n")
     user.setup("opencode", "--profile=minimal")
     assert user.files() == first
 

@@ -1,6 +1,7 @@
 """Setup for Claude Code: the plugin's hooks, skill and MCP server, in the user's own settings."""
 
 import json
+import re
 import shlex
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,8 +9,8 @@ from typing import Any
 
 from cortex_ref.profiles import PROFILES
 from cortex_ref.setup.config import Config
-from cortex_ref.setup.package import PLUGINS, fill_in
-from cortex_ref.setup.plan import SIGNATURE, Plan
+from cortex_ref.setup.package import PLUGINS, fill_in, is_server_command, server_command
+from cortex_ref.setup.plan import Plan
 
 NAME = "Claude Code"
 PLUGIN = PLUGINS / "claude-code"
@@ -17,6 +18,7 @@ SCRIPTS = "cortex-ref/scripts"
 SKILL = "cortex-memory"
 SERVER = ("mcpServers", "cortex")
 TOOL_PREFIX = "mcp__cortex__"
+_FOLDER = re.compile(rf"""^(/\S*|'/([^']|'"'"')*)/{SCRIPTS}/|'$""")  # as shlex.quote writes it
 
 
 def plan(environment: Mapping[str, str], program: str, profile: str) -> Plan:
@@ -26,7 +28,7 @@ def plan(environment: Mapping[str, str], program: str, profile: str) -> Plan:
 
     _copy_scripts(changes, folder / SCRIPTS, program, profile)
     skill = (PLUGIN / "skills" / "memory" / "SKILL.md").read_text(encoding="utf-8")
-    changes.install(folder / "skills" / SKILL / "SKILL.md", f"{skill}\n<!-- {SIGNATURE} -->\n")
+    changes.install(folder / "skills" / SKILL / "SKILL.md", f"{skill}\n")
 
     settings = Config(folder / "settings.json", comments=False)
     _set_hooks(settings, folder / SCRIPTS)
@@ -39,7 +41,7 @@ def plan(environment: Mapping[str, str], program: str, profile: str) -> Plan:
     if "url" in servers.get(SERVER, {}):
         changes.note(f"{servers.path} names a remote cortex server, which is kept")
     else:
-        servers.update(SERVER, {"type": "stdio", "command": program, "args": ["mcp", f"--tools={profile}"]})
+        _set_server(servers, program, profile)
         servers.save(changes)
     return changes
 
@@ -49,11 +51,20 @@ def _copy_scripts(changes: Plan, scripts: Path, program: str, profile: str) -> N
     texts = {file.name: file.read_text(encoding="utf-8") for file in sorted(PLUGIN.glob("scripts/[!.]*"))}
     protocol = fill_in(texts["_protocol.sh"], "mcp__plugin_cortex_cortex__", TOOL_PREFIX)
     texts["_protocol.sh"] = fill_in(protocol, "cortex:memory", SKILL)
-    texts["_helpers.sh"] += f"\n# {SIGNATURE}\nCORTEX_MCP_PROFILE={profile}\nPATH=$scripts/bin:$PATH\n"
-    texts["bin/cortex"] = f'#!/bin/sh\n# {SIGNATURE}\nexec {shlex.quote(program)} "$@"\n'
+    texts["_helpers.sh"] += f"\nCORTEX_MCP_PROFILE={profile}\nPATH=$scripts/bin:$PATH\n"
+    texts["bin/cortex"] = f'#!/bin/sh\nexec {shlex.quote(program)} "$@"\n'
     for name, text in texts.items():
-        mode = 0o777 if text.startswith("#!") else 0o666
-        changes.write(scripts / name, text.encode(errors="surrogateescape"), mode)
+        changes.install(scripts / name, text)
+
+
+def _set_server(servers: Config, program: str, profile: str) -> None:
+    old = servers.get(SERVER, {})
+    words = [old.get("command"), *old["args"]] if isinstance(old.get("args"), list) else None
+    if old.keys() & {"command", "args"} and not is_server_command(words):
+        servers.overwrites(*SERVER)
+    servers.update(
+        SERVER, {"type": "stdio", "command": program, "args": server_command(program, profile)[1:]}
+    )
 
 
 def _set_hooks(settings: Config, scripts: Path) -> None:
@@ -65,6 +76,8 @@ def _set_hooks(settings: Config, scripts: Path) -> None:
     for event in settings.get(("hooks",), {}) | wanted:
         groups, ours = settings.get(("hooks", event), []), wanted.get(event, [])
         if [group for group in groups if _has_ours(group)] != ours:
+            if any(hook not in _our_hooks(ours) for hook in _our_hooks(groups)):
+                settings.overwrites("hooks", event)
             theirs = [rest for group in groups for rest in _without_ours(group)]
             settings.update(("hooks",), {event: theirs + ours})
 
@@ -76,6 +89,15 @@ def _is_ours(handler: Any) -> bool:
 def _has_ours(group: Any) -> bool:
     handlers = group.get("hooks") if isinstance(group, dict) else None
     return isinstance(handlers, list) and any(map(_is_ours, handlers))
+
+
+def _our_hooks(groups: list[Any]) -> list[Any]:
+    """Each of our handlers in its group, less the scripts' folder, which changes when the home moves."""
+    return [
+        group | {"hooks": handler | {"command": _FOLDER.sub("", str(handler["command"]))}}
+        for group in filter(_has_ours, groups)
+        for handler in filter(_is_ours, group["hooks"])
+    ]
 
 
 def _without_ours(group: Any) -> list[Any]:
@@ -92,5 +114,9 @@ def _allow_tools(settings: Config, profile: str) -> None:
     stale = [
         TOOL_PREFIX + tool for tools in PROFILES.values() for tool in tools if tool not in PROFILES[profile]
     ]
-    kept = [rule for rule in settings.get(("permissions", "allow"), []) if rule not in stale]
+    allowed = settings.get(("permissions", "allow"), [])
+    chosen = {rule.removeprefix(TOOL_PREFIX) for rule in wanted + stale if rule in allowed}
+    if chosen and chosen not in map(set, PROFILES.values()):
+        settings.overwrites("permissions", "allow")
+    kept = [rule for rule in allowed if rule not in stale]
     settings.update(("permissions",), {"allow": kept + [rule for rule in wanted if rule not in kept]})

@@ -15,7 +15,8 @@ class Config:
     def __init__(self, path: Path, comments: bool) -> None:
         self.path = path
         self._comments = comments
-        content = read(path) or b""
+        content = self._original = read(path) or b""
+        self._overwritten: list[str] = []
         self._bom = BOM_UTF8 if content.startswith(BOM_UTF8) else b""
         try:
             self._load(content.decode("utf-8-sig"))
@@ -40,7 +41,13 @@ class Config:
             if self.get(keys, {}).get(name) != value:
                 self._load(jsonc.with_value(self._text, (*keys, name), value))
 
+    def overwrites(self, *keys: str) -> None:
+        """Setup is about to replace something of the user's there, so `save` keeps a copy of the file."""
+        self._overwritten.append(f"`{'.'.join(keys)}`")
+
     def save(self, plan: Plan) -> None:
+        if self._overwritten:
+            plan.back_up(self.path, self._original, f"you had changed {', '.join(self._overwritten)}")
         # Such files come to hold keys. An unpaired surrogate can only be written as a JSON escape.
         plan.write(self.path, self._bom + self._text.encode(errors="backslashreplace"), mode=0o600)
 

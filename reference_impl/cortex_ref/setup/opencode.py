@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from cortex_ref.setup.config import Config
-from cortex_ref.setup.package import PLUGINS, fill_in
-from cortex_ref.setup.plan import SIGNATURE, Plan
+from cortex_ref.setup.package import PLUGINS, fill_in, is_server_command, server_command
+from cortex_ref.setup.plan import Plan
 
 NAME = "OpenCode"
 SERVER = ("mcp", "cortex")
@@ -20,7 +20,7 @@ def plan(environment: Mapping[str, str], program: str, profile: str) -> Plan:
     changes = Plan()
 
     source = (PLUGINS / "opencode" / "cortex.ts").read_text(encoding="utf-8")
-    filled = f"// {SIGNATURE}\nconst INSTALLED = {json.dumps({'binary': program, 'profile': profile})}"
+    filled = f"const INSTALLED = {json.dumps({'binary': program, 'profile': profile})}"
     changes.install(folder / "plugins" / "cortex.ts", fill_in(source, UNFILLED, filled))
 
     # The specification names the first file. The host reads only the second.
@@ -29,7 +29,9 @@ def plan(environment: Mapping[str, str], program: str, profile: str) -> Plan:
         if "url" in server:
             changes.note(f"{config.path} names a remote cortex server, which is kept")
             continue
-        command = [program, "mcp", f"--tools={profile}"]
+        if "command" in server and not is_server_command(server["command"]):
+            config.overwrites(*SERVER)
+        command = server_command(program, profile)
         config.update(SERVER, {"type": "local", "command": command, "enabled": server.get("enabled", True)})
         config.save(changes)
         if server.get("enabled") is False:

@@ -12,8 +12,7 @@ from itertools import count
 from pathlib import Path
 
 from cortex_ref.memory.errors import CortexError
-
-SIGNATURE = "Written by `cortex-ref setup`, which replaces this file when it runs again."
+from cortex_ref.setup.checksum import SIGNATURE, is_unedited, with_checksum
 
 
 @contextmanager
@@ -70,22 +69,25 @@ class Plan:
         self.report.append(f"wrote      {path}")
 
     def install(self, path: Path, text: str) -> None:
-        """Writes a file that holds SIGNATURE. One in its place that does not is someone else's."""
-        old = read(path)
-        if old is None or SIGNATURE.encode() in old:
-            self.write(path, text.encode())
+        """Writes one of the plugin's own files, after a copy of whatever the user has put in its place."""
+        content = with_checksum(text.encode(errors="surrogateescape"), path.suffix)
+        mode, old = 0o777 if text.startswith("#!") else 0o666, read(path)
+        if old is None or is_unedited(old, path.suffix):
+            self.write(path, content, mode)
             return
+        self.back_up(path, old, f"your {path.name} was not as setup wrote it")
+        if SIGNATURE in old:
+            self.write(path, content, mode)
+        else:  # A link is replaced, not followed: it can lead into the user's own sources.
+            self._writes.append(_Write(path, content, mode))
+            self.report.append(f"wrote      {path}")
+
+    def back_up(self, path: Path, content: bytes, reason: str) -> None:
+        """Under a new name, with an ending that no host loads."""
         names = (path.with_name(f"{path.name}.bak{number or ''}") for number in count())
         backup = next(name for name in names if not os.path.lexists(name))
-        # A link is replaced, not followed: it can lead into the user's own sources.
-        self._writes += [
-            _Write(backup, old, stat.S_IMODE(path.stat().st_mode)),
-            _Write(path, text.encode(), 0o666),
-        ]
-        self.report += [
-            f"backed up  {backup} (setup did not write the earlier {path.name})",
-            f"wrote      {path}",
-        ]
+        self._writes.append(_Write(backup, content, stat.S_IMODE(path.stat().st_mode)))
+        self.report.append(f"backed up  {backup} ({reason})")
 
     def note(self, text: str) -> None:
         self.report.append(f"note       {text}")
