@@ -26,7 +26,9 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
     timeline.add_argument("--limit", metavar="N", default=str(DEFAULT_LIMIT), help="entries (%(default)s)")
     timeline.set_defaults(run=partial(print_answer, _timeline))
 
-    delete = commands.add_parser("delete", help="delete an observation and its revisions")
+    delete = commands.add_parser(
+        "delete", help="delete an observation and its revisions, and wipe their text"
+    )
     delete.add_argument("id", metavar="ID")
     delete.set_defaults(run=partial(print_answer, _delete))
 
@@ -42,7 +44,7 @@ def _timeline(store: Store, arguments: argparse.Namespace) -> object:
 def _delete(store: Store, arguments: argparse.Namespace) -> object:
     # Whoever has the file may use the ids of either mode.
     ids = Ids(store.database, are_public=bool(re.fullmatch(UUID_PATTERN, arguments.id)))
-    store.observations.delete(ids.row(arguments.id))
+    store.observations.delete(ids.row(arguments.id, or_deleted=True))
     return {"status": "deleted"}
 
 

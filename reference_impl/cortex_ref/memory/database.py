@@ -87,6 +87,27 @@ class Database:
             self.rows(f"{verb} INTO {table} ({', '.join(values)}) VALUES ({marks})", *values.values())
             return int(self.rows("SELECT last_insert_rowid() AS id")[0]["id"])
 
+    def wipe_deleted(self) -> None:
+        """SQLite leaves deleted text in the search index, in free space and in the log. Rewrite them."""
+        try:
+            with self._lock:
+                # Not 'optimize': in SQLite 3.40, 2,000 of those corrupt the index.
+                self.rows("INSERT INTO observations_fts (observations_fts) VALUES ('rebuild')")
+                self.rows("VACUUM")
+                self._empty_log()
+        except Unavailable as error:
+            raise Unavailable(
+                f"it is deleted, but its text is still in the database's files ({error}); delete it again"
+            ) from error
+
+    def _empty_log(self) -> None:
+        # SQLite waits for readers and writers, but not for another checkpoint.
+        deadline = time.monotonic() + BUSY_SECONDS
+        while self.rows("PRAGMA wal_checkpoint(TRUNCATE)")[0]["busy"]:
+            if time.monotonic() > deadline:
+                raise Unavailable("another program is in the middle of using them")
+            time.sleep(0.01)
+
     def close(self) -> None:
         with self._lock:
             self._connection.close()

@@ -77,10 +77,12 @@ class Skills:
         where = "FROM skills WHERE key = ? AND project = ?"
         values = checked_text("key", key), checked_text("project", project)
         with self._database.transaction():
-            if not self._database.rows(f"SELECT 1 {where}", *values):
-                owner = "this project" if project else "every project; name its project"
-                raise NotFound(f"no skill with this key was added for {owner}")
+            exists = bool(self._database.rows(f"SELECT 1 {where}", *values))
             self._database.rows(f"DELETE {where}", *values)
+        self._database.wipe_deleted()  # also if it is gone, since an earlier wipe may have been cut short
+        if not exists:
+            owner = "this project" if project else "every project; name its project"
+            raise NotFound(f"no skill with this key was added for {owner}")
 
     def _visible(self, project: str) -> dict[str, Record]:
         rows = self._database.rows(

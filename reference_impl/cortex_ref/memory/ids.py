@@ -23,15 +23,17 @@ class Ids:
     def shown(self, record: Record, kind: str = "observation") -> Record:
         return {**record, "id": self.of(record["id"], kind)}
 
-    def row(self, given: int | str) -> int:
+    def row(self, given: int | str, *, or_deleted: bool = False) -> int:
         """The row of the observation that a caller names."""
         if not self.are_public:
             return whole_number("the observation id", str(given), least=1, code="invalid_id")
         if not re.fullmatch(UUID_PATTERN, str(given)):
             raise Invalid("in server mode, an observation id is a UUID", "invalid_id")
         found = self._database.rows(
-            "SELECT id FROM public_ids JOIN observations USING (id) WHERE uuid = ? AND kind = 'observation'",
+            """SELECT id FROM public_ids WHERE uuid = ? AND kind = 'observation'
+               AND (? OR EXISTS (SELECT 1 FROM observations WHERE id = public_ids.id))""",
             str(given).lower(),
+            or_deleted,
         )
         if not found:
             raise NotFound(f"no observation has the id {given}")

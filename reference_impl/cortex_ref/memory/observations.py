@@ -96,9 +96,16 @@ class Observations:
         return self._select(f"{condition} {order}", *values, limit, offset)
 
     def delete(self, observation_id: int) -> None:
+        """Deleting it again is NotFound, but first finishes a wipe that was cut short or never made."""
+        ever_saved = "SELECT 1 FROM public_ids WHERE kind = 'observation' AND id = ?"
         with self._database.transaction():
-            self.get(observation_id)
+            if not self._database.rows(ever_saved, observation_id):
+                raise NotFound(f"no observation has the id {observation_id}")
+            exists = bool(self._select("id = ?", observation_id))
             self._database.rows("DELETE FROM observations WHERE id = ?", observation_id)
+        self._database.wipe_deleted()
+        if not exists:
+            raise NotFound("the observation is already deleted")
 
     def _select(self, clause: str, *values: object) -> list[Record]:
         rows = self._database.rows(f"SELECT * FROM observations WHERE {clause}", *values)

@@ -57,7 +57,7 @@ def get_observation(store: Store, request: Request, observation_id: str) -> Resp
 
 
 def delete_observation(store: Store, request: Request, observation_id: str) -> Response:
-    store.observations.delete(store.ids.row(observation_id))
+    store.observations.delete(store.ids.row(observation_id, or_deleted=True))
     return reply(200, {"status": "deleted"})
 
 
