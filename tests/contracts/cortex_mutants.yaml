@@ -12,7 +12,7 @@
   file: user-prompt-submit.sh
   old: "  print_tool_loading\n"
   new: "  print_tool_loading | jq -Rs '{systemMessage: .}'\n"
-- {contract: cortex.text.size, name: long titles five times, file: replies.jq, old: "(.title | one_line(100))", new: "(.title * 5)"}
+- {contract: cortex.text.size, name: long titles five times, file: replies.jq, old: "(.title | redacted | one_line(100))", new: "(.title * 5)"}
 - {contract: cortex.text.snapshot, name: a changed word, file: _protocol.sh, old: Save unasked, new: Save if asked}
 - {contract: cortex.start.auto-start, name: never starts, file: session-start.sh, old: nohup cortex serve, new: nohup true}
 - {contract: cortex.start.auto-start, name: always starts, file: session-start.sh, old: "ensure_server() {", new: "ensure_server() { cortex serve;"}
@@ -89,7 +89,7 @@
   file: session-stop.sh
   old: "{ configure && "
   new: "{ base_url=http://127.0.0.1:${CORTEX_HTTP_PORT:-7438} token='' route=(-s) && "
-- {contract: privacy.private-span, name: only lower case, file: capture.jq, old: "[Pp][Rr][Ii][Vv][Aa][Tt][Ee]", new: private, status: warn}
+- {contract: privacy.private-span, name: only lower case, file: capture.jq, old: "[Pp]", new: p, status: warn}
 - contract: privacy.private-span
   name: cuts first, and keeps an unclosed span
   file: capture.jq

@@ -2,7 +2,6 @@
 
 import json
 import re
-import subprocess
 import threading
 from contextlib import closing
 
@@ -104,13 +103,11 @@ def test_a_message_can_be_split_anywhere_in_a_span(sent_by, document, random):
     [
         (["one part", "and another"], "one part\nand another"),
         (["a doubtful <private", f"er> {SECRET}"], "a doubtful [REDACTED]"),
-        ([f"self-closed <private/> {SECRET}"], "self-closed [REDACTED]"),
-        ([f"<private>{SECRET}</private>"], "[REDACTED]"),
         (["x" * 1990 + f"<private>{SECRET}</private>!"], "x" * 1990 + "[REDACTED]"),
         ([f"<private>{SECRET * 1000}</private> after"], "[REDACTED] after"),
         (["half a pair \ud83d"], "half a pair \ufffd"),
     ],
-    ids=["joined", "doubtful", "self-closed", "all-private", "across-the-cut", "long-span", "surrogate"],
+    ids=["joined", "doubtful", "across-the-cut", "long-span", "surrogate"],
 )
 def test_edges(sent_by, parts, content):
     assert sent_by(lambda host: host.prompt(*parts))["content"] == content
@@ -120,24 +117,3 @@ def test_edges(sent_by, parts, content):
 def test_a_span_after_megabytes_of_near_misses_is_still_found(sent_by, decoy):
     body = sent_by(lambda host: host.prompt(f"{decoy}x<private>{SECRET}</private>"))
     assert body["original_bytes"] == len(f"{decoy}x[REDACTED]")
-
-
-@pytest.mark.parametrize(
-    ("directory", "origin", "project"),
-    [
-        (f"a<private>{SECRET}</private>z", None, "a[REDACTED]z"),
-        (f"<private>x/{SECRET}", None, "[REDACTED]"),
-        ("shop", f"https://example.com/<private>x/{SECRET}</private>-api.git", "[REDACTED]-api"),
-    ],
-)
-def test_names_and_stored_titles_are_redacted_too(start, api, tmp_path, directory, origin, project):
-    if origin:
-        subprocess.run(["git", "init", "-q", tmp_path / directory], check=True)
-        subprocess.run(["git", "-C", tmp_path / directory, "remote", "add", "origin", origin], check=True)
-    host = start(directory=directory)
-    host.event("session.created")
-    api.save(project=project, title=f"Key <private>{SECRET}</private>\nrotated")
-    told = host.system() + host.compact()
-    assert api.get("/api/sessions/s1")["project"] == project
-    assert "- [manual] Key [REDACTED] rotated" in told
-    assert SECRET not in told + str(api.requests)

@@ -41,6 +41,7 @@ class RecordingApi(Api):
 
     def __init__(self, store):
         super().__init__(store)
+        self.store = store
         self.requests = []
         self.override = lambda request: None
         self.released = threading.Event()

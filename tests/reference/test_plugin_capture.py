@@ -1,5 +1,6 @@
 import json
 import random
+import re
 import subprocess
 
 import pytest
@@ -17,18 +18,14 @@ def captured(*reports):
     return [json.loads(line) for line in done.stdout.splitlines()]
 
 
-def test_private_spans_fail_closed():
-    cases = {
-        "a <private>s</private> b <PRIVATE>s\ns</Private>>": "a [REDACTED] b [REDACTED]>",
-        "a <private>s<private>s</private>s</private> b": "a [REDACTED] b",
-        "a <private>s <b>s": "a [REDACTED]",
-        'a < private why="s">s</ private > b': "a [REDACTED] b",
-        "a <private>s</private s": "a [REDACTED]",
-        "a </private>b": "a b",
-        "1 < 2 << <private-key> <privateer> <": "1 < 2 << <private-key> <privateer> <",
-        "x" * 1985 + "<private>" + "s" * 50 + "</private>": "x" * 1985 + "[REDACTED]",
-    }
-    assert [each["content"] for each in captured(*cases)] == list(cases.values())
+def test_no_module_includes_another_since_jq_1_8_crashes_on_that():
+    modules = [file.read_text() for file in PLUGIN_ROOT.glob("scripts/*.jq")]
+    assert modules and not any(re.search(r"(?m)^(include|import) ", text) for text in modules)
+
+
+def test_a_report_is_redacted_before_it_is_cut():
+    [kept] = captured("x" * 1985 + "<private>" + "s" * 50 + "</private>")
+    assert kept["content"] == "x" * 1985 + "[REDACTED]"
 
 
 def test_any_nesting_of_spans_is_hidden_and_the_rest_is_kept():

@@ -24,9 +24,10 @@ MUTANTS = [
         "private-as-sent",
         "memory/fields.py",
         '{limit}")\n    return value',
-        "{limit}\")\n    return re.sub('<private>.*</private>', '[REDACTED]', value)",
-        "over MCP is read back as 'The key is [REDACTED] for now.'",
+        "{limit}\")\n    return value.replace('private>', 'hidden>')",
+        "over HTTP is read back as 'The key is <hidden>",
     ),
+    ("private-redacted", "tools/declare.py", "bool = True", "bool = False", "sk-zebra-1234</hidden>"),
 ]
 
 
@@ -54,7 +55,7 @@ def test_the_reference_passes_and_every_contract_has_a_mutant():
 @pytest.mark.parametrize("as_reference", [False, True])
 def test_each_mutation_is_caught(folder, monkeypatch, as_reference):
     """Starts are costly, so faults that leave each other alone share a program."""
-    chosen = [each for each in MUTANTS if (each[0] in ("snapshot", "private-as-sent")) == as_reference]
+    chosen = [each for each in MUTANTS if each[0].startswith(("snapshot", "private-")) == as_reference]
     target, options = mutant(folder, *(each[1:4] for each in chosen)), {}
     if as_reference:
         monkeypatch.setattr(program, "REFERENCE_COMMAND", [str(target)])

@@ -14,6 +14,7 @@ from hookproof_contracts.cortex_tools.visits import (
     EACH_MODE,
     NOTE,
     PRIVATE_TEXT,
+    REDACTED_TEXT,
     SOURCE,
     Setting,
     Visit,
@@ -109,19 +110,32 @@ def server_token(study: Visits) -> Iterator[Finding]:
 
 @SUITE.contract(
     "cortex.tools.private-as-sent",
-    "The reference server stores a plain HTTP or MCP client's private text as sent.",
+    "The reference server stores a plain HTTP client's private text as sent.",
     source="Cortex's plugin specification: redaction is the plugin's work, and other clients get none.",
     prepare=lambda study: study.start(EACH_MODE if study.is_reference else []),
 )
 def private_as_sent(study: Visits) -> Iterator[Finding]:
+    return _stored_as(study, "HTTP", PRIVATE_TEXT, "store text as sent, and leave redaction to the plugins")
+
+
+@SUITE.contract(
+    "cortex.tools.private-redacted",
+    "The reference's tools store `[REDACTED]` in place of a private span.",
+    source="Cortex's plugin specification: a plugin strips private text, and both plugins install the tools.",
+    prepare=lambda study: study.start(EACH_MODE if study.is_reference else []),
+)
+def private_redacted(study: Visits) -> Iterator[Finding]:
+    return _stored_as(study, "MCP", REDACTED_TEXT, "redact each text argument before the tool runs")
+
+
+def _stored_as(study: Visits, way: str, wanted: str, fix: str) -> Iterator[Finding]:
     if not study.is_reference:
-        raise NotExercised("Only the reference is held to this: upstream's server redacts too.")
+        raise NotExercised("Only the reference is held to this: upstream's server has rules of its own.")
 
     def judge(visit: Visit) -> Iterator[Finding]:
-        for way, stored in visit.private.items():
-            if stored["content"] != PRIVATE_TEXT:
-                got = repr(stored["content"]) if stored["content"] else _shown(stored)
-                message = f"In {visit.setting}, {PRIVATE_TEXT!r} sent over {way} is read back as {got}."
-                yield Finding(message, fix="store text as sent, and leave redaction to the plugins")
+        if (stored := visit.private[way])["content"] != wanted:
+            got = repr(stored["content"]) if stored["content"] else _shown(stored)
+            message = f"In {visit.setting}, {PRIVATE_TEXT!r} sent over {way} is read back as {got}."
+            yield Finding(message, fix=fix)
 
     return study.judged(EACH_MODE, judge, needs=lambda visit: visit.private)

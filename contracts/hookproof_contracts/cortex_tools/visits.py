@@ -18,6 +18,7 @@ from hookproof_contracts.cortex_tools.program import Broken, Program, running
 SOURCE = "Cortex's plugin specification, and the schemas of its tools."
 NOTE = {"project": "hookproof", "title": "The zebra cache", "content": 'It\'s "rebuilt" at 100% é 🙂'}
 PRIVATE_TEXT = "The key is <private>sk-zebra-1234</private> for now."
+REDACTED_TEXT = "The key is [REDACTED] for now."
 
 
 class Setting(NamedTuple):

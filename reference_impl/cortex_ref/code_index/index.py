@@ -13,13 +13,14 @@ from cortex_ref.code_index.scan import MOST_BYTES, NOT_PYTHON, scan
 from cortex_ref.memory import Store
 from cortex_ref.memory.errors import Invalid, NotFound
 from cortex_ref.memory.fields import Record
+from cortex_ref.privacy import redact
 
 MOST_NAMED = 50
 
 
 @dataclass(frozen=True)
 class CodeIndex:
-    root: str
+    root: str  # if it held a private span, no file can be found again, and each counts as changed
     files: dict[str, list[int]]  # each file's size and time of change, as they were
     skipped: dict[str, str]  # why each other path is not here
     symbols: list[Record]
@@ -52,7 +53,7 @@ class CodeIndex:
             symbols += [symbol._asdict() | place for symbol in source.symbols]
         imports = {file: linker.imports(file) for file in sorted(sources)}
         uses = {user: used for file in sorted(sources) for user, used in linker.uses(file).items()}
-        return cls(str(root), files, skipped, symbols, imports, uses)
+        return cls(redact(str(root)), files, skipped, symbols, imports, uses)
 
     @classmethod
     def load(cls, store: Store, project: str) -> Self:

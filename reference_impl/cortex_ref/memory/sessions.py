@@ -6,6 +6,7 @@ from contextlib import suppress
 from cortex_ref.memory.database import Database
 from cortex_ref.memory.errors import Conflict, NotFound
 from cortex_ref.memory.fields import Fields, Record, optional_stamp, optional_text, required_text
+from cortex_ref.privacy import redact
 
 DEFAULT_PROJECT = "default"
 
@@ -80,7 +81,7 @@ class Sessions:
 
 def _working_directory() -> str:
     try:
-        return os.getcwdb().decode(errors="replace")
+        return redact(os.getcwdb().decode(errors="replace"))
     except OSError:  # It was deleted.
         return "unknown"
 

@@ -8,11 +8,12 @@ from jsonschema import Draft202012Validator, ValidationError
 from cortex_ref.memory.errors import Invalid
 from cortex_ref.memory.fields import Fields, Record
 from cortex_ref.memory.ids import Ids
+from cortex_ref.privacy import redact
 from cortex_ref.tools.declare import Argument, object_schema
 
 
 def prepared(declared: dict[str, Argument], sent: Fields, ids: Ids) -> Record:
-    """Checked, with defaults filled in and each id turned into its row. A null counts as left out."""
+    """Checked and redacted, with defaults filled in and each id turned into its row. A null is left out."""
     try:
         json.dumps(sent, ensure_ascii=False, allow_nan=False).encode()
     except ValueError:
@@ -36,6 +37,8 @@ def _completed(declared: dict[str, Argument], given: Fields, ids: Ids) -> Record
     values = {}
     for name, argument in declared.items():
         value = given.get(name)
+        if argument.is_redacted and not argument.fields:
+            value = _redacted(value)
         if "default" in argument.schema and value in (None, ""):
             value = argument.schema["default"]
         if value is None:
@@ -49,6 +52,14 @@ def _completed(declared: dict[str, Argument], given: Fields, ids: Ids) -> Record
             value = int(min(value, argument.lowered_to or value))
         values[name] = value
     return values
+
+
+def _redacted(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {redact(key): _redacted(member) for key, member in value.items()}
+    if isinstance(value, list):
+        return [_redacted(item) for item in value]
+    return redact(value) if isinstance(value, str) else value
 
 
 def _explained(error: ValidationError) -> str:

@@ -1,5 +1,6 @@
 """The tools that index Python source and answer questions about it."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from cortex_ref.code_index import impact, structure
@@ -23,7 +24,7 @@ def _index(setting: Setting, given: Record) -> CodeIndex:
 
 @tool(
     "replaces",
-    path=text("The project's folder.", default="."),
+    path=replace(text("The project's folder.", default="."), is_redacted=False),
     project=ONE_PROJECT,
     max_files=count("Files to index.", 500, 2000),
 )

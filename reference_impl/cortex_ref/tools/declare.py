@@ -31,6 +31,7 @@ class Argument:
     fields: "dict[str, Argument] | None" = None  # of an object
     names: Literal["id", "reference"] | None = None  # an observation, in the form that the mode uses
     lowered_to: int | None = None
+    is_redacted: bool = True  # if not, the tool itself must redact what it stores of it
 
     def schema_for(self, public_ids: bool) -> Schema:
         id_schema = (

@@ -70,7 +70,7 @@ def _write(store: Store, fields: Fields, *, session_must_exist: bool = False) ->
 
 @tool("replaces", **_OBSERVATION, tags=text("Comma-separated labels."))
 def save(setting: Setting, given: Record) -> Receipt:
-    """Save a decision, fix, discovery, pattern or preference for later sessions. Text is stored as sent."""
+    """Save a decision, fix, discovery, pattern or preference for later sessions, less any private span."""
     tags = [tag.strip() for tag in given.get("tags", "").split(",") if tag.strip()]
     return Receipt(setting.store, *_write(setting.store, given | {"tags": tags}))
 

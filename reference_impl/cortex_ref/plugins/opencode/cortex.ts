@@ -40,7 +40,8 @@ const REDACTED = "[REDACTED]"
 // Message parts are joined by line breaks, so one can fall anywhere in a tag.
 const PRIVATE_NAME = [..."private"].join("\\n*")
 const PRIVATE_TAG = new RegExp(`<\\s*(?:(/)\\s*${PRIVATE_NAME}\\s*>|${PRIVATE_NAME}(?![\\w:.-]))`, "gi")
-const QUOTED_ATTRIBUTE = /[^<>"']*(?:"[^"]*"|'[^']*')/y
+// An apostrophe after a letter opens no quote. A quote that is never closed runs to the end.
+const QUOTED_ATTRIBUTE = /[^<>"']*(?:"[^"]*"?|'(?<=[A-Za-z]')|'[^']*'?)/y
 
 /** A closing tag inside an attribute's quotes closes nothing. */
 function endOfAttributes(text: string, start: number): number {
@@ -425,7 +426,7 @@ function isSubagent({ info }: Session): boolean {
 }
 
 function sessionPath(session: Session): string {
-  return `/api/sessions/${encodeURIComponent(session.id)}`
+  return `/api/sessions/${encodeURIComponent(redact(session.id))}`
 }
 
 class Memory {
@@ -512,7 +513,7 @@ class Memory {
     return this.enqueue(session, async () => {
       const registration = await this.register(session)
       if (registration !== "success") return this.report(kind, registration)
-      const sent = { session_id: session.id, project: await this.project, ...fields }
+      const sent = { session_id: redact(session.id), project: await this.project, ...fields }
       const reply = await this.server.request(path, sent)
       return this.report(kind, judge(reply, (body) => accepts(body, sent)))
     })
@@ -522,7 +523,7 @@ class Memory {
   private async register(session: Session): Promise<Outcome> {
     if (session.confirmed) return "success"
     const directory = redact(session.info?.directory ?? this.host.directory)
-    const sent = { id: session.id, project: await this.project, directory }
+    const sent = { id: redact(session.id), project: await this.project, directory }
     let reply = await this.server.request("/api/sessions", sent)
     if (reply.status === 409) reply = await this.server.request(sessionPath(session))
     const outcome = judge(reply, (body) => echoes(body, sent, Object.keys(sent)) && typeof body.started_at === "string")
@@ -619,7 +620,7 @@ export const Cortex: Plugin = async (host) => {
         mode: server.mode ?? "local",
         profile,
         project: await memory.project,
-        sessionID: session && memory.primary(session).id,
+        sessionID: session && redact(memory.primary(session).id),
         subagent: session !== undefined && isSubagent(session),
       })
       // Some local models refuse a second system message.

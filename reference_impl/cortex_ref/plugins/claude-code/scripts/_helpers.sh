@@ -31,7 +31,7 @@ finish() {
 read_event() {
   local assignments name
   session_id='' session_path='' prompt_id='' cwd='' extra=''
-  assignments=$(run_jq "include \"event\"; include \"capture\"; assignments(${1:-\"\"})") || finish validation
+  assignments=$(run_jq "include \"event\"; include \"capture\"; assignments(redacted; ${1:-\"\"})") || finish validation
   eval "$assignments" # jq quoted every value with @sh.
   [ -n "$session_id" ] || finish validation
 
@@ -48,8 +48,18 @@ usable_name() {
   [[ $1 == *[![:space:]]* ]] && [ "${#1}" -le "$MAX_NAME_BYTES" ]
 }
 
+# Sets `redacted`. jq is started only for a text that could hold a tag, and if it fails nothing is shown.
+redact() {
+  redacted=$1
+  [[ $1 == *'<'* ]] || return 0
+  redacted=$(printf '%s' "$1" | run_jq --raw-input --slurp 'include "capture"; redacted + "."') || redacted='[REDACTED].'
+  redacted=${redacted%.} # The dot kept any line breaks at the end.
+}
+
+# A span can cover several folders, so the path is redacted before its last segment is taken.
 last_segment() {
-  local path=$1
+  redact "$1"
+  local path=$redacted
   while [[ $path == */ ]]; do path=${path%/}; done
   project=${path##*/}
 }
@@ -68,11 +78,12 @@ detect_project() {
   usable_name "$project" || project=unknown
 }
 
-# Sets `project` and `directory`. The first answer is kept, because cwd follows the agent's `cd`.
+# Sets `project` and `directory`, both redacted. The first answer is kept, because cwd follows the agent's `cd`.
 locate_session() {
   { IFS= read -r -d '' project && IFS= read -r -d '' directory; } 2>/dev/null <"$state.place" && return
-  directory=${cwd:-$PWD}
-  detect_project "$directory"
+  detect_project "${cwd:-$PWD}"
+  redact "${cwd:-$PWD}"
+  directory=$redacted
   printf '%s\0' "$project" "$directory" 2>/dev/null >"$state.place"
 }
 

@@ -81,7 +81,8 @@ judge() {
   local filter=$1
   shift
   printf '%s\n' "$@" | run_jq --slurp --arg id "$session_id" --arg project "$project" \
-    --arg directory "$directory" "include \"replies\"; {\$id, \$project, \$directory} as \$session | $filter"
+    --arg directory "$directory" \
+    "include \"capture\"; include \"replies\"; {\$id, \$project, \$directory} as \$session | $filter"
 }
 
 newest_observations() {

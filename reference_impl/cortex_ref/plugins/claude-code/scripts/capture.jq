@@ -1,9 +1,10 @@
-# What is kept of a subagent's report.
+# What is kept of a subagent's report, and of any other text. cortex.ts and privacy.py redact by the same rules.
+# jq 1.8 crashes on a module that includes another, so the other modules take `redacted` as an argument.
 
 def max_bytes: 2000;
 
 # jq compiles a pattern at each use, and the "i" flag or \w makes that up to 20 times slower.
-def name: "[Pp][Rr][Ii][Vv][Aa][Tt][Ee]";
+def name: "[Pp]\\n*[Rr]\\n*[Ii]\\n*[Vv]\\n*[Aa]\\n*[Tt]\\n*[Ee]";
 
 # Classifies the text that follows one "<".
 def tag:
@@ -11,20 +12,28 @@ def tag:
   elif test("\\A\\s*/\\s*\(name)\\s*>") then "close"
   else null end;
 
+# Takes a tag's attributes, up to the next "<". Gives the quote that is still open there, or null.
+def open_quote:
+  (match("\\A(?:[^>\"']++|(?<=[A-Za-z])'|\"[^\"]*+\"|'[^']*+')*+([\"'])") | .captures[0].string) // null;
+
+# Moves past one "<" and the text after it. A closing tag inside an attribute's quotes closes nothing.
+def step($piece):
+  ($piece | tag) as $tag
+  | if .quote then {depth: (.depth + if $tag == "open" then 1 else 0 end), quote: (.quote + $piece | open_quote)}
+    elif $tag == "open" then
+      {depth: (.depth + 1), quote: ($piece | open_quote), shown: (if .depth == 0 then "[REDACTED]" else null end)}
+    elif $tag == "close" and .depth > 1 then {depth: (.depth - 1)}
+    elif $tag == "close" then {depth: 0, shown: ($piece | sub("\\A[^>]*>"; ""))}
+    else {depth, shown: (if .depth == 0 then "<" + $piece else null end)} end;
+
 # The text in pieces, with each outermost private span replaced. An unclosed one runs to the end.
 # Splitting on "<" visits the text once, however many tags it holds.
 def redacted_pieces:
   if test(name) | not then [.] else
-    split("<")
-    | [.[0], foreach .[1:][] as $piece ({depth: 0};
-        ($piece | tag) as $tag
-        | if $tag == "open" then {depth: (.depth + 1), shown: (if .depth == 0 then "[REDACTED]" else "" end)}
-          elif $tag == "close" and .depth > 1 then {depth: (.depth - 1), shown: ""}
-          elif $tag == "close" then {depth: 0, shown: ($piece | sub("\\A[^>]*>"; ""))}
-          else {depth, shown: (if .depth == 0 then "<" + $piece else "" end)} end;
-        .shown)]
-    | map(select(. != ""))
+    split("<") | [.[0], foreach .[1:][] as $piece ({depth: 0}; step($piece); .shown // "")] | map(select(. != ""))
   end;
+
+def redacted: redacted_pieces | add // "";
 
 def truncate:
   .[:max_bytes]

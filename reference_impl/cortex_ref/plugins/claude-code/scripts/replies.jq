@@ -12,9 +12,9 @@ def list: if . == null then [] else require(type == "array") end;
 def one_line($limit): .[:$limit] | explode | map(if . < 32 or . == 8232 or . == 8233 then 32 else . end) | implode;
 
 # At most 20 short lines, so that the hook's output stays under the host's cap.
-def titles:
+def titles(redacted):
   list[:20]
-  | map(require(.title | type == "string") | "- [\((.type | strings) // "note" | one_line(20))] \(.title | one_line(100))")
+  | map(require(.title | type == "string") | "- [\((.type | strings) // "note" | redacted | one_line(20))] \(.title | redacted | one_line(100))")
   | join("\n");
 
 def seconds_since:
@@ -24,7 +24,7 @@ def seconds_since:
 
 def confirm_session($wanted): replies(1) | .[0] | session($wanted) | empty;
 
-def memories($wanted): replies(2) | (.[0] | session($wanted)) as $_ | .[1] | titles;
+def memories($wanted; redacted): replies(2) | (.[0] | session($wanted)) as $_ | .[1] | titles(redacted);
 
 # Takes the session, the newest observation and the time of the last nudge.
 # Gives the present time if a nudge is due, else nothing.

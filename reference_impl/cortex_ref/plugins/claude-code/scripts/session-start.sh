@@ -42,6 +42,6 @@ server_log=$state_dir/server.log
 { configure && ensure_server && ensure_session; } || finish "$outcome"
 reopen_if_ended
 newest_observations 20 || finish "$outcome"
-titles=$(judge "memories(\$session)" "$session" "$reply") || finish invalid_response
+titles=$(judge "memories(\$session; redacted)" "$session" "$reply") || finish invalid_response
 [ -z "$titles" ] || print_memories "$titles"
 finish success
