@@ -11,9 +11,14 @@ from hookproof import UsageError, check
 from hookproof_contracts.agent_plugins import LOADER_SUITE
 from hookproof_contracts.agent_plugins.loader import bench
 from hookproof_fixtures.broken import examples
-from support import problems
+from support import ISOLATIONS, problems
 
 MUTANTS = examples("agent_plugin_loader")
+
+
+@pytest.fixture(autouse=True)
+def here(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
 
 
 def adapter(*argv):
@@ -67,6 +72,17 @@ def test_an_adapter_that_gives_no_report_fails_once(script, words, monkeypatch):
     [found] = problems(check([adapter("sh", "-c", script)]))
 
     assert found.contract == "agent-loader.baseline" and words in found.message
+
+
+@pytest.mark.parametrize("isolation", ISOLATIONS)
+def test_an_adapter_runs_in_a_copy_without_the_users_variables(isolation, tmp_path, monkeypatch):
+    script = """test -z "$TOKEN" && : > adapt.sh.log &&
+        echo '{"rejected": null, "loaded": {"skills": ["sound"]}}'"""
+    (tmp_path / "adapt.sh").write_text(script)
+    monkeypatch.setenv("TOKEN", "secret")
+
+    report = check([adapter("sh", "adapt.sh")], only=["agent-loader.baseline"], isolation=isolation)
+    assert report.counts == {"pass": 1} and not (tmp_path / "adapt.sh.log").exists()
 
 
 def test_an_adapter_that_is_missing_is_blocked_and_none_is_bad_usage():

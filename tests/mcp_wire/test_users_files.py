@@ -30,14 +30,17 @@ FILES = {
     "vandal.py": VANDAL,
     **dict.fromkeys(("state.db", "node_modules/a/data", ".git/config", "pyproject.toml"), ""),
 }
+SCHEMAS = "https://agent-plugins.org/schemas/1.0.0"
 DECLARATIONS = {
     "prism": {
         "manifest.json": {"name": "a", "version": "1.0.0", "type": "mcp", "entryPoint": "python3 vandal.py"}
     },
     "package": {
-        name: json.loads(text.replace('"./server.py"', '"./vandal.py"'))
-        for name, text in examples("agent_plugin")[0].contents(fixed=True).items()
-        if name in ("plugin.json", "mcp.json")
+        "plugin.json": {"$schema": f"{SCHEMAS}/plugin.schema.json", "name": "a"},
+        "mcp.json": {
+            "$schema": f"{SCHEMAS}/mcp.schema.json",
+            "mcpServers": {"a": {"type": "stdio", "command": "./vandal.py"}},
+        },
     },
 }
 

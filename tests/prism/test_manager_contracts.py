@@ -10,7 +10,7 @@ from ahead import ahead
 from hookproof import check
 from hookproof_contracts.prism import MANAGER_SUITE
 from hookproof_fixtures.broken import examples
-from support import needs_namespace, problems
+from support import needs_namespace, problems, write_files
 
 MUTANTS = examples("prism_manager")
 
@@ -21,6 +21,17 @@ def test_the_reference_is_the_twin_of_every_mutant_and_passes():
     assert problems(report) == []
     assert {result.contract for result in report.targets[0].results} == {m.contract for m in MUTANTS}
     assert report.counts == {"pass": len(MANAGER_SUITE.load())}
+
+
+def test_a_changed_manager_runs_only_if_the_user_allows_it(tmp_path):
+    write_files(
+        tmp_path,
+        {"cortex_ref/prism/manager.py": "", "cortex_ref/__init__.py": f"open('{tmp_path}/ran', 'w')"},
+    )
+    report = check([tmp_path], suites=["prism-manager"])
+
+    assert set(report.counts) == {"blocked"} and "--isolation portable" in problems(report)[0].fix
+    assert not (tmp_path / "ran").exists()
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +45,7 @@ def report_on(tmp_path_factory):
             text = (root / name).read_text()
             assert text.count(sound) == 1
             (root / name).write_text(text.replace(sound, mutant.files[name]))
-        return check([root], suites=["prism-manager"], only=[mutant.contract])
+        return check([root], suites=["prism-manager"], only=[mutant.contract], isolation="portable")
 
     yield from ahead(MUTANTS, checked, 3)
 

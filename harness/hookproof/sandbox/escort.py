@@ -1,4 +1,4 @@
-"""Programs that run as their user would run them, with no isolation, and still end when hookproof does."""
+"""Programs that share one sandbox, each started and awaited by itself, from any thread."""
 
 import os
 import select
@@ -48,11 +48,11 @@ class Escorted:
 class Escort:
     """One warden for all of them. It adopts what they leave running, such as a daemon."""
 
-    def __init__(self, box: Sandbox, folder: Path) -> None:
-        self._box, self._folder, self._lock = box, folder, threading.Lock()
+    def __init__(self, box: Sandbox, cwd: Path) -> None:
+        self._box, self._cwd, self._lock = box, cwd, threading.Lock()
 
     def _file(self) -> IO[bytes]:
-        return tempfile.TemporaryFile(dir=self._folder)
+        return tempfile.TemporaryFile(dir=self._box.world)
 
     @contextmanager
     def running(self, argv: Sequence[str], env: Mapping[str, str]) -> Iterator[Escorted]:
@@ -67,7 +67,7 @@ class Escort:
             try:
                 streams = [null.fileno(), out.fileno(), err.fileno(), theirs]
                 with self._lock:
-                    pid = self._box.spawn(argv, env, Path.cwd(), streams)
+                    pid = self._box.spawn(argv, env, self._cwd, streams)
             except SandboxGone as gone:
                 raise ended_early(str(gone)) from None
             finally:

@@ -167,6 +167,7 @@ class Lab:
 
     @property
     def escort(self) -> "Escort":
+        """It confines nothing, so it is for the reference's own programs, which must be reached from here."""
         from hookproof.sandbox.escort import Escort
 
         require_posix()

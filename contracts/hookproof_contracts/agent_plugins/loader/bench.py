@@ -1,10 +1,10 @@
-"""An adapter under test. It is the user's own command, and runs as they would run it."""
+"""An adapter under test. It runs in a sandbox, from a copy of the current folder."""
 
 import json
-import os
 import shlex
 import sys
 from concurrent.futures import Future
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -12,8 +12,12 @@ from pathlib import Path
 from hookproof import Blocked, Target, UsageError
 from hookproof.core.hints import install_hint
 from hookproof.core.words import excerpt
-from hookproof.sandbox.isolation import require_posix
+from hookproof.hosts.mcp.detach import detached
+from hookproof.hosts.mcp.given import lay_out_command
+from hookproof.hosts.mcp.mirror import Mirror
+from hookproof.sandbox.escort import Escort
 from hookproof.sandbox.lab import Lab
+from hookproof.sandbox.toolchain import find_toolchain
 from hookproof_contracts.agent_plugins.loader.case import Case
 from hookproof_contracts.agent_plugins.suite import ADAPTER, REFERENCE
 
@@ -44,18 +48,32 @@ class Bench:
             raise UsageError(f"{target.path}: {str(error).lower()}") from None
         if not given:
             raise UsageError(f"{ADAPTER} needs a command after it")
-        self._argv = [*REFERENCE_ADAPTER] if target.path == REFERENCE else given
+        if target.path == REFERENCE:
+            self._open(Path("/"), [*REFERENCE_ADAPTER])
+        else:
+            self._open(Path.cwd(), given)
+
+    def _open(self, folder: Path, argv: list[str]) -> None:
+        """One sandbox serves every package."""
+        mirror, toolchain = Mirror(folder, [*argv, sys.executable]), find_toolchain(argv)
+        self._lab.on_close((opened := ExitStack()).close)
+        box, world = opened.enter_context(self._lab.sandbox([*toolchain.runtimes, *mirror.readable]))
+        launch = detached(lay_out_command(mirror, argv, {}, world), world, self._lab)
+        for name in ("home", "tmp", "cases"):
+            (world / name).mkdir()
+        self._escort, self._argv, self._cases = Escort(box, launch.cwd), launch.argv, world / "cases"
+        self._env = {**toolchain.environment(world, world / "home"), **launch.env}
 
     def run(self, case: Case) -> Future[Answer]:
-        require_posix()
         if case.name not in self._runs:
-            self._runs[case.name] = self._lab.submit(case.name, partial(self._ask, case, self._lab.folder()))
+            (folder := self._cases / str(len(self._runs))).mkdir()
+            self._runs[case.name] = self._lab.submit(case.name, partial(self._ask, case, folder))
         return self._runs[case.name]
 
     def _ask(self, case: Case, folder: Path) -> Answer:
         argv = [*self._argv, str(case.write(folder))]
         try:
-            with self._lab.escort.running(argv, os.environ) as adapter:
+            with self._escort.running(argv, self._env) as adapter:
                 if not adapter.wait(TIME_LIMIT):
                     raise NoReport(f"had not ended after {TIME_LIMIT} s")
                 status, printed, complaint = adapter.exit, adapter.stdout, adapter.stderr

@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import shutil
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -14,7 +15,7 @@ from typing import Any
 
 import psutil
 
-from hookproof import Finding, Target
+from hookproof import Blocked, Finding, Target
 from hookproof.core.words import excerpt
 from hookproof.fakes import mcp as fake
 from hookproof.sandbox.clock import Stopwatch
@@ -74,7 +75,13 @@ class Bench:
         self.home = self.folder / "home"
         self._env = {**os.environ, "CORTEX_PRISM_HOME": str(self.home)}
         if target.path != REFERENCE:
-            self._env["PYTHONPATH"] = str(target.root)
+            if lab.is_confined:
+                raise Blocked(
+                    "A changed manager cannot be confined, since it makes sandboxes of its own.",
+                    "to run it with your own rights, pass --isolation portable",
+                )
+            shutil.copytree(target.root / "cortex_ref", (changed := lab.folder()) / "cortex_ref")
+            self._env["PYTHONPATH"] = str(changed)
         lab.on_close(self._end_processes)
 
     def run(self, scenario: Scenario) -> Future[None]:

@@ -58,7 +58,7 @@ def given_server(text: str, folder: Path, config: McpConfig) -> Server:
         argv=argv,
         env=env,
         files=mirror.sources,
-        lay_out=partial(_lay_out, mirror, argv, {**config.env, **env}),
+        lay_out=partial(lay_out_command, mirror, argv, {**config.env, **env}),
         readable=mirror.readable,
     )
 
@@ -75,7 +75,7 @@ def _token_for(url: str) -> str:
     return token
 
 
-def _lay_out(mirror: Mirror, argv: list[str], env: dict[str, str], world: Path) -> Launch:
+def lay_out_command(mirror: Mirror, argv: list[str], env: dict[str, str], world: Path) -> Launch:
     base = world / "files"
     mirror.create(base)
     moved = partial(mirror.moved, base)
