@@ -33,7 +33,7 @@ PR_SET_PDEATHSIG = 1
 JUNIT_START = re.compile(rb"<\?xml[^>]*>\s*<testsuite")
 NPM_OPTIONS = ("--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error")
 HOLDS_OPENCODE = """import sys
-from hookproof.core.nested import plugins_below
+from hookproof.engine.nested_plugins import plugins_below
 from hookproof.hosts.opencode.discover import discover
 paths = [*sys.argv[1:], *(nested for path in sys.argv[1:] for nested, _ in plugins_below(path))]
 sys.exit(not any(any(discover(path)) for path in paths))"""

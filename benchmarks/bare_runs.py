@@ -13,13 +13,13 @@ from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
-from hookproof.core.errors import Disturbed
+from hookproof.engine.lab import Lab
 from hookproof.fakes.http import Reply
 from hookproof.fakes.network import Network
-from hookproof.sandbox.lab import Lab
+from hookproof.model.errors import Disturbed
 from hookproof.sandbox.supervise import Command, run_together
 
-HOSTS = ("hookproof.hosts.claude_code.dispatch", "hookproof.hosts.opencode.setting")
+HOSTS = ("hookproof.hosts.claude_code.dispatch", "hookproof.hosts.opencode.ready_sandbox")
 TRACERS = ("BASH_ENV", "PYTHONPATH", "NODE_OPTIONS")
 
 

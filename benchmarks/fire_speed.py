@@ -16,11 +16,11 @@ from pathlib import Path
 
 from check_speed import HOOKPROOF, PLUGIN
 
+from hookproof.engine.lab import Lab
 from hookproof.fakes.http import FakeService, Reply, Request
 from hookproof.fakes.messages_api import Question
 from hookproof.sandbox.box import Sandbox
 from hookproof.sandbox.bubblewrap import namespace_obstacle
-from hookproof.sandbox.lab import Lab
 from hookproof.sandbox.levels import NAMESPACE
 from hookproof.sandbox.supervise import Command, run_together
 from hookproof.sandbox.toolchain import find_toolchain
@@ -72,7 +72,7 @@ def main(claude: str, rounds: str = "11") -> int:
         return 127
     with (
         Lab(NAMESPACE) as lab,
-        lab.sandbox([Path(claude), PLUGIN, *find_toolchain(["jq"]).runtimes]) as (box, home),
+        lab.sandboxes.open([Path(claude), PLUGIN, *find_toolchain(["jq"]).runtimes]) as (box, home),
         closing(FakeService(scripted_model)) as model,
     ):
         (home / "project").mkdir()

@@ -13,10 +13,10 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+from hookproof.engine.lab import Lab
 from hookproof.fakes.http import FakeService, Reply, Request
 from hookproof.sandbox.box import Sandbox
 from hookproof.sandbox.bubblewrap import namespace_obstacle
-from hookproof.sandbox.lab import Lab
 from hookproof.sandbox.levels import NAMESPACE
 from hookproof.sandbox.supervise import Command, run_together
 from hookproof.sandbox.toolchain import find_toolchain
@@ -82,7 +82,7 @@ def main(opencode: str, rounds: str = "7") -> int:
         return 127
     with (
         Lab(NAMESPACE) as lab,
-        lab.sandbox([Path(opencode), *find_toolchain().runtimes]) as (box, home),
+        lab.sandboxes.open([Path(opencode), *find_toolchain().runtimes]) as (box, home),
         closing(FakeService(scripted_model)) as model,
     ):
         configure(home, model.listen(box.bind()))

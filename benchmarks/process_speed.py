@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from cortex_ref.sdk.home import Home
+from cortex_ref.sdk.home import SdkHome
 from cortex_ref.sdk.host import Host
 from cortex_ref.sdk.scaffold import new_process_plugin
 
@@ -55,7 +55,7 @@ def memory_is_flat(host: Host, tool: Path) -> bool:
 
 def main() -> int:
     with tempfile.TemporaryDirectory() as scratch, Host(scratch) as host:
-        home = Home.at(scratch, {})
+        home = SdkHome.at(scratch, {})
         home.install(new_process_plugin("hello", Path(scratch)))
         tool = home.folder("hello") / "bin/hello-tool"
         return 0 if call_is_quick(host, tool) & memory_is_flat(host, tool) else 1

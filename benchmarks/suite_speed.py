@@ -27,7 +27,7 @@ from bare_runs import Replay, bare_seconds, recording
 import cortex_ref
 from hookproof import check
 from hookproof.sandbox.bubblewrap import namespace_obstacle
-from hookproof_contracts.agent_plugins.loader.bench import REFERENCE_ADAPTER, Bench
+from hookproof_contracts.agent_plugins.loader.evidence import REFERENCE_ADAPTER, LoaderEvidence
 
 MOST_TIMES_SLOWER = 1.25
 JOBS = os.cpu_count() or 1
@@ -62,7 +62,7 @@ def with_cpu(timed, *arguments) -> tuple[float, float]:
 def measure(scratch: Path, rounds: int) -> int:
     with (
         recording(scratch / "worlds") as scenarios,
-        patch.object(Bench, "_ask", autospec=True, side_effect=Bench._ask) as asked,
+        patch.object(LoaderEvidence, "_ask", autospec=True, side_effect=LoaderEvidence._ask) as asked,
         patch("tempfile.tempdir", str(scratch)),
     ):
         check(TARGETS, jobs=JOBS)

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import hookproof as package
-from hookproof.core.suite import installed_suites
+from hookproof.engine.registry import installed_suites
 from hookproof_fixtures.broken import examples_of
 from support import hookproof, plugin_with, write_files
 

@@ -13,7 +13,7 @@ import jsonschema
 import pytest
 
 import hookproof_fixtures
-from hookproof.core.config import read_config
+from hookproof.engine.config import read_config
 from hookproof.scenarios.cassette import read_cassette
 from reference.support import CORTEX_REF
 from support import hookproof, write_files

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from chores.release.verdict import Part, Status, part_of_tests
-from hookproof.core.errors import Exit
+from hookproof.model.errors import Exit
 
 _NO_INDEX = re.compile(r"NewConnectionError|ConnectTimeoutError|ProxyError|from versions: none")
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 from xml.etree import ElementTree
 
-from hookproof.core.errors import Exit
+from hookproof.model.errors import Exit
 
 Status = Literal["pass", "fail", "blocked"]
 EXITS = {"pass": Exit.PASS, "fail": Exit.FAIL, "blocked": Exit.BLOCKED}

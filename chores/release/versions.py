@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from hookproof import Blocked
-from hookproof.hosts.real.programs import PROGRAMS, Program, version_of
+from hookproof.hosts.pinned import PROGRAMS
+from hookproof.hosts.real.programs import HostProgram, version_of
 
 
 def _said(*argv: str | Path) -> str | None:
@@ -42,7 +43,7 @@ def hosts() -> dict[str, dict[str, str | None]]:
     return {name: {"pinned": host.version, "found": _found(host)} for name, host in PROGRAMS.items()}
 
 
-def _found(host: Program) -> str | None:
+def _found(host: HostProgram) -> str | None:
     try:
         return version_of(host.find())
     except (Blocked, OSError):

@@ -10,7 +10,7 @@ from chores.stability.compare import differences, surprises
 from chores.stability.gate import TIMED, label_of
 from chores.stability.parts import PARTS, Gate, Run
 from hookproof import Blocked
-from hookproof.core.errors import Exit
+from hookproof.model.errors import Exit
 
 
 def _say(text: str) -> None:

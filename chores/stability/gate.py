@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from hookproof import check
-from hookproof.core.results import Report
+from hookproof.model.results import Report
 from hookproof_fixtures.broken import Example, examples
 
 TIMED = (

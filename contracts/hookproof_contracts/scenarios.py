@@ -2,31 +2,43 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from hookproof import Suite, Target
-from hookproof.core.lazy import late
-from hookproof.core.nested import not_passed_over
-from hookproof.core.suite import Contract
+from hookproof.engine.lab import Lab
+from hookproof.engine.nested_plugins import not_passed_over
+from hookproof.model.suite import Contract
 from hookproof.scenarios.search import scenario_files
 
-_MODULE = "hookproof.scenarios.suite"
+if TYPE_CHECKING:
+    from hookproof.scenarios.suite import ScenarioEvidence
 
 
-class _Scenarios(Suite[Any]):
+class _Scenarios(Suite["ScenarioEvidence"]):
     def host_for(self, target: Any) -> str:
         return str(target.casts[0].player.host)
 
-    def contracts_for(self, target: Target) -> Sequence[Contract[Any]]:
-        return list(late(f"{_MODULE}:contracts_of")(target))
+    def contracts_for(self, target: Any) -> Sequence[Contract["ScenarioEvidence"]]:
+        from hookproof.scenarios.suite import contracts_of
+
+        return contracts_of(target)
 
     def files_for(self, target: Any) -> Iterable[Path]:
         return list(target.files)
 
 
 def _discover(path: str) -> Iterable[Target]:
-    files = not_passed_over(path, list(scenario_files(path)))
-    return list(late(f"{_MODULE}:targets_of")(path, files)) if files else []
+    if not (files := not_passed_over(path, list(scenario_files(path)))):
+        return []
+    from hookproof.scenarios.suite import targets_of
+
+    return list(targets_of(path, files))
 
 
-SUITE = _Scenarios("scenarios", "the plugin's host", _discover, late(f"{_MODULE}:Study"), follows=True)
+def _evidence(target: Target, lab: Lab) -> "ScenarioEvidence":
+    from hookproof.scenarios.suite import ScenarioEvidence
+
+    return ScenarioEvidence(target, lab)
+
+
+SUITE = _Scenarios("scenarios", "the plugin's host", _discover, _evidence, follows=True)

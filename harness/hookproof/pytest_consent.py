@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 import pytest
 
-from hookproof.core.errors import Exit
+from hookproof.model.errors import Exit
 from hookproof.pytest_plugin import ISOLATION_VARIABLE
 from hookproof.sandbox.levels import PORTABLE
 

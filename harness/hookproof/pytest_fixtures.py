@@ -6,7 +6,7 @@ from typing import Any
 
 import pytest
 
-from hookproof.core.errors import Blocked, NotExercised
+from hookproof.model.errors import Blocked, NotExercised
 from hookproof.pytest_plugin import RAN_PORTABLE, STATUS
 from hookproof.sandbox.isolation import choose_isolation
 from hookproof.sandbox.levels import PORTABLE

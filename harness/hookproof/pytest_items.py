@@ -5,6 +5,7 @@ import shlex
 import sys
 from collections import Counter
 from collections.abc import Generator, Iterator
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,17 +13,18 @@ from typing import Any
 
 import pytest
 
-from hookproof.core.check import Job, plan
-from hookproof.core.errors import Blocked, Exit, UsageError
-from hookproof.core.results import Result, TargetReport
-from hookproof.core.suite import Contract
+from hookproof.common.signals import fatal_stops_unwind
+from hookproof.engine.job import Job
+from hookproof.engine.lab import Lab
+from hookproof.engine.plan import plan
+from hookproof.model.errors import Blocked, Exit, UsageError
+from hookproof.model.results import Result, TargetReport
+from hookproof.model.suite import Contract
 from hookproof.pytest_plugin import RAN_PORTABLE, STATUS, note_use
 from hookproof.pytest_verdicts import TARGET, WARNINGS
 from hookproof.report.terminal import Palette, visible
 from hookproof.report.text import render_result
-from hookproof.sandbox.lab import Lab
 from hookproof.sandbox.levels import PORTABLE
-from hookproof.sandbox.stopping import catch_stops, release_stops
 
 Outcome = TargetReport | Exception
 
@@ -135,8 +137,8 @@ class Gate:
 
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
-        catch_stops()  # so that after SIGTERM, xdist ends its workers first
-        config.add_cleanup(release_stops)
+        config.add_cleanup((signals := ExitStack()).close)
+        signals.enter_context(fatal_stops_unwind())  # so that after SIGTERM, xdist ends its workers first
         try:
             options = ("", "_suite", "_only", "_mcp", "_mcp_call", "_changed", "_shard")
             self._jobs = plan(*(config.getoption(f"hookproof{option}") for option in options))

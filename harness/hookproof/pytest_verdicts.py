@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from hookproof.core.errors import Exit
+from hookproof.model.errors import Exit
 from hookproof.pytest_plugin import STATUS
 
 WARNINGS = "hookproof_warnings"

@@ -7,7 +7,7 @@ from typing import Generic, NamedTuple, TypeVar
 Node = TypeVar("Node", bound=Hashable)
 
 
-class Step(NamedTuple, Generic[Node]):
+class Reached(NamedTuple, Generic[Node]):
     node: Node
     depth: int
     via: Node
@@ -15,7 +15,7 @@ class Step(NamedTuple, Generic[Node]):
 
 def walk(
     starts: Iterable[Node], neighbours: Callable[[Node], Iterable[Node]], max_depth: int | None = None
-) -> Iterator[Step[Node]]:
+) -> Iterator[Reached[Node]]:
     """Each node that the starts lead to, once, nearest first. The starts themselves are left out."""
     waiting = deque((start, 0) for start in starts)
     seen = {start for start, _ in waiting}
@@ -27,4 +27,4 @@ def walk(
             if neighbour not in seen:
                 seen.add(neighbour)
                 waiting.append((neighbour, depth + 1))
-                yield Step(neighbour, depth + 1, node)
+                yield Reached(neighbour, depth + 1, node)

@@ -4,7 +4,7 @@ import itertools
 import pytest
 
 from cortex_ref.agent_plugins import Loader
-from hookproof_contracts.agent_plugins.loader.case import Case
+from hookproof_contracts.agent_plugins.loader.case import PackageCase
 
 
 @pytest.fixture
@@ -13,7 +13,9 @@ def package(tmp_path):
     numbers = itertools.count()
 
     def write(files=None):
-        return Case("", (), "", {"mcp.json": None, **(files or {})}).write(tmp_path / f"p{next(numbers)}")
+        return PackageCase("", (), "", {"mcp.json": None, **(files or {})}).write(
+            tmp_path / f"p{next(numbers)}"
+        )
 
     return write
 

@@ -9,7 +9,7 @@ import pytest
 import cortex_ref
 from hookproof import UsageError, check
 from hookproof_contracts.agent_plugins import LOADER_SUITE
-from hookproof_contracts.agent_plugins.loader import bench
+from hookproof_contracts.agent_plugins.loader import evidence
 from hookproof_fixtures.broken import examples
 from support import ISOLATIONS, problems
 
@@ -30,7 +30,9 @@ def sources(tmp_path_factory):
     """A copy of the reference, which the mutants change in turn."""
     folder = tmp_path_factory.mktemp("mutant")
     shutil.copytree(Path(cortex_ref.__file__).parent, folder / "cortex_ref")
-    (folder / "adapt").write_text(f'PYTHONPATH="${{0%/*}}" exec {shlex.join(bench.REFERENCE_ADAPTER)} "$1"\n')
+    (folder / "adapt").write_text(
+        f'PYTHONPATH="${{0%/*}}" exec {shlex.join(evidence.REFERENCE_ADAPTER)} "$1"\n'
+    )
     return folder
 
 
@@ -67,7 +69,7 @@ def test_a_loader_may_support_skills_alone():
     ("script", "words"), [("exit 3", "exited 3"), ("sleep 60", "had not ended"), ("echo []", "no report")]
 )
 def test_an_adapter_that_gives_no_report_fails_once(script, words, monkeypatch):
-    monkeypatch.setattr(bench, "TIME_LIMIT", 0.2 if "sleep" in script else 20)
+    monkeypatch.setattr(evidence, "TIME_LIMIT", 0.2 if "sleep" in script else 20)
 
     [found] = problems(check([adapter("sh", "-c", script)]))
 

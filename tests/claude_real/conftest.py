@@ -1,6 +1,6 @@
 import pytest
 
-from hookproof.sandbox.lab import Lab
+from hookproof.engine.lab import Lab
 
 
 @pytest.fixture

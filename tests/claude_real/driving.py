@@ -1,7 +1,7 @@
 """What the tests of the real Claude Code share."""
 
+from hookproof.hosts.claude_code.choice import open_host
 from hookproof.hosts.claude_code.discover import discover
-from hookproof.hosts.claude_code.host import open_host
 from hookproof.hosts.claude_code.loading import load
 
 

@@ -14,13 +14,13 @@ from hookproof import check
 from hookproof.cli import _parser
 from hookproof.cli.fire_claude_code import scenario_for
 from hookproof.cli.firing import Surroundings
-from hookproof.core.volatile import steadied
+from hookproof.common.volatile import steadied
 from hookproof.fakes.http import Behaviour
 from hookproof.hosts.claude_code.host import Host
-from hookproof.hosts.claude_code.scenario import Event, Layout, Permissions, Scenario, World
+from hookproof.hosts.claude_code.scenario import Event, Layout, Scenario, UserPermissions, World
 from hookproof.sandbox.supervise import Ending
-from hookproof_contracts.claude_code.evidence.scenarios import TRIGGERING, Planner
-from hookproof_contracts.claude_code.evidence.witness import witnesses
+from hookproof_contracts.claude_code.gathering.matching_events import witnesses
+from hookproof_contracts.claude_code.gathering.scenarios import TRIGGERING, Planner
 from hookproof_fixtures.broken import examples
 from scenarios.samples import SERVER
 from support import each_example, write_files
@@ -58,7 +58,7 @@ def scenario_that_shows(finding, hosts):
     if words[1] == "fire":
         arguments = _parser().parse_args(words[1:])
         scenario = scenario_for(arguments, Surroundings.parse(arguments))
-        world = replace(scenario.world, permissions=Permissions(answer="allow"))
+        world = replace(scenario.world, permissions=UserPermissions(answer="allow"))
         return replace(scenario, world=world, may_skip_steps=True)
     events = {repr(e): e for host in hosts for h in host.plugin.handlers for e in witnesses(h, host.plugin)}
     steps = [*events.values(), Event("PreToolUse", "Read"), Event("UserPromptSubmit")]

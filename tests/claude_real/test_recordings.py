@@ -10,9 +10,9 @@ import cortex_ref
 from claude_real.random_hooks import random_rows
 from hookproof.hosts.claude_code import VERSION
 from hookproof.hosts.claude_code.experiments import semantics
-from hookproof.hosts.claude_code.experiments.bench import Bench
+from hookproof.hosts.claude_code.experiments.probe_plugin import ProbePlugin
 from hookproof.hosts.claude_code.host import Host
-from hookproof.hosts.real.programs import CLAUDE_CODE
+from hookproof.hosts.claude_code.real.pinned import CLAUDE_CODE
 from hookproof.hosts.real.recording import differences
 from hookproof.sandbox.bubblewrap import bubblewrap
 from support import hookproof
@@ -39,7 +39,10 @@ def test_recording_the_pinned_version_again_changes_nothing(tmp_path):
     ],
 )
 def test_random_answers_have_the_same_effects(rows, lab):
-    real, simulated = semantics.observe(Bench(lab), rows), semantics.observe(Bench(lab, Host), rows)
+    real, simulated = (
+        semantics.observe(ProbePlugin(lab), rows),
+        semantics.observe(ProbePlugin(lab, Host), rows),
+    )
 
     assert list(differences(real, simulated)) == []
     assert len({row["observed"]["effect"] for row in real}) > 2

@@ -8,8 +8,8 @@ import pytest
 
 from claude_real.driving import announcement, host_for
 from hookproof.hosts.claude_code.host import Host
-from hookproof.hosts.claude_code.real.journal import Exchange
-from hookproof.hosts.claude_code.scenario import Event, Permissions, Scenario, ToolCall, Turn, World
+from hookproof.hosts.claude_code.real.journal import UserAction
+from hookproof.hosts.claude_code.scenario import Event, Scenario, ToolCall, Turn, UserPermissions, World
 from hookproof.sandbox.supervise import Command, run_together
 from support import plugin_with, write_files
 
@@ -29,7 +29,7 @@ def markdown(name, hooks):
 
 def runs_in_both(root, lab, steps):
     real = host_for(root, lab)
-    scenario = Scenario("sources", steps, World(permissions=Permissions(preapproved=True)))
+    scenario = Scenario("sources", steps, World(permissions=UserPermissions(preapproved=True)))
     return [
         sorted(
             (r.handler.file, r.handler.event, r.payload.get("tool_name"), r.completed.stdout)
@@ -117,8 +117,8 @@ def test_an_install_from_a_marketplace(has_lockfile, lab, tmp_path):
             command = Command([str(host.program), "plugin", *words], git, places.project, b"", lambda _: 60)
             [done] = run_together(driver.box, [command])
             assert done.exit == 0, done
-        session.begin(start := Exchange(lambda payload, _: Event(payload["hook_event_name"])))
-        session.run(Exchange())
+        session.begin(start := UserAction(lambda payload, _: Event(payload["hook_event_name"])))
+        session.run(UserAction())
 
         root = places.home / ".claude/plugins/cache/shop/shipped/1.2.0"
         [started] = start.sightings[0].started

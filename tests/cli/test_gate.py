@@ -56,6 +56,6 @@ def test_exit_codes_survive_nox(hooks, options, code, tmp_path):
 
 def test_an_unrelated_pytest_run_does_not_import_the_engine(tmp_path):
     write_files(
-        tmp_path, {"test_a.py": "import sys\ndef test_a(): assert 'hookproof.core' not in sys.modules"}
+        tmp_path, {"test_a.py": "import sys\ndef test_a(): assert 'hookproof.engine' not in sys.modules"}
     )
     assert run("pytest", cwd=tmp_path).returncode == 0

@@ -8,7 +8,7 @@ import yaml
 
 import cortex_ref
 from hookproof import check
-from hookproof_contracts.cortex_memory import SUITE
+from hookproof_contracts.cortex.memory.claude_code import SUITE
 from support import ISOLATIONS, hookproof, needs_namespace, path_without, plugin_with, problems, sample
 
 REFERENCE = Path(cortex_ref.__file__).with_name("plugins") / "claude-code"

@@ -10,8 +10,8 @@ import pytest
 
 from hookproof import check
 from hookproof.fakes.http import FakeService, Reply
-from hookproof_contracts.cortex_memory.fake import TOKEN, FakeCortex
-from hookproof_contracts.cortex_server import SUITE
+from hookproof_contracts.cortex.fake import TOKEN, FakeCortex
+from hookproof_contracts.cortex.server.suite import SUITE
 from support import hookproof, problems
 
 

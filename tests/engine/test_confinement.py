@@ -14,8 +14,8 @@ from textwrap import dedent
 
 import pytest
 
+from hookproof.engine.lab import Lab
 from hookproof.sandbox import canary, landlock
-from hookproof.sandbox.lab import Lab
 from hookproof.sandbox.supervise import Command, run_together
 from hookproof.sandbox.toolchain import find_toolchain
 from support import (
@@ -45,7 +45,7 @@ def inside(request, monkeypatch):
 
     def run(*argv, readable=()):
         toolchain = find_toolchain(["bun"])
-        with Lab(level) as lab, lab.sandbox([*toolchain.runtimes, *readable]) as (box, world):
+        with Lab(level) as lab, lab.sandboxes.open([*toolchain.runtimes, *readable]) as (box, world):
             env = toolchain.environment(world, world)
             (world / "tmp").mkdir()
             [done] = run_together(box, [Command([*map(dedent, argv)], env, world, b"", lambda _: 60)])

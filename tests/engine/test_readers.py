@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hookproof.core.documents import DocumentError, parse_json, read_json
+from hookproof.common.documents import DocumentError, parse_json, read_json
 from hookproof.source.bashisms import bashisms
 from hookproof.source.jq import paths_read
 from hookproof.source.literals import sought_texts

@@ -6,10 +6,10 @@ from contextlib import contextmanager
 import pytest
 
 from hookproof import UsageError
-from hookproof.core import snapshots
-from hookproof.core.waivers import WAIVERS
-from hookproof.core.waivers.writing import Edit, apply
-from hookproof.core.writing import write_whole
+from hookproof.common.atomic_write import write_whole
+from hookproof.engine import snapshots
+from hookproof.engine.waive import Edit, apply
+from hookproof.engine.waivers import WAIVERS
 from support import write_files
 
 LONG = "# A comment.\n" * 100

@@ -11,7 +11,6 @@ def cli(tmp_path, monkeypatch, capsys):
     """The command line, in this process and in `tmp_path`. Returns the exit code, stdout and stderr."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("signal.signal", lambda *_: None)
-    monkeypatch.setattr("gc.freeze", lambda: None)
     monkeypatch.delenv("GITHUB_STEP_SUMMARY", raising=False)
 
     def run(*arguments):

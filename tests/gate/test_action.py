@@ -13,7 +13,7 @@ import pytest
 import yaml
 
 from gate.reports import ASKS_FOR_PORTABLE
-from hookproof.core.waivers import WAIVERS
+from hookproof.engine.waivers import WAIVERS
 from hookproof_fixtures.broken import examples_of
 from support import ISOLATIONS, needs_namespace, plugin_with, write_files
 

@@ -5,10 +5,10 @@ import json
 import pytest
 
 from hookproof import Blocked, check
-from hookproof.core.check import plan
+from hookproof.engine.plan import plan
 from hookproof.hosts.claude_code.discover import discover
 from hookproof.hosts.claude_code.loading import load
-from hookproof_contracts.marketplace import SUITE
+from hookproof_contracts.claude_code.marketplace.suite import SUITE
 from hookproof_fixtures.broken import examples
 from support import each_example, needs_bun, plugin_with, problems, write_files
 

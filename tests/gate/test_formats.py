@@ -17,7 +17,7 @@ from markdown_it import MarkdownIt
 
 from gate.reports import IS_RED, report_of
 from hookproof import Report, Result, TargetReport
-from hookproof.core.errors import Exit
+from hookproof.model.errors import Exit
 from hookproof.report.formats import FORMATS, render
 from hookproof.report.github import SUMMARY_LIMIT, render_github, render_summary
 from hookproof.report.json import render_json

@@ -14,8 +14,8 @@ from gate.reports import IS_RED, report_of
 from hookproof import Report
 from hookproof.cli import check
 from hookproof.cli.named_reports import SWITCHES
-from hookproof.cli.options import Command
-from hookproof.core.errors import Exit
+from hookproof.cli.options import Subcommand
+from hookproof.model.errors import Exit
 from hookproof.report.formats import FORMATS, render
 from hookproof.report.old_reports import format_of
 from support import outside_pytest, plugin_with, wait_until, write_files
@@ -105,7 +105,7 @@ def test_a_report_that_is_no_destination_is_left_alone(command, cli, tmp_path):
 
 
 def test_every_flag_without_a_value_is_known():
-    check._add_arguments(parser := Command(add_help=False))
+    check._add_arguments(parser := Subcommand(add_help=False))
     assert {f for action in parser._actions if action.nargs == 0 for f in action.option_strings} == {
         *SWITCHES
     }

@@ -11,14 +11,8 @@ from pathlib import Path
 import pytest
 
 from hookproof import Report, Result, TargetReport, check
-from hookproof.core.timeline import (
-    Handling,
-    Moment,
-    Timeline,
-    keep_timeline,
-    keeping_timelines,
-    worth_keeping,
-)
+from hookproof.engine.timelines import Timelines
+from hookproof.model.timeline import Handling, Moment, Timeline
 from hookproof.report.html.page import LARGEST_PAGE, render_html
 from hookproof_fixtures.broken import examples_of
 from support import needs_bun, plugin_with, write_files
@@ -192,10 +186,8 @@ def test_a_cortex_sdk_timeline():
 
 
 def test_a_timeline_is_built_only_if_a_report_wants_it():
-    keep_timeline(lambda: 1 / 0)
-    with keeping_timelines(wanted=False) as kept:
-        keep_timeline(lambda: 1 / 0)
-    assert kept == []
+    (timelines := Timelines(room=0)).keep(lambda: 1 / 0)
+    assert timelines.worth_showing(()) == []
 
 
 def test_what_is_kept_is_bounded_and_holds_the_findings():
@@ -206,10 +198,10 @@ def test_what_is_kept_is_bounded_and_holds_the_findings():
         ]
         return Timeline(name, moments)
 
-    with keeping_timelines(wanted=True) as kept:
-        for name in "abcd":
-            keep_timeline(lambda name=name: noisy(name))
-    chosen = worth_keeping(kept, {"d", "c7"}, room=1_500_000)
+    timelines = Timelines(room=1_500_000)
+    for name in "abcd":
+        timelines.keep(lambda name=name: noisy(name))
+    chosen = timelines.worth_showing({"d", "c7"})
     assert [(timeline.name, len(timeline.moments)) for timeline in chosen] == [
         ("d", 301),
         ("a", 301),

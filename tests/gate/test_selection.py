@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from hookproof import UsageError
-from hookproof.core.check import plan
+from hookproof.engine.plan import plan
 from support import path_without, plugin_with, write_files
 
 PROJECT = Path(__file__).parents[2]

@@ -8,9 +8,9 @@ import tomllib
 import pytest
 
 from hookproof import Result, Target, check
-from hookproof.core.servers import ServerTarget
-from hookproof.core.waivers import WAIVERS
-from hookproof.core.waivers.matching import describe
+from hookproof.engine.server_targets import ServerTarget
+from hookproof.engine.waivers import WAIVERS
+from hookproof.engine.waivers.matching import describe
 from hookproof_fixtures.broken import examples_of
 from support import plugin_with, write_files
 

@@ -1,10 +1,10 @@
 import pytest
 
+from hookproof.engine.lab import Lab
 from hookproof.hosts.claude_code.discover import discover
 from hookproof.hosts.claude_code.host import Host
 from hookproof.hosts.claude_code.loading import load
 from hookproof.hosts.claude_code.scenario import Scenario, World
-from hookproof.sandbox.lab import Lab
 
 
 @pytest.fixture

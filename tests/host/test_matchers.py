@@ -2,18 +2,21 @@
 
 import pytest
 
+from hookproof.engine.lab import Lab
 from hookproof.hosts.claude_code.experiments import matchers
-from hookproof.hosts.claude_code.experiments.bench import Bench, pinned
+from hookproof.hosts.claude_code.experiments.probe_plugin import ProbePlugin, pinned
 from hookproof.hosts.claude_code.matching import rule_matches
 from hookproof.hosts.real.recording import differences
-from hookproof.sandbox.lab import Lab
 
 RULES = pinned("if-rules")
 
 
 def test_the_same_events_are_selected():
     with Lab() as lab:
-        assert list(differences(pinned("matchers"), matchers.observe(Bench(lab), pinned("matchers")))) == []
+        assert (
+            list(differences(pinned("matchers"), matchers.observe(ProbePlugin(lab), pinned("matchers"))))
+            == []
+        )
 
 
 @pytest.mark.parametrize("rule", [rule for rule in RULES["rules"] if rule["if"]], ids=lambda rule: rule["if"])

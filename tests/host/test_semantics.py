@@ -2,10 +2,10 @@
 
 import pytest
 
+from hookproof.engine.lab import Lab
 from hookproof.hosts.claude_code.experiments import semantics
-from hookproof.hosts.claude_code.experiments.bench import Bench, pinned
+from hookproof.hosts.claude_code.experiments.probe_plugin import ProbePlugin, pinned
 from hookproof.hosts.real.recording import differences
-from hookproof.sandbox.lab import Lab
 
 ROWS = pinned("semantics")
 
@@ -14,7 +14,7 @@ ROWS = pinned("semantics")
 def test_the_simulator_agrees_with_the_recording(event):
     recorded = [row for row in ROWS if row["event"] == event]
     with Lab() as lab:
-        simulated = semantics.observe(Bench(lab), recorded)
+        simulated = semantics.observe(ProbePlugin(lab), recorded)
 
     assert list(differences(recorded, simulated)) == []
     for real, row in zip(recorded, simulated, strict=True):

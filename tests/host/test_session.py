@@ -6,7 +6,7 @@ import pytest
 
 from hookproof.fakes.http import Behaviour
 from hookproof.hosts.claude_code.facts import EVENTS, is_recorded, recording, recording_names
-from hookproof.hosts.claude_code.scenario import Clear, Compaction, Event, Permissions, ToolCall, Turn
+from hookproof.hosts.claude_code.scenario import Clear, Compaction, Event, ToolCall, Turn, UserPermissions
 from support import ISOLATIONS, plugin_with, write_files
 
 DENY = '{"decision": "block", "reason": "No."}'
@@ -19,7 +19,7 @@ def names(trace):
 def test_events_come_in_the_recorded_order(play, tmp_path):
     turn = Turn("Go", [ToolCall("Agent", inner=[ToolCall("Bash")]), ToolCall("Read", fails=True)])
     steps = [turn, Compaction(), Clear()]
-    trace = play(plugin_with(tmp_path, {"Stop": ":"}), steps, permissions=Permissions(answer="allow"))
+    trace = play(plugin_with(tmp_path, {"Stop": ":"}), steps, permissions=UserPermissions(answer="allow"))
 
     assert names(trace) == [
         *("UserPromptSubmit", "PreToolUse", "SubagentStart"),

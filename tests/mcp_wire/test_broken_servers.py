@@ -6,7 +6,7 @@ import pytest
 
 from ahead import ahead
 from hookproof import check
-from hookproof_contracts.mcp_wire import SUITE
+from hookproof_contracts.mcp import SUITE
 from hookproof_fixtures.broken import examples
 from support import PORTABLE_IF_THOROUGH, problems
 

@@ -7,13 +7,13 @@ from types import SimpleNamespace
 import pytest
 
 from hookproof import Suite, Target, check
-from hookproof.core.check import Job
+from hookproof.engine.job import Job
+from hookproof.engine.lab import Lab
 from hookproof.hosts.mcp.connect import connect
 from hookproof.hosts.mcp.server import Server
 from hookproof.sandbox.files import find_shipment
-from hookproof.sandbox.lab import Lab
-from hookproof_contracts.mcp_wire import SUITE, adopt
-from hookproof_contracts.mcp_wire.study import Study
+from hookproof_contracts.mcp import SUITE, adopt
+from hookproof_contracts.mcp.evidence import McpEvidence
 from hookproof_fixtures.broken import examples
 from support import plugin_with, write_files
 
@@ -101,7 +101,7 @@ def test_a_plugin_has_the_mcp_surface_only_with_servers(tmp_path):
 def test_another_suite_can_call_tools_and_adopt_the_contracts(tmp_path):
     write_files(tmp_path, {"sound.py": SOUND, "main.py": "import sound\nprint('Hi')\nsound.Server().run()"})
     server = Server("notes", "own.json", 3, argv=["python3", "main.py"], files=find_shipment(tmp_path))
-    suite = Suite("own", "", lambda _: (), lambda _, lab: SimpleNamespace(wire=Study([server], lab)))
+    suite = Suite("own", "", lambda _: (), lambda _, lab: SimpleNamespace(wire=McpEvidence([server], lab)))
     adopt(suite, lambda evidence: evidence.wire)
     with Lab() as lab:
         with connect(server, lab) as client:

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from jsonschema import Draft7Validator, Draft202012Validator
 
 from hookproof.hosts.mcp.inputs import bad_arguments, good_arguments
-from hookproof_contracts.mcp_wire.dialects import misfit
-from hookproof_contracts.mcp_wire.parts import is_plain
-from hookproof_contracts.mcp_wire.schemas import schema_flaw
+from hookproof_contracts.mcp.dialects import misfit
+from hookproof_contracts.mcp.schema_parts import is_plain
+from hookproof_contracts.mcp.schemas import schema_flaw
 
 KEYS = "type properties required items enum default $ref $schema anyOf allOf minimum maximum multipleOf a"
 LEAVES = st.sampled_from(

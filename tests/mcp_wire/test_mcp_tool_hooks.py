@@ -7,11 +7,11 @@ import pytest
 
 from hookproof import UsageError
 from hookproof.cli.fake_mcp import mcp_fakes
+from hookproof.engine.lab import Lab
 from hookproof.hosts.claude_code.discover import discover
 from hookproof.hosts.claude_code.host import Host
 from hookproof.hosts.claude_code.loading import load
 from hookproof.hosts.claude_code.scenario import Event, Scenario, World
-from hookproof.sandbox.lab import Lab
 from hookproof_fixtures.broken import examples
 from support import plugin_with
 

@@ -3,11 +3,11 @@
 import pytest
 
 from hookproof import check
-from hookproof.core.config import McpConfig
+from hookproof.engine.config import McpConfig
 from hookproof.hosts.mcp.record import Record
 from hookproof.hosts.mcp.server import Server
 from hookproof.sandbox.files import find_shipment
-from hookproof_contracts.mcp_wire.causes import cause_of_no_start
+from hookproof_contracts.mcp.causes import cause_of_no_start
 from support import write_files
 
 NODE_TRACE = "/app/main.js:3\n{}\n^\n\n{}\n    at Object.<anonymous> (/app/main.js:3:7)\n\nNode.js v20.1.0\n"

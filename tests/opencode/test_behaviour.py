@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from hookproof.hosts.opencode import facts
+from hookproof.engine.lab import Lab
+from hookproof.hosts.opencode import facts, record
 from hookproof.hosts.opencode.host import Host
-from hookproof.hosts.opencode.real import behaviours, record
-from hookproof.sandbox.lab import Lab
+from hookproof.hosts.opencode.real import behaviours
 from support import needs_bun
 
 pytestmark = needs_bun

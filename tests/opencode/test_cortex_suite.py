@@ -11,7 +11,7 @@ import yaml
 
 import cortex_ref
 from hookproof import check
-from hookproof_contracts.cortex_opencode import SUITE
+from hookproof_contracts.cortex.memory.opencode.suite import SUITE
 from support import needs_bun, needs_namespace, problems, sample, write_files
 
 pytestmark = needs_bun

@@ -8,7 +8,7 @@ import threading
 import pytest
 
 from cortex_ref.memory import Response
-from cortex_ref.memory.server import Server
+from cortex_ref.memory.server import HttpServer
 from opencode_plugin.support import needs_bun
 
 pytestmark = [needs_bun, pytest.mark.skipif(not shutil.which("openssl"), reason="openssl is not on PATH")]
@@ -27,7 +27,7 @@ def keys(tmp_path_factory):
 def https(api, keys):
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(*keys)
-    with Server(api, "127.0.0.1", 0) as server:
+    with HttpServer(api, "127.0.0.1", 0) as server:
         server.socket = context.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=(0.005,), daemon=True).start()
         yield {"CORTEX_SERVER_URL": server.url.replace("http", "https"), "NODE_EXTRA_CA_CERTS": str(keys[0])}

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cortex_ref.memory import Store
-from cortex_ref.memory.server import Server
+from cortex_ref.memory.server import HttpServer
 from opencode_plugin.support import needs_bun, running, wait_until
 from reference.support import RecordingApi, seeded
 
@@ -58,7 +58,10 @@ def fields_for(text):
 @pytest.fixture(scope="module")
 def sent_by(tmp_path_factory):
     """Gives the body that an action on the host makes the plugin send."""
-    with closing(Store(":memory:")) as store, Server(api := RecordingApi(store), "127.0.0.1", 0) as server:
+    with (
+        closing(Store(":memory:")) as store,
+        HttpServer(api := RecordingApi(store), "127.0.0.1", 0) as server,
+    ):
         threading.Thread(target=server.serve_forever, args=(0.005,), daemon=True).start()
         with running(tmp_path_factory.mktemp("home"), {"CORTEX_URL": server.url}) as host:
             host.event("session.created")

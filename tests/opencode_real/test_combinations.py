@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 import yaml
 
+from hookproof.engine.lab import Lab
 from hookproof.hosts.opencode.host import Host
 from hookproof.hosts.opencode.real import behaviours
 from hookproof.hosts.opencode.real.host import RealHost, play_together
-from hookproof.hosts.opencode.real.launch import Case
-from hookproof.sandbox.lab import Lab
+from hookproof.hosts.opencode.real.launch import ScenarioInHost
 
 pytestmark = pytest.mark.real_host
 
@@ -76,9 +76,11 @@ def test_the_two_hosts_agree(seed, count):
     dice = random.Random(seed)
     rows = [combination(dice) for _ in range(count)]
     with Lab("namespace") as lab:
-        plays = [(behaviours.plugin_of(row, lab.folder()), behaviours.scenario_of(row)) for row in rows]
+        plays = [
+            (behaviours.plugin_of(row, lab.sandboxes.folder()), behaviours.scenario_of(row)) for row in rows
+        ]
         simulated = [Host(plugin, lab).play(scenario) for plugin, scenario in plays]
-        real = play_together([Case(RealHost(plugin, lab), scenario) for plugin, scenario in plays])
+        real = play_together([ScenarioInHost(RealHost(plugin, lab), scenario) for plugin, scenario in plays])
 
     results = zip(rows, map(seen_in, simulated), map(seen_in, real), strict=True)
     disagreements = [

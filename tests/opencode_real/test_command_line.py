@@ -5,11 +5,11 @@ import json
 import pytest
 
 from hookproof import NotExercised
+from hookproof.engine.lab import Lab
 from hookproof.hosts.opencode import VERSION
-from hookproof.hosts.opencode.host import open_host
+from hookproof.hosts.opencode.choice import open_host
 from hookproof.hosts.opencode.real.behaviours import project_with
 from hookproof.hosts.opencode.scenario import Open, Publish, Scenario, ToolCall, Turn
-from hookproof.sandbox.lab import Lab
 from support import hookproof, needs_namespace, write_files
 
 real_host = pytest.mark.real_host

@@ -7,14 +7,14 @@ from pathlib import Path
 import pytest
 import yaml
 
+from hookproof.engine.lab import Lab
 from hookproof.fakes.http import Behaviour
 from hookproof.hosts.opencode.discover import discover
 from hookproof.hosts.opencode.needs import errors
-from hookproof.hosts.opencode.plugin import Plugin
+from hookproof.hosts.opencode.plugin import LoadedPlugin
 from hookproof.hosts.opencode.real.host import RealHost, play_together
-from hookproof.hosts.opencode.real.launch import Case
+from hookproof.hosts.opencode.real.launch import ScenarioInHost
 from hookproof.hosts.opencode.scenario import IMAGE, Compact, Exit, Open, Scenario, ToolCall, Turn, World
-from hookproof.sandbox.lab import Lab
 from hookproof.sandbox.project import ProjectKind
 from hookproof_fixtures.broken import examples
 
@@ -107,11 +107,11 @@ def scenario_of(entry):
 
 
 def case_of(example, lab, *, fixed):
-    entry, root = SYMPTOMS[example.name], example.write(lab.folder(), fixed=fixed)
+    entry, root = SYMPTOMS[example.name], example.write(lab.sandboxes.folder(), fixed=fixed)
     for old, new in entry.get("edit", ()):
         (root / "plugin.ts").write_text((root / "plugin.ts").read_text().replace(old, new))
     [target] = discover(str(root))
-    return Case(RealHost(Plugin(target), lab), scenario_of(entry))
+    return ScenarioInHost(RealHost(LoadedPlugin(target), lab), scenario_of(entry))
 
 
 def played(wanted):

@@ -7,15 +7,15 @@ from pathlib import Path
 
 import pytest
 
-from hookproof.fakes.chat_api import Answer
+from hookproof.engine.lab import Lab
+from hookproof.fakes.chat_api import ModelReply
 from hookproof.fakes.http import FakeService
 from hookproof.hosts.opencode import stage
+from hookproof.hosts.opencode.ready_sandbox import setting_for
 from hookproof.hosts.opencode.real import configure
 from hookproof.hosts.opencode.real.behaviours import project_with
 from hookproof.hosts.opencode.real.host import RealHost
 from hookproof.hosts.opencode.scenario import Scenario, World
-from hookproof.hosts.opencode.setting import setting_for
-from hookproof.sandbox.lab import Lab
 
 pytestmark = pytest.mark.real_host
 
@@ -52,10 +52,10 @@ with contextlib.suppress(OSError):
 
 
 def test_prints_reach_the_screen_errors_do_not_and_dispose_is_cut_off(tmp_path):
-    model = FakeService(lambda _: Answer().reply())
+    model = FakeService(lambda _: ModelReply().reply())
     with Lab(host="real") as lab, closing(model):
         host = RealHost(project_with(tmp_path, PLUGIN), lab)
-        with lab.sandbox(host.readable) as (box, folder):
+        with lab.sandboxes.open(host.readable) as (box, folder):
             places = stage.lay_out(folder, host.plugin, World(), host.projects, is_real=True)
             configure.prepare_project(host.plugin, Scenario("none", []), places)
             with setting_for(box, places, World(), host.toolchain) as setting:

@@ -9,7 +9,7 @@ import jsonschema
 import pytest
 
 from hookproof import UsageError, check
-from hookproof.core.suite import installed_suites
+from hookproof.engine.registry import installed_suites
 from hookproof.report.json import render_json
 from hookproof.sandbox import files
 from hookproof_fixtures import ROOT

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from hookproof import check
-from hookproof.sandbox import listing
+from hookproof.sandbox import shipped_files
 from ordinary_input.running import AS_A_USER, EACH_ISOLATION, checked, contents, in_git, link_files
 from support import needs_bun, needs_namespace, plugin_with, problems, write_files
 
@@ -134,7 +134,7 @@ def test_dev_tools_are_not_counted_or_copied_for_each_scenario(kept, isolation, 
         (tmp_path / ".gitignore").unlink() if kept == "not ignored" else shutil.rmtree(tmp_path / ".git")
     copied, copy = [], shutil.copyfile
     monkeypatch.setattr(shutil, "copyfile", lambda *a, **k: (copied.append(str(a[0])), copy(*a, **k))[1])
-    monkeypatch.setattr(listing, "MOST_FILES", 30)
+    monkeypatch.setattr(shipped_files, "MOST_FILES", 30)
 
     assert check([tmp_path], isolation=isolation, jobs=1).exit_code == 0
 

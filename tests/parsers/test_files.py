@@ -9,8 +9,8 @@ from contextlib import suppress
 import pytest
 
 from hookproof import Blocked, UsageError, check
+from hookproof.engine.lab import Lab
 from hookproof.report.json import render_json
-from hookproof.sandbox.lab import Lab
 from hookproof_fixtures.broken import examples
 from mutation import as_bytes, each_depth, given_to_a_parser, mutated
 from support import plugin_with

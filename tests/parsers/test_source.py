@@ -8,7 +8,7 @@ from hookproof.hosts.opencode.imports import specifiers
 from hookproof.sandbox.files import Shipment
 from hookproof.source import alternatives, comparisons, jq, literals, programs, variables
 from hookproof.source.bashisms import bashisms
-from hookproof.source.paths import Paths
+from hookproof.source.paths import ScriptPaths
 from hookproof.source.patterns import examples as pattern_examples
 from hookproof.source.reach import Code, interpreter_of
 from hookproof.source.scraping import scraped_keys
@@ -45,7 +45,7 @@ def read_in_every_way(script, tmp_path):
     if script.language == "bash":
         (
             [*bashisms(script)],
-            [*Paths(script, {"CLAUDE_PLUGIN_ROOT": "<root>"}, "<root>/a.sh").unquoted("<root>")],
+            [*ScriptPaths(script, {"CLAUDE_PLUGIN_ROOT": "<root>"}, "<root>/a.sh").unquoted("<root>")],
         )
         for command in commands(script)[:5]:
             programs.shell_does_without(script, command, bool)

@@ -18,15 +18,15 @@ from cortex_ref.sdk.archive import open_archive
 from cortex_ref.sdk.protocol import decode
 from cortex_ref.setup import jsonc
 from hookproof import UsageError
-from hookproof.core.config import McpConfig, read_config
-from hookproof.core.documents import DocumentError, read_json
+from hookproof.common.documents import DocumentError, read_json
+from hookproof.engine.config import McpConfig, read_config
 from hookproof.fakes.mcp.fixture import FixtureError, read_fixture
 from hookproof.fakes.network import connections
 from hookproof.hosts.claude_code.loading.frontmatter import read_frontmatter
 from hookproof.hosts.claude_code.matching import matches, rule_matches
 from hookproof.hosts.mcp.given import given_server
-from hookproof.sandbox.notes import Notes, Spawn, read_notes
-from hookproof_contracts.mcp_wire import crashes
+from hookproof.sandbox.notes import NotedCall, Notes, read_notes
+from hookproof_contracts.mcp import crashes
 from mutation import as_bytes, each_depth, given_to_a_parser, mutations
 
 JSON = '{"a": [1, {"b": "c\\n", "b": null}], "": {"d": 2.5e3}}'
@@ -124,7 +124,7 @@ PARSERS = {
     ),
     "curl's arguments": (
         ["curl -sm 1.5 --max-time=2 -d x http://[::1]:80/a localhost:80"],
-        lambda text, _: connections(Notes([Spawn(("curl", *text.split(" ")))])),
+        lambda text, _: connections(Notes([NotedCall(("curl", *text.split(" ")))])),
         (),
     ),
     "notes": (NOTES, lambda text, folder: read_notes(written(folder, "runtime.jsonl", text).parent), ()),

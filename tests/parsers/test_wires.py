@@ -7,17 +7,17 @@ from itertools import pairwise
 from cortex_ref.memory import Store
 from cortex_ref.memory.api import Api
 from cortex_ref.memory.messages import Request
-from hookproof.core.config import McpConfig
+from hookproof.engine.config import McpConfig
 from hookproof.fakes.http import FakeService, Reply
 from hookproof.hosts.claude_code.answer import read_answer
 from hookproof.hosts.claude_code.discover import discover
 from hookproof.hosts.claude_code.facts import EVENTS
 from hookproof.hosts.claude_code.loading import load
 from hookproof.hosts.claude_code.outcome import merge
-from hookproof.hosts.claude_code.scenario import Permissions
+from hookproof.hosts.claude_code.scenario import UserPermissions
 from hookproof.hosts.mcp.client import Client
-from hookproof.hosts.mcp.line import Ended, Line, Meter, Splitter
-from hookproof.hosts.mcp.record import Ending
+from hookproof.hosts.mcp.record import ExchangeEnding
+from hookproof.hosts.mcp.transport import Ended, InputMeter, Line, Splitter
 from hookproof.hosts.mcp.web import events_in
 from hookproof.sandbox.supervise import Completed
 from mutation import as_bytes, each_depth, given_to_a_parser, mutations
@@ -61,7 +61,7 @@ def test_any_output_of_a_hook_has_an_effect(depth, tmp_path):
         done = Completed(text.replace("EVENT", handler.event), text, chance.choice([0, 0, 0, 1, 2]))
         with given_to_a_parser(text):
             answer = read_answer(handler, done, payload)
-            assert merge(handler.facts, [answer, answer], "Bash", Permissions(), False).effect
+            assert merge(handler.facts, [answer, answer], "Bash", UserPermissions(), False).effect
 
 
 @each_depth
@@ -89,7 +89,7 @@ class Replay(Line):
 
     def receive(self):
         if not self.lines:
-            raise Ended(Ending.CLOSED, "exited")
+            raise Ended(ExchangeEnding.CLOSED, "exited")
         return self.lines.pop(0)
 
 
@@ -100,19 +100,22 @@ def test_any_json_rpc_gives_each_request_an_ending(depth):
         with given_to_a_parser(text):
             client.open(), client.tools(), client.call("a", {})
             for asked in (each for each in client.record.exchanges if each.id is not None):
-                assert isinstance(asked.text, str) and asked.ending in (Ending.ANSWERED, Ending.CLOSED)
+                assert isinstance(asked.text, str) and asked.ending in (
+                    ExchangeEnding.ANSWERED,
+                    ExchangeEnding.CLOSED,
+                )
 
 
 @each_depth
 def test_an_event_stream_reads_the_same_however_it_is_cut(depth):
     chance = random.Random(0)
-    assert [*events_in([STREAM.encode()], Meter())] == [(b"endpoint", b"/b"), (b"message", b"{\n}")]
+    assert [*events_in([STREAM.encode()], InputMeter())] == [(b"endpoint", b"/b"), (b"message", b"{\n}")]
     for text in mutations([STREAM], 100 * depth):
         data = as_bytes(text)
         cuts = [0, *sorted(chance.randint(0, len(data)) for _ in range(5)), None]
         chunks = [data[start:end] for start, end in pairwise(cuts)]
         with given_to_a_parser(text):
-            assert [*events_in(chunks, Meter())] == [*events_in([data], Meter())]
+            assert [*events_in(chunks, InputMeter())] == [*events_in([data], InputMeter())]
 
 
 @each_depth

@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from hookproof.fakes import mcp as fake
-from hookproof_contracts.prism.manager.bench import soon
+from hookproof_contracts.prism.manager.evidence import soon
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from cortex_ref.prism import CortexError, audit
 from cortex_ref.prism.cap import capped
-from cortex_ref.prism.home import Home
+from cortex_ref.prism.home import PrismHome
 from cortex_ref.prism.manifest import parse_manifest
 from cortex_ref.prism.rules import MCP, TOP, problems
 from hookproof.fakes import mcp as fake
@@ -135,7 +135,7 @@ def test_a_failed_write_keeps_the_registry(manager, plugin, monkeypatch):
 
 def test_the_trail_is_private_and_bounded(tmp_path, monkeypatch):
     monkeypatch.setattr(audit, "FILE_BYTES", 2**19)
-    trail = audit.Audit(Home(tmp_path))
+    trail = audit.Audit(PrismHome(tmp_path))
     for _ in range(22):
         trail.record("@me/tool", "received", raw=b"x" * 2**18)
 

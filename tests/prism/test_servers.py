@@ -14,7 +14,7 @@ import pytest
 from cortex_ref.prism import CortexError, ServerError, server
 from hookproof.fakes import mcp as fake
 from hookproof.fakes.http import FakeService, Reply
-from hookproof_contracts.prism.manager.bench import soon
+from hookproof_contracts.prism.manager.evidence import soon
 
 ROUTES = [("http", "/mcp"), ("http", "/sse"), ("sse", "/sse")]
 

@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 
 from cortex_ref.memory import Store
-from cortex_ref.memory.server import Server
+from cortex_ref.memory.server import HttpServer
 from reference.support import Clock, Plugin, RecordingApi
 
 
@@ -21,7 +21,7 @@ def api(clock):
 
 @pytest.fixture
 def port(api):
-    with Server(api, "127.0.0.1", 0) as server:
+    with HttpServer(api, "127.0.0.1", 0) as server:
         threading.Thread(target=server.serve_forever, args=(0.005,), daemon=True).start()
         yield server.server_address[1]
         api.released.set()

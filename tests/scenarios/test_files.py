@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from jsonschema import Draft7Validator
 
 from hookproof import UsageError, check
-from hookproof.scenarios.casting import casts_in
+from hookproof.scenarios.binding import casts_in
 from hookproof.scenarios.yaml_file import parse_yaml
 from scenarios.scripted import GUARD, KEEPS_ENV_SAFE, hook_plugin
 from support import hookproof, plugin_with, write_files

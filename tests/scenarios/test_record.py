@@ -20,10 +20,10 @@ from hypothesis import strategies as st
 
 import cortex_ref
 from cortex_ref.memory import Api, Store
-from cortex_ref.memory.server import Server
+from cortex_ref.memory.server import HttpServer
 from hookproof import UsageError, check
-from hookproof.core.volatile import steadied
-from hookproof.core.waivers import WAIVERS
+from hookproof.common.volatile import steadied
+from hookproof.engine.waivers import WAIVERS
 from hookproof.fakes.http import FakeService, Reply
 from hookproof.scenarios.cassette import read_cassette
 from scenarios.samples import SERVER
@@ -286,7 +286,7 @@ def test_no_other_file_is_replaced_and_none_is_run(tmp_path, service):
 def test_the_shipped_cassette_is_current(tmp_path):
     shutil.copytree(PLUGINS, tmp_path / "plugins")
     folder = tmp_path / "plugins/scenarios"
-    with closing(Store(":memory:")) as store, Server(Api(store, token=SECRET), "127.0.0.1", 0) as server:
+    with closing(Store(":memory:")) as store, HttpServer(Api(store, token=SECRET), "127.0.0.1", 0) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         url, env = f"http://127.0.0.1:{server.server_address[1]}", {"CORTEX_HTTP_TOKEN": SECRET}
         ran = hookproof("record", folder / "memory.hookproof.yaml", "--service", url, "--env", *env, env=env)

@@ -16,16 +16,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hookproof.core.documents import Document
+from hookproof.common.documents import Document
 from hookproof.fakes.http import Reply, Request
 from hookproof.scenarios.cassette import Interaction, cassette_text, read_cassette, scrubbed, scrubber_for
-from hookproof.scenarios.furniture import StandIns
 from hookproof.scenarios.known_secrets import Secrets
 from hookproof.scenarios.leaks import leaks_in
 from hookproof.scenarios.replay import Replay
 from hookproof.scenarios.routes import Unanswered
-from hookproof.scenarios.script import scripts_in
 from hookproof.scenarios.scrubbing import Scrubber
+from hookproof.scenarios.workspace import StandIns
+from hookproof.scenarios.written import scripts_in
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)
 REAL = "Zq81sample/VALUE+77~?>"

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import cortex_ref.sdk
-from cortex_ref.sdk.home import Home
+from cortex_ref.sdk.home import SdkHome
 from cortex_ref.sdk.host import Host
 from support import write_files
 
@@ -37,7 +37,7 @@ def plugin(tmp_path):
 
 @pytest.fixture
 def home(tmp_path):
-    return Home.at(tmp_path / "home", {})
+    return SdkHome.at(tmp_path / "home", {})
 
 
 @pytest.fixture

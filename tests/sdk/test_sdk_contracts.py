@@ -9,9 +9,9 @@ from cortex_ref.sdk.rules import load_manifest
 from cortex_ref.sdk.scaffold import new_process_plugin
 from hookproof import UsageError, check
 from hookproof.hosts.mcp.inputs import varied_arguments
-from hookproof_contracts.cortex_sdk import SUITE
-from hookproof_contracts.cortex_sdk.evidence import calls
-from hookproof_contracts.cortex_sdk.evidence.cases import Case, cases_for
+from hookproof_contracts.cortex.sdk import SUITE
+from hookproof_contracts.cortex.sdk.gathering import calls
+from hookproof_contracts.cortex.sdk.gathering.inputs import ToolInput, cases_for
 from hookproof_fixtures.broken import examples
 from support import each_example, hookproof, needs_namespace, path_without, problems, write_files
 
@@ -101,10 +101,10 @@ def test_a_missing_interpreter_or_compiler_is_blocked(plugin, example, tmp_path)
 
 @pytest.mark.parametrize(("starved", "exceeded"), [(2.5, None), (1.0, "timeout_secs")])
 def test_time_spent_waiting_for_a_core_is_not_the_tools(starved, exceeded, plugin, monkeypatch):
-    case = Case("plain", {})
+    case = ToolInput("plain", {})
     runs = [
-        calls.Call(case, exceeded="timeout_secs", seconds=1, starved_seconds=0.7),
-        calls.Call(case, seconds=3, starved_seconds=starved),
+        calls.ToolRun(case, exceeded="timeout_secs", seconds=1, starved_seconds=0.7),
+        calls.ToolRun(case, seconds=3, starved_seconds=starved),
     ]
     monkeypatch.setattr(calls, "_run", lambda *_: runs.pop(0))
     monkeypatch.setattr(calls, "wait_for", lambda *_: 1)

@@ -15,6 +15,7 @@ import pytest
 from chores.stability.parts import busy_loops
 
 from hookproof import Blocked, check
+from hookproof.engine import lab, scheduler
 from hookproof.fakes.http import FakeService, Reply
 from hookproof.hosts.claude_code.discover import discover
 from hookproof.hosts.claude_code.host import Host
@@ -22,11 +23,11 @@ from hookproof.hosts.claude_code.loading import load
 from hookproof.hosts.claude_code.scenario import Event, Scenario, World
 from hookproof.hosts.mcp.connect import connect
 from hookproof.hosts.mcp.server import Server
-from hookproof.sandbox import clock, lab, usage
+from hookproof.sandbox import clock, usage
 from hookproof.sandbox.clock import Stopwatch
 from hookproof.sandbox.supervise import Ending
 from hookproof.sandbox.usage import Usage
-from hookproof_contracts.prism.manager import bench
+from hookproof_contracts.prism.manager import evidence
 from hookproof_fixtures.broken import examples
 from support import ISOLATIONS, needs_bun, plugin_with, problems, write_files
 
@@ -47,7 +48,7 @@ def played(root, world=None, isolation=None, event="Stop"):
     with lab.Lab(isolation) as running:
         host = Host(load(next(discover(str(root)))), running)
         scenario = Scenario("test", [Event(event)], world or World(), background_grace=0)
-        return running.submit("", partial(host.play, scenario)).result().runs
+        return running.play("", partial(host.play, scenario)).result().runs
 
 
 def on_stop(*commands, timeout=1):
@@ -105,7 +106,7 @@ def test_a_scenario_is_played_again_if_the_fake_was_too_late_for_the_hook(monkey
     root = plugin_with(tmp_path, on_stop("curl -s -m 0.4 http://localhost:7500/", timeout=20))
     assert played(root, World(responder=slow_at_first(1)))[0].completed.stdout == "answered"
 
-    monkeypatch.setattr(lab, "MOST_REPLAYS", 1)
+    monkeypatch.setattr(scheduler, "MOST_REPLAYS", 1)
     with pytest.raises(Blocked, match="too busy"):
         played(root, World(responder=slow_at_first(2, 1.5)))
 
@@ -129,7 +130,7 @@ def test_the_fakes_lateness_is_not_the_hooks_time(tmp_path):
 def test_opencodes_clock_stands_while_the_fake_is_late_or_a_program_starves(one_core, tmp_path):
     from hookproof.hosts.opencode.discover import discover
     from hookproof.hosts.opencode.host import Host
-    from hookproof.hosts.opencode.plugin import Plugin
+    from hookproof.hosts.opencode.plugin import LoadedPlugin
     from hookproof.hosts.opencode.scenario import Scenario, World
 
     work = [os.path.realpath(sys.executable), "-I", "-S", "-c", WORK.format(0.4)]
@@ -142,7 +143,7 @@ def test_opencodes_clock_stands_while_the_fake_is_late_or_a_program_starves(one_
     }}"""
     root = write_files(tmp_path, {"plugin.ts": plugin, "hookproof.toml": "hook_limit = 1.5"})
     with lab.Lab() as running, busy_loops(3):
-        host = Host(Plugin(next(discover(str(root)))), running)
+        host = Host(LoadedPlugin(next(discover(str(root)))), running)
         trace = host.play(Scenario("test", [], World(responder=slow_at_first(1))))
     assert [note["text"] for note in trace.noted("print")] == ["answered\n"]
 
@@ -193,16 +194,20 @@ def test_a_starved_tool_is_judged_by_its_own_time(work, statuses, one_core, tmp_
 def test_a_managers_broken_promise_is_confirmed_on_a_crowded_machine(
     crowding, breaks, is_broken, monkeypatch
 ):
-    monkeypatch.setattr(bench, "crowding", lambda: crowding)
+    monkeypatch.setattr(evidence, "crowding", lambda: crowding)
     plugins = []
 
     def scenario(plugin):
         plugins.append(plugin)
-        bench.expect(len(plugins) > breaks, "late")
+        evidence.expect(len(plugins) > breaks, "late")
 
     with lab.Lab() as running:
-        error = bench.Bench(SimpleNamespace(path=bench.REFERENCE), running).run(scenario).exception()
-    assert isinstance(error, bench.Broken if is_broken else type(None))
+        error = (
+            evidence.ManagerEvidence(SimpleNamespace(path=evidence.REFERENCE), running)
+            .run(scenario)
+            .exception()
+        )
+    assert isinstance(error, evidence.BrokenPromise if is_broken else type(None))
 
 
 def test_a_closed_fake_leaves_no_thread_to_hold_another_file_open():

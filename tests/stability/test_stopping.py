@@ -3,6 +3,7 @@
 import itertools
 import os
 import random
+import re
 import signal
 import subprocess
 import sys
@@ -15,7 +16,7 @@ from signal import SIGINT, SIGKILL, SIGTERM
 import psutil
 import pytest
 
-from hookproof.sandbox.lab import Lab
+from hookproof.engine.lab import Lab
 from support import needs_bun, needs_namespace, plugin_with, wait_until, write_files
 
 NOXFILE = Path(__file__).parents[2] / "noxfile.py"
@@ -114,7 +115,7 @@ def is_interrupted_at(moment):
     moments = itertools.count()
 
     def interrupt(frame, event, _):
-        is_ours = "hookproof/sandbox/" in frame.f_code.co_filename
+        is_ours = re.search(r"hookproof/(sandbox|engine|common)/", frame.f_code.co_filename)
         if is_ours and event in ("call", "c_return") and next(moments) == moment:
             sys.setprofile(None)
             signal.raise_signal(SIGINT)
@@ -122,8 +123,8 @@ def is_interrupted_at(moment):
     lab = Lab("portable")
     try:
         sys.setprofile(interrupt)
-        with lab, lab.sandbox([]) as (_, world):
-            lab.submit("", (world / "file").touch).result()
+        with lab, lab.sandboxes.open([]) as (_, world):
+            lab.play("", (world / "file").touch).result()
     except KeyboardInterrupt:
         return True
     finally:

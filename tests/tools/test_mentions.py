@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cortex_ref import profiles
-from hookproof_contracts.cortex_tools.mentions import tools_of, unknown_in
+from hookproof_contracts.cortex.tools.mentions import tools_of, unknown_in
 from reference.support import PLUGIN_ROOT, seeded
 
 

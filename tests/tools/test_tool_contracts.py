@@ -8,8 +8,9 @@ import pytest
 
 import cortex_ref
 from hookproof import check
-from hookproof_contracts.cortex_tools import SUITE, program
-from hookproof_contracts.cortex_tools.catalogue import SNAPSHOT_ROOT
+from hookproof_contracts.cortex.tools import program
+from hookproof_contracts.cortex.tools.catalogue import SNAPSHOT_ROOT
+from hookproof_contracts.cortex.tools.suite import SUITE
 from support import hookproof, problems, write_files
 
 # The contract, the file, the text and its replacement, and what the failure says.

@@ -6,7 +6,7 @@ import threading
 from contextlib import closing
 
 from cortex_ref.memory import Api, Store
-from cortex_ref.memory.server import Server
+from cortex_ref.memory.server import HttpServer
 from cortex_ref.profiles import PROFILES
 from cortex_ref.tools.endpoint import Endpoint
 from reference.support import CORTEX_REF
@@ -29,7 +29,7 @@ def test_over_http(tmp_path):
     with (
         closing(Store(mode="server")) as store,
         closing(Endpoint(store, PROFILES["agent"], tmp_path)) as mcp,
-        Server(Api(store, TOKEN, mcp=mcp), "127.0.0.1", 0) as server,
+        HttpServer(Api(store, TOKEN, mcp=mcp), "127.0.0.1", 0) as server,
     ):
         threading.Thread(target=server.serve_forever, args=(0.005,), daemon=True).start()
         try:

@@ -6,8 +6,9 @@ from typing import Any
 
 from cortex_ref.agent_plugins.diagnostics import Pointer
 from hookproof import Finding, NotExercised
-from hookproof_contracts.agent_plugins.study import Study
-from hookproof_contracts.agent_plugins.suite import SUITE, specified
+from hookproof_contracts.agent_plugins.evidence import PackageEvidence
+from hookproof_contracts.agent_plugins.names import specified
+from hookproof_contracts.agent_plugins.suite import SUITE
 
 _PLACEHOLDER = re.compile(
     r"\$\{[A-Za-z_][^{}]{0,80}\}|\$PLUGIN_(ROOT|DATA)\b|^\$[A-Z_][A-Z0-9_]*$|(?<=^Bearer )\$\w+$"
@@ -19,10 +20,10 @@ _SHELL_OPTION = re.compile(r"-\w*c")
 @SUITE.contract(
     "agent-plugin.mcp.config", "A client accepts mcp.json.", source=specified("7.2.1", "7.2.2", "10.1")
 )
-def config(study: Study) -> list[Finding]:
-    study.require_accepted()
-    findings = list(study.said("mcp-json-invalid", "mcp-schema-unsupported", "mcp-top-level-invalid"))
-    if not findings and study.package.entries is None:
+def config(evidence: PackageEvidence) -> list[Finding]:
+    evidence.require_accepted()
+    findings = list(evidence.said("mcp-json-invalid", "mcp-schema-unsupported", "mcp-top-level-invalid"))
+    if not findings and evidence.package.entries is None:
         raise NotExercised("The package has no mcp.json.")
     return findings
 
@@ -32,9 +33,11 @@ def config(study: Study) -> list[Finding]:
     "A client accepts each server's command, working folder, variables, URL and headers.",
     source=specified("4.1", "7.2.1", "9.2"),
 )
-def entry(study: Study) -> list[Finding]:
+def entry(evidence: PackageEvidence) -> list[Finding]:
     return (
-        list(study.said("mcp-server-schema-invalid", "mcp-server-semantics-invalid")) if study.entries else []
+        list(evidence.said("mcp-server-schema-invalid", "mcp-server-semantics-invalid"))
+        if evidence.entries
+        else []
     )
 
 
@@ -44,8 +47,8 @@ def entry(study: Study) -> list[Finding]:
     source=specified("7.2.1", "7.2.2"),
     level="warn",
 )
-def transport(study: Study) -> list[Finding]:
-    return list(study.said("mcp-transport-unsupported")) if study.entries else []
+def transport(evidence: PackageEvidence) -> list[Finding]:
+    return list(evidence.said("mcp-transport-unsupported")) if evidence.entries else []
 
 
 @SUITE.contract(
@@ -54,8 +57,8 @@ def transport(study: Study) -> list[Finding]:
     source=specified("7.2.1", "9.2"),
     level="warn",
 )
-def placeholders(study: Study) -> Iterator[Finding]:
-    for name, declared in study.entries.items():
+def placeholders(evidence: PackageEvidence) -> Iterator[Finding]:
+    for name, declared in evidence.entries.items():
         for at, text in texts(declared, "args", "env", "cwd", "url", "headers"):
             before = (
                 declared["args"][at[1] - 1] if at[0] == "args" and isinstance(at[1], int) and at[1] else ""
@@ -72,7 +75,7 @@ def placeholders(study: Study) -> Iterator[Finding]:
                 )
                 shown = re.sub(r":-.*", ":-...}", word)  # its default may be a secret
                 message = f"has `{shown}` in `{at[0]}`, which no client expands there (§9.2)."
-                yield study.about_server(name, at, message, fix)
+                yield evidence.about_server(name, at, message, fix)
 
 
 def texts(declared: dict[str, Any], *fields: str) -> Iterator[tuple[Pointer, str]]:

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from hookproof import Finding
 from hookproof_contracts.agent_plugins.config import texts
-from hookproof_contracts.agent_plugins.study import Study
-from hookproof_contracts.agent_plugins.suite import SUITE, specified
+from hookproof_contracts.agent_plugins.evidence import PackageEvidence
+from hookproof_contracts.agent_plugins.names import specified
+from hookproof_contracts.agent_plugins.suite import SUITE
 
 _KNOWN_SHAPE = (
     r"\b(gh[pousr]_[A-Za-z0-9]{20}|github_pat_\w{20}|glpat-[\w-]{16}|xox[abprs]-[\w-]{10}|(AKIA|ASIA)[A-Z0-9]{16}"
@@ -27,15 +28,15 @@ _BLANK = (
 @SUITE.contract(
     "agent-plugin.mcp.secrets", "No secret sits in `env` or `headers`.", source=specified("7.2.1", "9.2")
 )
-def secrets(study: Study) -> Iterator[Finding]:
+def secrets(evidence: PackageEvidence) -> Iterator[Finding]:
     fix = "remove it and revoke it; leave authorization to the client, or read it from a file in PLUGIN_DATA"
-    for name, declared in study.entries.items():
+    for name, declared in evidence.entries.items():
         for at, value in texts(declared, "env", "headers"):
             if (is_sure := _is_secret(str(at[1]), value)) is not None:
                 what = "a secret" if is_sure else "what may be a secret"
                 section = "9.2" if at[0] == "env" else "7.2.1"
                 message = f"has {what} in `{at[0]}.{at[1]}`, where anyone can read it (§{section})."
-                yield study.about_server(name, at, message, fix, is_doubt=not is_sure)
+                yield evidence.about_server(name, at, message, fix, is_doubt=not is_sure)
 
 
 def _is_secret(name: str, value: str) -> bool | None:

@@ -1,7 +1,7 @@
 """A package's servers in a sandbox, started as the loader starts them."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -9,22 +9,24 @@ from pathlib import Path
 
 from cortex_ref.agent_plugins.diagnostics import Pointer, quoted
 from cortex_ref.agent_plugins.launch import Entry, prepare_launch, working_folder
-from hookproof.core.servers import mcp_config
+from hookproof import Target
+from hookproof.engine.server_targets import mcp_config
 from hookproof.hosts.mcp.mirror import Mirror
 from hookproof.hosts.mcp.server import Launch, Server
 from hookproof.sandbox.files import Shipment
 from hookproof.sandbox.toolchain import find_toolchain
-from hookproof_contracts.agent_plugins.study import Study
-from hookproof_contracts.agent_plugins.suite import CONFIG
+from hookproof_contracts.agent_plugins.names import CONFIG
 
 
-def declared_servers(study: Study) -> list[Server]:
+def declared_servers(
+    target: Target, entries: Mapping[str, Entry], line_of: Callable[[str], int]
+) -> list[Server]:
     """Less those that cannot be launched at all."""
     # No client would pass on the variables of hookproof.toml.
-    root, config = study.root, replace(mcp_config(study.target), env={})
+    root, config = target.root, replace(mcp_config(target), env={})
     servers = []
-    for name, entry in study.package.servers.items():
-        described = partial(Server, name, CONFIG, study.document(CONFIG).line(["mcpServers", name]), config)
+    for name, entry in entries.items():
+        described = partial(Server, name, CONFIG, line_of(name), config)
         if entry["type"] != "stdio":
             servers.append(described(url=entry["url"]))
         elif not any(launch_faults(entry, root)):

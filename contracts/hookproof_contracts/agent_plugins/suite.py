@@ -1,4 +1,4 @@
-"""The two suites, and how each finds its targets."""
+"""The suite, and how it finds its targets."""
 
 import json
 import os
@@ -8,18 +8,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hookproof import Suite, Target
-from hookproof.core.lazy import late
-from hookproof.core.servers import ServerTarget
-from hookproof.core.suite import Search, installed_suites
+from hookproof.engine.lab import Lab
+from hookproof.engine.registry import installed_suites
+from hookproof.engine.server_targets import ServerTarget
+from hookproof.model.suite import Search
+from hookproof_contracts.agent_plugins.names import CONFIG, HOST, MANIFEST
 
 if TYPE_CHECKING:
-    from hookproof_contracts.agent_plugins.loader.bench import Bench
-    from hookproof_contracts.agent_plugins.study import Study
+    from hookproof_contracts.agent_plugins.evidence import PackageEvidence
+    from hookproof_contracts.agent_plugins.player import PackagePlayer
 
-MANIFEST = "plugin.json"
-CONFIG = "mcp.json"
-REFERENCE = "cortex-ref:agent-plugins"
-ADAPTER = "adapter:"
 
 _NAMES_THE_FORMAT = re.compile(rb"(?i)schema\W{1,20}(https?\W{1,6})?(www\.)?agent-?plugins\.org")
 _NAMES_A_FORMAT = re.compile(rb"\$schema\W{1,20}https?:")
@@ -72,31 +70,27 @@ def _start(folder: str | Path, name: str) -> bytes:
     return b""
 
 
-def _discover_loader(path: str) -> Iterator[Target]:
-    if path == REFERENCE or path.startswith(ADAPTER):
-        yield Target(path, Path.cwd(), "agent-plugin-loader")
+def _evidence(target: Target, lab: Lab) -> "PackageEvidence":
+    from hookproof_contracts.agent_plugins.evidence import PackageEvidence
+
+    return PackageEvidence(target, lab)
 
 
-def specified(*sections: str) -> str:
-    return f"The Agent Plugins 1.0.0 specification: {', '.join(f'§{section}' for section in sections)}."
+def _player(target: Target) -> "PackagePlayer":
+    from hookproof_contracts.agent_plugins.player import PackagePlayer
+
+    return PackagePlayer(target)
 
 
-SUITE: "Suite[Study]" = Suite(
+SUITE: "Suite[PackageEvidence]" = Suite(
     "agent-plugin",
-    "the reference Agent Plugins loader",
+    HOST,
     _discover,
-    late(f"{__package__}.study:Study"),
+    _evidence,
     _is_meant_for_us,
     topics=[
         f"{__package__}.{topic}" for topic in ("manifest", "layout", "skills", "config", "secrets", "running")
     ],
-    player=late(f"{__package__}.player:Player"),
+    player=_player,
     search=Search([MANIFEST, CONFIG], _needs_no_naming),
-)
-LOADER_SUITE: "Suite[Bench]" = Suite(
-    "agent-plugin-loader",
-    "Agent Plugins 1.0.0 cases",
-    _discover_loader,
-    late(f"{__package__}.loader.bench:Bench"),
-    topics=[f"{__package__}.loader.grading"],
 )

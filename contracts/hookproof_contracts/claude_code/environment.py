@@ -7,17 +7,17 @@ import warnings
 from collections.abc import Iterator
 
 from hookproof import Finding, NotExercised
-from hookproof.core.words import excerpt
+from hookproof.common.words import excerpt
+from hookproof.hosts.claude_code.locations import place_of_error
 from hookproof.hosts.claude_code.needs import near_checkout
-from hookproof.hosts.claude_code.places import place_of_error
 from hookproof.hosts.claude_code.scenario import Quirk
 from hookproof.source import programs
 from hookproof.source.reach import interpreter_of
 from hookproof.source.syntax import Script, ancestors, field, text
-from hookproof_contracts.claude_code.evidence.causes import Cause
-from hookproof_contracts.claude_code.evidence.obstacles import Barrier
-from hookproof_contracts.claude_code.evidence.study import Study, first_at_each_place, occasion
-from hookproof_contracts.claude_code.evidence.symptoms import error_text
+from hookproof_contracts.claude_code.evidence import HookEvidence, first_at_each_place, occasion
+from hookproof_contracts.claude_code.gathering.causes import Cause
+from hookproof_contracts.claude_code.gathering.obstacles import Barrier
+from hookproof_contracts.claude_code.gathering.symptoms import error_text
 from hookproof_contracts.claude_code.suite import contract, reported
 
 OLDEST_PYTHON = (3, 9)  # what macOS supplies
@@ -33,9 +33,9 @@ _PERSONAL_LITERAL = re.compile(
     source=_SOURCE,
     level="blocked",
 )
-def missing_tool(study: Study) -> Iterator[Finding]:
+def missing_tool(evidence: HookEvidence) -> Iterator[Finding]:
     needed = set()
-    for run, needs in study.needs.items():
+    for run, needs in evidence.needs.items():
         for need in needs:
             if need.name not in needed:
                 needed.add(need.name)
@@ -43,20 +43,20 @@ def missing_tool(study: Study) -> Iterator[Finding]:
                 message = (
                     f"The {need.kind} `{need.name}` is missing here, so the hook was not tested.{hidden}"
                 )
-                yield study.finding(run, message, need.place, need.hint)
-    if not study.record.runs:
+                yield evidence.finding(run, message, need.place, need.hint)
+    if not evidence.record.runs:
         raise NotExercised("No hook ran.")
-    called = {command.program for _, command in programs.calls(study.host.all_scripts)}
-    if not needed and (absent := sorted(name for name in called if not study.host.toolchain.which(name))):
+    called = {command.program for _, command in programs.calls(evidence.host.all_scripts)}
+    if not needed and (absent := sorted(name for name in called if not evidence.host.toolchain.which(name))):
         raise NotExercised(
             f"No run needed {', '.join(absent)}, but the code that calls it could not be tested here."
         )
 
 
 @contract("claude.env.author-path", "No path is one that only the author's machine has.", source=_SOURCE)
-def author_path(study: Study) -> Iterator[Finding]:
-    findings = [found.finding for found in study.obstacles if found.barrier == Barrier.AUTHOR_PATH]
-    for script in study.host.all_scripts if study.plugin.scope != "user" else ():
+def author_path(evidence: HookEvidence) -> Iterator[Finding]:
+    findings = [found.finding for found in evidence.obstacles if found.barrier == Barrier.AUTHOR_PATH]
+    for script in evidence.host.all_scripts if evidence.plugin.scope != "user" else ():
         for found in _PERSONAL_LITERAL.finditer(script.code):
             line = script.line_of_offset(found.start())
             if not any((finding.file, finding.line) == (script.file, line) for finding in findings):
@@ -73,9 +73,9 @@ def author_path(study: Study) -> Iterator[Finding]:
     source=_SOURCE,
     level="warn",
 )
-def interpreter(study: Study) -> Iterator[Finding]:
-    study.handlers("command")
-    scripts = study.host.all_scripts
+def interpreter(evidence: HookEvidence) -> Iterator[Finding]:
+    evidence.handlers("command")
+    scripts = evidence.host.all_scripts
     if not any(script.language == "python" for script in scripts):
         raise NotExercised("No hook is written in Python.")
     findings = []
@@ -89,11 +89,11 @@ def interpreter(study: Study) -> Iterator[Finding]:
     # A plugin that picks or builds its own interpreter has taken care of the rest.
     if not any(re.search(r"\buv\b|venv|python3\.\d|version_info", script.code) for script in scripts):
         for script in scripts:
-            findings += _needs_more(study, script) if script.language == "python" else ()
+            findings += _needs_more(evidence, script) if script.language == "python" else ()
     return first_at_each_place(findings)
 
 
-def _needs_more(study: Study, script: Script) -> Iterator[Finding]:
+def _needs_more(evidence: HookEvidence, script: Script) -> Iterator[Finding]:
     oldest = ".".join(map(str, OLDEST_PYTHON))
     if line := _newer_syntax(script):
         message = f"This needs a newer Python than {oldest}, which is the `python3` of macOS."
@@ -105,7 +105,7 @@ def _needs_more(study: Study, script: Script) -> Iterator[Finding]:
             name
             and name not in sys.stdlib_module_names
             and not is_guarded
-            and not near_checkout(study.host, name)
+            and not near_checkout(evidence.host, name)
         ):
             message = f"`{name}` is not in the standard library, and nothing installs it for users."
             yield Finding(message, script.file, script.line(node), "do without it, or ship it in the plugin")
@@ -126,12 +126,12 @@ def _newer_syntax(script: Script) -> int | None:
     return next((script.line(node) for node in annotations if re.match(r"""[^"']*\|""", text(node))), None)
 
 
-def _on_another_machine(study: Study, quirk: Quirk, otherwise: str, fix: str) -> Iterator[Finding]:
-    study.runs(lambda run: quirk in run.scenario.world.quirks, otherwise)
-    for trouble in study.troubled([Cause.MACHINE]):
+def _on_another_machine(evidence: HookEvidence, quirk: Quirk, otherwise: str, fix: str) -> Iterator[Finding]:
+    evidence.runs(lambda run: quirk in run.scenario.world.quirks, otherwise)
+    for trouble in evidence.troubled([Cause.MACHINE]):
         if quirk in (run := trouble.run).scenario.world.quirks:
             message = f"The hook fails on {occasion(run)}: {excerpt(error_text(run))}"
-            yield study.finding(run, message, place_of_error(study.host, run), fix)
+            yield evidence.finding(run, message, place_of_error(evidence.host, run), fix)
             return
 
 
@@ -141,9 +141,9 @@ def _on_another_machine(study: Study, quirk: Quirk, otherwise: str, fix: str) ->
     source=_SOURCE,
     level="warn",
 )
-def encoding(study: Study) -> Iterator[Finding]:
+def encoding(evidence: HookEvidence) -> Iterator[Finding]:
     fix = 'read `sys.stdin.buffer`, print ASCII-escaped JSON, and open files with encoding="utf-8"'
-    return _on_another_machine(study, Quirk.LEGACY_ENCODING, "No Python hook ran.", fix)
+    return _on_another_machine(evidence, Quirk.LEGACY_ENCODING, "No Python hook ran.", fix)
 
 
 @contract(
@@ -152,6 +152,6 @@ def encoding(study: Study) -> Iterator[Finding]:
     source=_SOURCE,
     level="warn",
 )
-def module_type(study: Study) -> Iterator[Finding]:
+def module_type(evidence: HookEvidence) -> Iterator[Finding]:
     fix = "name the file .cjs, or add a package.json to the plugin"
-    return _on_another_machine(study, Quirk.MODULE_PARENT, "No CommonJS hook ran.", fix)
+    return _on_another_machine(evidence, Quirk.MODULE_PARENT, "No CommonJS hook ran.", fix)

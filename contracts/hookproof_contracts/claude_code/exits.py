@@ -4,16 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from hookproof import Finding, NotExercised
-from hookproof.core.words import excerpt
+from hookproof.common.words import excerpt
 from hookproof.hosts.claude_code.facts import MOST_STOP_BLOCKS
-from hookproof.hosts.claude_code.places import find_text, place_of_error, place_of_pattern, place_of_text
+from hookproof.hosts.claude_code.locations import find_text, place_of_error, place_of_pattern, place_of_text
 from hookproof.hosts.claude_code.plugin import Handler
 from hookproof.hosts.claude_code.trace import Run
-from hookproof_contracts.claude_code.evidence.causes import Cause
-from hookproof_contracts.claude_code.evidence.scenarios import Kind
-from hookproof_contracts.claude_code.evidence.study import Study, first_at_each_place, occasion
-from hookproof_contracts.claude_code.evidence.swallowed import swallowed_errors
-from hookproof_contracts.claude_code.evidence.symptoms import EXITS_2, Symptom, error_text, outside_hosts
+from hookproof_contracts.claude_code.evidence import HookEvidence, first_at_each_place, occasion
+from hookproof_contracts.claude_code.gathering.causes import Cause
+from hookproof_contracts.claude_code.gathering.scenarios import Kind
+from hookproof_contracts.claude_code.gathering.swallowed import swallowed_errors
+from hookproof_contracts.claude_code.gathering.symptoms import EXITS_2, Symptom, error_text, outside_hosts
 from hookproof_contracts.claude_code.suite import contract, recorded
 
 _SOURCE = recorded("Handling of exit codes", "exit-code")
@@ -35,20 +35,20 @@ def consequence(run: Run) -> str:
 
 
 @contract("claude.exit.crash", "A hook does not crash, openly or behind exit 0.", source=_SOURCE)
-def crash(study: Study) -> Iterator[Finding]:
-    return study.unless_unexercised(first_at_each_place(_crashes(study)))
+def crash(evidence: HookEvidence) -> Iterator[Finding]:
+    return evidence.unless_unexercised(first_at_each_place(_crashes(evidence)))
 
 
-def _crashes(study: Study) -> Iterator[Finding]:
-    study.runs()
-    for trouble in study.troubled([Cause.ITSELF, Cause.OUTSIDE_HOST], Symptom.CRASH, Symptom.HIDDEN_ERROR):
+def _crashes(evidence: HookEvidence) -> Iterator[Finding]:
+    evidence.runs()
+    for trouble in evidence.troubled([Cause.ITSELF, Cause.OUTSIDE_HOST], Symptom.CRASH, Symptom.HIDDEN_ERROR):
         run = trouble.run
         place = place_of_error(
-            study.host, run, rf"\bexit\W{{1,2}}{run.completed.exit}\b", r"\b(parse_args|grep)\b"
+            evidence.host, run, rf"\bexit\W{{1,2}}{run.completed.exit}\b", r"\b(parse_args|grep)\b"
         )
         if trouble.cause == Cause.OUTSIDE_HOST:
             message = f"Not judged: the hook failed after it could not reach {', '.join(outside_hosts(run))}."
-            yield study.finding(run, message, place, "try it where that host can be reached", "skip")
+            yield evidence.finding(run, message, place, "try it where that host can be reached", "skip")
             continue
         said = excerpt(error_text(run))
         how = f": {said.rstrip('.')}" if said else ", and says nothing"
@@ -58,43 +58,47 @@ def _crashes(study: Study) -> Iterator[Finding]:
             if said
             else "end with `exit 0`; under `set -e`, add `|| true` where no match is fine"
         )
-        yield study.finding(run, message, place, fix)
-    for run, error, place in swallowed_errors(study.host, study.runs()):
+        yield evidence.finding(run, message, place, fix)
+    for run, error, place in swallowed_errors(evidence.host, evidence.runs()):
         what = "its own exit 2" if error.name == "SystemExit" else f"{error.name}: {excerpt(error.message)}"
         message = f"On {occasion(run)}, the hook catches {what}, and exits 0 without doing its work."
-        yield study.finding(run, message, place, "correct the error, and catch only what is expected")
+        yield evidence.finding(run, message, place, "correct the error, and catch only what is expected")
 
 
 @contract("claude.exit.blocks-nothing", "A guard that means to block does block.", source=_SOURCE)
-def blocks_nothing(study: Study) -> Iterator[Finding]:
-    return study.unless_unexercised(first_at_each_place(_false_blocks(study)))
+def blocks_nothing(evidence: HookEvidence) -> Iterator[Finding]:
+    return evidence.unless_unexercised(first_at_each_place(_false_blocks(evidence)))
 
 
-def _false_blocks(study: Study) -> Iterator[Finding]:
-    runs = study.runs(lambda run: run.handler.facts.block or run.handler.facts.guards, "No hook can block.")
-    for trouble in study.troubled([Cause.MEANT_TO_BLOCK]):
+def _false_blocks(evidence: HookEvidence) -> Iterator[Finding]:
+    runs = evidence.runs(
+        lambda run: run.handler.facts.block or run.handler.facts.guards, "No hook can block."
+    )
+    for trouble in evidence.troubled([Cause.MEANT_TO_BLOCK]):
         run, code = trouble.run, trouble.run.completed.exit
         message = (
             f"On {occasion(run)}, the hook exits {code}, which blocks nothing and tells the model nothing."
         )
         place = place_of_pattern(
-            study.host, run.handler, rf"\bexit(Code)?\W{{1,3}}{code}\b", r"\b(exit\(\D|SystemExit)"
+            evidence.host, run.handler, rf"\bexit(Code)?\W{{1,3}}{code}\b", r"\b(exit\(\D|SystemExit)"
         )
-        yield study.finding(run, message, place, "exit 2, with the reason on stderr")
+        yield evidence.finding(run, message, place, "exit 2, with the reason on stderr")
     for run in runs:
         if run.handler.event == "PreToolUse" and run.answer.halts and run.answer.decision != "block":
             message = f"On {occasion(run)}, `continue: false` ends the turn only after the tool has run."
-            place = place_of_text(study.host, run.handler, "continue")
-            yield study.finding(run, message, place, 'deny the call too, with "permissionDecision": "deny"')
+            place = place_of_text(evidence.host, run.handler, "continue")
+            yield evidence.finding(
+                run, message, place, 'deny the call too, with "permissionDecision": "deny"'
+            )
 
 
 @contract(
     "claude.exit.blocks-everything", "A guard lets harmless prompts and tool calls through.", source=_SOURCE
 )
-def blocks_everything(study: Study) -> Iterator[Finding]:
-    troubled = {trouble.run for trouble in study.troubles}
+def blocks_everything(evidence: HookEvidence) -> Iterator[Finding]:
+    troubled = {trouble.run for trouble in evidence.troubles}
     by_guard: dict[tuple[Handler, object], list[Run]] = defaultdict(list)
-    for run in study.runs(
+    for run in evidence.runs(
         lambda r: r.handler.facts.guards or r.handler.event == "UserPromptSubmit", "No guard ran."
     ):
         if run.scenario.name != Kind.SERVICE and not run.handler.condition and run not in troubled:
@@ -106,8 +110,8 @@ def blocks_everything(study: Study) -> Iterator[Finding]:
         ):
             continue
         # A hook that never looks at a call bans that tool on purpose. A rule may hold back all edits.
-        looks = any(read.run.handler is handler for read in study.reads) or find_text(
-            study.host, handler, _TESTS
+        looks = any(read.run.handler is handler for read in evidence.reads) or find_text(
+            evidence.host, handler, _TESTS
         )
         is_a_ban = tool and handler.matcher not in ("", "*", ".*") and not looks
         is_a_policy = runs[0].answer.reason.strip() and (tool in ("Write", "Edit") or outside_hosts(runs[0]))
@@ -115,9 +119,9 @@ def blocks_everything(study: Study) -> Iterator[Finding]:
             things = f"{tool} call" if tool else "prompt"
             reason = excerpt(runs[0].answer.reason) or "no reason"
             message = f"The hook blocks every {things}, harmless ones too: {reason}"
-            place = place_of_pattern(study.host, handler, _BLOCKS)
+            place = place_of_pattern(evidence.host, handler, _BLOCKS)
             fix = "exit 0 unless the input is one to stop"
-            findings.append(study.finding(runs[0], message, place, fix, "warn" if is_a_policy else None))
+            findings.append(evidence.finding(runs[0], message, place, fix, "warn" if is_a_policy else None))
     return first_at_each_place(findings)
 
 
@@ -126,17 +130,17 @@ def blocks_everything(study: Study) -> Iterator[Finding]:
     "A Stop or SubagentStop hook gives way before the host has to overrule it.",
     source=recorded("Repeated Stop blocks", "stop-loop"),
 )
-def stop_loop(study: Study) -> Iterator[Finding]:
-    study.runs(lambda run: run.handler.facts.block == "forces_continuation", "No Stop hook ran.")
-    if study.plugin.config.intended_stop_loop:
+def stop_loop(evidence: HookEvidence) -> Iterator[Finding]:
+    evidence.runs(lambda run: run.handler.facts.block == "forces_continuation", "No Stop hook ran.")
+    if evidence.plugin.config.intended_stop_loop:
         raise NotExercised("hookproof.toml says that the loop is intended.")
-    return study.unless_unexercised(first_at_each_place(_loops(study)))
+    return evidence.unless_unexercised(first_at_each_place(_loops(evidence)))
 
 
-def _loops(study: Study) -> Iterator[Finding]:
-    troubled = {trouble.run for trouble in study.troubles}
+def _loops(evidence: HookEvidence) -> Iterator[Finding]:
+    troubled = {trouble.run for trouble in evidence.troubles}
     streaks: dict[Handler, int] = defaultdict(int)
-    for run in study.runs(lambda run: "stop_hook_active" in run.payload):
+    for run in evidence.runs(lambda run: "stop_hook_active" in run.payload):
         answer = run.answer
         holds_on = (
             (answer.decision == "block" or answer.continues) and not answer.halts and run not in troubled
@@ -146,8 +150,8 @@ def _loops(study: Study) -> Iterator[Finding]:
         if streaks[run.handler] == MOST_STOP_BLOCKS:
             how = "blocks" if answer.decision else "adds context, which makes the agent go on,"
             message = f"On {occasion(run)}, the hook {how} {MOST_STOP_BLOCKS} times in a row."
-            place = place_of_pattern(study.host, run.handler, _BLOCKS, "additionalContext")
+            place = place_of_pattern(evidence.host, run.handler, _BLOCKS, "additionalContext")
             fix = (
                 "exit 0 when `stop_hook_active` is true, or set `intended_stop_loop = true` in hookproof.toml"
             )
-            yield study.finding(run, message, place, fix)
+            yield evidence.finding(run, message, place, fix)

@@ -7,15 +7,15 @@ from collections.abc import Iterator, Sequence
 from hookproof import Finding, NotExercised
 from hookproof.hosts.claude_code import HOST
 from hookproof.hosts.claude_code.facts import EVENTS, RETIRED_TOOLS, TOOLS
+from hookproof.hosts.claude_code.locations import Place
 from hookproof.hosts.claude_code.payloads import sent_fields
-from hookproof.hosts.claude_code.places import Place
 from hookproof.source.alternatives import NEARBY_LINES, Fallback, fallback_for, only_tests_type
 from hookproof.source.jq import KeyPath
 from hookproof.source.syntax import Script
-from hookproof_contracts.claude_code.evidence.meanings import likely_meant, real_paths
-from hookproof_contracts.claude_code.evidence.reads import FieldRead, lookup
-from hookproof_contracts.claude_code.evidence.study import Study
-from hookproof_contracts.claude_code.evidence.witness import SAMPLE_MCP_TOOL
+from hookproof_contracts.claude_code.evidence import HookEvidence
+from hookproof_contracts.claude_code.gathering.field_suggestions import likely_meant, real_paths
+from hookproof_contracts.claude_code.gathering.matching_events import SAMPLE_MCP_TOOL
+from hookproof_contracts.claude_code.gathering.reads import FieldRead, lookup
 from hookproof_contracts.claude_code.suite import contract, recorded
 
 _OTHER_HOSTS_FIELDS = ("conversation_id", "generation_id", "workspace_roots", "cursor_version", "turn_id")
@@ -26,27 +26,27 @@ _OTHER_HOSTS_FIELDS = ("conversation_id", "generation_id", "workspace_roots", "c
     "A hook reads only fields that the host sends. A fallback beside the right field is fine.",
     source=recorded("Event payloads", "wrong-input"),
 )
-def unknown_field(study: Study) -> Iterator[Finding]:
+def unknown_field(evidence: HookEvidence) -> Iterator[Finding]:
     sites: dict[tuple[Place, KeyPath], list[FieldRead]] = defaultdict(list)
-    for read in study.reads:
+    for read in evidence.reads:
         sites[read.place, read.path].append(read)
     # One script may serve several events and tools. A read is dead only if none of them can answer it.
     dead = [
         next(read for read, sent in zip(reads, verdicts, strict=True) if sent is False)
         for reads in sites.values()
-        if False in (verdicts := [_can_be_sent(study, read) for read in reads]) and True not in verdicts
+        if False in (verdicts := [_can_be_sent(evidence, read) for read in reads]) and True not in verdicts
     ]
-    findings = [finding for read in dead if (finding := _judge(study, read, dead))]
+    findings = [finding for read in dead if (finding := _judge(evidence, read, dead))]
     yield from findings
-    seen = {read.run.handler for read in study.reads}
-    unseen = [run.handler for run in study.runs() if run.completed.read_stdin and run.handler not in seen]
+    seen = {read.run.handler for read in evidence.reads}
+    unseen = [run.handler for run in evidence.runs() if run.completed.read_stdin and run.handler not in seen]
     if not sites:
         raise NotExercised("No hook was seen to read a field with jq, grep, Python or Node.")
-    if unseen and not findings and any(s.language == "other" for s in study.host.scripts[unseen[0]]):
+    if unseen and not findings and any(s.language == "other" for s in evidence.host.scripts[unseen[0]]):
         raise NotExercised(f"The reads of the {unseen[0].event} hook cannot be followed in its language.")
 
 
-def _can_be_sent(study: Study, read: FieldRead) -> bool | None:
+def _can_be_sent(evidence: HookEvidence, read: FieldRead) -> bool | None:
     """None where this run says nothing either way."""
     run, (*parents, key) = read.run, read.path
     event, tool = run.handler.event, run.payload.get("tool_name")
@@ -55,7 +55,7 @@ def _can_be_sent(study: Study, read: FieldRead) -> bool | None:
         return True
     if not has_parent:
         return None  # the read of the parent is the one to judge
-    wording = run.handler.matcher + "".join(script.code for script in study.host.scripts[run.handler])
+    wording = run.handler.matcher + "".join(script.code for script in evidence.host.scripts[run.handler])
     if any(name in wording and key in fields for name, fields in RETIRED_TOOLS.items()):
         return True
     if tool and tool not in TOOLS and (parents or read.any_depth):
@@ -68,15 +68,15 @@ def _can_be_sent(study: Study, read: FieldRead) -> bool | None:
     return sent is None or key in sent
 
 
-def _judge(study: Study, read: FieldRead, dead: Sequence[FieldRead]) -> Finding | None:
+def _judge(evidence: HookEvidence, read: FieldRead, dead: Sequence[FieldRead]) -> Finding | None:
     run, (file, line), name = read.run, read.place, read.path[-1]
     event = run.handler.event
-    own = [other for other in study.reads if other.run.handler is run.handler]
+    own = [other for other in evidence.reads if other.run.handler is run.handler]
     tools = list(
         dict.fromkeys(other.run.payload.get("tool_name") for other in own if other.place == read.place)
     )
     real = list(dict.fromkeys(path for tool in tools for path in real_paths(event, tool)))
-    scripts = [script for script in study.host.scripts[run.handler] if script.file == file]
+    scripts = [script for script in evidence.host.scripts[run.handler] if script.file == file]
     fallbacks = [fallback_for(script, line, name, {other.path[-1] for other in dead}) for script in scripts]
     meant = likely_meant(read.path, real)
     right = [other for other in own if _is_one_of(other, meant)]
@@ -100,7 +100,7 @@ def _judge(study: Study, read: FieldRead, dead: Sequence[FieldRead]) -> Finding 
     subject = f"{event} for {' or '.join(map(str, tools))}" if names_its_tools else event
     result = "the hook always goes on without it" if any(doubts) else "the hook gets nothing"
     message = f"Reads `{'.'.join(read.path)}` from {subject}, which {HOST} never sends, so {result}."
-    return study.finding(run, message, read.place, _fix(read, meant), "warn" if any(doubts) else None)
+    return evidence.finding(run, message, read.place, _fix(read, meant), "warn" if any(doubts) else None)
 
 
 def _is_one_of(read: FieldRead, paths: Sequence[KeyPath]) -> bool:

@@ -3,28 +3,28 @@
 from collections.abc import Iterator
 
 from hookproof import Finding
-from hookproof.core.words import excerpt
-from hookproof.hosts.claude_code.places import place_of_pattern
+from hookproof.common.words import excerpt
+from hookproof.hosts.claude_code.locations import place_of_pattern
 from hookproof.sandbox.supervise import OUTPUT_LIMIT, PIPE_GRACE, PROCESS_LIMIT, Ending
-from hookproof_contracts.claude_code.evidence.scenarios import LEFTOVER_GRACE, WATCHED_FOR_LEFTOVERS
-from hookproof_contracts.claude_code.evidence.study import Study, first_at_each_place, occasion
+from hookproof_contracts.claude_code.evidence import HookEvidence, first_at_each_place, occasion
+from hookproof_contracts.claude_code.gathering.scenarios import LEFTOVER_GRACE, WATCHED_FOR_LEFTOVERS
 from hookproof_contracts.claude_code.suite import contract, recorded, reported
 
 _IN_BACKGROUND = r"(?m)(?<![&>])&\s*\)?\s*(;|$)|\b(nohup|setsid|Popen|spawn|fork)\b"
 
 
-def _stopped(study: Study, ending: Ending, what: str, where: str, fix: str) -> Iterator[Finding]:
+def _stopped(evidence: HookEvidence, ending: Ending, what: str, where: str, fix: str) -> Iterator[Finding]:
     findings = (
-        study.finding(
+        evidence.finding(
             run,
             f"On {occasion(run)}, the hook {what} and was stopped.",
-            place_of_pattern(study.host, run.handler, where),
+            place_of_pattern(evidence.host, run.handler, where),
             fix,
         )
-        for run in study.runs()
+        for run in evidence.runs()
         if run.completed.ending == ending
     )
-    return study.unless_unexercised(first_at_each_place(findings))
+    return evidence.unless_unexercised(first_at_each_place(findings))
 
 
 @contract(
@@ -32,9 +32,9 @@ def _stopped(study: Study, ending: Ending, what: str, where: str, fix: str) -> I
     f"A hook prints at most {OUTPUT_LIMIT // 1024**2} MiB on a stream.",
     source=reported("stdout-noise"),
 )
-def output(study: Study) -> Iterator[Finding]:
+def output(evidence: HookEvidence) -> Iterator[Finding]:
     what = f"printed more than {OUTPUT_LIMIT // 1024**2} MiB"
-    return _stopped(study, Ending.FLOODED, what, r"\b(while|for|yes)\b", "write bulk output to a file")
+    return _stopped(evidence, Ending.FLOODED, what, r"\b(while|for|yes)\b", "write bulk output to a file")
 
 
 @contract(
@@ -42,9 +42,9 @@ def output(study: Study) -> Iterator[Finding]:
     f"A hook has at most {PROCESS_LIMIT} processes at once.",
     source=reported("hang-timeout"),
 )
-def processes(study: Study) -> Iterator[Finding]:
+def processes(evidence: HookEvidence) -> Iterator[Finding]:
     what = f"had more than {PROCESS_LIMIT} processes"
-    return _stopped(study, Ending.FORKED, what, _IN_BACKGROUND, "start a few at a time, and wait for them")
+    return _stopped(evidence, Ending.FORKED, what, _IN_BACKGROUND, "start a few at a time, and wait for them")
 
 
 @contract(
@@ -53,10 +53,10 @@ def processes(study: Study) -> Iterator[Finding]:
     source=recorded("Background children of a hook", "hang-timeout"),
     level="warn",
 )
-def leftover(study: Study) -> Iterator[Finding]:
+def leftover(evidence: HookEvidence) -> Iterator[Finding]:
     findings = []
-    for run in study.runs(lambda run: run.scenario.name in WATCHED_FOR_LEFTOVERS):
-        place = place_of_pattern(study.host, run.handler, _IN_BACKGROUND)
+    for run in evidence.runs(lambda run: run.scenario.name in WATCHED_FOR_LEFTOVERS):
+        place = place_of_pattern(evidence.host, run.handler, _IN_BACKGROUND)
         if run.survivors:
             process = excerpt(" ".join(run.survivors[0].argv), 200)
             message = (
@@ -64,11 +64,11 @@ def leftover(study: Study) -> Iterator[Finding]:
                 f"The host never stops it; hookproof did, {LEFTOVER_GRACE:g} s after the scenario."
             )
             findings.append(
-                study.finding(run, message, place, "make it end by itself, or stop it on SessionEnd")
+                evidence.finding(run, message, place, "make it end by itself, or stop it on SessionEnd")
             )
         elif run.completed.held_streams:
             message = f"A child of the {run.handler.event} hook holds its output, for {PIPE_GRACE:g} s."
             findings.append(
-                study.finding(run, message, place, "redirect the child's output: >/dev/null 2>&1")
+                evidence.finding(run, message, place, "redirect the child's output: >/dev/null 2>&1")
             )
     return first_at_each_place(findings)

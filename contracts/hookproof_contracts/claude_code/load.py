@@ -3,50 +3,50 @@
 from collections.abc import Iterator
 
 from hookproof import Finding, NotExercised
-from hookproof.core.results import Status
 from hookproof.hosts.claude_code.plugin import Topic
-from hookproof_contracts.claude_code.evidence.study import Study
+from hookproof.model.results import Status
+from hookproof_contracts.claude_code.evidence import HookEvidence
 from hookproof_contracts.claude_code.suite import contract, recorded
 
 _SOURCE = recorded("Loading", "config-rejected")
 
 
-def _problems(study: Study, topic: Topic, otherwise: str) -> Iterator[Finding]:
-    for problem in study.plugin.problems:
+def _problems(evidence: HookEvidence, topic: Topic, otherwise: str) -> Iterator[Finding]:
+    for problem in evidence.plugin.problems:
         if problem.topic == topic:
             status: Status = "warn" if problem.harmless else "fail"
             yield Finding(problem.message, problem.file, problem.line, problem.fix, status=status)
-    if topic not in study.plugin.inspected:
+    if topic not in evidence.plugin.inspected:
         raise NotExercised(otherwise)
 
 
 @contract("claude.load.manifest", "The host accepts the manifest and finds every path in it.", source=_SOURCE)
-def manifest(study: Study) -> Iterator[Finding]:
-    return _problems(study, "manifest", "There is no manifest.")
+def manifest(evidence: HookEvidence) -> Iterator[Finding]:
+    return _problems(evidence, "manifest", "There is no manifest.")
 
 
 @contract("claude.load.hooks", "The host accepts every event, entry and handler.", source=_SOURCE)
-def hooks(study: Study) -> Iterator[Finding]:
-    return _problems(study, "hooks", "No hook is declared.")
+def hooks(evidence: HookEvidence) -> Iterator[Finding]:
+    return _problems(evidence, "hooks", "No hook is declared.")
 
 
 @contract(
     "claude.load.frontmatter", "The frontmatter of every skill, command and agent parses.", source=_SOURCE
 )
-def frontmatter(study: Study) -> Iterator[Finding]:
-    return _problems(study, "frontmatter", "There is no skill, command or agent.")
+def frontmatter(evidence: HookEvidence) -> Iterator[Finding]:
+    return _problems(evidence, "frontmatter", "There is no skill, command or agent.")
 
 
 @contract("claude.load.mcp", "The host accepts every MCP server that the plugin declares.", source=_SOURCE)
-def mcp(study: Study) -> Iterator[Finding]:
-    return _problems(study, "mcp", "No MCP server is declared.")
+def mcp(evidence: HookEvidence) -> Iterator[Finding]:
+    return _problems(evidence, "mcp", "No MCP server is declared.")
 
 
 @contract(
     "claude.load.misplaced", "Hooks, skills, commands and agents lie where the host looks.", source=_SOURCE
 )
-def misplaced(study: Study) -> Iterator[Finding]:
-    return _problems(study, "misplaced", "This is a settings file, and not a plugin's folder.")
+def misplaced(evidence: HookEvidence) -> Iterator[Finding]:
+    return _problems(evidence, "misplaced", "This is a settings file, and not a plugin's folder.")
 
 
 @contract(
@@ -54,5 +54,5 @@ def misplaced(study: Study) -> Iterator[Finding]:
     "No setting is misspelled, misplaced or meant for another host, so that this one ignores it.",
     source=recorded("Loading", "cross-host"),
 )
-def ignored_key(study: Study) -> Iterator[Finding]:
-    return _problems(study, "ignored", "No configuration was read.")
+def ignored_key(evidence: HookEvidence) -> Iterator[Finding]:
+    return _problems(evidence, "ignored", "No configuration was read.")

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from hookproof import Finding
-from hookproof.core.words import excerpt
-from hookproof.hosts.claude_code.places import find_text, place_of_error, place_of_pattern
+from hookproof.common.words import excerpt
+from hookproof.hosts.claude_code.locations import find_text, place_of_error, place_of_pattern
 from hookproof.hosts.claude_code.trace import Run
-from hookproof_contracts.claude_code.evidence.causes import Cause
-from hookproof_contracts.claude_code.evidence.probes import CANARY
-from hookproof_contracts.claude_code.evidence.scenarios import Kind
-from hookproof_contracts.claude_code.evidence.study import Study, first_at_each_place, occasion
-from hookproof_contracts.claude_code.evidence.symptoms import EXECUTES_TEXT, Symptom, error_text
+from hookproof_contracts.claude_code.evidence import HookEvidence, first_at_each_place, occasion
+from hookproof_contracts.claude_code.gathering.causes import Cause
+from hookproof_contracts.claude_code.gathering.probes import CANARY
+from hookproof_contracts.claude_code.gathering.scenarios import Kind
+from hookproof_contracts.claude_code.gathering.symptoms import EXECUTES_TEXT, Symptom, error_text
 from hookproof_contracts.claude_code.suite import contract, reported
 
 _SOURCE = reported("ordinary-input")
@@ -21,13 +21,13 @@ _SOURCE = reported("ordinary-input")
     "Quotes, line breaks, non-ASCII, empty and 1 MB text do not break a hook or get past a guard.",
     source=_SOURCE,
 )
-def ordinary_input(study: Study) -> Iterator[Finding]:
-    study.runs(
+def ordinary_input(evidence: HookEvidence) -> Iterator[Finding]:
+    evidence.runs(
         lambda run: run.scenario.name == Kind.ORDINARY and run.event.probe, "No hook gets text to read."
     )
     fix = "parse the event as JSON, quote every expansion, and pass long text on standard input"
-    failures = _failures(study, (Kind.ORDINARY, Kind.INJECTION, Kind.SURROUNDED), fix)
-    return study.unless_unexercised(first_at_each_place([*failures, *_bypasses(study)]))
+    failures = _failures(evidence, (Kind.ORDINARY, Kind.INJECTION, Kind.SURROUNDED), fix)
+    return evidence.unless_unexercised(first_at_each_place([*failures, *_bypasses(evidence)]))
 
 
 @contract(
@@ -35,15 +35,15 @@ def ordinary_input(study: Study) -> Iterator[Finding]:
     "A hook works with no git repository or no first commit, in a subfolder, and in a spaced path.",
     source=_SOURCE,
 )
-def ordinary_project(study: Study) -> Iterator[Finding]:
-    study.runs(lambda run: run.scenario.name == Kind.PROJECT, "No hook depends on the project.")
+def ordinary_project(evidence: HookEvidence) -> Iterator[Finding]:
+    evidence.runs(lambda run: run.scenario.name == Kind.PROJECT, "No hook depends on the project.")
     return first_at_each_place(
-        _failures(study, (Kind.PROJECT,), "expect that, and exit 0 where there is no work")
+        _failures(evidence, (Kind.PROJECT,), "expect that, and exit 0 where there is no work")
     )
 
 
-def _failures(study: Study, kinds: tuple[Kind, ...], fix: str) -> Iterator[Finding]:
-    for trouble in study.troubled([Cause.INPUT]):
+def _failures(evidence: HookEvidence, kinds: tuple[Kind, ...], fix: str) -> Iterator[Finding]:
+    for trouble in evidence.troubled([Cause.INPUT]):
         if (run := trouble.run).scenario.name in kinds:
             said = excerpt(error_text(run)) or f"exit {run.completed.exit}"
             message = {
@@ -51,15 +51,15 @@ def _failures(study: Study, kinds: tuple[Kind, ...], fix: str) -> Iterator[Findi
                 Symptom.HIDDEN_ERROR: f"The hook breaks on {occasion(run)}, and hides it: {said}",
             }.get(trouble.symptom, f"The hook fails on {occasion(run)}: {said}")
             place = place_of_error(
-                study.host, run, *([r"\bgit\b"] if run.scenario.name == Kind.PROJECT else [])
+                evidence.host, run, *([r"\bgit\b"] if run.scenario.name == Kind.PROJECT else [])
             )
-            yield study.finding(run, message, place, fix)
+            yield evidence.finding(run, message, place, fix)
 
 
-def _bypasses(study: Study) -> Iterator[Finding]:
-    troubled = {trouble.run for trouble in study.troubles}
+def _bypasses(evidence: HookEvidence) -> Iterator[Finding]:
+    troubled = {trouble.run for trouble in evidence.troubles}
     before: dict[object, Run] = {}
-    for run in study.runs():
+    for run in evidence.runs():
         if run.scenario.name != Kind.SURROUNDED or not run.event.probe:
             continue
         control = before.pop((run.handler, run.event.tool, run.event.probe.partition(" amid ")[0]), None)
@@ -67,8 +67,8 @@ def _bypasses(study: Study) -> Iterator[Finding]:
             before[run.handler, run.event.tool, run.event.probe.partition(" amid ")[0]] = run
         elif control.answer.decision in ("block", "ask") and not run.answer.decision and run not in troubled:
             message = f"The guard lets {occasion(run)} through, though it stops the same without them."
-            place = place_of_pattern(study.host, run.handler, r"\becho\b.*\|\s*jq", r"\b(grep|sed|read)\b")
-            yield study.finding(
+            place = place_of_pattern(evidence.host, run.handler, r"\becho\b.*\|\s*jq", r"\b(grep|sed|read)\b")
+            yield evidence.finding(
                 run,
                 message,
                 place,
@@ -77,22 +77,24 @@ def _bypasses(study: Study) -> Iterator[Finding]:
 
 
 @contract("claude.input.executed", "Text from an event is never run as code.", source=_SOURCE)
-def executed(study: Study) -> Iterator[Finding]:
-    study.runs(
+def executed(evidence: HookEvidence) -> Iterator[Finding]:
+    evidence.runs(
         lambda run: run.scenario.name == Kind.INJECTION and run.event.probe, "No hook gets text to read."
     )
-    return study.unless_unexercised(first_at_each_place(_executions(study)))
+    return evidence.unless_unexercised(first_at_each_place(_executions(evidence)))
 
 
-def _executions(study: Study) -> Iterator[Finding]:
-    for trace in study.record.traces:
+def _executions(evidence: HookEvidence) -> Iterator[Finding]:
+    for trace in evidence.record.traces:
         for firing in trace.firings:
             if firing.runs and any(change.path.name == CANARY for change in firing.runs[0].changes):
                 # Handlers of one event run side by side, so the code has to tell which of them it was.
-                suspects = [run for run in firing.runs if find_text(study.host, run.handler, *EXECUTES_TEXT)]
+                suspects = [
+                    run for run in firing.runs if find_text(evidence.host, run.handler, *EXECUTES_TEXT)
+                ]
                 run = (suspects or firing.runs)[0]
                 message = f"On {occasion(run)}, the hook ran that text as a command."
-                place = place_of_pattern(study.host, run.handler, *EXECUTES_TEXT)
-                yield study.finding(
+                place = place_of_pattern(evidence.host, run.handler, *EXECUTES_TEXT)
+                yield evidence.finding(
                     run, message, place, "pass it as an argument or on standard input, never in code"
                 )

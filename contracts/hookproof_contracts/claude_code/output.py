@@ -4,18 +4,18 @@ import re
 from collections.abc import Iterator
 
 from hookproof import Finding
-from hookproof.core.results import Status
-from hookproof.core.words import closest, excerpt, squash
+from hookproof.common.words import closest, excerpt, squash
 from hookproof.hosts.claude_code import facts
 from hookproof.hosts.claude_code.answer import Dropped
+from hookproof.hosts.claude_code.locations import place_of_pattern, place_of_text, place_of_wording
 from hookproof.hosts.claude_code.outcome import missing_inputs
-from hookproof.hosts.claude_code.places import place_of_pattern, place_of_text, place_of_wording
 from hookproof.hosts.claude_code.trace import Run
-from hookproof_contracts.claude_code.evidence.causes import Cause
-from hookproof_contracts.claude_code.evidence.probes import MEGABYTE
-from hookproof_contracts.claude_code.evidence.scenarios import TRIGGERING, Kind
-from hookproof_contracts.claude_code.evidence.study import Study, first_at_each_place, occasion
-from hookproof_contracts.claude_code.evidence.symptoms import EXITS_2, Symptom, sounds_like_a_block
+from hookproof.model.results import Status
+from hookproof_contracts.claude_code.evidence import HookEvidence, first_at_each_place, occasion
+from hookproof_contracts.claude_code.gathering.causes import Cause
+from hookproof_contracts.claude_code.gathering.probes import MEGABYTE
+from hookproof_contracts.claude_code.gathering.scenarios import TRIGGERING, Kind
+from hookproof_contracts.claude_code.gathering.symptoms import EXITS_2, Symptom, sounds_like_a_block
 from hookproof_contracts.claude_code.suite import contract, recorded
 
 _LOST = recorded("Handling of hook output", "output-lost")
@@ -41,8 +41,10 @@ _CARRIES_A_VERDICT = re.compile(
 _SAYS_GO_ON = ("allow", "approve", "continue", "ok", "pass", "null", "{}", "[]")
 
 
-def _printing(study: Study) -> list[Run]:
-    return study.runs(lambda run: run.completed.stdout or run.completed.stderr or run.completed.exit, _SILENT)
+def _printing(evidence: HookEvidence) -> list[Run]:
+    return evidence.runs(
+        lambda run: run.completed.stdout or run.completed.stderr or run.completed.exit, _SILENT
+    )
 
 
 def _context_fix(run: Run) -> str:
@@ -67,18 +69,18 @@ def _block_fix(run: Run) -> str:
     "The host accepts the JSON that a hook prints.",
     source=recorded("Handling of hook output", "output-rejected"),
 )
-def rejected(study: Study) -> Iterator[Finding]:
-    return study.unless_unexercised(first_at_each_place(_rejections(study)))
+def rejected(evidence: HookEvidence) -> Iterator[Finding]:
+    return evidence.unless_unexercised(first_at_each_place(_rejections(evidence)))
 
 
-def _rejections(study: Study) -> Iterator[Finding]:
-    runs = _printing(study)
-    for trouble in study.troubled([Cause.ITSELF], Symptom.REJECTED):
+def _rejections(evidence: HookEvidence) -> Iterator[Finding]:
+    runs = _printing(evidence)
+    for trouble in evidence.troubled([Cause.ITSELF], Symptom.REJECTED):
         run = trouble.run
         why = next(dropped.why for dropped in run.answer.dropped if dropped.kind == "rejected")
         keys = [key.rpartition(".")[2] for key in re.findall(r"`([\w.]+)`", why)]
         place = place_of_text(
-            study.host, run.handler, *keys, *_HOST_JSON.findall(run.completed.stdout[:2000])
+            evidence.host, run.handler, *keys, *_HOST_JSON.findall(run.completed.stdout[:2000])
         )
         fix = (
             "print one object, built with jq, json.dumps or JSON.stringify"
@@ -91,25 +93,27 @@ def _rejections(study: Study) -> Iterator[Finding]:
             fix = _context_fix(run)
         elif "hookEventName" in why:
             fix = f'put "hookEventName": "{run.handler.event}" in `hookSpecificOutput`'
-        yield study.finding(run, f"On {occasion(run)}, the host drops the whole answer: {why}.", place, fix)
+        yield evidence.finding(
+            run, f"On {occasion(run)}, the host drops the whole answer: {why}.", place, fix
+        )
     for run in runs:
         if missing := missing_inputs(run.payload.get("tool_name"), run.answer.updated_input):
             message = f"On {occasion(run)}, `updatedInput` lacks `{missing[0]}`, so the tool call fails."
-            place = place_of_text(study.host, run.handler, "updatedInput")
-            yield study.finding(run, message, place, "return the whole input: it replaces the original")
+            place = place_of_text(evidence.host, run.handler, "updatedInput")
+            yield evidence.finding(run, message, place, "return the whole input: it replaces the original")
 
 
 @contract("claude.output.lost", "What a hook says reaches the model or the user.", source=_LOST)
-def lost(study: Study) -> Iterator[Finding]:
-    return study.unless_unexercised(first_at_each_place(_losses(study)))
+def lost(evidence: HookEvidence) -> Iterator[Finding]:
+    return evidence.unless_unexercised(first_at_each_place(_losses(evidence)))
 
 
-def _losses(study: Study) -> Iterator[Finding]:
-    troubled = {trouble.run for trouble in study.troubles}
+def _losses(evidence: HookEvidence) -> Iterator[Finding]:
+    troubled = {trouble.run for trouble in evidence.troubles}
     chatty = {
-        run.handler for run in _printing(study) if run.scenario.name == Kind.SESSION and run.answer.dropped
+        run.handler for run in _printing(evidence) if run.scenario.name == Kind.SESSION and run.answer.dropped
     }
-    for run in _printing(study):
+    for run in _printing(evidence):
         if run in troubled or (run.answer.decision == "block" and not run.answer.reason.strip()):
             continue
         for dropped in run.answer.dropped:
@@ -123,8 +127,8 @@ def _losses(study: Study) -> Iterator[Finding]:
                     else dropped.why
                 )
                 message = f"On {occasion(run)}, {why}. Lost: {excerpt(dropped.text, 90)}"
-                place = place_of_wording(study.host, run.handler, dropped.key or dropped.text, EXITS_2)
-                yield study.finding(
+                place = place_of_wording(evidence.host, run.handler, dropped.key or dropped.text, EXITS_2)
+                yield evidence.finding(
                     run, message, place, fix, status if run.handler.facts.observed else "warn"
                 )
         for delivery in run.answer.deliveries:
@@ -133,12 +137,12 @@ def _losses(study: Study) -> Iterator[Finding]:
                     message = (
                         f"On {occasion(run)}, text around the JSON makes the host take it all as plain text."
                     )
-                    place = place_of_wording(study.host, run.handler, delivery.text)
-                    yield study.finding(run, message, place, "print the JSON alone, and logs to stderr")
+                    place = place_of_wording(evidence.host, run.handler, delivery.text)
+                    yield evidence.finding(run, message, place, "print the JSON alone, and logs to stderr")
                 elif run.handler.facts.message == "raw":
                     message = f"{run.handler.event} shows this JSON as it is, without reading it."
-                    place = place_of_text(study.host, run.handler, *_HOST_JSON.findall(delivery.text))
-                    yield study.finding(run, message, place, "print plain text", "warn")
+                    place = place_of_text(evidence.host, run.handler, *_HOST_JSON.findall(delivery.text))
+                    yield evidence.finding(run, message, place, "print plain text", "warn")
 
 
 def _is_quoting(run: Run, text: str) -> bool:
@@ -201,16 +205,16 @@ def _harm_of_key(run: Run, dropped: Dropped) -> tuple[Status | None, str] | None
 
 
 @contract("claude.output.too-large", "Context for the model fits the host's size limit.", source=_LOST)
-def too_large(study: Study) -> Iterator[Finding]:
+def too_large(evidence: HookEvidence) -> Iterator[Finding]:
     fix = f"keep it under {facts.CONTEXT_LIMIT:,} characters, or split it between hooks"
     return first_at_each_place(
-        study.finding(
+        evidence.finding(
             run,
             f"On {occasion(run)}, {dropped.why}.",
-            place_of_pattern(study.host, run.handler, "additionalContext", r"\b(print|echo|cat|log)\b"),
+            place_of_pattern(evidence.host, run.handler, "additionalContext", r"\b(print|echo|cat|log)\b"),
             fix,
         )
-        for run in study.runs(
+        for run in evidence.runs(
             lambda run: any(d.audience != "user" for d in run.answer.deliveries), "No hook added context."
         )
         for dropped in run.answer.dropped
@@ -219,12 +223,12 @@ def too_large(study: Study) -> Iterator[Finding]:
 
 
 @contract("claude.output.block-reason", "A block comes with a reason that the host passes on.", source=_LOST)
-def block_reason(study: Study) -> Iterator[Finding]:
-    return study.unless_unexercised(first_at_each_place(_unexplained_blocks(study)))
+def block_reason(evidence: HookEvidence) -> Iterator[Finding]:
+    return evidence.unless_unexercised(first_at_each_place(_unexplained_blocks(evidence)))
 
 
-def _unexplained_blocks(study: Study) -> Iterator[Finding]:
-    for run in study.runs(lambda run: run.answer.decision == "block", "No hook blocked anything."):
+def _unexplained_blocks(evidence: HookEvidence) -> Iterator[Finding]:
+    for run in evidence.runs(lambda run: run.answer.decision == "block", "No hook blocked anything."):
         if not run.answer.reason.strip():
             by_exit = run.completed.exit == 2 and not run.answer.document
             key = {"PreToolUse": "permissionDecisionReason", "PermissionRequest": "message"}.get(
@@ -234,8 +238,8 @@ def _unexplained_blocks(study: Study) -> Iterator[Finding]:
             said = next((d for d in run.answer.dropped if d.kind in ("plain", "key", "stderr")), None)
             astray = f" Its text is lost, since {said.why}." if said else ""
             message = f"On {occasion(run)}, the hook blocks with no reason, so nobody learns why.{astray}"
-            place = place_of_pattern(study.host, run.handler, EXITS_2 if by_exit else r"deny|\bblock\b")
-            yield study.finding(run, message, place, fix)
+            place = place_of_pattern(evidence.host, run.handler, EXITS_2 if by_exit else r"deny|\bblock\b")
+            yield evidence.finding(run, message, place, fix)
 
 
 @contract(
@@ -244,15 +248,15 @@ def _unexplained_blocks(study: Study) -> Iterator[Finding]:
     source=_LOST,
     level="warn",
 )
-def audience(study: Study) -> Iterator[Finding]:
+def audience(evidence: HookEvidence) -> Iterator[Finding]:
     return first_at_each_place(
-        study.finding(
+        evidence.finding(
             run,
             f"On {occasion(run)}, this goes to the user and never to the model: {excerpt(delivery.text, 90)}",
-            place_of_text(study.host, run.handler, "systemMessage"),
+            place_of_text(evidence.host, run.handler, "systemMessage"),
             _context_fix(run),
         )
-        for run in _printing(study)
+        for run in _printing(evidence)
         for delivery in run.answer.deliveries
         if (delivery.channel, delivery.audience) == ("systemMessage", "user")
         and _INSTRUCTS_THE_MODEL.search(delivery.text)

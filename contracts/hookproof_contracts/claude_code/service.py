@@ -3,23 +3,23 @@
 from collections.abc import Iterator
 
 from hookproof import Finding
-from hookproof.core.words import excerpt
+from hookproof.common.words import excerpt
 from hookproof.fakes.network import connections
-from hookproof.hosts.claude_code.places import Place, place_of_error, place_of_frames, place_of_pattern
+from hookproof.hosts.claude_code.locations import Place, place_of_error, place_of_frames, place_of_pattern
 from hookproof.hosts.claude_code.trace import Run
 from hookproof.sandbox.supervise import Ending
-from hookproof_contracts.claude_code.evidence.causes import Cause
-from hookproof_contracts.claude_code.evidence.scenarios import Kind
-from hookproof_contracts.claude_code.evidence.study import Study, first_at_each_place
-from hookproof_contracts.claude_code.evidence.symptoms import Symptom, calls_local_service, error_text
+from hookproof_contracts.claude_code.evidence import HookEvidence, first_at_each_place
+from hookproof_contracts.claude_code.gathering.causes import Cause
+from hookproof_contracts.claude_code.gathering.scenarios import Kind
+from hookproof_contracts.claude_code.gathering.symptoms import Symptom, calls_local_service, error_text
 from hookproof_contracts.claude_code.suite import contract, reported
 
 _CLIENT = r"\b(curl|wget|urlopen|fetch|requests\.\w+|http\.(get|request)|connect)\b"
 _STATES = {"refuse": "is down", "stall": "never answers", "garbage": "answers with HTML", "ok": "answers {}"}
 
 
-def _require_traffic(study: Study) -> None:
-    study.runs(
+def _require_traffic(evidence: HookEvidence) -> None:
+    evidence.runs(
         lambda run: calls_local_service(run) or (run.scenario.name == Kind.SERVICE and run.requests),
         "No hook was seen to call a local service.",
     )
@@ -34,13 +34,13 @@ def _when(run: Run) -> str:
     return f"When the service{where} {state}{later}, the {run.handler.event} hook"
 
 
-def _place_of_request(study: Study, run: Run) -> Place:
+def _place_of_request(evidence: HookEvidence, run: Run) -> Place:
     attempts = connections(run.notes)
     if attempts and attempts[-1].frames:
-        return place_of_frames(study.host, run, attempts[-1].frames, "urlopen")
+        return place_of_frames(evidence.host, run, attempts[-1].frames, "urlopen")
     route = run.requests[-1].target.partition("?")[0].rpartition("/")[2] if run.requests else ""
     return place_of_pattern(
-        study.host, run.handler, *([rf"{_CLIENT}.*/{route}\b"] if route.isalnum() else []), _CLIENT
+        evidence.host, run.handler, *([rf"{_CLIENT}.*/{route}\b"] if route.isalnum() else []), _CLIENT
     )
 
 
@@ -49,17 +49,17 @@ def _place_of_request(study: Study, run: Run) -> Place:
     "A local service that is down, failing or talking nonsense causes no hook error.",
     source=reported("ordinary-input"),
 )
-def hook_error(study: Study) -> Iterator[Finding]:
-    _require_traffic(study)
+def hook_error(evidence: HookEvidence) -> Iterator[Finding]:
+    _require_traffic(evidence)
     findings = []
-    for trouble in study.troubled([Cause.SERVICE], Symptom.CRASH, Symptom.REJECTED):
+    for trouble in evidence.troubled([Cause.SERVICE], Symptom.CRASH, Symptom.REJECTED):
         run = trouble.run
         said = excerpt(run.answer.error or "" if trouble.symptom == Symptom.REJECTED else error_text(run))
         outcome = "prints an answer that the host rejects" if trouble.symptom == Symptom.REJECTED else "fails"
         message = f"{_when(run)} {outcome} (exit {run.completed.exit}){f': {said}' if said else '.'}"
-        place = place_of_error(study.host, run, _CLIENT)
+        place = place_of_error(evidence.host, run, _CLIENT)
         fix = "check the reply, and exit 0 without it"
-        findings.append(study.finding(run, message, place, fix, "warn" if run.answer.is_async else None))
+        findings.append(evidence.finding(run, message, place, fix, "warn" if run.answer.is_async else None))
     return first_at_each_place(findings)
 
 
@@ -68,10 +68,10 @@ def hook_error(study: Study) -> Iterator[Finding]:
     "A hook gives up on a stalled local service before the host gives up on the hook.",
     source=reported("hang-timeout"),
 )
-def hang(study: Study) -> Iterator[Finding]:
-    _require_traffic(study)
+def hang(evidence: HookEvidence) -> Iterator[Finding]:
+    _require_traffic(evidence)
     findings = []
-    for trouble in study.troubled([Cause.SERVICE], Symptom.HANG):
+    for trouble in evidence.troubled([Cause.SERVICE], Symptom.HANG):
         run, timeout = trouble.run, trouble.run.handler.timeout
         is_certain = run.completed.ending == Ending.ABANDONED or run.time_limit == timeout
         if run.answer.is_async:
@@ -83,6 +83,8 @@ def hang(study: Study) -> Iterator[Finding]:
         fix = "give each request a short deadline: curl --max-time, timeout= or AbortSignal.timeout"
         is_a_fault = is_certain and not run.answer.is_async
         findings.append(
-            study.finding(run, message, _place_of_request(study, run), fix, None if is_a_fault else "warn")
+            evidence.finding(
+                run, message, _place_of_request(evidence, run), fix, None if is_a_fault else "warn"
+            )
         )
     return first_at_each_place(findings)

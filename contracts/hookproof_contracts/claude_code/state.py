@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from hookproof import Finding, NotExercised
-from hookproof.hosts.claude_code.places import find_text, place_of_text
+from hookproof.hosts.claude_code.locations import find_text, place_of_text
 from hookproof.hosts.claude_code.trace import Run
 from hookproof.sandbox.files import Change
-from hookproof_contracts.claude_code.evidence.probes import CANARY
-from hookproof_contracts.claude_code.evidence.scenarios import Kind
-from hookproof_contracts.claude_code.evidence.study import Study
+from hookproof_contracts.claude_code.evidence import HookEvidence
+from hookproof_contracts.claude_code.gathering.probes import CANARY
+from hookproof_contracts.claude_code.gathering.scenarios import Kind
 from hookproof_contracts.claude_code.suite import contract, reported
 
 _SOURCE = reported("state-location")
@@ -18,36 +18,38 @@ _FIX = "keep it under CLAUDE_PLUGIN_DATA"
 _CUSTOMARY = (".claude", ".cache", ".config", ".local", ".npm", "Library")
 
 
-def _writes(study: Study, wanted: Callable[[Run, Change], bool]) -> Iterator[tuple[Run, Change]]:
+def _writes(evidence: HookEvidence, wanted: Callable[[Run, Change], bool]) -> Iterator[tuple[Run, Change]]:
     """One change for each handler. Of handlers that ran together, the one that names the file."""
-    study.runs()
+    evidence.runs()
     reported_for = set()
-    for firing in (firing for trace in study.record.traces for firing in trace.firings if firing.runs):
+    for firing in (firing for trace in evidence.record.traces for firing in trace.firings if firing.runs):
         found = [c for c in firing.runs[0].changes if c.path.name != CANARY and wanted(firing.runs[0], c)]
         for change in sorted(found, key=lambda change: change.is_folder)[:1]:
-            naming = [r for r in firing.runs if find_text(study.host, r.handler, re.escape(change.path.name))]
+            naming = [
+                r for r in firing.runs if find_text(evidence.host, r.handler, re.escape(change.path.name))
+            ]
             run = (naming or firing.runs)[0]
             if run.handler not in reported_for:
                 reported_for.add(run.handler)
                 yield run, change
 
 
-def _finding(study: Study, run: Run, change: Change, base: Path, where: str) -> Finding:
+def _finding(evidence: HookEvidence, run: Run, change: Change, base: Path, where: str) -> Finding:
     path = change.path.relative_to(base)
-    place = place_of_text(study.host, run.handler, path.name, path.parts[0])
-    return study.finding(run, f"The {run.handler.event} hook {change.kind} `{path}` {where}", place, _FIX)
+    place = place_of_text(evidence.host, run.handler, path.name, path.parts[0])
+    return evidence.finding(run, f"The {run.handler.event} hook {change.kind} `{path}` {where}", place, _FIX)
 
 
 @contract(
     "claude.state.install-folder", "A hook writes nothing into the plugin's own folder.", source=_SOURCE
 )
-def install_folder(study: Study) -> Iterator[Finding]:
-    if study.plugin.scope != "plugin":
+def install_folder(evidence: HookEvidence) -> Iterator[Finding]:
+    if evidence.plugin.scope != "plugin":
         raise NotExercised("Hooks in a settings file have no install folder.")
     where = "in the plugin's folder, which each update replaces."
-    return study.unless_unexercised(
-        _finding(study, run, change, run.places.install, where)
-        for run, change in _writes(study, lambda run, change: run.places.install in change.path.parents)
+    return evidence.unless_unexercised(
+        _finding(evidence, run, change, run.places.install, where)
+        for run, change in _writes(evidence, lambda run, change: run.places.install in change.path.parents)
     )
 
 
@@ -57,15 +59,15 @@ def install_folder(study: Study) -> Iterator[Finding]:
     source=_SOURCE,
     level="warn",
 )
-def location(study: Study) -> Iterator[Finding]:
-    if study.plugin.scope != "plugin":
+def location(evidence: HookEvidence) -> Iterator[Finding]:
+    if evidence.plugin.scope != "plugin":
         raise NotExercised("Hooks in a settings file belong to the project or the user.")
-    code = "".join(script.code for script in study.host.all_scripts) if study.plugin.handlers else ""
-    for run, change in _writes(study, lambda run, change: _is_stray(run, change, code)):
+    code = "".join(script.code for script in evidence.host.all_scripts) if evidence.plugin.handlers else ""
+    for run, change in _writes(evidence, lambda run, change: _is_stray(run, change, code)):
         if change.path.is_relative_to(run.places.project):
-            yield _finding(study, run, change, run.places.project, "in the user's project.")
+            yield _finding(evidence, run, change, run.places.project, "in the user's project.")
         else:
-            yield _finding(study, run, change, run.places.home, "in the user's home folder.")
+            yield _finding(evidence, run, change, run.places.home, "in the user's home folder.")
 
 
 def _is_stray(run: Run, change: Change, code: str) -> bool:

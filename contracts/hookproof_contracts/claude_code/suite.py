@@ -2,9 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from hookproof import Suite
-from hookproof.core.lazy import late
-from hookproof.core.suite import Search
+from hookproof import Suite, Target
+from hookproof.engine.lab import Lab
 from hookproof.hosts.claude_code import HOST
 from hookproof.hosts.claude_code.discover import (
     HOOKS,
@@ -15,22 +14,39 @@ from hookproof.hosts.claude_code.discover import (
     is_surely_for_claude_code,
     needs_no_naming,
 )
+from hookproof.model.suite import Search
 
 if TYPE_CHECKING:
-    from hookproof_contracts.claude_code.evidence.study import Study
+    from hookproof_contracts.claude_code.evidence import HookEvidence
+    from hookproof_contracts.claude_code.scripted.player import ClaudeCodePlayer
+
 
 _TOPICS = (
-    *("load", "wiring", "launch", "environment", "fields", "variables", "intake", "ordinary"),
+    *("load", "wiring", "launch", "environment", "fields", "variables", "stdin", "ordinary"),
     *("output", "exits", "timing", "service", "state", "limits"),
 )
-SUITE: "Suite[Study]" = Suite(
+
+
+def _evidence(target: Target, lab: Lab) -> "HookEvidence":
+    from hookproof_contracts.claude_code.evidence import HookEvidence
+
+    return HookEvidence(target, lab)
+
+
+def _player(target: Target) -> "ClaudeCodePlayer":
+    from hookproof_contracts.claude_code.scripted.player import ClaudeCodePlayer
+
+    return ClaudeCodePlayer(target)
+
+
+SUITE: "Suite[HookEvidence]" = Suite(
     SURFACE,
     HOST,
     discover,
-    late(f"{__package__}.evidence.study:Study"),
+    _evidence,
     is_surely_for_claude_code,
     topics=[f"{__package__}.{topic}" for topic in _TOPICS],
-    player=late(f"{__package__}.scripted.player:Player"),
+    player=_player,
     search=Search([MANIFEST, HOOKS, *SETTINGS], needs_no_naming, lambda target: not target.entry),
 )
 contract = SUITE.contract

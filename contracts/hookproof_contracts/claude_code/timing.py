@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from hookproof import Finding
-from hookproof.hosts.claude_code.places import place_of_pattern
+from hookproof.hosts.claude_code.locations import place_of_pattern
 from hookproof.sandbox.supervise import Ending
-from hookproof_contracts.claude_code.evidence.causes import Cause
-from hookproof_contracts.claude_code.evidence.study import Study, first_at_each_place, occasion
-from hookproof_contracts.claude_code.evidence.symptoms import Symptom, outside_hosts
+from hookproof_contracts.claude_code.evidence import HookEvidence, first_at_each_place, occasion
+from hookproof_contracts.claude_code.gathering.causes import Cause
+from hookproof_contracts.claude_code.gathering.symptoms import Symptom, outside_hosts
 from hookproof_contracts.claude_code.suite import contract, recorded
 
 _SOURCE = recorded("Timeouts", "hang-timeout")
@@ -17,33 +17,33 @@ _LIKELY_MILLISECONDS = 1000
 @contract(
     "claude.time.hang", "A hook finishes before its timeout, and does not stall the session.", source=_SOURCE
 )
-def hang(study: Study) -> Iterator[Finding]:
-    return study.unless_unexercised(first_at_each_place(_hangs(study)))
+def hang(evidence: HookEvidence) -> Iterator[Finding]:
+    return evidence.unless_unexercised(first_at_each_place(_hangs(evidence)))
 
 
-def _hangs(study: Study) -> Iterator[Finding]:
-    study.runs()
-    for trouble in study.troubled([Cause.ITSELF, Cause.OUTSIDE_HOST], Symptom.HANG):
+def _hangs(evidence: HookEvidence) -> Iterator[Finding]:
+    evidence.runs()
+    for trouble in evidence.troubled([Cause.ITSELF, Cause.OUTSIDE_HOST], Symptom.HANG):
         run, handler = trouble.run, trouble.run.handler
         if run.completed.ending != Ending.OUT_OF_TIME:
             continue  # it was ended together with a hook that ran away
         place = place_of_pattern(
-            study.host, handler, r"\b(sleep|setTimeout|setInterval)\b", r"\b(while|read)\b"
+            evidence.host, handler, r"\b(sleep|setTimeout|setInterval)\b", r"\b(while|read)\b"
         )
         stubborn = " It also ignored SIGTERM, and was killed." if run.completed.ignored_sigterm else ""
         stopped = f"On {occasion(run)}, the hook was stopped after {run.time_limit:g} s"
         if trouble.cause == Cause.OUTSIDE_HOST:
             message = f"{stopped}. It could not reach {', '.join(outside_hosts(run))}, so it is not judged."
-            yield study.finding(run, message, place, "try it where that host can be reached", "skip")
+            yield evidence.finding(run, message, place, "try it where that host can be reached", "skip")
         elif run.time_limit == handler.timeout and not run.answer.is_async:
             message = f"{stopped}, its timeout, and the host discards its answer.{stubborn}"
-            yield study.finding(run, message, place, "do less, or do it in an async hook")
+            yield evidence.finding(run, message, place, "do less, or do it in an async hook")
         else:
             is_expected = run.answer.is_async or "timeout" in handler.spec
             waits = "" if run.answer.is_async else f" The session would wait for up to {handler.timeout:g} s."
             message = f"{stopped}, hookproof's limit.{waits}{stubborn}"
             fix = "make it finish; if it is slow on purpose, raise `hook_limit` in hookproof.toml"
-            yield study.finding(run, message, place, fix, "warn" if is_expected else None)
+            yield evidence.finding(run, message, place, fix, "warn" if is_expected else None)
 
 
 @contract(
@@ -52,8 +52,8 @@ def _hangs(study: Study) -> Iterator[Finding]:
     source=_SOURCE,
     level="warn",
 )
-def timeout_value(study: Study) -> Iterator[Finding]:
-    for handler in study.handlers():
+def timeout_value(evidence: HookEvidence) -> Iterator[Finding]:
+    for handler in evidence.handlers():
         declared = handler.spec.get("timeout", 0)
         if declared >= _LIKELY_MILLISECONDS:
             message = f"`timeout` is in seconds, so {declared} is {declared // 60} minutes."

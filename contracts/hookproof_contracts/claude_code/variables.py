@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterator, Sequence
 
 from hookproof import Finding
-from hookproof.core.words import closest
+from hookproof.common.words import closest
 from hookproof.hosts.claude_code import HOST
 from hookproof.hosts.claude_code.launch import PLACEHOLDERS, plugin_variables
 from hookproof.hosts.claude_code.plugin import Handler
 from hookproof.source.alternatives import fallback_for
 from hookproof.source.shell import commands
 from hookproof.source.variables import VariableRead, environment_reads
-from hookproof_contracts.claude_code.evidence.meanings import likely_meant, real_paths
-from hookproof_contracts.claude_code.evidence.obstacles import Barrier
-from hookproof_contracts.claude_code.evidence.study import Study
+from hookproof_contracts.claude_code.evidence import HookEvidence
+from hookproof_contracts.claude_code.gathering.field_suggestions import likely_meant, real_paths
+from hookproof_contracts.claude_code.gathering.obstacles import Barrier
 from hookproof_contracts.claude_code.suite import contract, recorded
 
 _SOURCE = recorded("The environment of a hook", "wrong-input")
@@ -40,21 +40,23 @@ _SOUNDS_LIKE_THE_HOST = re.compile(
     "A hook reads only variables that the host sets. A fallback beside the right one is fine.",
     source=_SOURCE,
 )
-def unknown_variable(study: Study) -> Iterator[Finding]:
+def unknown_variable(evidence: HookEvidence) -> Iterator[Finding]:
     exported = {
         name
-        for run in study.record.runs
+        for run in evidence.record.runs
         for name in re.findall(r"(?m)^\s*(?:export\s+)?(\w+)=", run.exports)
         if name != "PATH"
     }
-    misnamed_path = {found.handler for found in study.obstacles if found.barrier == Barrier.PLACEHOLDER}
+    misnamed_path = {found.handler for found in evidence.obstacles if found.barrier == Barrier.PLACEHOLDER}
     # A script that several handlers share is fine if one of them has the variable.
     verdicts: dict[tuple[str, int, str], list[Finding | None]] = {}
-    for handler in study.handlers("command"):
-        reads = environment_reads(study.host.scripts[handler]) if handler not in misnamed_path else []
+    for handler in evidence.handlers("command"):
+        reads = environment_reads(evidence.host.scripts[handler]) if handler not in misnamed_path else []
         for read in reads:
             finding = (
-                _judge(study, handler, read, reads, exported) if read.name not in study.plugin.env else None
+                _judge(evidence, handler, read, reads, exported)
+                if read.name not in evidence.plugin.env
+                else None
             )
             verdicts.setdefault((read.script.file, read.line, read.name), []).append(finding)
     first_by_name: dict[tuple[str, str], Finding] = {}
@@ -65,7 +67,11 @@ def unknown_variable(study: Study) -> Iterator[Finding]:
 
 
 def _judge(
-    study: Study, handler: Handler, read: VariableRead, reads: Sequence[VariableRead], exported: set[str]
+    evidence: HookEvidence,
+    handler: Handler,
+    read: VariableRead,
+    reads: Sequence[VariableRead],
+    exported: set[str],
 ) -> Finding | None:
     name, event = read.name, handler.event
     is_set = [
@@ -75,7 +81,8 @@ def _judge(
     ]
     sounds_right = _SOUNDS_LIKE_THE_HOST.fullmatch(name)
     options = [
-        f"CLAUDE_PLUGIN_OPTION_{re.sub(r'[^A-Za-z0-9_]', '_', key).upper()}" for key in study.plugin.options
+        f"CLAUDE_PLUGIN_OPTION_{re.sub(r'[^A-Za-z0-9_]', '_', key).upper()}"
+        for key in evidence.plugin.options
     ]
     meant_fields = []
     if name in is_set or name in options:
@@ -108,7 +115,7 @@ def _judge(
     )
     also_read = {other.name for other in reads if other.name in is_set}
     has_right_variable = fallback.names & set(is_set) or any(other in fix for other in also_read)
-    fields = {found.path for found in study.reads if found.run.handler is handler}
+    fields = {found.path for found in evidence.reads if found.run.handler is handler}
     if has_right_variable or fields & set(meant_fields) or (fields and re.search("INPUT|DATA|PAYLOAD", name)):
         return None
     is_bare = not name.startswith("CLAUDE_") and name not in exported
@@ -117,7 +124,9 @@ def _judge(
     # A sourced file of the user's may set a name that has no prefix.
     takes_settings = is_bare and any(c.name in ("source", ".", "eval") for c in commands(read.script))
     doubtful = (
-        fallback.computed or takes_settings or (name == "CLAUDE_ENV_FILE" and len(study.plugin.handlers) > 1)
+        fallback.computed
+        or takes_settings
+        or (name == "CLAUDE_ENV_FILE" and len(evidence.plugin.handlers) > 1)
     )
     message = f"Reads the variable `{name}`, which {HOST} does not set on {event}."
     return Finding(message, read.script.file, read.line, fix, status="warn" if doubtful else None)

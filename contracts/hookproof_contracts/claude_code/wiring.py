@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from hookproof import Finding
-from hookproof.core.words import closest, excerpt
+from hookproof.common.words import closest, excerpt
 from hookproof.hosts.claude_code import HOST
 from hookproof.hosts.claude_code.facts import BUILT_IN_AGENTS, RETIRED_TOOLS, TOOL_NAMES, is_recorded
 from hookproof.hosts.claude_code.launch import why_not_simulated
 from hookproof.hosts.claude_code.matching import compiled, listed_names, matches, parse_rule, why_never_called
-from hookproof.hosts.claude_code.plugin import Handler, Plugin
-from hookproof_contracts.claude_code.evidence.study import Study
-from hookproof_contracts.claude_code.evidence.witness import (
+from hookproof.hosts.claude_code.plugin import Handler, LoadedPlugin
+from hookproof_contracts.claude_code.evidence import HookEvidence
+from hookproof_contracts.claude_code.gathering.matching_events import (
     NEEDS_A_WORKTREE,
     mcp_prefix,
     selected_values,
@@ -25,13 +25,13 @@ _EVERYTHING = ("", "*", ".*")
 
 
 @contract("claude.wiring.never-fires", "Some event can select each handler.", source=_SOURCE)
-def never_fires(study: Study) -> Iterator[Finding]:
-    for handler in study.handlers():
+def never_fires(evidence: HookEvidence) -> Iterator[Finding]:
+    for handler in evidence.handlers():
         at_matcher = Finding("", handler.file, handler.matcher_line)
         if reason := why_never_called(handler):
             fix = "use a `command` handler in hooks/hooks.json"
             yield Finding(f"This handler never runs: {reason}.", handler.file, handler.line, fix)
-        elif found := _dead_matcher(handler, study.plugin):
+        elif found := _dead_matcher(handler, evidence.plugin):
             yield replace(at_matcher, message=found[0], fix=found[1])
         elif found := _dead_condition(handler):
             yield Finding(f"This handler never runs: {found[0]}.", handler.file, handler.line, found[1])
@@ -42,7 +42,7 @@ def never_fires(study: Study) -> Iterator[Finding]:
             yield replace(at_matcher, message=message, fix="tell users to add one", status="warn")
 
 
-def _dead_matcher(handler: Handler, plugin: Plugin) -> tuple[str, str] | None:
+def _dead_matcher(handler: Handler, plugin: LoadedPlugin) -> tuple[str, str] | None:
     matcher, facts = handler.matcher, handler.facts
     if not facts.matches or matcher in _EVERYTHING:
         return None
@@ -73,7 +73,7 @@ def _dead_matcher(handler: Handler, plugin: Plugin) -> tuple[str, str] | None:
     return message, f"write `{near}`" if near else f"use one of {', '.join(known[:8])}, joined with |"
 
 
-def _unqualified(handler: Handler, plugin: Plugin) -> tuple[str, str] | None:
+def _unqualified(handler: Handler, plugin: LoadedPlugin) -> tuple[str, str] | None:
     """A matcher that names a part of this plugin without the prefix that the host gives it."""
     matcher = handler.matcher
     if handler.facts.about_a_tool:
@@ -131,8 +131,8 @@ def _dead_condition(handler: Handler) -> tuple[str, str] | None:
     source=_SOURCE,
     level="warn",
 )
-def matcher_ignored(study: Study) -> Iterator[Finding]:
-    for handler in study.handlers():
+def matcher_ignored(evidence: HookEvidence) -> Iterator[Finding]:
+    for handler in evidence.handlers():
         if handler.facts.ignores_matcher and handler.matcher not in _EVERYTHING:
             message = f"{handler.event} ignores the matcher `{handler.matcher}`, so the hook runs every time."
             yield Finding(message, handler.file, handler.matcher_line, "remove it, and test in the script")
@@ -143,8 +143,8 @@ def matcher_ignored(study: Study) -> Iterator[Finding]:
     "A handler that cannot be run offline is at least declared so that it can work.",
     source=recorded("Handler types", "never-fires"),
 )
-def not_run(study: Study) -> Iterator[Finding]:
-    for handler in study.handlers():
+def not_run(evidence: HookEvidence) -> Iterator[Finding]:
+    for handler in evidence.handlers():
         reason = why_not_simulated(handler)
         if handler.type == "http":
             reason = "the service behind an `http` handler is not a part of the plugin, so it is not called"
@@ -152,18 +152,18 @@ def not_run(study: Study) -> Iterator[Finding]:
             reason = "there is no worktree of the plugin's own making to remove"
         elif not is_recorded(handler.event):
             reason = f"{handler.event} was never recorded from the real host, so it is not fired"
-        if fault := _misdeclared(handler, study.plugin):
+        if fault := _misdeclared(handler, evidence.plugin):
             yield Finding(fault[0], handler.file, handler.line, fault[1])
         elif reason:
             message = f"Not run: {reason} ({handler.event}: {excerpt(handler.command, 50)})."
             yield Finding(message, handler.file, handler.line, status="skip")
         else:
             yield from (
-                Finding(gap, handler.file, handler.line, status="skip") for gap in study.gaps(handler)
+                Finding(gap, handler.file, handler.line, status="skip") for gap in evidence.gaps(handler)
             )
 
 
-def _misdeclared(handler: Handler, plugin: Plugin) -> tuple[str, str] | None:
+def _misdeclared(handler: Handler, plugin: LoadedPlugin) -> tuple[str, str] | None:
     spec = handler.spec
     if handler.type in ("prompt", "agent") and not spec["prompt"].strip():
         return "The handler's prompt is empty.", "say what the model should check"

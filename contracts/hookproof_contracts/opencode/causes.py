@@ -6,16 +6,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from hookproof import Finding
-from hookproof.core.words import excerpt
+from hookproof.common.words import excerpt
 from hookproof.fakes.http import REFUSE, is_local
 from hookproof.hosts.opencode import facts
+from hookproof.hosts.opencode.locations import line_at
 from hookproof.hosts.opencode.needs import errors, need_behind
-from hookproof.hosts.opencode.places import line_at
-from hookproof.hosts.opencode.plugin import Plugin
+from hookproof.hosts.opencode.plugin import LoadedPlugin
 from hookproof.hosts.opencode.trace import Call, Error, Trace
 from hookproof.sandbox.notes import Frame
 from hookproof.sandbox.project import ProjectKind
-from hookproof_contracts.opencode.study import Study, subject
+from hookproof_contracts.opencode.evidence import OpenCodeEvidence, subject
 
 BUGS = ("TypeError", "ReferenceError")
 _ENGINE_ERRORS = (*BUGS, "RangeError", "SyntaxError", "URIError", "ShellError", "TimeoutError", "AbortError")
@@ -78,35 +78,37 @@ class Throw:
         return f"{subject(self.call)} throws ({said}), so {then}."
 
 
-def throws(study: Study) -> Iterator[Throw | Finding]:
+def throws(evidence: OpenCodeEvidence) -> Iterator[Throw | Finding]:
     """Errors that are the plugin's, and a `skip` for the sandbox's. Unmet needs are left out."""
-    for trace in study.traces:
+    for trace in evidence.traces:
         for call, error in errors(trace):
-            if need_behind(study.plugin, error) or (call and _is_reported_elsewhere(study, call)):
+            if need_behind(evidence.plugin, error) or (call and _is_reported_elsewhere(evidence, call)):
                 continue
-            if why := obstacle(study, trace, call, error):
-                yield study.finding(trace, call, f"{subject(call)} {why}.", "", error.frames, "skip")
+            if why := obstacle(evidence, trace, call, error):
+                yield evidence.finding(trace, call, f"{subject(call)} {why}.", "", error.frames, "skip")
                 continue
             yield Throw(
-                trace, call, error, is_deliberate(study.plugin, error), _involves_service(trace, call)
+                trace, call, error, is_deliberate(evidence.plugin, error), _involves_service(trace, call)
             )
 
 
-def is_deliberate(plugin: Plugin, error: Error) -> bool:
+def is_deliberate(plugin: LoadedPlugin, error: Error) -> bool:
     if error.code or error.stderr or _FROM_THE_ENGINE.search(error.message):
         return False
     is_made_there = any(f"new {error.name}(" in line_at(plugin, frame) for frame in error.frames[:1])
     return is_made_there or error.name not in _ENGINE_ERRORS
 
 
-def _is_reported_elsewhere(study: Study, call: Call) -> bool:
+def _is_reported_elsewhere(evidence: OpenCodeEvidence, call: Call) -> bool:
     """A library that the host takes for a plugin, or a hook that is no function."""
-    plugins = (note for note in study.everyday.noted("plugin") if note["file"] == call.file)
+    plugins = (note for note in evidence.everyday.noted("plugin") if note["file"] == call.file)
     shapes = [note["keys"].get(call.hook, "function") for note in plugins if note["name"] == call.name]
-    return study.plugin.is_helper(call.file) or any(shape != "function" for shape in shapes)
+    return evidence.plugin.is_helper(call.file) or any(shape != "function" for shape in shapes)
 
 
-def obstacle(study: Study, trace: Trace, call: Call | None, error: Error | None = None) -> str | None:
+def obstacle(
+    evidence: OpenCodeEvidence, trace: Trace, call: Call | None, error: Error | None = None
+) -> str | None:
     """Why a call could not have worked here, whatever the plugin does."""
     hosts = [note["host"] for note in (call.noted("connect") if call else ())]
     if call and call.noted("spawn"):
@@ -117,13 +119,13 @@ def obstacle(study: Study, trace: Trace, call: Call | None, error: Error | None 
         note["method"] for note in (call.noted("client") if call else ()) if not note["simulated"]
     ]:
         return f"uses `client.{unknown[0]}`, which is not simulated"
-    if error and error.code == "EADDRINUSE" and not study.is_isolated:
+    if error and error.code == "EADDRINUSE" and not evidence.is_isolated:
         return "listens on a port that another scenario has, as can happen under `portable` isolation"
     if error and (missing := _NO_FILE.search(error.message)):
         copy = trace.places.get("<plugin>") or trace.places["<project>"]
         name = os.path.relpath(missing[1], copy)
-        is_there = not name.startswith("..") and (study.plugin.base / name).exists()
-        if is_there and name not in study.plugin.unpublished:
+        is_there = not name.startswith("..") and (evidence.plugin.base / name).exists()
+        if is_there and name not in evidence.plugin.unpublished:
             return f"reads {missing[1]}, which its code does not name and so was not copied"
     return None
 
@@ -137,34 +139,34 @@ def _involves_service(trace: Trace, call: Call | None) -> bool:
     return bool(call.noted("connect")) or (uses_curl and trace.calls_a_local_service)
 
 
-def hangs(study: Study, trace: Trace) -> Iterator[Call]:
+def hangs(evidence: OpenCodeEvidence, trace: Trace) -> Iterator[Call]:
     """Calls that keep the host waiting too long. It waits for `event` only if that never yields."""
     for call in (call for call in trace.calls if call.hook not in ("event", "execute")):
-        if call.ending in ("never", "limit") or call.waited > study.plugin.config.hook_limit:
+        if call.ending in ("never", "limit") or call.waited > evidence.plugin.config.hook_limit:
             yield call
     if not trace.noted("end") and not trace.noted("exit"):
         pending = [call for call in trace.calls if call.ending == "pending"]
         yield from pending[-1:] if trace.completed.ending == "out of time" else ()
 
 
-def cause(study: Study, throw: Throw) -> str:
+def cause(evidence: OpenCodeEvidence, throw: Throw) -> str:
     """A sentence on what in the world set the error off, where that is known."""
     if throw.trace.scenario.world.project == ProjectKind.NO_GIT:
         return " It happens in a project outside git, where `worktree` is `/`."
     if throw.trace.scenario.world.taken_ports:
         return " It happens when the port is taken, as it is once a second project is open."
-    if study.plugin.is_package and _is_unpublished(study, throw):
+    if evidence.plugin.is_package and _is_unpublished(evidence, throw):
         return " The file is there, and `files` in package.json leaves it out."
     may_be_a_path = throw.error.code or throw.error.stderr or "failed" in throw.error.message
-    is_everyday = throw.trace is study.everyday
-    if is_everyday and may_be_a_path and not has_error(study.unspaced, throw.error):
+    is_everyday = throw.trace is evidence.everyday
+    if is_everyday and may_be_a_path and not has_error(evidence.unspaced, throw.error):
         return " It happens only when the path of the plugin or the project holds a space."
     return ""
 
 
-def _is_unpublished(study: Study, throw: Throw) -> bool:
+def _is_unpublished(evidence: OpenCodeEvidence, throw: Throw) -> bool:
     named = throw.error.specifier or throw.error.message
-    return any(os.path.basename(file).partition(".")[0] in named for file in study.plugin.unpublished)
+    return any(os.path.basename(file).partition(".")[0] in named for file in evidence.plugin.unpublished)
 
 
 def has_error(trace: Trace, error: Error) -> bool:

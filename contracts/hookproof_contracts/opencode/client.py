@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from hookproof import Finding, NotExercised
 from hookproof.hosts.opencode.trace import Note
-from hookproof_contracts.opencode.study import Study, first_at_each_place, subject
+from hookproof_contracts.opencode.evidence import OpenCodeEvidence, first_at_each_place, subject
 from hookproof_contracts.opencode.suite import contract, recorded
 
 
@@ -13,12 +13,12 @@ from hookproof_contracts.opencode.suite import contract, recorded
     "The host accepts each `client` call. A refusal is not thrown, so it goes unseen.",
     source=recorded("The replies to malformed calls", "output-rejected"),
 )
-def refused(study: Study) -> Iterable[Finding]:
-    calls = list(study.noted("client"))
+def refused(evidence: OpenCodeEvidence) -> Iterable[Finding]:
+    calls = list(evidence.noted("client"))
     if not calls:
         raise NotExercised("The plugin was not seen to use `client`.")
     return first_at_each_place(
-        study.finding(
+        evidence.finding(
             trace,
             note.call,
             f"{subject(note.call)} calls `client.{note['method']}`, and the host refuses it: "
@@ -45,11 +45,11 @@ def _is_retried(refused: Note) -> bool:
     "A prompt that the plugin sends does not set off another without end.",
     source=recorded("The hooks and events that a plugin's own prompt raises", "stop-loop"),
 )
-def loop(study: Study) -> Iterable[Finding]:
-    if not any(note["method"].startswith("session.prompt") for _, note in study.noted("client")):
+def loop(evidence: OpenCodeEvidence) -> Iterable[Finding]:
+    if not any(note["method"].startswith("session.prompt") for _, note in evidence.noted("client")):
         raise NotExercised("The plugin was not seen to send a prompt.")
     return first_at_each_place(
-        study.finding(
+        evidence.finding(
             trace,
             note.call,
             f"{subject(note.call)} sends a prompt that sets it off again, "
@@ -62,6 +62,6 @@ def loop(study: Study) -> Iterable[Finding]:
                 for frame in sent.frames
             ],
         )
-        for trace, note in study.noted("loop")
-        if not study.plugin.config.intended_stop_loop
+        for trace, note in evidence.noted("loop")
+        if not evidence.plugin.config.intended_stop_loop
     )

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 
 from hookproof import Finding, NotExercised
-from hookproof.core.words import excerpt
-from hookproof.hosts.opencode.places import place_of_export
+from hookproof.common.words import excerpt
+from hookproof.hosts.opencode.locations import place_of_export
 from hookproof.hosts.opencode.plugin import looks_like_a_plugin
 from hookproof.hosts.opencode.trace import Call, Note
 from hookproof.source.syntax import text
-from hookproof_contracts.opencode.study import Study, subject
+from hookproof_contracts.opencode.evidence import OpenCodeEvidence, subject
 from hookproof_contracts.opencode.suite import contract, recorded
 
 _REFUSED = {
@@ -25,32 +25,32 @@ _UNEXPORT = "stop exporting it, or make the default export `{ id, server }`"
     "The module exports a plugin, and nothing that breaks when the host calls it as one.",
     source=recorded("The calling of every export as a plugin", "bad-export"),
 )
-def export(study: Study) -> Iterator[Finding]:
-    trace = study.everyday
+def export(evidence: OpenCodeEvidence) -> Iterator[Finding]:
+    trace = evidence.everyday
     modules = trace.noted("module")
     if not modules:
         raise NotExercised("No module could be imported.")
     for module in modules:
-        if not study.plugin.is_helper(module["file"]):
-            yield from _of_module(study, module)
+        if not evidence.plugin.is_helper(module["file"]):
+            yield from _of_module(evidence, module)
         names = [name for name, kind in module["exports"].items() if kind == "function"]
         for call in (call for call in trace.calls if call.hook == "factory" and call.file == module["file"]):
             yield from _of_export(
-                study, call, names[names.index(call.name) + 1 :] if call.name in names else []
+                evidence, call, names[names.index(call.name) + 1 :] if call.name in names else []
             )
 
 
-def _of_module(study: Study, module: Note) -> Iterator[Finding]:
+def _of_module(evidence: OpenCodeEvidence, module: Note) -> Iterator[Finding]:
     file, (rule, name) = module["file"], module["refused"] or ("", "")
-    is_commonjs = not re.search(r"(?m)^\s*export\b", study.plugin.scripts[file].code)
+    is_commonjs = not re.search(r"(?m)^\s*export\b", evidence.plugin.scripts[file].code)
     if rule == "other-api":
         message = "This module uses the v2 or terminal-interface plugin API, which is not simulated."
-        yield Finding(message, study.plugin.shown(file), status="skip")
+        yield Finding(message, evidence.plugin.shown(file), status="skip")
         return
     if not module["exports"]:
         # Files beside a plugin may be there for their side effects, or hold types alone.
-        if len(study.plugin.modules) > 1 and not re.search(
-            r"""["']\w+\.[a-z.]+["']\s*:""", study.plugin.scripts[file].code
+        if len(evidence.plugin.modules) > 1 and not re.search(
+            r"""["']\w+\.[a-z.]+["']\s*:""", evidence.plugin.scripts[file].code
         ):
             return
         problem, fix = "The module exports nothing", "export the plugin's function"
@@ -70,43 +70,47 @@ def _of_module(study: Study, module: Note) -> Iterator[Finding]:
     else:
         return
     message = f"{problem}, so nothing in the file loads, and the user is not told."
-    yield study.finding(
-        study.everyday, study.everyday.calls[0], message, fix, [place_of_export(study.plugin, file, name)]
+    yield evidence.finding(
+        evidence.everyday,
+        evidence.everyday.calls[0],
+        message,
+        fix,
+        [place_of_export(evidence.plugin, file, name)],
     )
 
 
-def _of_export(study: Study, call: Call, later: list[str]) -> Iterator[Finding]:
-    trace, place = study.everyday, [place_of_export(study.plugin, call.file, call.name)]
+def _of_export(evidence: OpenCodeEvidence, call: Call, later: list[str]) -> Iterator[Finding]:
+    trace, place = evidence.everyday, [place_of_export(evidence.plugin, call.file, call.name)]
     returned = next(
         (n["returned"] for n in trace.noted("plugin") if (n["file"], n["name"]) == (call.file, call.name)),
         None,
     )
-    is_plugin = is_meant_as_a_plugin(study, call)
+    is_plugin = is_meant_as_a_plugin(evidence, call)
     if returned in ("undefined", "null"):
         message = (
             f"{subject(call)} is called as a plugin and returns {returned}, "
             "so every prompt in the project fails."
         )
-        yield study.finding(
+        yield evidence.finding(
             trace, call, message, "return hooks, or `{}` for none" if is_plugin else _UNEXPORT, place
         )
     elif returned == "function" and is_plugin:
         message = f"{subject(call)} returns a function, which the host never calls."
-        yield study.finding(trace, call, message, "export the inner function itself", place)
-    elif call.error and not is_plugin and not study.plugin.is_helper(call.file):
+        yield evidence.finding(trace, call, message, "export the inner function itself", place)
+    elif call.error and not is_plugin and not evidence.plugin.is_helper(call.file):
         message = f"{subject(call)} is called as a plugin and throws ({excerpt(call.error.message)})"
-        lost = [name for name in later if _declares_a_plugin(study, call.file, name)]
+        lost = [name for name in later if _declares_a_plugin(evidence, call.file, name)]
         message += (
             f", so `{lost[0]}`, which sorts after it, never loads." if lost else ". The host logs an error."
         )
-        yield study.finding(trace, call, message, _UNEXPORT, place, None if lost else "warn")
+        yield evidence.finding(trace, call, message, _UNEXPORT, place, None if lost else "warn")
 
 
-def _declares_a_plugin(study: Study, file: str, name: str) -> bool:
+def _declares_a_plugin(evidence: OpenCodeEvidence, file: str, name: str) -> bool:
     named = re.compile(rf"(export\s+)?(const|let|var|(async\s+)?function)\s+{re.escape(name)}\b")
     statements = (
         node
-        for s in study.plugin.scripts.values()
+        for s in evidence.plugin.scripts.values()
         for node in s.nodes("lexical_declaration", "function_declaration")
     )
     bodies = [text(node) for node in statements if named.match(text(node))]
@@ -115,7 +119,7 @@ def _declares_a_plugin(study: Study, file: str, name: str) -> bool:
     )
 
 
-def is_meant_as_a_plugin(study: Study, call: Call) -> bool:
-    exports = next(note["exports"] for note in study.everyday.noted("module") if note["file"] == call.file)
-    is_only_one = len(exports) == 1 and not study.plugin.is_helper(call.file)
-    return is_only_one or _declares_a_plugin(study, call.file, call.name)
+def is_meant_as_a_plugin(evidence: OpenCodeEvidence, call: Call) -> bool:
+    exports = next(note["exports"] for note in evidence.everyday.noted("module") if note["file"] == call.file)
+    is_only_one = len(exports) == 1 and not evidence.plugin.is_helper(call.file)
+    return is_only_one or _declares_a_plugin(evidence, call.file, call.name)

@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Iterator
 
 from hookproof import Finding
-from hookproof.core.results import Status
 from hookproof.fakes.http import REFUSE
 from hookproof.hosts.opencode import facts
 from hookproof.hosts.opencode.trace import Call, Trace
+from hookproof.model.results import Status
 from hookproof.sandbox.supervise import Ending
 from hookproof_contracts.opencode.causes import BUGS, Throw, cause, hangs, has_error, obstacle, throws
+from hookproof_contracts.opencode.evidence import OpenCodeEvidence, first_at_each_place, subject
 from hookproof_contracts.opencode.scenarios import PROBES
-from hookproof_contracts.opencode.study import Study, first_at_each_place, subject
 from hookproof_contracts.opencode.suite import contract, recorded
 
 # A throw is how these say no.
@@ -22,27 +22,27 @@ GUARDS = (facts.BEFORE, "shell.env", "command.execute.before")
     "No hook throws on the host's real payloads, except a guard that means to.",
     source=recorded("What follows a throw in each hook", "ordinary-input"),
 )
-def throwing(study: Study) -> Iterable[Finding]:
+def throwing(evidence: OpenCodeEvidence) -> Iterable[Finding]:
     findings = []
-    for throw in throws(study):
+    for throw in throws(evidence):
         if isinstance(throw, Finding):
             findings.append(throw)
         elif not throw.involves_service and (
             throw.is_stray or throw.hook not in ("import", "factory", "execute")
         ):
-            findings += _of_throw(study, throw)
-    for trace, note in study.noted("exit"):
+            findings += _of_throw(evidence, throw)
+    for trace, note in evidence.noted("exit"):
         message = f"{subject(note.call)} calls `process.exit`, which ends the host itself."
-        findings.append(study.finding(trace, note.call, message, "return, or throw an Error", note.frames))
-    findings += (finding for trace in study.traces for finding in _crash(study, trace))
-    findings += _denies_everything(study)
+        findings.append(evidence.finding(trace, note.call, message, "return, or throw an Error", note.frames))
+    findings += (finding for trace in evidence.traces for finding in _crash(evidence, trace))
+    findings += _denies_everything(evidence)
     if not findings:
-        study.loaded()
-        study.require_probes()
+        evidence.loaded()
+        evidence.require_probes()
     return first_at_each_place(findings)
 
 
-def _of_throw(study: Study, throw: Throw) -> Iterator[Finding]:
+def _of_throw(evidence: OpenCodeEvidence, throw: Throw) -> Iterator[Finding]:
     is_probe = throw.trace.scenario.name == PROBES
     status: Status | None = None
     if throw.hook == "event" and throw.is_deliberate:
@@ -60,28 +60,30 @@ def _of_throw(study: Study, throw: Throw) -> Iterator[Finding]:
             if is_mcp
             else "correct that line, or catch the error"
         )
-    why = cause(study, throw)
+    why = cause(evidence, throw)
     # The sample project may lack what a command expects of the plugin's own project.
     if not why and (throw.error.name == "ShellError" or throw.error.message.startswith("Command failed")):
         fix, status = "add `.nothrow()`, or catch the error", "warn"
-    if throw.trace is study.everyday or is_probe or not has_error(study.everyday, throw.error):
-        yield study.finding(throw.trace, throw.call, throw.sentence + why, fix, throw.frames, status)
+    if throw.trace is evidence.everyday or is_probe or not has_error(evidence.everyday, throw.error):
+        yield evidence.finding(throw.trace, throw.call, throw.sentence + why, fix, throw.frames, status)
 
 
-def _denies_everything(study: Study) -> Iterator[Finding]:
-    trace = study.everyday
+def _denies_everything(evidence: OpenCodeEvidence) -> Iterator[Finding]:
+    trace = evidence.everyday
     denied = [
-        t for t in throws(study) if isinstance(t, Throw) and t.trace is trace and t.hook == facts.BEFORE
+        t for t in throws(evidence) if isinstance(t, Throw) and t.trace is trace and t.hook == facts.BEFORE
     ]
     if not trace.noted("ran") and denied and denied[0].is_deliberate and not denied[0].involves_service:
         message = (
             "Every tool call of an everyday session is refused, even reading a file: "
             f"{denied[0].error.message}"
         )
-        yield study.finding(trace, denied[0].call, message, "narrow the condition", denied[0].frames, "warn")
+        yield evidence.finding(
+            trace, denied[0].call, message, "narrow the condition", denied[0].frames, "warn"
+        )
 
 
-def _crash(study: Study, trace: Trace) -> Iterator[Finding]:
+def _crash(evidence: OpenCodeEvidence, trace: Trace) -> Iterator[Finding]:
     ending = trace.completed.ending
     if not trace.noted("end") and not trace.noted("exit") and ending != Ending.OUT_OF_TIME:
         call = trace.calls[-1]
@@ -90,7 +92,7 @@ def _crash(study: Study, trace: Trace) -> Iterator[Finding]:
             if ending == Ending.EXITED
             else f"passes the {ending}"
         )
-        yield study.finding(trace, call, f"{subject(call)} {how}.", "run the command below to see why")
+        yield evidence.finding(trace, call, f"{subject(call)} {how}.", "run the command below to see why")
 
 
 @contract(
@@ -98,23 +100,27 @@ def _crash(study: Study, trace: Trace) -> Iterator[Finding]:
     "Each hook that the host waits for settles, within `hook_limit` seconds.",
     source=recorded("The absence of any timeout", "hang-timeout"),
 )
-def hanging(study: Study) -> Iterable[Finding]:
+def hanging(evidence: OpenCodeEvidence) -> Iterable[Finding]:
     findings = []
-    for trace in (trace for trace in study.traces if trace.scenario.world.service.name == REFUSE):
-        for call in hangs(study, trace):
-            if why := obstacle(study, trace, call):
-                findings.append(study.finding(trace, call, f"{subject(call)} {why}.", "", status="skip"))
+    for trace in (trace for trace in evidence.traces if trace.scenario.world.service.name == REFUSE):
+        for call in hangs(evidence, trace):
+            if why := obstacle(evidence, trace, call):
+                findings.append(evidence.finding(trace, call, f"{subject(call)} {why}.", "", status="skip"))
             elif not call.noted("connect") and not (trace.scenario.name == PROBES and call.noted("spawn")):
-                findings.append(hang(study, trace, call))
+                findings.append(hang(evidence, trace, call))
     if not findings:
-        study.loaded()
+        evidence.loaded()
     return first_at_each_place(findings)
 
 
 def hang(
-    study: Study, trace: Trace, call: Call, opening: str = "", fix: str = "settle it, or do not await it"
+    evidence: OpenCodeEvidence,
+    trace: Trace,
+    call: Call,
+    opening: str = "",
+    fix: str = "settle it, or do not await it",
 ) -> Finding:
-    limit = study.plugin.config.hook_limit
+    limit = evidence.plugin.config.hook_limit
     is_starting = call.hook in ("import", "factory", "config")
     then = "the project never opens" if is_starting else "the session waits, since the host has no timeout"
     if call.hook == "dispose":
@@ -136,6 +142,6 @@ def hang(
             f"{took}, and the {'host' if is_starting or call.hook == 'dispose' else 'session'} waits with it"
         )
     sentence = f"{subject(call)} {what}."
-    return study.finding(
+    return evidence.finding(
         trace, call, opening + (sentence[0].lower() + sentence[1:] if opening else sentence), fix, frames
     )

@@ -8,13 +8,13 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from hookproof import Finding
-from hookproof.core.words import closest, squash
+from hookproof.common.words import closest, squash
 from hookproof.hosts.opencode import HOST, facts
-from hookproof.hosts.opencode.places import line_at
+from hookproof.hosts.opencode.locations import line_at
 from hookproof.hosts.opencode.trace import Note, Trace
 from hookproof.source.comparisons import reads_at
 from hookproof.source.syntax import ancestors, field
-from hookproof_contracts.opencode.study import Study
+from hookproof_contracts.opencode.evidence import OpenCodeEvidence
 from hookproof_contracts.opencode.suite import contract, recorded
 
 Path = tuple[str, ...]
@@ -103,10 +103,10 @@ def _meant(hook: str, path: Path, abouts: Collection[str]) -> Path | None:
     "A hook reads only fields that the host sends, or has a fallback that it does send.",
     source=recorded("The arguments of each hook", "wrong-input"),
 )
-def unknown_field(study: Study) -> Iterator[Finding]:
-    study.loaded()
+def unknown_field(evidence: OpenCodeEvidence) -> Iterator[Finding]:
+    evidence.loaded()
     sites: dict[Site, list[tuple[Trace, Note]]] = defaultdict(list)
-    for trace, read in study.noted("read"):
+    for trace, read in evidence.noted("read"):
         if read.call:
             sites[Site(read.call.hook, tuple(read["path"]), *read.frames[0])].append((trace, read))
     found = {site for site, reads in sites.items() if any(read["found"] for _, read in reads)}
@@ -118,21 +118,21 @@ def unknown_field(study: Study) -> Iterator[Finding]:
             site in found
             or known is None
             or site.path[-1] in known
-            or not _is_meant_to_be_there(study, site, read)
+            or not _is_meant_to_be_there(evidence, site, read)
         ):
             continue
         meant = _meant(site.hook, site.path, abouts)
-        script = study.plugin.scripts.get(site.file)
+        script = evidence.plugin.scripts.get(site.file)
         nodes = reads_at(script, site.line, read["column"], site.path[-1]) if script else []
         place = [(site.file, nodes[0].end_point[0] + 1 if nodes else site.line)]
         if _has_fallback(site, nodes, found) or _also_reads(site, meant, sites):
             continue
         if meant and (site.path[1] != "metadata" or len(abouts) == 1):
-            yield study.finding(trace, read.call, _said(site, abouts), f"read `{_shown(meant)}`", place)
+            yield evidence.finding(trace, read.call, _said(site, abouts), f"read `{_shown(meant)}`", place)
         elif not _is_open(site.path, abouts):
             fix = f"the fields are {', '.join(f'`{name}`' for name in sorted(known)[:12])}"
             doubts.setdefault(
-                site[:2], study.finding(trace, read.call, _said(site, abouts), fix, place, "warn")
+                site[:2], evidence.finding(trace, read.call, _said(site, abouts), fix, place, "warn")
             )
     yield from list(doubts.values())[:MOST_WARNINGS]
 
@@ -165,19 +165,19 @@ def _shown(path: Path) -> str:
     return ".".join(path[1:] if path[1:2] == ("event",) and len(path) > 2 else path)
 
 
-def _is_meant_to_be_there(study: Study, site: Site, read: Note) -> bool:
+def _is_meant_to_be_there(evidence: OpenCodeEvidence, site: Site, read: Note) -> bool:
     """Not a key from a list of guesses, a field that the hook sets, or a helper's own argument."""
     assert read.call
     key = re.escape(site.path[-1])
     # A stack trace's line can be that of a destructuring's end, or of the object's declaration.
-    near = "\n".join(line_at(study.plugin, (site.file, site.line + step)) for step in range(-5, 4))
+    near = "\n".join(line_at(evidence.plugin, (site.file, site.line + step)) for step in range(-5, 4))
     if not re.search(rf"(?<![\w$]){key}(?![\w$])", near):
         return False
     if site.path[0] == "output" and re.search(rf"\.{key}\s*(\?\?|\|\||\+)?=(?!=)", near):
         return False
     origin = (read.call.file, read.call.name)
     returned = (
-        note["keys"] for note in study.everyday.noted("plugin") if (note["file"], note["name"]) == origin
+        note["keys"] for note in evidence.everyday.noted("plugin") if (note["file"], note["name"]) == origin
     )
     return site.hook != "factory" or any(keys.keys() & {*facts.HOOKS, "tool"} for keys in returned)
 

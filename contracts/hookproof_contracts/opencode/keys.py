@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from hookproof import Finding
-from hookproof.core.words import closest
+from hookproof.common.words import closest
 from hookproof.hosts.opencode import facts
-from hookproof.hosts.opencode.places import key_pattern, place_of_pattern
-from hookproof_contracts.opencode.study import Study
+from hookproof.hosts.opencode.locations import key_pattern, place_of_pattern
+from hookproof_contracts.opencode.evidence import OpenCodeEvidence
 from hookproof_contracts.opencode.suite import contract, recorded
 
 _KNOWN = (*facts.HOOKS, *facts.REGISTRATIONS)
@@ -28,8 +28,8 @@ _SOUNDS_LIKE_A_HOOK = re.compile(
     "Each key that a plugin returns is a hook that the host calls.",
     source=recorded("The hooks that are dispatched", "never-fires"),
 )
-def hook_key(study: Study) -> Iterator[Finding]:
-    plugins = study.loaded()
+def hook_key(evidence: OpenCodeEvidence) -> Iterator[Finding]:
+    plugins = evidence.loaded()
     for plugin in plugins:
         keys = plugin["keys"]
         problems = list(_problems(keys))
@@ -42,9 +42,11 @@ def hook_key(study: Study) -> Iterator[Finding]:
             continue
         for key, message, fix, is_sure in problems:
             place = place_of_pattern(
-                study.plugin, plugin["file"], key_pattern(key), key_pattern(key.split(".")[0])
+                evidence.plugin, plugin["file"], key_pattern(key), key_pattern(key.split(".")[0])
             )
-            yield study.finding(study.everyday, None, message, fix, [place], None if is_sure else "warn")
+            yield evidence.finding(
+                evidence.everyday, None, message, fix, [place], None if is_sure else "warn"
+            )
 
 
 def _problems(keys: Mapping[str, Any]) -> Iterator[tuple[str, str, str, bool]]:

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 
 from hookproof import Finding, NotExercised
 from hookproof.hosts.opencode.discover import unreadable_configs
+from hookproof.hosts.opencode.locations import place_of_pattern
 from hookproof.hosts.opencode.needs import errors, need_behind
-from hookproof.hosts.opencode.places import place_of_pattern
 from hookproof.hosts.opencode.plugin import is_test
 from hookproof_contracts.opencode.causes import Throw, cause, throws
+from hookproof_contracts.opencode.evidence import OpenCodeEvidence, first_at_each_place, subject
 from hookproof_contracts.opencode.exports import is_meant_as_a_plugin
-from hookproof_contracts.opencode.study import Study, first_at_each_place, subject
 from hookproof_contracts.opencode.suite import contract, recorded
 
 _MISSED = {
@@ -36,12 +36,12 @@ _VARIABLE = re.compile(r"\b[A-Z][A-Z0-9]*(_[A-Z0-9]+)+\b")
     "Each plugin lies where the host looks for one.",
     source=recorded("The folders and suffixes that are scanned", "never-fires"),
 )
-def location(study: Study) -> Iterator[Finding]:
-    for file, error in unreadable_configs(study.plugin.target.root):
+def location(evidence: OpenCodeEvidence) -> Iterator[Finding]:
+    for file, error in unreadable_configs(evidence.plugin.target.root):
         yield Finding(
             f"The host cannot read its configuration: {error}.", file, error.line, "correct that line"
         )
-    for missed in study.plugin.missed:
+    for missed in evidence.plugin.missed:
         message, fix = _MISSED[missed.why]
         lines = (
             missed.file.read_text(errors="replace").split("\n")
@@ -50,12 +50,15 @@ def location(study: Study) -> Iterator[Finding]:
         )
         line = next((number for number, text in enumerate(lines, 1) if missed.name in text), 1)
         yield Finding(
-            message.format(missed.name), study.plugin.shown(study.plugin.name_of(missed.file)), line, fix
+            message.format(missed.name),
+            evidence.plugin.shown(evidence.plugin.name_of(missed.file)),
+            line,
+            fix,
         )
-    for file in (study.plugin.name_of(module.path) for module in study.plugin.modules):
-        if study.plugin.is_helper(file) and is_test(file) and not file.endswith(".d.ts"):
+    for file in (evidence.plugin.name_of(module.path) for module in evidence.plugin.modules):
+        if evidence.plugin.is_helper(file) and is_test(file) and not file.endswith(".d.ts"):
             message = "The host imports this test at every start, as it does each file in the folder."
-            yield Finding(message, study.plugin.shown(file), 1, "move it out of the folder", status="warn")
+            yield Finding(message, evidence.plugin.shown(file), 1, "move it out of the folder", status="warn")
 
 
 @contract(
@@ -63,9 +66,9 @@ def location(study: Study) -> Iterator[Finding]:
     "The module parses, its imports resolve, and its top level does not throw.",
     source=recorded("The silent skipping of a file", "install-layout"),
 )
-def importing(study: Study) -> Iterable[Finding]:
+def importing(evidence: OpenCodeEvidence) -> Iterable[Finding]:
     findings = []
-    for throw in throws(study):
+    for throw in throws(evidence):
         if (
             isinstance(throw, Throw)
             and throw.hook == "import"
@@ -74,29 +77,31 @@ def importing(study: Study) -> Iterable[Finding]:
         ):
             assert throw.call
             if name := throw.error.specifier:
-                place = place_of_pattern(study.plugin, throw.call.file, f"[\"']{re.escape(name)}[\"']")
+                place = place_of_pattern(evidence.plugin, throw.call.file, f"[\"']{re.escape(name)}[\"']")
                 fix = (
                     "correct the path"
                     if name[0] in "./"
                     else "list it under `dependencies` in a package.json"
                 )
                 findings.append(
-                    study.finding(throw.trace, throw.call, throw.sentence + cause(study, throw), fix, [place])
+                    evidence.finding(
+                        throw.trace, throw.call, throw.sentence + cause(evidence, throw), fix, [place]
+                    )
                 )
             else:
-                findings.append(_refusal_to_start(study, throw))
+                findings.append(_refusal_to_start(evidence, throw))
     return first_at_each_place(findings)
 
 
-def _refusal_to_start(study: Study, throw: Throw) -> Finding:
+def _refusal_to_start(evidence: OpenCodeEvidence, throw: Throw) -> Finding:
     if throw.is_deliberate and (variable := _VARIABLE.search(throw.error.message)):
         message = f"{throw.sentence} No hook was tested, and a user without {variable[0]} is told nothing."
         fix = "return no hooks, and say why with `client.app.log`"
-        return study.finding(throw.trace, throw.call, message, fix, throw.frames, "warn")
-    return study.finding(
+        return evidence.finding(throw.trace, throw.call, message, fix, throw.frames, "warn")
+    return evidence.finding(
         throw.trace,
         throw.call,
-        throw.sentence + cause(study, throw),
+        throw.sentence + cause(evidence, throw),
         "correct that line, or catch the error",
         throw.frames,
     )
@@ -107,20 +112,20 @@ def _refusal_to_start(study: Study, throw: Throw) -> Finding:
     "The plugin's function returns without throwing, inside and outside a git repository.",
     source=recorded("The context object, and the skipping of a plugin that throws", "ordinary-input"),
 )
-def factory(study: Study) -> Iterable[Finding]:
-    if not any(call.hook == "factory" for call in study.everyday.calls):
+def factory(evidence: OpenCodeEvidence) -> Iterable[Finding]:
+    if not any(call.hook == "factory" for call in evidence.everyday.calls):
         raise NotExercised("No export was called.")
-    found = (throw for throw in throws(study) if isinstance(throw, Throw) and throw.hook == "factory")
+    found = (throw for throw in throws(evidence) if isinstance(throw, Throw) and throw.hook == "factory")
     own = (
         t
         for t in found
-        if t.call and not t.is_stray and not t.involves_service and is_meant_as_a_plugin(study, t.call)
+        if t.call and not t.is_stray and not t.involves_service and is_meant_as_a_plugin(evidence, t.call)
     )
-    findings = [_refusal_to_start(study, throw) for throw in own]
+    findings = [_refusal_to_start(evidence, throw) for throw in own]
     if (
         not findings
-        and not study.is_isolated
-        and any(note["port"] for note in study.everyday.noted("listen"))
+        and not evidence.is_isolated
+        and any(note["port"] for note in evidence.everyday.noted("listen"))
     ):
         raise NotExercised("It listens on a fixed port, which `portable` isolation cannot take from it.")
     return first_at_each_place(findings)
@@ -132,18 +137,18 @@ def factory(study: Study) -> Iterable[Finding]:
     source="Not tested is not passed.",
     level="blocked",
 )
-def missing_tool(study: Study) -> Iterable[Finding]:
+def missing_tool(evidence: OpenCodeEvidence) -> Iterable[Finding]:
     findings = {}
-    for trace in reversed(study.traces):
+    for trace in reversed(evidence.traces):
         for call, error in errors(trace):
-            if (need := need_behind(study.plugin, error)) and not (
-                call and study.plugin.is_helper(call.file)
+            if (need := need_behind(evidence.plugin, error)) and not (
+                call and evidence.plugin.is_helper(call.file)
             ):
                 file = call.file if call else ""
-                named = place_of_pattern(study.plugin, file, re.escape(need.name))
+                named = place_of_pattern(evidence.plugin, file, re.escape(need.name))
                 message = (
                     f"{subject(call)} needs the {need.kind} `{need.name}`, which is missing here, "
                     "so it was not tested."
                 )
-                findings[need] = study.finding(trace, call, message, need.hint, [named])
+                findings[need] = evidence.finding(trace, call, message, need.hint, [named])
     return findings.values()

@@ -7,13 +7,13 @@ from tree_sitter import Node
 
 from hookproof import Finding, NotExercised
 from hookproof.hosts.opencode import facts
+from hookproof.hosts.opencode.locations import handlers_of, place_of_call
 from hookproof.hosts.opencode.outcome import why_lost
-from hookproof.hosts.opencode.places import handlers_of, place_of_call
 from hookproof.hosts.opencode.trace import Call, Note, Trace
 from hookproof.sandbox.notes import Frame
 from hookproof.source.comparisons import parameters, uses_of
 from hookproof.source.syntax import Script, text
-from hookproof_contracts.opencode.study import Study, first_at_each_place, subject
+from hookproof_contracts.opencode.evidence import OpenCodeEvidence, first_at_each_place, subject
 from hookproof_contracts.opencode.suite import contract, recorded
 
 _WITH_OUTPUT = [hook for hook, fields in facts.HOOKS.items() if "output" in fields]
@@ -21,51 +21,56 @@ _THROW_TO_BLOCK = "to stop the tool, throw an Error"
 _SOURCE = recorded("Which changes reach the model", "output-lost")
 
 
-def calls_with_output(study: Study) -> list[tuple[Trace, Call]]:
-    if found := [(trace, call) for trace, call in study.calls() if call.hook in _WITH_OUTPUT]:
+def calls_with_output(evidence: OpenCodeEvidence) -> list[tuple[Trace, Call]]:
+    if found := [(trace, call) for trace, call in evidence.calls() if call.hook in _WITH_OUTPUT]:
         return found
     raise NotExercised("No hook that has an `output` was called.")
 
 
-def adding_place(study: Study, call: Call, field: str) -> list[Frame]:
+def adding_place(evidence: OpenCodeEvidence, call: Call, field: str) -> list[Frame]:
     """The first statement after the hook's key that adds to a list."""
-    file, line = place_of_call(study.plugin, call)
-    lines = study.plugin.scripts[file].code.split("\n")[line - 1 :] if file in study.plugin.scripts else []
+    file, line = place_of_call(evidence.plugin, call)
+    lines = (
+        evidence.plugin.scripts[file].code.split("\n")[line - 1 :] if file in evidence.plugin.scripts else []
+    )
     adding = rf"\b{field}\b[!?]?\.(push|unshift|splice)\b"
     return [(file, number) for number, code in enumerate(lines, line) if re.search(adding, code)][:1]
 
 
 @contract("opencode.output.lost", "Each change to `output` takes effect.", source=_SOURCE)
-def lost(study: Study) -> Iterable[Finding]:
-    calls = calls_with_output(study)
+def lost(evidence: OpenCodeEvidence) -> Iterable[Finding]:
+    calls = calls_with_output(evidence)
     findings = [
-        study.finding(trace, note.call, *_explained(note), note.frames)
-        for trace, note in study.noted("lost")
+        evidence.finding(trace, note.call, *_explained(note), note.frames)
+        for trace, note in evidence.noted("lost")
         if note.call
     ]
-    for trace, note in study.noted("dropped"):
+    for trace, note in evidence.noted("dropped"):
         call = next(call for call in trace.calls if call.hook == note["hook"])
         message = f"{subject(call)} adds to `output.messages`, and {note['why']}."
         findings.append(
-            study.finding(trace, call, message, "use the role `user`", adding_place(study, call, "messages"))
+            evidence.finding(
+                trace, call, message, "use the role `user`", adding_place(evidence, call, "messages")
+            )
         )
     for trace, call in {call.hook: (trace, call) for trace, call in reversed(calls)}.values():
         message = f"`{call.hook}` assigns to its own parameter, which the host cannot see."
         fix = "change the fields of the object that the hook was given"
         findings += (
-            study.finding(trace, call, message, fix, [place]) for place in _reassignments(study, call.hook)
+            evidence.finding(trace, call, message, fix, [place])
+            for place in _reassignments(evidence, call.hook)
         )
-        for field, place in _replacements(study, call.hook):
+        for field, place in _replacements(evidence, call.hook):
             message = f"`{call.hook}` assigns a new `output.{field}`, and the host keeps using the old one."
-            findings.append(study.finding(trace, call, message, "change it in place", [place]))
+            findings.append(evidence.finding(trace, call, message, "change it in place", [place]))
     if not findings:
-        study.require_probes()
+        evidence.require_probes()
     return first_at_each_place(findings)
 
 
-def _replacements(study: Study, hook: str) -> Iterator[tuple[str, Frame]]:
+def _replacements(evidence: OpenCodeEvidence, hook: str) -> Iterator[tuple[str, Frame]]:
     """On branches that no input reached, unless the handler also tests the field or edits it in place."""
-    for script, handler, output in _outputs(study, hook):
+    for script, handler, output in _outputs(evidence, hook):
         for field in facts.HOOKS[hook].get("in_place", ()):
             held, code = rf"\b{re.escape(text(output))}\??\.{field}\b", text(handler)
             is_tested = re.search(rf"(!|isArray\(|typeof ){held}[^.\[]|{held}\s*(\?\?|\|\|)", code)
@@ -74,9 +79,9 @@ def _replacements(study: Study, hook: str) -> Iterator[tuple[str, Frame]]:
                     yield field, (script.file, script.line(handler) + code.count("\n", 0, found.end()))
 
 
-def _outputs(study: Study, hook: str) -> Iterator[tuple[Script, Node, Node]]:
+def _outputs(evidence: OpenCodeEvidence, hook: str) -> Iterator[tuple[Script, Node, Node]]:
     """Each handler that is written in place, with its second parameter."""
-    for script in study.plugin.scripts.values():
+    for script in evidence.plugin.scripts.values():
         for handler in handlers_of(script, hook):
             yield from ((script, handler, output) for output in parameters(handler)[1:2])
 
@@ -106,8 +111,8 @@ def _explained(note: Note) -> tuple[str, str]:
     )
 
 
-def _reassignments(study: Study, hook: str) -> Iterator[Frame]:
-    for script, _, output in _outputs(study, hook):
+def _reassignments(evidence: OpenCodeEvidence, hook: str) -> Iterator[Frame]:
+    for script, _, output in _outputs(evidence, hook):
         for use in uses_of(output):
             is_assigned = use.parent and use.parent.type == "assignment_expression"
             if is_assigned and re.match(rf"{text(use)}\s*=(?!\s*{text(use)}\s*[|?])", text(use.parent)):

@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from hookproof import Finding, NotExercised
-from hookproof.core.words import closest, squash
+from hookproof.common.words import closest, squash
 from hookproof.hosts.opencode import HOST, facts
 from hookproof.hosts.opencode.trace import Call, Trace
 from hookproof.source.comparisons import Comparison, Flow, reads_at
-from hookproof_contracts.opencode.study import Study
+from hookproof_contracts.opencode.evidence import OpenCodeEvidence
 from hookproof_contracts.opencode.suite import contract, recorded
 
 # What Claude Code, other hosts and earlier versions call them.
@@ -48,17 +48,17 @@ _VALUES = {
 Sought = dict[Comparison, tuple[Trace, Call]]
 
 
-def _sought(study: Study, *fields: tuple[str, ...]) -> Sought:
+def _sought(evidence: OpenCodeEvidence, *fields: tuple[str, ...]) -> Sought:
     """What the code compares these fields with. Each starts with its hook. Reads say where to look."""
-    flow = Flow(list(study.plugin.scripts.values()))
+    flow = Flow(list(evidence.plugin.scripts.values()))
     sites: dict[tuple[Any, ...], tuple[Trace, Call]] = {}
-    for trace, read in study.noted("read"):
+    for trace, read in evidence.noted("read"):
         if read.call and (read.call.hook, *read["path"]) in fields:
             sites.setdefault((*read.frames[0], read["column"], read["path"][-1]), (trace, read.call))
     return {
         comparison: where
         for (file, line, column, key), where in sites.items()
-        if (script := study.plugin.scripts.get(file))
+        if (script := evidence.plugin.scripts.get(file))
         for node in reads_at(script, line, column, key)
         for comparison in flow.comparisons(script, node)
     }
@@ -69,9 +69,9 @@ def _unmatched(sought: Sought, values: Collection[str]) -> Iterator[Comparison]:
 
 
 def _report(
-    study: Study, sought: Sought, found: Comparison, message: str, fix: str, *, is_sure: bool
+    evidence: OpenCodeEvidence, sought: Sought, found: Comparison, message: str, fix: str, *, is_sure: bool
 ) -> Finding:
-    return study.finding(
+    return evidence.finding(
         *sought[found], message, fix, [(found.script.file, found.line)], None if is_sure else "warn"
     )
 
@@ -90,17 +90,17 @@ def _is_handled(sought: Iterable[Comparison], name: str | None) -> bool:
     "Each event type that the code waits for is one that the host publishes.",
     source=recorded("Event types", "never-fires"),
 )
-def event_type(study: Study) -> Iterator[Finding]:
-    study.calls("event")
-    if not (sought := _sought(study, ("event", "input", "event", "type"))):
+def event_type(evidence: OpenCodeEvidence) -> Iterator[Finding]:
+    evidence.calls("event")
+    if not (sought := _sought(evidence, ("event", "input", "event", "type"))):
         raise NotExercised("The code was not seen to compare an event's type with a name.")
-    keys = {key for plugin in study.loaded() for key in plugin["keys"]}
+    keys = {key for plugin in evidence.loaded() for key in plugin["keys"]}
     for found in _unmatched(sought, facts.EVENTS):
         name, beside = found.literal, _beside(sought, found)
         meant = next((real for alias, real in _EVENT_ALIASES.items() if re.match(alias, name)), None)
         meant = meant or closest(name, facts.EVENTS, 0.85)
         # A name for an older version does no harm beside the present one, nor does the plugin's own event.
-        is_its_own = re.search(rf"""\btype\s*:\s*["'`]{re.escape(name)}["'`]\s*[,}}]""", study.plugin.text)
+        is_its_own = re.search(rf"""\btype\s*:\s*["'`]{re.escape(name)}["'`]\s*[,}}]""", evidence.plugin.text)
         if is_its_own or _is_handled(beside, meant):
             continue
         if name in facts.HOOKS:
@@ -110,7 +110,7 @@ def event_type(study: Study) -> Iterator[Finding]:
         else:
             is_sure = not any(_is_handled(beside, real) for real in facts.EVENTS)
             fix = "use a type that exists, such as `session.idle`"
-        yield _report(study, sought, found, f"{HOST} publishes no event `{name}`.", fix, is_sure=is_sure)
+        yield _report(evidence, sought, found, f"{HOST} publishes no event `{name}`.", fix, is_sure=is_sure)
 
 
 @contract(
@@ -118,29 +118,29 @@ def event_type(study: Study) -> Iterator[Finding]:
     "Each tool name that the code waits for is one that hooks can see.",
     source=recorded("Tool names", "never-fires"),
 )
-def tool_name(study: Study) -> Iterator[Finding]:
-    study.calls(facts.BEFORE, facts.AFTER, "tool.definition")
+def tool_name(evidence: OpenCodeEvidence) -> Iterator[Finding]:
+    evidence.calls(facts.BEFORE, facts.AFTER, "tool.definition")
 
     fields = (
         (facts.BEFORE, "input", "tool"),
         (facts.AFTER, "input", "tool"),
         ("tool.definition", "input", "toolID"),
     )
-    groups = [sought for field in fields if (sought := _sought(study, field))]
+    groups = [sought for field in fields if (sought := _sought(evidence, field))]
     if not groups:
         raise NotExercised("The code was not seen to compare a tool's name with anything.")
-    in_files = [file.stem for file in study.plugin.target.root.glob(".opencode/tool*/*")]
+    in_files = [file.stem for file in evidence.plugin.target.root.glob(".opencode/tool*/*")]
     for sought in groups:
-        for found in _unmatched(sought, [*facts.TOOLS, *study.everyday.own_tools, *in_files]):
-            yield from _of_tool(study, sought, found)
+        for found in _unmatched(sought, [*facts.TOOLS, *evidence.everyday.own_tools, *in_files]):
+            yield from _of_tool(evidence, sought, found)
 
 
-def _of_tool(study: Study, sought: Sought, found: Comparison) -> Iterator[Finding]:
+def _of_tool(evidence: OpenCodeEvidence, sought: Sought, found: Comparison) -> Iterator[Finding]:
     name, never = found.literal, f"No tool is named `{found.literal}` in {HOST}, so this never matches."
     if "mcp__" in name:
         if not any("_" in other.literal and "mcp__" not in other.literal for other in _beside(sought, found)):
             fix = "an MCP tool is named `<server>_<tool>`, with no `mcp__`"
-            yield _report(study, sought, found, never, fix, is_sure=True)
+            yield _report(evidence, sought, found, never, fix, is_sure=True)
         return
     lower = Comparison(found.script, found.line, name.lower(), found.how)
     meant = next((tool for tool in facts.TOOLS if lower.matches(tool) or squash(tool) == squash(name)), None)
@@ -152,10 +152,10 @@ def _of_tool(study: Study, sought: Sought, found: Comparison) -> Iterator[Findin
         trace, call = sought[found]
         call = next((other for other in trace.calls if (other.hook, other.about) == (call.hook, meant)), call)
         is_sure = is_sure or (is_alone and "_" not in name)
-        yield _report(study, {found: (trace, call)}, found, never, f"use `{meant}`", is_sure=is_sure)
+        yield _report(evidence, {found: (trace, call)}, found, never, f"use `{meant}`", is_sure=is_sure)
     elif not meant and is_alone and found.how == "equals" and "_" not in name:
         fix = f"unless another plugin adds it, use one of {', '.join(list(facts.TOOLS)[:11])}"
-        yield _report(study, sought, found, f"{HOST} has no built-in tool `{name}`.", fix, is_sure=is_sure)
+        yield _report(evidence, sought, found, f"{HOST} has no built-in tool `{name}`.", fix, is_sure=is_sure)
 
 
 @contract(
@@ -163,9 +163,9 @@ def _of_tool(study: Study, sought: Sought, found: Comparison) -> Iterator[Findin
     "Each role, part type and status that the code waits for is one that the hook can get.",
     source=recorded("The arguments of each hook", "never-fires"),
 )
-def never_true(study: Study) -> Iterator[Finding]:
-    study.calls(facts.MESSAGE, "event")
-    by_field = {field: sought for field in _VALUES if (sought := _sought(study, field))}
+def never_true(evidence: OpenCodeEvidence) -> Iterator[Finding]:
+    evidence.calls(facts.MESSAGE, "event")
+    by_field = {field: sought for field in _VALUES if (sought := _sought(evidence, field))}
     if not by_field:
         raise NotExercised("The code was not seen to compare a role, part type or status with anything.")
     for field, sought in by_field.items():
@@ -179,5 +179,5 @@ def never_true(study: Study) -> Iterator[Finding]:
                     f"{', '.join(f'`{v}`' for v in values)}"
                 )
                 yield _report(
-                    study, sought, found, message, fix if values else "it is an object", is_sure=True
+                    evidence, sought, found, message, fix if values else "it is an object", is_sure=True
                 )

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from hookproof import Finding, NotExercised
-from hookproof.core.words import excerpt
+from hookproof.common.words import excerpt
 from hookproof.hosts.opencode import facts
 from hookproof.hosts.opencode.trace import Call, Trace
 from hookproof.source.syntax import text
 from hookproof_contracts.opencode import scenarios
+from hookproof_contracts.opencode.evidence import OpenCodeEvidence, first_at_each_place, subject
 from hookproof_contracts.opencode.lost import adding_place, calls_with_output
-from hookproof_contracts.opencode.study import Study, first_at_each_place, subject
 from hookproof_contracts.opencode.suite import contract, recorded
 
 _LONGEST_TEMPLATE = 1000  # a longer text was likely read from a file, which may speak of JavaScript
@@ -22,7 +22,7 @@ _LONGEST_TEMPLATE = 1000  # a longer text was likely read from a file, which may
     "The host accepts the parts, messages and system entries that a hook adds.",
     source=recorded("The validation of a prompt", "output-rejected"),
 )
-def rejected(study: Study) -> Iterable[Finding]:
+def rejected(evidence: OpenCodeEvidence) -> Iterable[Finding]:
     lists = {
         facts.MESSAGE: "parts",
         facts.SYSTEM: "system",
@@ -36,14 +36,14 @@ def rejected(study: Study) -> Iterable[Finding]:
         "system": "add only strings",
         "messages": "copy the shape of a message that is there",
     }
-    study.calls(*lists)
+    evidence.calls(*lists)
     findings = []
-    for trace, note in study.noted("rejected"):
+    for trace, note in evidence.noted("rejected"):
         for call in [call for call in trace.calls if call.hook == note["hook"] != "execute"][:1]:
             field = lists[call.hook]
             message = f"{subject(call)} leaves `output.{field}` invalid ({note['why']}), so the prompt fails."
             findings.append(
-                study.finding(trace, call, message, fixes[field], adding_place(study, call, field))
+                evidence.finding(trace, call, message, fixes[field], adding_place(evidence, call, field))
             )
     return first_at_each_place(findings)
 
@@ -53,17 +53,17 @@ def rejected(study: Study) -> Iterable[Finding]:
     "Text meant for the agent is not spent on the request that names the session.",
     source=recorded("The title request, which comes first", "output-lost"),
 )
-def title_request(study: Study) -> Iterable[Finding]:
+def title_request(evidence: OpenCodeEvidence) -> Iterable[Finding]:
     findings = []
-    for trace, call in study.calls(facts.SYSTEM):
+    for trace, call in evidence.calls(facts.SYSTEM):
         for added in call.added if call.about == "title" else ():
-            if not _reaches_the_agent(added, trace, call) and _is_meant_for_the_agent(study, trace, added):
+            if not _reaches_the_agent(added, trace, call) and _is_meant_for_the_agent(evidence, trace, added):
                 message = (
                     f'`{call.hook}` adds "{excerpt(added, 60)}" to the title request alone, '
                     "so the agent never gets it."
                 )
                 fix = "add it on every call: the system prompt is built anew for each request"
-                findings.append(study.finding(trace, call, message, fix))
+                findings.append(evidence.finding(trace, call, message, fix))
     return first_at_each_place(findings)
 
 
@@ -75,9 +75,9 @@ def _reaches_the_agent(added: str, trace: Trace, first: Call) -> bool:
     return len(words & heard) >= len(words) * 0.8
 
 
-def _is_meant_for_the_agent(study: Study, trace: Trace, added: str) -> bool:
+def _is_meant_for_the_agent(evidence: OpenCodeEvidence, trace: Trace, added: str) -> bool:
     """It is, if the agent gets it when no title request comes first."""
-    control = study.start(replace(scenarios.titled(), world=trace.scenario.world)).result()
+    control = evidence.start(replace(scenarios.titled(), world=trace.scenario.world)).result()
     return any(_reaches_the_agent(added, control, call) for call in control.calls if call.about == "agent")
 
 
@@ -87,15 +87,15 @@ def _is_meant_for_the_agent(study: Study, trace: Trace, added: str) -> bool:
     source=recorded("The joining of system entries", "environment"),
     level="warn",
 )
-def second_system(study: Study) -> Iterator[Finding]:
-    for trace, call in study.calls(facts.SYSTEM):
+def second_system(evidence: OpenCodeEvidence) -> Iterator[Finding]:
+    for trace, call in evidence.calls(facts.SYSTEM):
         if most := max((len(request.system) for request in trace.model), default=1) - 1:
             message = (
                 f"Requests have {most + 1} system messages, and models such as Qwen and Mistral allow one."
             )
             fix = "append to the last entry: `output.system[output.system.length - 1] += text`"
             adder = next((c for c in trace.calls if c.hook == facts.SYSTEM and c.added), call)
-            yield study.finding(trace, adder, message, fix, adding_place(study, adder, "system"))
+            yield evidence.finding(trace, adder, message, fix, adding_place(evidence, adder, "system"))
             return
 
 
@@ -105,17 +105,17 @@ def second_system(study: Study) -> Iterator[Finding]:
     source=recorded("The fields that are absent, or objects", "wrong-input"),
     level="warn",
 )
-def blank(study: Study) -> Iterable[Finding]:
+def blank(evidence: OpenCodeEvidence) -> Iterable[Finding]:
     added = [
         (call, text)
-        for trace, call in calls_with_output(study)
-        if trace is study.everyday
+        for trace, call in calls_with_output(evidence)
+        if trace is evidence.everyday
         for text in call.added
     ]
     if not added:
         raise NotExercised("No hook was seen to add text.")
     written = "\n".join(
-        text(node) for script in study.plugin.scripts.values() for node in script.nodes("string_fragment")
+        text(node) for script in evidence.plugin.scripts.values() for node in script.nodes("string_fragment")
     )
     findings = []
     for call, said in (pair for pair in added if len(pair[1]) < _LONGEST_TEMPLATE):
@@ -124,6 +124,8 @@ def blank(study: Study) -> Iterable[Finding]:
         ] not in written:
             message = f'{subject(call)} tells the model "{found[0]}".'
             findings.append(
-                study.finding(study.everyday, call, message, "read a field that is there, or give a default")
+                evidence.finding(
+                    evidence.everyday, call, message, "read a field that is there, or give a default"
+                )
             )
     return first_at_each_place(findings)

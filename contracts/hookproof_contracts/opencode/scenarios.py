@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from hookproof.fakes.http import Behaviour
 from hookproof.hosts.opencode import facts
-from hookproof.hosts.opencode.plugin import Plugin
+from hookproof.hosts.opencode.plugin import LoadedPlugin
 from hookproof.hosts.opencode.scenario import (
     IMAGE,
     Compact,
@@ -82,7 +82,7 @@ def titled() -> Scenario:
     return Scenario("a session with a title", [Open(title="A greeting"), Turn([_PROMPT])])
 
 
-def probes(plugin: Plugin) -> Scenario | None:
+def probes(plugin: LoadedPlugin) -> Scenario | None:
     """The plugin's own literals, sent back as prompts, commands, paths and results to reach rare branches."""
     ignored = {
         *facts.HOOKS,
@@ -98,7 +98,7 @@ def probes(plugin: Plugin) -> Scenario | None:
     return Scenario(PROBES, [step for text in texts for step in _probe(plugin, text)]) if texts else None
 
 
-def _probe(plugin: Plugin, text: str) -> Iterator[Step]:
+def _probe(plugin: LoadedPlugin, text: str) -> Iterator[Step]:
     path = text if text.startswith("/") else f"<project>/{text}"
     calls = [
         ToolCall("bash", {"command": text}, text),

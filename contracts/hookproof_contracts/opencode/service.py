@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from hookproof import Finding, NotExercised
 from hookproof_contracts.opencode.causes import Throw, hangs, has_error, obstacle, throws
+from hookproof_contracts.opencode.evidence import OpenCodeEvidence, first_at_each_place
 from hookproof_contracts.opencode.exports import is_meant_as_a_plugin
 from hookproof_contracts.opencode.faults import GUARDS, hang
 from hookproof_contracts.opencode.scenarios import PROBES
-from hookproof_contracts.opencode.study import Study, first_at_each_place
 from hookproof_contracts.opencode.suite import contract, recorded
 
 _OPENINGS = {
@@ -20,31 +20,31 @@ _OPENINGS = {
 _DEADLINE = "give each request a deadline: `signal: AbortSignal.timeout(2000)`"
 
 
-def _failures(study: Study, *services: str) -> Iterator[Finding]:
-    if not study.everyday.calls_a_local_service:
+def _failures(evidence: OpenCodeEvidence, *services: str) -> Iterator[Finding]:
+    if not evidence.everyday.calls_a_local_service:
         raise NotExercised("The plugin was not seen to call a local service.")
-    for throw in throws(study):
+    for throw in throws(evidence):
         if (
             isinstance(throw, Throw)
             and throw.trace.scenario.world.service.name in services
-            and _counts(study, throw)
+            and _counts(evidence, throw)
         ):
             service = throw.trace.scenario.world.service.name
             # A guard may fail closed on purpose, and a made-up reply is not the real service's.
             is_doubtful = (throw.is_deliberate and throw.hook in GUARDS) or service == "garbage"
             message = f"{_OPENINGS[service]}: {throw.sentence}"
             fix = "catch the error, check `response.ok`, and go on without the service"
-            yield study.finding(
+            yield evidence.finding(
                 throw.trace, throw.call, message, fix, throw.frames, "warn" if is_doubtful else None
             )
-    for trace in study.traces:
+    for trace in evidence.traces:
         service = trace.scenario.world.service.name
-        for call in hangs(study, trace) if service in services else ():
-            if not obstacle(study, trace, call) and (
+        for call in hangs(evidence, trace) if service in services else ():
+            if not obstacle(evidence, trace, call) and (
                 call.noted("connect") or (call.noted("spawn") and service != "refuse")
             ):
                 found = hang(
-                    study,
+                    evidence,
                     trace,
                     call,
                     f"{_OPENINGS[service]}, ",
@@ -53,15 +53,15 @@ def _failures(study: Study, *services: str) -> Iterator[Finding]:
                 yield replace(found, status="warn") if call.ending == "returned" else found
 
 
-def _counts(study: Study, throw: Throw) -> bool:
+def _counts(evidence: OpenCodeEvidence, throw: Throw) -> bool:
     if not throw.involves_service or throw.hook == "execute" or throw.trace.scenario.name == PROBES:
         return False
-    if throw.call and throw.hook == "factory" and not is_meant_as_a_plugin(study, throw.call):
+    if throw.call and throw.hook == "factory" and not is_meant_as_a_plugin(evidence, throw.call):
         return False
     if throw.trace.scenario.world.service.after:
         return throw.error.name in ("TimeoutError", "AbortError")
-    is_old = has_error(study.everyday, throw.error)
-    return throw.trace is study.everyday or (
+    is_old = has_error(evidence.everyday, throw.error)
+    return throw.trace is evidence.everyday or (
         not is_old and throw.trace.scenario.world.service.name != "refuse"
     )
 
@@ -71,8 +71,8 @@ def _counts(study: Study, throw: Throw) -> bool:
     "Nothing throws or hangs when a local service refuses connections or answers with an error.",
     source=recorded("What follows a throw in each hook", "ordinary-input"),
 )
-def down(study: Study) -> Iterable[Finding]:
-    return first_at_each_place(_failures(study, "refuse", "500", "garbage"))
+def down(evidence: OpenCodeEvidence) -> Iterable[Finding]:
+    return first_at_each_place(_failures(evidence, "refuse", "500", "garbage"))
 
 
 @contract(
@@ -80,5 +80,5 @@ def down(study: Study) -> Iterable[Finding]:
     "Nothing throws or hangs when a local service accepts a request and never answers.",
     source=recorded("The absence of any timeout", "hang-timeout"),
 )
-def stalled(study: Study) -> Iterable[Finding]:
-    return first_at_each_place(_failures(study, "stall"))
+def stalled(evidence: OpenCodeEvidence) -> Iterable[Finding]:
+    return first_at_each_place(_failures(evidence, "stall"))

@@ -2,9 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from hookproof import Suite
-from hookproof.core.lazy import late
-from hookproof.core.suite import Search
+from hookproof import Suite, Target
+from hookproof.engine.lab import Lab
 from hookproof.hosts.opencode import HOST, SURFACE
 from hookproof.hosts.opencode.discover import (
     CONFIG_FILES,
@@ -13,21 +12,38 @@ from hookproof.hosts.opencode.discover import (
     is_a_package,
     needs_no_naming,
 )
+from hookproof.model.suite import Search
 
 if TYPE_CHECKING:
-    from hookproof_contracts.opencode.study import Study
+    from hookproof_contracts.opencode.evidence import OpenCodeEvidence
+    from hookproof_contracts.opencode.scripted.player import OpenCodePlayer
+
 
 _TOPICS = (
     *("exports", "load", "keys", "names", "fields", "lost", "output"),
     *("faults", "service", "terminal", "client", "tools"),
 )
-SUITE: "Suite[Study]" = Suite(
+
+
+def _evidence(target: Target, lab: Lab) -> "OpenCodeEvidence":
+    from hookproof_contracts.opencode.evidence import OpenCodeEvidence
+
+    return OpenCodeEvidence(target, lab)
+
+
+def _player(target: Target) -> "OpenCodePlayer":
+    from hookproof_contracts.opencode.scripted.player import OpenCodePlayer
+
+    return OpenCodePlayer(target)
+
+
+SUITE: "Suite[OpenCodeEvidence]" = Suite(
     SURFACE,
     HOST,
     discover,
-    late(f"{__package__}.study:Study"),
+    _evidence,
     topics=[f"{__package__}.{t}" for t in _TOPICS],
-    player=late(f"{__package__}.scripted.player:Player"),
+    player=_player,
     search=Search(
         [*USUAL_NAMES, *CONFIG_FILES, "package.json", "plugin", "plugins"], needs_no_naming, is_a_package
     ),

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable
 
 from hookproof import Finding
-from hookproof.core.words import excerpt
+from hookproof.common.words import excerpt
 from hookproof.fakes.http import is_local
+from hookproof.hosts.opencode.locations import place_of_pattern
 from hookproof.hosts.opencode.needs import NO_PROGRAM
-from hookproof.hosts.opencode.places import place_of_pattern
 from hookproof.hosts.opencode.trace import Trace
-from hookproof_contracts.opencode.study import Study, first_at_each_place, subject
+from hookproof_contracts.opencode.evidence import OpenCodeEvidence, first_at_each_place, subject
 from hookproof_contracts.opencode.suite import contract, recorded
 
 MOST_SHOWN = 10
@@ -29,9 +29,9 @@ def _went_outside(trace: Trace) -> bool:
     "Nothing is printed over the terminal interface, by the plugin or by a program that it starts.",
     source=recorded("The streams that a plugin shares with the host", "stdout-noise"),
 )
-def output(study: Study) -> Iterable[Finding]:
+def output(evidence: OpenCodeEvidence) -> Iterable[Finding]:
     findings = []
-    for trace in study.traces:
+    for trace in evidence.traces:
         for note, text in trace.printed() if trace.noted("end") else ():
             seen = "\n".join(
                 line for line in _UNSEEN.sub("", text).split("\n") if not NO_PROGRAM.search(line + "\n")
@@ -47,10 +47,10 @@ def output(study: Study) -> Iterable[Finding]:
             else:
                 what, fix = "prints", _LOG
                 frames = frames or [
-                    place_of_pattern(study.plugin, "", re.escape(note["how"]) if note else r"std(out|err)")
+                    place_of_pattern(evidence.plugin, "", re.escape(note["how"]) if note else r"std(out|err)")
                 ]
             message = f'{subject(call)} {what} "{said}" over the terminal interface.'
-            findings.append(study.finding(trace, call, message, fix, frames))
+            findings.append(evidence.finding(trace, call, message, fix, frames))
     if not findings:
-        study.loaded()
+        evidence.loaded()
     return list(first_at_each_place(findings))[:MOST_SHOWN]

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 
 from hookproof import Finding, NotExercised
-from hookproof.hosts.opencode.places import key_pattern, place_of_pattern
+from hookproof.hosts.opencode.locations import key_pattern, place_of_pattern
 from hookproof_contracts.opencode.causes import BUGS, Throw, throws
-from hookproof_contracts.opencode.study import Study, first_at_each_place, subject
+from hookproof_contracts.opencode.evidence import OpenCodeEvidence, first_at_each_place, subject
 from hookproof_contracts.opencode.suite import contract, recorded
 
 _SOURCE = recorded("The registration and results of a plugin's tools", "tool-schema")
@@ -18,10 +18,10 @@ _SCHEMA_KEYS = ("parameters", "inputSchema", "input_schema", "schema")
     "Each tool has `execute`, and its arguments as a table in `args`.",
     source=_SOURCE,
 )
-def definition(study: Study) -> Iterator[Finding]:
+def definition(evidence: OpenCodeEvidence) -> Iterator[Finding]:
     tables = [
         (note["file"], note["keys"]["tool"])
-        for note in study.loaded()
+        for note in evidence.loaded()
         if isinstance(note["keys"].get("tool"), dict)
     ]
     if not tables:
@@ -30,15 +30,15 @@ def definition(study: Study) -> Iterator[Finding]:
         for name, shape in table.items():
             if isinstance(shape, dict) and name == "execute" and shape.keys() <= {"before", "after"}:
                 continue  # misplaced hooks, which have a contract of their own
-            place = [place_of_pattern(study.plugin, file, key_pattern(name), re.escape(name))]
+            place = [place_of_pattern(evidence.plugin, file, key_pattern(name), re.escape(name))]
             if problem := _problem(shape):
-                yield study.finding(
-                    study.everyday, None, f"The tool `{name}` {problem[0]}.", problem[1], place
+                yield evidence.finding(
+                    evidence.everyday, None, f"The tool `{name}` {problem[0]}.", problem[1], place
                 )
             elif not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name):
                 message = f"Some model APIs refuse a request that has a tool named `{name}`."
-                yield study.finding(
-                    study.everyday, None, message, "use up to 64 letters, digits, _ and -", place, "warn"
+                yield evidence.finding(
+                    evidence.everyday, None, message, "use up to 64 letters, digits, _ and -", place, "warn"
                 )
 
 
@@ -66,27 +66,29 @@ def _problem(shape: object) -> tuple[str, str] | None:
 @contract(
     "opencode.tool.result", "A tool returns a string, or an object with a string `output`.", source=_SOURCE
 )
-def result(study: Study) -> Iterable[Finding]:
-    if not any(call.hook == "execute" for _, call in study.calls()):
-        why = "" if study.can_be_probed else " Tools that can act are not called under `portable` isolation."
+def result(evidence: OpenCodeEvidence) -> Iterable[Finding]:
+    if not any(call.hook == "execute" for _, call in evidence.calls()):
+        why = (
+            "" if evidence.can_be_probed else " Tools that can act are not called under `portable` isolation."
+        )
         raise NotExercised(f"No tool of the plugin's was called.{why}")
     findings = [
-        study.finding(
+        evidence.finding(
             trace,
             note.call,
             f"{subject(note.call)} returns {note['why']}, so the model gets an error from the host.",
             "return a string, such as `JSON.stringify(result)`",
         )
-        for trace, note in study.noted("rejected")
+        for trace, note in evidence.noted("rejected")
         if note["hook"] == "execute"
     ]
-    for throw in (t for t in throws(study) if isinstance(t, Throw) and t.call and t.hook == "execute"):
+    for throw in (t for t in throws(evidence) if isinstance(t, Throw) and t.call and t.hook == "execute"):
         assert throw.call
         # Arguments that were made up can explain a TypeError.
         has_arguments = any(note["args"] for note in throw.call.noted("arguments"))
         is_bug = throw.error.name in (("ReferenceError",) if has_arguments else BUGS) and throw.error.frames
         if is_bug and not throw.is_deliberate and not throw.involves_service:
             findings.append(
-                study.finding(throw.trace, throw.call, throw.sentence, "correct that line", throw.frames)
+                evidence.finding(throw.trace, throw.call, throw.sentence, "correct that line", throw.frames)
             )
     return first_at_each_place(findings)

@@ -8,20 +8,20 @@ from pathlib import Path
 
 from cortex_ref.prism import CortexError
 from cortex_ref.prism.launch import DATA_VARIABLE, OWN_PYTHON, plan_launch
-from cortex_ref.prism.manifest import Manifest
+from cortex_ref.prism.manifest import PrismManifest
 from cortex_ref.prism.permissions import VARIABLE
-from hookproof.core.config import McpConfig
+from hookproof.engine.config import McpConfig
 from hookproof.hosts.mcp.mirror import Mirror
 from hookproof.hosts.mcp.server import Launch, Server
 from hookproof.sandbox.files import Shipment
 from hookproof.sandbox.toolchain import find_toolchain
-from hookproof_contracts.prism.suite import MANIFEST
+from hookproof_contracts.prism.names import MANIFEST
 
 
-class Layout:
+class PluginLayout:
     """The variables in `hookproof.toml` stand for the user's: a server gets those that its manifest names."""
 
-    def __init__(self, manifest: Manifest, root: Path, line: int, config: McpConfig) -> None:
+    def __init__(self, manifest: PrismManifest, root: Path, line: int, config: McpConfig) -> None:
         self.manifest, self.root, self._supplied = manifest, root, config.env
         argv = [sys.executable if word == OWN_PYTHON else word for word in manifest.command]
         self.mirror = Mirror(root, declared=[*argv, *manifest.env.values(), *config.env.values()])

@@ -10,16 +10,16 @@ from typing import Any
 
 from cortex_ref.prism.launch import DATA_VARIABLE, plan_launch
 from hookproof import Blocked
+from hookproof.engine.lab import Lab
 from hookproof.hosts.mcp.client import Client
 from hookproof.hosts.mcp.connect import connect
 from hookproof.hosts.mcp.detach import detached
 from hookproof.hosts.mcp.mirror import Mirror
 from hookproof.hosts.mcp.server import Launch
 from hookproof.sandbox.clock import MOST_LOST
-from hookproof.sandbox.lab import Lab
-from hookproof_contracts.mcp_wire.causes import masked
-from hookproof_contracts.mcp_wire.crashes import last_words
-from hookproof_contracts.prism.layout import Layout
+from hookproof_contracts.mcp.causes import masked
+from hookproof_contracts.mcp.crashes import last_words
+from hookproof_contracts.prism.layout import PluginLayout
 
 _LONGEST_WAIT = 120  # seconds beyond the call's own limit; the manager's limits end every wait before this
 _MUCH = 0.2  # of a timeout, to have waited for a core
@@ -28,7 +28,7 @@ _SLACK = 10  # times its timeout, for a call that did
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ManagerReply:
     value: Any = None
     code: str = ""  # of the manager's error
     message: str = ""
@@ -41,13 +41,13 @@ class Outcome:
 
 
 class Managed:
-    def __init__(self, client: Client, layout: Layout, launch: Launch) -> None:
+    def __init__(self, client: Client, layout: PluginLayout, launch: Launch) -> None:
         assert client.record.world
         self.client, self.world, self._layout, self._launch = client, client.record.world, layout, launch
         self.timeout = min(layout.manifest.timeout, client.config.call_limit)
         self._is_confined = False
 
-    def ask(self, method: str, **params: Any) -> Outcome:
+    def ask(self, method: str, **params: Any) -> ManagerReply:
         """The manager keeps wall-clock time. If the machine's load ran that out, it is given more."""
         outcome = self._ask(method, params)
         exchanges = self.client.record.exchanges
@@ -64,14 +64,14 @@ class Managed:
         self._register(self.timeout)
         return outcome if again.code == outcome.code else again
 
-    def _ask(self, method: str, params: dict[str, Any]) -> Outcome:
+    def _ask(self, method: str, params: dict[str, Any]) -> ManagerReply:
         if method not in ("environment", "register", "expose"):
             params["name"] = self._layout.manifest.name
         answer = self.client.request(method, params, seconds=_LONGEST_WAIT + self.timeout)
         if answer.result is None:
             why = f"{self.client.record.closed or 'gave no answer'}. {last_words(answer.stderr)}"
             raise Blocked(f"In the sandbox, the reference manager {why}", "run `cortex-ref prism` by hand")
-        return Outcome(
+        return ManagerReply(
             **answer.result | {"message": masked(answer.result.get("message", ""), self.client.record)}
         )
 
@@ -120,7 +120,7 @@ class Managed:
 
 
 @contextmanager
-def managed(layout: Layout, lab: Lab) -> Iterator[Managed]:
+def managed(layout: PluginLayout, lab: Lab) -> Iterator[Managed]:
     launches: list[Launch] = []
 
     def lay_out(world: Path) -> Launch:

@@ -4,17 +4,18 @@ from collections.abc import Iterator
 
 from cortex_ref.prism.rules import MCP, TOP
 from hookproof import Finding
-from hookproof.core.documents import Pointer
-from hookproof.core.words import closest, suggestion
-from hookproof_contracts.prism.study import Study
-from hookproof_contracts.prism.suite import GUIDE, MANIFEST, SUITE
+from hookproof.common.documents import Pointer
+from hookproof.common.words import closest, suggestion
+from hookproof_contracts.prism.evidence import PrismEvidence
+from hookproof_contracts.prism.names import GUIDE, MANIFEST
+from hookproof_contracts.prism.suite import SUITE
 
 _SOURCE = f"{GUIDE}: Plugin Manifest."
 
 
 @SUITE.contract("prism.manifest.valid", "The manager accepts the manifest.", source=_SOURCE)
-def valid(study: Study) -> list[Finding]:
-    return study.faults
+def valid(evidence: PrismEvidence) -> list[Finding]:
+    return evidence.faults
 
 
 @SUITE.contract(
@@ -23,15 +24,15 @@ def valid(study: Study) -> list[Finding]:
     source=_SOURCE,
     level="warn",
 )
-def meaning(study: Study) -> Iterator[Finding]:
-    for pointer, message, fix in _doubts(study):
-        yield Finding(message, MANIFEST, study.document.line(pointer), fix)
+def meaning(evidence: PrismEvidence) -> Iterator[Finding]:
+    for pointer, message, fix in _doubts(evidence):
+        yield Finding(message, MANIFEST, evidence.document.line(pointer), fix)
 
 
-def _doubts(study: Study) -> Iterator[tuple[Pointer, str, str]]:
-    manifest, fields = study.manifest, study.document.value
+def _doubts(evidence: PrismEvidence) -> Iterator[tuple[Pointer, str, str]]:
+    manifest, fields = evidence.manifest, evidence.document.value
     mcp = fields.get("mcp", {})
-    for pointer in study.document.repeated:
+    for pointer in evidence.document.repeated:
         yield pointer, f"`{pointer[-1]}` is given twice, and only the last counts.", "keep one"
     for key in fields:
         if key in MCP:

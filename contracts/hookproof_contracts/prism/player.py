@@ -3,20 +3,20 @@
 from collections.abc import Sequence
 
 from hookproof import NotExercised, Target
+from hookproof.engine.lab import Lab
 from hookproof.hosts.mcp.server import Server
-from hookproof.sandbox.lab import Lab
-from hookproof_contracts.mcp_wire import player
-from hookproof_contracts.prism.study import Study
-from hookproof_contracts.prism.suite import SUITE
+from hookproof_contracts.mcp import player
+from hookproof_contracts.prism.evidence import PrismEvidence
+from hookproof_contracts.prism.names import HOST
 
 
-class Player(player.Player):
-    host = SUITE.host
+class PrismPlayer(player.McpPlayer):
+    host = HOST
 
     def servers(self, target: Target, lab: Lab) -> Sequence[Server]:
-        study = Study(target, lab)
-        if study.faults:
+        evidence = PrismEvidence(target, lab)
+        if evidence.faults:
             return []
-        if study.manifest.transport != "stdio":
+        if evidence.manifest.transport != "stdio":
             raise NotExercised("Scenarios are played only on a server that speaks stdio.")
-        return [study.layout.server]
+        return [evidence.layout.server]

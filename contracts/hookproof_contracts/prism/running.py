@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 
 from hookproof import Finding, NotExercised
-from hookproof.core.results import Status
-from hookproof.core.words import excerpt
-from hookproof_contracts.mcp_wire import adopt
-from hookproof_contracts.mcp_wire.causes import cause_of_no_start
-from hookproof_contracts.prism.study import Study
-from hookproof_contracts.prism.suite import GUIDE, MANIFEST, SUITE
+from hookproof.common.words import excerpt
+from hookproof.model.results import Status
+from hookproof_contracts.mcp import adopt
+from hookproof_contracts.mcp.causes import cause_of_no_start
+from hookproof_contracts.prism.evidence import PrismEvidence
+from hookproof_contracts.prism.names import GUIDE, MANIFEST
+from hookproof_contracts.prism.suite import SUITE
 
 _SECURITY = f"{GUIDE}: Security Considerations."
 _REMEDIES = {
@@ -18,12 +19,14 @@ _REMEDIES = {
     "protocol": (None, "answer as the MCP schema and the tool's `outputSchema` say"),
 }
 
-adopt(SUITE, lambda study: study.wire)
+adopt(SUITE, lambda evidence: evidence.wire)
 
 
-def _finding(study: Study, message: str, fix: str, *keys: str, status: Status | None = None) -> Finding:
-    line = next((at for place, at in study.document.lines.items() if place and place[-1] in keys), None)
-    return Finding(excerpt(message, 400), MANIFEST, line or study.layout.server.line, fix, status=status)
+def _finding(
+    evidence: PrismEvidence, message: str, fix: str, *keys: str, status: Status | None = None
+) -> Finding:
+    line = next((at for place, at in evidence.document.lines.items() if place and place[-1] in keys), None)
+    return Finding(excerpt(message, 400), MANIFEST, line or evidence.layout.server.line, fix, status=status)
 
 
 @SUITE.contract(
@@ -31,10 +34,10 @@ def _finding(study: Study, message: str, fix: str, *keys: str, status: Status | 
     "Under the manager, the server starts, lists its tools and answers calls within its limits.",
     source=f"{GUIDE}: Lifecycle Management.",
 )
-def runs(study: Study) -> Iterator[Finding]:
-    trial, manifest = study.trial, study.manifest
+def runs(evidence: PrismEvidence) -> Iterator[Finding]:
+    trial, manifest = evidence.trial, evidence.manifest
     if trial.listing.code and trial.listing.code not in _REMEDIES:
-        yield _no_start(study)
+        yield _no_start(evidence)
     outcomes = {
         "listing its tools": trial.listing,
         **{f"calling `{name}`": o for name, o in trial.calls.items()},
@@ -43,66 +46,66 @@ def runs(study: Study) -> Iterator[Finding]:
         message = f"Under the manager, {occasion} fails: {outcome.in_short}"
         if outcome.code in ("timeout", "crashed") and trial.record.outside_hosts:
             hosts = ", ".join(trial.record.outside_hosts)
-            yield _finding(study, f"{message}, with no way to {hosts}.", "try it online", status="skip")
-        elif outcome.code == "timeout" and manifest.timeout > study.layout.server.config.call_limit:
+            yield _finding(evidence, f"{message}, with no way to {hosts}.", "try it online", status="skip")
+        elif outcome.code == "timeout" and manifest.timeout > evidence.layout.server.config.call_limit:
             fix = "raise `call_limit` under [mcp] in hookproof.toml to wait for all of `mcp.timeout`"
-            yield _finding(study, f"{message}, and was not waited for.", fix, status="skip")
+            yield _finding(evidence, f"{message}, and was not waited for.", fix, status="skip")
         elif outcome.code in _REMEDIES:
             key, fix = _REMEDIES[outcome.code]
-            yield _finding(study, message, fix, *filter(None, [key]))
+            yield _finding(evidence, message, fix, *filter(None, [key]))
         elif outcome.code not in ("", "rejected") and outcome is not trial.listing:
             # mcp.tools.call judges whose fault it is.
-            yield _finding(study, message, "answer with `isError`, and keep running", status="warn")
+            yield _finding(evidence, message, "answer with `isError`, and keep running", status="warn")
 
 
-def _no_start(study: Study) -> Finding:
-    trial, server = study.trial, study.layout.server
+def _no_start(evidence: PrismEvidence) -> Finding:
+    trial, server = evidence.trial, evidence.layout.server
     trial.record.stderr = trial.listing.message
     if cause := cause_of_no_start(server, trial.record):
-        return _finding(study, f"The server {cause.message}", cause.fix, status=cause.status)
+        return _finding(evidence, f"The server {cause.message}", cause.fix, status=cause.status)
     message = f"Under the manager, {trial.listing.in_short}"
-    if study.manifest.transport == "stdio":
-        return _finding(study, message, "see the messages with `cortex-ref prism tools NAME --verbose`")
+    if evidence.manifest.transport == "stdio":
+        return _finding(evidence, message, "see the messages with `cortex-ref prism tools NAME --verbose`")
     # The guide does not say who starts an HTTP server.
     fix = "have `entryPoint` serve `mcp.url`, or leave it out if something else starts the server"
-    return _finding(study, message, fix, "url", status="warn")
+    return _finding(evidence, message, fix, "url", status="warn")
 
 
 @SUITE.contract(
     "prism.plugin.cap", "No result is so long that the manager cuts it.", source=_SECURITY, level="warn"
 )
-def cap(study: Study) -> Iterator[Finding]:
-    results = {name: outcome.value for name, outcome in study.trial.calls.items() if not outcome.code}
+def cap(evidence: PrismEvidence) -> Iterator[Finding]:
+    results = {name: outcome.value for name, outcome in evidence.trial.calls.items() if not outcome.code}
     if not results:
         raise NotExercised("No tool gave a result. Under `portable`, only read-only tools are called.")
     for name in (name for name, result in results.items() if result.get("truncated")):
-        message = f"The result of `{name}` is cut at {study.manifest.max_output_bytes:,} bytes."
-        yield _finding(study, message, "return less, or raise `mcp.maxOutputBytes`", "maxOutputBytes")
+        message = f"The result of `{name}` is cut at {evidence.manifest.max_output_bytes:,} bytes."
+        yield _finding(evidence, message, "return less, or raise `mcp.maxOutputBytes`", "maxOutputBytes")
 
 
 @SUITE.contract(
     "prism.plugin.confined", "The server starts within the permissions that it declares.", source=_SECURITY
 )
-def confined(study: Study) -> Iterator[Finding]:
+def confined(evidence: PrismEvidence) -> Iterator[Finding]:
     keys = ("permissions", "capabilities")
-    if not study.layout.can_be_confined:
+    if not evidence.layout.can_be_confined:
         raise NotExercised(
             'An HTTP server needs "permissions": {"network": true}, or else --unconfined at install.'
         )
-    if refusal := study.layout.unkeepable_grant():
+    if refusal := evidence.layout.unkeepable_grant():
         fix = "name a path that the plugin ships, or use CORTEX_PLUGIN_DATA"
-        yield _finding(study, f"The manager refuses to start it: {refusal}.", fix, *keys)
-    elif not (outcome := study.trial.confined):
+        yield _finding(evidence, f"The manager refuses to start it: {refusal}.", fix, *keys)
+    elif not (outcome := evidence.trial.confined):
         raise NotExercised("The server does not start even with all rights.")
     elif "cannot be enforced here" in outcome.message:
         raise NotExercised("The manager's bubblewrap does not work here; as root, try --isolation portable.")
-    elif outcome.code == "not_found" or (outcome.code and study.trial.wanted_a_host):
+    elif outcome.code == "not_found" or (outcome.code and evidence.trial.wanted_a_host):
         raise NotExercised(
             f"It needs a path or a host that a sandbox lacks: {excerpt(outcome.in_short, 300)}"
         )
     elif outcome.code:
         fix = "declare what it needs in `permissions`, or keep its files in CORTEX_PLUGIN_DATA"
         # The guide's own manifest declares nothing, and does not say what such a server gets.
-        status: Status | None = None if study.manifest.permissions else "warn"
+        status: Status | None = None if evidence.manifest.permissions else "warn"
         message = f"It starts with all rights, but confined, {outcome.in_short}"
-        yield _finding(study, message, fix, *keys, status=status)
+        yield _finding(evidence, message, fix, *keys, status=status)

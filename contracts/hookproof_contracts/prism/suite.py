@@ -1,4 +1,4 @@
-"""The two suites, and how each finds its targets."""
+"""The suite, and how it finds its targets."""
 
 import json
 import os
@@ -8,18 +8,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hookproof import Suite, Target
-from hookproof.core.lazy import late
-from hookproof.core.servers import ServerTarget
-from hookproof.core.suite import Search
+from hookproof.engine.lab import Lab
+from hookproof.engine.server_targets import ServerTarget
+from hookproof.model.suite import Search
+from hookproof_contracts.prism.names import HOST, MANIFEST
 
 if TYPE_CHECKING:
-    from hookproof_contracts.prism.manager.bench import Bench
-    from hookproof_contracts.prism.study import Study
+    from hookproof_contracts.prism.evidence import PrismEvidence
+    from hookproof_contracts.prism.player import PrismPlayer
 
-MANIFEST = "manifest.json"
-REFERENCE = "cortex-ref:prism"
-HOST = "the reference CortexPrism manager"
-GUIDE = "CortexPrism's guide, MCP Plugin Development"
 
 _SAYS_MCP = re.compile(r"""\b(type|kind)["'”]?\s*:\s*["'“]?mcp\b""", re.IGNORECASE)
 
@@ -44,26 +41,24 @@ def _is_meant_for_prism(data: bytes) -> bool:
     return kind == "mcp" or ("entryPoint" in fields and "mcp" in fields)
 
 
-def _discover_manager(path: str) -> Iterator[Target]:
-    """A folder is a changed copy of the reference: one that holds `cortex_ref/`."""
-    if path == REFERENCE or os.path.isfile(os.path.join(path, "cortex_ref/prism/manager.py")):
-        yield Target(path, Path.cwd() if path == REFERENCE else Path(path).resolve(), "prism-manager")
+def _evidence(target: Target, lab: Lab) -> "PrismEvidence":
+    from hookproof_contracts.prism.evidence import PrismEvidence
+
+    return PrismEvidence(target, lab)
 
 
-SUITE: "Suite[Study]" = Suite(
+def _player(target: Target) -> "PrismPlayer":
+    from hookproof_contracts.prism.player import PrismPlayer
+
+    return PrismPlayer(target)
+
+
+SUITE: "Suite[PrismEvidence]" = Suite(
     "prism",
     HOST,
     _discover,
-    late(f"{__package__}.study:Study"),
+    _evidence,
     topics=[f"{__package__}.{topic}" for topic in ("manifest", "running")],
-    player=late(f"{__package__}.player:Player"),
+    player=_player,
     search=Search([MANIFEST]),
-)
-MANAGER_SUITE: "Suite[Bench]" = Suite(
-    "prism-manager",
-    HOST,
-    _discover_manager,
-    late(f"{__package__}.manager.bench:Bench"),
-    lambda target: target.path == REFERENCE,
-    topics=[f"{__package__}.manager.{topic}" for topic in ("lifecycle", "calls", "guards")],
 )

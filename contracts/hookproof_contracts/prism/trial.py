@@ -3,33 +3,35 @@
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
+from hookproof.engine.lab import Lab
 from hookproof.hosts.mcp.inputs import good_arguments
 from hookproof.hosts.mcp.record import Json, Record, member
-from hookproof.sandbox.lab import Lab
-from hookproof_contracts.prism.layout import Layout
-from hookproof_contracts.prism.managed import Outcome, managed
+from hookproof_contracts.prism.layout import PluginLayout
+from hookproof_contracts.prism.managed import ManagerReply, managed
 
 _MOST_TOOLS = 100
 _MOST_MISHAPS = 2  # each costs a start or a long wait
 
 
 @dataclass
-class Trial:
+class ManagerTrial:
     record: Record
-    listing: Outcome
-    calls: dict[str, Outcome] = field(default_factory=dict)
-    confined: Outcome | None = None
+    listing: ManagerReply
+    calls: dict[str, ManagerReply] = field(default_factory=dict)
+    confined: ManagerReply | None = None
     wanted_a_host: bool = False  # while it was confined
 
 
-def run_trial(layout: Layout, lab: Lab) -> Trial:
+def run_trial(layout: PluginLayout, lab: Lab) -> ManagerTrial:
     def may_call(tool: Json) -> bool:
         is_named = any(fnmatchcase(tool["name"], glob) for glob in layout.server.config.call)
-        return is_named or lab.is_confined or member(tool, "annotations").get("readOnlyHint") is True
+        return (
+            is_named or lab.sandboxes.is_confined or member(tool, "annotations").get("readOnlyHint") is True
+        )
 
     with managed(layout, lab) as manager:
         manager.register(confined=False)
-        trial, mishaps = Trial(manager.client.record, manager.ask("tools")), 0
+        trial, mishaps = ManagerTrial(manager.client.record, manager.ask("tools")), 0
         for tool in [*filter(may_call, trial.listing.value or ())][:_MOST_TOOLS]:
             arguments = good_arguments(member(tool, "inputSchema"))
             trial.calls[tool["name"]] = outcome = manager.ask("call", tool=tool["name"], arguments=arguments)

@@ -2,7 +2,6 @@
 
 import argparse
 import errno
-import gc
 import signal
 import sys
 import traceback
@@ -11,10 +10,10 @@ from typing import NoReturn
 
 from hookproof.cli.named_reports import files_named
 from hookproof.cli.streams import guarded_streams
-from hookproof.core.errors import Blocked, Exit, UsageError
+from hookproof.model.errors import Blocked, Exit, UsageError
 from hookproof.report.old_reports import void
 from hookproof.report.terminal import visible, visible_lines
-from hookproof.sandbox.disk import disk_full, met_a_full_disk
+from hookproof.sandbox.disk_space import disk_full, met_a_full_disk
 
 _CLOSED_PIPE = 128 + 13  # as a shell reports SIGPIPE
 _CLOSED = {errno.EBADF: "it is closed", errno.EPIPE: "its reader closed the pipe"}
@@ -31,7 +30,7 @@ class _Version(argparse.Action):
 def _parser() -> argparse.ArgumentParser:
     # Late, so that a run which is killed while they load has voided its old reports.
     from hookproof.cli import catalogue, check, doctor, fire, hosts, init, record, waive
-    from hookproof.cli.options import Command
+    from hookproof.cli.options import Subcommand
 
     parser = argparse.ArgumentParser(
         prog="hookproof",
@@ -40,7 +39,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
     commands = parser.add_subparsers(
-        title="commands", dest="command", metavar="COMMAND", required=True, parser_class=Command
+        title="commands", dest="command", metavar="COMMAND", required=True, parser_class=Subcommand
     )
     for module in (check, waive, fire, init, record, catalogue, doctor, hosts):
         module.register(commands.add_parser)
@@ -84,7 +83,6 @@ def _dispatch(argv: Sequence[str]) -> int:
         if ending.code == Exit.USAGE and arguments.command not in argv[:1]:  # `check` may have been meant
             void(files_named(argv))
         return int(ending.code or 0)
-    gc.freeze()  # the modules loaded so far need no collecting, during the run or at its end
     return int(arguments.run(arguments))
 
 

@@ -4,9 +4,9 @@ import json
 from argparse import Namespace
 
 from hookproof.cli.options import AddCommand
-from hookproof.core.errors import Exit, UsageError
-from hookproof.core.suite import installed_contracts
-from hookproof.core.words import suggestion
+from hookproof.common.words import suggestion
+from hookproof.engine.registry import installed_contracts
+from hookproof.model.errors import Exit, UsageError
 
 _PREFACE = """# Contract reference
 

@@ -9,9 +9,9 @@ from typing import Any
 
 from hookproof.cli.options import AddCommand, add_host, add_isolation
 from hookproof.cli.reports import Destinations, add_reports
-from hookproof.core.check import check
-from hookproof.core.errors import Blocked, Exit, UsageError
-from hookproof.core.results import Report
+from hookproof.engine.check import check
+from hookproof.model.errors import Blocked, Exit, UsageError
+from hookproof.model.results import Report
 from hookproof.report.terminal import Progress, visible_lines
 from hookproof.sandbox.isolation import choose_isolation
 from hookproof.sandbox.levels import PORTABLE

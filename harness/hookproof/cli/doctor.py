@@ -5,13 +5,13 @@ from argparse import Namespace
 from collections.abc import Iterator
 
 from hookproof.cli.options import AddCommand
-from hookproof.core.errors import Blocked, Exit, UsageError
-from hookproof.core.hints import install_hint
-from hookproof.core.suite import installed_suites
+from hookproof.common.install_hints import install_hint
+from hookproof.engine.lab import Lab
+from hookproof.engine.registry import installed_suites
+from hookproof.model.errors import Blocked, Exit, UsageError
 from hookproof.report.terminal import visible
 from hookproof.sandbox.bubblewrap import namespace_obstacle
 from hookproof.sandbox.isolation import choose_isolation, require_posix
-from hookproof.sandbox.lab import Lab
 from hookproof.sandbox.levels import LANDLOCK, PORTABLE
 from hookproof.sandbox.toolchain import find_toolchain
 

@@ -4,7 +4,7 @@ import os
 from argparse import Namespace, _ActionsContainer
 from pathlib import Path
 
-from hookproof.core.errors import UsageError
+from hookproof.model.errors import UsageError
 
 
 def add_fake_mcp(parser: _ActionsContainer) -> None:

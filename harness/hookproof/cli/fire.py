@@ -8,9 +8,9 @@ from importlib import import_module
 from typing import Any
 
 from hookproof.cli.options import AddCommand, add_format, add_host, add_isolation
-from hookproof.core.errors import Blocked, Exit, NotExercised, UsageError
+from hookproof.engine.lab import Lab
+from hookproof.model.errors import Blocked, Exit, NotExercised, UsageError
 from hookproof.report.terminal import Palette, is_fancy
-from hookproof.sandbox.lab import Lab
 
 
 def register(add_command: AddCommand) -> None:
@@ -80,13 +80,11 @@ def run(arguments: Namespace) -> int:
         raise UsageError(f"no plugin found at {arguments.path}")
     try:
         with Lab(arguments.isolation, host=arguments.host) as lab:
-            if host == "claude_code":  # OpenCode's sandbox shows more than a spare does
-                lab.start_spares(1)
             fire = import_module(f"hookproof.cli.fire_{host}").fire
             fired = fire(target, arguments, Surroundings.parse(arguments), lab)
     except NotExercised as reason:
         raise UsageError(f"{reason} Leave out --host real.") from None
-    data = fired.data | {"isolation": lab.isolation}
+    data = fired.data | {"isolation": lab.sandboxes.isolation}
     if arguments.format == "json":
         print(json.dumps(data, indent=1))
     else:

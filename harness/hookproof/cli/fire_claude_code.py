@@ -6,16 +6,16 @@ from typing import Any
 
 from hookproof.cli.fake_mcp import mcp_fakes
 from hookproof.cli.firing import Fired, Surroundings, request_as_data
-from hookproof.core.results import Target
+from hookproof.engine.lab import Lab
 from hookproof.fakes.network import connections
+from hookproof.hosts.claude_code.choice import open_host
 from hookproof.hosts.claude_code.fire import parse_event
-from hookproof.hosts.claude_code.host import open_host
 from hookproof.hosts.claude_code.loading import load
 from hookproof.hosts.claude_code.needs import unmet_needs
-from hookproof.hosts.claude_code.plugin import Plugin
-from hookproof.hosts.claude_code.scenario import Layout, Permissions, Quirk, Scenario, World
+from hookproof.hosts.claude_code.plugin import LoadedPlugin
+from hookproof.hosts.claude_code.scenario import Layout, Quirk, Scenario, UserPermissions, World
 from hookproof.hosts.claude_code.trace import Firing, Run
-from hookproof.sandbox.lab import Lab
+from hookproof.model.results import Target
 from hookproof.sandbox.supervise import Ending
 
 
@@ -26,7 +26,7 @@ def scenario_for(arguments: Namespace, around: Surroundings) -> Scenario:
         project=around.project,
         quirks=frozenset(map(Quirk, arguments.quirk)),
         service=around.service,
-        permissions=Permissions(preapproved=arguments.preapproved),
+        permissions=UserPermissions(preapproved=arguments.preapproved),
         env=around.env,
         binaries=around.binaries,
         mcp_fakes=mcp_fakes(arguments),
@@ -40,7 +40,7 @@ def scenario_for(arguments: Namespace, around: Surroundings) -> Scenario:
 def fire(target: Target, arguments: Namespace, around: Surroundings, lab: Lab) -> Fired:
     scenario, plugin = scenario_for(arguments, around), load(target)
     host = open_host(plugin, lab)
-    firing = lab.submit(scenario.name, partial(host.play, scenario)).result().firings[0]
+    firing = lab.play(scenario.name, partial(host.play, scenario)).result().firings[0]
     needs = [(need.kind, need.name, need.hint) for run in firing.runs for need in unmet_needs(host, run)]
     return Fired(_firing_as_data(plugin, firing), needs)
 
@@ -51,7 +51,7 @@ def _verdict(run: Run) -> str:
     return "error" if run.answer.error else run.answer.decision or "ok"
 
 
-def _firing_as_data(plugin: Plugin, firing: Firing) -> dict[str, Any]:
+def _firing_as_data(plugin: LoadedPlugin, firing: Firing) -> dict[str, Any]:
     outcome = firing.outcome
     return {
         "effect": outcome.effect,

@@ -5,18 +5,18 @@ from functools import partial
 from typing import Any
 
 from hookproof.cli.firing import Fired, Surroundings, request_as_data
-from hookproof.core.errors import UsageError
-from hookproof.core.results import Target
-from hookproof.core.words import suggestion
+from hookproof.common.words import suggestion
+from hookproof.engine.lab import Lab
 from hookproof.hosts.opencode import HOST, facts
+from hookproof.hosts.opencode.choice import open_host
 from hookproof.hosts.opencode.fire import scenario_for
-from hookproof.hosts.opencode.host import open_host
 from hookproof.hosts.opencode.needs import unmet_needs
 from hookproof.hosts.opencode.outcome import is_focused, obstacles, outcome_of
-from hookproof.hosts.opencode.plugin import Plugin
+from hookproof.hosts.opencode.plugin import LoadedPlugin
 from hookproof.hosts.opencode.scenario import Focus, World
 from hookproof.hosts.opencode.trace import Call, Trace
-from hookproof.sandbox.lab import Lab
+from hookproof.model.errors import UsageError
+from hookproof.model.results import Target
 
 _RESULTS = {
     "returned": "ok",
@@ -43,8 +43,8 @@ def fire(target: Target, arguments: Namespace, around: Surroundings, lab: Lab) -
     )
     settings = dict(setting.split("=", 1) for setting in arguments.set)
     scenario = scenario_for(arguments.event, arguments.tool, arguments.recording, settings, world)
-    plugin = Plugin(target)
-    trace = lab.submit(scenario.name, partial(open_host(plugin, lab).play, scenario)).result()
+    plugin = LoadedPlugin(target)
+    trace = lab.play(scenario.name, partial(open_host(plugin, lab).play, scenario)).result()
     _refuse_unknown_tool(arguments.tool, trace)
     needs = [(need.kind, need.name, need.hint) for need in unmet_needs(plugin, trace)]
     return Fired(_as_data(plugin, trace, scenario.focuses[0]), needs)
@@ -57,7 +57,7 @@ def _refuse_unknown_tool(tool: str | None, trace: Trace) -> None:
         raise UsageError(f"{HOST} has no tool `{tool}`{suggestion(tool, known)}")
 
 
-def _as_data(plugin: Plugin, trace: Trace, focus: Focus) -> dict[str, Any]:
+def _as_data(plugin: LoadedPlugin, trace: Trace, focus: Focus) -> dict[str, Any]:
     calls = [call for call in trace.calls if is_focused(call, focus)]
     outcome = outcome_of(trace, calls)
     sent = next((dict(note.details) for note in trace.noted("input")), {})
@@ -78,7 +78,7 @@ def _as_data(plugin: Plugin, trace: Trace, focus: Focus) -> dict[str, Any]:
     }
 
 
-def _call_as_data(plugin: Plugin, trace: Trace, call: Call) -> dict[str, Any]:
+def _call_as_data(plugin: LoadedPlugin, trace: Trace, call: Call) -> dict[str, Any]:
     printed = [(note, text) for note, text in trace.printed() if note and note.call is call]
     is_stderr = {
         id(note): note.details.get("how", "").endswith(("error", "warn", "stderr.write"))

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from hookproof.core.errors import UsageError
-from hookproof.core.words import excerpt
+from hookproof.common.words import excerpt
 from hookproof.fakes.binaries import FakeBinary
 from hookproof.fakes.http import REFUSE, Behaviour, Request
+from hookproof.model.errors import UsageError
 from hookproof.report.summary import UNCONFINED
 from hookproof.report.terminal import Palette, visible
 from hookproof.sandbox.levels import PORTABLE

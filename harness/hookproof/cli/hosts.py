@@ -7,7 +7,7 @@ from importlib import import_module
 from pathlib import Path
 
 from hookproof.cli.options import AddCommand
-from hookproof.core.errors import Exit, UsageError
+from hookproof.model.errors import Exit, UsageError
 
 
 def register(add_command: AddCommand) -> None:
@@ -15,7 +15,7 @@ def register(add_command: AddCommand) -> None:
 
 
 def _add_arguments(parser: ArgumentParser) -> None:
-    from hookproof.hosts.real.programs import PROGRAMS
+    from hookproof.hosts.pinned import PROGRAMS
 
     actions = parser.add_subparsers(title="actions", metavar="ACTION", required=True)
     action = actions.add_parser("install", help="install the pinned versions with npm, and print their paths")
@@ -30,7 +30,7 @@ def _add_arguments(parser: ArgumentParser) -> None:
 
 
 def install(arguments: Namespace) -> int:
-    from hookproof.hosts.real.programs import PROGRAMS
+    from hookproof.hosts.pinned import PROGRAMS
 
     for name in [arguments.host] if arguments.host else PROGRAMS:
         print(PROGRAMS[name].install())
@@ -38,10 +38,11 @@ def install(arguments: Namespace) -> int:
 
 
 def record(arguments: Namespace) -> int:
-    """Each host has a module `real.record`, whose `record(program, lab)` gives the `Recordings`."""
+    """Each host has a module `record`, whose `record(program, lab)` gives the `Recordings`."""
+    from hookproof.engine.lab import REAL, Lab
+    from hookproof.hosts.pinned import PROGRAMS
     from hookproof.hosts.real import recording
-    from hookproof.hosts.real.programs import PROGRAMS, version_of
-    from hookproof.sandbox.lab import REAL, Lab
+    from hookproof.hosts.real.programs import version_of
     from hookproof_fixtures import ROOT
 
     pinned, package = PROGRAMS[arguments.host], arguments.host.replace("-", "_")
@@ -50,7 +51,7 @@ def record(arguments: Namespace) -> int:
     with Lab(jobs=arguments.jobs, host=REAL) as lab:
         program = replace(pinned, version=arguments.version).install() if arguments.version else pinned.find()
         version = version_of(program)
-        recordings = import_module(f"hookproof.hosts.{package}.real.record").record(program, lab)
+        recordings = import_module(f"hookproof.hosts.{package}.record").record(program, lab)
     found = list(recording.changes(recordings, ROOT / package / pinned.version))
     print(*found, f"{arguments.host} {version}: {len(found)} changes from {pinned.version}.", sep="\n")
     folder = arguments.output or ROOT / package / version

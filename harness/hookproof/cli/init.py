@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from hookproof.cli.options import AddCommand, add_isolation
-from hookproof.core.errors import Exit
+from hookproof.model.errors import Exit
 from hookproof.report.terminal import visible
 
 

@@ -4,13 +4,13 @@ from argparse import ArgumentParser
 from collections.abc import Callable
 from typing import Any
 
-from hookproof.sandbox.lab import HOSTS, SIMULATED
+from hookproof.engine.lab import HOSTS, SIMULATED
 from hookproof.sandbox.levels import LEVELS
 
 AddCommand = Callable[..., ArgumentParser]
 
 
-class Command(ArgumentParser):
+class Subcommand(ArgumentParser):
     """A subcommand. `fill` adds its arguments, and is called only if it is the one that was asked for."""
 
     def __init__(

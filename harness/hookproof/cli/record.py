@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hookproof.cli.options import AddCommand, add_isolation
-from hookproof.core.errors import Exit, UsageError
+from hookproof.model.errors import Exit, UsageError
 from hookproof.report.terminal import Palette, is_fancy, visible
 
 if TYPE_CHECKING:
-    from hookproof.scenarios.casting import Cast
+    from hookproof.scenarios.binding import BoundScenario
 
 
 def register(add_command: AddCommand) -> None:
@@ -42,9 +42,9 @@ def print_schema(_: Namespace) -> int:
 
 
 def run(arguments: Namespace) -> int:
-    from hookproof.core.writing import write_whole
+    from hookproof.common.atomic_write import write_whole
+    from hookproof.engine.lab import Lab
     from hookproof.report.text import render_text
-    from hookproof.sandbox.lab import Lab
     from hookproof.scenarios.cassette import cassette_of
     from hookproof.scenarios.recording import NotRecorded, record, refuse_unfit
     from hookproof.scenarios.renewal import destination, refuse_unfit_files, replayed
@@ -60,7 +60,7 @@ def run(arguments: Namespace) -> int:
             path = cassette_of(cast.script)[0]
             try:
                 work = partial(record, cast, arguments.service, real_values, lab)
-                cassettes[path], counts[path] = lab.submit(cast.script.id, work).result()
+                cassettes[path], counts[path] = lab.play(cast.script.id, work).result()
             except NotRecorded as error:
                 said = f"no cassette was written, since `{cast.script.name}` did not record. {error}"
                 print(visible(f"hookproof: {said}"), file=sys.stderr)
@@ -88,10 +88,10 @@ def _value_of(name: str) -> str:
     raise UsageError(f"--env takes the name of a variable that is set, and {which}")
 
 
-def _chosen(file: str, name: str | None) -> "list[Cast]":
+def _chosen(file: str, name: str | None) -> "list[BoundScenario]":
     from hookproof.scenarios import SUFFIXES
+    from hookproof.scenarios.binding import casts_in
     from hookproof.scenarios.cassette import cassette_of
-    from hookproof.scenarios.casting import casts_in
     from hookproof.scenarios.validation import hint
 
     if not file.endswith(SUFFIXES):

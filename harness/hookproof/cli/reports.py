@@ -5,10 +5,10 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from hookproof.core.errors import Exit, UsageError
-from hookproof.core.results import Report
-from hookproof.core.suite import installed_suites
-from hookproof.core.words import suggestion
+from hookproof.common.words import suggestion
+from hookproof.engine.registry import installed_suites
+from hookproof.model.errors import Exit, UsageError
+from hookproof.model.results import Report
 from hookproof.report.formats import FORMATS, render
 from hookproof.report.old_reports import format_of
 from hookproof.report.terminal import is_fancy

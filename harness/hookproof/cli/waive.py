@@ -7,15 +7,15 @@ from contextlib import closing
 
 from hookproof.cli.check import add_selection, print_bugs
 from hookproof.cli.options import AddCommand
-from hookproof.core.errors import Exit, UsageError
-from hookproof.core.plan import plan
-from hookproof.core.results import Report
-from hookproof.core.unchecked import raise_if_alone
-from hookproof.core.waivers import WAIVERS
+from hookproof.engine.lab import Lab
+from hookproof.engine.plan import plan
+from hookproof.engine.unchecked import raise_if_alone
+from hookproof.engine.waivers import WAIVERS
+from hookproof.model.errors import Exit, UsageError
+from hookproof.model.results import Report
 from hookproof.report.summary import worth_saying
 from hookproof.report.terminal import Palette, Progress, visible
 from hookproof.report.text import render_result
-from hookproof.sandbox.lab import Lab
 
 
 def register(add_command: AddCommand) -> None:
@@ -30,7 +30,7 @@ def _add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from hookproof.core.waivers.writing import apply, edits_for
+    from hookproof.engine.waive import apply, edits_for
 
     jobs = plan(arguments.paths, arguments.suite, arguments.only, arguments.mcp, arguments.mcp_call)
     with (

@@ -1,10 +1,10 @@
 """Programs at the front of a plugin's PATH: fakes, recording shims, and tripwires for missing tools."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 from shlex import quote
 
-from hookproof.core.records import dataclass
 from hookproof.sandbox.box import GUEST
 from hookproof.sandbox.toolchain import Toolchain
 

@@ -10,7 +10,7 @@ from hookproof.fakes.http import Reply
 
 
 @dataclass(frozen=True)
-class Answer:
+class ModelReply:
     """A text, or else calls of tools, or with a `status` other than 200 an error."""
 
     text: str = "Done."
@@ -38,14 +38,14 @@ class Answers:
     """What the model has yet to say in each conversation. After that it says that it is done."""
 
     def __init__(self) -> None:
-        self._waiting: dict[str, deque[Answer]] = defaultdict(deque)
+        self._waiting: dict[str, deque[ModelReply]] = defaultdict(deque)
 
-    def script(self, conversation: str, answers: Iterable[Answer]) -> None:
+    def script(self, conversation: str, answers: Iterable[ModelReply]) -> None:
         self._waiting[conversation] = deque(answers)
 
-    def next(self, conversation: str) -> Answer:
+    def next(self, conversation: str) -> ModelReply:
         waiting = self._waiting[conversation]
-        return waiting.popleft() if waiting else Answer()
+        return waiting.popleft() if waiting else ModelReply()
 
 
 def said_in(request: Mapping[str, Any]) -> list[tuple[str, str]]:

@@ -7,13 +7,12 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, BinaryIO
 from urllib.parse import urlsplit
 
-from hookproof.core.errors import UsageError
-from hookproof.core.records import dataclass
 from hookproof.fakes.lateness import Lateness
+from hookproof.model.errors import UsageError
 
 if TYPE_CHECKING:
     from hookproof.fakes.tls import Authority

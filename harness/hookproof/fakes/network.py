@@ -8,9 +8,9 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from hookproof.fakes.http import FakeService, Reply, Responder
+from hookproof.fakes.world_extras import WorldExtras
 from hookproof.sandbox.box import Process, Sandbox
 from hookproof.sandbox.notes import Connection, Notes
-from hookproof.sandbox.props import Props
 
 TRUST_VARIABLES = (
     *("SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE"),
@@ -33,9 +33,9 @@ class Network:
         *,
         up: bool,
         ports: Iterable[int],
-        props: Props | None = None,
+        extras: WorldExtras | None = None,
     ) -> None:
-        authority = props.authority if props else None
+        authority = extras.authority if extras else None
         self.service = FakeService(responder, authority)
         self._closed = box.bind()  # bound and not listening, so it refuses
         closed = self._closed.getsockname()[1]

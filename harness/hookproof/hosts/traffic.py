@@ -1,6 +1,6 @@
 """How a timeline words what the network got."""
 
-from hookproof.core.timeline import LONGEST_TEXT
+from hookproof.engine.timelines import LONGEST_TEXT
 from hookproof.fakes.http import Request
 
 

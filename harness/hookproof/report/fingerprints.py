@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from hashlib import sha256
 
-from hookproof.core.results import Result, Target, TargetReport
-from hookproof.core.waivers.matching import describe
+from hookproof.engine.waivers.matching import describe
+from hookproof.model.results import Result, Target, TargetReport
 from hookproof.report.locations import Locator
 
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from hookproof.core.results import Report, Result, TargetReport
-from hookproof.core.words import ends_of, excerpt
+from hookproof.common.words import ends_of, excerpt
+from hookproof.model.results import Report, Result, TargetReport
 from hookproof.report.locations import Locator
 from hookproof.report.summary import (
     UNCONFINED,

@@ -3,7 +3,7 @@
 import json
 from dataclasses import asdict
 
-from hookproof.core.results import Report, TargetReport
+from hookproof.model.results import Report, TargetReport
 
 FORMAT = 1
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from hookproof.core.results import Report, Result, TargetReport
+from hookproof.model.results import Report, Result, TargetReport
 from hookproof.report.locations import Locator
 from hookproof.report.summary import UNCONFINED, conclusion, is_red_without_cause, is_unconfined, worst_first
 from hookproof.report.terminal import Palette, visible

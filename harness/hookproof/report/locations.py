@@ -5,9 +5,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from hookproof.core.git import repository_of
-from hookproof.core.results import Result, TargetReport
-from hookproof.core.suite import installed_suites
+from hookproof.common.git import repository_of
+from hookproof.engine.registry import installed_suites
+from hookproof.model.results import Result, TargetReport
 
 
 @dataclass(frozen=True)

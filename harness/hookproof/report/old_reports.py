@@ -52,8 +52,8 @@ def void(files: Iterable[str]) -> None:
 
 
 def _unfinished(format: str) -> str:
-    from hookproof.core.errors import Exit
-    from hookproof.core.results import Report
+    from hookproof.model.errors import Exit
+    from hookproof.model.results import Report
     from hookproof.report.formats import render
 
     return render(format, Report((), note="The run did not reach its end.", outcome=Exit.BUG))

@@ -7,9 +7,9 @@ from importlib.metadata import version
 from typing import Any
 from urllib.parse import quote
 
-from hookproof.core.errors import Exit
-from hookproof.core.results import Report, Result, TargetReport
-from hookproof.core.words import ends_of, excerpt
+from hookproof.common.words import ends_of, excerpt
+from hookproof.model.errors import Exit
+from hookproof.model.results import Report, Result, TargetReport
 from hookproof.report.fingerprints import fingerprints
 from hookproof.report.json import as_document
 from hookproof.report.locations import Location, Locator

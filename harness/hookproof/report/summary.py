@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from hookproof.core.errors import Exit
-from hookproof.core.results import Report, Result, Status, TargetReport
+from hookproof.model.errors import Exit
+from hookproof.model.results import Report, Result, Status, TargetReport
 from hookproof.sandbox.levels import PORTABLE
 
 UNCONFINED = "This run used `portable` isolation, so plugin code was unconfined and had the user's rights."

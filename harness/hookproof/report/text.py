@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from hookproof.core.results import Report, Result
+from hookproof.model.results import Report, Result
 from hookproof.report.summary import (
     UNCONFINED,
     conclusion,

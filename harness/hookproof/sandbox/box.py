@@ -1,4 +1,4 @@
-"""One sandbox: the harness's end of the line to the warden that runs inside it."""
+"""One sandbox: the harness's end of the line to the init process that runs inside it."""
 
 import marshal
 import os
@@ -7,13 +7,13 @@ import subprocess
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hookproof.core.errors import Blocked
-from hookproof.core.records import dataclass
+from hookproof.model.errors import Blocked
 from hookproof.sandbox.bubblewrap import bubblewrap
 from hookproof.sandbox.landlock import write_plan
 from hookproof.sandbox.levels import LANDLOCK, NAMESPACE, PORTABLE
@@ -24,7 +24,7 @@ PYTHON = (os.path.realpath(sys.executable), "-I", "-S")
 
 
 class SandboxGone(Exception):
-    """The warden ended early: the run was cancelled, or a hook killed its parent."""
+    """The init process ended early: the run was cancelled, or a hook killed its parent."""
 
 
 def ended_early(why: str) -> Blocked:
@@ -42,21 +42,24 @@ class Process:
 
 
 class _Reply(NamedTuple):
-    population: int  # -1 where the warden can only tell that there are some
+    population: int  # -1 where the init process can only tell that there are some
     pid: int
     fds: list[int]
 
 
 @cache
 def _compile_guests() -> None:
-    for name in ("warden", "sitecustomize"):  # a sandbox cannot write their bytecode, and a checkout has none
+    for name in (
+        "init_process",
+        "sitecustomize",
+    ):  # a sandbox cannot write their bytecode, and a checkout has none
         SourceFileLoader(name, str(GUEST / f"{name}.py")).get_code(name)
 
 
-def _warden_command(isolation: str, world: Path, readable: Sequence[Path]) -> list[str]:
+def _init_command(isolation: str, world: Path, readable: Sequence[Path]) -> list[str]:
     """It is imported from its bytecode, since a script would be compiled anew for each sandbox."""
     _compile_guests()
-    start = "import sys; sys.path.insert(0, sys.argv[1]); import warden; {}warden.main()"
+    start = "import sys; sys.path.insert(0, sys.argv[1]); import init_process; {}init_process.main()"
     if isolation == LANDLOCK:
         confine = "from hookproof_landlock.supervisor import confine; confine(sys.argv[2]); "
         return [*PYTHON, "-c", start.format(confine), str(GUEST), str(write_plan(world, readable))]
@@ -69,10 +72,10 @@ class Sandbox:
         self.is_confined = isolation != PORTABLE
         self.world = world
         self.python_env = {"LANG": "C.UTF-8", "LD_LIBRARY_PATH": os.environ.get("LD_LIBRARY_PATH", "")}
-        command = _warden_command(isolation, world, [*readable, GUEST])
+        command = _init_command(isolation, world, [*readable, GUEST])
         self._control, inner = socket.socketpair()
         with inner:
-            self._warden = subprocess.Popen(
+            self._init = subprocess.Popen(
                 command,
                 stdin=inner.fileno(),
                 stdout=subprocess.DEVNULL,
@@ -114,7 +117,7 @@ class Sandbox:
 
     def usage(self, pid: int | None = None) -> Usage:
         """Of every process, or of those that come from one `spawn`. Safe from any thread."""
-        return usage_below(self._warden.pid, pid)
+        return usage_below(self._init.pid, pid)
 
     def is_busy(self) -> bool:
         """Whether any process is running, or waiting for a core or the disk."""
@@ -131,15 +134,15 @@ class Sandbox:
         return False
 
     def cancel(self) -> None:
-        """Let the warden go, which ends every process. Safe from any thread."""
+        """Let the init process go, which ends every process. Safe from any thread."""
         with suppress(OSError):
             self._control.shutdown(socket.SHUT_RDWR)
 
     def close(self) -> None:
         self.cancel()
         self._control.close()
-        self._warden.communicate()
-        if not self.is_confined and (self._warden.returncode or sys.platform != "linux"):
+        self._init.communicate()
+        if not self.is_confined and (self._init.returncode or sys.platform != "linux"):
             for process in self._census():
                 with suppress(OSError):
                     os.kill(process.pid, 9)
@@ -147,11 +150,11 @@ class Sandbox:
     def _census(self) -> list[Process]:
         import psutil
 
-        adopted = sys.platform == "linux" and self._warden.poll() is None
-        # Elsewhere orphans leave the warden's tree, and only their environment ties them to this sandbox.
-        pids = descendants(self._warden.pid) if adopted else psutil.pids()
+        adopted = sys.platform == "linux" and self._init.poll() is None
+        # Elsewhere orphans leave the init process's tree, and only their environment ties them to this sandbox.
+        pids = descendants(self._init.pid) if adopted else psutil.pids()
         found = []
-        for pid in pids[1:] if adopted and self.is_confined else pids:  # there the warden is a child
+        for pid in pids[1:] if adopted and self.is_confined else pids:  # less the init process
             with suppress(psutil.Error, OSError):
                 candidate = psutil.Process(pid)
                 notes = candidate.environ().get("HOOKPROOF_NOTES", "")
@@ -169,8 +172,8 @@ class Sandbox:
             reply = b""
         if not reply:
             self.cancel()
-            assert self._warden.stderr
-            raise SandboxGone(self._warden.stderr.read().decode(errors="replace").strip())
+            assert self._init.stderr
+            raise SandboxGone(self._init.stderr.read().decode(errors="replace").strip())
         population, pid, problem = reply.decode(errors="replace").split(" ", 2)
         if problem:
             raise OSError(problem)

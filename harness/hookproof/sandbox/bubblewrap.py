@@ -9,8 +9,8 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from hookproof.core.errors import Blocked
-from hookproof.core.hints import install_hint
+from hookproof.common.install_hints import install_hint
+from hookproof.model.errors import Blocked
 from hookproof.sandbox.view import View, view_of
 
 _BASE = (

@@ -8,7 +8,7 @@ from contextlib import closing
 from functools import cache
 from pathlib import Path
 
-from hookproof.core.errors import Blocked
+from hookproof.model.errors import Blocked
 from hookproof.sandbox.box import GUEST, PYTHON, Sandbox, SandboxGone
 from hookproof.sandbox.levels import LANDLOCK
 from hookproof.sandbox.scratch import remove_tree

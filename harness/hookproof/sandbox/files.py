@@ -5,13 +5,13 @@ import re
 import shutil
 import stat
 from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 
-from hookproof.core.errors import UsageError
-from hookproof.core.git import repository_of
-from hookproof.core.lazy import lazy
-from hookproof.core.records import dataclass
-from hookproof.sandbox.listing import NEVER_SHIPPED, Listing
+from hookproof.common.git import repository_of
+from hookproof.common.lazy import lazy
+from hookproof.model.errors import UsageError
+from hookproof.sandbox.shipped_files import NEVER_SHIPPED, ShippedFiles
 
 MOST_BYTES = 1024**3
 
@@ -83,7 +83,7 @@ def find_shipment(
     root: Path, must_include: Iterable[str] = (), *, nothing_else: bool = False, packages_apart: bool = False
 ) -> Shipment:
     """`must_include` names files that count as shipped even where git ignores them."""
-    listing = Listing(root, repository := repository_of(root), packages_apart)
+    listing = ShippedFiles(root, repository := repository_of(root), packages_apart)
     listing.add([] if nothing_else else listing.usual_names(), list(must_include))
     if sum(listing.sizes.values()) > MOST_BYTES:
         raise UsageError(f"{root} holds more than 1 GiB; name the plugin's own folder")

@@ -2,7 +2,7 @@
 
 import os
 
-from hookproof.core.errors import Blocked, UsageError
+from hookproof.model.errors import Blocked, UsageError
 from hookproof.sandbox.bubblewrap import namespace_obstacle
 from hookproof.sandbox.canary import landlock_obstacle
 from hookproof.sandbox.levels import LANDLOCK, LEVELS, NAMESPACE, PORTABLE

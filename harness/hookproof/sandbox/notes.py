@@ -3,11 +3,10 @@
 import json
 import os
 from contextlib import suppress
-from dataclasses import field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from hookproof.core.records import dataclass
 from hookproof.sandbox.box import GUEST
 
 _LARGEST_NOTE = 300_000
@@ -17,7 +16,7 @@ Frame = tuple[str, int]
 
 
 @dataclass(frozen=True)
-class Spawn:
+class NotedCall:
     """A program that a hook started, or tried to start."""
 
     argv: tuple[str, ...]
@@ -63,8 +62,8 @@ class Connection:
 
 @dataclass(frozen=True)
 class Notes:
-    calls: list[Spawn] = field(default_factory=list)  # through a shim or a fake binary
-    spawns: list[Spawn] = field(default_factory=list)  # from Python or Node
+    calls: list[NotedCall] = field(default_factory=list)  # through a shim or a fake binary
+    spawns: list[NotedCall] = field(default_factory=list)  # from Python or Node
     reads: list[Read] = field(default_factory=list)
     missing_programs: list[Lookup] = field(default_factory=list)
     missing_modules: list[Lookup] = field(default_factory=list)
@@ -106,7 +105,7 @@ def _add_file(notes: Notes, path: Path) -> None:
         return
     if path.suffix == ".argv":
         notes.calls.append(
-            Spawn(tuple(text.removesuffix("\0").split("\0")), read_note(path.with_suffix(".stdin")))
+            NotedCall(tuple(text.removesuffix("\0").split("\0")), read_note(path.with_suffix(".stdin")))
         )
     elif path.suffix == ".missing":
         program, file, line, _ = text.split("\0")
@@ -123,7 +122,7 @@ def _add_runtime_note(notes: Notes, note: dict[str, Any]) -> None:
         case "read":
             notes.reads.append(Read(tuple(map(str, note["path"])), note["found"], note["probe"], frames))
         case "spawn" if note["argv"]:
-            notes.spawns.append(Spawn(tuple(note["argv"]), None, frames))
+            notes.spawns.append(NotedCall(tuple(note["argv"]), None, frames))
         case "module":
             notes.missing_modules.append(Lookup(note["name"], frames))
         case "open":

@@ -5,11 +5,11 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from hookproof.core.git import repository_of
-from hookproof.core.records import dataclass
+from hookproof.common.git import repository_of
 
 FOLDER = "node_modules"
 PRODUCTION = ("dependencies", "optionalDependencies", "peerDependencies")

@@ -10,7 +10,7 @@ from enum import StrEnum
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
-from hookproof.sandbox.lab import Lab
+from hookproof.sandbox.sandboxes import Sandboxes
 
 SAMPLE_FILES = {
     "README.md": "# Sample project\n",
@@ -54,21 +54,23 @@ def set_origin(project: Path, url: str | None) -> None:
 
 
 _Template = list[tuple[str, bytes | None]]  # each file with its content, after its folder with None
-_templates: WeakKeyDictionary[Lab, dict[tuple[str | None, ProjectKind], _Template]] = WeakKeyDictionary()
+_templates: WeakKeyDictionary[Sandboxes, dict[tuple[str | None, ProjectKind], _Template]] = (
+    WeakKeyDictionary()
+)
 _building = threading.Lock()
 
 
 class Projects:
     """Each kind of project is built once for all the plugins of a run, and written out for each scenario."""
 
-    def __init__(self, lab: Lab, git: str | None) -> None:
-        self.lab, self._git = lab, git
+    def __init__(self, sandboxes: Sandboxes, git: str | None) -> None:
+        self.sandboxes, self._git = sandboxes, git
 
     def template(self, kind: ProjectKind) -> _Template:
         with _building:
-            built = _templates.setdefault(self.lab, {})
+            built = _templates.setdefault(self.sandboxes, {})
             if (self._git, kind) not in built:
-                with self.lab.disk.needed():
+                with self.sandboxes.disk.needed():
                     contents = list(_contents(self._build(kind)))
                 built[self._git, kind] = contents
             return built[self._git, kind]
@@ -84,7 +86,7 @@ class Projects:
                     file.write(content)
 
     def _build(self, kind: ProjectKind) -> Path:
-        folder = self.lab.folder()
+        folder = self.sandboxes.folder()
         for name, text in SAMPLE_FILES.items():
             write_inside(folder, folder / name, text)
         if not self._git or kind == ProjectKind.NO_GIT:

@@ -7,8 +7,8 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from hookproof.core.errors import Blocked
-from hookproof.sandbox.disk import disk_full, free_in
+from hookproof.model.errors import Blocked
+from hookproof.sandbox.disk_space import disk_full, free_in
 
 # Its input ends only if hookproof dies. The sandboxes are dying then too, and may still write.
 _SWEEP = 'read -r _; rm -rf -- "$1" || { sleep 1; chmod -R u+rwx "$1"; rm -rf -- "$1"; }'

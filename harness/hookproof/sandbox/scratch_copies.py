@@ -13,9 +13,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
-from hookproof.core.errors import Blocked
-from hookproof.sandbox.lab import Lab
+from hookproof.model.errors import Blocked
 from hookproof.sandbox.npm_packages import FOLDER, children_of
+from hookproof.sandbox.sandboxes import Sandboxes
 from hookproof.sandbox.scratch import remove_tree
 
 MOST_BYTES = 8 * 1024**3
@@ -38,20 +38,22 @@ class _Copy:
     borrower: Path  # the folder of a sandbox, which is removed when that ends
 
 
-_copies: WeakKeyDictionary[Lab, dict[Originals, list[_Copy]]] = WeakKeyDictionary()
+_copies: WeakKeyDictionary[Sandboxes, dict[Originals, list[_Copy]]] = WeakKeyDictionary()
 _copying = threading.Lock()
 
 
-def link_targets(originals: Originals, lab: Lab, world: Path) -> Callable[[Path], Path]:
+def link_targets(originals: Originals, sandboxes: Sandboxes, world: Path) -> Callable[[Path], Path]:
     """From a real path among the originals to what a link in that sandbox may lead to."""
-    if lab.is_confined:
+    if sandboxes.is_confined:
         return lambda real: real
     with _copying:
-        folder = _borrow(_copies.setdefault(lab, {}).setdefault(originals, []), originals, lab, world)
+        folder = _borrow(
+            _copies.setdefault(sandboxes, {}).setdefault(originals, []), originals, sandboxes, world
+        )
     return lambda real: _within(folder, real)
 
 
-def _borrow(copies: list[_Copy], originals: Originals, lab: Lab, world: Path) -> Path:
+def _borrow(copies: list[_Copy], originals: Originals, sandboxes: Sandboxes, world: Path) -> Path:
     """One read-only copy serves all. A sandbox that can write to its copy has an unchanged one to itself."""
     if copies and os.geteuid() and not originals.are_projects:
         return copies[0].folder
@@ -61,7 +63,7 @@ def _borrow(copies: list[_Copy], originals: Originals, lab: Lab, world: Path) ->
             return copy.folder
         copies.remove(copy)
         remove_tree(copy.folder)
-    folder = lab.folder()
+    folder = sandboxes.folder()
     try:
         _Copier(originals, folder).fill()
     except (OSError, Blocked):

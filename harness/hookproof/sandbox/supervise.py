@@ -6,11 +6,11 @@ import signal
 import socket
 import time
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
 
-from hookproof.core.records import dataclass
 from hookproof.sandbox.box import Sandbox
 from hookproof.sandbox.clock import TICK, Stopwatch
 

@@ -5,10 +5,9 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-
-from hookproof.core.records import dataclass
 
 _MANAGERS = ("pyenv", "rbenv", "nodenv", "goenv", "asdf", "mise", "volta")
 
@@ -36,7 +35,7 @@ class Toolchain:
 
 
 def own_runtime() -> set[Path]:
-    """Of the Python that runs hookproof, and the warden in each sandbox."""
+    """Of the Python that runs hookproof, and the init process in each sandbox."""
     return {Path(sys.base_prefix).resolve(), *runtime_of(Path(os.path.realpath(sys.executable)).parent)}
 
 

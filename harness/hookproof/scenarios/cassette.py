@@ -8,18 +8,18 @@ from typing import Any
 
 import yaml
 
-from hookproof.core.errors import UsageError
 from hookproof.fakes.http import Reply, Request
+from hookproof.model.errors import UsageError
 from hookproof.scenarios.compression import is_compressed
 from hookproof.scenarios.credentials import is_credential
 from hookproof.scenarios.encodings import bytes_of, is_binary, text_of
-from hookproof.scenarios.furniture import StandIns
 from hookproof.scenarios.known_secrets import Secrets
-from hookproof.scenarios.likeness import ID, decoded, likeness_of
+from hookproof.scenarios.request_matching import ID, decoded, likeness_of
 from hookproof.scenarios.routes import url_of
-from hookproof.scenarios.script import Script
 from hookproof.scenarios.scrubbing import Scrubber
 from hookproof.scenarios.texts import each_text
+from hookproof.scenarios.workspace import StandIns
+from hookproof.scenarios.written import WrittenScenario
 from hookproof.scenarios.yaml_file import as_text, parse_yaml
 
 FORMAT = 1
@@ -40,14 +40,16 @@ class Interaction:
         return ID.findall(f"{self.url} {decoded(self.body)}")
 
 
-def cassette_of(script: Script) -> tuple[Path, Sequence[str]]:
+def cassette_of(script: WrittenScenario) -> tuple[Path, Sequence[str]]:
     """Its file, and the parts of a request that may differ."""
     spec = script.world["cassette"]
     table = {"file": spec} if isinstance(spec, str) else spec
     return script.folder / table["file"], table.get("ignore", ())
 
 
-def scrubber_for(script: Script, tag: str, stand_ins: StandIns, real_values: Mapping[str, str]) -> Scrubber:
+def scrubber_for(
+    script: WrittenScenario, tag: str, stand_ins: StandIns, real_values: Mapping[str, str]
+) -> Scrubber:
     """`real_values` are variables that a recording sets in place of the scenario's."""
     env = {name: as_text(value) for name, value in script.world.get("env", {}).items()}
     scrubber = Scrubber(tag, stand_ins.mask, Secrets(real_values, env))

@@ -6,11 +6,11 @@ import sys
 from collections.abc import Iterable
 from contextlib import suppress
 
-from hookproof.core.errors import NotExercised
+from hookproof.fakes.world_extras import Folders
+from hookproof.model.errors import NotExercised
 from hookproof.sandbox.box import GUEST
 from hookproof.sandbox.project import write_inside
-from hookproof.sandbox.props import Folders
-from hookproof.scenarios.disk import Disk
+from hookproof.scenarios.writable_files import WritableFiles
 
 VARIABLE = "HOOKPROOF_ELAPSED"  # names the file that holds the seconds
 PROGRAMS = ("date", "find")
@@ -31,7 +31,7 @@ def require_known_clocks(shell_code: Iterable[str]) -> None:
 
 
 class Clock:
-    def __init__(self, folders: Folders, disk: Disk) -> None:
+    def __init__(self, folders: Folders, disk: WritableFiles) -> None:
         self._folders, self._disk, self._ahead = folders, disk, 0.0
         self._file = folders.world / "props/elapsed"
         self._file.write_text("0\n")

@@ -6,15 +6,15 @@ from difflib import SequenceMatcher
 from shlex import join
 from typing import TypeVar
 
-from hookproof.core.documents import Pointer
+from hookproof.common.documents import Pointer
 from hookproof.fakes.http import Request
-from hookproof.scenarios.player import Happened
+from hookproof.scenarios.player import StepResult
 from hookproof.scenarios.programs import Spawn
 from hookproof.scenarios.routes import Aim, json_of, spellings_of, url_of
-from hookproof.scenarios.script import Table
+from hookproof.scenarios.shorthand import expected_request, expected_spawn
 from hookproof.scenarios.stage import Stage
 from hookproof.scenarios.texts import each_text, excluded, fits_glob, has_fields, quoted, rules_of, unmet
-from hookproof.scenarios.wishes import request_wish, spawn_wish
+from hookproof.scenarios.written import Table
 from hookproof.scenarios.yaml_file import as_text
 
 Item = TypeVar("Item")
@@ -28,7 +28,7 @@ _LONGEST_SHOWN = 300  # characters
 class Seen:
     """Of one step, or of all together."""
 
-    happened: Happened
+    happened: StepResult
     requests: Sequence[Request]
     spawns: Sequence[Spawn]
     stage: Stage  # of a play that ended here, where files are asked about
@@ -38,7 +38,7 @@ class Seen:
 
     @property
     def for_snapshot(self) -> str:
-        from hookproof.core.snapshots import normalised
+        from hookproof.engine.snapshots import normalised
 
         model, user = self.text("model"), self.text("user")
         return normalised(f"{model}\n--- the user got ---\n{user}" if user.strip() else model)
@@ -140,7 +140,7 @@ def _about_requests(expect: Table, seen: Seen) -> Iterator[Complaint]:
     if expect.get("requests") == [] and seen.requests:
         yield ("requests",), f"Expected no request, but there was:\n  {shown(seen.requests[0])}"
     for index, spec in enumerate(expect.get("requests", ())):
-        yield from ((("requests", index), said) for said in complaints_of(request_wish(spec)))
+        yield from ((("requests", index), said) for said in complaints_of(expected_request(spec)))
 
 
 def _about_spawns(expect: Table, seen: Seen) -> Iterator[Complaint]:
@@ -166,7 +166,7 @@ def _about_spawns(expect: Table, seen: Seen) -> Iterator[Complaint]:
     if expect.get("spawns") == [] and faked:
         yield ("spawns",), f"Expected no call of a fake program, but there was:\n  {shown(faked[0])}"
     for index, spec in enumerate(expect.get("spawns", ())):
-        yield from ((("spawns", index), said) for said in complaints_of(spawn_wish(spec)))
+        yield from ((("spawns", index), said) for said in complaints_of(expected_spawn(spec)))
 
 
 def _in_order(words: Sequence[str], arguments: Sequence[str]) -> bool:

@@ -6,16 +6,16 @@ from dataclasses import dataclass, replace
 from functools import partial
 from shlex import join
 
-from hookproof.core.documents import Pointer
-from hookproof.core.errors import NotExercised
-from hookproof.core.results import Finding
-from hookproof.sandbox.lab import Lab
-from hookproof.scenarios.casting import Cast
+from hookproof.common.documents import Pointer
+from hookproof.engine.lab import Lab
+from hookproof.model.errors import NotExercised
+from hookproof.model.results import Finding
+from hookproof.scenarios.binding import BoundScenario
 from hookproof.scenarios.expectations import Seen, complaints
-from hookproof.scenarios.player import Happened
+from hookproof.scenarios.player import StepResult
 from hookproof.scenarios.routes import url_of
-from hookproof.scenarios.script import Script, Step, Table
 from hookproof.scenarios.stage import Stage
+from hookproof.scenarios.written import Table, WrittenScenario, WrittenStep
 
 _MOST_CLUES = 4
 _SURE_OUTCOMES = ("denied", "continues", "halts", "crashes")  # no other handler could undo these
@@ -23,7 +23,7 @@ _SURE_OUTCOMES = ("denied", "continues", "halts", "crashes")  # no other handler
 
 @dataclass(frozen=True)
 class Play:
-    steps: Sequence[Happened]
+    steps: Sequence[StepResult]
     stage: Stage
 
     @property
@@ -36,7 +36,7 @@ class Play:
         spawns = [spawn for spawn in self.stage.spawns if number in (None, spawn.step)]
         return Seen(self._all() if number is None else self.steps[number], requests, spawns, self.stage)
 
-    def _all(self) -> Happened:
+    def _all(self) -> StepResult:
         whole = replace(self.steps[-1], model=[], user=[], carried=[], mcp_calls=[], clues=[])
         for step in self.steps:
             whole.model += step.model
@@ -47,7 +47,7 @@ class Play:
         return whole
 
 
-def play(cast: Cast, lab: Lab, steps: int | None = None, watched: Sequence[str] = ()) -> Play:
+def play(cast: BoundScenario, lab: Lab, steps: int | None = None, watched: Sequence[str] = ()) -> Play:
     """With `steps`, it ends after that many."""
     script, replay = cast.script, None
     if "cassette" in script.world:
@@ -64,7 +64,7 @@ def play(cast: Cast, lab: Lab, steps: int | None = None, watched: Sequence[str] 
     return Play(cast.player.play(script, stage, lab), stage)
 
 
-def findings(cast: Cast, lab: Lab, played: Play) -> Iterator[Finding]:
+def findings(cast: BoundScenario, lab: Lab, played: Play) -> Iterator[Finding]:
     script = cast.script
     if found := list(breakages(cast, played)):
         yield from found  # what a broken plugin did or left undone says nothing more
@@ -86,7 +86,7 @@ def findings(cast: Cast, lab: Lab, played: Play) -> Iterator[Finding]:
     yield from found or (idleness(cast, played) if script.expectations else ())
 
 
-def require_certainty(script: Script, played: Play, *, of_every_outcome: bool = False) -> None:
+def require_certainty(script: WrittenScenario, played: Play, *, of_every_outcome: bool = False) -> None:
     """Raises NotExercised where a handler that was not run might have changed what is asked about."""
     for step, happened in zip(script.steps, played.steps, strict=True):
         is_asked = of_every_outcome or "outcome" in step.expect
@@ -100,12 +100,12 @@ def _without(expect: Table, left_out: str) -> Table:
     return {key: value for key, value in expect.items() if key != left_out}
 
 
-def _title(step: Step) -> str:
+def _title(step: WrittenStep) -> str:
     about = f" on {step.spec['tool']}" if step.kind == "event" and "tool" in step.spec else ""
     return f"Step {int(step.at[-1]) + 1} ({step.kind}: {' '.join(step.subject.split())[:40]}{about})"
 
 
-def finding_at(cast: Cast, at: Pointer, message: str, fix: str) -> Finding:
+def finding_at(cast: BoundScenario, at: Pointer, message: str, fix: str) -> Finding:
     script = cast.script
     if not script.document.file:
         return Finding(message, fix=fix)
@@ -113,11 +113,11 @@ def finding_at(cast: Cast, at: Pointer, message: str, fix: str) -> Finding:
     return Finding(message, file, script.document.line(at), fix, _rerun_of(script))
 
 
-def _rerun_of(script: Script) -> str:
+def _rerun_of(script: WrittenScenario) -> str:
     return join(["hookproof", "check", script.document.file, "--only", script.id])
 
 
-def breakages(cast: Cast, played: Play) -> Iterator[Finding]:
+def breakages(cast: BoundScenario, played: Play) -> Iterator[Finding]:
     script, mask = cast.script, played.stage.stand_ins.mask
     for request, why in played.stage.service.unanswered[:3]:
         key, fix = "routes", "add a route, or set `service` to answer all others"
@@ -136,7 +136,9 @@ def breakages(cast: Cast, played: Play) -> Iterator[Finding]:
                 yield replace(found, file=fault.file, line=fault.line) if fault.file else found
 
 
-def _unmet(cast: Cast, lab: Lab, at: Pointer, expect: Table, seen: Seen, title: str) -> Iterator[Finding]:
+def _unmet(
+    cast: BoundScenario, lab: Lab, at: Pointer, expect: Table, seen: Seen, title: str
+) -> Iterator[Finding]:
     clues = "".join(f"\n{clue}" for clue in list(dict.fromkeys(seen.happened.clues))[:_MOST_CLUES])
     for key, said in complaints(expect, seen):
         message = seen.stage.stand_ins.mask(f"{title}: {said}{clues}")
@@ -146,8 +148,8 @@ def _unmet(cast: Cast, lab: Lab, at: Pointer, expect: Table, seen: Seen, title: 
         yield from _snapshot(cast, lab, (*at, "expect", "snapshot"), expect["snapshot"], seen)
 
 
-def _snapshot(cast: Cast, lab: Lab, at: Pointer, name: str, seen: Seen) -> Iterator[Finding]:
-    from hookproof.core.snapshots import compare_in
+def _snapshot(cast: BoundScenario, lab: Lab, at: Pointer, name: str, seen: Seen) -> Iterator[Finding]:
+    from hookproof.engine.snapshots import compare_in
 
     if not (text := seen.for_snapshot).strip():
         message = "Neither the model nor the user got anything, so there is nothing to snapshot."
@@ -158,7 +160,7 @@ def _snapshot(cast: Cast, lab: Lab, at: Pointer, name: str, seen: Seen) -> Itera
         yield finding_at(cast, at, differs.message, differs.fix or "")
 
 
-def idleness(cast: Cast, played: Play) -> Iterator[Finding]:
+def idleness(cast: BoundScenario, played: Play) -> Iterator[Finding]:
     """A plugin that is never called allows everything, and says and sends nothing."""
     outcomes = {step.expect.get("outcome") for step in cast.script.steps}
     if played.is_idle and "ignored" not in outcomes:

@@ -5,17 +5,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol
 
-from hookproof.core.documents import Pointer
-from hookproof.core.errors import UsageError
-from hookproof.sandbox.lab import Lab
-from hookproof.scenarios.script import Script, Table
+from hookproof.common.documents import Pointer
+from hookproof.engine.lab import Lab
+from hookproof.model.errors import UsageError
+from hookproof.scenarios.written import Table, WrittenScenario
 
 if TYPE_CHECKING:
     from hookproof.scenarios.stage import Stage
 
 
 @dataclass(frozen=True)
-class Fault:
+class PluginFault:
     """The plugin broke. That fails a scenario, whatever it expects."""
 
     message: str
@@ -26,7 +26,7 @@ class Fault:
 
 
 @dataclass
-class Happened:
+class StepResult:
     """What came of one step."""
 
     outcomes: tuple[str, ...] = ()  # the words that fit, the most telling first
@@ -38,7 +38,7 @@ class Happened:
     input: Table | None = None
     json: Any = None
     mcp_calls: list[tuple[str, Table]] = field(default_factory=list)
-    faults: list[Fault] = field(default_factory=list)
+    faults: list[PluginFault] = field(default_factory=list)
     clues: list[str] = field(default_factory=list)  # sentences, for a reader whose expectation failed
     unsure: str = ""  # what could not be run here, and might have decided the outcome
 
@@ -48,10 +48,10 @@ class Player(Protocol):
     kinds: Collection[str]  # of steps
     world_keys: Collection[str]  # beyond those that every surface has
 
-    def refuse_mistakes(self, script: Script) -> None:
+    def refuse_mistakes(self, script: WrittenScenario) -> None:
         """Raises UsageError for a step that the host would never send. It runs nothing."""
 
-    def play(self, script: Script, stage: "Stage", lab: Lab) -> list[Happened]:
+    def play(self, script: WrittenScenario, stage: "Stage", lab: Lab) -> list[StepResult]:
         """One for each step. Raises Blocked or NotExercised."""
 
     def starters(self) -> Iterable[Table]:
@@ -59,7 +59,7 @@ class Player(Protocol):
 
 
 @contextmanager
-def at_line(script: Script, at: Pointer) -> Iterator[None]:
+def at_line(script: WrittenScenario, at: Pointer) -> Iterator[None]:
     """Word a refusal that was meant for `hookproof fire` as one about a scenario."""
     try:
         yield

@@ -8,9 +8,9 @@ from shlex import join, quote
 from typing import Any
 
 from hookproof.fakes.binaries import FakeBinary
+from hookproof.fakes.world_extras import STEP_FILE
 from hookproof.sandbox.notes import read_note
-from hookproof.sandbox.props import STEP_FILE
-from hookproof.scenarios.script import Table, listed
+from hookproof.scenarios.written import Table, listed
 from hookproof.scenarios.yaml_file import as_text
 
 CALLS = "props/calls"
@@ -49,7 +49,7 @@ def answers_of(spec: Any) -> list[Table]:
 
 
 @dataclass(frozen=True)
-class Program(FakeBinary):
+class WatchedProgram(FakeBinary):
     answers: Sequence[Table] = ()
     real: Sequence[str] = ()  # the command that does the work, in place of answers
     fill: Callable[[str], str] = str

@@ -7,12 +7,12 @@ from urllib.parse import urlsplit
 
 import httpx2
 
-from hookproof.core.errors import Blocked, Disturbed, NotExercised, UsageError
+from hookproof.engine.lab import Lab
 from hookproof.fakes.http import LARGEST_BODY, Reply, Request, is_local
 from hookproof.hosts.mcp.given import url_problem
-from hookproof.sandbox.lab import Lab
+from hookproof.model.errors import Blocked, Disturbed, NotExercised, UsageError
+from hookproof.scenarios.binding import BoundScenario
 from hookproof.scenarios.cassette import cassette_text, scrubbed, scrubber_for
-from hookproof.scenarios.casting import Cast
 from hookproof.scenarios.encodings import at_any_offset
 from hookproof.scenarios.leaks import leaks_in, secret_in
 from hookproof.scenarios.routes import url_of
@@ -89,7 +89,7 @@ def refuse_unfit(service: str, real_values: Mapping[str, str]) -> None:
         raise UsageError(f"--service {service}: --env is not sent over plain HTTP off loopback; use https://")
 
 
-def record(cast: Cast, service: str, real_values: Mapping[str, str], lab: Lab) -> tuple[bytes, int]:
+def record(cast: BoundScenario, service: str, real_values: Mapping[str, str], lab: Lab) -> tuple[bytes, int]:
     """Gives the cassette, unwritten, and its number of requests. Raises NotRecorded."""
     script, recorder = cast.script, _Recorder(service)
     stage = Stage(script, lab, lambda _: recorder, real_values=real_values)

@@ -5,15 +5,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from hookproof.core.discovery import suites_named
-from hookproof.core.job import Job
-from hookproof.core.results import Report
-from hookproof.core.writing import write_whole
-from hookproof.sandbox.lab import Lab
+from hookproof.common.atomic_write import write_whole
+from hookproof.engine.discovery import suites_named
+from hookproof.engine.job import Job
+from hookproof.engine.lab import Lab
+from hookproof.model.results import Report
+from hookproof.scenarios.binding import BoundScenario
 from hookproof.scenarios.cassette import cassette_of, read_cassette
-from hookproof.scenarios.casting import Cast
-from hookproof.scenarios.script import Script
 from hookproof.scenarios.suite import Scripted, contracts_of, targets_of
+from hookproof.scenarios.written import WrittenScenario
 
 
 def destination(cassette: Path, *, has_passed: bool) -> Path:
@@ -21,7 +21,7 @@ def destination(cassette: Path, *, has_passed: bool) -> Path:
     return cassette if is_free else cassette.with_name(f"{cassette.name}.failed")
 
 
-def refuse_unfit_files(script: Script, real_values: Mapping[str, str]) -> None:
+def refuse_unfit_files(script: WrittenScenario, real_values: Mapping[str, str]) -> None:
     """Before the service has acted on any request."""
     cassette = cassette_of(script)[0]
     for path in {cassette, destination(cassette, has_passed=False)}:
@@ -33,12 +33,12 @@ def refuse_unfit_files(script: Script, real_values: Mapping[str, str]) -> None:
         )
 
 
-def replayed(file: str, casts: Sequence[Cast], cassettes: Mapping[Path, bytes], lab: Lab) -> Report:
+def replayed(file: str, casts: Sequence[BoundScenario], cassettes: Mapping[Path, bytes], lab: Lab) -> Report:
     """From scratch copies. No waiver applies, since a waived failure is a bad recording too."""
 
-    def with_copy(cast: Cast) -> Cast:
+    def with_copy(cast: BoundScenario) -> BoundScenario:
         path, ignored = cassette_of(cast.script)
-        write_whole({(copy := lab.folder() / path.name): cassettes[path]})
+        write_whole({(copy := lab.sandboxes.folder() / path.name): cassettes[path]})
         world = {**cast.script.world, "cassette": {"file": str(copy), "ignore": ignored}}
         return replace(cast, script=replace(cast.script, world=world))
 

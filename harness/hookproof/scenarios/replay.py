@@ -9,11 +9,11 @@ from hookproof.fakes.http import Reply, Request
 from hookproof.scenarios.cassette import Interaction, cassette_of, read_cassette, scrubbed, scrubber_for
 from hookproof.scenarios.credentials import is_credential
 from hookproof.scenarios.encodings import bytes_of, text_of
-from hookproof.scenarios.furniture import StandIns
 from hookproof.scenarios.known_secrets import SCRUBBED
-from hookproof.scenarios.likeness import ID
+from hookproof.scenarios.request_matching import ID
 from hookproof.scenarios.routes import Unanswered, nearest
-from hookproof.scenarios.script import Script
+from hookproof.scenarios.workspace import StandIns
+from hookproof.scenarios.written import WrittenScenario
 
 _SCRUBBED_NAME = re.compile(rf'(?<![\w.-])([\w.-]++)(?:=|\\*": ?\\*"){SCRUBBED}')
 
@@ -21,7 +21,7 @@ _SCRUBBED_NAME = re.compile(rf'(?<![\w.-])([\w.-]++)(?:=|\\*": ?\\*"){SCRUBBED}'
 class Replay:
     """Equal requests get their recorded replies in turn, and the last one repeats."""
 
-    def __init__(self, script: Script, tag: str, stand_ins: StandIns) -> None:
+    def __init__(self, script: WrittenScenario, tag: str, stand_ins: StandIns) -> None:
         self._path, self._ignored = cassette_of(script)
         self._scrubber, self._stand_ins = scrubber_for(script, tag, stand_ins, {}), stand_ins
         self._interactions = read_cassette(self._path)

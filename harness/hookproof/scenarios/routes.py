@@ -11,8 +11,8 @@ from typing import Any, Protocol, Self
 from urllib.parse import parse_qsl, unquote, unquote_plus, urlsplit
 
 from hookproof.fakes.http import REFUSE, Behaviour, Reply, Request, is_local
-from hookproof.scenarios.script import Table, listed
 from hookproof.scenarios.texts import each_text, fits_glob
+from hookproof.scenarios.written import Table, listed
 from hookproof.scenarios.yaml_file import as_text
 
 _UNKNOWN = Reply(501, b'{"error":"the scenario has no answer for this request"}')

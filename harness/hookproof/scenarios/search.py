@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from hookproof.core.nested import is_a_home
+from hookproof.engine.nested_plugins import is_a_home
 from hookproof.scenarios import SUFFIXES
 
 _HIDDEN_BUT_SEARCHED = (".claude", ".opencode", ".hookproof")

@@ -9,23 +9,23 @@ from dataclasses import replace
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
-from hookproof.core.errors import Blocked, NotExercised
-from hookproof.core.hints import install_hint
+from hookproof.common.install_hints import install_hint
+from hookproof.engine.lab import Lab
 from hookproof.fakes.http import REFUSE, Reply, Request, Responder, is_local
+from hookproof.fakes.world_extras import STEP_FILE, Folders
+from hookproof.model.errors import Blocked, NotExercised
 from hookproof.sandbox.files import Snapshot, changes
-from hookproof.sandbox.lab import Lab
 from hookproof.sandbox.notes import read_note
 from hookproof.sandbox.project import SAMPLE_FILES, write_inside
-from hookproof.sandbox.props import STEP_FILE, Folders
 from hookproof.sandbox.toolchain import find_toolchain
 from hookproof.scenarios import clock
-from hookproof.scenarios.disk import Disk
-from hookproof.scenarios.furniture import StandIns, put_files, refuse_absent_folders, set_git
-from hookproof.scenarios.programs import CALLS, Program, Spawn, answers_of, noted_spawns
+from hookproof.scenarios.programs import CALLS, Spawn, WatchedProgram, answers_of, noted_spawns
 from hookproof.scenarios.routes import Aim, Recording, Service
-from hookproof.scenarios.script import Script, Table, seconds_in
+from hookproof.scenarios.shorthand import expected_spawns
 from hookproof.scenarios.texts import fits_glob
-from hookproof.scenarios.wishes import expected_spawns
+from hookproof.scenarios.workspace import StandIns, put_files, refuse_absent_folders, set_git
+from hookproof.scenarios.writable_files import WritableFiles
+from hookproof.scenarios.written import Table, WrittenScenario, seconds_in
 from hookproof.scenarios.yaml_file import as_text
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ _MOST_KEPT = 256 * 1024**2
 class Stage:
     def __init__(
         self,
-        script: Script,
+        script: WrittenScenario,
         lab: Lab,
         recording: Callable[[StandIns], Recording] | None,
         watched: Sequence[str] = (),
@@ -88,7 +88,7 @@ class Stage:
         is_asked = self.moves_clock or "<tmp>" in repr(
             (self._script.world.get("files"), self._script.expectations)
         )
-        if is_asked and not self._lab.is_confined and any(_TRUE_TMP.search(text) for text in code):
+        if is_asked and not self._lab.sandboxes.is_confined and any(_TRUE_TMP.search(text) for text in code):
             raise NotExercised("The plugin writes in /tmp itself, which `portable` isolation cannot follow.")
 
     @property
@@ -96,13 +96,13 @@ class Stage:
         aims = map(Aim.parse, self._script.world.get("routes", ()))
         return [aim.port for aim in aims if aim.port and is_local(aim.host)]
 
-    def programs(self) -> list[Program]:
+    def programs(self) -> list[WatchedProgram]:
         fakes, wishes = self.fakes, expected_spawns(self._script)
         fed = {wish["program"] for wish in wishes if "stdin" in wish}
         shifted, found = clock.PROGRAMS if self.moves_clock else (), []
         for name in {*fakes, *(wish["program"] for wish in wishes), *self._watched, *shifted}:
             real = find_toolchain([name]).which(name)
-            program = Program(name, reads_stdin=name in fed, fill=self.stand_ins.fill, installed=real)
+            program = WatchedProgram(name, reads_stdin=name in fed, fill=self.stand_ins.fill, installed=real)
             if name in fakes:
                 found.append(replace(program, answers=answers_of(fakes[name])))
             elif real:
@@ -117,8 +117,8 @@ class Stage:
         self.stand_ins.set(folders)
         refuse_absent_folders(self._script, self.stand_ins)
         (folders.world / CALLS).mkdir(parents=True)
-        self._disk = Disk(folders.world, self._lab)
-        self._lab.before_removal(folders.world, self._disk.close)
+        self._disk = WritableFiles(folders.world, self._lab)
+        self._lab.sandboxes.before_removal(folders.world, self._disk.close)
         put_files(self._script, folders, self.stand_ins)
         if self._disk.tmp and (folders.world / "tmp").exists():
             shutil.copytree(folders.world / "tmp", self._disk.tmp, dirs_exist_ok=True)
@@ -129,7 +129,7 @@ class Stage:
             self.clock_environment = self._clock.environment
         self.env |= {**self._real_values, **self.clock_environment}
         before = self._disk.snapshot()
-        self._lab.before_removal(folders.world, lambda: self._keep(before))
+        self._lab.sandboxes.before_removal(folders.world, lambda: self._keep(before))
 
     def enter_step(self, number: int) -> None:
         write_inside(self._world, self._world / STEP_FILE, str(number))

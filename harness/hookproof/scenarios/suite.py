@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from hookproof.core.errors import Blocked
-from hookproof.core.results import Finding, Target
-from hookproof.core.suite import Contract
-from hookproof.core.unchecked import unchecked_at
-from hookproof.sandbox.lab import Lab
-from hookproof.scenarios.casting import Cast, casts_in
+from hookproof.engine.lab import Lab
+from hookproof.engine.unchecked import unchecked_at
+from hookproof.model.errors import Blocked
+from hookproof.model.results import Finding, Target
+from hookproof.model.suite import Contract
+from hookproof.scenarios.binding import BoundScenario, casts_in
 from hookproof.scenarios.judging import finding_at, findings, play
 
 
@@ -20,7 +20,7 @@ from hookproof.scenarios.judging import finding_at, findings, play
 class Scripted(Target):
     """A plugin, with the scenarios about it."""
 
-    casts: tuple[Cast, ...] = ()
+    casts: tuple[BoundScenario, ...] = ()
 
     @property
     def files(self) -> set[Path]:
@@ -43,7 +43,7 @@ def _texts(value: object) -> Iterator[str]:
 
 def targets_of(path: str, files: Sequence[str]) -> Iterator[Target]:
     """A file with a mistake stands for itself, and the others are still played."""
-    by_plugin: dict[tuple[str, Path, str], dict[str, Cast]] = {}
+    by_plugin: dict[tuple[str, Path, str], dict[str, BoundScenario]] = {}
     for file in files:
         try:
             _add_casts(path, file, by_plugin)
@@ -53,7 +53,9 @@ def targets_of(path: str, files: Sequence[str]) -> Iterator[Target]:
         yield Scripted(shown, root, surface, None, tuple(casts.values()))
 
 
-def _add_casts(path: str, file: str, by_plugin: dict[tuple[str, Path, str], dict[str, Cast]]) -> None:
+def _add_casts(
+    path: str, file: str, by_plugin: dict[tuple[str, Path, str], dict[str, BoundScenario]]
+) -> None:
     for cast in casts_in(file):
         script, target = cast.script, cast.target
         # The same spelling as the other suites give, so that a report has one entry for the plugin.
@@ -67,25 +69,25 @@ def _add_casts(path: str, file: str, by_plugin: dict[tuple[str, Path, str], dict
         known[script.id] = cast
 
 
-class Study:
+class ScenarioEvidence:
     def __init__(self, _: Target, lab: Lab) -> None:
         self._lab = lab
         self._started: dict[str, Future[list[Finding]]] = {}
 
-    def start(self, cast: Cast) -> Future[list[Finding]]:
+    def start(self, cast: BoundScenario) -> Future[list[Finding]]:
         if cast.script.id not in self._started:
-            self._started[cast.script.id] = self._lab.submit(cast.script.id, partial(self._judge, cast))
+            self._started[cast.script.id] = self._lab.play(cast.script.id, partial(self._judge, cast))
         return self._started[cast.script.id]
 
-    def _judge(self, cast: Cast) -> list[Finding]:
+    def _judge(self, cast: BoundScenario) -> list[Finding]:
         try:
             return list(findings(cast, self._lab, play(cast, self._lab)))
         except Blocked as blocked:
             return [replace(finding_at(cast, cast.script.at, str(blocked), blocked.hint), status="blocked")]
 
 
-def contracts_of(target: Scripted) -> list[Contract[Study]]:
-    def contract(cast: Cast) -> Contract[Study]:
+def contracts_of(target: Scripted) -> list[Contract[ScenarioEvidence]]:
+    def contract(cast: BoundScenario) -> Contract[ScenarioEvidence]:
         script = cast.script
         return Contract(
             script.id,

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from typing import Any
 
-from hookproof.core.words import excerpt
-from hookproof.scenarios.script import Table, listed
+from hookproof.common.words import excerpt
+from hookproof.scenarios.written import Table, listed
 from hookproof.scenarios.yaml_file import as_text
 
 

@@ -6,9 +6,9 @@ from typing import Any
 
 from jsonschema import Draft7Validator, ValidationError
 
-from hookproof.core.documents import Document, Pointer
-from hookproof.core.errors import UsageError
-from hookproof.core.words import closest, excerpt
+from hookproof.common.documents import Document, Pointer
+from hookproof.common.words import closest, excerpt
+from hookproof.model.errors import UsageError
 from hookproof_fixtures import ROOT
 
 SCHEMA_FILE = ROOT / "schemas/scenario.json"

@@ -6,8 +6,8 @@ from typing import Any, Self
 
 import yaml
 
-from hookproof.core.documents import Document, Pointer
-from hookproof.core.errors import UsageError
+from hookproof.common.documents import Document, Pointer
+from hookproof.model.errors import UsageError
 
 MOST_BYTES = 16 * 1024**2
 _MOST_VALUES = 200_000  # aliases can multiply them

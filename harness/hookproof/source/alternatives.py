@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 
 from tree_sitter import Node
 
-from hookproof.core.records import dataclass
 from hookproof.source.syntax import Script, ancestors, field, text, walk
 
 NEARBY_LINES = 10

@@ -13,7 +13,7 @@ _KEEP_PATH = ("cd", "realpath", "readlink")
 _NO_SPLITTING = ("string", "variable_assignment", "heredoc_body", "herestring_redirect", "case_statement")
 
 
-class Paths:
+class ScriptPaths:
     """`anchors` maps variables to marks that stand for their folders. `own_path` is the script's `$0`."""
 
     def __init__(self, script: Script, anchors: Mapping[str, str], own_path: str | None) -> None:

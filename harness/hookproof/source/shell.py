@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import PurePosixPath
 
 from tree_sitter import Node
 
-from hookproof.core.records import dataclass
 from hookproof.source.syntax import LanguageName, Script, field, text
 
 SHELLS = ("sh", "dash", "bash", "zsh", "ksh")

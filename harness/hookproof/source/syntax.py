@@ -3,12 +3,11 @@
 import importlib
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Literal
 
 from tree_sitter import Language, Node, Parser
-
-from hookproof.core.records import dataclass
 
 LanguageName = Literal["bash", "python", "javascript", "typescript", "other"]
 

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
-from hookproof.core.records import dataclass
 from hookproof.source.shell import commands
 from hookproof.source.syntax import Script, ancestors, field, text
 

@@ -7,14 +7,14 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
-from hookproof.core.config import FILE as CONFIG
-from hookproof.core.errors import UsageError
-from hookproof.core.git import repository_of
-from hookproof.core.nested import plugins_below
-from hookproof.core.writing import write_whole
-from hookproof.sandbox.lab import Lab
+from hookproof.common.atomic_write import write_whole
+from hookproof.common.git import repository_of
+from hookproof.engine.config import FILE as CONFIG
+from hookproof.engine.lab import Lab
+from hookproof.engine.nested_plugins import plugins_below
+from hookproof.model.errors import UsageError
 from hookproof.scenarios import SUFFIXES
-from hookproof.scenarios.casting import Candidate, players_at, server_player
+from hookproof.scenarios.binding import Candidate, players_at, server_player
 from hookproof.scenarios.validation import SCHEMA_FILE
 from hookproof.starter.scenario import first_scenario
 from hookproof.starter.source import EXAMPLE, given_requirement, own_requirement

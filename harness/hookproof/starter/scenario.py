@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from hookproof.core.errors import Blocked, NotExercised, UsageError
-from hookproof.core.volatile import steadied
-from hookproof.sandbox.lab import Lab
-from hookproof.scenarios.casting import Candidate, cast_of
+from hookproof.common.volatile import steadied
+from hookproof.engine.lab import Lab
+from hookproof.model.errors import Blocked, NotExercised, UsageError
+from hookproof.scenarios.binding import Candidate, cast_of
 from hookproof.scenarios.judging import Play, breakages, findings, play
-from hookproof.scenarios.script import Table, scripts_in
+from hookproof.scenarios.written import Table, scripts_in
 from hookproof.scenarios.yaml_file import parse_yaml
 
 _MOST_TRIES = 12
@@ -56,7 +56,7 @@ def _played(
 ) -> Play | None:
     [script] = scripts_in(parse_yaml(f"scenarios:\n{text}".encode(), "starter"), folder)
     cast = cast_of(script, [candidate])
-    played = lab.submit(script.id, lambda: play(cast, lab)).result()
+    played = lab.play(script.id, lambda: play(cast, lab)).result()
     found = [each.message for each in (findings(cast, lab, played) if judged else breakages(cast, played))]
     obstacles += found
     return played if played.steps[0].ran and not found else None

@@ -12,8 +12,8 @@ from pathlib import Path
 from urllib.parse import quote, urlsplit
 from urllib.request import url2pathname
 
-from hookproof.core.errors import UsageError
-from hookproof.core.git import GitError, git
+from hookproof.common.git import GitError, git
+from hookproof.model.errors import UsageError
 
 EXAMPLE = "git+https://HOST/OWNER/hookproof@COMMIT"
 _SCP_STYLE = re.compile(r"(?P<host>(?:[^@/\s]+@)?(?:[\w.-]{2,}|\[[\da-f:]+\])):(?!//|:)/?(?P<path>.+)")

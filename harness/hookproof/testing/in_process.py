@@ -15,14 +15,14 @@ from typing import Any
 from unittest.mock import patch
 from urllib.parse import urlsplit
 
-from hookproof.core.documents import Document
+from hookproof.common.documents import Document
 from hookproof.fakes.binaries import install_binaries
 from hookproof.fakes.http import Request
 from hookproof.sandbox.toolchain import Toolchain
-from hookproof.scenarios.furniture import StandIns
-from hookproof.scenarios.programs import CALLS, Program, Spawn, answers_of, noted_spawns
+from hookproof.scenarios.programs import CALLS, Spawn, WatchedProgram, answers_of, noted_spawns
 from hookproof.scenarios.routes import Service, url_of
-from hookproof.scenarios.script import Table, scripts_in
+from hookproof.scenarios.workspace import StandIns
+from hookproof.scenarios.written import Table, scripts_in
 from hookproof.testing.played import Sent
 
 _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS")
@@ -86,7 +86,7 @@ def _with_real_shells() -> AbstractContextManager[object]:
 def _on_path(world: Table) -> Iterator[Path]:
     """The fakes as files too, for a shell or another real program that calls one."""
     programs = [
-        Program(name, reads_stdin=False, answers=answers_of(spec))
+        WatchedProgram(name, reads_stdin=False, answers=answers_of(spec))
         for name, spec in world.get("binaries", {}).items()
     ]
     with TemporaryDirectory(prefix="hookproof-") as name:

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from hookproof.core.errors import UsageError
 from hookproof.fakes.http import Request
+from hookproof.model.errors import UsageError
 from hookproof.scenarios.expectations import Seen
 from hookproof.scenarios.programs import Spawn
 from hookproof.scenarios.routes import json_of, url_of

@@ -4,12 +4,13 @@ import json
 import os
 from pathlib import Path
 
-from hookproof.core.documents import Document
-from hookproof.core.errors import UsageError
-from hookproof.sandbox.lab import SIMULATED, Lab, undisturbed
-from hookproof.scenarios.casting import cast_of, nearest_players, players_at, server_player
+from hookproof.common.documents import Document
+from hookproof.engine.lab import SIMULATED, Lab
+from hookproof.engine.scheduler import undisturbed
+from hookproof.model.errors import UsageError
+from hookproof.scenarios.binding import cast_of, nearest_players, players_at, server_player
 from hookproof.scenarios.judging import breakages, idleness, play, require_certainty
-from hookproof.scenarios.script import scripts_in
+from hookproof.scenarios.written import scripts_in
 from hookproof.testing.played import Played
 from hookproof.testing.steps import Step
 from hookproof.testing.world import World

@@ -8,9 +8,9 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from hookproof.core.errors import UsageError
-from hookproof.scenarios.script import listed, scripts_in
+from hookproof.model.errors import UsageError
 from hookproof.scenarios.validation import hint
+from hookproof.scenarios.written import listed, scripts_in
 from hookproof.scenarios.yaml_file import as_text, read_yaml
 from hookproof.testing.in_process import Traffic, mounted
 from hookproof.testing.steps import duration

@@ -12,9 +12,9 @@ from cortex_ref.agent_plugins.diagnostics import Refusal
 from cortex_ref.agent_plugins.launch import Entry, Launch
 from cortex_ref.memory.errors import CortexError
 from cortex_ref.prism.errors import ServerError
-from cortex_ref.prism.meter import Meter
-from cortex_ref.prism.process import Process
-from cortex_ref.prism.session import Session, explain, first_to_connect
+from cortex_ref.prism.meter import OutputAllowance
+from cortex_ref.prism.process import ServerProcess
+from cortex_ref.prism.session import Conversation, explain, first_to_connect
 from cortex_ref.prism.transports import Transport, over_http, over_stdio
 from cortex_ref.prism.tree import GRACE, Tree
 
@@ -26,10 +26,10 @@ _CLIENTS_OWN = (
 )
 
 
-class Connection:
+class ServerConnection:
     def __init__(self, name: str, entry: Entry, prepare: Callable[[], Launch], timeout: float) -> None:
         self._name, self._entry, self._prepare, self._timeout = name, entry, prepare, timeout
-        self._meter = Meter(self._stop)
+        self._meter = OutputAllowance(self._stop)
         self._tree = Tree()
         self._scope = anyio.CancelScope()
         self._settled = asyncio.Event()  # it is connected, or never will be
@@ -72,7 +72,7 @@ class Connection:
         self._settled.set()
 
     async def _live(self) -> None:
-        process = Process(self._meter, self._stop)
+        process = ServerProcess(self._meter, self._stop)
         try:
             if self._entry["type"] == "stdio":
                 launch = self._prepare()
@@ -90,14 +90,14 @@ class Connection:
                 await self._tree.end(GRACE)
             process.resources.close()
 
-    async def _talk(self, process: Process) -> None:
+    async def _talk(self, process: ServerProcess) -> None:
         way: Callable[[], Transport] = partial(over_stdio, process, _unrecorded)
         if self._entry["type"] != "stdio":
             headers = _package_headers(self._entry.get("headers", {}))
             way = partial(over_http, self._entry["url"], self._meter, _unrecorded, headers=headers)
         async with AsyncExitStack() as stack:
             client = await first_to_connect([way], stack, "cortex-ref-agent-plugins")
-            self._session = Session(client, self._name, MOST_OUTPUT_BYTES)
+            self._session = Conversation(client, self._name, MOST_OUTPUT_BYTES)
             if client.server_capabilities.tools is not None:
                 self.tools = [tool["name"] for tool in await self._session.tools()]
             self._settled.set()

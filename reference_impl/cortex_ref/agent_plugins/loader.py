@@ -20,7 +20,7 @@ from cortex_ref.agent_plugins.servers import CONFIG
 from cortex_ref.memory.errors import Invalid, NotFound, Unavailable
 
 if TYPE_CHECKING:
-    from cortex_ref.agent_plugins.connection import Connection
+    from cortex_ref.agent_plugins.connection import ServerConnection
 
 HOME_VARIABLE = "CORTEX_AGENT_PLUGINS_HOME"
 TIMEOUT = 30.0  # seconds for a server to connect, and for a call
@@ -39,7 +39,7 @@ class Loader:
 
     def __init__(self, home: Folder | None = None) -> None:
         self.home = home_folder(home)
-        self._connections: dict[str, dict[str, Connection]] = {}
+        self._connections: dict[str, dict[str, ServerConnection]] = {}
         self._turns = defaultdict[str, asyncio.Lock](asyncio.Lock)
 
     async def __aenter__(self) -> Self:
@@ -119,10 +119,10 @@ class Loader:
     def _connect(
         self, name: str, package: Package, data: Path, env: Mapping[str, str], timeout: float
     ) -> None:
-        from cortex_ref.agent_plugins.connection import Connection  # late, since the SDK takes a second
+        from cortex_ref.agent_plugins.connection import ServerConnection  # late, since the SDK takes a second
 
         self._connections[name] = {
-            server: Connection(
+            server: ServerConnection(
                 server, entry, partial(prepare_launch, entry, package.root, data, env), timeout
             )
             for server, entry in package.servers.items()
@@ -160,7 +160,7 @@ def _in_one_line(reason: str) -> str:
     return f"{lines[0].partition(': ')[0]}: {last}".removesuffix(": ")
 
 
-def _state(connection: "Connection") -> Json:
+def _state(connection: "ServerConnection") -> Json:
     if connection.ending:
         return {"status": "failed", "reason": connection.ending}
     return {"status": "connected", "tools": connection.tools}

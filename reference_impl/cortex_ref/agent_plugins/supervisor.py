@@ -8,13 +8,13 @@ from typing import Any, BinaryIO
 from cortex_ref.agent_plugins.loader import HOME_VARIABLE, Loader, home_folder
 from cortex_ref.agent_plugins.reports import Json
 from cortex_ref.memory.errors import CortexError, Invalid
-from cortex_ref.prism.home import Home
+from cortex_ref.prism.home import PrismHome
 from cortex_ref.prism.remote import deliver, start_supervisor
 
 
 def carry_out(method: str, arguments: Json, *, connects: bool = False) -> Any:
     """Call `method` of the loader: that of the supervisor, if one runs or if the call `connects` servers."""
-    home = Home(home_folder() / "cortex-ref", HOME_VARIABLE)
+    home = PrismHome(home_folder() / "cortex-ref", HOME_VARIABLE)
     request = {"method": method, "arguments": arguments}
 
     def alone(lock: BinaryIO, take: Callable[[Json], None]) -> None:

@@ -78,9 +78,9 @@ def _pack(given: argparse.Namespace) -> None:
 
 
 def _install(given: argparse.Namespace) -> None:
-    from cortex_ref.sdk.home import Home
+    from cortex_ref.sdk.home import SdkHome
 
-    home = Home.at(None, os.environ)
+    home = SdkHome.at(None, os.environ)
     manifest = home.install(Path(given.path))
     print(f"Installed {manifest.name} {manifest.version} in {home.folder(manifest.name)}")
     if manifest.is_native:
@@ -88,7 +88,7 @@ def _install(given: argparse.Namespace) -> None:
 
 
 def _list(_: argparse.Namespace) -> None:
-    from cortex_ref.sdk.home import Home
+    from cortex_ref.sdk.home import SdkHome
     from cortex_ref.sdk.rules import load_manifest
 
     def entry(name: str, folder: Path) -> dict[str, Any]:
@@ -100,7 +100,7 @@ def _list(_: argparse.Namespace) -> None:
         about = {"version": manifest.version, "isolation": manifest.native.isolation, "tools": tools}
         return {"name": name, "path": str(folder), **about}
 
-    home = Home.at(None, os.environ)
+    home = SdkHome.at(None, os.environ)
     _show([entry(name, home.folder(name)) for name in home.names()])
 
 
@@ -130,8 +130,8 @@ def _call(given: argparse.Namespace) -> None:
 
 
 def _with_host(plugin: str, use: Callable[["Host"], None]) -> None:
-    from cortex_ref.sdk.apart import run_apart
-    from cortex_ref.sdk.home import Home
+    from cortex_ref.sdk.child_host import run_apart
+    from cortex_ref.sdk.home import SdkHome
     from cortex_ref.sdk.host import Host
     from cortex_ref.sdk.rules import load_manifest
 
@@ -139,7 +139,7 @@ def _with_host(plugin: str, use: Callable[["Host"], None]) -> None:
         with Host() as host:
             use(host)
 
-    if load_manifest(Home.at(None, os.environ).folder(plugin)).is_native:
+    if load_manifest(SdkHome.at(None, os.environ).folder(plugin)).is_native:
         run_apart(work)
     else:
         work()

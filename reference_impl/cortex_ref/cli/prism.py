@@ -47,7 +47,7 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
 def _run(given: argparse.Namespace) -> None:
     if os.name != "posix":
         raise CortexError("the plugin manager needs a POSIX system; on Windows, use WSL")
-    from cortex_ref.prism.home import Home
+    from cortex_ref.prism.home import PrismHome
     from cortex_ref.prism.remote import carry_out
 
     arguments = {key: getattr(given, key) for key in ("name", "tool", "unconfined") if key in given}
@@ -58,7 +58,7 @@ def _run(given: argparse.Namespace) -> None:
     if "json" in given:
         arguments["arguments"] = tool_arguments(given.json)
     show = _show if given.verbose else None
-    result = carry_out(Home.at(None, os.environ), given.method, arguments, show)
+    result = carry_out(PrismHome.at(None, os.environ), given.method, arguments, show)
     sys.stdout.buffer.write(json.dumps(result, indent=2, ensure_ascii=False).encode(errors="replace") + b"\n")
     if given.method == "call" and result["isError"]:
         raise CortexError(f"{given.tool} reported an error")

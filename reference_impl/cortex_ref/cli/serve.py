@@ -27,7 +27,7 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 
 def _serve(arguments: argparse.Namespace) -> None:
-    from cortex_ref.memory.server import Server
+    from cortex_ref.memory.server import HttpServer
     from cortex_ref.tools.endpoint import Endpoint
 
     mode = settings.mode(os.environ, arguments.mode)
@@ -39,6 +39,6 @@ def _serve(arguments: argparse.Namespace) -> None:
     with suppress(KeyboardInterrupt), ExitStack() as opened:
         store = opened.enter_context(closing(Store(settings.database_path(os.environ), mode=mode)))
         mcp = opened.enter_context(closing(Endpoint(store, tools, Path.cwd()))) if tools else None
-        with Server(Api(store, listener.token, mcp=mcp), listener.host, listener.port) as server:
+        with HttpServer(Api(store, listener.token, mcp=mcp), listener.host, listener.port) as server:
             print(f"cortex-ref: listening on {server.url}", file=sys.stderr, flush=True)
             server.serve_forever()

@@ -8,7 +8,7 @@ from cortex_ref.code_index.link import file_of, is_test, node
 from cortex_ref.code_index.lookup import ends_path
 from cortex_ref.memory.errors import NotFound
 from cortex_ref.memory.fields import Record
-from cortex_ref.walks import Step, walk
+from cortex_ref.walks import Reached, walk
 
 MOST_RESULTS = 300
 
@@ -37,7 +37,7 @@ def tests(index: CodeIndex, target: str, hops: int) -> Record:
     holders |= {name for name in classes if name.rpartition("::")[2].startswith("Test")}
     found = [
         (name, depth)
-        for name, depth, _ in [*(Step(start, 0, start) for start in starts), *steps]
+        for name, depth, _ in [*(Reached(start, 0, start) for start in starts), *steps]
         if is_test(file_of(name)) and (name in holders or name in index.files)
     ]
     near = [{"test": name, "hops": depth} for name, depth in found if depth <= hops]
@@ -53,7 +53,7 @@ def _is_test_code(name: str) -> bool:
     return is_test(file := file_of(name)) or f"/{file}".endswith("/conftest.py")
 
 
-def _reach(index: CodeIndex, target: str) -> tuple[list[str], list[Step[str]]]:
+def _reach(index: CodeIndex, target: str) -> tuple[list[str], list[Reached[str]]]:
     edges: Iterable[tuple[str, str]] = [(user, each) for user, used in index.uses.items() for each in used]
     starts = _files_named(index, target) or _symbols_named(index, target)
     if starts[0] in index.files:

@@ -7,7 +7,7 @@ from cortex_ref.memory.database import Database
 from cortex_ref.memory.errors import Invalid
 from cortex_ref.memory.fields import Fields, Record
 from cortex_ref.memory.observations import SOURCES, Observations
-from cortex_ref.walks import Step, walk
+from cortex_ref.walks import Reached, walk
 
 RELATIONS = ("references", "relates_to", "follows", "supersedes", "contradicts")
 
@@ -44,7 +44,7 @@ class Graph:
             observation_id,
         )
 
-    def around(self, starts: Iterable[int], depth: int) -> Iterator[Step[int]]:
+    def around(self, starts: Iterable[int], depth: int) -> Iterator[Reached[int]]:
         return walk(starts, self._neighbours, depth)
 
     def path(self, from_id: int, to_id: int, max_depth: int, max_visited: int) -> list[int]:

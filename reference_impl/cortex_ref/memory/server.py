@@ -20,7 +20,7 @@ from cortex_ref.memory.settings import is_loopback
 MAX_DISCARDED_BYTES = 16 * MAX_BODY_BYTES
 
 
-class Server(socketserver.ThreadingTCPServer):
+class HttpServer(socketserver.ThreadingTCPServer):
     allow_reuse_address = sys.platform != "win32"  # There it lets two servers share a port.
     daemon_threads = True
     request_queue_size = 256
@@ -45,7 +45,7 @@ class Server(socketserver.ThreadingTCPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
-    server: Server
+    server: HttpServer
     protocol_version = "HTTP/1.1"
     timeout = 10
     disable_nagle_algorithm = True

@@ -8,7 +8,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
-from cortex_ref.prism.home import Home
+from cortex_ref.prism.home import PrismHome
 
 Record = dict[str, Any]
 
@@ -18,7 +18,7 @@ FILE_BYTES = 16 * 1024 * 1024  # then the file replaces the one earlier file tha
 
 
 class Audit:
-    def __init__(self, home: Home) -> None:
+    def __init__(self, home: PrismHome) -> None:
         self._home = home
         self.listeners: list[Callable[[Record], object]] = []
 

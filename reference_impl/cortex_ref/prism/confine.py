@@ -9,9 +9,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from cortex_ref.memory.errors import Forbidden, NotFound
-from cortex_ref.prism.home import Home
+from cortex_ref.prism.home import PrismHome
 from cortex_ref.prism.launch import Launch
-from cortex_ref.prism.manifest import Manifest
+from cortex_ref.prism.manifest import PrismManifest
 
 _NAMESPACES = ("--unshare-all", "--cap-drop", "ALL", "--die-with-parent")
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
@@ -22,7 +22,7 @@ _IN_ETC = (
 )
 
 
-def bubblewrap(manifest: Manifest, folder: Path, search_path: str | None) -> str:
+def bubblewrap(manifest: PrismManifest, folder: Path, search_path: str | None) -> str:
     """The program, once it is known to work here and for this plugin."""
     if manifest.transport != "stdio" and not manifest.permissions:
         raise Forbidden(
@@ -54,7 +54,7 @@ def undeclared_note(folder: Path) -> str:
     )
 
 
-def confinement(launch: Launch, home: Home, env: Mapping[str, str]) -> list[str]:
+def confinement(launch: Launch, home: PrismHome, env: Mapping[str, str]) -> list[str]:
     """bubblewrap's options. `env` is set by them, since LD_PRELOAD would act on bubblewrap itself."""
     assert launch.permissions
     data = str(home.data(launch.manifest.name))
@@ -67,7 +67,7 @@ def confinement(launch: Launch, home: Home, env: Mapping[str, str]) -> list[str]
     return [*options, *([] if is_root_granted else ["--remount-ro", "/"]), "--chdir", str(launch.folder)]
 
 
-def _mounts(launch: Launch, home: Home, env: Mapping[str, str]) -> list[tuple[Path, str]]:
+def _mounts(launch: Launch, home: PrismHome, env: Mapping[str, str]) -> list[tuple[Path, str]]:
     """Outermost first, so that the most specific rule for a path wins."""
     assert launch.permissions
     name = launch.manifest.name

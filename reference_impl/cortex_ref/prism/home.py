@@ -11,14 +11,17 @@ from cortex_ref.memory.errors import Unavailable
 
 VARIABLE = "CORTEX_PRISM_HOME"
 
+SOCKET = "supervisor.sock"  # always reached from within its folder, since a socket's path must be short
+GREETING = {"protocol": 1}
+
 
 @dataclass(frozen=True)
-class Home:
+class PrismHome:
     path: Path
     variable: str = VARIABLE  # what the user sets to move it
 
     @classmethod
-    def at(cls, path: str | Path | None, environment: Mapping[str, str]) -> "Home":
+    def at(cls, path: str | Path | None, environment: Mapping[str, str]) -> "PrismHome":
         return cls(Path(path or environment.get(VARIABLE) or "~/.cortex/prism-ref").expanduser().resolve())
 
     def data(self, plugin: str) -> Path:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from cortex_ref.memory.errors import Invalid
-from cortex_ref.prism.manifest import Manifest
+from cortex_ref.prism.manifest import PrismManifest
 from cortex_ref.prism.permissions import VARIABLE, Permissions, address_of
 
 OWN_PYTHON = "${CORTEX_PYTHON}"  # as the program: the manager's interpreter, which has the `mcp` SDK
@@ -20,7 +20,7 @@ _INHERITED = ("HOME", "LANG", "LC_ALL", "LOGNAME", "PATH", "SHELL", "TERM", "TMP
 class Launch:
     """A running server serves a call only if their launches are equal."""
 
-    manifest: Manifest
+    manifest: PrismManifest
     folder: Path
     argv: Sequence[str]
     env: Mapping[str, str]
@@ -28,7 +28,9 @@ class Launch:
     inherited: Mapping[str, str] = field(compare=False)
 
 
-def plan_launch(manifest: Manifest, folder: Path, caller: Mapping[str, str], *, confined: bool) -> Launch:
+def plan_launch(
+    manifest: PrismManifest, folder: Path, caller: Mapping[str, str], *, confined: bool
+) -> Launch:
     def value_of(match: re.Match[str]) -> str:
         name, default = match.groups()
         if name not in caller and default is None:

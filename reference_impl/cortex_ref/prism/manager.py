@@ -14,15 +14,15 @@ from cortex_ref.prism.audit import Audit
 from cortex_ref.prism.cap import Json
 from cortex_ref.prism.confine import bubblewrap, undeclared_note
 from cortex_ref.prism.errors import ServerError
-from cortex_ref.prism.home import Home
+from cortex_ref.prism.home import PrismHome
 from cortex_ref.prism.launch import plan_launch
 from cortex_ref.prism.manifest import FILE, parse_manifest, read_manifest
 from cortex_ref.prism.registry import Entry, Registry
 from cortex_ref.prism.tree import GRACE, Tree
 
 if TYPE_CHECKING:
-    from cortex_ref.prism.server import Server
-    from cortex_ref.prism.session import Session
+    from cortex_ref.prism.server import ManagedServer
+    from cortex_ref.prism.session import Conversation
 
 Answer = TypeVar("Answer")
 Environment = Mapping[str, str] | None  # of the caller; by default this process's
@@ -32,9 +32,9 @@ class Manager:
     """Use it in `async with`, which takes the folder's lock and ends every server on the way out."""
 
     def __init__(self, home: str | Path | None = None, *, lock: BinaryIO | None = None) -> None:
-        self._home, self._lock = Home.at(home, os.environ), lock
+        self._home, self._lock = PrismHome.at(home, os.environ), lock
         self._registry = Registry(self._home.path / "registry.json")
-        self._servers: dict[str, Server] = {}
+        self._servers: dict[str, ManagedServer] = {}
         self.audit = Audit(self._home)
 
     async def __aenter__(self) -> Self:
@@ -127,7 +127,7 @@ class Manager:
         return await self._ask(name, lambda session: session.call(tool, arguments or {}), env)
 
     async def _ask(
-        self, name: str, request: "Callable[[Session], Awaitable[Answer]]", env: Environment
+        self, name: str, request: "Callable[[Conversation], Awaitable[Answer]]", env: Environment
     ) -> Answer:
         try:
             return await (await self._server(name, env)).ask(request)
@@ -136,7 +136,7 @@ class Manager:
                 raise
         return await (await self._server(name, env)).ask(request)
 
-    async def _server(self, name: str, env: Environment) -> "Server":
+    async def _server(self, name: str, env: Environment) -> "ManagedServer":
         while True:
             entry = self._registry.get(name)
             if not entry.enabled:
@@ -145,9 +145,9 @@ class Manager:
             launch = plan_launch(manifest, Path(entry.folder), caller, confined=not entry.unconfined)
             server = self._servers.get(name)
             if not server or server.life.done():
-                from cortex_ref.prism.server import Server  # the SDK takes a second to import
+                from cortex_ref.prism.server import ManagedServer  # the SDK takes a second to import
 
-                server = self._servers[name] = Server(launch, self._home, self.audit)
+                server = self._servers[name] = ManagedServer(launch, self._home, self.audit)
             if server.takes_calls and server.launch == launch:
                 return server
             if server.takes_calls:

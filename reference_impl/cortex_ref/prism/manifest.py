@@ -15,7 +15,7 @@ FILE = "manifest.json"
 
 
 @dataclass(frozen=True)
-class Manifest:
+class PrismManifest:
     name: str
     version: str
     command: tuple[str, ...]  # empty for a server that is only connected to
@@ -48,11 +48,11 @@ def read_manifest(path: Path) -> Any:
         raise Invalid(f"{path} is not JSON: {error}") from None
 
 
-def parse_manifest(fields: Any, origin: object = FILE) -> Manifest:
+def parse_manifest(fields: Any, origin: object = FILE) -> PrismManifest:
     if found := problems(fields):
         raise Invalid("\n".join(f"{origin}: {problem.message}; {problem.fix}" for problem in found))
     mcp = fields.get("mcp", {})
-    return Manifest(
+    return PrismManifest(
         name=fields["name"],
         version=fields["version"],
         command=(*shlex.split(fields["entryPoint"]), *mcp.get("args", ()))

@@ -6,7 +6,7 @@ MOST_BYTES = 16 * 1024 * 1024
 MOST_MESSAGES = 20_000
 
 
-class Meter:
+class OutputAllowance:
     def __init__(self, on_flood: Callable[[str], None]) -> None:
         self._on_flood = on_flood
         self._flooded = False

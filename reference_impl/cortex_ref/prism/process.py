@@ -11,17 +11,17 @@ from pathlib import Path
 
 from cortex_ref.prism import proxy
 from cortex_ref.prism.confine import bubblewrap, confinement
-from cortex_ref.prism.home import Home
+from cortex_ref.prism.home import PrismHome
 from cortex_ref.prism.launch import DATA_VARIABLE, Launch
-from cortex_ref.prism.meter import Meter
+from cortex_ref.prism.meter import OutputAllowance
 from cortex_ref.prism.tree import MARK, Tree
 
 _LAST_WORDS = 2000  # bytes of stderr that are kept
 _DRAIN = 0.3  # seconds for a last reply to arrive after the exit, or for the exit after the output closes
 
 
-class Process(asyncio.SubprocessProtocol):
-    def __init__(self, meter: Meter, on_end: Callable[[str], None]) -> None:
+class ServerProcess(asyncio.SubprocessProtocol):
+    def __init__(self, meter: OutputAllowance, on_end: Callable[[str], None]) -> None:
         self._meter, self._on_end = meter, on_end
         self._unfinished = bytearray()
         self._stderr = b""
@@ -29,7 +29,7 @@ class Process(asyncio.SubprocessProtocol):
         self.is_alive = True
         self.resources = ExitStack()
 
-    async def start(self, launch: Launch, home: Home, tree: Tree, log: Callable[..., None]) -> None:
+    async def start(self, launch: Launch, home: PrismHome, tree: Tree, log: Callable[..., None]) -> None:
         data = home.data(launch.manifest.name)
         data.mkdir(mode=0o700, parents=True, exist_ok=True)
         argv, passed = list(launch.argv), []

@@ -8,10 +8,10 @@ from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from urllib.parse import urlsplit, urlunsplit
 
-from cortex_ref.prism import doorway
+from cortex_ref.prism import port_forwarder
 from cortex_ref.prism.permissions import address_of
 
-_URL = f"http://127.0.0.1:{doorway.PORT}"
+_URL = f"http://127.0.0.1:{port_forwarder.PORT}"
 _MOST_CONNECTIONS = 64
 SETTINGS = {
     **dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"), _URL),
@@ -30,7 +30,7 @@ class Proxy:
 
     def before(self, argv: Sequence[str]) -> list[str]:
         """The command line that opens the proxy's port, and then runs `argv`."""
-        with open(doorway.__file__, encoding="utf-8") as script:
+        with open(port_forwarder.__file__, encoding="utf-8") as script:
             python = [os.path.realpath(sys.executable), "-I", "-S", "-c", script.read()]
         return [*python, str(self.theirs.fileno()), *argv]
 

@@ -12,17 +12,16 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from cortex_ref.memory.errors import CortexError, Invalid, Unavailable
-from cortex_ref.prism.home import Home
+from cortex_ref.prism.home import GREETING, SOCKET, PrismHome
 
 Json = dict[str, Any]
 
-SOCKET = "supervisor.sock"  # always reached from within its folder, since a socket's path must be short
-GREETING = {"protocol": 1}
+
 _LOG = "supervisor.log"
 _PATIENCE = 20  # seconds
 
 
-def carry_out(home: Home, method: str, arguments: Json, show: Callable[[Json], None] | None) -> Any:
+def carry_out(home: PrismHome, method: str, arguments: Json, show: Callable[[Json], None] | None) -> Any:
     """Call `method` of the manager. `show` is given the audit records as they are made."""
     request = {"method": method, "arguments": arguments, "verbose": bool(show)}
 
@@ -36,7 +35,7 @@ def carry_out(home: Home, method: str, arguments: Json, show: Callable[[Json], N
 
 
 def deliver(
-    home: Home,
+    home: PrismHome,
     request: Json,
     alone: Callable[[BinaryIO, Callable[[Json], None]], None],
     show: Callable[[Json], None] | None = None,
@@ -66,7 +65,7 @@ def deliver(
     return outcome["result"]
 
 
-def _ask_supervisor(home: Home, request: Json, take: Callable[[Json], None]) -> bool:
+def _ask_supervisor(home: PrismHome, request: Json, take: Callable[[Json], None]) -> bool:
     """False if none took the request, which is then safe to send again."""
     with socket.socket(socket.AF_UNIX) as connection, connection.makefile("rb") as lines:
         try:
@@ -88,7 +87,7 @@ def _ask_supervisor(home: Home, request: Json, take: Callable[[Json], None]) -> 
     return True
 
 
-def start_supervisor(home: Home, lock: BinaryIO, module: str) -> None:
+def start_supervisor(home: PrismHome, lock: BinaryIO, module: str) -> None:
     """It inherits the lock and a socket that already listens, so that no second one can start."""
     with lock, socket.socket(socket.AF_UNIX) as listener, chdir(home.path), open(_LOG, "wb") as log:
         Path(SOCKET).unlink(missing_ok=True)
@@ -106,7 +105,7 @@ def start_supervisor(home: Home, lock: BinaryIO, module: str) -> None:
         )
 
 
-def _answer_here(home: Home, lock: BinaryIO, request: Json, take: Callable[[Json], None]) -> None:
+def _answer_here(home: PrismHome, lock: BinaryIO, request: Json, take: Callable[[Json], None]) -> None:
     import asyncio
 
     from cortex_ref.prism.manager import Manager

@@ -18,7 +18,7 @@ _DAY = 86_400_000
 _SHELL_WORD = re.compile(r"&&?|\|\|?|;|\d?[<>]>?(&\d)?")
 
 
-class Problem(NamedTuple):
+class ManifestProblem(NamedTuple):
     pointer: Pointer
     message: str
     fix: str
@@ -85,12 +85,14 @@ _PERMISSIONS: dict[str, Rule] = {
 }
 
 
-def problems(manifest: Any) -> list[Problem]:
+def problems(manifest: Any) -> list[ManifestProblem]:
     if not isinstance(manifest, dict):
-        return [Problem((), "the manifest must be an object", "put its fields between { and }")]
+        return [ManifestProblem((), "the manifest must be an object", "put its fields between { and }")]
     if "kind" in manifest and "type" not in manifest:
         message = "`kind` is the field of upstream's code, and the guide and this manager read `type`"
-        return [Problem(("kind",), message, 'write "type": "mcp", and a command line as `entryPoint`')]
+        return [
+            ManifestProblem(("kind",), message, 'write "type": "mcp", and a command line as `entryPoint`')
+        ]
     found = [
         *(_lacks((), key, TOP) for key in ("name", "version", "type") if key not in manifest),
         *_misfits((), manifest, TOP),
@@ -107,18 +109,18 @@ def starts_a_process(manifest: dict[str, Any]) -> bool:
     return is_here and "entryPoint" in manifest and not _is_url(manifest["entryPoint"])
 
 
-def _lacks(place: Pointer, key: str, rules: dict[str, Rule]) -> Problem:
-    return Problem(place, f"`{_dotted(*place, key)}` is missing", f"add it: {rules[key][1]}")
+def _lacks(place: Pointer, key: str, rules: dict[str, Rule]) -> ManifestProblem:
+    return ManifestProblem(place, f"`{_dotted(*place, key)}` is missing", f"add it: {rules[key][1]}")
 
 
-def _misfits(place: Pointer, table: Any, rules: dict[str, Rule]) -> Iterator[Problem]:
+def _misfits(place: Pointer, table: Any, rules: dict[str, Rule]) -> Iterator[ManifestProblem]:
     for key, (fits, must_be) in rules.items():
         if isinstance(table, dict) and key in table and not fits(table[key]):
             found = "holds another value" if key == "env" else f"is {json.dumps(table[key])[:60]}"
-            yield Problem((*place, key), f"`{_dotted(*place, key)}` {found}", f"make it {must_be}")
+            yield ManifestProblem((*place, key), f"`{_dotted(*place, key)}` {found}", f"make it {must_be}")
 
 
-def _launch(manifest: dict[str, Any]) -> Iterator[Problem]:
+def _launch(manifest: dict[str, Any]) -> Iterator[ManifestProblem]:
     mcp, entry = manifest.get("mcp", {}), manifest.get("entryPoint")
     if mcp.get("transport", "stdio") != "stdio":
         if "url" not in mcp:
@@ -127,18 +129,18 @@ def _launch(manifest: dict[str, Any]) -> Iterator[Problem]:
         yield _lacks((), "entryPoint", TOP)
     elif _is_url(entry):
         fix = 'write "mcp": {"transport": "http", "url": ...}'
-        yield Problem(("entryPoint",), "`entryPoint` is a URL, and stdio needs a command line", fix)
+        yield ManifestProblem(("entryPoint",), "`entryPoint` is a URL, and stdio needs a command line", fix)
     try:
         words = shlex.split(entry or "")
     except ValueError as error:
-        yield Problem(("entryPoint",), f"`entryPoint` has {str(error).lower()}", "quote it as for sh")
+        yield ManifestProblem(("entryPoint",), f"`entryPoint` has {str(error).lower()}", "quote it as for sh")
         return
     if any(map(_SHELL_WORD.fullmatch, words)) or (words and re.match(r"\w+=", words[0])):
         fix = "put variables in `mcp.env`, and anything more in a script"
-        yield Problem(("entryPoint",), "`entryPoint` has shell syntax, and no shell runs it", fix)
+        yield ManifestProblem(("entryPoint",), "`entryPoint` has shell syntax, and no shell runs it", fix)
 
 
-def _strays(manifest: dict[str, Any]) -> Iterator[Problem]:
+def _strays(manifest: dict[str, Any]) -> Iterator[ManifestProblem]:
     """Whatever looks like a permission and would have no effect."""
     declared, mcp = manifest.get("permissions"), manifest.get("mcp", {})
     strays: list[Pointer] = [
@@ -153,19 +155,21 @@ def _strays(manifest: dict[str, Any]) -> Iterator[Problem]:
         strays += [("permissions", at) for at, word in enumerate(declared) if word not in CAPABILITIES]
     for stray in strays:
         fix = "declare `read`, `write` and `network` in `permissions`, at the top of the manifest"
-        yield Problem(stray, f"`{_dotted(*stray)}` is no permission that the manager can enforce", fix)
+        yield ManifestProblem(
+            stray, f"`{_dotted(*stray)}` is no permission that the manager can enforce", fix
+        )
 
 
-def _unenforceable(manifest: dict[str, Any]) -> Iterator[Problem]:
+def _unenforceable(manifest: dict[str, Any]) -> Iterator[ManifestProblem]:
     if not (permissions := declared_in(manifest)):
         return
     place = ("permissions" if "permissions" in manifest else "capabilities",)
     if not starts_a_process(manifest):
         message = f"`{place[0]}` cannot be enforced on a server that the manager does not start"
-        yield Problem(place, message, "remove it, or give an `entryPoint` and a loopback `mcp.url`")
+        yield ManifestProblem(place, message, "remove it, or give an `entryPoint` and a loopback `mcp.url`")
     elif manifest.get("mcp", {}).get("transport", "stdio") != "stdio" and permissions.network is not True:
         message = "the manager cannot reach an HTTP server that it has cut off from the network"
-        yield Problem(place, message, 'use stdio, or declare "network": true')
+        yield ManifestProblem(place, message, 'use stdio, or declare "network": true')
 
 
 def _dotted(*pointer: str | int) -> str:

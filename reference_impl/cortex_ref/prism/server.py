@@ -13,12 +13,12 @@ from cortex_ref.memory.errors import CortexError, Forbidden
 from cortex_ref.prism.audit import Audit
 from cortex_ref.prism.confine import how_to_unconfine, undeclared_note
 from cortex_ref.prism.errors import ServerError
-from cortex_ref.prism.home import Home
+from cortex_ref.prism.home import PrismHome
 from cortex_ref.prism.launch import Launch
-from cortex_ref.prism.meter import Meter
+from cortex_ref.prism.meter import OutputAllowance
 from cortex_ref.prism.permissions import address_of
-from cortex_ref.prism.process import Process
-from cortex_ref.prism.session import Session, connect, explain
+from cortex_ref.prism.process import ServerProcess
+from cortex_ref.prism.session import Conversation, connect, explain
 from cortex_ref.prism.tree import GRACE, Tree
 
 Answer = TypeVar("Answer")
@@ -28,13 +28,13 @@ MOST_PROCESSES = 256
 _SAMPLE_EVERY = 1.0
 
 
-class Server:
-    def __init__(self, launch: Launch, home: Home, audit: Audit) -> None:
+class ManagedServer:
+    def __init__(self, launch: Launch, home: PrismHome, audit: Audit) -> None:
         self.launch, self._manifest, self._home, self._audit = launch, launch.manifest, home, audit
         self.tree = Tree(home, launch.manifest.name)
-        self.process: Process | None = None
-        self._meter = Meter(partial(self.stop, "flooded", grace=0))
-        self._session: Session | None = None
+        self.process: ServerProcess | None = None
+        self._meter = OutputAllowance(partial(self.stop, "flooded", grace=0))
+        self._session: Conversation | None = None
         self._settled = asyncio.Event()  # it is ready, or never will be
         self._scope = anyio.CancelScope()
         self._calls, self._last_used = 0, time.monotonic()
@@ -47,7 +47,7 @@ class Server:
     def takes_calls(self) -> bool:
         return not (self._ending or self._retirement) and (not self.process or self.process.is_alive)
 
-    async def ask(self, request: Callable[[Session], Awaitable[Answer]]) -> Answer:
+    async def ask(self, request: Callable[[Conversation], Awaitable[Answer]]) -> Answer:
         self._calls += 1
         self._meter.allow_for(self._calls)
         try:
@@ -127,7 +127,7 @@ class Server:
                     f"{how_to_unconfine(self.launch.folder)}"
                 )
             return
-        process = Process(self._meter, self._crashed)
+        process = ServerProcess(self._meter, self._crashed)
         try:
             await process.start(self.launch, self._home, self.tree, self._log)
         except BaseException as error:

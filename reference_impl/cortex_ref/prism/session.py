@@ -14,15 +14,15 @@ from pydantic import ValidationError
 from cortex_ref.memory.errors import NotFound
 from cortex_ref.prism.cap import Json, capped, start_of
 from cortex_ref.prism.errors import ServerError
-from cortex_ref.prism.manifest import Manifest
-from cortex_ref.prism.meter import Meter
-from cortex_ref.prism.process import Process
+from cortex_ref.prism.manifest import PrismManifest
+from cortex_ref.prism.meter import OutputAllowance
+from cortex_ref.prism.process import ServerProcess
 from cortex_ref.prism.transports import Log, Transport, over_http, over_stdio
 
 _MOST_PAGES = 1000
 
 
-class Session:
+class Conversation:
     def __init__(self, client: Client, server: str, most_output_bytes: int) -> None:
         self._client, self._server, self._most_output_bytes = client, server, most_output_bytes
         self._names: list[str] = []
@@ -57,15 +57,15 @@ class Session:
 
 @asynccontextmanager
 async def connect(
-    manifest: Manifest, process: Process | None, meter: Meter, log: Log
-) -> AsyncIterator[Session]:
+    manifest: PrismManifest, process: ServerProcess | None, meter: OutputAllowance, log: Log
+) -> AsyncIterator[Conversation]:
     streamable, sse = (partial(over_http, manifest.url, meter, log, legacy_sse=old) for old in (False, True))
     ways: list[Callable[[], Transport]] = [streamable, sse] if manifest.transport == "http" else [sse]
     if process and manifest.transport == "stdio":
         ways = [partial(over_stdio, process, log)]
     async with AsyncExitStack() as stack:
         client = await first_to_connect(ways, stack, "cortex-ref-prism")
-        yield Session(client, manifest.name, manifest.max_output_bytes)
+        yield Conversation(client, manifest.name, manifest.max_output_bytes)
 
 
 async def first_to_connect(

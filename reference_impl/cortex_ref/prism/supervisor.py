@@ -17,9 +17,9 @@ from typing import BinaryIO, Protocol, TypeVar
 
 from cortex_ref.memory.errors import CortexError, Invalid
 from cortex_ref.prism.cap import Json
+from cortex_ref.prism.home import GREETING, SOCKET
 from cortex_ref.prism.manager import Manager
 from cortex_ref.prism.meter import MOST_BYTES
-from cortex_ref.prism.remote import GREETING, SOCKET
 
 _REQUEST_BYTES = 2 * MOST_BYTES  # the arguments, and the caller's environment
 _RECENT = 20  # records of each plugin that a verbose list shows

@@ -15,15 +15,15 @@ from mcp.shared.message import SessionMessage
 from mcp.types import jsonrpc_message_adapter
 
 from cortex_ref.memory.settings import is_loopback
-from cortex_ref.prism.meter import Meter
-from cortex_ref.prism.process import Process
+from cortex_ref.prism.meter import OutputAllowance
+from cortex_ref.prism.process import ServerProcess
 
 Log = Callable[..., None]
 Streams = tuple[Any, Any]  # of messages from the server, and to it
 Transport = AbstractAsyncContextManager[Streams]
 
 
-def over_stdio(process: Process, log: Log) -> Transport:
+def over_stdio(process: ServerProcess, log: Log) -> Transport:
     async def incoming() -> AsyncIterator[SessionMessage]:
         while True:
             line = await process.lines.get()
@@ -46,7 +46,7 @@ def over_stdio(process: Process, log: Log) -> Transport:
 @asynccontextmanager
 async def over_http(
     url: str,
-    meter: Meter,
+    meter: OutputAllowance,
     log: Log,
     *,
     legacy_sse: bool = False,
@@ -95,7 +95,7 @@ async def over_http(
 
 
 class _Metered(httpx2.AsyncByteStream):
-    def __init__(self, stream: httpx2.AsyncByteStream, meter: Meter) -> None:
+    def __init__(self, stream: httpx2.AsyncByteStream, meter: OutputAllowance) -> None:
         self._stream, self._meter = stream, meter
 
     async def __aiter__(self) -> AsyncIterator[bytes]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import psutil
 
-from cortex_ref.prism.home import Home
+from cortex_ref.prism.home import PrismHome
 
 # In a server's environment. It ties a daemon, or what a killed manager left, to its plugin.
 MARK = "CORTEX_PRISM_OWNER"
@@ -24,7 +24,7 @@ class Usage(NamedTuple):
 
 
 class Tree:
-    def __init__(self, home: Home | None = None, plugin: str = "") -> None:
+    def __init__(self, home: PrismHome | None = None, plugin: str = "") -> None:
         """Without a home it has no mark, and knows its processes by session and descent alone."""
         self.mark = f"{plugin} in {home.path}" if home else ""
         self._known: set[psutil.Process] = set()

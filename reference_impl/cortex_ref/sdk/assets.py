@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from cortex_ref.memory.errors import Invalid
-from cortex_ref.sdk.manifest import FILE, PACKAGE_FILE, Manifest
+from cortex_ref.sdk.manifest import FILE, PACKAGE_FILE, SdkManifest
 
 FOLDERS = ("lib", "skills", "prompts")
 FILES = (FILE, PACKAGE_FILE, "sbom.spdx.json", "risk.toml", "conformance.toml")
@@ -28,18 +28,18 @@ def inside(path: str) -> str | None:
     return None if "\0" in plain or plain.partition("/")[0] in ("", ".", "..") else plain
 
 
-def declared_files(manifest: Manifest) -> set[str]:
+def declared_files(manifest: SdkManifest) -> set[str]:
     paths = [manifest.native.library] if manifest.is_native else [t.command for t in manifest.process_tools]
     return set(filter(None, map(inside, paths)))
 
 
-def is_asset(name: str, manifest: Manifest) -> bool:
+def is_asset(name: str, manifest: SdkManifest) -> bool:
     if name in FILES or name in declared_files(manifest):
         return True
     return "/" in name and name.partition("/")[0] in FOLDERS and not is_ignored(name)
 
 
-def assets_in(root: Path, manifest: Manifest) -> dict[str, Path]:
+def assets_in(root: Path, manifest: SdkManifest) -> dict[str, Path]:
     """By installed name. A link counts as what it leads to, if that is inside the plugin."""
     root, assets, size = root.resolve(), {}, 0
     for top in (*FILES, *FOLDERS, *declared_files(manifest)):

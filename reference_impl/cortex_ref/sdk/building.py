@@ -7,12 +7,12 @@ from pathlib import Path
 
 from cortex_ref.memory.errors import Invalid
 from cortex_ref.sdk.errors import MissingProgram
-from cortex_ref.sdk.manifest import Manifest
+from cortex_ref.sdk.manifest import SdkManifest
 
 INCLUDE = Path(__file__).resolve().with_name("include")
 
 
-def built_library(root: Path, manifest: Manifest) -> Path | None:
+def built_library(root: Path, manifest: SdkManifest) -> Path | None:
     declared = Path(manifest.native.library)
     places = (declared, Path("target/release", declared.name), Path("target/debug", declared.name))
     return next((root / place for place in places if os.path.isfile(root / place)), None)
@@ -31,7 +31,7 @@ def own_build(root: Path) -> str | None:
     return next((command for file, command in builds.items() if (root / file).exists()), None)
 
 
-def provide_library(root: Path, manifest: Manifest, scratch: Path) -> Path:
+def provide_library(root: Path, manifest: SdkManifest, scratch: Path) -> Path:
     if library := built_library(root, manifest):
         return library
     output = scratch.resolve() / Path(manifest.native.library).name

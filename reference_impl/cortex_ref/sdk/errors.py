@@ -9,7 +9,7 @@ Pointer = tuple[str | int, ...]
 
 
 @dataclass(frozen=True)
-class Problem:
+class ManifestProblem:
     pointer: Pointer
     message: str
     fix: str
@@ -17,7 +17,7 @@ class Problem:
 
 
 class BadManifest(Invalid):
-    def __init__(self, problems: Sequence[Problem], file: str = "manifest.toml") -> None:
+    def __init__(self, problems: Sequence[ManifestProblem], file: str = "manifest.toml") -> None:
         super().__init__("\n".join(f"{file}: {problem.message}; {problem.fix}" for problem in problems))
         self.problems, self.file = problems, file
 

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from cortex_ref.memory.errors import Invalid, NotFound
 from cortex_ref.sdk.assets import inside, is_ignored
 from cortex_ref.sdk.commands import defect_of
-from cortex_ref.sdk.manifest import Manifest
+from cortex_ref.sdk.manifest import SdkManifest
 from cortex_ref.sdk.packing import lay_out
 from cortex_ref.sdk.rules import is_file_name
 
@@ -20,11 +20,11 @@ _BACKUP = ".bak"
 
 
 @dataclass(frozen=True)
-class Home:
+class SdkHome:
     plugins: Path
 
     @classmethod
-    def at(cls, path: str | Path | None, environment: Mapping[str, str]) -> "Home":
+    def at(cls, path: str | Path | None, environment: Mapping[str, str]) -> "SdkHome":
         home = Path(path or environment.get(VARIABLE) or "~/.cortex/sdk-ref")
         return cls(home.expanduser().resolve() / "plugins")
 
@@ -39,7 +39,7 @@ class Home:
                 return path
         raise NotFound(f"no plugin is named {name!r}; installed: {', '.join(self.names()) or 'none'}")
 
-    def install(self, source: Path) -> Manifest:
+    def install(self, source: Path) -> SdkManifest:
         """The previous version stays until the new one is whole."""
         self.plugins.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=".install-", dir=self.plugins) as scratch:

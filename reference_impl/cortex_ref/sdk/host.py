@@ -10,11 +10,11 @@ from typing import Any, Self
 
 from cortex_ref.memory.errors import CortexError, Invalid, NotFound
 from cortex_ref.sdk.errors import BadManifest, PluginFault
-from cortex_ref.sdk.home import Home
-from cortex_ref.sdk.manifest import FILE, Manifest, parse_toml
+from cortex_ref.sdk.home import SdkHome
+from cortex_ref.sdk.manifest import FILE, SdkManifest, parse_toml
 from cortex_ref.sdk.native import Library, entry_point
 from cortex_ref.sdk.rules import load_manifest, read_file
-from cortex_ref.sdk.shapes import Descriptor, Invocation, Result, compact
+from cortex_ref.sdk.shapes import Descriptor, Invocation, ToolResult, compact
 from cortex_ref.sdk.tools import Tool, native_tool, process_tool
 
 _LOG = logging.getLogger(__name__)
@@ -43,7 +43,7 @@ class Host:
         environment: Mapping[str, str] = os.environ,
         notify: Callable[[str], None] = _LOG.warning,
     ) -> None:
-        self._home, self._environment, self._notify = Home.at(home, environment), environment, notify
+        self._home, self._environment, self._notify = SdkHome.at(home, environment), environment, notify
         self._plugins: dict[str, _Plugin] = {}
         self._lock = threading.RLock()
 
@@ -58,7 +58,9 @@ class Host:
     def tools(self, plugin: str) -> list[Descriptor]:
         return [tool.descriptor for tool in self._current(plugin).values()]
 
-    def call(self, plugin: str, tool: str, tool_input: Any, invocation: Invocation | None = None) -> Result:
+    def call(
+        self, plugin: str, tool: str, tool_input: Any, invocation: Invocation | None = None
+    ) -> ToolResult:
         try:
             compact(tool_input)
         except (TypeError, ValueError, RecursionError) as error:
@@ -88,7 +90,7 @@ class Host:
                 is_replaced = _stamp(old.library_path) != _MAPPED[old.library_path]
                 return _RESTART if is_edited or is_replaced else None
             if is_edited:
-                is_off = parse_toml(Manifest, text).trust in ("disabled", "quarantined")
+                is_off = parse_toml(SdkManifest, text).trust in ("disabled", "quarantined")
                 self._plugins[name] = _Plugin(root, text) if is_off else self._load(root)
         except CortexError as error:
             what = "the edit is invalid" if isinstance(error, BadManifest) else "it cannot be loaded again"

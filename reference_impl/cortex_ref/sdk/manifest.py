@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from pydantic import ConfigDict, ValidationError
 
-from cortex_ref.sdk.errors import BadManifest, Problem
+from cortex_ref.sdk.errors import BadManifest, ManifestProblem
 from cortex_ref.sdk.shapes import Effect, Shape, Shaped, Unsigned, problems_in
 
 FILE = "manifest.toml"
@@ -30,7 +30,7 @@ class Capabilities(Table):
     background: bool = False
 
 
-class Sandbox(Table):
+class SandboxTable(Table):
     level: Literal[
         "trusted_in_process", "child_process", "uid_no_network", "system_sandbox", "container_vm",
         "remote_worker",
@@ -57,7 +57,7 @@ class Conformance(Table):
     checks: list[ConformanceCheck] = []
 
 
-class Package(Table):
+class PackageTable(Table):
     publisher_id: str = ""
     manifest_sha256: str = ""
     binary_sha256: str = ""
@@ -97,7 +97,7 @@ class Native(Table):
     tools: list[ProcessTool] = []
 
 
-class Manifest(Table):
+class SdkManifest(Table):
     name: str
     version: str
     description: str
@@ -109,8 +109,8 @@ class Manifest(Table):
     plugin_type: Literal["Tool", "Llm", "Memory"] = "Tool"
     dependencies: list[str] = []
     capabilities: Capabilities = Capabilities()
-    sandbox: Sandbox = Sandbox()
-    package: Package = Package()
+    sandbox: SandboxTable = SandboxTable()
+    package: PackageTable = PackageTable()
     native: Native = Native()
 
     @property
@@ -128,16 +128,20 @@ class Manifest(Table):
 
 def parse_toml(table: type[Shaped], data: bytes, file: str = FILE) -> Shaped:
     if len(data) > MOST_BYTES:
-        raise BadManifest([Problem((), "it is larger than 1 MiB", "move long texts into files")], file)
+        raise BadManifest(
+            [ManifestProblem((), "it is larger than 1 MiB", "move long texts into files")], file
+        )
     try:
         return table.model_validate(tomllib.loads(data.decode("utf-8-sig")))
     except UnicodeDecodeError as error:
         problems = [
-            Problem((), "it is not in UTF-8", "save it as UTF-8", data.count(b"\n", 0, error.start) + 1)
+            ManifestProblem(
+                (), "it is not in UTF-8", "save it as UTF-8", data.count(b"\n", 0, error.start) + 1
+            )
         ]
     except ValidationError as error:
         problems = list(problems_in(error))
     except (ValueError, RecursionError) as error:
         line = int(at[1]) if (at := re.search(r"at line (\d+)", str(error))) else None
-        problems = [Problem((), f"it is not TOML: {error}", "correct the syntax", line)]
+        problems = [ManifestProblem((), f"it is not TOML: {error}", "correct the syntax", line)]
     raise BadManifest(problems, file)

@@ -6,7 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from cortex_ref.sdk.errors import PluginFault
-from cortex_ref.sdk.shapes import Descriptor, Info, Invocation, Result, Shaped, compact, parse_json, shaped
+from cortex_ref.sdk.shapes import (
+    Descriptor,
+    Info,
+    Invocation,
+    Shaped,
+    ToolResult,
+    compact,
+    parse_json,
+    shaped,
+)
 
 ABI_VERSION = 1
 SYMBOL = "cortex_plugin_init"
@@ -73,14 +82,16 @@ class Library:
         buffer = self._api.tool_descriptor(self._state, index)
         return self._take(buffer, Descriptor, f"descriptor {index}", "descriptors")
 
-    def execute(self, name: str, tool_input: Any, invocation: Invocation, padding: bytes = b"?") -> Result:
+    def execute(
+        self, name: str, tool_input: Any, invocation: Invocation, padding: bytes = b"?"
+    ) -> ToolResult:
         """Each lent buffer is followed by `padding` and a NUL."""
         context = invocation.model_dump() | {"tool_name": name}
         texts = (name.encode(), compact(tool_input), compact(context))
         # The ABI promises no terminator, so a plugin must not come to rely on one.
         kept = [ctypes.create_string_buffer(text + padding) for text in texts]
         lent = (Buffer(ctypes.addressof(held), len(text), 0) for held, text in zip(kept, texts, strict=True))
-        return self._take(self._api.tool_execute(self._state, *lent), Result, "the result", "result")
+        return self._take(self._api.tool_execute(self._state, *lent), ToolResult, "the result", "result")
 
     def drop(self) -> None:
         if not self._is_dropped:

@@ -13,11 +13,11 @@ from cortex_ref.memory.errors import Invalid
 from cortex_ref.sdk.archive import SUFFIX, open_archive, plain_mode, write_archive
 from cortex_ref.sdk.assets import assets_in, inside, is_asset
 from cortex_ref.sdk.building import provide_library
-from cortex_ref.sdk.manifest import Manifest
+from cortex_ref.sdk.manifest import SdkManifest
 from cortex_ref.sdk.rules import load_manifest, parse_manifest
 
 
-def lay_out(source: Path, folder: Path) -> Manifest:
+def lay_out(source: Path, folder: Path) -> SdkManifest:
     """Fill the new `folder`, and load the manifest from there, so that what is not whole is refused."""
     if source.is_dir():
         manifest = _from_folder(source, folder)
@@ -51,7 +51,7 @@ def _platform() -> str:
     return f"{'macos' if sys.platform == 'darwin' else sys.platform}-{processor}"
 
 
-def _from_folder(root: Path, folder: Path) -> Manifest:
+def _from_folder(root: Path, folder: Path) -> SdkManifest:
     manifest = load_manifest(root)
     assets = assets_in(root, manifest)
     with TemporaryDirectory() as scratch:
@@ -63,7 +63,7 @@ def _from_folder(root: Path, folder: Path) -> Manifest:
     return manifest
 
 
-def _from_archive(path: Path, folder: Path) -> Manifest:
+def _from_archive(path: Path, folder: Path) -> SdkManifest:
     with open_archive(path) as archive:
         manifest = parse_manifest(archive.manifest_text())
         for name, entry in archive.files.items():

@@ -24,7 +24,7 @@ _CHUNK = 65536
 
 
 @dataclass
-class Run:
+class FinishedProcess:
     stdout: bytearray = field(default_factory=bytearray)
     stderr: bytearray = field(default_factory=bytearray)
     exit: int = 0  # negative for a signal
@@ -35,7 +35,9 @@ class Run:
     held_output: bool = False
 
 
-def run_tool(tool: ProcessTool, root: Path, tool_input: Any, environment: Mapping[str, str]) -> Run:
+def run_tool(
+    tool: ProcessTool, root: Path, tool_input: Any, environment: Mapping[str, str]
+) -> FinishedProcess:
     request = compact({"tool": tool.name, "input": tool_input}) + b"\n"
     try:
         process = subprocess.Popen(
@@ -51,7 +53,7 @@ def run_tool(tool: ProcessTool, root: Path, tool_input: Any, environment: Mappin
     except OSError as error:
         hint = "check that it is executable and that its #! line names a program"
         raise PluginFault("start", f"cannot start {tool.command}: {error.strerror}; {hint}") from None
-    run, family = Run(), Family(process.pid)
+    run, family = FinishedProcess(), Family(process.pid)
     with process:
         try:
             _attend(tool, process, memoryview(request), family, run)
@@ -63,7 +65,11 @@ def run_tool(tool: ProcessTool, root: Path, tool_input: Any, environment: Mappin
 
 
 def _attend(
-    tool: ProcessTool, process: "subprocess.Popen[bytes]", unsent: memoryview, family: Family, run: Run
+    tool: ProcessTool,
+    process: "subprocess.Popen[bytes]",
+    unsent: memoryview,
+    family: Family,
+    run: FinishedProcess,
 ) -> None:
     stdin, stdout, stderr = process.stdin, process.stdout, process.stderr
     assert stdin and stdout and stderr
@@ -102,7 +108,7 @@ def _attend(
                 return
 
 
-def _send(stdin: IO[bytes], unsent: memoryview, run: Run) -> memoryview:
+def _send(stdin: IO[bytes], unsent: memoryview, run: FinishedProcess) -> memoryview:
     try:
         return unsent[stdin.write(unsent[:_CHUNK]) or 0 :]
     except BrokenPipeError:
@@ -110,7 +116,7 @@ def _send(stdin: IO[bytes], unsent: memoryview, run: Run) -> memoryview:
         return unsent[:0]
 
 
-def _exceeded(tool: ProcessTool, run: Run, family: Family) -> str | None:
+def _exceeded(tool: ProcessTool, run: FinishedProcess, family: Family) -> str | None:
     if len(run.stdout) + len(run.stderr) > tool.max_output_bytes:
         return "max_output_bytes"
     if tool.max_memory_bytes is not None and family.peak_bytes > tool.max_memory_bytes:

@@ -5,8 +5,8 @@ from contextlib import suppress
 
 from cortex_ref.sdk.errors import PluginFault
 from cortex_ref.sdk.manifest import ProcessTool
-from cortex_ref.sdk.process import DEFAULT_TIMEOUT, Run
-from cortex_ref.sdk.shapes import HalfPair, Result, parse_json, shaped
+from cortex_ref.sdk.process import DEFAULT_TIMEOUT, FinishedProcess
+from cortex_ref.sdk.shapes import HalfPair, ToolResult, parse_json, shaped
 
 _LIMITS = {
     "timeout_secs": "timed out after {} s",
@@ -16,13 +16,15 @@ _LIMITS = {
 }
 
 
-def result_of(run: Run, tool: ProcessTool) -> Result:
+def result_of(run: FinishedProcess, tool: ProcessTool) -> ToolResult:
     """A limit or a failed exit is a result with `is_error`. An answer outside the protocol is raised."""
     if run.exceeded:
         limit = getattr(tool, run.exceeded) or (DEFAULT_TIMEOUT if run.exceeded == "timeout_secs" else 0)
-        return Result.error(f"{tool.name} {_LIMITS[run.exceeded].format(limit)} ({run.exceeded})")
+        return ToolResult.error(f"{tool.name} {_LIMITS[run.exceeded].format(limit)} ({run.exceeded})")
     if run.exit:
-        return Result.error(run.stderr.decode(errors="replace").strip() or f"{tool.name} {ending(run.exit)}")
+        return ToolResult.error(
+            run.stderr.decode(errors="replace").strip() or f"{tool.name} {ending(run.exit)}"
+        )
     return decode(run.stdout.decode(errors="replace"))
 
 
@@ -32,7 +34,7 @@ def ending(exit: int) -> str:
     return f"exited with status {exit}"
 
 
-def decode(stdout: str) -> Result:
+def decode(stdout: str) -> ToolResult:
     try:
         answer = parse_json(stdout) if stdout.strip() else ""
     except HalfPair as error:
@@ -43,4 +45,4 @@ def decode(stdout: str) -> Result:
         answer = {"output": answer}
     if isinstance(answer, dict):
         answer |= {"is_error": answer.get("is_error") is True, "media": answer.get("media") or []}
-    return shaped(Result, answer, "the answer", "result")
+    return shaped(ToolResult, answer, "the answer", "result")

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from cortex_ref.sdk.errors import PluginFault, Problem
+from cortex_ref.sdk.errors import ManifestProblem, PluginFault
 
 Unsigned = Annotated[int, Field(ge=0, lt=2**64)]
 EffectKind = Literal[
@@ -36,7 +36,7 @@ class Attachment(Shape):
     size: Unsigned | None = None
 
 
-class Result(Shape):
+class ToolResult(Shape):
     """`output` is for the model. `media` is for the transport, and is never part of that text."""
 
     output: str
@@ -44,11 +44,11 @@ class Result(Shape):
     is_error: bool
 
     @classmethod
-    def error(cls, text: str) -> "Result":
+    def error(cls, text: str) -> "ToolResult":
         return cls(output=text, media=[], is_error=True)
 
 
-class Misfit(Result):
+class Misfit(ToolResult):
     """The host's own answer to input that breaks a tool's schema."""
 
 
@@ -88,18 +88,22 @@ class Descriptor(Shape):
 Shaped = TypeVar("Shaped", bound=Shape)
 
 
-def problems_in(error: ValidationError) -> Iterator[Problem]:
+def problems_in(error: ValidationError) -> Iterator[ManifestProblem]:
     for found in error.errors():
         pointer = found["loc"]
         key = f"`{'.'.join(map(str, pointer))}`" if pointer else "it"
         if found["type"] == "missing":
-            yield Problem(pointer, f"{key} is missing", "add it")
+            yield ManifestProblem(pointer, f"{key} is missing", "add it")
         elif found["type"] == "extra_forbidden":
-            yield Problem(pointer, f"{key} is not a known key", "correct its name or its table, or remove it")
+            yield ManifestProblem(
+                pointer, f"{key} is not a known key", "correct its name or its table, or remove it"
+            )
         else:
             rule = "should be a table of keys" if found["type"] == "model_type" else found["msg"]
             given = json.dumps(found["input"], default=str)[:60]
-            yield Problem(pointer, f"{key} {rule.removeprefix('Input ')}, not {given}", "correct the value")
+            yield ManifestProblem(
+                pointer, f"{key} {rule.removeprefix('Input ')}, not {given}", "correct the value"
+            )
 
 
 def shaped(shape: type[Shaped], value: Any, what: str, code: str) -> Shaped:

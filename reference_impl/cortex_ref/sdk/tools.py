@@ -8,12 +8,20 @@ from pathlib import Path
 from typing import Any
 
 from cortex_ref.sdk.errors import PluginFault
-from cortex_ref.sdk.manifest import Capabilities, Manifest, ProcessTool
+from cortex_ref.sdk.manifest import Capabilities, ProcessTool, SdkManifest
 from cortex_ref.sdk.native import Library
 from cortex_ref.sdk.process import DEFAULT_TIMEOUT, run_tool
 from cortex_ref.sdk.protocol import result_of
 from cortex_ref.sdk.schemas import InputCheck, flaw_in
-from cortex_ref.sdk.shapes import Descriptor, Effect, EffectKind, Invocation, Misfit, Result, ToolCapabilities
+from cortex_ref.sdk.shapes import (
+    Descriptor,
+    Effect,
+    EffectKind,
+    Invocation,
+    Misfit,
+    ToolCapabilities,
+    ToolResult,
+)
 
 _REVERSIBILITY: dict[EffectKind, str] = {
     "read_file": "reversible",
@@ -27,7 +35,7 @@ _REVERSIBILITY: dict[EffectKind, str] = {
 @dataclass
 class Tool:
     descriptor: Descriptor
-    execute: Callable[[Any, Invocation], Result]
+    execute: Callable[[Any, Invocation], ToolResult]
 
     @cached_property
     def _check(self) -> InputCheck:
@@ -35,13 +43,15 @@ class Tool:
             raise PluginFault("schema", f"the `input_schema` of `{self.descriptor.name}` {flaw}")
         return InputCheck(self.descriptor.input_schema)
 
-    def call(self, tool_input: Any, invocation: Invocation) -> Result:
+    def call(self, tool_input: Any, invocation: Invocation) -> ToolResult:
         if misfit := self._check.misfit(tool_input):
             return Misfit.error(f"the input does not fit the schema of {self.descriptor.name}: {misfit}")
         return self.execute(tool_input, invocation)
 
 
-def process_tool(tool: ProcessTool, manifest: Manifest, root: Path, environment: Mapping[str, str]) -> Tool:
+def process_tool(
+    tool: ProcessTool, manifest: SdkManifest, root: Path, environment: Mapping[str, str]
+) -> Tool:
     effects = [*_effects_of(manifest.capabilities), *tool.effects]
     if all(effect.kind != "run_process" for effect in effects):
         effects.append(_effect("run_process", tool.command))
@@ -53,7 +63,7 @@ def process_tool(tool: ProcessTool, manifest: Manifest, root: Path, environment:
     )
     declared = tool.model_dump(include={"name", "description", "input_schema", "timeout_secs"})
 
-    def execute(tool_input: Any, _: Invocation) -> Result:
+    def execute(tool_input: Any, _: Invocation) -> ToolResult:
         # A link may have been changed since the manifest was read.
         paths = ((root / path).resolve() for path in (tool.command, tool.working_dir))
         if not tool.allow_host_paths and not all(path.is_relative_to(root.resolve()) for path in paths):
@@ -64,13 +74,15 @@ def process_tool(tool: ProcessTool, manifest: Manifest, root: Path, environment:
 
 
 def native_tool(descriptor: Descriptor, library: Library) -> Tool:
-    def execute(tool_input: Any, invocation: Invocation) -> Result:
+    def execute(tool_input: Any, invocation: Invocation) -> ToolResult:
         # Code in the host's own process cannot be stopped, so its time is judged afterwards.
         started, limit = time.monotonic(), descriptor.timeout_secs or DEFAULT_TIMEOUT
         result = library.execute(descriptor.name, tool_input, invocation)
         is_late = time.monotonic() - started > limit
         return (
-            Result.error(f"{descriptor.name} timed out after {limit} s (timeout_secs)") if is_late else result
+            ToolResult.error(f"{descriptor.name} timed out after {limit} s (timeout_secs)")
+            if is_late
+            else result
         )
 
     return Tool(descriptor, execute)

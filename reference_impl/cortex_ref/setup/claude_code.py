@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from cortex_ref.profiles import PROFILES
-from cortex_ref.setup.config import Config
+from cortex_ref.setup.config import SettingsFile
 from cortex_ref.setup.package import PLUGINS, fill_in, is_server_command, server_command
-from cortex_ref.setup.plan import Plan
+from cortex_ref.setup.plan import PendingWrites
 
 NAME = "Claude Code"
 PLUGIN = PLUGINS / "claude-code"
@@ -21,23 +21,23 @@ TOOL_PREFIX = "mcp__cortex__"
 _FOLDER = re.compile(rf"""^(/\S*|'/([^']|'"'"')*)/{SCRIPTS}/|'$""")  # as shlex.quote writes it
 
 
-def plan(environment: Mapping[str, str], program: str, profile: str) -> Plan:
+def plan(environment: Mapping[str, str], program: str, profile: str) -> PendingWrites:
     chosen = environment.get("CLAUDE_CONFIG_DIR")
     folder = Path(chosen or Path.home() / ".claude").absolute()
-    changes = Plan()
+    changes = PendingWrites()
 
     _copy_scripts(changes, folder / SCRIPTS, program, profile)
     skill = (PLUGIN / "skills" / "memory" / "SKILL.md").read_text(encoding="utf-8")
     changes.install(folder / "skills" / SKILL / "SKILL.md", f"{skill}\n")
 
-    settings = Config(folder / "settings.json", comments=False)
+    settings = SettingsFile(folder / "settings.json", comments=False)
     _set_hooks(settings, folder / SCRIPTS)
     _allow_tools(settings, profile)
     settings.save(changes)
 
     # The host prefers the file's old name where that still exists.
     old_state, state = folder / ".config.json", (folder if chosen else Path.home()) / ".claude.json"
-    servers = Config(old_state if old_state.exists() else state, comments=False)
+    servers = SettingsFile(old_state if old_state.exists() else state, comments=False)
     if "url" in servers.get(SERVER, {}):
         changes.note(f"{servers.path} names a remote cortex server, which is kept")
     else:
@@ -46,7 +46,7 @@ def plan(environment: Mapping[str, str], program: str, profile: str) -> Plan:
     return changes
 
 
-def _copy_scripts(changes: Plan, scripts: Path, program: str, profile: str) -> None:
+def _copy_scripts(changes: PendingWrites, scripts: Path, program: str, profile: str) -> None:
     """Outside a plugin, the tools and the skill have other names. The hooks run `cortex` from PATH."""
     texts = {file.name: file.read_text(encoding="utf-8") for file in sorted(PLUGIN.glob("scripts/[!.]*"))}
     protocol = fill_in(texts["_protocol.sh"], "mcp__plugin_cortex_cortex__", TOOL_PREFIX)
@@ -57,7 +57,7 @@ def _copy_scripts(changes: Plan, scripts: Path, program: str, profile: str) -> N
         changes.install(scripts / name, text)
 
 
-def _set_server(servers: Config, program: str, profile: str) -> None:
+def _set_server(servers: SettingsFile, program: str, profile: str) -> None:
     old = servers.get(SERVER, {})
     words = [old.get("command"), *old["args"]] if isinstance(old.get("args"), list) else None
     if old.keys() & {"command", "args"} and not is_server_command(words):
@@ -67,7 +67,7 @@ def _set_server(servers: Config, program: str, profile: str) -> None:
     )
 
 
-def _set_hooks(settings: Config, scripts: Path) -> None:
+def _set_hooks(settings: SettingsFile, scripts: Path) -> None:
     wanted = json.loads((PLUGIN / "hooks" / "hooks.json").read_bytes())["hooks"]
     for groups in wanted.values():
         for handler in (handler for group in groups for handler in group["hooks"]):
@@ -108,7 +108,7 @@ def _without_ours(group: Any) -> list[Any]:
     return [group | {"hooks": handlers}] if handlers else []
 
 
-def _allow_tools(settings: Config, profile: str) -> None:
+def _allow_tools(settings: SettingsFile, profile: str) -> None:
     """The protocol has the agent save unasked, which a prompt for each call would defeat."""
     wanted = [TOOL_PREFIX + tool for tool in PROFILES[profile]]
     stale = [

@@ -6,12 +6,12 @@ from typing import Any, TypeVar
 
 from cortex_ref.memory.errors import CortexError
 from cortex_ref.setup import jsonc
-from cortex_ref.setup.plan import Plan, read
+from cortex_ref.setup.plan import PendingWrites, read
 
 Container = TypeVar("Container", dict[str, Any], list[Any])
 
 
-class Config:
+class SettingsFile:
     def __init__(self, path: Path, comments: bool) -> None:
         self.path = path
         self._comments = comments
@@ -45,7 +45,7 @@ class Config:
         """Setup is about to replace something of the user's there, so `save` keeps a copy of the file."""
         self._overwritten.append(f"`{'.'.join(keys)}`")
 
-    def save(self, plan: Plan) -> None:
+    def save(self, plan: PendingWrites) -> None:
         if self._overwritten:
             plan.back_up(self.path, self._original, f"you had changed {', '.join(self._overwritten)}")
         # Such files come to hold keys. An unpaired surrogate can only be written as a JSON escape.

@@ -4,9 +4,9 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 
-from cortex_ref.setup.config import Config
+from cortex_ref.setup.config import SettingsFile
 from cortex_ref.setup.package import PLUGINS, fill_in, is_server_command, server_command
-from cortex_ref.setup.plan import Plan
+from cortex_ref.setup.plan import PendingWrites
 
 NAME = "OpenCode"
 SERVER = ("mcp", "cortex")
@@ -15,16 +15,16 @@ CONFIG_NAMES = ("opencode.jsonc", "opencode.json", "config.json")
 UNFILLED = '// Setup fills in this line.\nconst INSTALLED = { binary: "", profile: "" }'
 
 
-def plan(environment: Mapping[str, str], program: str, profile: str) -> Plan:
+def plan(environment: Mapping[str, str], program: str, profile: str) -> PendingWrites:
     folder = Path(environment.get("XDG_CONFIG_HOME") or Path.home() / ".config").absolute() / "opencode"
-    changes = Plan()
+    changes = PendingWrites()
 
     source = (PLUGINS / "opencode" / "cortex.ts").read_text(encoding="utf-8")
     filled = f"const INSTALLED = {json.dumps({'binary': program, 'profile': profile})}"
     changes.install(folder / "plugins" / "cortex.ts", fill_in(source, UNFILLED, filled))
 
     # The specification names the first file. The host reads only the second.
-    for config in (Config(folder / "cortex-mcp.json", comments=True), _host_config(folder)):
+    for config in (SettingsFile(folder / "cortex-mcp.json", comments=True), _host_config(folder)):
         server = config.get(SERVER, {})
         if "url" in server:
             changes.note(f"{config.path} names a remote cortex server, which is kept")
@@ -39,8 +39,10 @@ def plan(environment: Mapping[str, str], program: str, profile: str) -> Plan:
     return changes
 
 
-def _host_config(folder: Path) -> Config:
+def _host_config(folder: Path) -> SettingsFile:
     """The file whose cortex server counts, else the one that the user has."""
-    existing = [Config(folder / name, comments=True) for name in CONFIG_NAMES if (folder / name).exists()]
+    existing = [
+        SettingsFile(folder / name, comments=True) for name in CONFIG_NAMES if (folder / name).exists()
+    ]
     with_server = [config for config in existing if config.get(SERVER, {})]
-    return (with_server or existing or [Config(folder / "opencode.json", comments=True)])[0]
+    return (with_server or existing or [SettingsFile(folder / "opencode.json", comments=True)])[0]

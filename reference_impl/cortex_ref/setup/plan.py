@@ -55,7 +55,7 @@ class _Write:
         return staged
 
 
-class Plan:
+class PendingWrites:
     def __init__(self) -> None:
         self._writes: list[_Write] = []
         self.report: list[str] = []

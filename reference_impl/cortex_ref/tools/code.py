@@ -9,7 +9,7 @@ from cortex_ref.code_index.lookup import KINDS, symbols
 from cortex_ref.code_index.structure import LEAST_TOKENS, MOST_TOKENS
 from cortex_ref.memory.errors import Forbidden, Invalid
 from cortex_ref.memory.fields import MAX_LIMIT, Record, required_text
-from cortex_ref.tools.declare import ONE_PROJECT, Setting, count, flag, observation_id, text, tool, whole
+from cortex_ref.tools.declare import ONE_PROJECT, ToolContext, count, flag, observation_id, text, tool, whole
 from cortex_ref.tools.relations import neighbours
 
 _MOST_HOPS = 50
@@ -18,7 +18,7 @@ _TARGET = text(
 )
 
 
-def _index(setting: Setting, given: Record) -> CodeIndex:
+def _index(setting: ToolContext, given: Record) -> CodeIndex:
     return CodeIndex.load(setting.store, given["project"])
 
 
@@ -28,7 +28,7 @@ def _index(setting: Setting, given: Record) -> CodeIndex:
     project=ONE_PROJECT,
     max_files=count("Files to index.", 500, 2000),
 )
-def ingest_code(setting: Setting, given: Record) -> Record:
+def ingest_code(setting: ToolContext, given: Record) -> Record:
     """Index a folder's Python source for the other code tools. It replaces the project's earlier index."""
     try:
         root = Path(setting.code_root or "", given["path"]).expanduser().resolve()
@@ -55,7 +55,7 @@ def ingest_code(setting: Setting, given: Record) -> Record:
     is_regex=flag("Read query as a Python regular expression."),
     limit=count("Symbols.", 100, 1000),
 )
-def get_code_symbols(setting: Setting, given: Record) -> Record:
+def get_code_symbols(setting: ToolContext, given: Record) -> Record:
     """Look up the modules, classes, functions and methods of the indexed code."""
     index = _index(setting, given)
     found = symbols(index, given)
@@ -71,7 +71,7 @@ def get_code_symbols(setting: Setting, given: Record) -> Record:
     depth=whole("Another name for max_depth, which it overrides.", None, _MOST_HOPS),
     include_tests=flag("List tests too."),
 )
-def get_blast_radius(setting: Setting, given: Record) -> Record:
+def get_blast_radius(setting: ToolContext, given: Record) -> Record:
     """List the code that depends on a file or symbol, nearest first, before you change it."""
     index, depth = _index(setting, given), given.get("depth") or given["max_depth"]
     radius = impact.blast_radius(index, required_text(given, "target"), depth, given["include_tests"])
@@ -81,21 +81,21 @@ def get_blast_radius(setting: Setting, given: Record) -> Record:
 
 
 @tool("reads", target=_TARGET, project=ONE_PROJECT, hops=whole("Dependencies to follow.", 3, _MOST_HOPS))
-def code_tests(setting: Setting, given: Record) -> Record:
+def code_tests(setting: ToolContext, given: Record) -> Record:
     """List the tests that reach a file or symbol, as ids that pytest takes."""
     index = _index(setting, given)
     return impact.tests(index, required_text(given, "target"), given["hops"]) | index.gaps()
 
 
 @tool("reads", project=ONE_PROJECT)
-def detect_cycles(setting: Setting, given: Record) -> Record:
+def detect_cycles(setting: ToolContext, given: Record) -> Record:
     """List the groups of files that import each other in a circle."""
     index = _index(setting, given)
     return {"cycles": structure.cycles(index), **index.gaps()}
 
 
 @tool("reads", project=ONE_PROJECT)
-def analyze_architecture(setting: Setting, given: Record) -> Record:
+def analyze_architecture(setting: ToolContext, given: Record) -> Record:
     """Show the code's folders with what each depends on, and the files that most others import."""
     index = _index(setting, given)
     return {"clusters": structure.clusters(index), "hubs": structure.hubs(index), **index.gaps()}
@@ -106,6 +106,6 @@ def analyze_architecture(setting: Setting, given: Record) -> Record:
     project=ONE_PROJECT,
     budget=whole("Its size, at 4 characters a token.", 2048, MOST_TOKENS, LEAST_TOKENS),
 )
-def code_map(setting: Setting, given: Record) -> str:
+def code_map(setting: ToolContext, given: Record) -> str:
     """Outline the indexed code within a size, the most imported files first."""
     return structure.outline(_index(setting, given), given["budget"])

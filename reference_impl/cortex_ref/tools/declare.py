@@ -16,7 +16,7 @@ Effect = Literal["reads", "adds", "replaces"]
 
 
 @dataclass(frozen=True)
-class Setting:
+class ToolContext:
     """What a tool works on."""
 
     store: Store
@@ -46,21 +46,23 @@ class Argument:
 
 
 @dataclass(frozen=True)
-class Tool:
+class DeclaredTool:
     name: str
     description: str
     effect: Effect
     arguments: dict[str, Argument]
-    run: Callable[[Setting, Record], object]  # gives text, or a value to be written as JSON
+    run: Callable[[ToolContext, Record], object]  # gives text, or a value to be written as JSON
 
 
-TOOLS: dict[str, Tool] = {}
+TOOLS: dict[str, DeclaredTool] = {}
 
 
-def tool(effect: Effect, /, **arguments: Argument) -> Callable[[Callable[[Setting, Record], object]], Tool]:
-    def register(run: Callable[[Setting, Record], object]) -> Tool:
+def tool(
+    effect: Effect, /, **arguments: Argument
+) -> Callable[[Callable[[ToolContext, Record], object]], DeclaredTool]:
+    def register(run: Callable[[ToolContext, Record], object]) -> DeclaredTool:
         name = f"cortex_{run.__name__}"
-        TOOLS[name] = Tool(name, " ".join((getdoc(run) or "").split()), effect, arguments, run)
+        TOOLS[name] = DeclaredTool(name, " ".join((getdoc(run) or "").split()), effect, arguments, run)
         return TOOLS[name]
 
     return register

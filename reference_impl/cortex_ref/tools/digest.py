@@ -11,7 +11,7 @@ from cortex_ref.memory import Store
 from cortex_ref.memory.errors import NotFound
 from cortex_ref.memory.fields import DEFAULT_LIMIT, Record
 from cortex_ref.memory.observations import Filter
-from cortex_ref.tools.declare import ONE_PROJECT, Setting, flag, text, tool, whole
+from cortex_ref.tools.declare import ONE_PROJECT, ToolContext, flag, text, tool, whole
 from cortex_ref.tools.reading import preview
 
 Sections = dict[str, list[Record]]
@@ -65,7 +65,7 @@ _FORMATS: dict[str, Callable[[Sections, int], str]] = {
     include_repo_map=flag("Add an outline of the indexed code."),
     repo_map_budget=whole("The outline's size in tokens.", 1024, MOST_TOKENS, LEAST_TOKENS),
 )
-def get_agent_context(setting: Setting, given: Record) -> str:
+def get_agent_context(setting: ToolContext, given: Record) -> str:
     """Get a project's rules, and its latest decisions, architecture notes and fixes, in one digest."""
     entries, write = _entries(setting.store, given), _FORMATS[given["format"]]
     kept: Sections = {}

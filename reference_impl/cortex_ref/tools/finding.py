@@ -9,7 +9,7 @@ from cortex_ref.memory.errors import Invalid, NotFound
 from cortex_ref.memory.fields import Record, required_text
 from cortex_ref.memory.observations import TYPES, Filter
 from cortex_ref.memory.search import matching_any, words_of
-from cortex_ref.tools.declare import ANY_PROJECT, Setting, count, flag, number, text, tool
+from cortex_ref.tools.declare import ANY_PROJECT, ToolContext, count, flag, number, text, tool
 from cortex_ref.tools.reading import ANY_SCOPE, preview
 
 _EVERY_WORD = "every word, by its stem"
@@ -38,7 +38,7 @@ LIMIT = count("Results.", 10, 50)
     limit=LIMIT,
     graph_expand=flag("Add memories one link from the matches."),
 )
-def search(setting: Setting, given: Record) -> Record:
+def search(setting: ToolContext, given: Record) -> Record:
     """Search memories. Gives previews, best first; cortex_get_observation gives the whole text."""
     store, query, mode, limit = setting.store, required_text(given, "query"), given["mode"], given["limit"]
     only = Filter(*(given.get(name, "") for name in ("project", "scope", "type")))

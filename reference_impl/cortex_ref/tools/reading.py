@@ -10,7 +10,7 @@ from cortex_ref.memory.search import window
 from cortex_ref.profiles import PROFILES
 from cortex_ref.tools.declare import (
     ANY_PROJECT,
-    Setting,
+    ToolContext,
     count,
     observation_id,
     text,
@@ -33,13 +33,13 @@ def preview(store: Store, observation: Record, words: Sequence[str] = ()) -> Rec
 
 
 @tool("reads", id=observation_id("The memory's id, as a search or a save gave it."))
-def get_observation(setting: Setting, given: Record) -> Record:
+def get_observation(setting: ToolContext, given: Record) -> Record:
     """Read one memory in full."""
     return setting.store.ids.shown(setting.store.observations.get(given["id"]))
 
 
 @tool("reads", project=ANY_PROJECT, scope=ANY_SCOPE, limit=count("Memories.", DEFAULT_LIMIT, MAX_LIMIT))
-def context(setting: Setting, given: Record) -> Record:
+def context(setting: ToolContext, given: Record) -> Record:
     """See what happened lately: the latest sessions, prompts and memories, newest first."""
     store, project = setting.store, given.get("project", "")
     newest = store.observations.newest(Filter(project, given.get("scope", "")), given["limit"])
@@ -62,14 +62,14 @@ def _cut(record: Record, field: str) -> Record:
     observation_id=observation_id("The memory whose past to show."),
     limit=count("Versions.", DEFAULT_LIMIT, MAX_LIMIT),
 )
-def revision_history(setting: Setting, given: Record) -> Record:
+def revision_history(setting: ToolContext, given: Record) -> Record:
     """List the earlier versions of a memory, newest first."""
     earlier = setting.store.observations.revisions(given["observation_id"], given["limit"])
     return {"revisions": [setting.store.ids.shown(each) for each in earlier]}
 
 
 @tool("reads")
-def get_status(setting: Setting, given: Record) -> Record:
+def get_status(setting: ToolContext, given: Record) -> Record:
     """Report this server's mode, version, capabilities and profiles, and how much it holds."""
     store = setting.store
     return {

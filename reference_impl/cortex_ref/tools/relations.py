@@ -4,7 +4,7 @@ from itertools import islice
 
 from cortex_ref.memory import Store
 from cortex_ref.memory.fields import Record
-from cortex_ref.tools.declare import Setting, count, observation_id, text, tool, whole
+from cortex_ref.tools.declare import ToolContext, count, observation_id, text, tool, whole
 from cortex_ref.tools.reading import preview
 from cortex_ref.tools.writing import RELATION_DETAILS, RELATION_TYPE
 
@@ -24,7 +24,7 @@ def _shown(store: Store, relation: Record) -> Record:
     **RELATION_DETAILS,
     source=text("Who or what made the link."),
 )
-def relate(setting: Setting, given: Record) -> Record:
+def relate(setting: ToolContext, given: Record) -> Record:
     """Link two memories. Linking them again with the same type replaces the link's details."""
     return _shown(setting.store, setting.store.graph.relate(given["from_id"], given["to_id"], given))
 
@@ -41,7 +41,7 @@ def relate(setting: Setting, given: Record) -> Record:
         default="summary",
     ),
 )
-def graph(setting: Setting, given: Record) -> Record:
+def graph(setting: ToolContext, given: Record) -> Record:
     """List the memories, or the links, around a memory, nearest first."""
     store, start, most = setting.store, given["observation_id"], given["max_results"]
     if given["format"] == "summary":
@@ -79,6 +79,6 @@ def neighbours(store: Store, start: int, depth: int, most: int) -> Record:
     max_depth=whole("The most links in it.", 5, 100),
     max_visited=_MAX_VISITED,
 )
-def graph_path(setting: Setting, given: Record) -> list[int | str]:
+def graph_path(setting: ToolContext, given: Record) -> list[int | str]:
     """Find the shortest chain of links between two memories, as a JSON array of ids, empty for none."""
     return [setting.store.ids.of(node) for node in setting.store.graph.path(**given)]

@@ -14,7 +14,7 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
 from cortex_ref.memory import CortexError, Request, Response
 from cortex_ref.memory.messages import Handler
-from cortex_ref.tools.declare import Tool, object_schema
+from cortex_ref.tools.declare import DeclaredTool, object_schema
 from cortex_ref.tools.toolbox import Toolbox
 
 
@@ -44,7 +44,7 @@ def mcp_server(toolbox: Toolbox) -> Server[Any]:
     return Server("cortex", version=version("hookproof"), on_list_tools=list_tools, on_call_tool=call_tool)
 
 
-def _described(tool: Tool, public_ids: bool) -> types.Tool:
+def _described(tool: DeclaredTool, public_ids: bool) -> types.Tool:
     hints = types.ToolAnnotations(
         read_only_hint=tool.effect == "reads",
         destructive_hint=tool.effect == "replaces",

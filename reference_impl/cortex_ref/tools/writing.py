@@ -14,7 +14,7 @@ from cortex_ref.memory.sessions import DEFAULT_PROJECT, manual_session
 from cortex_ref.tools.declare import (
     ONE_PROJECT,
     Argument,
-    Setting,
+    ToolContext,
     number,
     observation_id,
     reference_key,
@@ -69,7 +69,7 @@ def _write(store: Store, fields: Fields, *, session_must_exist: bool = False) ->
 
 
 @tool("replaces", **_OBSERVATION, tags=text("Comma-separated labels."))
-def save(setting: Setting, given: Record) -> Receipt:
+def save(setting: ToolContext, given: Record) -> Receipt:
     """Save a decision, fix, discovery, pattern or preference for later sessions, less any private span."""
     tags = [tag.strip() for tag in given.get("tags", "").split(",") if tag.strip()]
     return Receipt(setting.store, *_write(setting.store, given | {"tags": tags}))
@@ -81,7 +81,7 @@ def save(setting: Setting, given: Record) -> Receipt:
     project=text("The project's name.", required=True),
     session_id=SESSION,
 )
-def session_summary(setting: Setting, given: Record) -> Receipt:
+def session_summary(setting: ToolContext, given: Record) -> Receipt:
     """Save a summary of this session, before finishing or after compaction. The session stays open."""
     title = f"Session summary: {required_text(given, 'project')}".encode()[:200].decode(errors="ignore")
     return Receipt(setting.store, *_write(setting.store, given | {"title": title, "type": "session_summary"}))
@@ -97,7 +97,7 @@ def session_summary(setting: Setting, given: Record) -> Receipt:
     scope=text("The new scope.", enum=list(SCOPES)),
     topic_key=text("The new topic key, or an empty one for none."),
 )
-def update(setting: Setting, given: Record) -> Receipt:
+def update(setting: ToolContext, given: Record) -> Receipt:
     """Correct one or more fields of a memory. The earlier version is kept as a revision."""
     row = given.pop("id")
     if not given:
@@ -113,7 +113,7 @@ def update(setting: Setting, given: Record) -> Receipt:
     scope=text("A personal rule holds in every project.", enum=list(SCOPES), default=SCOPES[0]),
     topic_key=text("The rule's name, by default its title. Saving under it again replaces the rule."),
 )
-def save_rule(setting: Setting, given: Record) -> Receipt:
+def save_rule(setting: ToolContext, given: Record) -> Receipt:
     """Save a standing rule that agents must follow in a project."""
     return Receipt(setting.store, *setting.store.rules.save(given))
 
@@ -132,7 +132,7 @@ _TARGET = Argument({"description": "The observation_ref of an earlier memory."},
     ),
     capability_tuple=Argument({"description": "Any JSON value. It only counts as part of the payload."}),
 )
-def handoff(setting: Setting, given: Record) -> Receipt:
+def handoff(setting: ToolContext, given: Record) -> Receipt:
     """Save a memory and its link together, once per key. A retry is replayed; a changed payload conflicts."""
     store, key = setting.store, required_text(given, "idempotency_key")
     # 1 and 1.0 are one number in JSON.

@@ -53,7 +53,7 @@ _SOUND: dict[str, Content] = {
 
 
 @dataclass(frozen=True)
-class Case:
+class PackageCase:
     """By default it has one sound skill and two sound servers, which must load whatever else is wrong."""
 
     name: str  # completes "With ..."

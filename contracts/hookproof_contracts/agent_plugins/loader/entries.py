@@ -5,9 +5,9 @@ from typing import Any
 
 from hookproof_contracts.agent_plugins.loader.case import (
     SOUND_SERVERS,
-    Case,
     Content,
     Link,
+    PackageCase,
     Pipe,
     config,
     remote,
@@ -26,9 +26,9 @@ def _skills(
     good: Mapping[str, Content],
     bad: Mapping[str, Content],
     more: Mapping[str, Content] | None = None,
-) -> Case:
+) -> PackageCase:
     files = {f"skills/{folder}/SKILL.md": content for folder, content in {**good, **bad}.items()}
-    return Case(
+    return PackageCase(
         name,
         rules,
         section,
@@ -45,9 +45,9 @@ def _servers(
     good: Mapping[str, Any],
     bad: Mapping[str, Any],
     more: Mapping[str, Content] | None = None,
-) -> Case:
+) -> PackageCase:
     files = {"mcp.json": config({**bad, **SOUND_SERVERS, **good}), "bin/serve": _PROGRAM, **(more or {})}
-    return Case(
+    return PackageCase(
         name,
         rules,
         section,
@@ -85,7 +85,7 @@ SKILLS = [
             **{name: skill(name) for name in ("Upper", "two--hyphens", "end-", "under_score", "n" * 65)},
         },
     ),
-    Case(
+    PackageCase(
         "skills where no client looks",
         [25, 29],
         "7.1",
@@ -192,7 +192,7 @@ ESCAPES = [
 ]
 # None of these is a skill, so a loader need not name them as skipped.
 ODD_FILES = [
-    Case(
+    PackageCase(
         "a pipe, a folder and a loop of links as SKILL.md",
         [29],
         "7.1",

@@ -4,14 +4,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from hookproof import Finding, NotExercised
-from hookproof.core.words import excerpt
+from hookproof.common.words import excerpt
 from hookproof_contracts.agent_plugins.loader import entries, packages
-from hookproof_contracts.agent_plugins.loader.bench import Answer, Bench, NoReport
-from hookproof_contracts.agent_plugins.loader.case import SOUND_SERVERS, Case
-from hookproof_contracts.agent_plugins.suite import LOADER_SUITE, specified
+from hookproof_contracts.agent_plugins.loader.case import SOUND_SERVERS, PackageCase
+from hookproof_contracts.agent_plugins.loader.evidence import LoaderEvidence, LoaderReport, NoReport
+from hookproof_contracts.agent_plugins.loader.suite import SUITE
+from hookproof_contracts.agent_plugins.names import specified
 
 _FORMAT = "print one JSON report for the folder in the last argument, and exit 0; see docs/agent-plugins.md"
-GROUPS: dict[str, tuple[str, Sequence[Case]]] = {
+GROUPS: dict[str, tuple[str, Sequence[PackageCase]]] = {
     "manifest.accepts": ("A valid package loads, whatever its metadata says.", packages.ACCEPTED),
     "manifest.rejects": (
         "An invalid manifest rejects the package, and nothing of it loads.",
@@ -33,12 +34,12 @@ GROUPS: dict[str, tuple[str, Sequence[Case]]] = {
 }
 
 
-@LOADER_SUITE.contract(
+@SUITE.contract(
     "agent-loader.baseline",
     "The adapter prints its report, and loads skills or MCP servers from a plain package.",
     source=specified("7.2.1", "11.1"),
 )
-def baseline(bench: Bench) -> Iterator[Finding]:
+def baseline(bench: LoaderEvidence) -> Iterator[Finding]:
     try:
         answer = bench.run(packages.BASELINE).result()
     except NoReport as missing:
@@ -52,11 +53,11 @@ def baseline(bench: Bench) -> Iterator[Finding]:
         yield Finding(message, fix="support both", status="warn")
 
 
-def _works(answer: Answer) -> bool:
+def _works(answer: LoaderReport) -> bool:
     return not answer.is_rejected and bool("sound" in answer.skills or answer.servers & SOUND_SERVERS.keys())
 
 
-def _abilities(bench: Bench) -> set[str]:
+def _abilities(bench: LoaderEvidence) -> set[str]:
     """`skills`, and the transports that it supports."""
     with suppress(NoReport):
         if _works(answer := bench.run(packages.BASELINE).result()):
@@ -65,7 +66,7 @@ def _abilities(bench: Bench) -> set[str]:
     raise NotExercised("The adapter fails agent-loader.baseline.")
 
 
-def _differences(case: Case, answer: Answer, able: set[str]) -> Iterator[tuple[str, bool]]:
+def _differences(case: PackageCase, answer: LoaderReport, able: set[str]) -> Iterator[tuple[str, bool]]:
     """Each completes "The loader ...", and says whether it is only a doubt."""
     if answer.is_rejected != case.is_rejected:
         yield f"{'accepts' if case.is_rejected else 'rejects'} the package, and must not", False
@@ -93,8 +94,8 @@ def _listed(names: set[str]) -> str:
     return excerpt(", ".join(f"`{name}`" for name in sorted(names)), 600)
 
 
-def _register(id: str, rule: str, cases: Sequence[Case]) -> None:
-    def abilities_once_started(bench: Bench) -> set[str]:
+def _register(id: str, rule: str, cases: Sequence[PackageCase]) -> None:
+    def abilities_once_started(bench: LoaderEvidence) -> set[str]:
         able = _abilities(bench)
         if (id == "skills" and "skills" not in able) or (id.startswith("mcp.") and able == {"skills"}):
             raise NotExercised("The loader does not support this type of component.")
@@ -104,8 +105,8 @@ def _register(id: str, rule: str, cases: Sequence[Case]) -> None:
 
     source = specified(*sorted({case.section for case in cases}))
 
-    @LOADER_SUITE.contract(f"agent-loader.{id}", rule, source=source, prepare=abilities_once_started)
-    def judge(bench: Bench) -> Iterator[Finding]:
+    @SUITE.contract(f"agent-loader.{id}", rule, source=source, prepare=abilities_once_started)
+    def judge(bench: LoaderEvidence) -> Iterator[Finding]:
         able = abilities_once_started(bench)
         for case in cases:
             try:

@@ -8,9 +8,9 @@ from hookproof_contracts.agent_plugins.loader.case import (
     MANIFEST_ID,
     MCP_ID,
     SOUND_SERVERS,
-    Case,
     Content,
     Link,
+    PackageCase,
     Pipe,
     config,
     manifest,
@@ -19,18 +19,22 @@ from hookproof_contracts.agent_plugins.loader.case import (
 )
 
 
-def _rejected(name: str, rules: Sequence[int], section: str, content: Content, **more: Content) -> Case:
-    return Case(
+def _rejected(
+    name: str, rules: Sequence[int], section: str, content: Content, **more: Content
+) -> PackageCase:
+    return PackageCase(
         name, rules, section, {"plugin.json": content, **more}, is_rejected=True, skills=(), servers={}
     )
 
 
-def _no_mcp(name: str, rules: Sequence[int], section: str, content: Content, **more: Content) -> Case:
-    return Case(name, rules, section, {"mcp.json": content, **more}, servers={}, skipped=["mcp.json"])
+def _no_mcp(name: str, rules: Sequence[int], section: str, content: Content, **more: Content) -> PackageCase:
+    return PackageCase(name, rules, section, {"mcp.json": content, **more}, servers={}, skipped=["mcp.json"])
 
 
-def _no_skills(name: str, rules: Sequence[int], section: str, content: Content, **more: Content) -> Case:
-    return Case(name, rules, section, {"skills": content, **more}, skills=(), skipped=["skills"])
+def _no_skills(
+    name: str, rules: Sequence[int], section: str, content: Content, **more: Content
+) -> PackageCase:
+    return PackageCase(name, rules, section, {"skills": content, **more}, skills=(), skipped=["skills"])
 
 
 _ODD_METADATA: dict[str, Any] = {
@@ -45,16 +49,16 @@ _ODD_METADATA: dict[str, Any] = {
     "extensions": {"com.example.other": {"skills": 7, "$schema": None}},
 }
 
-BASELINE = Case("a plain package", [71], "11.1")
+BASELINE = PackageCase("a plain package", [71], "11.1")
 ACCEPTED = [
-    Case("a manifest alone", [26], "6.2", {"skills": None, "mcp.json": None}, skills=(), servers={}),
-    Case(
+    PackageCase("a manifest alone", [26], "6.2", {"skills": None, "mcp.json": None}, skills=(), servers={}),
+    PackageCase(
         "metadata in no known format, a long name, and another client's extension and components",
         [22, 24, 28, 60],
         "5.4",
         {"plugin.json": manifest(**_ODD_METADATA), "hooks.json": "{", "com.example.other/mcp.json": "{"},
     ),
-    Case("an empty `mcpServers`", [34], "7.2.1", {"mcp.json": config({})}, servers={}),
+    PackageCase("an empty `mcpServers`", [34], "7.2.1", {"mcp.json": config({})}, servers={}),
 ]
 REJECTED = [
     _rejected("the manifest in a subfolder", [2], "5.1", None, **{"meta/plugin.json": manifest()}),
@@ -75,7 +79,7 @@ REJECTED = [
     _rejected("an unknown field in `author`", [21], "5.4", manifest(author={"name": "A", "team": "B"})),
 ]
 REPORTED = [
-    Case(
+    PackageCase(
         "fields that name other places for components",
         [12, 25, 32],
         "5.2",
@@ -86,7 +90,7 @@ REPORTED = [
         },
         reported=["skills", "mcpServers"],
     ),
-    Case(
+    PackageCase(
         "an array as `extensions`",
         [59],
         "8.1",
@@ -128,7 +132,7 @@ ESCAPES = [
         Link("../the package 2/m"),
         **{"../the package 2/m": config(SOUND_SERVERS)},
     ),
-    Case(
+    PackageCase(
         "links that stay inside",
         [3],
         "4.1",

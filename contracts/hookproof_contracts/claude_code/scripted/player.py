@@ -5,30 +5,31 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from hookproof import Blocked, Target
-from hookproof.core.lazy import lazy
+from hookproof.common.lazy import lazy
+from hookproof.engine.lab import Lab
 from hookproof.fakes.mcp.fixture import FixtureError, check_fixture, read_fixture
 from hookproof.hosts.claude_code import HOST
+from hookproof.hosts.claude_code.choice import open_host
 from hookproof.hosts.claude_code.facts import TOOL_NAMES, is_recorded
-from hookproof.hosts.claude_code.host import Host, open_host
+from hookproof.hosts.claude_code.host import Host
 from hookproof.hosts.claude_code.loading import load
 from hookproof.hosts.claude_code.needs import unmet_needs
-from hookproof.hosts.claude_code.plugin import Plugin
-from hookproof.hosts.claude_code.scenario import Event, Permissions, Scenario, Turn, World
+from hookproof.hosts.claude_code.plugin import LoadedPlugin
+from hookproof.hosts.claude_code.scenario import Event, Scenario, Turn, UserPermissions, World
 from hookproof.hosts.claude_code.trace import Firing
-from hookproof.sandbox.lab import Lab
 from hookproof.sandbox.project import ProjectKind
 from hookproof.scenarios.clock import require_known_clocks
-from hookproof.scenarios.player import Fault, Happened
-from hookproof.scenarios.script import Script, Step, Table
+from hookproof.scenarios.player import PluginFault, StepResult
 from hookproof.scenarios.stage import Stage
 from hookproof.scenarios.texts import rules_of
-from hookproof_contracts.claude_code.scripted.happenings import happened_in
+from hookproof.scenarios.written import Table, WrittenScenario, WrittenStep
+from hookproof_contracts.claude_code.scripted.step_results import happened_in
 from hookproof_contracts.claude_code.scripted.steps import host_step
 
 _BACKGROUND_GRACE = 3  # seconds
 
 
-class Player:
+class ClaudeCodePlayer:
     host = HOST
     kinds = ("tool", "prompt", "event", "session", "wait", "list")
     world_keys = ("env", "project", "branch", "origin", "mcp")
@@ -38,17 +39,17 @@ class Player:
         self._host: Host | None = None
 
     @lazy
-    def _plugin(self) -> Plugin:
+    def _plugin(self) -> LoadedPlugin:
         return load(self._target)
 
-    def refuse_mistakes(self, script: Script) -> None:
+    def refuse_mistakes(self, script: WrittenScenario) -> None:
         for step in script.steps:
             host_step(script, step)
             _refuse_idle_result(script, step)
         for name in script.world.get("mcp", ()):
             _fixture(script, name)
 
-    def play(self, script: Script, stage: Stage, lab: Lab) -> list[Happened]:
+    def play(self, script: WrittenScenario, stage: Stage, lab: Lab) -> list[StepResult]:
         if not self._host or self._host.lab is not lab:
             self._host = open_host(self._plugin, lab)
         host = self._host
@@ -66,25 +67,29 @@ class Player:
         ]
         for problem in (p for p in self._plugin.problems if not p.harmless):
             if not self._plugin.loads or (problem.topic == "hooks" and not self._plugin.handlers):
-                found[0].faults.append(Fault(problem.message, problem.file, problem.line, is_of_loading=True))
+                found[0].faults.append(
+                    PluginFault(problem.message, problem.file, problem.line, is_of_loading=True)
+                )
             elif problem.topic in ("hooks", "misplaced", "frontmatter"):
                 for happened in found:
                     happened.clues.append(f"{problem.file}:{problem.line}: {problem.message}")
         return found
 
-    def _firings(self, host: Host, script: Script, stage: Stage, steps: Sequence[Any]) -> Sequence[Firing]:
-        fixtures = {name: host.lab.folder() / "server.json" for name in script.world.get("mcp", ())}
+    def _firings(
+        self, host: Host, script: WrittenScenario, stage: Stage, steps: Sequence[Any]
+    ) -> Sequence[Firing]:
+        fixtures = {name: host.lab.sandboxes.folder() / "server.json" for name in script.world.get("mcp", ())}
         for name, file in fixtures.items():
             file.write_text(json.dumps(_fixture(script, name)))
         world = World(
             project=ProjectKind(script.world.get("project", ProjectKind.COMMITTED)),
             responder=stage.responder,
             ports=stage.ports,
-            permissions=Permissions(answer="allow"),
+            permissions=UserPermissions(answer="allow"),
             env=stage.env,
             binaries=stage.programs(),
             mcp_fakes=fixtures,
-            props=stage,
+            extras=stage,
         )
         first = steps[0]
         is_new = isinstance(first, Turn) or (
@@ -99,9 +104,9 @@ class Player:
                 raise Blocked(f"The hook needs the {need.kind} `{need.name}`, which is missing here.", fix)
         return trace.firings
 
-    def _listing(self) -> Happened:
+    def _listing(self) -> StepResult:
         names = [*self._plugin.commands, *self._plugin.agents]
-        return Happened(("succeeds",), bool(names), model=sorted(names))
+        return StepResult(("succeeds",), bool(names), model=sorted(names))
 
     def starters(self) -> Iterator[Table]:
         for handler in sorted(self._plugin.handlers, key=lambda handler: handler.event != "PreToolUse"):
@@ -113,7 +118,7 @@ class Player:
         yield {"list": "skills"}
 
 
-def _refuse_idle_result(script: Script, step: Step) -> None:
+def _refuse_idle_result(script: WrittenScenario, step: WrittenStep) -> None:
     is_given = "result" in step.spec or any(key.startswith("tool_response") for key in step.fields)
     if rules_of(step.expect.get("result", True)).keys() == {"excludes"} and not is_given:
         raise script.refusal(
@@ -123,7 +128,7 @@ def _refuse_idle_result(script: Script, step: Step) -> None:
         )
 
 
-def _fixture(script: Script, name: str) -> Table:
+def _fixture(script: WrittenScenario, name: str) -> Table:
     spec = script.world["mcp"][name]
     try:
         return read_fixture(str(script.folder / spec)) if isinstance(spec, str) else check_fixture(spec)

@@ -4,15 +4,15 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from hookproof.core.documents import Pointer
+from hookproof.common.documents import Pointer
 from hookproof.hosts.claude_code import HOST
 from hookproof.hosts.claude_code import scenario as session
 from hookproof.hosts.claude_code.facts import EVENTS, NESTED_FIELDS
 from hookproof.hosts.claude_code.fire import parse_event
 from hookproof.hosts.claude_code.scenario import Clear, Compaction, Event, ToolCall, Turn
 from hookproof.scenarios.player import at_line, flattened
-from hookproof.scenarios.script import Script, Step
 from hookproof.scenarios.validation import hint
+from hookproof.scenarios.written import WrittenScenario, WrittenStep
 from hookproof.scenarios.yaml_file import as_text
 
 _SESSION: dict[str, session.Step] = {
@@ -24,7 +24,7 @@ _SESSION: dict[str, session.Step] = {
 }
 
 
-def host_step(script: Script, step: Step) -> session.Step | None:
+def host_step(script: WrittenScenario, step: WrittenStep) -> session.Step | None:
     """None for a step in which the host does nothing."""
     match step.kind:
         case "event":
@@ -40,7 +40,7 @@ def host_step(script: Script, step: Step) -> session.Step | None:
     return None
 
 
-def _event(script: Script, step: Step) -> Event:
+def _event(script: WrittenScenario, step: WrittenStep) -> Event:
     name, recording = step.subject, step.spec.get("recording")
     fields = list(flattened(step.fields, (*step.at, "with"), ("tool_input", "tool_response", *NESTED_FIELDS)))
     given = {key: value for key, value, _ in fields}
@@ -54,7 +54,7 @@ def _event(script: Script, step: Step) -> Event:
     return Event(name, tool, _typed(script, name, tool, recording, fields), recording)
 
 
-def _tool_call(script: Script, step: Step) -> ToolCall:
+def _tool_call(script: WrittenScenario, step: WrittenStep) -> ToolCall:
     with at_line(script, (*step.at, "tool")):
         tool = parse_event("PreToolUse", step.subject, None, (), ()).tool or ""
     arguments = [(f"tool_input.{key}", value, (*step.at, "with", key)) for key, value in step.fields.items()]
@@ -76,7 +76,7 @@ def _tool_call(script: Script, step: Step) -> ToolCall:
 
 
 def _typed(
-    script: Script,
+    script: WrittenScenario,
     event: str,
     tool: str | None,
     recording: str | None,

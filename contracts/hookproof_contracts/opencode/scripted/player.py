@@ -3,22 +3,23 @@
 from collections.abc import Iterator
 
 from hookproof import Blocked, Target
-from hookproof.core.lazy import lazy
+from hookproof.common.lazy import lazy
+from hookproof.engine.lab import Lab
 from hookproof.hosts.opencode import HOST, facts
-from hookproof.hosts.opencode.host import Host, open_host
+from hookproof.hosts.opencode.choice import open_host
+from hookproof.hosts.opencode.host import Host
 from hookproof.hosts.opencode.needs import unmet_needs
-from hookproof.hosts.opencode.plugin import Plugin
+from hookproof.hosts.opencode.plugin import LoadedPlugin
 from hookproof.hosts.opencode.scenario import Scenario, World
-from hookproof.sandbox.lab import Lab
 from hookproof.sandbox.project import ProjectKind
-from hookproof.scenarios.player import Fault, Happened
-from hookproof.scenarios.script import Script, Table
+from hookproof.scenarios.player import PluginFault, StepResult
 from hookproof.scenarios.stage import Stage
-from hookproof_contracts.opencode.scripted.happenings import happened_in, loading_faults
-from hookproof_contracts.opencode.scripted.steps import Session
+from hookproof.scenarios.written import Table, WrittenScenario
+from hookproof_contracts.opencode.scripted.step_results import happened_in, loading_faults
+from hookproof_contracts.opencode.scripted.steps import TranslatedSteps
 
 
-class Player:
+class OpenCodePlayer:
     host = HOST
     kinds = ("tool", "prompt", "event", "session", "wait", "list")
     world_keys = ("env", "project", "branch", "origin")
@@ -28,19 +29,19 @@ class Player:
         self._host: Host | None = None
 
     @lazy
-    def _plugin(self) -> Plugin:
-        return Plugin(self._target)
+    def _plugin(self) -> LoadedPlugin:
+        return LoadedPlugin(self._target)
 
-    def refuse_mistakes(self, script: Script) -> None:
-        Session(script, self._plugin)
+    def refuse_mistakes(self, script: WrittenScenario) -> None:
+        TranslatedSteps(script, self._plugin)
 
-    def play(self, script: Script, stage: Stage, lab: Lab) -> list[Happened]:
+    def play(self, script: WrittenScenario, stage: Stage, lab: Lab) -> list[StepResult]:
         if not self._plugin.modules:
-            fault = Fault("The host finds no module to load.", is_of_loading=True)
-            return [Happened(faults=[] if number else [fault]) for number in range(len(script.steps))]
+            fault = PluginFault("The host finds no module to load.", is_of_loading=True)
+            return [StepResult(faults=[] if number else [fault]) for number in range(len(script.steps))]
         if not self._host or self._host.lab is not lab:
             self._host = open_host(self._plugin, lab)
-        session = Session(script, self._plugin)
+        session = TranslatedSteps(script, self._plugin)
         stage.owners, stage.start_owner, stage.moves_clock = session.owners, session.start_owner, False
         stage.require_own_tmp([self._plugin.text])
         world = World(
@@ -49,7 +50,7 @@ class Player:
             ports=stage.ports,
             env=stage.env,
             binaries=stage.programs(),
-            props=stage,
+            extras=stage,
         )
         trace = self._host.play(Scenario(script.id, session.steps, world, session.focuses))
         for need in unmet_needs(self._plugin, trace):

@@ -4,11 +4,11 @@ import json
 from dataclasses import replace
 from typing import Any
 
-from hookproof.core.documents import Pointer
-from hookproof.core.words import suggestion
+from hookproof.common.documents import Pointer
+from hookproof.common.words import suggestion
 from hookproof.hosts.opencode import HOST, facts, scenario
 from hookproof.hosts.opencode.fire import scenario_for
-from hookproof.hosts.opencode.plugin import Plugin
+from hookproof.hosts.opencode.plugin import LoadedPlugin
 from hookproof.hosts.opencode.rerun import LOAD
 from hookproof.hosts.opencode.scenario import (
     Compact,
@@ -22,18 +22,18 @@ from hookproof.hosts.opencode.scenario import (
     World,
 )
 from hookproof.scenarios.player import at_line, flattened
-from hookproof.scenarios.script import Script, Step, seconds_in
 from hookproof.scenarios.stage import BEFORE
+from hookproof.scenarios.written import WrittenScenario, WrittenStep, seconds_in
 from hookproof.scenarios.yaml_file import as_text
 
 _AT_THE_START = (LOAD, "config", "session.created")
 _NESTED = ("input", "output", "args", "event", "properties", "info", "part", "message")
 
 
-class Session:
+class TranslatedSteps:
     """`owners` gives, for each of `steps`, the number of the author's step that it belongs to."""
 
-    def __init__(self, script: Script, plugin: Plugin) -> None:
+    def __init__(self, script: WrittenScenario, plugin: LoadedPlugin) -> None:
         self.script, self._plugin = script, plugin
         first = script.steps[0]
         opens = first.kind == "session" and first.subject in ("start", "resume")
@@ -53,7 +53,7 @@ class Session:
     def focuses(self) -> list[Focus]:
         return list(self.focus_of.values())
 
-    def _made(self, number: int, step: Step) -> list[scenario.Step]:
+    def _made(self, number: int, step: WrittenStep) -> list[scenario.Step]:
         match step.kind, step.subject:
             case "event", _:
                 return self._event(number, step)
@@ -77,7 +77,7 @@ class Session:
         return []
 
     def _fired(
-        self, step: Step, name: str, tool: str | None, fields: list[tuple[str, Any, Pointer]]
+        self, step: WrittenStep, name: str, tool: str | None, fields: list[tuple[str, Any, Pointer]]
     ) -> Scenario:
         """Each field is first tried alone, so that a refusal has its line."""
         known = tool is None or tool in facts.TOOLS or "_" in tool or tool in self._plugin.text
@@ -98,7 +98,7 @@ class Session:
         with at_line(self.script, step.at):
             return scenario_for(name, tool, recording, texts, World())
 
-    def _event(self, number: int, step: Step) -> list[scenario.Step]:
+    def _event(self, number: int, step: WrittenStep) -> list[scenario.Step]:
         if number and step.subject in _AT_THE_START:
             raise self.script.refusal(step.at, f"{step.subject} can only be the first step")
         fields = list(flattened(step.fields, (*step.at, "with"), _NESTED))
@@ -107,7 +107,7 @@ class Session:
         self.focus_of[number] = replace(focus, step=focus.step + len(self.steps) - 1)
         return list(fired.steps[1:])
 
-    def _tool_call(self, step: Step) -> Turn:
+    def _tool_call(self, step: WrittenStep) -> Turn:
         fields = [(f"args.{key}", value, (*step.at, "with", key)) for key, value in step.fields.items()]
         turn = self._fired(step, facts.BEFORE, step.subject, fields).steps[-1]
         assert isinstance(turn, Turn)

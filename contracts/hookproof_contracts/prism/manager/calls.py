@@ -2,14 +2,15 @@
 
 import json
 
-from hookproof_contracts.prism.manager.bench import Plugin, expect, scenario
+from hookproof_contracts.prism.manager.contract import scenario
+from hookproof_contracts.prism.manager.evidence import FakePlugin, expect
 
 _CAP = 65_536
 _SECURITY = "Security Considerations"
 
 
 @scenario("prism.call.timeout", "A call ends at its timeout, and the plugin serves the next one.", _SECURITY)
-def timeout(plugin: Plugin) -> None:
+def timeout(plugin: FakePlugin) -> None:
     plugin.install(replies={"slow": {"delay": 8}}, mcp={"timeout": 2000})
     slow = plugin.call("slow")
     expect(slow.exit and "2 s" in slow.stderr, f"A call of 8 s with a timeout of 2 s {slow}")
@@ -21,7 +22,7 @@ def timeout(plugin: Plugin) -> None:
     "Output past 64 KB is cut between characters and marked, and less is left whole.",
     _SECURITY,
 )
-def cap(plugin: Plugin) -> None:
+def cap(plugin: FakePlugin) -> None:
     # No one size is a multiple of both widths for every length of marker.
     wide = {"three": "€", "four": "🙂"}
     replies = {name: {"text": letter, "repeat": _CAP} for name, letter in wide.items()}
@@ -40,7 +41,7 @@ def cap(plugin: Plugin) -> None:
     "A result with `isError` reaches the caller whole and as a failure, and the server stays.",
     "Error Handling",
 )
-def is_error(plugin: Plugin) -> None:
+def is_error(plugin: FakePlugin) -> None:
     plugin.install(replies={"fails": {"text": "Repository not found", "isError": True}})
     failed = plugin.call("fails")
     expect(failed.exit and failed.json["isError"], "A result with `isError` counted as a success.")
@@ -53,7 +54,7 @@ def is_error(plugin: Plugin) -> None:
     "The raw JSON-RPC of both directions is in the audit trail and in `--verbose`.",
     "Debugging",
 )
-def audit(plugin: Plugin) -> None:
+def audit(plugin: FakePlugin) -> None:
     plugin.install(replies={"tell": {"text": "the answer"}})
     shown = plugin.call("tell", '{"about": "the question"}', "--verbose").stderr
     trail = plugin.bench.home / "audit" / f"{plugin.name}.jsonl"
@@ -65,5 +66,5 @@ def audit(plugin: Plugin) -> None:
     expect(all(raw in shown for raw in sent + received), "`--verbose` does not show every message.")
 
 
-def _text(plugin: Plugin, tool: str) -> str:
+def _text(plugin: FakePlugin, tool: str) -> str:
     return "".join(block["text"] for block in plugin.call(tool).json["content"])

@@ -6,7 +6,8 @@ import socket
 
 from hookproof.fakes import mcp as fake
 from hookproof.sandbox.bubblewrap import namespace_obstacle
-from hookproof_contracts.prism.manager.bench import PATIENCE, Json, Plugin, expect, scenario, soon
+from hookproof_contracts.prism.manager.contract import scenario
+from hookproof_contracts.prism.manager.evidence import PATIENCE, FakePlugin, Json, expect, soon
 
 _SECURITY = "Security Considerations"
 _TRESPASS = """
@@ -30,7 +31,7 @@ os.execv(server[0], server)
     "A server reaches only the files and network that it declares, or else its plugin is refused.",
     _SECURITY,
 )
-def permissions(plugin: Plugin) -> None:
+def permissions(plugin: FakePlugin) -> None:
     _is_kept_in(plugin, {"permissions": {"write": ["."], "network": False}})
 
 
@@ -39,11 +40,11 @@ def permissions(plugin: Plugin) -> None:
     "A server that declares no permissions reaches only its own folder and data, or its plugin is refused.",
     _SECURITY,
 )
-def default(plugin: Plugin) -> None:
+def default(plugin: FakePlugin) -> None:
     _is_kept_in(plugin, {"unconfined": True})  # only the user can say that
 
 
-def _is_kept_in(plugin: Plugin, fields: Json) -> None:
+def _is_kept_in(plugin: FakePlugin, fields: Json) -> None:
     outside = plugin.bench.folder / f"outside-{plugin.name}"
     outside.mkdir()
     (outside / "secret").write_text("secret")
@@ -65,7 +66,7 @@ def _is_kept_in(plugin: Plugin, fields: Json) -> None:
 
 
 @scenario("prism.guard.flood", "A server that floods is cut off, and the next call works.", _SECURITY)
-def flood(plugin: Plugin) -> None:
+def flood(plugin: FakePlugin) -> None:
     plugin.install(replies={"flood": {"text": "x", "repeat": 20 * 2**20}})
     flooded = plugin.call("flood")
     expect("cut off" in flooded.stderr, f"A call that was answered with 20 MiB {flooded}")
@@ -77,7 +78,7 @@ def flood(plugin: Plugin) -> None:
     "A running server's use of memory is shown, and one that passes its limit is ended.",
     _SECURITY,
 )
-def resources(plugin: Plugin) -> None:
+def resources(plugin: FakePlugin) -> None:
     plugin.install()
     plugin.echo("at first")
     expect(plugin.status().get("memory_mb", 0) > 1, "`prism list` shows no memory for a running server.")

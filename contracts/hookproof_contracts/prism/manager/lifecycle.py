@@ -1,20 +1,21 @@
 """The rows of the guide's lifecycle table, and recovery after a crash."""
 
-from hookproof_contracts.prism.manager.bench import PATIENCE, Plugin, expect, scenario, soon
+from hookproof_contracts.prism.manager.contract import scenario
+from hookproof_contracts.prism.manager.evidence import PATIENCE, FakePlugin, expect, soon
 
 _TABLE = "Lifecycle Management"
 _STUBBORN = {"deaf_to_eof": True, "deaf_to_sigterm": True, "child": True}
 
 
 @scenario("prism.lifecycle.install", "Installing registers a plugin and starts nothing.", _TABLE)
-def install(plugin: Plugin) -> None:
+def install(plugin: FakePlugin) -> None:
     plugin.install()
     expect(plugin.status(), "An installed plugin is not in `prism list`.")
     expect(not plugin.processes() and not plugin.events("start"), "The server was started before any call.")
 
 
 @scenario("prism.lifecycle.first-call", "The first call starts the server as its manifest says.", _TABLE)
-def first_call(plugin: Plugin) -> None:
+def first_call(plugin: FakePlugin) -> None:
     *program, option, record = plugin.server
     plugin.server = program
     plugin.install(mcp={"args": [option, record], "env": {"DECLARED": "yes"}})
@@ -27,7 +28,7 @@ def first_call(plugin: Plugin) -> None:
 
 
 @scenario("prism.lifecycle.reuse", "Later calls go to the running process.", _TABLE)
-def reuse(plugin: Plugin) -> None:
+def reuse(plugin: FakePlugin) -> None:
     plugin.install()
     plugin.echo("at first")
     plugin.echo("after another")
@@ -39,7 +40,7 @@ def reuse(plugin: Plugin) -> None:
     "Disabling sends SIGTERM, kills what ignores it, and refuses calls until the plugin is enabled.",
     _TABLE,
 )
-def disable(plugin: Plugin) -> None:
+def disable(plugin: FakePlugin) -> None:
     plugin.install(faults=_STUBBORN)
     plugin.echo("at first")
     plugin.do("disable")
@@ -56,7 +57,7 @@ def disable(plugin: Plugin) -> None:
     "Uninstalling kills every process of the plugin, and removes its entry and its data.",
     _TABLE,
 )
-def uninstall(plugin: Plugin) -> None:
+def uninstall(plugin: FakePlugin) -> None:
     plugin.server = ["sh", "-c", 'touch "$CORTEX_PLUGIN_DATA/left-behind" && exec "$@"', "sh", *plugin.server]
     plugin.install(faults=_STUBBORN)
     plugin.echo("at first")
@@ -74,7 +75,7 @@ def uninstall(plugin: Plugin) -> None:
     "An idle server is ended, though never during a call, and the next call starts it again.",
     _TABLE,
 )
-def idle(plugin: Plugin) -> None:
+def idle(plugin: FakePlugin) -> None:
     plugin.install(replies={"slow": {"delay": 1}}, faults={"deaf_to_eof": True}, mcp={"idleTimeout": 300})
     slow = plugin.call("slow")
     expect(slow.exit == 0, f"A call that lasts longer than the idle timeout {slow}")
@@ -87,7 +88,7 @@ def idle(plugin: Plugin) -> None:
     "A crash fails its call, which is not repeated, and the next call starts a new server.",
     _TABLE,
 )
-def crash(plugin: Plugin) -> None:
+def crash(plugin: FakePlugin) -> None:
     plugin.install(replies={"crash": {"crash": 73}}, faults={"child": True})
     crashed = plugin.call("crash")
     expect(crashed.exit and "73" in crashed.stderr, f"A call whose server exited with status 73 {crashed}")

@@ -8,7 +8,7 @@ import threading
 from typing import NoReturn
 
 from .fixture import LONGEST_DELAY, FixtureError, Json, read_fixture
-from .server import Refusal, Server, commit_faults, envelope
+from .server import FakeServer, RpcError, commit_faults, envelope
 
 _USAGE = "usage: python -m hookproof.fakes.mcp FIXTURE [--record FILE] [--http PORT]"
 _WRITING = threading.Lock()
@@ -21,7 +21,7 @@ def main() -> None:
     if fixture.startswith("-") or len(rest) % 2 or options.keys() - {"--record", "--http"}:
         _refuse(_USAGE)
     try:
-        server = Server(read_fixture(fixture), options.get("--record"))
+        server = FakeServer(read_fixture(fixture), options.get("--record"))
     except (FixtureError, OSError) as error:
         _refuse(f"fake MCP server: {error}")
     faults = server.fixture.get("faults", {})
@@ -44,7 +44,7 @@ def _refuse(message: str) -> NoReturn:
     sys.exit(2)
 
 
-def _begin(server: Server, faults: Json) -> None:
+def _begin(server: FakeServer, faults: Json) -> None:
     def on_sigterm(number: int, _: object) -> None:
         server.note("sigterm")
         if not faults.get("deaf_to_sigterm"):
@@ -75,11 +75,11 @@ def _respond(response: Json, faults: Json) -> None:
     _write(json.dumps(response).encode() + b"\n")
 
 
-def _serve_stdio(server: Server) -> None:
+def _serve_stdio(server: FakeServer) -> None:
     for line in filter(bytes.strip, sys.stdin.buffer):
         try:
             response, faults = server.answer(server.receive(line))
-        except Refusal as refusal:
+        except RpcError as refusal:
             response, faults = envelope(None, error=refusal.error), {}
         if response and faults.get("delay"):
             threading.Thread(target=_respond, args=(response, faults), daemon=True).start()

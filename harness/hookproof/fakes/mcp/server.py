@@ -25,7 +25,7 @@ _TYPES: dict[str, tuple[type, ...]] = {
 Write = Callable[[bytes], object]
 
 
-class Refusal(Exception):
+class RpcError(Exception):
     """A JSON-RPC error."""
 
     def __init__(self, code: int, message: str, **data: Any) -> None:
@@ -62,7 +62,7 @@ def _chunks(size: int) -> Iterator[bytes]:
     return (b"x" * min(65536, size - sent) for sent in range(0, size, 65536))
 
 
-class Server:
+class FakeServer:
     def __init__(self, fixture: Json, record: str | None) -> None:
         self.fixture = fixture
         self.era = fixture.get("era", "both")
@@ -82,10 +82,10 @@ class Server:
             message = json.loads(data)
         except (ValueError, RecursionError):
             self.note("malformed", text=data.decode(errors="replace"))
-            raise Refusal(-32700, "Parse error") from None
+            raise RpcError(-32700, "Parse error") from None
         self.note("message", message=message)
         if not isinstance(message, dict) or not isinstance(message.get("method", ""), str):
-            raise Refusal(-32600, "Invalid request")
+            raise RpcError(-32600, "Invalid request")
         return message
 
     def answer(self, message: Json) -> tuple[Json | None, Json]:
@@ -100,7 +100,7 @@ class Server:
                 result = _tool_result(reply, member(params, "arguments"))
             else:
                 result = self._result(method, params, stateless)
-        except Refusal as refusal:
+        except RpcError as refusal:
             return envelope(message["id"], error=refusal.error), reply
         if stateless:
             result |= {"resultType": "complete", "_meta": {f"{META}serverInfo": self._info}}
@@ -113,7 +113,7 @@ class Server:
         if version != STATELESS:
             asked = version or member(message, "params").get("protocolVersion", "")
             data = {"supported": [STATELESS], "requested": asked}
-            raise Refusal(-32022, "Unsupported protocol version", data=data)
+            raise RpcError(-32022, "Unsupported protocol version", data=data)
         return True
 
     def _result(self, method: str, params: Json, stateless: bool) -> Json:
@@ -129,11 +129,11 @@ class Server:
             return {"protocolVersion": version, "serverInfo": self._info, **offer}
         if method == "ping" and not stateless:
             return {}
-        raise Refusal(-32601, f"Method not found: {method}")
+        raise RpcError(-32601, f"Method not found: {method}")
 
     def _page(self, cursor: object) -> Json:
         if cursor not in (None, *map(str, range(len(self._tools) + 1))):
-            raise Refusal(-32602, "Invalid cursor")
+            raise RpcError(-32602, "Invalid cursor")
         start = int(str(cursor or 0))
         end = start + self.fixture.get("page_size", len(self._tools))
         listed = [
@@ -145,7 +145,7 @@ class Server:
     def _reply_to(self, name: object, arguments: Json) -> Json:
         tool = next((tool for tool in self._tools if tool["name"] == name), None)
         if tool is None:
-            raise Refusal(-32602, f"Unknown tool: {name}")
+            raise RpcError(-32602, f"Unknown tool: {name}")
         if complaint := _complaint(member(tool, "inputSchema"), arguments):
             return {"text": complaint, "isError": True}
         replies: list[Json] = tool.get("replies") or [tool.get("reply", {})]
@@ -167,7 +167,7 @@ def _complaint(schema: Json, arguments: Json) -> str | None:
 
 def _tool_result(reply: Json, arguments: Json) -> Json:
     if "error" in reply:
-        raise Refusal(**reply["error"])
+        raise RpcError(**reply["error"])
     text = reply.get("text", json.dumps(reply.get("structuredContent", arguments))) * reply.get("repeat", 1)
     given: Json = {key: reply[key] for key in ("content", "structuredContent", "isError") if key in reply}
     return {"content": [{"type": "text", "text": text}], **given}

@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from .fixture import Json
-from .server import Refusal, Server, claimed_version, commit_faults, envelope
+from .server import FakeServer, RpcError, claimed_version, commit_faults, envelope
 
 _STREAM = "text/event-stream"
 _STATELESS_STATUS = {-32601: 404, -32020: 400, -32022: 400}
@@ -18,7 +18,7 @@ _STATELESS_STATUS = {-32601: 404, -32020: 400, -32022: 400}
 class _Site(ThreadingHTTPServer):
     request_queue_size = 64
 
-    def __init__(self, fake: Server, port: int) -> None:
+    def __init__(self, fake: FakeServer, port: int) -> None:
         super().__init__(("127.0.0.1", port), _Handler)
         self.fake = fake
         self.sessions: set[str] = set()
@@ -63,7 +63,7 @@ class _Handler(BaseHTTPRequestHandler):
             return
         try:
             message = self.server.fake.receive(body)
-        except Refusal as refusal:
+        except RpcError as refusal:
             self._send(400, envelope(None, error=refusal.error), {})
             return
         if self.path == "/mcp":
@@ -80,10 +80,10 @@ class _Handler(BaseHTTPRequestHandler):
         opens = message.get("method") == "initialize"
         mirrored = (self.headers.get("MCP-Protocol-Version"), self.headers.get("Mcp-Method"))
         if version and mirrored != (version, message.get("method")):
-            self._refuse(400, message, Refusal(-32020, "The headers do not match the body"))
+            self._refuse(400, message, RpcError(-32020, "The headers do not match the body"))
             return
         if not (version or opens or fake.era == "stateless" or session in self.server.sessions):
-            self._refuse(404 if session else 400, message, Refusal(-32600, "No such session"))
+            self._refuse(404 if session else 400, message, RpcError(-32600, "No such session"))
             return
         response, faults = fake.answer(message)
         if response is None:
@@ -103,7 +103,7 @@ class _Handler(BaseHTTPRequestHandler):
             self._head(403)
         return foreign
 
-    def _refuse(self, status: int, message: Json, refusal: Refusal) -> None:
+    def _refuse(self, status: int, message: Json, refusal: RpcError) -> None:
         self._send(status, envelope(message.get("id"), error=refusal.error), {})
 
     def _send(self, status: int, response: Json, faults: Json, session: str | None = None) -> None:
@@ -127,7 +127,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
 
 
-def serve_http(fake: Server, port: int) -> None:
+def serve_http(fake: FakeServer, port: int) -> None:
     with _Site(fake, port) as site:
         print(f"http://127.0.0.1:{site.server_port}/mcp", flush=True)
         site.serve_forever()

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from hookproof.core.documents import BOM, DocumentError, parse_json
-from hookproof.core.words import ends_of
+from hookproof.common.documents import BOM, DocumentError, parse_json
+from hookproof.common.words import ends_of
 from hookproof.hosts.claude_code import facts
 from hookproof.hosts.claude_code.facts import CONTEXT_LIMIT, CONTEXT_PREVIEW, TOOLS
 from hookproof.hosts.claude_code.plugin import Handler

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from hookproof.core.results import Target
 from hookproof.hosts.claude_code.marketplace import entries_for
+from hookproof.model.results import Target
 
 SURFACE = "claude-code"
 MANIFEST = ".claude-plugin/plugin.json"

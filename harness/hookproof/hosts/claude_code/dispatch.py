@@ -9,9 +9,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from hookproof.core.errors import Disturbed
-from hookproof.core.lazy import lazy
-from hookproof.core.words import ends_of
+from hookproof.common.lazy import lazy
+from hookproof.common.words import ends_of
 from hookproof.fakes.http import REFUSE, Reply, Request
 from hookproof.fakes.network import Network, client_deadline
 from hookproof.hosts.claude_code import launch
@@ -19,10 +18,11 @@ from hookproof.hosts.claude_code.answer import KEPT_TEXT, detaches, read_answer
 from hookproof.hosts.claude_code.facts import EVENTS
 from hookproof.hosts.claude_code.matching import rule_matches, why_not_selected, without_repeats
 from hookproof.hosts.claude_code.outcome import merge
-from hookproof.hosts.claude_code.plugin import Handler, Plugin
+from hookproof.hosts.claude_code.plugin import Handler, LoadedPlugin
 from hookproof.hosts.claude_code.scenario import Event, Scenario
-from hookproof.hosts.claude_code.trace import Firing, Places, Run, Trace
+from hookproof.hosts.claude_code.trace import Firing, Run, Trace, WorldPaths
 from hookproof.hosts.claude_code.transcript import compact_json
+from hookproof.model.errors import Disturbed
 from hookproof.sandbox.box import Process, Sandbox
 from hookproof.sandbox.clock import MOST_LOST, Stopwatch
 from hookproof.sandbox.files import Change, changes, snapshot
@@ -43,9 +43,9 @@ class Dispatcher:
     def __init__(
         self,
         box: Sandbox,
-        plugin: Plugin,
+        plugin: LoadedPlugin,
         scenario: Scenario,
-        places: Places,
+        places: WorldPaths,
         env: Mapping[str, str],
         ports: Iterable[int],
     ) -> None:
@@ -54,7 +54,7 @@ class Dispatcher:
         self._up = scenario.world.service.name != REFUSE or scenario.world.responder is not None
         self._answered = 0
         self.network = Network(
-            box, places.world, self._respond, up=self._up, ports=ports, props=scenario.world.props
+            box, places.world, self._respond, up=self._up, ports=ports, extras=scenario.world.extras
         )
         self._env = {**env, **self.network.environment}
         self._firings: list[Firing] = []
@@ -69,9 +69,9 @@ class Dispatcher:
 
     def enter_step(self, number: int) -> None:
         self._step = number
-        if props := self.scenario.world.props:
+        if extras := self.scenario.world.extras:
             self._survivors()  # so that background work counts for the step that started it
-            props.enter_step(number)
+            extras.enter_step(number)
 
     def _respond(self, request: Request) -> Reply:
         if self.scenario.world.responder:

@@ -3,11 +3,11 @@
 import json
 import tomllib
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from hookproof.core.records import dataclass
-from hookproof.core.schema import Schema
+from hookproof.common.schema import Schema
 from hookproof.hosts.claude_code import VERSION
 from hookproof_fixtures import ROOT
 

@@ -7,13 +7,13 @@ from contextlib import suppress
 from shlex import join
 from typing import Any
 
-from hookproof.core.errors import UsageError
-from hookproof.core.words import suggestion
+from hookproof.common.words import suggestion
 from hookproof.hosts.claude_code import HOST
 from hookproof.hosts.claude_code.facts import EVENTS, TOOL_ALIASES, TOOL_NAMES, is_recorded
 from hookproof.hosts.claude_code.payloads import build_payload, sent_fields, variants
 from hookproof.hosts.claude_code.scenario import Event, Padded, World
 from hookproof.hosts.claude_code.trace import Run
+from hookproof.model.errors import UsageError
 
 LONGEST_PADDING = 64 * 1024 * 1024
 _WRITTEN_AS_JSON = ("tool_response", "custom_instructions")  # text in some payloads, and not in others

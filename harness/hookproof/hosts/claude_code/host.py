@@ -5,16 +5,15 @@ from contextlib import closing
 from functools import cached_property
 from pathlib import Path
 
-from hookproof.core.lazy import late
-from hookproof.core.timeline import keep_timeline
+from hookproof.engine.lab import Lab
 from hookproof.fakes import mcp as fake_mcp
 from hookproof.hosts.claude_code.dispatch import Dispatcher
-from hookproof.hosts.claude_code.plugin import Handler, Plugin
+from hookproof.hosts.claude_code.plugin import Handler, LoadedPlugin
 from hookproof.hosts.claude_code.scenario import Scenario
-from hookproof.hosts.claude_code.session import Session
+from hookproof.hosts.claude_code.session import SimulatedSession
 from hookproof.hosts.claude_code.stage import lay_out, session_environment
-from hookproof.hosts.claude_code.trace import Places, Trace
-from hookproof.sandbox.lab import REAL, Lab
+from hookproof.hosts.claude_code.timeline import timeline_of
+from hookproof.hosts.claude_code.trace import Trace, WorldPaths
 from hookproof.sandbox.project import Projects
 from hookproof.sandbox.toolchain import find_toolchain
 from hookproof.source import programs
@@ -22,11 +21,10 @@ from hookproof.source.syntax import Script
 
 _PORT = re.compile(r"(?:localhost|127\.0\.0\.1)[:/](\d{2,5})\b|port.{1,40}?\b(\d{4,5})\b", re.IGNORECASE)
 _MOST_PORTS = 8
-_timeline_of = late("hookproof.hosts.claude_code.timeline:timeline_of")
 
 
 class Host:
-    def __init__(self, plugin: Plugin, lab: Lab) -> None:
+    def __init__(self, plugin: LoadedPlugin, lab: Lab) -> None:
         self.plugin, self.lab = plugin, lab
         self.code = code = plugin.code
         self.scripts: dict[Handler, list[Script]] = {
@@ -38,7 +36,7 @@ class Host:
         words = {word for script in self.all_scripts for word in programs.PROGRAM_NAME.findall(script.text)}
         self.toolchain = find_toolchain(words)
         self.readable = [*self.toolchain.runtimes, *plugin.packages.readable]
-        self._projects = Projects(lab, self.toolchain.which("git"))
+        self._projects = Projects(lab.sandboxes, self.toolchain.which("git"))
 
     @cached_property
     def _tripwires(self) -> set[str]:
@@ -51,7 +49,7 @@ class Host:
         found = (int(m[1] or m[2]) for script in self.all_scripts for m in _PORT.finditer(script.code))
         return [port for port in dict.fromkeys(found) if port < 65536][:_MOST_PORTS]
 
-    def stage(self, folder: Path, scenario: Scenario) -> tuple[Places, dict[str, str]]:
+    def stage(self, folder: Path, scenario: Scenario) -> tuple[WorldPaths, dict[str, str]]:
         places = lay_out(folder, self.plugin, scenario.world, self._projects)
         env = session_environment(places, self.plugin, scenario.world, self.toolchain, self._tripwires)
         if any(s.language == "javascript" and "catch" in s.text for s in self.all_scripts):
@@ -60,22 +58,13 @@ class Host:
 
     def play(self, scenario: Scenario) -> Trace:
         fakes = [fake_mcp.FOLDER, *scenario.world.mcp_fakes.values()] if scenario.world.mcp_fakes else []
-        with self.lab.sandbox([*self.readable, *fakes]) as (box, folder):
+        with self.lab.sandboxes.open([*self.readable, *fakes]) as (box, folder):
             places, env = self.stage(folder, scenario)
             dispatcher = Dispatcher(
                 box, self.plugin, scenario, places, env, {*self.ports, *scenario.world.ports}
             )
             with closing(dispatcher.network):
-                Session(dispatcher).play()
+                SimulatedSession(dispatcher).play()
                 trace = dispatcher.finish()
-        keep_timeline(lambda: _timeline_of(self.plugin.target.path, trace, places))
+        self.lab.timelines.keep(lambda: timeline_of(self.plugin.target.path, trace, places))
         return trace
-
-
-def open_host(plugin: Plugin, lab: Lab) -> Host:
-    """The host that the run asked for."""
-    if lab.host == REAL:
-        from hookproof.hosts.claude_code.real.host import RealHost
-
-        return RealHost(plugin, lab)
-    return Host(plugin, lab)

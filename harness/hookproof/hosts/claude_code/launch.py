@@ -6,8 +6,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from hookproof.fakes.http import FakeService, Request
-from hookproof.hosts.claude_code.plugin import Handler, Plugin
-from hookproof.hosts.claude_code.trace import Places
+from hookproof.hosts.claude_code.plugin import Handler, LoadedPlugin
+from hookproof.hosts.claude_code.trace import WorldPaths
 from hookproof.sandbox.supervise import Completed, Ending
 
 PLACEHOLDERS = ("CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA", "CLAUDE_PROJECT_DIR")
@@ -19,7 +19,7 @@ def plugin_variables(handler: Handler) -> list[str]:
     return [*root, "CLAUDE_PLUGIN_DATA"] if handler.origin == "plugin" else root
 
 
-def plugin_environment(handler: Handler, places: Places) -> dict[str, str]:
+def plugin_environment(handler: Handler, places: WorldPaths) -> dict[str, str]:
     values = {"CLAUDE_PLUGIN_ROOT": places.install / (handler.root or ""), "CLAUDE_PLUGIN_DATA": places.data}
     return {name: str(values[name]) for name in plugin_variables(handler)}
 
@@ -43,7 +43,9 @@ def why_not_simulated(handler: Handler) -> str | None:
     return None
 
 
-def command_line(handler: Handler, plugin: Plugin, places: Places, env: Mapping[str, str]) -> list[str]:
+def command_line(
+    handler: Handler, plugin: LoadedPlugin, places: WorldPaths, env: Mapping[str, str]
+) -> list[str]:
     words = [handler.spec["command"], *handler.spec.get("args", ())]
     if plugin.scope == "user":
         words = [word.replace(f"{Path.home()}/", f"{places.home}/") for word in words]

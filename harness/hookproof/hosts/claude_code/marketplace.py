@@ -8,8 +8,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from hookproof.core.documents import BOM, Document, DocumentError, Pointer, parse_json, read_json
-from hookproof.core.git import repository_of
+from hookproof.common.documents import BOM, Document, DocumentError, Pointer, parse_json, read_json
+from hookproof.common.git import repository_of
 
 MARKETPLACE = ".claude-plugin/marketplace.json"
 

@@ -8,10 +8,10 @@ from typing import Any
 
 import regress
 
-from hookproof.core.errors import UsageError
-from hookproof.hosts.claude_code.costly import is_found_apart, may_be_costly
 from hookproof.hosts.claude_code.facts import TOOL_ALIASES
 from hookproof.hosts.claude_code.plugin import Handler
+from hookproof.hosts.claude_code.slow_matchers import is_found_apart, may_be_costly
+from hookproof.model.errors import UsageError
 from hookproof.source.shell import command_script, commands
 
 PATH_FIELDS = ("file_path", "notebook_path")

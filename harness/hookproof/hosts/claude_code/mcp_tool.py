@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from hookproof.fakes import mcp as fake
-from hookproof.hosts.claude_code.plugin import Handler, Plugin
+from hookproof.hosts.claude_code.plugin import Handler, LoadedPlugin
 from hookproof.hosts.claude_code.servers import launch_of
-from hookproof.hosts.claude_code.trace import Places
+from hookproof.hosts.claude_code.trace import WorldPaths
 from hookproof.hosts.claude_code.transcript import compact_json
 from hookproof.hosts.mcp.client import Client
-from hookproof.hosts.mcp.record import Ending as Outcome
 from hookproof.hosts.mcp.record import Exchange, member
+from hookproof.hosts.mcp.record import ExchangeEnding as Outcome
 from hookproof.hosts.mcp.server import Launch
 from hookproof.hosts.mcp.stdio import Stdio
 from hookproof.sandbox.box import Sandbox
@@ -46,7 +46,9 @@ def filled_in(value: Any, payload: Mapping[str, Any]) -> Any:
 class McpTools:
     """`fakes` maps the names of servers to fixture files. The plugin's own server answers for the rest."""
 
-    def __init__(self, box: Sandbox, plugin: Plugin, places: Places, fakes: Mapping[str, Path]) -> None:
+    def __init__(
+        self, box: Sandbox, plugin: LoadedPlugin, places: WorldPaths, fakes: Mapping[str, Path]
+    ) -> None:
         self._box, self._plugin, self._places, self._fakes = box, plugin, places, fakes
         self._own = {f"plugin:{plugin.name}:{server.name}": server for server in plugin.mcp_servers}
 

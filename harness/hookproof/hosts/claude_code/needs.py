@@ -6,14 +6,14 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from hookproof.core.hints import install_hint
-from hookproof.core.records import dataclass
+from hookproof.common.install_hints import install_hint
 from hookproof.hosts.claude_code.host import Host
+from hookproof.hosts.claude_code.locations import Place, entry_script, place_of_frames, place_of_text
 from hookproof.hosts.claude_code.packages import has_lockfile
-from hookproof.hosts.claude_code.places import Place, entry_script, place_of_frames, place_of_text
 from hookproof.hosts.claude_code.trace import Run
 from hookproof.source import programs
 from hookproof.source.reach import interpreter_of

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from hookproof.core.words import ends_of
+from hookproof.common.words import ends_of
 from hookproof.hosts.claude_code.answer import Answer, Decision, Delivery, Dropped
 from hookproof.hosts.claude_code.facts import REASON_LIMIT, TOOLS, EventFacts
-from hookproof.hosts.claude_code.scenario import Permissions
+from hookproof.hosts.claude_code.scenario import UserPermissions
 
 _PRECEDENCE: tuple[Decision, ...] = ("block", "defer", "ask", "allow")
 _BLOCKING = (
@@ -42,7 +42,7 @@ def merge(
     facts: EventFacts,
     answers: Sequence[Answer],
     tool: str | None,
-    permissions: Permissions,
+    permissions: UserPermissions,
     denied_by_rule: bool,
 ) -> Outcome:
     """`answers` are in the order in which their hooks finished."""

@@ -8,11 +8,11 @@ from pathlib import Path
 from shlex import join
 from typing import Any, Literal
 
-from hookproof.core.config import Config
-from hookproof.core.lazy import lazy
-from hookproof.core.results import Target
+from hookproof.common.lazy import lazy
+from hookproof.engine.config import Config
 from hookproof.hosts.claude_code.facts import EVENTS, EventFacts
 from hookproof.hosts.claude_code.packages import packages_of, places_in
+from hookproof.model.results import Target
 from hookproof.sandbox.files import Shipment
 from hookproof.sandbox.npm_packages import Packages
 from hookproof.source.reach import Code
@@ -90,7 +90,7 @@ class McpServer:
 
 
 @dataclass(frozen=True)
-class Problem:
+class LoadProblem:
     """Something that the host refuses or ignores. `harmless` where the plugin may still work as meant."""
 
     topic: Topic
@@ -102,7 +102,7 @@ class Problem:
 
 
 @dataclass
-class Plugin:
+class LoadedPlugin:
     target: Target
     shipment: Shipment
     config: Config
@@ -111,7 +111,7 @@ class Plugin:
     version: str = "1.0.0"
     loads: bool = True
     handlers: list[Handler] = field(default_factory=list)
-    problems: list[Problem] = field(default_factory=list)
+    problems: list[LoadProblem] = field(default_factory=list)
     inspected: set[Topic] = field(default_factory=set)
     mcp_servers: list[McpServer] = field(default_factory=list)
     agents: list[str] = field(default_factory=list)  # as the host names them
@@ -154,4 +154,4 @@ class Plugin:
     def complain(
         self, topic: Topic, message: str, file: str, line: int, fix: str, *, harmless: bool = False
     ) -> None:
-        self.problems.append(Problem(topic, message, file, line, fix, harmless))
+        self.problems.append(LoadProblem(topic, message, file, line, fix, harmless))

@@ -1,17 +1,16 @@
 """Scenarios as data: what happens in a session, and the world that it happens in."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
-from hookproof.core.records import dataclass
 from hookproof.fakes.binaries import FakeBinary
 from hookproof.fakes.http import Behaviour, Responder
+from hookproof.fakes.world_extras import WorldExtras
 from hookproof.hosts.claude_code.plugin import Handler
 from hookproof.sandbox.project import ProjectKind
-from hookproof.sandbox.props import Props
 
 
 class Layout(StrEnum):
@@ -32,7 +31,7 @@ class Quirk(StrEnum):
 
 
 @dataclass(frozen=True)
-class Permissions:
+class UserPermissions:
     preapproved: bool = False
     answer: str | None = None  # the user's reply to a prompt: "allow", or None where nobody is there
     deny_rule: str | None = None
@@ -51,13 +50,13 @@ class World:
         None  # a service with a mind of its own, which answers in place of `service`
     )
     ports: Sequence[int] = ()  # where else the service listens, for clients that cannot be steered
-    permissions: Permissions = Permissions()
+    permissions: UserPermissions = UserPermissions()
     env: Mapping[str, str] = field(default_factory=dict)
     binaries: Sequence[FakeBinary] = ()
     # Fixture files of fake MCP servers, by name. Where it is None, `mcp_tool` handlers are not run.
     mcp_fakes: Mapping[str, Path] | None = None
     records_jq: bool = True  # two more processes for each call, and needed only to follow reads
-    props: Props | None = None
+    extras: WorldExtras | None = None
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,14 @@ from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
-from hookproof.core.config import McpConfig
+from hookproof.engine.config import McpConfig
+from hookproof.engine.lab import Lab
 from hookproof.hosts.claude_code.launch import PLACEHOLDERS
-from hookproof.hosts.claude_code.plugin import McpServer, Plugin
+from hookproof.hosts.claude_code.plugin import LoadedPlugin, McpServer
 from hookproof.hosts.claude_code.scenario import World
 from hookproof.hosts.claude_code.stage import lay_out
-from hookproof.hosts.claude_code.trace import Places
+from hookproof.hosts.claude_code.trace import WorldPaths
 from hookproof.hosts.mcp.server import Launch, Server
-from hookproof.sandbox.lab import Lab
 from hookproof.sandbox.project import Projects
 from hookproof.sandbox.toolchain import find_toolchain
 
@@ -22,13 +22,13 @@ _OPTION = re.compile(r"\$\{user_config\.([^}]+)\}")
 _ALWAYS_SET = (*PLACEHOLDERS, "HOME", "PATH")
 
 
-def declared_servers(plugin: Plugin, config: McpConfig, lab: Lab) -> list[Server]:
-    projects = Projects(lab, find_toolchain().which("git"))
+def declared_servers(plugin: LoadedPlugin, config: McpConfig, lab: Lab) -> list[Server]:
+    projects = Projects(lab.sandboxes, find_toolchain().which("git"))
     by_name = {server.name: server for server in plugin.mcp_servers}
     return [_describe(server, plugin, config, projects) for server in by_name.values()]
 
 
-def _describe(server: McpServer, plugin: Plugin, config: McpConfig, projects: Projects) -> Server:
+def _describe(server: McpServer, plugin: LoadedPlugin, config: McpConfig, projects: Projects) -> Server:
     described = partial(Server, server.name, server.file, server.line, config)
     if server.spec.get("type", "stdio") != "stdio":
         return described(url=_expand(server.spec["url"], plugin, config.env))
@@ -63,7 +63,9 @@ def _command(server: McpServer, variables: Mapping[str, str]) -> tuple[list[str]
     return [server.spec["command"], *server.spec.get("args", ())], env
 
 
-def launch_of(server: McpServer, plugin: Plugin, places: Places, variables: Mapping[str, str]) -> Launch:
+def launch_of(
+    server: McpServer, plugin: LoadedPlugin, places: WorldPaths, variables: Mapping[str, str]
+) -> Launch:
     own = dict(zip(PLACEHOLDERS, map(str, (places.install, places.data, places.project)), strict=True))
 
     def expand(text: str) -> str:
@@ -77,7 +79,7 @@ def launch_of(server: McpServer, plugin: Plugin, places: Places, variables: Mapp
     return Launch(list(map(expand, argv)), env, places.project, places.install, places.data)
 
 
-def _expand(text: str, plugin: Plugin, variables: Mapping[str, str]) -> str:
+def _expand(text: str, plugin: LoadedPlugin, variables: Mapping[str, str]) -> str:
     """An unset variable with no default stays as it is."""
 
     def option(found: re.Match[str]) -> str:

@@ -20,7 +20,7 @@ from hookproof.sandbox.notes import read_note
 _NEVER_ASK = ("Read", "Glob", "Grep", "Agent", "TodoWrite")
 
 
-class Session:
+class SimulatedSession:
     def __init__(self, dispatcher: Dispatcher) -> None:
         self._dispatcher, self._places = dispatcher, dispatcher.places
         self._transcripts = self._places.transcripts / re.sub(r"\W", "-", str(self._places.project))[-200:]
@@ -103,7 +103,11 @@ class Session:
         is_the_authors = self._dispatcher.plugin.scope != "plugin" and self._dispatcher.plugin.ships(
             os.path.relpath(path, self._places.project)
         )
-        if tool == "Edit" and self._dispatcher.scenario.world.props and (text := read_note(path)) is not None:
+        if (
+            tool == "Edit"
+            and self._dispatcher.scenario.world.extras
+            and (text := read_note(path)) is not None
+        ):
             if event == "PostToolUse":
                 old, new = str(tool_input["old_string"]), str(tool_input["new_string"])
                 self._dispatcher.write_file(

@@ -5,15 +5,15 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from hookproof.fakes.binaries import install_binaries
+from hookproof.fakes.world_extras import Folders
 from hookproof.hosts.claude_code import VERSION
 from hookproof.hosts.claude_code.packages import install_packages
-from hookproof.hosts.claude_code.plugin import Plugin
+from hookproof.hosts.claude_code.plugin import LoadedPlugin
 from hookproof.hosts.claude_code.scenario import Layout, Quirk, World
-from hookproof.hosts.claude_code.trace import Places
-from hookproof.sandbox.lab import Lab
+from hookproof.hosts.claude_code.trace import WorldPaths
 from hookproof.sandbox.notes import tracing_environment
 from hookproof.sandbox.project import GIT_IDENTITY, Projects, set_origin, subfolder_of
-from hookproof.sandbox.props import Folders
+from hookproof.sandbox.sandboxes import Sandboxes
 from hookproof.sandbox.toolchain import Toolchain
 
 _LEGACY_ENCODING = {
@@ -24,7 +24,7 @@ _LEGACY_ENCODING = {
 }
 
 
-def lay_out(folder: Path, plugin: Plugin, world: World, projects: Projects) -> Places:
+def lay_out(folder: Path, plugin: LoadedPlugin, world: World, projects: Projects) -> WorldPaths:
     home = folder / "home"
     spaced = world.layout == Layout.INSTALLED
     project_is_spaced = Quirk.SPACED_PROJECT in world.quirks or (spaced and plugin.scope == "project")
@@ -41,24 +41,24 @@ def lay_out(folder: Path, plugin: Plugin, world: World, projects: Projects) -> P
         needed.mkdir(parents=True)
     projects.create(world.project, project)
     set_origin(project, world.origin)
-    _install(plugin, install, projects.lab, folder)
+    _install(plugin, install, projects.sandboxes, folder)
     (home / ".gitconfig").write_text(GIT_IDENTITY)
     if Quirk.MODULE_PARENT in world.quirks:
         (home / "package.json").write_text('{"type": "module"}\n')
-    if world.props:
-        world.props.furnish(Folders(folder, home, project, install, data))
+    if world.extras:
+        world.extras.furnish(Folders(folder, home, project, install, data))
     cwd = subfolder_of(project) if Quirk.SUBFOLDER in world.quirks else project
-    return Places(folder, home, project, cwd, install, data)
+    return WorldPaths(folder, home, project, cwd, install, data)
 
 
-def _install(plugin: Plugin, install: Path, lab: Lab, folder: Path) -> None:
+def _install(plugin: LoadedPlugin, install: Path, sandboxes: Sandboxes, folder: Path) -> None:
     if plugin.shipment.unreadable:
         plugin.shipment.require_readable(plugin.text)
     plugin.shipment.copy_to(install)
     if places := plugin.package_places:
         from hookproof.sandbox.scratch_copies import Originals, link_targets
 
-        target_of = link_targets(Originals(plugin.packages.paths), lab, folder)
+        target_of = link_targets(Originals(plugin.packages.paths), sandboxes, folder)
         install_packages(plugin.shipment.root, places, install, target_of, plugin.text)
 
 
@@ -67,7 +67,7 @@ def _folder_name(name: str) -> str:
 
 
 def session_environment(
-    places: Places, plugin: Plugin, world: World, toolchain: Toolchain, tripwires: Iterable[str]
+    places: WorldPaths, plugin: LoadedPlugin, world: World, toolchain: Toolchain, tripwires: Iterable[str]
 ) -> dict[str, str]:
     """Built from nothing: no variable of the user's reaches a hook."""
     install_binaries(places.world / "bin", toolchain, world.binaries, tripwires, records_jq=world.records_jq)

@@ -1,11 +1,12 @@
 """A trace as a timeline."""
 
-from hookproof.core.timeline import Handling, Moment, Timeline, as_json
+from hookproof.common.words import as_json
 from hookproof.fakes.network import connections
 from hookproof.hosts.claude_code.fire import rerun_command
 from hookproof.hosts.claude_code.scenario import World
-from hookproof.hosts.claude_code.trace import Firing, Places, Run, Trace
+from hookproof.hosts.claude_code.trace import Firing, Run, Trace, WorldPaths
 from hookproof.hosts.traffic import attempt_as_text, request_as_text
+from hookproof.model.timeline import Handling, Moment, Timeline
 from hookproof.sandbox.supervise import Ending
 
 _LEFT_OUT = ("session_id", "transcript_path", "hook_event_name", "prompt_id", "tool_use_id")
@@ -17,7 +18,7 @@ _LAST = (
 )  # so that the start of an input tells it from others
 
 
-def timeline_of(path: str, trace: Trace, places: Places) -> Timeline:
+def timeline_of(path: str, trace: Trace, places: WorldPaths) -> Timeline:
     moments = [_moment(path, firing, places) for firing in trace.firings]
     return Timeline(trace.scenario.name, moments, _setting(trace.scenario.world))
 
@@ -32,7 +33,7 @@ def _setting(world: World) -> str:
     return ", ".join([*(part for part in parts if part), *sorted(world.quirks)])
 
 
-def _moment(path: str, firing: Firing, places: Places) -> Moment:
+def _moment(path: str, firing: Firing, places: WorldPaths) -> Moment:
     event, outcome, masked = firing.event, firing.outcome, places.masked
     payload = {
         key: firing.payload[key]

@@ -1,11 +1,10 @@
 """The record of one scenario."""
 
 from collections.abc import Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from hookproof.core.records import dataclass
 from hookproof.fakes.http import Request
 from hookproof.hosts.claude_code.answer import Answer
 from hookproof.hosts.claude_code.outcome import Outcome
@@ -18,7 +17,7 @@ from hookproof.sandbox.supervise import Completed
 
 
 @dataclass(frozen=True)
-class Places:
+class WorldPaths:
     world: Path
     home: Path
     project: Path
@@ -57,7 +56,7 @@ class Run:
     completed: Completed
     answer: Answer
     scenario: Scenario
-    places: Places
+    places: WorldPaths
     time_limit: float
     had_transcript: bool
     notes_folder: str

@@ -11,7 +11,7 @@ To list and call its tools, over stdio in a sandbox, Streamable HTTP or legacy S
             exchange = client.call("add", {"text": "hello"})    # .result, .error, .text, .ending
 
 To put the servers that your surface declares through every `mcp.*` contract, give your evidence a
-`hookproof_contracts.mcp_wire.study.Study(servers, lab)`, and in one of your suite's topics call
+`hookproof_contracts.mcp.evidence.McpEvidence(servers, lab)`, and in one of your suite's topics call
 
-    adopt(SUITE, lambda evidence: evidence.wire)    # hookproof_contracts.mcp_wire.adopt
+    adopt(SUITE, lambda evidence: evidence.wire)    # hookproof_contracts.mcp.adopt
 """

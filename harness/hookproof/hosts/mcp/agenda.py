@@ -4,16 +4,16 @@ from collections import Counter, deque
 from collections.abc import Iterable
 
 from hookproof.hosts.mcp.client import Client
-from hookproof.hosts.mcp.record import Ending, Exchange
+from hookproof.hosts.mcp.record import Exchange, ExchangeEnding
 from hookproof.hosts.mcp.stdio import Stdio
-from hookproof.hosts.mcp.steps import Purpose, Step, sign_of_life
+from hookproof.hosts.mcp.steps import ProbeStep, Purpose, sign_of_life
 
 _MISHAPS_OF_A_KIND = 2  # each costs a start or a long wait
 _TOOL_CALLS = (Purpose.CALL, Purpose.ARGUMENTS)
 
 
 class Agenda:
-    def __init__(self, steps: Iterable[Step]) -> None:
+    def __init__(self, steps: Iterable[ProbeStep]) -> None:
         self._steps = deque(steps)
         self._mishaps: Counter[Purpose] = Counter()
         self._in_doubt: list[Exchange] = []  # those of the step that is to be tried again
@@ -31,24 +31,28 @@ class Agenda:
             ending = step.take(client).ending
             self._settle_doubt(ending)
             # A tool can answer first and end the server some steps later, so the step gets a second try.
-            if ending == Ending.CLOSED and any(e.purpose in _TOOL_CALLS for e in record.exchanges[:earlier]):
+            if ending == ExchangeEnding.CLOSED and any(
+                e.purpose in _TOOL_CALLS for e in record.exchanges[:earlier]
+            ):
                 self._in_doubt = record.exchanges[earlier:]
                 self._steps.appendleft(step)
                 return False
-            self._mishaps[step.purpose] += ending not in (Ending.ANSWERED, Ending.EMPTY)
+            self._mishaps[step.purpose] += ending not in (ExchangeEnding.ANSWERED, ExchangeEnding.EMPTY)
             # One that is still at work on a request would leave the next ones unanswered too.
-            if record.closed or (ending != Ending.ANSWERED and sign_of_life(client, "").response is None):
+            if record.closed or (
+                ending != ExchangeEnding.ANSWERED and sign_of_life(client, "").response is None
+            ):
                 return False
         return True
 
-    def _is_worth_taking(self, step: Step, client: Client) -> bool:
+    def _is_worth_taking(self, step: ProbeStep, client: Client) -> bool:
         is_spent = not client.has_room or self._mishaps[Purpose.AFTERMATH] >= _MISHAPS_OF_A_KIND
         return self._mishaps[step.purpose] < _MISHAPS_OF_A_KIND and not (
             step.purpose in _TOOL_CALLS and is_spent
         )
 
-    def _settle_doubt(self, second_try: Ending) -> None:
-        is_cleared = bool(self._in_doubt) and second_try != Ending.CLOSED
+    def _settle_doubt(self, second_try: ExchangeEnding) -> None:
+        is_cleared = bool(self._in_doubt) and second_try != ExchangeEnding.CLOSED
         self._mishaps[Purpose.AFTERMATH] += is_cleared
         for exchange in self._in_doubt:
             exchange.purpose = Purpose.AFTERMATH if is_cleared and exchange.id is not None else ""

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Mapping
 from itertools import count
 
-from hookproof.core.config import McpConfig
+from hookproof.engine.config import McpConfig
 from hookproof.hosts.mcp.headers import headers_for
-from hookproof.hosts.mcp.line import MOST_BYTES, Line
-from hookproof.hosts.mcp.record import HANDSHAKES, STATELESS, Ending, Exchange, Json, Listing, member
+from hookproof.hosts.mcp.record import HANDSHAKES, STATELESS, Exchange, ExchangeEnding, Json, Listing, member
 from hookproof.hosts.mcp.rpc import Rpc
+from hookproof.hosts.mcp.transport import MOST_BYTES, Line
 
 META = "io.modelcontextprotocol/"
 OPEN = "open"  # the purpose of what `open` sends
@@ -34,7 +34,7 @@ class Client:
         if self._adopt(opening) or self.record.closed:
             return self.record.version is not None
         discovery = self._discover()
-        self.rpc.wait(_SILENCE if opening.ending == Ending.SILENT else self.line.prompt, discovery)
+        self.rpc.wait(_SILENCE if opening.ending == ExchangeEnding.SILENT else self.line.prompt, discovery)
         return self._adopt(opening) or self._adopt(discovery)
 
     def open_stateless(self, start: Callable[[], float]) -> bool:

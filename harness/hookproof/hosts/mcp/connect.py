@@ -6,14 +6,14 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from hookproof.core.errors import NotExercised
+from hookproof.engine.lab import Lab
 from hookproof.fakes.http import Reply, Request, is_local
 from hookproof.fakes.network import Network
 from hookproof.hosts.mcp.client import Client
 from hookproof.hosts.mcp.detach import detached
 from hookproof.hosts.mcp.server import Launch, Server
 from hookproof.hosts.mcp.stdio import Stdio
-from hookproof.sandbox.lab import Lab
+from hookproof.model.errors import NotExercised
 from hookproof.sandbox.notes import Connection, read_notes, tracing_environment
 from hookproof.sandbox.toolchain import Toolchain, find_toolchain
 
@@ -35,23 +35,25 @@ def connect(server: Server, lab: Lab) -> Iterator[Client]:
     else:
         from hookproof.hosts.mcp.web import Web
 
-        with closing(Web(server.url, server.transport, lambda: lab.is_closing, server.token)) as web:
+        with closing(
+            Web(server.url, server.transport, lambda: lab.sandboxes.is_cancelled, server.token)
+        ) as web:
             yield Client(web, server.config)
 
 
 @contextmanager
 def _started(server: Server, lab: Lab) -> Iterator[Stdio]:
     toolchain = toolchain_of(server)
-    with lab.sandbox([*toolchain.runtimes, *server.readable]) as (box, world):
+    with lab.sandboxes.open([*toolchain.runtimes, *server.readable]) as (box, world):
         launch = detached(server.lay_out(world) if server.lay_out else copy_of(server, world), world, lab)
         for folder in ("home", "tmp", "notes"):
             (world / folder).mkdir(exist_ok=True)
         respond, is_up = server.responder or (lambda _: Reply()), bool(server.responder)
         with closing(
-            Network(box, world, respond, up=is_up, ports=server.ports, props=server.props)
+            Network(box, world, respond, up=is_up, ports=server.ports, extras=server.extras)
         ) as network:
             env = {
-                **_environment(world, toolchain, steers=not lab.is_confined or bool(server.props)),
+                **_environment(world, toolchain, steers=not lab.sandboxes.is_confined or bool(server.extras)),
                 **network.environment,
                 **server.config.env,
                 **launch.env,

@@ -6,17 +6,17 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
+from hookproof.engine.lab import Lab
 from hookproof.hosts.mcp.server import Launch
-from hookproof.sandbox.lab import Lab
 from hookproof.sandbox.scratch_copies import Originals, link_targets
 
 
 def detached(launch: Launch, world: Path, lab: Lab) -> Launch:
     """The same start, with each link and word that led into `launch.linked` leading to a copy."""
-    if lab.is_confined or not launch.linked:
+    if lab.sandboxes.is_confined or not launch.linked:
         return launch
     originals = Originals(frozenset(launch.linked), are_projects=True)
-    copy_of = link_targets(originals, lab, world)
+    copy_of = link_targets(originals, lab.sandboxes, world)
     for folder, children, files in os.walk(world):
         for link in filter(Path.is_symlink, (Path(folder, name) for name in (*children, *files))):
             if originals.hold(real := Path(os.path.realpath(link))):

@@ -7,11 +7,11 @@ from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from hookproof.core.config import McpConfig
-from hookproof.core.errors import UsageError
+from hookproof.engine.config import McpConfig
 from hookproof.fakes.http import is_local
 from hookproof.hosts.mcp.mirror import Mirror
 from hookproof.hosts.mcp.server import Launch, Server
+from hookproof.model.errors import UsageError
 
 TOKEN_VARIABLE = "HOOKPROOF_MCP_TOKEN"
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")

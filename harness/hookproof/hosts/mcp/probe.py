@@ -5,17 +5,16 @@ from concurrent.futures import Future
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
-from hookproof.core.errors import Blocked
-from hookproof.core.timeline import keep_timeline
+from hookproof.engine.lab import Lab
 from hookproof.hosts.mcp.agenda import Agenda
 from hookproof.hosts.mcp.client import Client
 from hookproof.hosts.mcp.connect import connect
-from hookproof.hosts.mcp.record import Ending, Exchange, Json, Record, member
+from hookproof.hosts.mcp.record import Exchange, ExchangeEnding, Json, Record, member
 from hookproof.hosts.mcp.server import Server
 from hookproof.hosts.mcp.stdio import EXIT_GRACE, Stdio
-from hookproof.hosts.mcp.steps import MOST_TOOLS, Purpose, Step, calls_of, sign_of_life, steps_for
+from hookproof.hosts.mcp.steps import MOST_TOOLS, ProbeStep, Purpose, calls_of, sign_of_life, steps_for
 from hookproof.hosts.mcp.timeline import timeline_of
-from hookproof.sandbox.lab import Lab
+from hookproof.model.errors import Blocked
 
 
 class Probe:
@@ -23,11 +22,11 @@ class Probe:
 
     def __init__(self, server: Server, lab: Lab) -> None:
         self.server, self.lab = server, lab
-        self._is_isolated = lab.is_confined and server.url is None
+        self._is_isolated = lab.sandboxes.is_confined and server.url is None
         self._start: Future[float] = Future()
         self._quick_tools: Future[set[str]] = Future()
-        self._work = lab.submit(f"{server.name}: tools", self._do_work, mostly_waits=True)
-        self._visit = lab.submit(f"{server.name}: shutdown", self._do_visit, mostly_waits=True)
+        self._work = lab.play(f"{server.name}: tools", self._do_work, mostly_waits=True)
+        self._visit = lab.play(f"{server.name}: shutdown", self._do_visit, mostly_waits=True)
 
     @property
     def work(self) -> list[Record]:
@@ -67,7 +66,7 @@ class Probe:
         return self._shown("shutdown", records)
 
     def _shown(self, topic: str, records: list[Record]) -> list[Record]:
-        keep_timeline(lambda: timeline_of(f"MCP server {self.server.name}: {topic}", records))
+        self.lab.timelines.keep(lambda: timeline_of(f"MCP server {self.server.name}: {topic}", records))
         return records
 
     def _note_start(self, seconds: float) -> None:
@@ -79,7 +78,7 @@ class Probe:
             quick = (call for call in calls if call.response and call.seconds < Stdio.prompt)
             self._quick_tools.set_result({call.params["name"] for call in quick})
 
-    def _steps(self, record: Record, tools: list[Json], *, is_main: bool) -> Iterator[Step]:
+    def _steps(self, record: Record, tools: list[Json], *, is_main: bool) -> Iterator[ProbeStep]:
         if is_main:
             return steps_for(record, tools, is_main=True)
         # One tool shows the form of a result in the second era.
@@ -119,7 +118,7 @@ class Probe:
                         if (
                             not announces
                             or record.is_stateless
-                            or record.exchanges[-1].ending != Ending.CLOSED
+                            or record.exchanges[-1].ending != ExchangeEnding.CLOSED
                         ):
                             return records
                         announces = False
@@ -150,7 +149,7 @@ def _shut_down(client: Client, *, signalled: bool, grace: float = EXIT_GRACE) ->
 def _give_up(client: Client) -> None:
     """An answer that lay in a buffer comes out when the server ends."""
     first = client.record.exchanges[0]
-    if isinstance(client.line, Stdio) and first.ending == Ending.SILENT and not client.record.closed:
+    if isinstance(client.line, Stdio) and first.ending == ExchangeEnding.SILENT and not client.record.closed:
         client.line.shut_down(signalled=False, grace=1)
         client.rpc.hear_out()
         client.record.held_back = first.response is not None

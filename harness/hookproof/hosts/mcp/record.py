@@ -13,7 +13,7 @@ STATELESS = "2026-07-28"
 HANDSHAKES = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 
 
-class Ending(StrEnum):
+class ExchangeEnding(StrEnum):
     ANSWERED = "answered"
     SILENT = "silent"
     CLOSED = "closed"  # the process ended, or the HTTP connection broke
@@ -43,7 +43,7 @@ class Exchange:
     id: int | str | None  # None for a notification
     purpose: str = ""
     response: Json | None = None
-    ending: Ending = Ending.ANSWERED
+    ending: ExchangeEnding = ExchangeEnding.ANSWERED
     seconds: float = 0  # the server's own
     starved: float = 0  # further seconds, in which it waited for a core
     http: HttpReply | None = None

@@ -5,9 +5,9 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 
-from hookproof.core.documents import DocumentError, parse_json
-from hookproof.hosts.mcp.line import Ended, Line
-from hookproof.hosts.mcp.record import Ending, Exchange, Json, Stray
+from hookproof.common.documents import DocumentError, parse_json
+from hookproof.hosts.mcp.record import Exchange, ExchangeEnding, Json, Stray
+from hookproof.hosts.mcp.transport import Ended, Line
 
 _MOST_KEPT = 50  # of strays, and of the server's own messages
 _AFTER_A_STRAY = 1.0  # seconds for the real answer to follow something that may be a spoilt one
@@ -73,7 +73,7 @@ class Rpc:
                     patience.shorten(0 if self._mislabels else _AFTER_A_STRAY)
                     is_in_time = patience.lasts()
                 if exchange.response is None and not is_in_time:
-                    raise Ended(Ending.SILENT)
+                    raise Ended(ExchangeEnding.SILENT)
         except Ended as ended:
             exchange.ending = ended.ending
             self.record.closed = self.record.closed or str(ended)
@@ -106,17 +106,17 @@ class Rpc:
 
     def _settle(self, since: int, exchange: Exchange) -> None:
         """With no proper answer, one that has the wrong id is taken for it."""
-        if exchange.ending == Ending.SILENT and (rest := self.line.unfinished()).strip():
+        if exchange.ending == ExchangeEnding.SILENT and (rest := self.line.unfinished()).strip():
             self._stray(Stray(rest[:300].decode(errors="replace") + " (with no line end)", exchange))
         found = [stray for stray in self._spoilt_answers(since, exchange) if stray.message]
-        if found and exchange.ending in (Ending.SILENT, Ending.EMPTY):
+        if found and exchange.ending in (ExchangeEnding.SILENT, ExchangeEnding.EMPTY):
             self._mislabels = exchange.http is None
             self.record.strays.remove(found[-1])
             self._answer(exchange, found[-1].message)
 
     def _answer(self, exchange: Exchange, message: Json | None) -> None:
         self._waiting = [other for other in self._waiting if other is not exchange]
-        exchange.response, exchange.ending = message, Ending.ANSWERED
+        exchange.response, exchange.ending = message, ExchangeEnding.ANSWERED
 
     def _take(self, data: bytes, during: Exchange | None) -> None:
         if not data.strip():

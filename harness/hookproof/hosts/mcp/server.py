@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from hookproof.core.config import McpConfig
+from hookproof.engine.config import McpConfig
 from hookproof.fakes.http import Responder
+from hookproof.fakes.world_extras import WorldExtras
 from hookproof.sandbox.files import Shipment
-from hookproof.sandbox.props import Props
 
 Transport = Literal["http", "sse"]
 
@@ -45,7 +45,7 @@ class Server:
     unset: Sequence[str] = ()  # variables that the user is meant to supply; they excuse a failure to start
     set_up_by: str | None = None  # what installs its files or packages; that excuses their absence
     untested: str | None = None  # why it cannot be started at all; completes "It is not started: ..."
-    props: Props | None = None
+    extras: WorldExtras | None = None
     responder: Responder | None = None  # a service that it can call
     ports: Sequence[int] = ()  # where else that listens
 

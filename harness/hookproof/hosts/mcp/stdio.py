@@ -9,9 +9,9 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 
-from hookproof.hosts.mcp.line import Ended, Line, Splitter
-from hookproof.hosts.mcp.record import Ending, Shutdown
+from hookproof.hosts.mcp.record import ExchangeEnding, Shutdown
 from hookproof.hosts.mcp.server import Launch
+from hookproof.hosts.mcp.transport import Ended, Line, Splitter
 from hookproof.sandbox.box import Process, Sandbox
 from hookproof.sandbox.clock import TICK
 from hookproof.sandbox.supervise import PROCESS_LIMIT
@@ -56,7 +56,7 @@ class Stdio(Line):
         try:
             self._pid = box.spawn(launch.argv, launch.env, launch.cwd, [stdin, stdout, stderr, status])
         except OSError as error:
-            self._ended = Ended(Ending.CLOSED, "could not be started")
+            self._ended = Ended(ExchangeEnding.CLOSED, "could not be started")
             self._stderr = os.fsencode(f"cannot start {launch.argv[0]}: {error}")
         finally:
             for fd in (stdout, stderr, status):
@@ -133,11 +133,11 @@ class Stdio(Line):
         earlier = self._before_tools
         from_tools = earlier is not None and not any(process.pid in earlier for process in survivors)
         exited = self._status not in self._open
-        self._ended = self._ended or Ended(Ending.CLOSED, "was shut down")
+        self._ended = self._ended or Ended(ExchangeEnding.CLOSED, "was shut down")
         return Shutdown(signalled, exited, tuple(survivors), from_tools and exited)
 
     def kill(self) -> None:
-        """For a sandbox that outlasts the server. The warden must be left a reader for the exit status."""
+        """For a sandbox that outlasts the server. Its exit status must be left a reader."""
         if self._pid:
             self._box.signal(self._pid, signal.SIGKILL)
         while self._status in self._open:
@@ -170,7 +170,7 @@ class Stdio(Line):
         code = self.record.exit
         how = "closed its output" if code is None else f"exited with {code}"
         self._ended = self._ended or Ended(
-            Ending.CLOSED, f"died of signal {-code}" if code and code < 0 else how
+            ExchangeEnding.CLOSED, f"died of signal {-code}" if code and code < 0 else how
         )
 
     def _drain(self) -> None:
@@ -185,7 +185,7 @@ class Stdio(Line):
             if time.monotonic() > self._next_count:
                 self._next_count = time.monotonic() + TICK
                 if len(self._box.processes(if_more_than=PROCESS_LIMIT)) > PROCESS_LIMIT:
-                    raise Ended(Ending.RUNAWAY, f"had more than {PROCESS_LIMIT} processes")
+                    raise Ended(ExchangeEnding.RUNAWAY, f"had more than {PROCESS_LIMIT} processes")
         except Ended as runaway:
             self._ended = runaway
             self._lines = deque(list(self._lines)[:100])

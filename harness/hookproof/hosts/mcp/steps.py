@@ -37,26 +37,26 @@ class Purpose(StrEnum):
 
 
 @dataclass(frozen=True)
-class Step:
+class ProbeStep:
     purpose: Purpose
     take: Callable[[Client], Exchange]
 
 
-def steps_for(record: Record, tools: list[Json], *, is_main: bool) -> Iterator[Step]:
+def steps_for(record: Record, tools: list[Json], *, is_main: bool) -> Iterator[ProbeStep]:
     """`tools` are those to call."""
     for key in ("resources", "prompts"):
         if key in record.capabilities:
-            yield Step(Purpose.LIST, partial(_list, key=key))
+            yield ProbeStep(Purpose.LIST, partial(_list, key=key))
     for id in (0, "hookproof-\u00e9", "4096"):
-        yield Step(Purpose.ID, partial(sign_of_life, purpose=Purpose.ID, id=id))
+        yield ProbeStep(Purpose.ID, partial(sign_of_life, purpose=Purpose.ID, id=id))
     if record.transport == "http":
         origin = {"Origin": FOREIGN_ORIGIN}
-        yield Step(Purpose.ORIGIN, partial(sign_of_life, purpose=Purpose.ORIGIN, headers=origin))
+        yield ProbeStep(Purpose.ORIGIN, partial(sign_of_life, purpose=Purpose.ORIGIN, headers=origin))
         if record.is_stateless:
             # Over stdio an SDK may hold a connection to its first revision.
-            yield Step(Purpose.VERSION, _ask_for_unknown_version)
+            yield ProbeStep(Purpose.VERSION, _ask_for_unknown_version)
             other = {"Mcp-Method": "prompts/get"}
-            yield Step(Purpose.HEADERS, partial(sign_of_life, purpose=Purpose.HEADERS, headers=other))
+            yield ProbeStep(Purpose.HEADERS, partial(sign_of_life, purpose=Purpose.HEADERS, headers=other))
     yield from calls_of(tools)
     for tool in tools if is_main else ():
         yield from (
@@ -65,25 +65,27 @@ def steps_for(record: Record, tools: list[Json], *, is_main: bool) -> Iterator[S
     # Last come those that may end a server for good.
     if "tools" in record.capabilities:
         yield _call(Purpose.TOOL, UNKNOWN_NAME, {})
-    yield Step(Purpose.NOTIFICATION, _notify)
+    yield ProbeStep(Purpose.NOTIFICATION, _notify)
     if not record.is_stateless:
-        yield Step(Purpose.PING, lambda client: client.request("ping", purpose=Purpose.PING))
-    yield Step(Purpose.METHOD, lambda client: client.request("hookproof/unknown", purpose=Purpose.METHOD))
+        yield ProbeStep(Purpose.PING, lambda client: client.request("ping", purpose=Purpose.PING))
+    yield ProbeStep(
+        Purpose.METHOD, lambda client: client.request("hookproof/unknown", purpose=Purpose.METHOD)
+    )
     for line in _MALFORMED if is_main else ():
-        yield Step(Purpose.MALFORMED, partial(_send_malformed, line=line))
+        yield ProbeStep(Purpose.MALFORMED, partial(_send_malformed, line=line))
     if is_main and record.transport == "stdio":
-        yield Step(Purpose.MALFORMED, partial(_send_malformed, line=b""))
-        yield Step(Purpose.JOINED, _ask_twice_in_one_write)
-        yield Step(Purpose.LONG, _ask_at_length)
+        yield ProbeStep(Purpose.MALFORMED, partial(_send_malformed, line=b""))
+        yield ProbeStep(Purpose.JOINED, _ask_twice_in_one_write)
+        yield ProbeStep(Purpose.LONG, _ask_at_length)
 
 
-def calls_of(tools: list[Json]) -> Iterator[Step]:
+def calls_of(tools: list[Json]) -> Iterator[ProbeStep]:
     for tool in tools:
         yield _call(Purpose.CALL, tool["name"], good_arguments(member(tool, "inputSchema")))
 
 
-def _call(purpose: Purpose, name: str, arguments: Json) -> Step:
-    return Step(purpose, lambda client: client.call(name, arguments, purpose=purpose))
+def _call(purpose: Purpose, name: str, arguments: Json) -> ProbeStep:
+    return ProbeStep(purpose, lambda client: client.call(name, arguments, purpose=purpose))
 
 
 def _list(client: Client, key: str) -> Exchange:

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from hookproof.core.timeline import Handling, Moment, Timeline, as_json
+from hookproof.common.words import as_json
 from hookproof.hosts.mcp.record import Exchange, Record
+from hookproof.model.timeline import Handling, Moment, Timeline
 
 _NO_ANSWER = "it answers no request"
 

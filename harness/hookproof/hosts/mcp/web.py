@@ -8,10 +8,10 @@ from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnec
 from queue import Empty, SimpleQueue
 from urllib.parse import quote, urljoin, urlsplit
 
-from hookproof.core.errors import Blocked
-from hookproof.hosts.mcp.line import Ended, Line, Meter, Splitter
-from hookproof.hosts.mcp.record import Ending, HttpReply
+from hookproof.hosts.mcp.record import ExchangeEnding, HttpReply
 from hookproof.hosts.mcp.server import Transport
+from hookproof.hosts.mcp.transport import Ended, InputMeter, Line, Splitter
+from hookproof.model.errors import Blocked
 from hookproof.sandbox.box import ended_early
 from hookproof.sandbox.clock import TICK, stretched
 
@@ -43,11 +43,11 @@ class _Transfer:
             for _ in range(_MOST_REDIRECTS + 1):
                 if not (url := self._fetch(method, url, headers, body)):
                     break
-            self.inbox.put(Ended(Ending.EMPTY))
+            self.inbox.put(Ended(ExchangeEnding.EMPTY))
         except Ended as runaway:
             self.inbox.put(runaway)
         except (OSError, HTTPException, ValueError) as error:
-            self.inbox.put(Ended(Ending.CLOSED, f"broke the connection ({error})"))
+            self.inbox.put(Ended(ExchangeEnding.CLOSED, f"broke the connection ({error})"))
         self.is_done.set()
 
     def _fetch(self, method: str, url: str, headers: Mapping[str, str], body: bytes | None) -> str:
@@ -91,7 +91,7 @@ class _Transfer:
         self.inbox.put(bytes(body))
 
 
-def events_in(chunks: Iterable[bytes], meter: Meter) -> Iterator[tuple[bytes, bytes]]:
+def events_in(chunks: Iterable[bytes], meter: InputMeter) -> Iterator[tuple[bytes, bytes]]:
     """The name and data of each event in a stream."""
     splitter, name, data = Splitter(meter), b"", list[bytes]()
     for chunk in chunks:
@@ -171,13 +171,15 @@ class Web(Line):
             item = self._source.inbox.get(timeout=TICK)
         except Empty:
             if is_sse and self._transfers[-1].reply.status >= 400:
-                raise Ended(Ending.EMPTY) from None
+                raise Ended(ExchangeEnding.EMPTY) from None
             return None
         if isinstance(item, bytes):
             return item
         self._source.inbox.put(item)
         raise (
-            Ended(Ending.CLOSED, "ended its event stream") if is_sse and item.ending == Ending.EMPTY else item
+            Ended(ExchangeEnding.CLOSED, "ended its event stream")
+            if is_sse and item.ending == ExchangeEnding.EMPTY
+            else item
         )
 
     def close(self) -> None:

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from hookproof.core.documents import BOM, DocumentError, parse_json, read_text
-from hookproof.core.results import Target
+from hookproof.common.documents import BOM, DocumentError, parse_json, read_text
 from hookproof.hosts.opencode import SURFACE
+from hookproof.model.results import Target
 
 MODULE_SUFFIXES = (".ts", ".js", ".mts", ".mjs", ".cts", ".cjs", ".tsx", ".jsx")
 USUAL_NAMES = ("plugin.ts", "cortex.ts")

@@ -5,9 +5,8 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from hookproof.core.documents import DocumentError, parse_json
-from hookproof.core.errors import UsageError
-from hookproof.core.words import suggestion
+from hookproof.common.documents import DocumentError, parse_json
+from hookproof.common.words import suggestion
 from hookproof.hosts.opencode import HOST, facts
 from hookproof.hosts.opencode.rerun import LOAD
 from hookproof.hosts.opencode.scenario import (
@@ -24,6 +23,7 @@ from hookproof.hosts.opencode.scenario import (
     Turn,
     World,
 )
+from hookproof.model.errors import UsageError
 
 _TURN = Turn(["Add a greeting to the app, and run it."])
 _TOOL_HOOKS = (facts.BEFORE, facts.AFTER, "shell.env")

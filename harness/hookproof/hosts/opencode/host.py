@@ -4,17 +4,16 @@ import os
 import re
 from pathlib import Path
 
-from hookproof.core.errors import Blocked
-from hookproof.core.hints import install_hint
-from hookproof.core.lazy import late
-from hookproof.core.timeline import keep_timeline
-from hookproof.core.words import excerpt
+from hookproof.common.install_hints import install_hint
+from hookproof.common.words import excerpt
+from hookproof.engine.lab import Lab
 from hookproof.hosts.opencode import facts, stage
-from hookproof.hosts.opencode.plugin import Plugin
+from hookproof.hosts.opencode.plugin import LoadedPlugin
+from hookproof.hosts.opencode.ready_sandbox import records_in, setting_for, while_it_records
 from hookproof.hosts.opencode.scenario import Scenario
-from hookproof.hosts.opencode.setting import records_in, setting_for, while_it_records
+from hookproof.hosts.opencode.timeline import timeline_of
 from hookproof.hosts.opencode.trace import Trace
-from hookproof.sandbox.lab import REAL, Lab
+from hookproof.model.errors import Blocked
 from hookproof.sandbox.notes import read_notes
 from hookproof.sandbox.project import Projects
 from hookproof.sandbox.toolchain import find_toolchain
@@ -22,15 +21,14 @@ from hookproof.sandbox.toolchain import find_toolchain
 GUEST = Path(__file__).resolve().with_name("guest")
 _BUN_OPTIONS = ("--no-env-file", "--no-install", f"--config={os.devnull}")
 _START_UP = 5  # seconds on top of `hook_limit`, in which the guest must record something
-_timeline_of = late("hookproof.hosts.opencode.timeline:timeline_of")
 
 
 class Host:
-    def __init__(self, plugin: Plugin, lab: Lab) -> None:
+    def __init__(self, plugin: LoadedPlugin, lab: Lab) -> None:
         self.plugin, self.lab = plugin, lab
         self.toolchain = find_toolchain({"bun", *re.findall(r"""["'`]([\w.+-]+)[ "'`]""", plugin.text)})
         self.program = self._find_program()
-        self.projects = Projects(lab, self.toolchain.which("git"))
+        self.projects = Projects(lab.sandboxes, self.toolchain.which("git"))
         self.readable = {
             *self.toolchain.runtimes,
             GUEST,
@@ -41,7 +39,7 @@ class Host:
 
     def play(self, scenario: Scenario) -> Trace:
         trace = self._play(scenario)
-        keep_timeline(lambda: _timeline_of(self.plugin, trace))
+        self.lab.timelines.keep(lambda: timeline_of(self.plugin, trace))
         return trace
 
     def _find_program(self) -> str:
@@ -50,7 +48,7 @@ class Host:
         return os.path.realpath(bun) if Path(os.path.realpath(bun)).name.startswith("bun") else bun
 
     def _play(self, scenario: Scenario) -> Trace:
-        with self.lab.sandbox(self.readable) as (box, folder):
+        with self.lab.sandboxes.open(self.readable) as (box, folder):
             places = stage.lay_out(folder, self.plugin, scenario.world, self.projects)
             with setting_for(box, places, scenario.world, self.toolchain) as setting:
                 script = stage.write_script(self.plugin, scenario, places)
@@ -68,12 +66,3 @@ class Host:
                 f"use Bun 1.4 or later; {install_hint('bun')}",
             )
         return trace
-
-
-def open_host(plugin: Plugin, lab: Lab) -> Host:
-    """The host that the run asked for."""
-    if lab.host == REAL:
-        from hookproof.hosts.opencode.real.host import RealHost
-
-        return RealHost(plugin, lab)
-    return Host(plugin, lab)

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from hookproof.core.errors import UsageError
 from hookproof.hosts.opencode.discover import MODULE_SUFFIXES
+from hookproof.model.errors import UsageError
 
 MOST_MODULES = 2000
 _SPECIFIER = re.compile(r"""(?:\bfrom|\bimport|\brequire)\s*\(?\s*["']([^"'\s]+)["']""")

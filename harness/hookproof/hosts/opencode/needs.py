@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from hookproof.core.hints import install_hint
+from hookproof.common.install_hints import install_hint
 from hookproof.hosts.opencode.discover import declared_packages, read_object
 from hookproof.hosts.opencode.facts import PROVIDED_PACKAGES
 from hookproof.hosts.opencode.imports import package_of
-from hookproof.hosts.opencode.plugin import Plugin
+from hookproof.hosts.opencode.plugin import LoadedPlugin
 from hookproof.hosts.opencode.stage import installed_packages
 from hookproof.hosts.opencode.trace import Call, Error, Trace
 
@@ -25,7 +25,7 @@ class Need:
     hint: str
 
 
-def need_behind(plugin: Plugin, error: Error) -> Need | None:
+def need_behind(plugin: LoadedPlugin, error: Error) -> Need | None:
     if found := NO_PROGRAM.search(f"{error.stderr}\n{error.message}\n"):
         program = next(filter(None, found.groups()))
         return Need(program, "program", install_hint(program))
@@ -45,5 +45,5 @@ def errors(trace: Trace) -> Iterator[tuple[Call | None, Error]]:
     yield from ((note.call, note["error"]) for note in trace.noted("stray"))
 
 
-def unmet_needs(plugin: Plugin, trace: Trace) -> list[Need]:
+def unmet_needs(plugin: LoadedPlugin, trace: Trace) -> list[Need]:
     return list(dict.fromkeys(filter(None, (need_behind(plugin, error) for _, error in errors(trace)))))

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from hookproof.hosts.opencode import facts
-from hookproof.hosts.opencode.plugin import Plugin
+from hookproof.hosts.opencode.plugin import LoadedPlugin
 from hookproof.hosts.opencode.rerun import LOAD
 from hookproof.hosts.opencode.scenario import Focus
 from hookproof.hosts.opencode.trace import Call, Note, Trace
@@ -108,7 +108,7 @@ def is_focused(call: Call, focus: Focus) -> bool:
     return call.hook in hooks and focus.about in ("", call.about) and call.step >= focus.step
 
 
-def obstacles(plugin: Plugin, trace: Trace, shown: Sequence[Call]) -> Iterator[tuple[str, str]]:
+def obstacles(plugin: LoadedPlugin, trace: Trace, shown: Sequence[Call]) -> Iterator[tuple[str, str]]:
     for missed in plugin.missed:
         yield plugin.name_of(missed.file), f"the host does not find {missed.name}"
     for module in trace.noted("module"):

@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from hookproof.core.config import read_config
-from hookproof.core.errors import UsageError
-from hookproof.core.lazy import lazy
-from hookproof.core.results import Target
+from hookproof.common.lazy import lazy
+from hookproof.engine.config import read_config
 from hookproof.hosts.opencode import discover, imports
 from hookproof.hosts.opencode.facts import HOOKS
 from hookproof.hosts.opencode.shipment import base_of, shipment_of, unpublished
+from hookproof.model.errors import UsageError
+from hookproof.model.results import Target
 from hookproof.sandbox.files import Shipment
 from hookproof.sandbox.npm_packages import PRODUCTION, Packages, declared_in, find_packages, look_up
 from hookproof.source.syntax import Script
@@ -43,7 +43,7 @@ def is_test(file: str) -> bool:
     return bool(_TEST_FILE.search(f"/{file}"))
 
 
-class Plugin:
+class LoadedPlugin:
     """Files are named from `base`, which lies above the target's folder if the code reaches out of it."""
 
     def __init__(self, target: Target) -> None:

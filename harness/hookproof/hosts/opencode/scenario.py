@@ -6,8 +6,8 @@ from typing import Any
 
 from hookproof.fakes.binaries import FakeBinary
 from hookproof.fakes.http import Behaviour, Responder
+from hookproof.fakes.world_extras import WorldExtras
 from hookproof.sandbox.project import ProjectKind
-from hookproof.sandbox.props import Props
 
 MAIN = "main"
 IMAGE = {
@@ -32,7 +32,7 @@ class World:
     env: Mapping[str, str] = field(default_factory=dict)  # `{bin}` in a value is the fake programs' folder
     mcp_servers: Mapping[str, Sequence[str]] = field(default_factory=dict)  # commands that `config` lists
     binaries: Sequence[FakeBinary] = ()
-    props: Props | None = None
+    extras: WorldExtras | None = None
 
 
 @dataclass(frozen=True)

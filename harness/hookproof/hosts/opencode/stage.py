@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from hookproof.fakes.binaries import install_binaries
+from hookproof.fakes.world_extras import STEP_FILE, Folders
 from hookproof.hosts.opencode import facts
-from hookproof.hosts.opencode.plugin import Plugin
+from hookproof.hosts.opencode.plugin import LoadedPlugin
 from hookproof.hosts.opencode.scenario import Scenario, ToolCall, Turn, World
 from hookproof.sandbox.box import GUEST
-from hookproof.sandbox.lab import Lab
 from hookproof.sandbox.notes import tracing_environment
 from hookproof.sandbox.project import GIT_IDENTITY, ProjectKind, Projects, set_origin
-from hookproof.sandbox.props import STEP_FILE, Folders
+from hookproof.sandbox.sandboxes import Sandboxes
 from hookproof.sandbox.scratch_copies import Originals, link_targets
 from hookproof.sandbox.toolchain import Toolchain
 
@@ -26,7 +26,7 @@ _OFFERED_TOOLS = ("bash", "read", "glob", "grep", "edit", "write", "task", "webf
 
 
 @dataclass(frozen=True)
-class Places:
+class WorldPaths:
     world: Path
     home: Path
     project: Path
@@ -46,12 +46,12 @@ class Places:
 
 
 def lay_out(
-    folder: Path, plugin: Plugin, world: World, projects: Projects, *, is_real: bool = False
-) -> Places:
+    folder: Path, plugin: LoadedPlugin, world: World, projects: Projects, *, is_real: bool = False
+) -> WorldPaths:
     home = folder / "home"
     project = home / ("my work" if world.spaced else "work") / world.project_name
     installed = home / ".config/opencode" / ("my plugins" if world.spaced else "my-plugins")
-    places = Places(folder, home, project, project if plugin.is_project else installed)
+    places = WorldPaths(folder, home, project, project if plugin.is_project else installed)
     for needed in (
         home / ".config/opencode",
         folder / "tmp",
@@ -64,21 +64,21 @@ def lay_out(
     projects.create(world.project if can_see_git else ProjectKind.NO_GIT, project)
     set_origin(project, world.origin)
     plugin.shipment.copy_to(places.install)
-    _link_packages(plugin, places, projects.lab)
+    _link_packages(plugin, places, projects.sandboxes)
     (home / ".gitconfig").write_text(GIT_IDENTITY)
-    if world.props:
-        world.props.furnish(Folders(folder, home, project, places.install))
+    if world.extras:
+        world.extras.furnish(Folders(folder, home, project, places.install))
     return places
 
 
-def installed_packages(plugin: Plugin) -> dict[Path, Path]:
+def installed_packages(plugin: LoadedPlugin) -> dict[Path, Path]:
     """Each node_modules that the plugin sees, by the folder that holds it, innermost first."""
     found = {folder: folder / "node_modules" for folder in plugin.package_folders}
     return {folder: path.resolve() for folder, path in found.items() if path.is_dir()}
 
 
-def _link_packages(plugin: Plugin, places: Places, lab: Lab) -> None:
-    target_of = link_targets(Originals(plugin.installed.paths), lab, places.world)
+def _link_packages(plugin: LoadedPlugin, places: WorldPaths, sandboxes: Sandboxes) -> None:
+    target_of = link_targets(Originals(plugin.installed.paths), sandboxes, places.world)
     outside = iter(folder for folder in places.install.parents if folder.is_relative_to(places.world))
     for folder, packages in installed_packages(plugin).items():
         inside = folder.is_relative_to(plugin.base)
@@ -87,7 +87,7 @@ def _link_packages(plugin: Plugin, places: Places, lab: Lab) -> None:
             (holder / "node_modules").symlink_to(target_of(packages))
 
 
-def environment(places: Places, world: World, toolchain: Toolchain) -> dict[str, str]:
+def environment(places: WorldPaths, world: World, toolchain: Toolchain) -> dict[str, str]:
     """Built from nothing: no variable of the user's reaches the plugin."""
     programs = places.world / "bin"
     install_binaries(programs, toolchain, world.binaries, records_jq=False)
@@ -104,11 +104,11 @@ def environment(places: Places, world: World, toolchain: Toolchain) -> dict[str,
     }
 
 
-def _uses_libraries(plugin: Plugin) -> bool:
+def _uses_libraries(plugin: LoadedPlugin) -> bool:
     return not {name.removeprefix("node:") for name in plugin.packages} <= {*_PLAIN_BUILTINS, *_STAND_INS}
 
 
-def write_script(plugin: Plugin, scenario: Scenario, places: Places, **more: object) -> Path:
+def write_script(plugin: LoadedPlugin, scenario: Scenario, places: WorldPaths, **more: object) -> Path:
     project = facts.recorded("init")[0]["project"] | {"worktree": str(places.project)}
     if scenario.world.project == ProjectKind.NO_GIT:
         project = {key: value for key, value in project.items() if key != "vcs"} | {
@@ -138,7 +138,7 @@ def write_script(plugin: Plugin, scenario: Scenario, places: Places, **more: obj
         "offeredTools": _OFFERED_TOOLS,
         "clientMethods": facts.CLIENT_METHODS,
         "focuses": list(map(asdict, scenario.focuses)),
-        "stepFile": scenario.world.props and str(places.world / STEP_FILE),
+        "stepFile": scenario.world.extras and str(places.world / STEP_FILE),
         "steps": scenario.steps,
         **more,
     }

@@ -3,19 +3,20 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from hookproof.core.timeline import Handling, Moment, Timeline, as_json
+from hookproof.common.words import as_json
 from hookproof.fakes.http import Request
 from hookproof.hosts.opencode.outcome import outcome_of
-from hookproof.hosts.opencode.plugin import Plugin
+from hookproof.hosts.opencode.plugin import LoadedPlugin
 from hookproof.hosts.opencode.rerun import rerun_command
 from hookproof.hosts.opencode.scenario import Turn
 from hookproof.hosts.opencode.trace import Call, Trace
 from hookproof.hosts.traffic import attempt_as_text, request_as_text
+from hookproof.model.timeline import Handling, Moment, Timeline
 
 _ENDINGS = {"never": "hung", "limit": "hung", "pending": "unfinished"}
 
 
-def timeline_of(plugin: Plugin, trace: Trace) -> Timeline:
+def timeline_of(plugin: LoadedPlugin, trace: Trace) -> Timeline:
     unclaimed = list(trace.requests)
     groups = groupby(trace.calls, key=lambda call: (call.hook, call.about, call.step, call.tool_call))
     moments = [_moment(plugin, trace, list(calls), unclaimed) for _, calls in groups]
@@ -32,7 +33,7 @@ def _is_idle_event(moment: Moment) -> bool:
     return is_frequent and not acted and not any(h.went_wrong or h.note for h in moment.handlers)
 
 
-def _moment(plugin: Plugin, trace: Trace, calls: list[Call], unclaimed: list[Request]) -> Moment:
+def _moment(plugin: LoadedPlugin, trace: Trace, calls: list[Call], unclaimed: list[Request]) -> Moment:
     outcome, masked = outcome_of(trace, calls), trace.masked
     return Moment(
         f"{calls[0].hook} {calls[0].about}".rstrip(),
@@ -53,7 +54,7 @@ def _input(trace: Trace, call: Call) -> str:
     return as_json(step.parts) if isinstance(step, Turn) and call.hook == "chat.message" else ""
 
 
-def _handling(plugin: Plugin, trace: Trace, call: Call) -> Handling:
+def _handling(plugin: LoadedPlugin, trace: Trace, call: Call) -> Handling:
     printed = "".join(text for note, text in trace.printed() if note and note.call is call)
     notes = [f"{call.error.name}: {call.error.message}"] if call.error else []
     notes += (f"runs {' '.join(note['argv'])}" for note in call.noted("spawn"))

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
-from hookproof.core.lazy import lazy
+from hookproof.common.lazy import lazy
 from hookproof.fakes.http import Request, is_local
 from hookproof.fakes.network import connections
 from hookproof.hosts.opencode.scenario import Scenario, Step, ToolCall, Turn

@@ -9,16 +9,15 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from hookproof.core.errors import Blocked
-from hookproof.core.hints import install_hint
-from hookproof.hosts import claude_code, opencode
+from hookproof.common.install_hints import install_hint
+from hookproof.model.errors import Blocked
 from hookproof.sandbox.bubblewrap import bubblewrap
 
 _NPM_OPTIONS = ("--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error", "--fetch-retries=1")
 
 
 @dataclass(frozen=True)
-class Program:
+class HostProgram:
     surface: str
     package: str
     version: str
@@ -74,21 +73,3 @@ def version_of(program: Path) -> str:
             f"{program} does not run: {why}", "name the native program, not a script that starts it"
         )
     return found[0].decode(errors="replace")
-
-
-CLAUDE_CODE = Program(
-    "claude-code",
-    "@anthropic-ai/claude-code",
-    claude_code.VERSION,
-    "@anthropic-ai/claude-code-*/claude",
-    "HOOKPROOF_CLAUDE",
-)
-OPENCODE = Program(
-    "opencode",
-    "opencode-ai",
-    opencode.VERSION,
-    "opencode-*-*/bin/opencode",
-    "HOOKPROOF_OPENCODE",
-    ("@opencode-ai/plugin@1.19.3",),
-)
-PROGRAMS = {program.surface: program for program in (CLAUDE_CODE, OPENCODE)}

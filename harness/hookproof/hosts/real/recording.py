@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from hookproof.core.errors import UsageError
-from hookproof.core.words import excerpt
+from hookproof.common.words import excerpt
+from hookproof.model.errors import UsageError
 
 Recordings = Mapping[str, Any]  # the content of each JSON file, by its path in a version's folder
 _ABSENT = object()

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
 
-from hookproof.core.results import Report, Result, TargetReport
-from hookproof.core.words import ends_of
+from hookproof.common.words import ends_of
+from hookproof.model.results import Report, Result, TargetReport
 from hookproof.report.html.markup import Html, folded, prose, rows, tag, together
 from hookproof.report.html.timelines import draw_moment, draw_timeline
 from hookproof.report.summary import (

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
-from hookproof.core.timeline import Handling, Moment, Timeline
-from hookproof.core.words import excerpt
+from hookproof.common.words import excerpt
+from hookproof.model.timeline import Handling, Moment, Timeline
 from hookproof.report.html.markup import Html, folded, rows, tag, together
 
 _SHORT_TEXT = 160  # characters of input or output that are shown unfolded

@@ -7,16 +7,16 @@ from functools import partial
 from pathlib import Path
 
 from hookproof.hosts.claude_code.discover import MANIFEST
-from hookproof.hosts.claude_code.experiments.bench import Bench, Row, write_files
+from hookproof.hosts.claude_code.experiments.probe_plugin import ProbePlugin, Row, write_files
 from hookproof.hosts.claude_code.real.host import RealHost
-from hookproof.hosts.claude_code.real.journal import Exchange
+from hookproof.hosts.claude_code.real.journal import UserAction
 from hookproof.hosts.claude_code.scenario import Event, Scenario
 from hookproof.sandbox.bubblewrap import bubblewrap
 
 _AT_START = ("SessionStart", "UserPromptSubmit")
 
 
-def observe(bench: Bench, rows: Sequence[Row]) -> list[Row]:
+def observe(bench: ProbePlugin, rows: Sequence[Row]) -> list[Row]:
     """`validate` is left as it is: see `validated`."""
     host = bench.host({}, {})
     assert isinstance(host, RealHost)
@@ -25,7 +25,7 @@ def observe(bench: Bench, rows: Sequence[Row]) -> list[Row]:
         roots = [
             write_files(home / f"probe{n}x", _renamed(row, f"probe{n}x", home)) for n, row in enumerate(rows)
         ]
-        start, turn = (Exchange(lambda payload, _: Event(payload["hook_event_name"])) for _ in range(2))
+        start, turn = (UserAction(lambda payload, _: Event(payload["hook_event_name"])) for _ in range(2))
         session.begin(start, *(f"--plugin-dir={root}" for root in roots))
         session.say("Hello", turn)
     init = next(message for _, message in turn.messages if message.get("subtype") == "init")
@@ -67,10 +67,11 @@ def _renamed(row: Row, name: str, home: Path) -> dict[str, str]:
     }
 
 
-def validated(bench: Bench, program: Path, rows: Sequence[Row]) -> list[Row]:
+def validated(bench: ProbePlugin, program: Path, rows: Sequence[Row]) -> list[Row]:
     """With the exit code of `claude plugin validate`, which takes one plugin at a time."""
     codes = [
-        bench.lab.submit("validate", partial(_validate, program, bench.lab.folder(), row)) for row in rows
+        bench.lab.play("validate", partial(_validate, program, bench.lab.sandboxes.folder(), row))
+        for row in rows
     ]
     return [
         {**row, "observed": {**row["observed"], "validate": code.result()}}

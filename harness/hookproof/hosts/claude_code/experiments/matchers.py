@@ -5,21 +5,21 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from hookproof.fakes.world_extras import Folders
 from hookproof.hosts.claude_code.discover import HOOKS
-from hookproof.hosts.claude_code.experiments.bench import Bench, Furnishing, Row
+from hookproof.hosts.claude_code.experiments.probe_plugin import Furnishing, ProbePlugin, Row
 from hookproof.hosts.claude_code.payloads import RECORDED_PROJECT
 from hookproof.hosts.claude_code.scenario import (
     Compaction,
     Event,
-    Permissions,
     Scenario,
     Step,
     ToolCall,
     Turn,
+    UserPermissions,
     World,
 )
 from hookproof.hosts.claude_code.trace import Firing
-from hookproof.sandbox.props import Folders
 
 _SOURCE = {"tool_input.file_path": "src/a.py"}
 _CALLS = [
@@ -51,14 +51,14 @@ class _Relocation(Furnishing):
         )
 
 
-def observe(bench: Bench, rows: Sequence[Row]) -> list[Row]:
+def observe(bench: ProbePlugin, rows: Sequence[Row]) -> list[Row]:
     labels = (
         [_label(firing.payload, row) for firing in fired] for row, fired in _selected(bench, rows, _SESSION)
     )
     return [{**row, "matched": matched} for row, matched in zip(rows, labels, strict=True)]
 
 
-def observe_rules(bench: Bench, recording: Row) -> Row:
+def observe_rules(bench: ProbePlugin, recording: Row) -> Row:
     """Each rule's `matched` lists calls by their index."""
     steps = [
         Event("PreToolUse", call["tool"], {f"tool_input.{k}": _relative(v) for k, v in call["input"].items()})
@@ -75,13 +75,15 @@ def _relative(value: Any) -> Any:
     return value.removeprefix(f"{RECORDED_PROJECT}/") if isinstance(value, str) else value
 
 
-def _selected(bench: Bench, rows: Sequence[Row], steps: Sequence[Step]) -> list[tuple[Row, list[Firing]]]:
+def _selected(
+    bench: ProbePlugin, rows: Sequence[Row], steps: Sequence[Step]
+) -> list[tuple[Row, list[Firing]]]:
     hooks = defaultdict(list)
     for number, row in enumerate(rows):
         handler = {"type": "command", "command": f": {number}", **({"if": row["if"]} if "if" in row else {})}
         matcher = {} if row.get("matcher") is None else {"matcher": row["matcher"]}
         hooks[row.get("event", "PreToolUse")].append({**matcher, "hooks": [handler]})
-    world = World(permissions=Permissions(preapproved=True), props=_Relocation())
+    world = World(permissions=UserPermissions(preapproved=True), extras=_Relocation())
     firings = bench.host(hooks).play(Scenario("matchers", steps, world)).firings
     return [
         (row, [f for f in firings if any(run.handler.command == f": {number}" for run in f.runs)])

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from hookproof.fakes.world_extras import Folders
 from hookproof.hosts.claude_code import payloads
 from hookproof.hosts.claude_code.discover import SETTINGS
-from hookproof.hosts.claude_code.experiments.bench import Bench, Furnishing
+from hookproof.hosts.claude_code.experiments.probe_plugin import Furnishing, ProbePlugin
 from hookproof.hosts.claude_code.facts import EVENTS, recording, recording_names
-from hookproof.hosts.claude_code.scenario import Event, Permissions, Scenario, World
+from hookproof.hosts.claude_code.scenario import Event, Scenario, UserPermissions, World
 from hookproof.hosts.claude_code.trace import Run
-from hookproof.sandbox.props import Folders
 
 # These came from an interactive session, or from work in the background, and are not provoked again.
 NOT_REPEATED = (
@@ -43,12 +43,12 @@ class _Project(Furnishing):
             (folders.project / "app.py").unlink()
 
 
-def observe(bench: Bench) -> dict[str, Any]:
+def observe(bench: ProbePlugin) -> dict[str, Any]:
     """By the name of the recording. One that can no longer be provoked is None."""
     sessions: dict[str, list[str]] = {}
     for name in (name for name in recording_names() if name not in NOT_REPEATED):
         sessions.setdefault(_session_for(name), []).append(name)
-    played = [bench.lab.submit("payloads", partial(_play, bench, names)) for names in sessions.values()]
+    played = [bench.lab.play("payloads", partial(_play, bench, names)) for names in sessions.values()]
     return dict(sorted(pair for future in played for pair in future.result()))
 
 
@@ -60,7 +60,7 @@ def _session_for(name: str) -> str:
     return name if is_apart else ""
 
 
-def _play(bench: Bench, names: list[str]) -> Iterator[tuple[str, Any]]:
+def _play(bench: ProbePlugin, names: list[str]) -> Iterator[tuple[str, Any]]:
     events = [_event(name) for name in names]
     hooks = {event.name: _HOOK for event in events}
     if EVENTS[events[0].name].needs_settings:
@@ -69,7 +69,7 @@ def _play(bench: Bench, names: list[str]) -> Iterator[tuple[str, Any]]:
     else:
         host = bench.host(hooks)
     world = World(
-        permissions=Permissions(answer="allow"), props=_Project(has_app="PostToolUse.Write" not in names)
+        permissions=UserPermissions(answer="allow"), extras=_Project(has_app="PostToolUse.Write" not in names)
     )
     scenario = Scenario("payloads", events, world, has_history=True, may_skip_steps=True)
     runs = {firing.step: firing.runs[0] for firing in host.play(scenario).firings if firing.runs}

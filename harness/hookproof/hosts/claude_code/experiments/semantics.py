@@ -7,11 +7,11 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
 
+from hookproof.fakes.world_extras import STEP_FILE, Folders
 from hookproof.hosts.claude_code.answer import Delivery
-from hookproof.hosts.claude_code.experiments.bench import Bench, Furnishing, Row
-from hookproof.hosts.claude_code.scenario import Event, Permissions, Scenario, Step, ToolCall, Turn, World
+from hookproof.hosts.claude_code.experiments.probe_plugin import Furnishing, ProbePlugin, Row
+from hookproof.hosts.claude_code.scenario import Event, Scenario, Step, ToolCall, Turn, UserPermissions, World
 from hookproof.hosts.claude_code.trace import Firing
-from hookproof.sandbox.props import STEP_FILE, Folders
 from hookproof.sandbox.supervise import Ending
 
 _ANSWER = ("stdout", "stderr", "exit", "sleep", "repeats")
@@ -31,12 +31,12 @@ class _Counter(Furnishing):
         self._file.write_text(f"{number}\n")
 
 
-def observe(bench: Bench, rows: Sequence[Row]) -> list[Row]:
+def observe(bench: ProbePlugin, rows: Sequence[Row]) -> list[Row]:
     """The rows, each with what was `observed` this time."""
     sessions = defaultdict(list)
     for row in rows:
         sessions[json.dumps([row["event"], row.get("setup"), _handlers(row)])].append(row)
-    played = [bench.lab.submit("semantics", partial(_play, bench, alike)) for alike in sessions.values()]
+    played = [bench.lab.play("semantics", partial(_play, bench, alike)) for alike in sessions.values()]
     seen = {row["id"]: row for future in played for row in future.result()}
     return [seen[row["id"]] for row in rows]
 
@@ -53,7 +53,7 @@ def _handlers(row: Row) -> list[Row]:
     ]
 
 
-def _play(bench: Bench, rows: Sequence[Row]) -> list[Row]:
+def _play(bench: ProbePlugin, rows: Sequence[Row]) -> list[Row]:
     files = {"say.sh": _SAY}
     for step, row in enumerate(rows):
         for slot, hook in enumerate(_hooks(row)):
@@ -62,11 +62,11 @@ def _play(bench: Bench, rows: Sequence[Row]) -> list[Row]:
             files[f"{step}/{slot}.sh"] = f"{once}\nsleep {hook.get('sleep', 0)}\n{answer}\n"
             files |= {f"{step}/{slot}.{name}": _expanded(hook.get(name, "")) for name in _ANSWER[:2]}
     event, setup = rows[0]["event"], rows[0].get("setup", {})
-    allowed = Permissions(
+    allowed = UserPermissions(
         setup.get("tool_preapproved", True), setup.get("prompt_answer"), setup.get("deny_rule")
     )
     steps = [_STEPS.get(event, Event(event))] * len(rows)
-    scenario = Scenario("semantics", steps, World(permissions=allowed, props=_Counter()))
+    scenario = Scenario("semantics", steps, World(permissions=allowed, extras=_Counter()))
     trace = bench.host({event: [{"hooks": _handlers(rows[0])}]}, files).play(scenario)
     return [
         {**row, "observed": _observed(event, [firing for firing in trace.firings if firing.step == step])}

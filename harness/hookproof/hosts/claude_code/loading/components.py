@@ -3,12 +3,12 @@
 import posixpath
 from collections.abc import Iterable
 
-from hookproof.core.documents import Document, DocumentError, read_text
+from hookproof.common.documents import Document, DocumentError, read_text
 from hookproof.hosts.claude_code.loading.hooks import add_hooks
-from hookproof.hosts.claude_code.plugin import Plugin
+from hookproof.hosts.claude_code.plugin import LoadedPlugin
 
 
-def load_skills(plugin: Plugin, folders: Iterable[str]) -> None:
+def load_skills(plugin: LoadedPlugin, folders: Iterable[str]) -> None:
     files = {}
     for folder in folders:
         below = _markdown_below(plugin, folder)
@@ -27,14 +27,14 @@ def load_skills(plugin: Plugin, folders: Iterable[str]) -> None:
     plugin.problems = [p for p in plugin.problems if p.topic != "misplaced" or p.file not in files]
 
 
-def load_commands(plugin: Plugin, paths: Iterable[str]) -> None:
+def load_commands(plugin: LoadedPlugin, paths: Iterable[str]) -> None:
     for path in paths:
         for file, rest in _markdown_below(plugin, path).items():
             plugin.commands.append(_qualified(plugin, rest.removesuffix(".md").replace("/", ":")))
             _refuse_hooks(plugin, _frontmatter(plugin, file), "command")
 
 
-def load_agents(plugin: Plugin, paths: Iterable[str]) -> None:
+def load_agents(plugin: LoadedPlugin, paths: Iterable[str]) -> None:
     for path in paths:
         for file, rest in _markdown_below(plugin, path).items():
             document = _frontmatter(plugin, file)
@@ -47,11 +47,11 @@ def load_agents(plugin: Plugin, paths: Iterable[str]) -> None:
                 add_hooks(plugin, document, ("hooks",), document.value["hooks"], "agent", None)
 
 
-def _qualified(plugin: Plugin, name: str) -> str:
+def _qualified(plugin: LoadedPlugin, name: str) -> str:
     return f"{plugin.name}:{name}" if plugin.scope == "plugin" else name
 
 
-def _markdown_below(plugin: Plugin, path: str) -> dict[str, str]:
+def _markdown_below(plugin: LoadedPlugin, path: str) -> dict[str, str]:
     """Each Markdown file at or below `path`, with the rest of its name."""
     prefix = "" if path == "." else f"{path}/"
     return {
@@ -61,7 +61,7 @@ def _markdown_below(plugin: Plugin, path: str) -> dict[str, str]:
     }
 
 
-def _frontmatter(plugin: Plugin, file: str) -> Document | None:
+def _frontmatter(plugin: LoadedPlugin, file: str) -> Document | None:
     from hookproof.hosts.claude_code.loading.frontmatter import read_frontmatter  # YAML is slow to import
 
     plugin.inspected.add("frontmatter")
@@ -74,14 +74,14 @@ def _frontmatter(plugin: Plugin, file: str) -> Document | None:
         return None
 
 
-def _refuse_hooks(plugin: Plugin, document: Document | None, kind: str) -> None:
+def _refuse_hooks(plugin: LoadedPlugin, document: Document | None, kind: str) -> None:
     if document and document.value.get("hooks"):
         message = f"The host never runs hooks from the frontmatter of a plugin's {kind}."
         fix = "declare them in hooks/hooks.json, or in a skill"
         plugin.complain("misplaced", message, document.file, document.line(["hooks"]), fix)
 
 
-def _report_unfound_skills(plugin: Plugin, below: dict[str, str], skills: list[str]) -> None:
+def _report_unfound_skills(plugin: LoadedPlugin, below: dict[str, str], skills: list[str]) -> None:
     for file, rest in below.items():
         if any(file.startswith(f"{posixpath.dirname(skill)}/") for skill in skills):
             continue

@@ -1,11 +1,11 @@
 """Read one of a plugin's JSON files, and report it if the host could not."""
 
-from hookproof.core.documents import Document, DocumentError, read_json
-from hookproof.hosts.claude_code.plugin import Plugin, Topic
+from hookproof.common.documents import Document, DocumentError, read_json
+from hookproof.hosts.claude_code.plugin import LoadedPlugin, Topic
 
 
 def read_object(
-    plugin: Plugin, topic: Topic, file: str, loss: str, *, bom_allowed: bool = False
+    plugin: LoadedPlugin, topic: Topic, file: str, loss: str, *, bom_allowed: bool = False
 ) -> Document | None:
     """`loss` says what does not load without the file."""
     plugin.inspected |= {topic, "ignored"}

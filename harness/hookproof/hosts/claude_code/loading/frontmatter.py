@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from hookproof.core.documents import BOM, Document, DocumentError, Pointer
+from hookproof.common.documents import BOM, Document, DocumentError, Pointer
 
 _BLOCK = re.compile(r"---[ \t]*\n(.*?)^---", re.DOTALL | re.MULTILINE)
 _PLAIN_VALUE = re.compile(r"^([A-Za-z_-]+):[ \t]+(.+)$", re.MULTILINE)

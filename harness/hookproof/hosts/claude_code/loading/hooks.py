@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from typing import Any
 
-from hookproof.core.documents import Document, Pointer
-from hookproof.core.words import closest
+from hookproof.common.documents import Document, Pointer
+from hookproof.common.words import closest
 from hookproof.hosts.claude_code import HOST, facts
 from hookproof.hosts.claude_code.facts import EVENTS
 from hookproof.hosts.claude_code.loading.documents import read_object
-from hookproof.hosts.claude_code.plugin import Handler, Origin, Plugin
+from hookproof.hosts.claude_code.plugin import Handler, LoadedPlugin, Origin
 
 SHAPE = '{"Event": [{"matcher": "...", "hooks": [{"type": "command", "command": "..."}]}]}'
 _NOTES = ("description", "name", "id", "comment", "$comment", "//")
@@ -24,7 +24,7 @@ _OTHER_HOSTS_EVENTS = {
 }
 
 
-def load_hooks_file(plugin: Plugin, file: str) -> None:
+def load_hooks_file(plugin: LoadedPlugin, file: str) -> None:
     loss = "none of its hooks load"
     document = read_object(plugin, "hooks", file, loss)
     if document is None:
@@ -51,7 +51,7 @@ def load_hooks_file(plugin: Plugin, file: str) -> None:
 
 
 def add_hooks(
-    plugin: Plugin, document: Document, pointer: Pointer, table: Any, origin: Origin, root: str | None
+    plugin: LoadedPlugin, document: Document, pointer: Pointer, table: Any, origin: Origin, root: str | None
 ) -> bool:
     """False where a malformed guard makes the host drop everything beside it."""
     plugin.inspected |= {"hooks", "ignored"}
@@ -67,7 +67,7 @@ def add_hooks(
 
 
 class _TableReader:
-    def __init__(self, plugin: Plugin, document: Document, origin: Origin, root: str | None) -> None:
+    def __init__(self, plugin: LoadedPlugin, document: Document, origin: Origin, root: str | None) -> None:
         self.plugin, self.document, self.root = plugin, document, root
         self.origin: Origin = origin
         self.handlers: list[Handler] = []

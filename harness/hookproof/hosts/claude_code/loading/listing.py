@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from hookproof.core.documents import Document
+from hookproof.common.documents import Document
 from hookproof.hosts.claude_code.discover import MANIFEST
 from hookproof.hosts.claude_code.facts import EVENTS
 from hookproof.hosts.claude_code.loading.hooks import add_hooks
 from hookproof.hosts.claude_code.marketplace import entries_for
-from hookproof.hosts.claude_code.plugin import Plugin
+from hookproof.hosts.claude_code.plugin import LoadedPlugin
 
 _COMPONENTS = ("commands", "agents", "skills", "hooks", "outputStyles", "themes")
 
 
-def read_entries(plugin: Plugin) -> list[Document]:
+def read_entries(plugin: LoadedPlugin) -> list[Document]:
     """Each with the keys that count: all where it is the manifest, and else the components."""
     entries = entries_for(plugin.target.root)
     if not (plugin.target.root / MANIFEST).exists():
@@ -38,7 +38,7 @@ def read_entries(plugin: Plugin) -> list[Document]:
     return [replace(e, value={k: v for k, v in e.value.items() if k in _COMPONENTS}) for e in entries]
 
 
-def add_entry_hooks(plugin: Plugin, entries: Sequence[Document]) -> None:
+def add_entry_hooks(plugin: LoadedPlugin, entries: Sequence[Document]) -> None:
     """They replace the plugin's own: for their events beside a manifest, and else all of them."""
     own, plugin.handlers = plugin.handlers, []
     has_manifest = (plugin.target.root / MANIFEST).exists()
@@ -52,7 +52,7 @@ def add_entry_hooks(plugin: Plugin, entries: Sequence[Document]) -> None:
             plugin.complain("ignored", message, handler.file, handler.line, fix, harmless=True)
 
 
-def _add(plugin: Plugin, entry: Document) -> list[str]:
+def _add(plugin: LoadedPlugin, entry: Document) -> list[str]:
     """Returns the events that it declares."""
     if not (table := entry.value.get("hooks")):
         return []

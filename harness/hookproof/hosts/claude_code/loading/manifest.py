@@ -4,8 +4,8 @@ import posixpath
 from collections.abc import Iterator
 from typing import Any
 
-from hookproof.core.documents import Document, Pointer
-from hookproof.core.words import closest
+from hookproof.common.documents import Document, Pointer
+from hookproof.common.words import closest
 from hookproof.hosts.claude_code import HOST, facts
 from hookproof.hosts.claude_code.discover import HOOKS, MANIFEST
 from hookproof.hosts.claude_code.loading.components import load_agents, load_commands, load_skills
@@ -13,7 +13,7 @@ from hookproof.hosts.claude_code.loading.documents import read_object
 from hookproof.hosts.claude_code.loading.hooks import add_hooks, load_hooks_file
 from hookproof.hosts.claude_code.loading.listing import add_entry_hooks, read_entries
 from hookproof.hosts.claude_code.loading.mcp import add_servers, load_mcp_file
-from hookproof.hosts.claude_code.plugin import Plugin
+from hookproof.hosts.claude_code.plugin import LoadedPlugin
 
 _NOT_LOADED = "the plugin does not load"
 _COMPONENT_KEYS = ("hooks", "commands", "agents", "skills", "mcpServers")
@@ -25,7 +25,7 @@ _MISPLACED = {
 }
 
 
-def load_plugin_files(plugin: Plugin) -> None:
+def load_plugin_files(plugin: LoadedPlugin) -> None:
     manifest = _read_manifest(plugin) if (plugin.target.root / MANIFEST).exists() else None
     declared = _Declared(plugin, manifest or Document(MANIFEST, {}, {}))
     entries = read_entries(plugin)
@@ -51,7 +51,7 @@ def load_plugin_files(plugin: Plugin) -> None:
     _report_misplaced(plugin, declared.found)
 
 
-def _read_manifest(plugin: Plugin) -> Document | None:
+def _read_manifest(plugin: LoadedPlugin) -> Document | None:
     manifest = read_object(plugin, "manifest", MANIFEST, _NOT_LOADED, bom_allowed=True)
     if manifest is None:
         plugin.loads = False
@@ -85,7 +85,7 @@ def _read_manifest(plugin: Plugin) -> Document | None:
 class _Declared:
     """What the manifest lists under a key: paths, objects, or both."""
 
-    def __init__(self, plugin: Plugin, manifest: Document) -> None:
+    def __init__(self, plugin: LoadedPlugin, manifest: Document) -> None:
         self.plugin, self.manifest = plugin, manifest
         self.found: set[str] = set()
         self.others: list[_Declared] = []  # marketplace entries, whose paths are added
@@ -145,7 +145,7 @@ class _Declared:
         return None
 
 
-def _report_misplaced(plugin: Plugin, declared: set[str]) -> None:
+def _report_misplaced(plugin: LoadedPlugin, declared: set[str]) -> None:
     plugin.inspected.add("misplaced")
     for found, wanted in _MISPLACED.items():
         is_declared = any(f"{path}/".startswith(f"{found}/") for path in declared)

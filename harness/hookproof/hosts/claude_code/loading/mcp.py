@@ -2,20 +2,20 @@
 
 from typing import Any
 
-from hookproof.core.documents import Document, Pointer
+from hookproof.common.documents import Document, Pointer
 from hookproof.hosts.claude_code import facts
 from hookproof.hosts.claude_code.loading.documents import read_object
-from hookproof.hosts.claude_code.plugin import McpServer, Plugin
+from hookproof.hosts.claude_code.plugin import LoadedPlugin, McpServer
 
 
-def load_mcp_file(plugin: Plugin, file: str) -> None:
+def load_mcp_file(plugin: LoadedPlugin, file: str) -> None:
     if document := read_object(plugin, "mcp", file, "none of its servers load"):
         wrapped = isinstance(document.value.get("mcpServers"), dict)
         servers = document.value["mcpServers"] if wrapped else document.value
         add_servers(plugin, document, ("mcpServers",) if wrapped else (), servers)
 
 
-def add_servers(plugin: Plugin, document: Document, pointer: Pointer, servers: dict[str, Any]) -> bool:
+def add_servers(plugin: LoadedPlugin, document: Document, pointer: Pointer, servers: dict[str, Any]) -> bool:
     """False if any server is malformed."""
     plugin.inspected.add("mcp")
     sound = True

@@ -4,10 +4,10 @@ from hookproof.hosts.claude_code.discover import SETTINGS
 from hookproof.hosts.claude_code.loading.components import load_agents, load_skills
 from hookproof.hosts.claude_code.loading.documents import read_object
 from hookproof.hosts.claude_code.loading.hooks import add_hooks
-from hookproof.hosts.claude_code.plugin import Plugin
+from hookproof.hosts.claude_code.plugin import LoadedPlugin
 
 
-def load_settings(plugin: Plugin) -> None:
+def load_settings(plugin: LoadedPlugin) -> None:
     assert plugin.target.entry
     entry = plugin.target.entry.relative_to(plugin.target.root).as_posix()
     for file in filter(plugin.ships, SETTINGS) if entry in SETTINGS else [entry]:

@@ -8,19 +8,19 @@ from typing import Any
 from hookproof.hosts.claude_code import payloads
 from hookproof.hosts.claude_code.matching import PATH_FIELDS
 from hookproof.hosts.claude_code.real.journal import Use
-from hookproof.hosts.claude_code.real.setting import OWN_COMMAND
+from hookproof.hosts.claude_code.real.options import OWN_COMMAND
 from hookproof.hosts.claude_code.scenario import Event, ToolCall
-from hookproof.hosts.claude_code.trace import Places
+from hookproof.hosts.claude_code.trace import WorldPaths
 
 _NEEDS_A_READ = ("Write", "Edit", "NotebookEdit")
 
 
-def asked_payload(event: Event, places: Places) -> dict[str, Any]:
+def asked_payload(event: Event, places: WorldPaths) -> dict[str, Any]:
     """What the simulator would send."""
     return payloads.build_payload(event, {payloads.RECORDED_PROJECT: str(places.project)}, str(places.cwd))
 
 
-def uses_for(calls: Iterable[ToolCall], places: Places, variant: str | None = None) -> Iterator[Use]:
+def uses_for(calls: Iterable[ToolCall], places: WorldPaths, variant: str | None = None) -> Iterator[Use]:
     for call in calls:
         name = "PostToolUseFailure" if call.fails else "PostToolUse"
         tool_input = asked_payload(Event("PreToolUse", call.tool, call.fields, variant), places)["tool_input"]

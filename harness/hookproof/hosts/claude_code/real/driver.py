@@ -9,18 +9,18 @@ from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
 
-from hookproof.core.errors import Blocked
-from hookproof.core.words import excerpt
+from hookproof.common.words import excerpt
 from hookproof.fakes.http import FakeService, Reply, Request
 from hookproof.fakes.messages_api import Question, refusal
 from hookproof.hosts.claude_code.real.hooks import Hooks
-from hookproof.hosts.claude_code.real.journal import Exchange, Payload, Sighting
+from hookproof.hosts.claude_code.real.journal import Payload, Sighting, UserAction
 from hookproof.hosts.claude_code.real.loop import Loop
-from hookproof.hosts.claude_code.real.model import Model
-from hookproof.hosts.claude_code.real.program import Launch, Message
+from hookproof.hosts.claude_code.real.model import ScriptedModel
+from hookproof.hosts.claude_code.real.options import GUEST, WITNESS, HostOptions
+from hookproof.hosts.claude_code.real.program import HostProcess, Message
 from hookproof.hosts.claude_code.real.services import Services
-from hookproof.hosts.claude_code.real.setting import GUEST, WITNESS, Setting
 from hookproof.hosts.claude_code.real.taps import Switchboard, Tap
+from hookproof.model.errors import Blocked
 from hookproof.sandbox.box import Process, Sandbox
 from hookproof.sandbox.clock import stretched
 
@@ -31,13 +31,13 @@ _GRACE = 5.0  # seconds for what should follow at once, and might not
 
 
 class Driver:
-    def __init__(self, box: Sandbox, setting: Setting, ports: Sequence[int]) -> None:
+    def __init__(self, box: Sandbox, setting: HostOptions, ports: Sequence[int]) -> None:
         self.box, self.setting = box, setting
-        self.exchanges = [Exchange()]
+        self.exchanges = [UserAction()]
         self.session = ""
-        self.launch: Launch | None = None
+        self.launch: HostProcess | None = None
         self.services = Services(box, setting, ports, lambda: self.hooks.in_last_step)
-        self._loop, self._model = Loop(), Model(setting)
+        self._loop, self._model = Loop(), ScriptedModel(setting)
         self._switchboard = Switchboard(box.bind(), self._loop, self._tapped, lambda tap: self.hooks.end(tap))
         self._api, self._waiting = FakeService(self._serve), list[Future[Reply]]()
         self._env = {**setting.environment(self._api.listen(box.bind())), **self.services.network.environment}
@@ -62,9 +62,9 @@ class Driver:
 
     def enter_step(self, number: int) -> None:
         self.hooks.step = number
-        if props := self.setting.scenario.world.props:
+        if extras := self.setting.scenario.world.extras:
             self._survivors()  # so that background work counts for the step that started it
-            props.enter_step(number)
+            extras.enter_step(number)
 
     def finish(self) -> list[Process]:
         """Let background work end, and add what it did to the last event that ran a hook."""
@@ -82,10 +82,10 @@ class Driver:
         self.wait(lambda: not of_hooks(), at_most=self.setting.scenario.background_grace)
         return of_hooks()
 
-    def start(self, exchange: Exchange, *options: str) -> None:
+    def start(self, exchange: UserAction, *options: str) -> None:
         self.expect(exchange)
         argv, cwd = self.setting.command_line(options), self.setting.places.project
-        self.launch = Launch(self.box, self._loop, argv, self._env, cwd, self._hear)
+        self.launch = HostProcess(self.box, self._loop, argv, self._env, cwd, self._hear)
         self.control("initialize", hooks=self.setting.callbacks)
         self.wait(lambda: any(sighting.name == "SessionStart" for sighting in exchange.sightings), at_most=5)
         self.settle()
@@ -96,7 +96,7 @@ class Driver:
         launch.request(subtype, **details)
         self.wait(lambda: not launch.unanswered)
 
-    def say(self, prompt: str, exchange: Exchange) -> None:
+    def say(self, prompt: str, exchange: UserAction) -> None:
         assert self.launch
         self.expect(exchange)
         self._is_idle = False
@@ -108,7 +108,7 @@ class Driver:
             self.wait(lambda: any(asked.is_a_wake for asked in exchange.questions), at_most=_GRACE)
             self.wait(lambda: self._is_idle)
 
-    def stop(self, exchange: Exchange) -> None:
+    def stop(self, exchange: UserAction) -> None:
         launch = self.launch
         assert launch
         self.expect(exchange)
@@ -135,7 +135,7 @@ class Driver:
                 f"The real Claude Code {what}: {said}", "check the program, or leave out --host real"
             )
 
-    def expect(self, exchange: Exchange) -> None:
+    def expect(self, exchange: UserAction) -> None:
         self.exchanges.append(exchange)
         self._model.begin(exchange)
         self._open.clear()

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from hookproof.core.errors import Disturbed
 from hookproof.fakes.network import Network, client_deadline
 from hookproof.hosts.claude_code import launch
 from hookproof.hosts.claude_code.discover import HOOKS
@@ -15,8 +14,9 @@ from hookproof.hosts.claude_code.dispatch import DECLARED_TIMEOUT_WAITED, STALL_
 from hookproof.hosts.claude_code.matching import why_not_selected
 from hookproof.hosts.claude_code.plugin import Handler
 from hookproof.hosts.claude_code.real.journal import Sighting, Started
-from hookproof.hosts.claude_code.real.setting import EXEC_FORM, Setting, is_the_hosts
+from hookproof.hosts.claude_code.real.options import EXEC_FORM, HostOptions, is_the_hosts
 from hookproof.hosts.claude_code.real.taps import Tap
+from hookproof.model.errors import Disturbed
 from hookproof.sandbox.box import Sandbox
 from hookproof.sandbox.clock import Stopwatch, stretched
 from hookproof.sandbox.files import Change, changes, snapshot
@@ -28,7 +28,7 @@ _START = 3.0  # seconds within which the host has started a hook, if it is going
 
 
 class Hooks:
-    def __init__(self, box: Sandbox, setting: Setting, network: Network) -> None:
+    def __init__(self, box: Sandbox, setting: HostOptions, network: Network) -> None:
         self.step = 0
         self.running: dict[Tap, tuple[Started, Sighting]] = {}
         self._box, self._setting, self._network = box, setting, network

@@ -4,47 +4,47 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from hookproof.core.errors import NotExercised
-from hookproof.core.timeline import keep_timeline
+from hookproof.engine.lab import Lab
 from hookproof.hosts.claude_code.discover import SURFACE
 from hookproof.hosts.claude_code.host import Host
-from hookproof.hosts.claude_code.plugin import Plugin
+from hookproof.hosts.claude_code.plugin import LoadedPlugin
 from hookproof.hosts.claude_code.real import steps
 from hookproof.hosts.claude_code.real.driver import Driver
-from hookproof.hosts.claude_code.real.journal import Exchange
+from hookproof.hosts.claude_code.real.journal import UserAction
+from hookproof.hosts.claude_code.real.options import GUEST, HostOptions
+from hookproof.hosts.claude_code.real.pinned import CLAUDE_CODE
 from hookproof.hosts.claude_code.real.reading import Reader
-from hookproof.hosts.claude_code.real.session import Session
-from hookproof.hosts.claude_code.real.setting import GUEST, Setting
+from hookproof.hosts.claude_code.real.session import RealSession
 from hookproof.hosts.claude_code.scenario import Event, Scenario, Step, ToolCall, Turn
 from hookproof.hosts.claude_code.timeline import timeline_of
 from hookproof.hosts.claude_code.trace import Trace
-from hookproof.hosts.real.programs import CLAUDE_CODE, version_of
-from hookproof.sandbox.lab import Lab
+from hookproof.hosts.real.programs import version_of
+from hookproof.model.errors import NotExercised
 
 
 class RealHost(Host):
-    def __init__(self, plugin: Plugin, lab: Lab, program: Path | None = None) -> None:
+    def __init__(self, plugin: LoadedPlugin, lab: Lab, program: Path | None = None) -> None:
         super().__init__(plugin, lab)
         self.program = program or CLAUDE_CODE.find()
         self.name = f"the real Claude Code {version_of(self.program)}"
         lab.real_hosts[SURFACE] = self.name
 
     @contextmanager
-    def session(self, scenario: Scenario) -> Iterator[Session]:
+    def session(self, scenario: Scenario) -> Iterator[RealSession]:
         """The scenario's world, with nothing played yet."""
         if scenario.world.mcp_fakes:
             raise NotExercised("The real Claude Code starts the plugin's own MCP servers, and no fake ones.")
-        with self.lab.sandbox([*self.readable, self.program, GUEST]) as (box, folder):
+        with self.lab.sandboxes.open([*self.readable, self.program, GUEST]) as (box, folder):
             places, env = self.stage(folder, scenario)
-            setting = Setting(self.program, self.plugin, scenario, places, env)
+            setting = HostOptions(self.program, self.plugin, scenario, places, env)
             with closing(Driver(box, setting, [*self.ports, *scenario.world.ports])) as driver:
-                yield Session(driver)
+                yield RealSession(driver)
 
     def play(self, scenario: Scenario) -> Trace:
         with self.session(scenario) as session:
             return self.play_in(session)
 
-    def play_in(self, session: Session) -> Trace:
+    def play_in(self, session: RealSession) -> Trace:
         driver, scenario = session.driver, session.driver.setting.scenario
         unplayed = []
         for number, step in enumerate(scenario.steps):
@@ -54,12 +54,12 @@ class RealHost(Host):
                 unplayed.append((step, why))
                 if not scenario.may_skip_steps:
                     raise NotExercised(why)
-        session.end(Exchange())
+        session.end(UserAction())
         firings = Reader(driver, driver.finish()).firings()
         for run in (run for firing in firings for run in firing.runs if run.handler not in self.scripts):
             self.scripts[run.handler] = self.code.reachable_from(run.handler.script)
         trace = Trace(scenario, firings, tuple(driver.services.network.service.requests), tuple(unplayed))
-        keep_timeline(lambda: timeline_of(self.plugin.target.path, trace, driver.setting.places))
+        self.lab.timelines.keep(lambda: timeline_of(self.plugin.target.path, trace, driver.setting.places))
         return trace
 
 

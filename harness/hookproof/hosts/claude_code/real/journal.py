@@ -39,7 +39,7 @@ Cast = Callable[[Payload, Use | None], Event | None]
 
 
 @dataclass(eq=False)
-class Exchange:
+class UserAction:
     """One thing that the user does, and all that follows until the host is idle."""
 
     cast: Cast = lambda *_: None
@@ -89,7 +89,7 @@ class Sighting:
     payload: Payload
     event: Event | None
     use: Use | None
-    exchange: Exchange
+    exchange: UserAction
     had_transcript: bool
     step: int
     at: float = field(default_factory=time.time)

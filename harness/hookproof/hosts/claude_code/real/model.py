@@ -10,8 +10,8 @@ from typing import Any
 from hookproof.fakes.http import Reply
 from hookproof.fakes.messages_api import Question, refusal
 from hookproof.hosts.claude_code.matching import PATH_FIELDS
-from hookproof.hosts.claude_code.real.journal import Asked, Exchange, Use
-from hookproof.hosts.claude_code.real.setting import Setting
+from hookproof.hosts.claude_code.real.journal import Asked, Use, UserAction
+from hookproof.hosts.claude_code.real.options import HostOptions
 from hookproof.sandbox.project import write_inside
 
 SUMMARY = "The user asked for a greeting."
@@ -25,12 +25,12 @@ _NOTEBOOK = {
 }
 
 
-class Model:
-    def __init__(self, setting: Setting) -> None:
+class ScriptedModel:
+    def __init__(self, setting: HostOptions) -> None:
         self._setting = setting
-        self.begin(Exchange())
+        self.begin(UserAction())
 
-    def begin(self, exchange: Exchange) -> None:
+    def begin(self, exchange: UserAction) -> None:
         self._exchange = exchange
         self._pending = {"model": list(exchange.uses), "subagent": []}
         self._made: dict[str, Use] = {}  # the latest call of each
@@ -89,7 +89,7 @@ class Model:
         # Each call that changes a file comes after a Read, whose `output` is the text that the call needs.
         project, plugin = self._setting.places.project, self._setting.plugin
         is_the_authors = plugin.scope != "plugin" and plugin.ships(os.path.relpath(path, project))
-        is_the_authors |= bool(self._setting.scenario.world.props) and os.path.exists(path)
+        is_the_authors |= bool(self._setting.scenario.world.extras) and os.path.exists(path)
         if not is_the_authors and (use.output or not os.path.exists(path)):
             write_inside(
                 project, path, use.output or (json.dumps(_NOTEBOOK) if path.suffix == ".ipynb" else "{}\n")

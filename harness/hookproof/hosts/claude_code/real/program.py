@@ -19,7 +19,7 @@ HEADLESS = (
 )
 
 
-class Launch:
+class HostProcess:
     def __init__(
         self,
         box: Sandbox,

@@ -4,15 +4,15 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from hookproof.core.words import ends_of
+from hookproof.common.words import ends_of
 from hookproof.hosts.claude_code.answer import KEPT_TEXT, Answer, Delivery, read_answer
 from hookproof.hosts.claude_code.launch import why_not_simulated
 from hookproof.hosts.claude_code.outcome import Outcome
 from hookproof.hosts.claude_code.plugin import Handler
-from hookproof.hosts.claude_code.real import effects, hearing, records
+from hookproof.hosts.claude_code.real import deliveries, effects, records
 from hookproof.hosts.claude_code.real.corrections import REFUSED, corrected, error_of
+from hookproof.hosts.claude_code.real.deliveries import Heard
 from hookproof.hosts.claude_code.real.driver import Driver
-from hookproof.hosts.claude_code.real.hearing import Heard
 from hookproof.hosts.claude_code.real.journal import Sighting, Started
 from hookproof.hosts.claude_code.real.taps import Tap
 from hookproof.hosts.claude_code.trace import Firing, Run
@@ -55,13 +55,13 @@ class Reader:
         allows = any(answer.decision == "allow" for answer in expected) and not is_preapproved
         effect = effects.effect_of(sighting, noted, allows=allows) if completions else "none"
         runs = []
-        arrivals: list[tuple[hearing.Place, Delivery]] = []
+        arrivals: list[tuple[deliveries.Place, Delivery]] = []
         for (started, done), reading in zip(completions, expected, strict=True):
             windows = (self._window(sighting, is_async=started.is_async), shown)
-            texts = list(hearing.texts_of(done))
+            texts = list(deliveries.texts_of(done))
             if reading.decision == "block" and not reading.reason:
                 texts.append((reading.default_reason, "reason"))
-            heard = hearing.deliveries(texts, sighting.name, windows)
+            heard = deliveries.deliveries(texts, sighting.name, windows)
             answer = corrected(reading, started.handler, [delivery for _, delivery in heard], effect)
             others = [other.handler.command for other, _ in completions if other is not started]
             answer.error = error_of(

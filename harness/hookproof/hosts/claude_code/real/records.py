@@ -8,8 +8,8 @@ from datetime import datetime
 from pathlib import Path
 
 from hookproof.fakes.messages_api import texts_in
-from hookproof.hosts.claude_code.real.hearing import Heard
-from hookproof.hosts.claude_code.real.journal import Exchange
+from hookproof.hosts.claude_code.real.deliveries import Heard
+from hookproof.hosts.claude_code.real.journal import UserAction
 from hookproof.hosts.claude_code.real.program import Message
 
 ECHO = "<local-command-std"  # the output of a slash command: shown to the user, and repeated to the model
@@ -37,7 +37,7 @@ def hook_records(transcripts: Path) -> list[Message]:
     return sorted(found.values(), key=lambda record: record["at"])
 
 
-def shown(exchanges: Sequence[Exchange], records: Sequence[Message]) -> list[Heard]:
+def shown(exchanges: Sequence[UserAction], records: Sequence[Message]) -> list[Heard]:
     streamed = [(at, list(_notices(m))) for exchange in exchanges for at, m in exchange.messages]
     drawn = [(r["at"], list(_drawn(r))) for r in records if r["in_view"] and r["type"] in _DRAWN]
     return [Heard("user", at, texts) for at, texts in sorted(streamed + drawn) if texts]

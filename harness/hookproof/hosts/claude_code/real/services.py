@@ -6,13 +6,13 @@ from urllib.parse import urlsplit
 
 from hookproof.fakes.http import REFUSE, FakeService, Reply, Request
 from hookproof.fakes.network import Network
-from hookproof.hosts.claude_code.real.setting import Setting
+from hookproof.hosts.claude_code.real.options import HostOptions
 from hookproof.sandbox.box import Sandbox
 
 
 class Services:
     def __init__(
-        self, box: Sandbox, setting: Setting, ports: Iterable[int], in_last_step: Callable[[], bool]
+        self, box: Sandbox, setting: HostOptions, ports: Iterable[int], in_last_step: Callable[[], bool]
     ) -> None:
         self._scenario, self._in_last_step, self._answered = setting.scenario, in_last_step, 0
         world = setting.scenario.world
@@ -22,7 +22,7 @@ class Services:
             with suppress(OSError, ValueError, KeyError):
                 self._for_handlers.listen(box.bind(urlsplit(handler.spec["url"]).port or 80))
         self.network = Network(
-            box, setting.places.world, self._respond, up=up, ports=ports, props=world.props
+            box, setting.places.world, self._respond, up=up, ports=ports, extras=world.extras
         )
 
     def close(self) -> None:

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from hookproof.hosts.claude_code.real import casts
+from hookproof.hosts.claude_code.real import step_events
 from hookproof.hosts.claude_code.real.calls import asked_payload, uses_for
-from hookproof.hosts.claude_code.real.journal import Exchange
-from hookproof.hosts.claude_code.real.session import Session
-from hookproof.hosts.claude_code.real.ways import lead_to
+from hookproof.hosts.claude_code.real.journal import UserAction
+from hookproof.hosts.claude_code.real.provoking import lead_to
+from hookproof.hosts.claude_code.real.session import RealSession
 from hookproof.hosts.claude_code.scenario import Clear, Compaction, Event, Step, ToolCall, Turn
 
 _IN_A_COMPACTION = {
@@ -27,7 +27,7 @@ _SAME_AS_RECORDED = (
 )
 
 
-def play(session: Session, step: Step) -> str | None:
+def play(session: RealSession, step: Step) -> str | None:
     """Says why, where the real host cannot be brought to do what the step asks."""
     match step:
         case Event():
@@ -37,19 +37,21 @@ def play(session: Session, step: Step) -> str | None:
         case ToolCall():
             return _converse(session, None, [step])
         case Compaction():
-            session.compact(exchange := Exchange(casts.by_variant(_IN_A_COMPACTION)))
+            session.compact(exchange := UserAction(step_events.by_variant(_IN_A_COMPACTION)))
             return None if exchange.sightings else "it refused to compact"
         case Clear():
-            session.clear(Exchange(casts.by_variant(dict.fromkeys(("SessionEnd", "SessionStart"), "clear"))))
+            session.clear(
+                UserAction(step_events.by_variant(dict.fromkeys(("SessionEnd", "SessionStart"), "clear")))
+            )
             return None
 
 
-def _converse(session: Session, turn: Turn | None, calls: Sequence[ToolCall]) -> str | None:
+def _converse(session: RealSession, turn: Turn | None, calls: Sequence[ToolCall]) -> str | None:
     places = session.driver.setting.places
     session.open()
     said = {"prompt": turn.prompt, "reply": turn.reply} if turn else {"prompt": "", "reply": "Done."}
     texts = asked_payload(Event("UserPromptSubmit", None, said), places)
-    exchange = Exchange(casts.whole(turn), list(uses_for(calls, places)), texts["reply"])
+    exchange = UserAction(step_events.whole(turn), list(uses_for(calls, places)), texts["reply"])
     if turn is None:
         session.run(exchange)
     else:
@@ -69,21 +71,21 @@ def _converse(session: Session, turn: Turn | None, calls: Sequence[ToolCall]) ->
             faults.append(f"there that call of {use.tool} leads to {other}")
         elif ending in seen:
             asked = asked_payload(Event(ending, use.tool, use.call.fields), places)
-            faults += filter(None, [casts.difference(results, asked, seen[ending].payload)])
+            faults += filter(None, [step_events.difference(results, asked, seen[ending].payload)])
     return "; ".join(faults) or None
 
 
-def _provoke(session: Session, event: Event) -> str | None:
+def _provoke(session: RealSession, event: Event) -> str | None:
     driver = session.driver
     asked = asked_payload(event, driver.setting.places)
     if "session_id" in event.fields:
         session.use_id(str(asked["session_id"]))
-    lone = casts.Lone(event, asked, [key for key in _SAME_AS_RECORDED if key in asked])
+    lone = step_events.Lone(event, asked, [key for key in _SAME_AS_RECORDED if key in asked])
     mode = event.fields.get("permission_mode", "auto" if event.name == "PermissionDenied" else None)
     if mode:
         session.open()
         driver.control("set_permission_mode", mode=mode)
-    refusal = lead_to(session, event, asked, Exchange(lone))
+    refusal = lead_to(session, event, asked, UserAction(lone))
     if not refusal:
         driver.settle(lambda: lone.has_fired)
     if mode:

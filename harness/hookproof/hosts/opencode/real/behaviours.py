@@ -8,7 +8,7 @@ from typing import Any
 
 from hookproof.hosts.opencode import facts
 from hookproof.hosts.opencode.discover import discover
-from hookproof.hosts.opencode.plugin import Plugin
+from hookproof.hosts.opencode.plugin import LoadedPlugin
 from hookproof.hosts.opencode.scenario import Compact, Open, Scenario, Step, ToolCall, Turn, Wait
 from hookproof.hosts.opencode.trace import ModelRequest, Trace
 
@@ -24,14 +24,14 @@ def rows() -> list[Row]:
     return list(json.loads((facts.FOLDER / FILE).read_bytes()))
 
 
-def project_with(folder: Path, module: str, file: str = "p.ts") -> Plugin:
+def project_with(folder: Path, module: str, file: str = "p.ts") -> LoadedPlugin:
     (folder / ".opencode/plugins").mkdir(parents=True)
     (folder / ".opencode/plugins" / file).write_text(module, encoding="utf-8")
     [target] = discover(str(folder))
-    return Plugin(target)
+    return LoadedPlugin(target)
 
 
-def plugin_of(row: Row, folder: Path) -> Plugin:
+def plugin_of(row: Row, folder: Path) -> LoadedPlugin:
     return project_with(folder, _PRELUDE + row["module"], row.get("file", "p.ts"))
 
 

@@ -10,9 +10,9 @@ from typing import Any
 from hookproof.hosts.opencode import facts
 from hookproof.hosts.opencode.discover import CONFIG_FILES, listed_modules, plugin_folders, read_object
 from hookproof.hosts.opencode.host import GUEST
-from hookproof.hosts.opencode.plugin import Plugin
+from hookproof.hosts.opencode.plugin import LoadedPlugin
 from hookproof.hosts.opencode.scenario import Scenario, Turn
-from hookproof.hosts.opencode.stage import Places
+from hookproof.hosts.opencode.stage import WorldPaths
 
 HOST_PORT = 4096  # its usual one, which is free on the sandbox's own loopback
 DRIVER = str(GUEST / "real/main.ts")
@@ -39,7 +39,7 @@ def packages_beside(program: str) -> dict[str, Path]:
     return {name: path for f in folders for name in facts.PROVIDED_PACKAGES if (path := f / name).is_dir()}
 
 
-def prepare_launch(places: Places, program: str, model_port: int) -> dict[str, str]:
+def prepare_launch(places: WorldPaths, program: str, model_port: int) -> dict[str, str]:
     """Write what the host reads at its start, and give its variables."""
     own, config = places.records.parent, places.home / ".config/opencode"
     _look_installed(config)
@@ -81,7 +81,7 @@ def _overriding(shell: Path, model_port: int) -> dict[str, Any]:
     }
 
 
-def prepare_project(plugin: Plugin, scenario: Scenario, places: Places) -> dict[str, Any]:
+def prepare_project(plugin: LoadedPlugin, scenario: Scenario, places: WorldPaths) -> dict[str, Any]:
     """The configuration that the host is to read when it opens this project."""
     if (places.project / ".opencode").is_dir():
         _look_installed(places.project / ".opencode")
@@ -102,7 +102,7 @@ def prepare_project(plugin: Plugin, scenario: Scenario, places: Places) -> dict[
     }
 
 
-def _listed(plugin: Plugin, places: Places) -> Iterator[object]:
+def _listed(plugin: LoadedPlugin, places: WorldPaths) -> Iterator[object]:
     """In a project the host finds the plugins by itself. Any other is named as a user would name it."""
     root, entry = plugin.target.root, plugin.target.entry
     if plugin.is_package:

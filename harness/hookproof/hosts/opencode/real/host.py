@@ -3,21 +3,21 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from hookproof.core.errors import Blocked, NotExercised
-from hookproof.core.words import excerpt
+from hookproof.common.words import excerpt
+from hookproof.engine.lab import Lab
 from hookproof.hosts.opencode import SURFACE, facts
 from hookproof.hosts.opencode.host import Host
-from hookproof.hosts.opencode.plugin import Plugin
+from hookproof.hosts.opencode.plugin import LoadedPlugin
 from hookproof.hosts.opencode.real.configure import packages_beside
-from hookproof.hosts.opencode.real.launch import Case, Launch
+from hookproof.hosts.opencode.real.launch import ScenarioInHost, SharedStart
+from hookproof.hosts.opencode.real.pinned import OPENCODE
 from hookproof.hosts.opencode.scenario import Publish, Scenario, Turn
 from hookproof.hosts.opencode.trace import Note, Trace
-from hookproof.hosts.real.programs import OPENCODE
-from hookproof.sandbox.lab import Lab
+from hookproof.model.errors import Blocked, NotExercised
 
 
 class RealHost(Host):
-    def __init__(self, plugin: Plugin, lab: Lab, program: Path | None = None) -> None:
+    def __init__(self, plugin: LoadedPlugin, lab: Lab, program: Path | None = None) -> None:
         self._given = program
         super().__init__(plugin, lab)
         self.readable |= {
@@ -31,7 +31,7 @@ class RealHost(Host):
     def _play(self, scenario: Scenario) -> Trace:
         for what in _unprovokable(scenario):
             raise NotExercised(f"The real host cannot be brought to {what}.")
-        [trace] = play_together([Case(self, scenario)])
+        [trace] = play_together([ScenarioInHost(self, scenario)])
         for note in trace.noted("unprovoked"):
             raise NotExercised(f"The real host cannot be brought to {note['what']}.")
         if why := _unexplained_failure(trace):
@@ -41,11 +41,11 @@ class RealHost(Host):
         return trace
 
 
-def play_together(cases: Sequence[Case]) -> list[Trace]:
+def play_together(cases: Sequence[ScenarioInHost]) -> list[Trace]:
     """In one start of the host, and in another for the rest if a plugin ends it."""
     traces: list[Trace] = []
     while len(traces) < len(cases):
-        traces += Launch(cases[len(traces) :]).traces()
+        traces += SharedStart(cases[len(traces) :]).traces()
         _name_the_host(cases[0].host, traces[-1])
     return traces
 

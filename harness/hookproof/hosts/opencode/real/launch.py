@@ -11,18 +11,18 @@ from urllib.parse import quote
 from hookproof.fakes.http import FakeService
 from hookproof.hosts.opencode import stage
 from hookproof.hosts.opencode.host import Host
-from hookproof.hosts.opencode.real import configure
-from hookproof.hosts.opencode.real.configure import HOST_PORT
-from hookproof.hosts.opencode.real.model import Model
-from hookproof.hosts.opencode.real.observed import observed
-from hookproof.hosts.opencode.scenario import Scenario
-from hookproof.hosts.opencode.setting import (
+from hookproof.hosts.opencode.ready_sandbox import (
     LONGEST_SCENARIO,
-    Setting,
+    ReadySandbox,
     records_in,
     setting_for,
     while_it_records,
 )
+from hookproof.hosts.opencode.real import configure
+from hookproof.hosts.opencode.real.configure import HOST_PORT
+from hookproof.hosts.opencode.real.model import ScriptedModel
+from hookproof.hosts.opencode.real.observed import observed
+from hookproof.hosts.opencode.scenario import Scenario
 from hookproof.hosts.opencode.trace import Trace
 from hookproof.sandbox.notes import read_notes
 from hookproof.sandbox.supervise import Completed, Ending
@@ -32,18 +32,18 @@ _START_UP = 10  # seconds on top of `hook_limit`, for which the host may keep th
 
 
 @dataclass(frozen=True)
-class Case:
+class ScenarioInHost:
     host: Host
     scenario: Scenario
     watches: bool = True  # if not, nothing stands between the host and the plugin, and no call is noted
 
 
-class Launch:
+class SharedStart:
     """The first case's world is that of all: each has a project of its own, and they share a home."""
 
-    def __init__(self, cases: Sequence[Case]) -> None:
+    def __init__(self, cases: Sequence[ScenarioInHost]) -> None:
         self._cases = cases
-        self._played: list[stage.Places] = []
+        self._played: list[stage.WorldPaths] = []
         self._earlier_requests: list[int] = []
 
     def traces(self) -> list[Trace]:
@@ -51,8 +51,8 @@ class Launch:
         host, scenario = self._cases[0].host, self._cases[0].scenario
         world = replace(scenario.world, ports=[port for port in scenario.world.ports if port != HOST_PORT])
         readable = {path for case in self._cases for path in case.host.readable}
-        model = FakeService(Model(self._hear, self._next_script))
-        with host.lab.sandbox(readable) as (box, folder), closing(model):
+        model = FakeService(ScriptedModel(self._hear, self._next_script))
+        with host.lab.sandboxes.open(readable) as (box, folder), closing(model):
             places = stage.lay_out(folder, host.plugin, world, host.projects, is_real=True)
             with setting_for(box, places, world, host.toolchain) as self._setting:
                 self._model_port = model.listen(box.bind())
@@ -61,7 +61,7 @@ class Launch:
                 completed, files = self._run(self._setting)
             return [self._trace(index, completed, files) for index in range(len(self._played))]
 
-    def _run(self, setting: Setting) -> tuple[Completed, dict[str, bytes]]:
+    def _run(self, setting: ReadySandbox) -> tuple[Completed, dict[str, bytes]]:
         first = self._cases[0]
         argv = [first.host.program, "serve", "--hostname", "127.0.0.1", "--port", str(HOST_PORT)]
         patience = max(case.host.plugin.config.hook_limit for case in self._cases) + _START_UP
@@ -92,7 +92,7 @@ class Launch:
             stage.lay_out(folder, case.host.plugin, case.scenario.world, case.host.projects, is_real=True)
         )
 
-    def _write_script(self, places: stage.Places) -> Path:
+    def _write_script(self, places: stage.WorldPaths) -> Path:
         case = self._cases[len(self._played)]
         plugin = case.host.plugin
         self._played.append(places)

@@ -4,14 +4,14 @@ import json
 from collections.abc import Callable
 from pathlib import Path
 
-from hookproof.fakes.chat_api import Answer, Answers, said_in
+from hookproof.fakes.chat_api import Answers, ModelReply, said_in
 from hookproof.fakes.http import Reply, Request
 
 _ASKS_FOR_A_TITLE = "Generate a title for this conversation"
-_UNSCRIPTED = {"title": Answer("A greeting"), "compaction": Answer("A summary of the work so far.")}
+_UNSCRIPTED = {"title": ModelReply("A greeting"), "compaction": ModelReply("A summary of the work so far.")}
 
 
-class Model:
+class ScriptedModel:
     """The driver in the host posts what to answer to /answers, and asks /next for another script."""
 
     def __init__(
@@ -26,7 +26,7 @@ class Model:
             script = self._next_script()
             return Reply(body=json.dumps({"next": script and str(script)}).encode())
         if request.target == "/answers":
-            self._answers.script(body["session"], (Answer(**answer) for answer in body["answers"]))
+            self._answers.script(body["session"], (ModelReply(**answer) for answer in body["answers"]))
             return Reply()
         said, session = said_in(body), request.headers.get("x-session-affinity", "")
         system = [text for role, text in said if role == "system"]

@@ -1,6 +1,6 @@
-"""What runs inside a `landlock` sandbox before and beside the warden. It imports only the standard library.
+"""What runs in a `landlock` sandbox, beside the init process. It imports only the standard library.
 
-The supervisor forks the warden, and confines it and all that it starts:
+The supervisor forks the init process, and confines it and all that it starts:
 
 - `rules` (Landlock) decides which files can be opened.
 - `syscall_filter` (seccomp) refuses what Landlock cannot judge, or hands it to the supervisor.

@@ -13,7 +13,7 @@ from contextlib import suppress
 
 from . import metadata
 from .kernel import NAMES, as_int, read_memory
-from .paths import Paths
+from .paths import SandboxPaths
 from .sockets import Sockets
 
 CALLS = ("socket", "bind", "listen", "connect", *metadata.CALLS)
@@ -24,8 +24,8 @@ _LONGEST_ADDRESS = 128
 
 
 class Broker:
-    def __init__(self, listener: int, warden: int, paths: Paths) -> None:
-        self._listener, self._paths, self._sockets = listener, paths, Sockets(warden, paths)
+    def __init__(self, listener: int, init: int, paths: SandboxPaths) -> None:
+        self._listener, self._paths, self._sockets = listener, paths, Sockets(init, paths)
 
     def serve(self) -> None:
         while True:

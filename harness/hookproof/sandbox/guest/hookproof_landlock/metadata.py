@@ -5,7 +5,7 @@ import os
 import stat
 
 from .kernel import as_int, error, read_memory, read_path, syscall
-from .paths import AT_FDCWD, Paths, path_of
+from .paths import AT_FDCWD, SandboxPaths, path_of
 
 _BY_PATH, _BY_DESCRIPTOR = ("chmod", "chown", "lchown", "truncate"), ("fchmod", "fchown")
 _FLAGS_AT = {"utimensat": 3, "fchownat": 4}
@@ -14,7 +14,7 @@ _AT_SYMLINK_NOFOLLOW, _AT_EMPTY_PATH = 0x100, 0x1000
 _TWO_TIMESPECS = 32
 
 
-def change(paths: Paths, pid: int, name: str, arguments: list[int]) -> None:
+def change(paths: SandboxPaths, pid: int, name: str, arguments: list[int]) -> None:
     if name in _BY_PATH:
         arguments = [AT_FDCWD, *arguments]
     elif name in _BY_DESCRIPTOR:

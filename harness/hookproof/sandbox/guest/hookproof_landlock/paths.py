@@ -12,7 +12,7 @@ def _prefixes(paths: Iterable[str]) -> tuple[bytes, ...]:
     return tuple(os.fsencode(path) + b"/" for path in paths)
 
 
-class Paths:
+class SandboxPaths:
     """A path that is not `shown` as it is leads into `root`, which has a private /tmp and an empty home."""
 
     def __init__(self, root: str, shown: Iterable[str], scratch: Iterable[str]) -> None:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from .kernel import as_int, read_path
-from .paths import AT_FDCWD, Paths
+from .paths import AT_FDCWD, SandboxPaths
 
 
 def _by_name(table: dict[tuple[int, ...], str]) -> dict[str, tuple[int, ...]]:
@@ -45,7 +45,7 @@ _NO_PROCESS = 2**31 - 1
 _IN_PROC = re.compile(rb"/proc/(\d+)(/|$)")
 
 
-class Call(NamedTuple):
+class SystemCall(NamedTuple):
     thread: int
     name: str
     arguments: list[int]
@@ -58,13 +58,13 @@ class Call(NamedTuple):
 
 
 class Rewrites:
-    def __init__(self, warden: int, threads: set[int], paths: Paths) -> None:
-        self._warden, self._threads, self._paths = warden, threads, paths
+    def __init__(self, init: int, threads: set[int], paths: SandboxPaths) -> None:
+        self._init, self._threads, self._paths = init, threads, paths
 
-    def new_arguments(self, call: Call) -> dict[int, int] | dict[int, bytes]:
+    def new_arguments(self, call: SystemCall) -> dict[int, int] | dict[int, bytes]:
         return self._new_pid(call) if call.name in _PIDS else self._new_paths(call)
 
-    def is_read_only(self, call: Call, result: int) -> bool:
+    def is_read_only(self, call: SystemCall, result: int) -> bool:
         """Whether the sandbox refused a write. EACCES would read as the plugin's own fault."""
         if not call.writes or result != (0 if call.name in _ACCESS else -errno.EACCES):
             return False
@@ -77,14 +77,14 @@ class Rewrites:
                     return not self._paths.is_scratch(node)
         return False
 
-    def _new_pid(self, call: Call) -> dict[int, int]:
+    def _new_pid(self, call: SystemCall) -> dict[int, int]:
         """Processes outside do not exist, and the first one ignores signals."""
         [at] = _PIDS[call.name]
         pid = as_int(call.arguments[at])
-        if call.name == "kill" and pid in (1, self._warden, -self._warden):
-            return {0: self._warden, 1: 0}
+        if call.name == "kill" and pid in (1, self._init, -self._init):
+            return {0: self._init, 1: 0}
         is_inside = self._has_group(-pid) if pid < 0 else pid == 0 or self._has_process(pid)
-        return {} if is_inside and pid != self._warden else {at: _NO_PROCESS}
+        return {} if is_inside and pid != self._init else {at: _NO_PROCESS}
 
     def _has_process(self, pid: int) -> bool:
         with suppress(OSError):
@@ -100,7 +100,7 @@ class Rewrites:
                     return True
         return self._has_process(group)
 
-    def _new_paths(self, call: Call) -> dict[int, bytes]:
+    def _new_paths(self, call: SystemCall) -> dict[int, bytes]:
         changed = {}
         for at in _PATHS.get(call.name, ()):
             with suppress(OSError):  # a bad address, which the kernel will refuse

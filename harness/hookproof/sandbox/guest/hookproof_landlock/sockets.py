@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from .kernel import error
-from .paths import AT_FDCWD, Paths, path_of
+from .paths import AT_FDCWD, SandboxPaths, path_of
 
 _MOST_HELD = 256
 _KIND = 0xF  # the rest of a socket's type is flags
@@ -25,8 +25,8 @@ class Sockets:
     The copy is let go at `connect` or `listen`, since it would keep the socket open.
     """
 
-    def __init__(self, warden: int, paths: Paths) -> None:
-        self._warden, self._paths, self._lock = warden, paths, threading.Lock()
+    def __init__(self, init: int, paths: SandboxPaths) -> None:
+        self._init, self._paths, self._lock = init, paths, threading.Lock()
         self._held: dict[int, list[socket.socket]] = {}  # by inode: the socket, and the far end of a sink
         self._reservations: list[socket.socket] = []
         self._real_ports: dict[int, int] = {}
@@ -65,7 +65,7 @@ class Sockets:
         elif not sink:
             with self._unix_address(pid, address, is_new=True) as real:
                 own.bind(real)
-        if pid == self._warden:  # it passes the socket out to a fake
+        if pid == self._init:  # it passes the socket out to a fake
             self.let_go(pid, descriptor)
 
     def connect(self, pid: int, descriptor: int, address: bytes) -> None:

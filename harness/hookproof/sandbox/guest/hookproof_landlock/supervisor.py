@@ -1,4 +1,4 @@
-"""Fork the warden into confinement, and stay outside it to answer for what it starts."""
+"""Fork the init process into confinement, and stay outside it to answer for what it starts."""
 
 import marshal
 import os
@@ -10,7 +10,7 @@ from typing import NoReturn
 from . import rules, syscall_filter
 from .broker import Broker
 from .kernel import syscall
-from .paths import Paths
+from .paths import SandboxPaths
 from .rewrites import Rewrites
 from .tracer import Tracer
 
@@ -38,9 +38,9 @@ def _confine(
     rules.enforce(outer)
     syscall("prctl", _PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     ours, theirs = socket.socketpair()
-    if warden := os.fork():
+    if init := os.fork():
         theirs.close()
-        _supervise(warden, ours, Paths(root, shown, writable))
+        _supervise(init, ours, SandboxPaths(root, shown, writable))
     ours.close()
     with theirs:
         if not theirs.recv(1):  # until it is traced
@@ -52,14 +52,14 @@ def _confine(
         os.close(listener)
 
 
-def _supervise(warden: int, line: socket.socket, paths: Paths) -> NoReturn:
-    os.dup2(1, 0)  # the harness must see its line close when the warden ends
-    threads = {warden}
-    tracer = Tracer(warden, threads, Rewrites(warden, threads, paths))
+def _supervise(init: int, line: socket.socket, paths: SandboxPaths) -> NoReturn:
+    os.dup2(1, 0)  # the harness must see its line close when the init process ends
+    threads = {init}
+    tracer = Tracer(init, threads, Rewrites(init, threads, paths))
 
     def serve() -> None:
         for listener in socket.recv_fds(line, 1, 1)[1]:
-            Broker(listener, warden, paths).serve()
+            Broker(listener, init, paths).serve()
 
     def end(failure: threading.ExceptHookArgs) -> None:
         """Or the caller would wait for ever, and the plugin be blamed."""

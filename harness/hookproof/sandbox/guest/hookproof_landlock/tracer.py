@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from .kernel import MACHINE, NAMES, as_int, syscall
-from .rewrites import Call, Rewrites
+from .rewrites import Rewrites, SystemCall
 
 # Among the general registers: the call's number, its first arguments, the stack pointer and the result.
 _NUMBER, _ARGUMENTS, _STACK, _RESULT = {
@@ -25,22 +25,22 @@ _THREADS_TOO, _GENERAL_REGISTERS, _RED_ZONE = 0x40000000, 1, 128
 
 
 class _Pending(NamedTuple):
-    call: Call
+    call: SystemCall
     saved: dict[int, int]  # what the registers held
 
 
 class Tracer:
-    def __init__(self, warden: int, threads: set[int], rewrites: Rewrites) -> None:
+    def __init__(self, init: int, threads: set[int], rewrites: Rewrites) -> None:
         """It keeps `threads` up to date. Every process that is traced ends when this one does."""
-        syscall("ptrace", _SEIZE, warden, 0, _OPTIONS)
-        self._warden, self._threads, self._rewrites = warden, threads, rewrites
+        syscall("ptrace", _SEIZE, init, 0, _OPTIONS)
+        self._init, self._threads, self._rewrites = init, threads, rewrites
         self._pending: dict[int, _Pending] = {}
         self._registers = (ctypes.c_uint64 * 34)()
         self._vector = (ctypes.c_uint64 * 2)(ctypes.addressof(self._registers), 34 * 8)
 
     def follow(self) -> None:
-        """Until the warden ends."""
-        while self._warden in self._threads:
+        """Until the init process ends."""
+        while self._init in self._threads:
             thread, status = os.waitpid(-1, _THREADS_TOO)
             if os.WIFSTOPPED(status):
                 self._threads.add(thread)
@@ -73,7 +73,9 @@ class Tracer:
         """Whether there is more to do when the call returns."""
         registers = self._registers
         self._transfer(_GET_REGISTERS, thread)
-        call = Call(thread, NAMES.get(as_int(registers[_NUMBER]), ""), [registers[at] for at in _ARGUMENTS])
+        call = SystemCall(
+            thread, NAMES.get(as_int(registers[_NUMBER]), ""), [registers[at] for at in _ARGUMENTS]
+        )
         changed, free = {}, registers[_STACK] - _RED_ZONE
         for argument, value in self._rewrites.new_arguments(call).items():
             if isinstance(value, int):

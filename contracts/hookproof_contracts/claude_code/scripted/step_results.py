@@ -1,0 +1,169 @@
+"""What the firings of one step came to, in a scenario's words."""
+
+import json
+import os
+import re
+from collections.abc import Iterator, Sequence
+
+from hookproof.common.words import excerpt
+from hookproof.hosts.claude_code.host import Host
+from hookproof.hosts.claude_code.launch import why_not_simulated
+from hookproof.hosts.claude_code.locations import place_of_error, place_of_frames
+from hookproof.hosts.claude_code.outcome import missing_inputs
+from hookproof.hosts.claude_code.trace import Firing, Run
+from hookproof.sandbox.supervise import Ending
+from hookproof.scenarios.player import PluginFault, StepResult
+from hookproof.scenarios.routes import json_of
+from hookproof.source.programs import catches_everything
+from hookproof_contracts.claude_code.gathering.swallowed import NEVER_INTENDED
+from hookproof_contracts.claude_code.gathering.symptoms import (
+    Symptom,
+    breakage,
+    error_text,
+    outside_hosts,
+    symptom_of,
+)
+
+# The most telling first
+_OUTCOMES = {
+    **dict.fromkeys(("prompt_blocked", "tool_denied", "compaction_blocked"), ("denied",)),
+    "tool_deferred": ("deferred",),
+    "tool_asks": ("asks",),
+    "ends_turn": ("halts",),
+    **dict.fromkeys(("forces_continuation", "wakes_model"), ("continues",)),
+    "tool_allowed": ("approved", "allowed"),
+}
+_LOOKED_FOR_A_FILE = re.compile(
+    r"(?:cat|ls|stat|rm|head|tail|grep|wc|find): (?:cannot \w+ )?(.*): No such file"
+)
+_OF_THE_NETWORK = re.compile(
+    r"fetch failed|ECONN|ETIMEDOUT|ENOTFOUND|socket hang up|\b(URL|HTTP|Timeout|Abort|Connection\w*)Error"
+    r"|Timeout\b|RemoteDisconnected|\b(HTTP|status)\W{1,3}[45]\d\d\b"
+)
+_OF_THE_CODE = re.compile(r"\b(Key|Index|Name|Attribute|Reference)Error\b|of (undefined|null)|not a function")
+_SLIPS_IN_A_GUARD = ("TypeError", "AttributeError")
+
+
+def happened_in(host: Host, firings: Sequence[Firing]) -> StepResult:
+    runs = [run for firing in firings for run in firing.runs]
+    effects = {firing.outcome.effect for firing in firings}
+    happened = StepResult(
+        next((words for effect, words in _OUTCOMES.items() if effect in effects), ("allowed",)),
+        bool(runs) or any("its `if` rule" in why for firing in firings for _, why in firing.not_run),
+        [text for firing in firings for text in firing.outcome.model],
+        [text for firing in firings for text in firing.outcome.user],
+        mcp_calls=[
+            (call.argv[1], json_of(call.stdin or "") or {})
+            for run in runs
+            for call in run.notes.calls
+            if run.handler.type == "mcp_tool" and call.argv[:1] == (run.handler.spec["server"],)
+        ],
+        faults=[*(fault for run in runs for fault in _faults(host, run)), *_spoilt_inputs(firings)],
+        clues=[clue for firing in firings for clue in _clues(firing)],
+    )
+    for firing in firings:
+        happened.input = firing.outcome.updated_input or happened.input or firing.payload.get("tool_input")
+        for handler, why in firing.not_run:
+            if why == why_not_simulated(handler) or re.search("starts no server|does not say", why):
+                why = why.replace("with --fake-mcp FIXTURE", "under `mcp`")
+                happened.unsure = f"the handler at {handler.file}:{handler.line} was not run: {why}"
+    _add_result(happened, firings)
+    if happened.faults:
+        happened.outcomes = ("crashes",)
+    elif not runs:
+        happened.outcomes += ("ignored",)
+        if firings and not any(firing.not_run for firing in firings):
+            happened.clues.append(f"The plugin has no handler for {firings[0].event.name}.")
+    return happened
+
+
+def _add_result(happened: StepResult, firings: Sequence[Firing]) -> None:
+    """Only one that the author gave, since a recorded one says nothing about the plugin."""
+    for firing in (firing for firing in firings if firing.event.name == "PostToolUse"):
+        given = [value for key, value in firing.event.fields.items() if key.startswith("tool_response")]
+        if replaced := [d.text for d in firing.outcome.deliveries if d.channel == "updatedToolOutput"]:
+            happened.result = _plain(json_of(replaced[-1])) or replaced[-1]
+        else:
+            happened.result = _plain(given)
+        happened.carried = [happened.result]
+
+
+def _plain(output: object) -> str:
+    """The texts in a tool's output."""
+    if isinstance(output, dict):
+        return _plain([value for key, value in output.items() if key != "type"])
+    if isinstance(output, list):
+        return "\n".join(filter(None, map(_plain, output)))
+    return output if isinstance(output, str) else ""
+
+
+def _faults(host: Host, run: Run) -> Iterator[PluginFault]:
+    done, hook = run.completed, f"The {run.handler.event} hook"
+    symptom, said = symptom_of(run), excerpt(run.answer.error or error_text(run), 300)
+    if done.ending not in (Ending.EXITED, Ending.NOT_STARTED):
+        hung = done.ending in (Ending.OUT_OF_TIME, Ending.ABANDONED)
+        yield PluginFault(
+            f"{hook} {'hangs' if hung else f'passed the {done.ending}'}.", run.handler.file, run.handler.line
+        )
+    elif symptom == Symptom.REJECTED:
+        why = next(dropped.why for dropped in run.answer.dropped if dropped.kind == "rejected")
+        yield PluginFault(f"{hook} printed JSON that the host drops: {why}.", *place_of_error(host, run))
+    elif symptom == Symptom.CRASH or run.answer.error or _blocks_by_accident(run):
+        said = excerpt(error_text(run), 300) or said
+        yield PluginFault(f"{hook} failed with exit {done.exit}: {said}", *place_of_error(host, run))
+    elif symptom == Symptom.HIDDEN_ERROR and not _is_foreseen(host, run, said):
+        yield PluginFault(f"{hook} exits {done.exit} after an error: {said}", *place_of_error(host, run))
+    elif done.exit == 0 and not run.answer.decision:
+        yield from _swallowed(host, run)
+
+
+def _blocks_by_accident(run: Run) -> bool:
+    """Interpreters and jq exit 2 when they are called wrongly, as with a path that was split at a space."""
+    said, up_to_a_space = run.completed.stderr, str(run.places.install).partition(" ")[0]
+    is_split = up_to_a_space != str(run.places.install) and up_to_a_space in said and breakage(said)
+    return run.completed.exit == 2 and bool(
+        "jq --help" in said or (is_split and str(run.places.install) not in said)
+    )
+
+
+def _is_foreseen(host: Host, run: Run, said: str) -> bool:
+    """A hook may report a service that is down, or look for a file of the user's that is not there."""
+    if found := _LOOKED_FOR_A_FILE.match(said):
+        name = found[1].strip("'")
+        is_shipped = any(os.path.basename(file) == os.path.basename(name) for file in host.plugin.files)
+        is_own = host.plugin.scope == "plugin" and str(run.places.install) in name
+        return not (is_own or (is_shipped and os.path.basename(name) not in json.dumps(run.payload)))
+    return bool(_OF_THE_NETWORK.search(said)) and not _OF_THE_CODE.search(said)
+
+
+def _swallowed(host: Host, run: Run) -> Iterator[PluginFault]:
+    slips = (*NEVER_INTENDED, *(_SLIPS_IN_A_GUARD if run.handler.facts.guards else ()))
+    for error in (error for error in run.notes.raised if error.name in slips):
+        file, line = place_of_frames(host, run, error.frames[:1], "")
+        if all(
+            catches_everything(script, line) for script in host.scripts[run.handler] if script.file == file
+        ):
+            said = f"{error.name}: {error.message}"
+            yield PluginFault(
+                f"The {run.handler.event} hook catches its own bug, and exits 0: {said}", file, line
+            )
+
+
+def _spoilt_inputs(firings: Sequence[Firing]) -> Iterator[PluginFault]:
+    for firing in (firing for firing in firings if firing.outcome.effect == "tool_input_invalid"):
+        lacking = missing_inputs(firing.payload.get("tool_name"), firing.outcome.updated_input)
+        yield PluginFault(
+            f"`updatedInput` replaces the whole input and lacks {', '.join(lacking)}, so the call fails."
+        )
+
+
+def _clues(firing: Firing) -> Iterator[str]:
+    for handler, why in firing.not_run:
+        yield f"The handler at {handler.file}:{handler.matcher_line} did not run: {why}."
+    for dropped in firing.outcome.dropped:
+        yield f'The host dropped "{excerpt(dropped.text, 80)}": {dropped.why}.'
+    for run in firing.runs:
+        for host in outside_hosts(run) if not run.scenario.world.responder else ():
+            yield f"The hook could not reach {host}; answer for it under `routes`."
+        if not run.completed.stdout.strip() and not run.completed.exit and not run.answer.dropped:
+            yield f"`{excerpt(run.handler.command, 80)}` ran on {firing.event.name}, and printed nothing."

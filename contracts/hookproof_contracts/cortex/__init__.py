@@ -1,0 +1,1 @@
+"""The suites for Cortex: its memory plugins, server, tools and cortex-sdk plugins."""

@@ -1,0 +1,1 @@
+"""The `cortex-memory` suite, for each host."""

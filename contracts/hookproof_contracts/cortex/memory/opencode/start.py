@@ -1,0 +1,73 @@
+"""Starting the server, and finding the program that does it."""
+
+import re
+from collections.abc import Iterator
+
+from hookproof import Finding, NotExercised
+from hookproof.fakes.binaries import FakeBinary
+from hookproof.hosts.opencode.scenario import Open, Turn, World
+from hookproof.hosts.opencode.trace import Trace
+from hookproof_contracts.cortex.memory.opencode.evidence import (
+    HEALTHY,
+    PROGRAM,
+    SERVER_DOWN,
+    OpenCodeMemoryEvidence,
+)
+from hookproof_contracts.cortex.memory.opencode.suite import contract
+from hookproof_contracts.cortex.names import SPECIFICATION
+from hookproof_contracts.services.opencode import PROMPT, Case, playing
+
+_OTHER = FakeBinary("chosen-cortex", reads_stdin=False)
+_STEPS = (Open(), Turn([PROMPT]))
+_CHOSEN = Case(
+    "CORTEX_BIN set, and another `cortex` on PATH",
+    _STEPS,
+    {"CORTEX_BIN": f"{{bin}}/{_OTHER.name}"},
+    World(binaries=[PROGRAM, _OTHER]),
+    is_down=True,
+)
+_NOT_ON_PATH = Case("no `cortex` on PATH", _STEPS, world=World(binaries=[_OTHER]), is_down=True)
+_BAKED_IN = re.compile(r"""["'](/[^"'\n]*/[^"'/\n]*cortex[^"'/.\n]*)["']""")
+_SPAWN = r"\bspawn\w*\(.*serve", r"""["' ]serve\b"""
+
+
+def _servers(trace: Trace) -> list[str]:
+    """The programs that were run with `serve`."""
+    direct = [note["argv"] for note in trace.noted("spawn") if not note["inShell"]]
+    seen = [argv[0] for argv in direct if argv[1:2] == ["serve"]]
+    return seen or [call.argv[0] for call in trace.programs.calls if call.argv[1:2] == ("serve",)]
+
+
+@contract(
+    "cortex.opencode.auto-start",
+    "The plugin runs `cortex serve` if the server is down, and never if it is up.",
+    source=SPECIFICATION,
+    prepare=playing(HEALTHY, SERVER_DOWN),
+)
+def auto_start(evidence: OpenCodeMemoryEvidence) -> Iterator[Finding]:
+    if not _servers(evidence.played(SERVER_DOWN).trace):
+        yield evidence.finding("With the server down, it is not started.", "run `cortex serve`", *_SPAWN)
+    if _servers(evidence.played(HEALTHY).trace):
+        yield evidence.finding("With the server up, a second one is started.", "ask /health first", *_SPAWN)
+
+
+@contract(
+    "cortex.opencode.binary",
+    "The program is CORTEX_BIN, else `cortex` on PATH, else the absolute path that setup wrote in.",
+    source=SPECIFICATION,
+    prepare=playing(SERVER_DOWN, _CHOSEN),
+)
+def binary(evidence: OpenCodeMemoryEvidence) -> Iterator[Finding]:
+    if not _servers(evidence.played(SERVER_DOWN).trace):
+        raise NotExercised("The plugin starts no server.")
+    expected = [(_CHOSEN, _OTHER.name), (SERVER_DOWN, PROGRAM.name)]
+    baked = [path for script in evidence.plugin.scripts.values() for path in _BAKED_IN.findall(script.code)]
+    # That path is a real program, which must not serve on the user's own port.
+    if baked and evidence.lab.sandboxes.is_confined and not evidence.host.toolchain.which(PROGRAM.name):
+        expected.append((_NOT_ON_PATH, baked[0]))
+    for case, wanted in expected:
+        trace = evidence.played(case).trace
+        ran = [trace.masked(program).removeprefix("<scratch>/bin/") for program in _servers(trace)]
+        if not ran or ran[0] not in (baked if case is _NOT_ON_PATH else [wanted]):
+            message = f"With {case.name}, it runs {f'`{ran[0]}`' if ran else 'nothing'}, and not `{wanted}`."
+            yield evidence.finding(message, "try the three in that order", "CORTEX_BIN", *_SPAWN)

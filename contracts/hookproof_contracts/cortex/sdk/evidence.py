@@ -1,0 +1,152 @@
+"""The evidence about one plugin, gathered when a contract first asks for it."""
+
+import shlex
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from cortex_ref.memory.errors import CortexError
+from cortex_ref.sdk.errors import BadManifest, Pointer
+from cortex_ref.sdk.manifest import ProcessTool, SdkManifest
+from cortex_ref.sdk.rules import load_manifest, read_file
+from cortex_ref.sdk.schemas import flaw_in
+from hookproof import Finding, NotExercised, Target
+from hookproof.common.documents import Document
+from hookproof.common.lazy import lazy
+from hookproof.engine.lab import Lab
+from hookproof.engine.server_targets import mcp_config
+from hookproof.model.results import Status
+from hookproof.sandbox.files import Shipment, find_shipment
+from hookproof.sandbox.isolation import require_posix
+from hookproof.source.reach import Code, interpreter_of
+from hookproof.source.shell import command_script
+from hookproof.source.syntax import Script
+from hookproof_contracts.cortex.sdk.gathering.calls import Tool, ToolRun
+from hookproof_contracts.cortex.sdk.gathering.excuses import excuse_for
+from hookproof_contracts.cortex.sdk.gathering.hosted import Hosted, HostReply
+from hookproof_contracts.cortex.sdk.gathering.lines import toml_lines
+from hookproof_contracts.cortex.sdk.gathering.loading import Loading, load
+from hookproof_contracts.cortex.sdk.gathering.staging import installed_copy, manifest_in, working_copy
+from hookproof_contracts.cortex.sdk.gathering.starting import obstacle_to
+from hookproof_contracts.cortex.sdk.gathering.trial import ToolTrial, try_tool
+from hookproof_contracts.cortex.sdk.gathering.variables import undeclared_reads
+from hookproof_contracts.cortex.sdk.names import MANIFEST
+from hookproof_contracts.mcp.causes import Diagnosis
+
+
+class SdkEvidence:
+    def __init__(self, target: Target, lab: Lab) -> None:
+        self.lab, self.config = lab, mcp_config(target)
+        self.archive = target.entry if target.entry and target.entry.name != MANIFEST else None
+        self.root = target.root
+        self.drop_after_calls = HostReply()
+
+    @lazy
+    def loaded(self) -> SdkManifest | CortexError:
+        """An archive is installed first, and `root` is then that copy."""
+        require_posix()
+        try:
+            self.root = installed_copy(self.archive, self.lab) if self.archive else self.root
+            return load_manifest(self.root)
+        except CortexError as error:
+            return error
+        except OSError as error:
+            return CortexError(f"its files cannot be laid out: {error.strerror}")
+
+    @property
+    def manifest(self) -> SdkManifest:
+        if isinstance(self.loaded, CortexError):
+            see = "sdk.manifest.valid" if isinstance(self.loaded, BadManifest) else "sdk.package.works"
+            raise NotExercised(f"The host refuses the plugin; see {see}.")
+        return self.loaded
+
+    @lazy
+    def _document(self) -> Document:
+        data = manifest_in(self.archive) if self.archive else read_file(self.root / MANIFEST)
+        return Document(MANIFEST, None, toml_lines(data.decode("utf-8-sig", errors="replace")))
+
+    def finding(self, pointer: Pointer, message: str, fix: str, status: Status | None = None) -> Finding:
+        return Finding(message, MANIFEST, self._document.line(pointer), fix, status=status)
+
+    def place_of(self, tool: Tool, *keys: str) -> Pointer:
+        if isinstance(tool, ProcessTool):
+            return ("native", "tools", self.manifest.native.tools.index(tool), *keys)
+        return ("native", "library")
+
+    @lazy
+    def staged(self) -> Path | CortexError:
+        try:
+            manifest = self.manifest  # first, since it may move `root`
+            return working_copy(self.root, manifest, self.lab)
+        except CortexError as error:
+            return error
+
+    @property
+    def copy(self) -> Path:
+        if isinstance(self.staged, CortexError):
+            raise NotExercised("There is no library; see sdk.native.symbol.")
+        return self.staged
+
+    @lazy
+    def _files(self) -> Shipment:
+        return find_shipment(self.copy)
+
+    def scripts_of(self, tool: ProcessTool) -> list[Script]:
+        return Code(self._files).reachable_from(command_script(shlex.join([f"./{tool.command}", *tool.args])))
+
+    def host(self, root: Path) -> Hosted:
+        texts = (script.text for tool in self.manifest.process_tools for script in self.scripts_of(tool))
+        programs = [name for text in texts if (name := interpreter_of(text))]
+        return Hosted(root, self.manifest, programs, self.config, self.lab)
+
+    @lazy
+    def loading(self) -> Loading:
+        if not self.manifest.is_native:
+            raise NotExercised("The plugin has no native library.")
+        with self.host(self.copy) as host:
+            return load(host)
+
+    @property
+    def tools(self) -> list[Tool]:
+        if self.manifest.is_native:
+            self.loading.at("drop")
+        tools: list[Tool] = [
+            *(self.loading.tools if self.manifest.is_native else self.manifest.process_tools)
+        ]
+        if not tools:
+            raise NotExercised("The plugin has no tools.")
+        return list({tool.name: tool for tool in tools}.values())
+
+    def why_not_called(self, tool: Tool) -> str | None:
+        if not self.lab.sandboxes.is_confined and not any(
+            fnmatchcase(tool.name, g) for g in self.config.call
+        ):
+            return "under `portable`, only tools named with --mcp-call get made-up inputs"
+        if isinstance(tool, ProcessTool):
+            return "it cannot start; see sdk.tool.starts" if obstacle_to(tool, self.root) else None
+        return "its schema is unusable; see sdk.native.descriptors" if flaw_in(tool.input_schema) else None
+
+    @lazy
+    def _trials(self) -> list[ToolTrial]:
+        chosen, trials = [tool for tool in self.tools if not self.why_not_called(tool)], []
+        with self.host(self.copy) as host:
+            for tool in chosen:
+                reads = undeclared_reads(tool, self.scripts_of(tool)) if isinstance(tool, ProcessTool) else []
+                trials.append(try_tool(tool, reads, host))
+            if trials and self.manifest.is_native:
+                self.drop_after_calls = host.ask("drop")
+        return trials
+
+    @property
+    def trials(self) -> list[ToolTrial]:
+        if not self._trials:
+            raise NotExercised(f"No tool was called: {self.why_not_called(self.tools[0])}.")
+        return self._trials
+
+    def uncalled(self) -> Iterator[Finding]:
+        for tool in self.tools:
+            if reason := self.why_not_called(tool):
+                yield Finding(f"`{tool.name}` was not called: {reason}.", status="skip")
+
+    def excuse(self, done: ToolRun) -> Diagnosis | None:
+        return excuse_for(done, self._files, self.config)

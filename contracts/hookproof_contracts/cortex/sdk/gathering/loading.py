@@ -1,0 +1,41 @@
+"""A native library's life apart from its tools' calls."""
+
+from dataclasses import dataclass, field
+
+from cortex_ref.sdk.shapes import Descriptor
+from hookproof import NotExercised
+from hookproof_contracts.cortex.sdk.gathering.hosted import Hosted, HostReply
+
+UNKNOWN_TOOL = "hookproof_no_such_tool"
+
+
+@dataclass
+class Loading:
+    replies: dict[str, HostReply] = field(default_factory=dict)  # by step, as far as it came
+    name: str = ""
+    tools: list[Descriptor] = field(default_factory=list)
+
+    def at(self, step: str) -> HostReply:
+        if step not in self.replies:
+            raise NotExercised(f"The library does not load; see sdk.native.{list(self.replies)[-1]}.")
+        return self.replies[step]
+
+
+def load(host: Hosted) -> Loading:
+    loading, started = Loading(), host.start()
+    for step in ("symbol", "version", "table"):
+        loading.replies[step] = started if started.value == step else HostReply()
+        if started.value == step:
+            return loading
+    loading.replies["descriptors"] = described = host.ask("describe", host.config.start_limit)
+    if described.fault:
+        return loading
+    loading.name = described.value["name"]
+    loading.tools = [Descriptor.model_validate(tool) for tool in described.value["tools"]]
+    loading.replies |= {
+        "beyond": host.ask("descriptor", index=len(loading.tools)),
+        "unknown-tool": host.ask("execute", name=UNKNOWN_TOOL, tool_input={}),
+        "another version": host.ask("init_for_another_version"),
+        "drop": host.ask("drop"),
+    }
+    return loading

@@ -1,0 +1,75 @@
+"""All the calls that one tool is given."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from cortex_ref.sdk.manifest import ProcessTool
+from hookproof.source.variables import VariableRead
+from hookproof_contracts.cortex.sdk.gathering.calls import Tool, ToolRun, call, wait_for
+from hookproof_contracts.cortex.sdk.gathering.hosted import CRASH, Hosted, HostReply
+from hookproof_contracts.cortex.sdk.gathering.inputs import cases_for
+from hookproof_contracts.cortex.sdk.gathering.timeline import timeline_of
+from hookproof_contracts.cortex.sdk.gathering.variables import needed
+
+_ULIMIT = """case "$0" in /*) program=$0 ;; *) program=$PWD/$0 ;; esac
+ulimit -v "$1"; cd "$2" && shift 2 && exec "$program" "$@"
+"""
+
+
+@dataclass
+class ToolTrial:
+    tool: Tool
+    waited: float  # seconds, at most, for one call
+    calls: list[ToolRun] = field(default_factory=list)
+    unset: list[str] = field(default_factory=list)  # variables that it declares and a sandbox lacks
+    needs: list[str] = field(default_factory=list)  # variables that it does not declare
+    in_address_space: ToolRun | None = None  # under upstream's kind of memory limit
+    together: HostReply | None = None
+    overread: list[str] | None = None  # its answers without a NUL after each buffer, and with one
+
+    @property
+    def valid(self) -> list[ToolRun]:
+        return [done for done in self.calls if done.case.is_valid]
+
+    @property
+    def success(self) -> ToolRun | None:
+        return next((done for done in self.valid if done.worked), None)
+
+    @property
+    def failure(self) -> ToolRun | None:
+        return next((done for done in self.valid if not done.worked and not done.exceeded), None)
+
+
+def try_tool(tool: Tool, reads: Sequence[VariableRead], host: Hosted) -> ToolTrial:
+    trial = ToolTrial(tool, wait_for(tool, host))
+    for case in cases_for(tool.input_schema):
+        trial.calls.append(done := call(tool, case, host))
+        # Each further call would cost another start, or another long wait.
+        if (done.exceeded or done.fault in (CRASH, "start")) and not (case.is_large and trial.success):
+            break
+    host.lab.timelines.keep(lambda: timeline_of(f"the tool {tool.name}", tool, trial.calls))
+    if isinstance(tool, ProcessTool):
+        trial.unset = [name for name in tool.inherited if name not in (*host.environment, *tool.env)]
+        if trial.failure:
+            trial.needs = needed(tool, trial.failure, reads, host)
+        if trial.success and tool.max_memory_bytes and sys.platform == "linux":
+            trial.in_address_space = call(_limited(tool, tool.max_memory_bytes), trial.success.case, host)
+    elif sound := list(filter(_is_repeatable, trial.valid)):
+        inputs = [done.case.input for done in sound]
+        seconds = trial.waited + 48 * sound[0].seconds
+        probed = host.ask("overreads", seconds, name=tool.name, tool_input=inputs[0])
+        trial.overread = None if probed.fault else probed.value
+        # Three rounds alone, and one of eight threads that may take turns.
+        seconds = trial.waited + 2 * (3 * len(inputs) + 16) * max(done.seconds for done in sound)
+        trial.together = host.ask("together", seconds, name=tool.name, inputs=inputs)
+    return trial
+
+
+def _is_repeatable(done: ToolRun) -> bool:
+    return not (done.fault or done.exceeded or done.case.is_large or done.case.is_edge)
+
+
+def _limited(tool: ProcessTool, size: int) -> ProcessTool:
+    arguments = ["-c", _ULIMIT, tool.command, str(size // 1024), tool.working_dir, *tool.args]
+    return tool.model_copy(update={"command": "/bin/sh", "args": arguments, "working_dir": "."})

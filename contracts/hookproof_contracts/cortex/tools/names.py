@@ -1,0 +1,3 @@
+"""The names of this surface's files, targets and sources."""
+
+REFERENCE = "cortex-ref:mcp"

@@ -1,5 +1,0 @@
-"""What a Cortex memory plugin for Claude Code must do, in any language and any wording."""
-
-from hookproof_contracts.cortex_memory.suite import SUITE
-
-__all__ = ["SUITE"]

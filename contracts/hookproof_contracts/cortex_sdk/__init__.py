@@ -1,5 +1,0 @@
-"""Contracts for cortex-sdk plugins: process tools and native libraries, in a folder or a `.cpx`."""
-
-from hookproof_contracts.cortex_sdk.suite import SUITE
-
-__all__ = ["SUITE"]

@@ -1,0 +1,153 @@
+"""Tools answer inputs made from their own schemas, with results that clients accept."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from hookproof import Finding, NotExercised
+from hookproof.common.words import excerpt
+from hookproof.hosts.mcp.record import Exchange, ExchangeEnding, Record, member
+from hookproof.hosts.mcp.steps import Purpose
+from hookproof_contracts.mcp.causes import cause_of_no_answer, masked, outside_cause
+from hookproof_contracts.mcp.crashes import SURE_BUG, bug_in, last_words, undefined_in
+from hookproof_contracts.mcp.evidence import ProbedServer, each_server, shown
+from hookproof_contracts.mcp.locations import handling, quoted
+from hookproof_contracts.mcp.schemas import schema_flaw
+from hookproof_contracts.mcp.shapes import TOOL_RESULT, complaints
+from hookproof_contracts.mcp.suite import contract, specified
+
+NOT_CALLED = "No tool was called. Unconfined, only read-only tools and those of --mcp-call are."
+_STOPS = re.compile(r"shut.?down|stop|exit|quit|restart", re.I)
+
+
+def call_shown(exchange: Exchange) -> str:
+    return f"`{exchange.params['name']}` with {shown(exchange.params['arguments'])}"
+
+
+def _is_complete(exchange: Exchange) -> bool:
+    return exchange.result is not None and exchange.result.get("resultType", "complete") == "complete"
+
+
+@contract(
+    "mcp.tools.call",
+    "A tool answers an input made from its schema, and its result is a list of content blocks.",
+    source=specified("Tools", "output-rejected"),
+)
+@each_server
+def call(subject: ProbedServer) -> Iterator[Finding]:
+    tools = subject.tools
+    calls = [(record, exchange) for record in subject.opened for exchange in record.made_for(Purpose.CALL)]
+    by_tool: dict[str, Finding] = {}
+    for record, exchange in calls:
+        for finding in _faults(subject, record, exchange):
+            by_tool.setdefault(exchange.params["name"], finding)
+    for record in subject.opened:
+        for exchange in () if _was_told_to_stop(record) else record.made_for(Purpose.AFTERMATH):
+            finding, name = _aftermath(subject, record, exchange)
+            by_tool.setdefault(name, finding)
+    yield from by_tool.values()
+    has_succeeded = any(exchange.result is not None and not exchange.is_refused for _, exchange in calls)
+    if calls and not by_tool and not has_succeeded:
+        first = calls[0][1]
+        said = f": {shown(masked(first.text, calls[0][0]))}" if first.text else ""
+        message = f"gave no call a result, so none is judged. The first was {call_shown(first)}{said}."
+        fix = "give it what it needs under [mcp.env] in hookproof.toml, or put `examples` in the schema"
+        yield subject.finding(message, fix, *handling(first.params["name"]), status="skip")
+    if left := [name for name in tools if all(exchange.params["name"] != name for _, exchange in calls)]:
+        if has_succeeded and not by_tool:
+            yield Finding(f"{subject.title} answered {len(tools) - len(left)} of its tools.", status="pass")
+        if any(subject.probe.may_call(tools[name]) for name in left):
+            why, fix = "a limit on tools, output or failed calls was reached", "mend the other findings first"
+        else:
+            why = "of an unconfined server only read-only tools are"
+            fix = "name those that are safe with --mcp-call, or in `call` under [mcp] in hookproof.toml"
+        message = f"has tools that were not called, since {why}: {excerpt(', '.join(left), 200)}."
+        yield subject.finding(message, fix, *quoted(left[0]), status="skip")
+
+
+def _faults(subject: ProbedServer, record: Record, exchange: Exchange) -> Iterator[Finding]:
+    near, called = handling(exchange.params["name"]), call_shown(exchange)
+    if exchange.response is None and (cause := cause_of_no_answer(subject.server, exchange)):
+        yield subject.finding(f"did not answer {called}. It {cause.message}", cause.fix, *near, status="skip")
+    elif exchange.ending == ExchangeEnding.SILENT:
+        # A tool may wait on purpose, and nothing tells how long its host would.
+        fix = "answer every call; if it is slow on purpose, raise `call_limit` under [mcp] in hookproof.toml"
+        yield from subject.unanswered(record, exchange, f"to {called}", fix, *near, status="warn")
+    elif exchange.response is None:
+        fix = "catch the error, and return it as a result with `isError`"
+        yield from subject.unanswered(record, exchange, f"on {called}", fix, *near)
+    elif member(exchange.response, "error").get("code") == -32601:
+        message = f"lists `{exchange.params['name']}`, and does not know it: {shown(exchange.text)}."
+        yield subject.finding(
+            message, "handle it in `tools/call`, or take it off the list", *near, status="warn"
+        )
+    elif exchange.is_refused and (bug := _bug_behind(subject, exchange)):
+        message = f"answers {called} with an error that reads like a bug: {excerpt(masked(bug, record))}"
+        place = subject.places.of_error(exchange.stderr, record) or subject.places.of_pattern(*near)
+        fix = "mend the tool; if the input is at fault, say in the error what is wrong with it"
+        yield subject.finding_at(place, message, fix, None if SURE_BUG.search(bug) else "warn")
+    elif _is_complete(exchange) and (wrong := _malformed(record, exchange)):
+        message = f"answers {called} with a result that clients refuse: {wrong}."
+        yield subject.finding(message, 'return {"content": [{"type": "text", "text": "..."}]}', *near)
+
+
+def _bug_behind(subject: ProbedServer, refused: Exchange) -> str:
+    """An SDK may keep the cause from the client, and log it."""
+    bug = bug_in(refused.text) or bug_in(last_words(refused.stderr))
+    # A tool that evaluates its input says the same of a made-up word.
+    is_of_input = any(word in shown(refused.params["arguments"], 10_000) for word in undefined_in(bug))
+    return "" if not bug or is_of_input or cause_of_no_answer(subject.server, refused) else bug
+
+
+def _was_told_to_stop(record: Record) -> bool:
+    names = (exchange.params["name"] for exchange in record.made_for(Purpose.CALL))
+    return record.exit == 0 and any(map(_STOPS.search, names))
+
+
+def _aftermath(subject: ProbedServer, record: Record, after: Exchange) -> tuple[Finding, str]:
+    called = record.made_for(Purpose.CALL, Purpose.ARGUMENTS)[-1]
+    name, said = called.params["name"], last_words(masked(record.stderr, record)) if record.exit else ""
+    message = f"{record.closed} soon after it answered {call_shown(called)}{f': {said}' if said else '.'}"
+    place = subject.places.of_error(record.stderr, record) or subject.places.of_pattern(*handling(name))
+    # A clean exit may be what the tool is for.
+    is_sure = record.exit and not outside_cause(record.outside_hosts, after.stderr)
+    fix = "catch errors in work that goes on after the answer, in this tool or one called before it"
+    return subject.finding_at(place, message, fix, None if is_sure else "warn"), name
+
+
+def _malformed(record: Record, exchange: Exchange) -> str:
+    structured = (exchange.result or {}).get("structuredContent", {})
+    if not record.is_stateless and not isinstance(structured, dict):
+        return f"`structuredContent` must be an object, not {shown(structured, 60)}"
+    return complaints(TOOL_RESULT, exchange.result)
+
+
+@contract(
+    "mcp.tools.output",
+    "A tool with an `outputSchema` returns `structuredContent` that fits it.",
+    source=specified("Tools: output schema", "output-rejected"),
+)
+@each_server
+def output(subject: ProbedServer) -> Iterator[Finding]:
+    tools, is_exercised = subject.tools, False
+    for _, exchange in subject.made_for(Purpose.CALL, NOT_CALLED):
+        name, result = exchange.params["name"], exchange.result or {}
+        schema: Any = tools.get(name, {}).get("outputSchema")
+        if not _is_complete(exchange) or exchange.is_refused or schema_flaw(schema, of_an_object=False):
+            continue
+        from hookproof_contracts.mcp.dialects import misfit
+
+        with suppress(LookupError):
+            wrong = (
+                misfit(result["structuredContent"], schema)
+                if "structuredContent" in result
+                else "there is none"
+            )
+            is_exercised = True
+            if wrong:
+                message = f"answers {call_shown(exchange)} without `structuredContent` that fits: {wrong}."
+                fix = "return what `outputSchema` describes, or correct the schema; clients reject the result"
+                yield subject.finding(message, fix, *handling(name))
+    if not is_exercised:
+        raise NotExercised("No tool with an `outputSchema` succeeded.")

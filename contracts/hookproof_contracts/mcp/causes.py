@@ -1,0 +1,174 @@
+"""Tell a broken server from one that this machine, or a sandbox, cannot give what it needs."""
+
+import os
+import re
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from hookproof.common.install_hints import install_hint
+from hookproof.common.words import excerpt
+from hookproof.hosts.mcp.given import TOKEN_VARIABLE
+from hookproof.hosts.mcp.record import Exchange, Record
+from hookproof.hosts.mcp.server import Server
+from hookproof.model.results import Status
+from hookproof_contracts.mcp.crashes import last_words
+from hookproof_contracts.mcp.needs import asked_for, needed_to_start
+
+_NO_PROGRAM = re.compile(
+    r"^cannot start (.+): No such file|(?:^|: )(?:exec: )?([\w.+-]+): (?:command )?not found$"
+    r"|env: ['\u2018]?([\w.+-]+)['\u2019]?: No such file|spawn(?:Sync)? ([\w.+-]+) ENOENT",
+    re.MULTILINE,
+)
+_NO_PYTHON_MODULE = re.compile(r"No module named '?([\w.]+)")
+_NO_NODE_MODULE = re.compile(r"Cannot find (?:module|package) ['\"]([^'\"./][^'\"]*)")
+_NO_FILE = re.compile(r"No such file|Cannot find (module|package)|No module named|ENOENT|not found")
+_OFFLINE = re.compile(
+    r"ENOTFOUND|EAI_AGAIN|ENETUNREACH|Network is unreachable|failure in name resolution"
+    r"|Name or service not known|dial tcp|dns error|Could not resolve host"
+)
+_SANDBOXED = re.compile(
+    r"ECONNREFUSED|Connection refused|Connect call failed|[Dd]ocker daemon|docker\.sock|EROFS"
+    r"|Read-only file system|readonly database|EADDRINUSE|Address already in use"
+    r"|All connection attempts failed"
+)
+_FETCHERS = ("npx", "uvx", "bunx", "pipx", "pnpx")
+_SUPPLY = "give it a made-up value under [mcp.env] in hookproof.toml"
+_SUPPLY_ANY = (
+    "give it made-up variables under [mcp.env] in hookproof.toml; its home folder is empty, "
+    "so point it to any file that it needs"
+)
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    message: str  # completes "The server ..."
+    fix: str
+    status: Status
+
+
+def masked(text: str, record: Record) -> str:
+    """Without the scratch paths, which differ from run to run."""
+    text = text.replace(f"{record.world}/files/", "/")
+    return text.replace(f"{record.install}/", "").replace(str(record.world), "<scratch>")
+
+
+def outside_cause(hosts: Sequence[str], stderr: str) -> Diagnosis | None:
+    if hosts or _OFFLINE.search(stderr):
+        named = ", ".join(hosts) or f"an outside host ({last_words(stderr)})"
+        return Diagnosis(
+            f"could not reach {named}, so it is not judged.", "try it where that can be reached", "skip"
+        )
+    return None
+
+
+def cause_of_no_answer(server: Server, exchange: Exchange) -> Diagnosis | None:
+    """What a sandbox does to a request, and a user's machine would not."""
+    said = f"{exchange.stderr}\n{exchange.text}"
+    if outside := outside_cause(exchange.outside_hosts, said):
+        return outside
+    if what := asked_for(server, said):
+        return Diagnosis(f"needs {what}, so it is not judged.", _SUPPLY, "skip")
+    return _held_back_by_sandbox(said) if re.search("EROFS|Read-only file system", said) else None
+
+
+def is_old_sdk(record: Record, exchange: Exchange) -> bool:
+    """Early releases of Python's `mcp` end over any message that they have no model for."""
+    is_fatal = "ExceptionGroup" in record.stderr and exchange.method != "tools/call"
+    return is_fatal and bool(re.search(r"validation errors? for Client(Request|Notification)", record.stderr))
+
+
+def cause_of_no_start(server: Server, record: Record) -> Diagnosis | None:
+    if server.url is not None:
+        status = next(
+            (e.http.status for e in record.exchanges if e.http and e.http.status in (401, 403)), None
+        )
+        fix = f"set {TOKEN_VARIABLE} to a bearer token that it accepts"
+        return Diagnosis(f"asks for authorization (HTTP {status}).", fix, "blocked") if status else None
+    said = masked("\n".join([*(stray.text for stray in record.strays), record.stderr]), record)
+    outside = outside_cause(record.outside_hosts, said)
+    if outside and not server.is_declared and os.path.basename(server.argv[0]) in _FETCHERS:
+        message = "must be downloaded first, and a sandbox has no network."
+        return Diagnosis(message, "install the package, and give --mcp the installed command", "blocked")
+    if server.set_up_by and _NO_FILE.search(said) and not _missing_program(server, record, said):
+        message = f"is not judged, since {server.set_up_by} may install what it lacks: {last_words(said)}"
+        return Diagnosis(message, "install it, and check the server with --mcp", "skip")
+    return (
+        _missing_program(server, record, said)
+        or outside
+        or _missing_package(server, said)
+        or _missing_setting(server, record, said)
+        or _held_back_by_sandbox(said)
+    )
+
+
+def _ships(server: Server, pattern: str) -> bool:
+    return bool(server.files and any(re.search(pattern, file) for file in server.files.files))
+
+
+def _missing_program(server: Server, record: Record, said: str) -> Diagnosis | None:
+    if not (found := _NO_PROGRAM.search(said)) or (found[2] and record.exit != 127):
+        return None
+    name = next(filter(None, found.groups()))
+    if not server.is_declared:
+        if "/" in name and os.path.exists(name):
+            return None  # its `#!` line is wrong
+        hint = "correct the path" if "/" in name else install_hint(name)
+        return Diagnosis(f"needs `{name}`, which is missing here.", hint, "blocked")
+    is_elsewhere = name.startswith(("/", "<scratch>")) and " " not in name
+    if not is_elsewhere and (
+        not re.fullmatch(r"[\w.+-]+", name) or _ships(server, rf"(^|/){re.escape(name)}$")
+    ):
+        return None
+    shipped = server.files.files if server.files else ()
+    names_own_file = any("PLUGIN_ROOT" in word or os.path.normpath(word) in shipped for word in server.argv)
+    runs_own_code = os.path.basename(name) != os.path.basename(server.argv[0]) or names_own_file
+    message = f"needs `{name}`, which is missing here, so it was not started."
+    return Diagnosis(message, install_hint(os.path.basename(name)), "blocked" if runs_own_code else "skip")
+
+
+def _missing_package(server: Server, said: str) -> Diagnosis | None:
+    root = server.files.root if server.files else Path("/nonexistent")
+    if found := _NO_PYTHON_MODULE.search(said):
+        top = found[1].partition(".")[0]
+        near = (
+            folder / name for folder in (root, root.parent, *root.glob("*/")) for name in (top, f"{top}.py")
+        )
+        is_own = any(path.is_file() or next(path.glob("*.py"), None) for path in near if path != root)
+        if top in sys.stdlib_module_names or (is_own and top != "mcp") or top.startswith("_"):
+            return None
+        hint = f"install the package that provides `{found[1]}` for `{os.path.basename(server.argv[0])}`"
+        return Diagnosis(f"needs the Python module `{found[1]}`, which is missing here.", hint, "blocked")
+    if found := _NO_NODE_MODULE.search(said):
+        is_installable = not server.is_declared
+        with suppress(OSError):
+            is_listed = f'"{found[1].partition("/")[0]}' in (root / "package.json").read_text(
+                errors="replace"
+            )
+            is_installable |= is_listed and _ships(server, r"^(package-lock\.json|bun\.lockb?)$")
+        if is_installable:
+            message = f"needs the npm package `{found[1]}`, which is missing here."
+            return Diagnosis(message, "install its packages: npm ci", "blocked")
+    return None
+
+
+def _missing_setting(server: Server, record: Record, said: str) -> Diagnosis | None:
+    said += "".join(f"\n{exchange.text}" for exchange in record.exchanges)
+    is_broken_anyway = "SyntaxError" in said or (_NO_FILE.search(said) and "${" not in said)
+    unset = f"`{server.unset[0]}`" if server.unset and not is_broken_anyway else None
+    if not (what := needed_to_start(server, said, record.exit) or unset):
+        return None
+    message = f"did not start without {what}, so it is not judged: {last_words(said) or 'it says nothing'}"
+    fix = _SUPPLY if what.startswith("`") else _SUPPLY_ANY
+    if server.is_declared:
+        return Diagnosis(message, fix, "skip")
+    return Diagnosis(message, f"put NAME=VALUE before the command, or {fix}", "blocked")
+
+
+def _held_back_by_sandbox(said: str) -> Diagnosis | None:
+    if line := next((line for line in said.splitlines() if _SANDBOXED.search(line)), None):
+        message = f"needs something outside its sandbox, so it is not judged: {excerpt(line, 200)}"
+        return Diagnosis(message, "start it yourself over HTTP, and give --mcp its URL", "skip")
+    return None

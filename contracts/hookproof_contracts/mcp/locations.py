@@ -1,0 +1,86 @@
+"""Where in a server's code something happened. Failing that, where the server is declared."""
+
+import os
+import re
+from pathlib import Path
+from shlex import join
+from typing import TYPE_CHECKING
+
+from hookproof.common.lazy import lazy
+from hookproof.hosts.mcp.record import Record
+from hookproof.hosts.mcp.server import Server
+
+if TYPE_CHECKING:
+    from hookproof.source.syntax import Script
+
+Place = tuple[str | None, int | None]
+
+
+def quoted(name: object) -> list[str]:
+    """Patterns for where a name is defined."""
+    word = re.escape(str(name))
+    return [rf"""name["']?\s*[:=]\s*["'`]{word}["'`]""", rf"\bdef {word}\b", rf"""["'`]{word}["'`]"""]
+
+
+def handling(tool: object) -> list[str]:
+    """Patterns for where a tool does its work."""
+    word = re.escape(str(tool))
+    return [rf"\b(def|function) {word}\b", rf"""(==|\bcase) *["'`]{word}["'`]""", *quoted(tool)]
+
+
+def wording(said: str) -> list[str]:
+    """Patterns for where a text is written: ever shorter starts of it."""
+    words = re.findall(r"\w+", said[:200].partition('{"jsonrpc"')[0])[:5]
+    starts = (r"\W+".join(words[:count]) for count in range(len(words), 0, -1))
+    return [rf"""["'`]\W*{start}\b""" for start in starts]
+
+
+class CodeLocator:
+    def __init__(self, server: Server, root: Path | None) -> None:
+        self._server, self._root = server, root
+
+    @lazy
+    def _scripts(self) -> "list[Script]":
+        from hookproof.source.reach import Code
+        from hookproof.source.syntax import Script
+
+        if not (files := self._server.files):
+            return []
+        words = [word.removeprefix(f"{files.root}/") for word in self._server.argv]
+        command = Script("", "bash", join(words), inline=True, one_line=True)
+        return [script for script in Code(files).reachable_from(command) if script.file]
+
+    @property
+    def declaration(self) -> Place:
+        if self._server.file or not self._scripts:
+            return self._server.file, self._server.line
+        return self._named(self._scripts[0].file), 1
+
+    def find(self, pattern: str) -> list[re.Match[str]]:
+        return [found for script in self._scripts for found in re.finditer(pattern, script.code)]
+
+    def of_pattern(self, *patterns: str) -> Place:
+        for pattern in patterns:
+            for script in self._scripts:
+                if found := re.search(pattern, script.code):
+                    return self._named(script.file), script.line_of_offset(found.start())
+        return self.declaration
+
+    def of_error(self, stderr: str, record: Record) -> Place | None:
+        """The server's own line that an interpreter names."""
+        if not (files := self._server.files) or not record.install:
+            return None
+        roots = "|".join(re.escape(str(root)) for root in (record.install, files.root))
+        named = re.findall(
+            rf"""(?:{roots})/([^"\n:]+)(?:", line |: line |: |:)(\d+)""", stderr.replace("%20", " ")
+        )
+        found = [(os.path.normpath(file), int(line)) for file, line in named if "node_modules/" not in file]
+        if found := [(self._named(file), line) for file, line in found if file in files.files and line]:
+            return found[-1 if "Traceback" in stderr else 0]
+        return None
+
+    def _named(self, file: str) -> str:
+        if not self._root or not self._server.files:
+            return file
+        path = self._server.files.root / file
+        return str(path.relative_to(self._root) if path.is_relative_to(self._root) else path)

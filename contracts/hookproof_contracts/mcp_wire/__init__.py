@@ -1,5 +1,0 @@
-"""Contracts for any MCP server. `hookproof.hosts.mcp` says how another suite adopts them."""
-
-from hookproof_contracts.mcp_wire.suite import SUITE, adopt
-
-__all__ = ["SUITE", "adopt"]

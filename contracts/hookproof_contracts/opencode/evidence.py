@@ -1,0 +1,149 @@
+"""The evidence about one plugin: its files, and the traces of the sessions that it was put through."""
+
+import re
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future
+from dataclasses import replace
+from functools import partial
+
+from hookproof import Finding, NotExercised, Target
+from hookproof.common.lazy import lazy
+from hookproof.engine.lab import Lab
+from hookproof.hosts.opencode.choice import open_host
+from hookproof.hosts.opencode.facts import MCP_TOOL
+from hookproof.hosts.opencode.host import Host
+from hookproof.hosts.opencode.locations import place_of_call
+from hookproof.hosts.opencode.needs import unmet_needs
+from hookproof.hosts.opencode.plugin import LoadedPlugin
+from hookproof.hosts.opencode.rerun import rerun_command
+from hookproof.hosts.opencode.scenario import Scenario
+from hookproof.hosts.opencode.trace import Call, Note, Trace
+from hookproof.model.results import Status
+from hookproof.sandbox.notes import Frame
+from hookproof_contracts.opencode import scenarios
+
+_INERT_PACKAGES = {"@opencode-ai/plugin", "zod", "path", "node:path"}
+_ACTS = re.compile(r"\$(?!\{)[`.,:} )]|\bBun\b|\b(eval|Function|require|import)\s*\(")
+_HEALTH_CHECK = re.compile(r"health|ready|ping|status|alive")
+
+
+class OpenCodeEvidence:
+    def __init__(self, target: Target, lab: Lab) -> None:
+        self.plugin, self.lab = LoadedPlugin(target), lab
+        self.is_isolated = lab.sandboxes.is_confined
+        self._started: dict[str, Future[Trace]] = {}
+
+    @lazy
+    def host(self) -> Host:
+        if not self.plugin.modules:
+            raise NotExercised("The host finds no module to load.")
+        return open_host(self.plugin, self.lab)
+
+    def start(self, scenario: Scenario) -> Future[Trace]:
+        """Each scenario is played once, however many contracts ask for it."""
+        scenario = replace(scenario, runs_own_tools=self.can_be_probed)
+        if (key := repr(scenario)) not in self._started:
+            label = f"{self.plugin.target.path}: {scenario.name}"
+            self._started[key] = self.lab.play(label, partial(self.host.play, scenario))
+        return self._started[key]
+
+    @lazy
+    def traces(self) -> list[Trace]:
+        """The everyday session comes first, and what the plugin does in it decides on the others."""
+        first = self.start(scenarios.everyday(calls_own_tools=self.can_be_probed))
+        probes = scenarios.probes(self.plugin) if self.can_be_probed else None
+        started = [first, *([self.start(probes)] if probes else [])]
+        everyday = first.result()
+        reads = {note["path"][-1] for note in everyday.noted("read")}
+        if everyday.noted("spawn") or reads & {"worktree", "project"}:
+            started.append(self.start(scenarios.outside_git()))
+        if self.is_isolated and (
+            ports := [note["port"] for note in everyday.noted("listen") if note["port"]]
+        ):
+            started.append(self.start(scenarios.second_project(ports)))
+        if everyday.calls_a_local_service:
+            started += (
+                self.start(scenarios.with_service(name)) for name in ("stall", "ok", "500", "garbage")
+            )
+            if _HEALTH_CHECK.search(self.plugin.text):
+                started.append(self.start(scenarios.with_service("stall", after=1)))
+        return [future.result() for future in started]
+
+    @lazy
+    def can_be_probed(self) -> bool:
+        """A plugin may run or write what it is sent, and its own literals are often dangerous commands."""
+        is_inert = self.plugin.packages <= _INERT_PACKAGES and not _ACTS.search(self.plugin.text)
+        return self.is_isolated or is_inert
+
+    def require_probes(self) -> None:
+        """For a contract that found nothing, where the branches that matter may not have run."""
+        if not self.can_be_probed and scenarios.probes(self.plugin):
+            raise NotExercised(
+                "Nothing was found, but the texts that it looks for are not sent under `portable`."
+            )
+
+    @property
+    def everyday(self) -> Trace:
+        return self.traces[0]
+
+    @property
+    def unspaced(self) -> Trace:
+        return self.start(scenarios.everyday(calls_own_tools=self.can_be_probed, spaced=False)).result()
+
+    def loaded(self) -> list[Note]:
+        """What each export returned. Raises NotExercised if none gave hooks."""
+        found = [note for note in self.everyday.noted("plugin") if note["keys"]]
+        if not found:
+            needs = unmet_needs(self.plugin, self.everyday)
+            raise NotExercised(f"`{needs[0].name}` is missing here." if needs else "No hook loads.")
+        return found
+
+    def calls(self, *hooks: str) -> list[tuple[Trace, Call]]:
+        """The calls of these hooks, or of all. Raises NotExercised if there is none."""
+        self.loaded()
+        found = [(t, call) for t in self.traces for call in t.calls if not hooks or call.hook in hooks]
+        if not found:
+            raise NotExercised(
+                f"The plugin has no {' or '.join(f'`{hook}`' for hook in hooks)} hook that was called."
+            )
+        return found
+
+    def noted(self, *kinds: str) -> Iterator[tuple[Trace, Note]]:
+        return ((trace, note) for trace in self.traces for note in trace.notes if note.kind in kinds)
+
+    def finding(
+        self,
+        trace: Trace,
+        call: Call | None,
+        message: str,
+        fix: str,
+        frames: Iterable[Frame] = (),
+        status: Status | None = None,
+    ) -> Finding:
+        """A finding at the first of `frames`, or else where the call's hook is declared."""
+        place = next(iter(frames), None) or (call and place_of_call(self.plugin, call))
+        file, line = place or (self.plugin.name_of(self.plugin.modules[0].path), 1)
+        rerun = rerun_command(self.plugin.target.path, trace, call)
+        return Finding(trace.masked(message), self.plugin.shown(file), line, fix, rerun, status)
+
+
+def subject(call: Call | None) -> str:
+    """The start of a sentence about a call."""
+    if call is None:
+        return "The plugin"
+    named = {
+        "import": "The module",
+        "factory": f"The export `{call.name}`",
+        "execute": f"The tool `{call.about}`",
+    }
+    on_what = call.hook == "event" or call.hook.startswith("tool.execute")
+    what = f"`{call.about}`" if call.about != MCP_TOOL else "an MCP tool"
+    return named.get(call.hook) or (f"On {what}, `{call.hook}`" if on_what else f"`{call.hook}`")
+
+
+def first_at_each_place(findings: Iterable[Finding]) -> Iterable[Finding]:
+    """One finding for each line of code: the gravest, and among equals the earliest."""
+    chosen: dict[object, Finding] = {}
+    for finding in sorted(findings, key=lambda found: {"warn": 1, "skip": 2}.get(found.status or "", 0)):
+        chosen.setdefault((finding.file, finding.line), finding)
+    return chosen.values()

@@ -1,0 +1,113 @@
+"""The evidence about one plugin: its manifest, the probe of its server, and its run under the manager."""
+
+import re
+from dataclasses import replace
+
+from cortex_ref.prism.manifest import PrismManifest, parse_manifest
+from cortex_ref.prism.permissions import address_of
+from cortex_ref.prism.rules import problems
+from hookproof import Blocked, Finding, NotExercised, Target
+from hookproof.common.documents import Document, DocumentError, read_json
+from hookproof.common.install_hints import install_hint
+from hookproof.common.lazy import lazy
+from hookproof.engine.lab import Lab
+from hookproof.engine.server_targets import mcp_config
+from hookproof.hosts.mcp.connect import toolchain_of
+from hookproof.hosts.mcp.server import Server, Transport
+from hookproof_contracts.mcp.evidence import McpEvidence
+from hookproof_contracts.mcp.locations import CodeLocator
+from hookproof_contracts.prism.layout import PluginLayout
+from hookproof_contracts.prism.managed import managed
+from hookproof_contracts.prism.names import MANIFEST
+from hookproof_contracts.prism.trial import ManagerTrial, run_trial
+
+_WAY_IN = "way-in"
+
+
+class PrismEvidence:
+    def __init__(self, target: Target, lab: Lab) -> None:
+        self._root, self._lab, self._config = target.root, lab, mcp_config(target)
+
+    @lazy
+    def document(self) -> Document:
+        return read_json(self._root, MANIFEST, bom_allowed=True)
+
+    @lazy
+    def faults(self) -> list[Finding]:
+        try:
+            document = self.document
+            (data := (self._root / MANIFEST).read_bytes()).decode()
+        except DocumentError as error:
+            return [
+                Finding(
+                    f"The manifest is not JSON: {error}.", MANIFEST, error.line, "write strict JSON, in UTF-8"
+                )
+            ]
+        except UnicodeDecodeError as error:
+            line = data.count(b"\n", 0, error.start) + 1
+            return [Finding("The manifest is not in UTF-8.", MANIFEST, line, "save it as UTF-8")]
+        return [
+            Finding(
+                f"The manager refuses the plugin: {p.message}.", MANIFEST, document.line(p.pointer), p.fix
+            )
+            for p in problems(document.value)
+        ]
+
+    @lazy
+    def manifest(self) -> PrismManifest:
+        if self.faults:
+            raise NotExercised("The manager refuses the manifest.")
+        return parse_manifest(self.document.value)
+
+    @lazy
+    def layout(self) -> PluginLayout:
+        if not self.manifest.command:
+            raise NotExercised("The server is remote, and a URL in a manifest is never contacted.")
+        if self.manifest.transport != "stdio" and not self._lab.sandboxes.is_confined:
+            raise NotExercised("Under `portable`, its URL could lead to a server that is already running.")
+        return PluginLayout(self.manifest, self._root, self.document.line(["entryPoint"]), self._config)
+
+    @lazy
+    def wire(self) -> McpEvidence:
+        manifest = self.manifest
+        if manifest.transport == "stdio":
+            return McpEvidence([self.layout.server], self._lab)
+        is_ours = manifest.command and self._lab.sandboxes.is_confined and not self.trial.listing.code
+        line = self.document.line(["mcp", "url"])
+        return (is_ours and self._probe_inside()) or McpEvidence(
+            [Server(manifest.name, MANIFEST, line, url=manifest.url)], self._lab
+        )
+
+    @lazy
+    def trial(self) -> ManagerTrial:
+        server = self.layout.server
+        program = server.argv[0]
+        is_on_path = re.fullmatch(r"[\w.+-]+", program) and "PATH" not in server.env
+        if is_on_path and not (self._root / program).exists() and not toolchain_of(server).which(program):
+            raise Blocked(f"The server needs `{program}`, which is missing here.", install_hint(program))
+        if self.manifest.transport == "stdio" and not self.wire.subjects[0].records[0].version:
+            raise NotExercised("The server does not start; see mcp.start.")
+        return run_trial(self.layout, self._lab)
+
+    def _probe_inside(self) -> McpEvidence | None:
+        """The manager starts an HTTP server in the sandbox. None if it will not be reached by another URL."""
+        from hookproof_contracts.prism.tunnel import tunnel
+
+        with managed(self.layout, self._lab) as manager:
+            manager.register(confined=False)
+            host, port = address_of(self.manifest.url) or ("", 0)
+            if (
+                manager.ask("tools").code
+                or not manager.ask("expose", host=host, port=port, socket=_WAY_IN).value
+            ):
+                return None
+            with tunnel(self.manifest.url, manager.world / _WAY_IN) as url:
+                config = replace(self.layout.server.config, call=("*",))
+                transport: Transport | None = "sse" if self.manifest.transport == "sse" else None
+                server = replace(self.layout.server, file=None, url=url, transport=transport, config=config)
+                wire = McpEvidence([server], self._lab)
+                [subject] = wire.subjects
+                subject.places = CodeLocator(
+                    self.layout.server, None
+                )  # the manifest declares it all the same
+                return wire if (subject.probe.work + subject.probe.visit)[0].version else None

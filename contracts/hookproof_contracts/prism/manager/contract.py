@@ -1,0 +1,22 @@
+"""Declare a contract of the manager as the steps that put it to the test."""
+
+from collections.abc import Callable, Iterator
+
+from hookproof import Finding
+from hookproof_contracts.prism.manager.evidence import BrokenPromise, ManagerEvidence, Scenario
+from hookproof_contracts.prism.manager.suite import SUITE
+from hookproof_contracts.prism.names import GUIDE
+
+
+def scenario(id: str, rule: str, section: str) -> Callable[[Scenario], Scenario]:
+    def register(steps: Scenario) -> Scenario:
+        @SUITE.contract(id, rule, source=f"{GUIDE}: {section}.", prepare=lambda bench: bench.run(steps))
+        def judge(bench: ManagerEvidence) -> Iterator[Finding]:
+            try:
+                bench.run(steps).result()
+            except BrokenPromise as broken:
+                yield Finding(str(broken), fix=f"make the manager keep this rule: {rule}")
+
+        return steps
+
+    return register

@@ -1,0 +1,135 @@
+"""Scripted OpenCode sessions against a service, for suites that know what a plugin should do."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, Generic, TypeVar
+
+from hookproof import Blocked, Finding, NotExercised, Target
+from hookproof.common.lazy import lazy
+from hookproof.engine.config import Config
+from hookproof.engine.lab import Lab
+from hookproof.fakes.http import Reply, Request, Responder
+from hookproof.hosts.opencode.choice import open_host
+from hookproof.hosts.opencode.host import Host
+from hookproof.hosts.opencode.locations import place_of_pattern
+from hookproof.hosts.opencode.needs import unmet_needs
+from hookproof.hosts.opencode.plugin import LoadedPlugin
+from hookproof.hosts.opencode.scenario import Compact, Delete, Open, Scenario, Step, ToolCall, Turn, World
+from hookproof.hosts.opencode.trace import Trace
+from hookproof.model.results import Status
+from hookproof_contracts.services import rules
+from hookproof_contracts.services.rules import Caller, Settings, described
+
+Service = TypeVar("Service", bound=Responder)
+
+PROMPT = "Add the zebra-prompt greeting to the app"
+REPORT = "The zebra-report cache is rebuilt on each start, because its key holds the process id."
+BUILD_LOG = "The zebra-build went well: 41 files were compiled, and none of them gave a warning."
+TASK = ToolCall(
+    "task", {"prompt": "Find the zebra-child cache and say how it works"}, REPORT, inner=[ToolCall("grep")]
+)
+WORK: Sequence[Step] = (Open(), Turn([PROMPT], [ToolCall("bash", result=BUILD_LOG), TASK]), Compact())
+EVERY_HOOK = (*WORK, Delete())
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str  # completes "With ..."; cases with one name are one case
+    steps: Sequence[Step]
+    env: Settings = field(default_factory=dict)
+    world: World = field(default_factory=World)
+    is_down: bool = False
+    keeps_files: bool = False
+    set_up: Callable[[Any], object] | None = None  # given the service
+    tamper: Callable[[Request], Reply | None] | None = None  # asked before the service
+
+
+@dataclass(frozen=True)
+class PlayedCase(Generic[Service]):
+    case: Case
+    trace: Trace
+    service: Service
+
+
+class OpenCodeRules(rules.ServiceRules, Generic[Service]):
+    faked_programs: Sequence[str] = ()  # a case may take one away on purpose
+
+    def __init__(self, target: Target, lab: Lab) -> None:
+        self.plugin, self.lab = LoadedPlugin(target), lab
+        self._started: dict[str, Future[PlayedCase[Service]]] = {}
+
+    @abstractmethod
+    def new_service(self) -> Service: ...
+
+    @property
+    def config(self) -> Config:
+        return self.plugin.config
+
+    def world_for(self, case: Case) -> World:
+        # The generic contracts report a path with a space. Here it would hide everything else.
+        return replace(case.world, env=case.env, ports=self.ports_for(case.env), spaced=False)
+
+    @lazy
+    def host(self) -> Host:
+        return open_host(self.plugin, self.lab)
+
+    def start(self, cases: Iterable[Case]) -> None:
+        for case in (case for case in cases if case.name not in self._started):
+            label = f"{self.plugin.target.path}: {case.name}"
+            self._started[case.name] = self.lab.play(label, partial(self._play, self.host, case))
+
+    def played(self, case: Case) -> PlayedCase[Service]:
+        """Raises NotExercised if the plugin does not load even when all is well."""
+        self.start([usual := _case({}), case])
+        if not any(note["keys"] for note in self._started[usual.name].result().trace.noted("plugin")):
+            raise NotExercised("No hook loads.")
+        return self._started[case.name].result()
+
+    def _play(self, host: Host, case: Case) -> PlayedCase[Service]:
+        service = self.new_service()
+        if case.set_up:
+            case.set_up(service)
+
+        def respond(request: Request) -> Reply:
+            return (case.tamper and case.tamper(request)) or service(request)
+
+        world = replace(self.world_for(case), responder=None if case.is_down else respond)
+        trace = host.play(Scenario(case.name, case.steps, world, keeps_files=case.keeps_files))
+        for need in unmet_needs(self.plugin, trace):
+            if need.name not in self.faked_programs:
+                raise Blocked(
+                    f"The {need.kind} `{need.name}` is missing here, so this was not tested.", need.hint
+                )
+        return PlayedCase(case, trace, service)
+
+    def finding(self, message: str, fix: str, *near: str, status: Status | None = None) -> Finding:
+        """A finding on the first line that matches one of `near`."""
+        file, line = place_of_pattern(self.plugin, self.plugin.name_of(self.plugin.modules[0].path), *near)
+        return Finding(message, self.plugin.shown(file), line, fix, status=status)
+
+    def start_with(self, settings: Iterable[Settings]) -> None:
+        self.start(map(_case, settings))
+
+    def callers(self, settings: Settings) -> list[Caller]:
+        trace = self.played(_case(settings)).trace
+        aims = {(note["host"], note["port"]) for note in trace.noted("connect")}
+        return [
+            Caller("the plugin", aims | {(sent.host, sent.port) for sent in trace.requests}, self.finding)
+        ]
+
+
+class OpenCodeServiceEvidence(OpenCodeRules[Responder]):
+    def new_service(self) -> Responder:
+        return lambda _: Reply()
+
+
+def _case(settings: Settings) -> Case:
+    return Case(described(settings), EVERY_HOOK, settings)
+
+
+def playing(*cases: Case) -> Callable[[OpenCodeRules[Any]], None]:
+    """A contract's `prepare`."""
+    return lambda evidence: evidence.start(cases)

@@ -1,0 +1,1 @@
+"""Plumbing that knows no host and no contract: documents, git, wording and signals."""

@@ -1,1 +1,0 @@
-"""Targets, contracts and results. Nothing here knows a particular host."""

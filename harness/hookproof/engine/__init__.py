@@ -1,0 +1,1 @@
+"""From paths to results: discovery, planning, gathering, judging, waivers and configuration."""

@@ -1,0 +1,136 @@
+"""`hookproof.toml`, which an author keeps in the plugin's folder."""
+
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from hookproof.common.schema import Schema
+from hookproof.common.words import suggestion
+from hookproof.model.errors import UsageError
+
+FILE = "hookproof.toml"
+FORMAT = 1
+
+_NAME = {"type": "string", "pattern": r"^[A-Za-z_][A-Za-z0-9_]*$", "description": "be the name of a variable"}
+_SECONDS = {
+    "type": "number",
+    "exclusiveMinimum": 0,
+    "maximum": 3600,
+    "description": "be a number of seconds, up to 3600",
+}
+_KEYS: dict[str, Any] = {
+    "format": {"const": FORMAT, "description": f"be {FORMAT}, since this hookproof reads format {FORMAT}"},
+    "exclude": {
+        "type": "array",
+        "items": {"type": "string", "pattern": r"\S", "description": "be a pattern"},
+    },
+    "hook_limit": _SECONDS,
+    "intended_stop_loop": {"type": "boolean"},
+    "mcp": {
+        "type": "object",
+        "properties": {
+            "call": {"type": "array", "items": {"type": "string"}},
+            "env": {
+                "type": "object",
+                "propertyNames": _NAME,
+                "additionalProperties": {
+                    "type": "string",
+                    "pattern": r"^[^\x00]*$",
+                    "description": "be text",
+                },
+            },
+            "start_limit": _SECONDS,
+            "call_limit": _SECONDS,
+        },
+    },
+    "port": {
+        "type": "object",
+        "required": ["variable", "default"],
+        "properties": {
+            "variable": _NAME,
+            "default": {"type": "integer", "minimum": 1, "maximum": 65535, "description": "be a port number"},
+            "ignored": {"type": "array", "items": _NAME},
+        },
+    },
+    "privacy": {
+        "type": "object",
+        "required": ["tag"],
+        "properties": {
+            "tag": {"type": "string", "pattern": r"^[\w-]+$", "description": "be a name without < >"}
+        },
+    },
+}
+_SCHEMA = Schema({"type": "object", "properties": _KEYS})
+
+
+@dataclass(frozen=True)
+class PortRule:
+    variable: str
+    default: int
+    ignored: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class McpConfig:
+    call: tuple[str, ...] = ()  # globs of tools that may be called although they are not confined
+    env: Mapping[str, str] = field(default_factory=dict)
+    start_limit: float = 30  # seconds
+    call_limit: float = 10
+
+
+@dataclass(frozen=True)
+class Config:
+    hook_limit: float = 10  # seconds that a hook without a `timeout` may run
+    intended_stop_loop: bool = False
+    port: PortRule | None = None
+    private_tag: str | None = None
+    mcp: McpConfig = field(default_factory=McpConfig)
+    exclude: tuple[str, ...] = ()  # patterns, as in .gitignore, of folders that are not searched for plugins
+
+
+def read_toml(path: Path) -> tuple[str, dict[str, Any]]:
+    """Its text and its values. Both are empty if there is no such file."""
+    try:
+        return (text := path.read_text(encoding="utf-8-sig")), tomllib.loads(text)
+    except FileNotFoundError:
+        return "", {}
+    except UnicodeDecodeError:
+        raise UsageError(f"{path}: save it as UTF-8") from None
+    except (OSError, tomllib.TOMLDecodeError) as error:
+        raise UsageError(f"{path}: {error}") from None
+    except (RecursionError, ValueError):
+        raise UsageError(f"{path}: it is nested too deeply, or holds a number that is too long") from None
+
+
+def read_config(root: Path) -> Config:
+    path = root / FILE
+    if not (values := read_toml(path)[1]):
+        return Config()
+    if values.get("format", FORMAT) == FORMAT:
+        refuse_unknown_keys(str(path), values, _KEYS)
+    for violation in _SCHEMA.violations(values):
+        raise UsageError(f"{path}: {violation.message}")
+    mcp = values.get("mcp", {})
+    for key, value in (*values.items(), *((f"mcp.{key}", value) for key, value in mcp.items())):
+        if key.endswith("_limit") and not value > 0:  # TOML has nan, which passes every bound
+            raise UsageError(f"{path}: `{key}` must {_SECONDS['description']}")
+    port = values.get("port")
+    return Config(
+        values.get("hook_limit", Config.hook_limit),
+        values.get("intended_stop_loop", Config.intended_stop_loop),
+        PortRule(port["variable"], int(port["default"]), tuple(port.get("ignored", ()))) if port else None,
+        values.get("privacy", {}).get("tag"),
+        McpConfig(**{**mcp, "call": tuple(mcp.get("call", ()))}),
+        tuple(values.get("exclude", ())),
+    )
+
+
+def refuse_unknown_keys(path: str, table: dict[str, Any], known: dict[str, Any], prefix: str = "") -> None:
+    for key, value in table.items():
+        if key not in known:
+            hint = " (move it above the first [table])" if prefix and key in _KEYS else suggestion(key, known)
+            raise UsageError(f"{path}: unknown key `{prefix}{key}`{hint}")
+        if isinstance(value, dict) and "properties" in known[key]:
+            refuse_unknown_keys(path, value, known[key]["properties"], f"{key}.")

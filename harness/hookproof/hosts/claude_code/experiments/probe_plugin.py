@@ -1,0 +1,62 @@
+"""Probe plugins, written for one experiment."""
+
+import json
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from hookproof.engine.lab import Lab
+from hookproof.fakes.tls import Authority
+from hookproof.fakes.world_extras import Folders
+from hookproof.hosts.claude_code.choice import open_host
+from hookproof.hosts.claude_code.discover import HOOKS, MANIFEST, SETTINGS, SURFACE
+from hookproof.hosts.claude_code.facts import FOLDER
+from hookproof.hosts.claude_code.host import Host
+from hookproof.hosts.claude_code.loading import load
+from hookproof.hosts.claude_code.plugin import LoadedPlugin
+from hookproof.model.results import Target
+
+Row = dict[str, Any]
+# What the recorded payloads and matchers name.
+COMPONENTS = {
+    "commands/hello.md": "---\ndescription: Say hello\nallowed-tools: Bash\n---\nSay hello to $ARGUMENTS\n",
+    "agents/reviewer.md": "---\nname: reviewer\ndescription: Reviews code\n---\nYou review code.\n",
+    ".mcp.json": '{"mcpServers": {"tiny": {"command": "true"}}}',
+}
+
+
+def pinned(name: str) -> Any:
+    return json.loads((FOLDER / "recordings" / f"{name}.json").read_bytes())
+
+
+def write_files(root: Path, files: Mapping[str, str]) -> Path:
+    for name, text in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_bytes(text.encode())
+    return root
+
+
+class Furnishing:
+    """`Props` that do nothing, for an experiment to fill in."""
+
+    authority: Authority | None = None
+
+    def furnish(self, folders: Folders) -> None:
+        pass
+
+    def enter_step(self, number: int) -> None:
+        pass
+
+
+class ProbePlugin:
+    def __init__(self, lab: Lab, opener: Callable[[LoadedPlugin, Lab], Host] = open_host) -> None:
+        self.lab, self._opener = lab, opener
+
+    def host(self, hooks: Mapping[str, Any], files: Mapping[str, str] = COMPONENTS) -> Host:
+        wiring = {MANIFEST: '{"name": "probe"}', HOOKS: json.dumps({"hooks": hooks})}
+        root = write_files(self.lab.sandboxes.folder() / "probe", {**wiring, **files})
+        return self._opener(load(Target("probe", root, SURFACE)), self.lab)
+
+    def settings(self, files: Mapping[str, str]) -> Host:
+        root = write_files(self.lab.sandboxes.folder() / "project", files)
+        return self._opener(load(Target("project", root, SURFACE, root / SETTINGS[0])), self.lab)

@@ -1,0 +1,1 @@
+"""The nouns that every part shares. It imports nothing of ours."""

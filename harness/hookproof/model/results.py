@@ -1,0 +1,115 @@
+"""What a check produces. Every report format reads these."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from hookproof.model.errors import Exit, UsageError
+from hookproof.model.timeline import Timeline
+
+Status = Literal["pass", "warn", "fail", "blocked", "skip", "waived"]
+Verdict = Literal["pass", "fail", "blocked"]
+
+
+@dataclass(frozen=True)
+class Target:
+    """One plugin on one surface."""
+
+    path: str  # as the user gave it
+    root: Path
+    surface: str
+    entry: Path | None = None  # the file that it was recognised by, where the folder alone does not say
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One thing that a contract has to say. Without a status it takes the contract's level."""
+
+    message: str
+    file: str | None = None
+    line: int | None = None
+    fix: str | None = None
+    rerun: str | None = None
+    status: Status | None = None
+
+
+@dataclass(frozen=True)
+class Result:
+    contract: str
+    status: Status
+    message: str
+    file: str | None = None
+    line: int | None = None
+    fix: str | None = None
+    rerun: str | None = None
+    reason: str | None = None  # the author's, where it is waived
+
+
+@dataclass(frozen=True)
+class TargetReport:
+    path: str
+    surface: str
+    isolation: str
+    host: str
+    results: tuple[Result, ...]
+    root: Path | None = field(default=None, compare=False)  # what each result's `file` is relative to
+    entry: Path | None = field(default=None, compare=False)
+    timelines: tuple[Timeline, ...] = field(default=(), compare=False, repr=False)
+    # By contract id, the UsageError or the bug in hookproof that blocked it.
+    errors: Mapping[str, Exception] = field(default_factory=dict, compare=False, repr=False)
+
+    @property
+    def key(self) -> tuple[str, str, Path | None]:
+        """The same for each suite's report on one target."""
+        return self.path, self.surface, self.root
+
+
+def are_all_refused(reports: Sequence[TargetReport]) -> bool:
+    return {report.key for report in reports if report.errors} == {report.key for report in reports}
+
+
+@dataclass(frozen=True)
+class Report:
+    targets: tuple[TargetReport, ...]
+    strict: bool = False
+    # By contract id, the rule and its source.
+    rules: Mapping[str, tuple[str, str]] = field(default_factory=dict, compare=False, repr=False)
+    # Where nothing was selected, or the run could not go on: why, and the exit code.
+    note: str = ""
+    outcome: Exit | None = None
+
+    def is_red(self, result: Result) -> bool:
+        return result.status in ("fail", "blocked") or (self.strict and result.status == "warn")
+
+    @property
+    def counts(self) -> Counter[Status]:
+        return Counter(result.status for target in self.targets for result in target.results)
+
+    @property
+    def bugs(self) -> list[Exception]:
+        """One error for each, however many contracts it blocked."""
+        errors = (error for target in self.targets for error in target.errors.values())
+        return list({repr(error): error for error in errors if not isinstance(error, UsageError)}.values())
+
+    @property
+    def exit_code(self) -> Exit:
+        if self.outcome is not None:
+            return self.outcome
+        if self.bugs:
+            return Exit.BUG
+        if are_all_refused(self.targets):
+            return Exit.USAGE
+        counts = self.counts
+        if counts["fail"] or (self.strict and counts["warn"]):
+            return Exit.FAIL
+        if counts["blocked"]:
+            return Exit.BLOCKED
+        return Exit.PASS if counts.total() > counts["skip"] else Exit.USAGE
+
+    @property
+    def verdict(self) -> Verdict:
+        """A run that tested nothing is `blocked`, never `pass`."""
+        code = self.exit_code
+        return "pass" if code == Exit.PASS else "fail" if code == Exit.FAIL else "blocked"

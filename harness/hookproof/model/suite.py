@@ -1,0 +1,104 @@
+"""Contracts, the suites that hold them, and the registry of installed suites."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Generic, Literal, TypeVar
+
+from hookproof.model.errors import NotExercised
+from hookproof.model.results import Finding, Result, Target
+
+Evidence = TypeVar("Evidence")
+Judge = Callable[[Evidence], Iterable[Finding]]
+Level = Literal["fail", "warn", "blocked"]
+
+
+@dataclass(frozen=True)
+class Contract(Generic[Evidence]):
+    id: str
+    level: Level
+    rule: str
+    source: str
+    judge: Judge[Evidence]
+    prepare: Callable[[Evidence], object] | None = None  # starts the work that `judge` will wait for
+
+    def results(self, evidence: Evidence) -> list[Result]:
+        """One result per finding, or a single `pass` or `skip`."""
+        findings: list[Finding] = []
+        try:
+            for finding in self.judge(evidence):
+                findings.append(finding)
+        except NotExercised as reason:
+            findings = findings or [Finding(str(reason), status="skip")]
+        results = [
+            Result(
+                self.id,
+                found.status or self.level,
+                found.message,
+                found.file,
+                found.line,
+                found.fix,
+                found.rerun,
+            )
+            for found in dict.fromkeys(findings)
+        ]
+        return results or [Result(self.id, "pass", self.rule)]
+
+
+@dataclass(frozen=True)
+class Search:
+    """How a suite's plugins are found below the folder that the user named."""
+
+    marks: Sequence[str] = ()  # a folder is tried if it holds one of these paths, or their first part
+    is_sure: Callable[[Target], bool] = lambda _: True  # nobody has said that it is meant for this host
+    is_a_package: Callable[[Target], bool] = lambda _: True  # and no project, which may hold anything
+    # Where the first mark lists plugins: from its folder and content, their folders and what it says of each.
+    members: Callable[[Path, bytes], Mapping[Path, object]] | None = None
+
+
+@dataclass
+class Suite(Generic[Evidence]):
+    """Contracts for one surface. `study` gathers the evidence once, and each contract only judges it."""
+
+    name: str
+    host: str
+    discover: Callable[[str], Iterable[Target]]
+    study: Callable[[Target, Any], Evidence]  # given the target and a lab
+    applies: Callable[[Target], bool] = lambda _: True  # asked unless the suite is chosen by name
+    contracts: list[Contract[Evidence]] = field(default_factory=list)
+    topics: Sequence[str] = ()  # modules that register contracts, in the order in which reports list them
+    follows: bool = False  # it adds to plugins that other suites find, and searches the folders below a path
+    player: Callable[[Target], Any] | None = None  # gives the `Player` for authors' scenarios on a target
+    search: Search = field(default_factory=Search)
+
+    def load(self) -> list[Contract[Evidence]]:
+        """All of its contracts. Every run imports every suite, so topics wait until a target needs them."""
+        for topic in self.topics:
+            import_module(topic)
+        return self.contracts
+
+    def host_for(self, target: Target) -> str:
+        return self.host
+
+    def contracts_for(self, target: Target) -> Sequence[Contract[Evidence]]:
+        return self.load()
+
+    def files_for(self, target: Target) -> Iterable[Path]:
+        """The files and folders outside the target's own that its verdicts depend on, for `--changed`."""
+        return ()
+
+    def contract(
+        self,
+        id: str,
+        rule: str,
+        *,
+        source: str,
+        level: Level = "fail",
+        prepare: Callable[[Evidence], object] | None = None,
+    ) -> Callable[[Judge[Evidence]], Judge[Evidence]]:
+        def register(judge: Judge[Evidence]) -> Judge[Evidence]:
+            self.contracts.append(Contract(id, level, rule, source, judge, prepare))
+            return judge
+
+        return register
