@@ -105,9 +105,9 @@ def test_a_hook_reads_a_linked_claude_md_from_a_linked_settings_folder(tmp_path)
 
 
 @needs_namespace
-@pytest.mark.parametrize("name", ["private.log", "private", "hook.sh"])
+@pytest.mark.parametrize("name", ["private.log", "private", "hook.sh", "skills/a/SKILL.md"])
 def test_a_file_that_cannot_be_read_matters_only_if_it_is_used(name, tmp_path):
-    files = {"private.log": "", "private/data": "", "hook.sh": "cat >/dev/null\n"}
+    files = {"private.log": "", "private/data": "", "hook.sh": "cat >/dev/null\n", "skills/a/SKILL.md": ""}
     plugin_with(tmp_path, {"Stop": 'sh "${CLAUDE_PLUGIN_ROOT}/hook.sh"'}, files)
     (tmp_path / name).chmod(0)
 
@@ -115,5 +115,6 @@ def test_a_file_that_cannot_be_read_matters_only_if_it_is_used(name, tmp_path):
     done = subprocess.run(argv, cwd=tmp_path, capture_output=True, text=True)
 
     (tmp_path / name).chmod(0o700)
-    assert done.returncode == (2 if name == "hook.sh" else 0)
-    assert (f"cannot read {tmp_path}/hook.sh" in done.stderr) == (name == "hook.sh")
+    is_used = not name.startswith("private")
+    assert done.returncode == (2 if is_used else 0)
+    assert (f"cannot read {tmp_path / name}" in done.stderr) == is_used

@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Iterable
 
 from hookproof.core.documents import Document, DocumentError, read_text
+from hookproof.core.errors import UsageError
 from hookproof.hosts.claude_code.loading.hooks import add_hooks
 from hookproof.hosts.claude_code.plugin import Plugin
 
@@ -54,6 +55,9 @@ def _qualified(plugin: Plugin, name: str) -> str:
 def _markdown_below(plugin: Plugin, path: str) -> dict[str, str]:
     """Each Markdown file at or below `path`, with the rest of its name."""
     prefix = "" if path == "." else f"{path}/"
+    for name in plugin.shipment.unreadable:
+        if f"{name}/".startswith(prefix) and (name.endswith(".md") or (plugin.target.root / name).is_dir()):
+            raise UsageError(f"cannot read {plugin.target.root / name}, which may declare hooks")
     return {
         file: posixpath.basename(file) if file == path else file.removeprefix(prefix)
         for file in plugin.shipment.files
