@@ -7,8 +7,10 @@ from cortex_ref.agent_plugins.launch import Entry
 from hookproof import Finding, NotExercised
 from hookproof_contracts.agent_plugins.evidence import PackageEvidence
 from hookproof_contracts.agent_plugins.names import specified
+from hookproof_contracts.agent_plugins.servers import launch_faults
 from hookproof_contracts.agent_plugins.suite import SUITE
 from hookproof_contracts.mcp import adopt
+from hookproof_contracts.mcp.evidence import McpEvidence
 
 _WANTS_VARIABLE = re.compile(r"did not start without (`(?!PLUGIN_(ROOT|DATA)`)\w+`)")
 
@@ -27,8 +29,6 @@ def _local(evidence: PackageEvidence) -> dict[str, Entry]:
 )
 def launch(evidence: PackageEvidence) -> Iterator[Finding]:
     for name, entry in _local(evidence).items():
-        from hookproof_contracts.agent_plugins.servers import launch_faults
-
         for at, what, fix in launch_faults(entry, evidence.root):
             yield evidence.about_server(name, at, f"{what}, so it cannot be started (§7.2.1).", fix)
 

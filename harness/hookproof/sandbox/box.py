@@ -151,10 +151,10 @@ class Sandbox:
         import psutil
 
         adopted = sys.platform == "linux" and self._init.poll() is None
-        # Elsewhere orphans leave the init process's tree, and only their environment ties them to this sandbox.
+        # Elsewhere orphans leave the tree, and only their environment ties them to this sandbox.
         pids = descendants(self._init.pid) if adopted else psutil.pids()
         found = []
-        for pid in pids[1:] if adopted and self.is_confined else pids:  # less the init process
+        for pid in pids[1:] if adopted and self.is_confined else pids:
             with suppress(psutil.Error, OSError):
                 candidate = psutil.Process(pid)
                 notes = candidate.environ().get("HOOKPROOF_NOTES", "")
