@@ -81,7 +81,7 @@ def recording(keep: Path) -> Iterator[list[Scenario]]:
 class Loopback:
     """What `Network` needs of a sandbox."""
 
-    isolation = "portable"
+    is_confined = False
 
     def bind(self, port: int = 0) -> socket.socket:
         bound = socket.socket()

@@ -6,7 +6,7 @@ from dataclasses import replace
 from shlex import join
 from typing import TYPE_CHECKING, Any
 
-from hookproof.core.errors import Blocked, NotExercised
+from hookproof.core.errors import Blocked, NotExercised, UsageError
 from hookproof.core.records import dataclass
 from hookproof.core.results import Result, Target, TargetReport
 from hookproof.core.servers import arguments_naming
@@ -72,6 +72,12 @@ class _Judging:
             self.errors[contract] = error
         return result_of(contract, error)
 
+    def _require_accepted(self) -> None:
+        """A plugin past a limit would cost each contract the same time again. Scenarios stand alone."""
+        for error in () if self._job.suite.follows else self.errors.values():
+            if isinstance(error, UsageError):
+                raise error
+
     def _disk_has_filled(self) -> bool:
         return self._lab.disk.times_filled() != self._times_filled
 
@@ -100,6 +106,7 @@ class _Judging:
 
     def _judge(self, contract: Contract[Any], evidence: object) -> Iterable[Result]:
         try:
+            self._require_accepted()
             results = contract.results(evidence)
         except Exception as error:
             results = [self.blocked(contract.id, error)]
