@@ -65,6 +65,8 @@ def note_use(config: pytest.Config) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    # One list, which syrupy takes before `pytest_collect_file` can add to it.
+    config.option.ignore_file_extensions = list(getattr(config.option, "ignore_file_extensions", None) or ())
     config.addinivalue_line(
         "markers", "hookproof(path, surface, mcp, server): the plugin of `hookproof_plugin`"
     )
@@ -84,6 +86,9 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+    ignored = parent.config.option.ignore_file_extensions
+    if "txt" not in ignored and os.path.isdir(file_path.with_name("__snapshots__") / "cortex-memory"):
+        ignored.append("txt")  # or syrupy takes a Cortex plugin's snapshots for unused, and deletes them
     if not file_path.name.endswith(_SCENARIO_FILES):
         return None
     from hookproof.pytest_items import ScenarioFile

@@ -151,3 +151,12 @@ def test_the_world_of_a_file_mounts_in_process(tmp_path):
         requests.get("http://localhost:1/slower")
     with pytest.raises(AssertionError, match="`gh repo` was run"), world.in_process():
         subprocess.run(["gh", "repo"], capture_output=True)
+
+
+def test_syrupy_leaves_a_cortex_plugins_snapshots_alone(tmp_path):
+    ours = "__snapshots__/cortex-memory/nudge.txt"
+    write_files(tmp_path, {ours: "Save.\n", "test_own.py": "def test_one(snapshot): assert snapshot == 1"})
+    for options in (["--snapshot-update"], []):
+        argv = [sys.executable, "-m", "pytest", "-q", *options]
+        assert subprocess.run(argv, cwd=tmp_path, env=outside_pytest()).returncode == 0
+    assert (tmp_path / ours).read_text() == "Save.\n"

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from hookproof.core.errors import Blocked
 from hookproof.sandbox.box import GUEST, PYTHON, Sandbox, SandboxGone
+from hookproof.sandbox.disk import disk_full, met_a_full_disk
 from hookproof.sandbox.levels import LANDLOCK
-from hookproof.sandbox.scratch import remove_tree
 from hookproof.sandbox.supervise import Command, run_together
 from hookproof.sandbox.toolchain import own_runtime
 
@@ -25,13 +25,15 @@ def landlock_obstacle() -> Blocked | None:
     hint = "use Linux 5.19 or later, with Landlock enabled and ptrace allowed"
     if sys.platform != "linux" or os.uname().machine not in _MACHINES:
         return Blocked(f"landlock isolation needs Linux on {' or '.join(_MACHINES)}", hint)
-    folder = Path(tempfile.mkdtemp(prefix="hookproof-")).resolve()
     try:
-        said = _run_canary(folder)
+        with tempfile.TemporaryDirectory(prefix="hookproof-") as folder:
+            said = _run_canary(Path(folder).resolve())
     except SandboxGone as gone:
         said = str(gone).rpartition("\n")[2]
-    finally:
-        remove_tree(folder)
+    except OSError as error:
+        if met_a_full_disk(error):
+            raise disk_full(tempfile.gettempdir()) from None
+        said = f"its canary could not be set up ({error.strerror})"
     return None if said == "confined" else Blocked(f"Landlock does not confine here: {said}", hint)
 
 
