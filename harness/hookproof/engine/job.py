@@ -12,7 +12,7 @@ from hookproof.engine.unchecked import cause_of, result_of
 from hookproof.engine.waivers import STALE
 from hookproof.engine.waivers.matching import Waiver
 from hookproof.engine.waivers.stale import WaivedResults
-from hookproof.model.errors import Blocked, NotExercised
+from hookproof.model.errors import Blocked, NotExercised, UsageError
 from hookproof.model.results import Result, Target, TargetReport
 from hookproof.model.suite import Contract, Suite
 from hookproof.sandbox.disk_space import met_a_full_disk
@@ -75,6 +75,12 @@ class _Judging:
             self.errors[contract] = error
         return result_of(contract, error)
 
+    def _require_accepted(self) -> None:
+        """A plugin past a limit would cost each contract the same time again. Scenarios stand alone."""
+        for error in () if self._job.suite.follows else self.errors.values():
+            if isinstance(error, UsageError):
+                raise error
+
     def _disk_has_filled(self) -> bool:
         return self._lab.sandboxes.disk.times_filled() != self._times_filled
 
@@ -101,6 +107,7 @@ class _Judging:
 
     def _judge(self, contract: Contract[Any], evidence: object) -> Iterable[Result]:
         try:
+            self._require_accepted()
             results = contract.results(evidence)
         except Exception as error:
             results = [self.blocked(contract.id, error)]
