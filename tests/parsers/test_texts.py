@@ -19,6 +19,7 @@ from cortex_ref.sdk.protocol import decode
 from cortex_ref.setup import jsonc
 from hookproof import UsageError
 from hookproof.common.documents import DocumentError, read_json
+from hookproof.diagnosis import crashes
 from hookproof.engine.config import McpConfig, read_config
 from hookproof.fakes.mcp.fixture import FixtureError, read_fixture
 from hookproof.fakes.network import connections
@@ -26,7 +27,6 @@ from hookproof.hosts.claude_code.loading.frontmatter import read_frontmatter
 from hookproof.hosts.claude_code.matching import matches, rule_matches
 from hookproof.hosts.mcp.given import given_server
 from hookproof.sandbox.notes import NotedCall, Notes, read_notes
-from hookproof_contracts.mcp import crashes
 from mutation import as_bytes, each_depth, given_to_a_parser, mutations
 
 JSON = '{"a": [1, {"b": "c\\n", "b": null}], "": {"d": 2.5e3}}'

@@ -43,7 +43,9 @@ def missing_tool(evidence: HookEvidence) -> Iterator[Finding]:
                 message = (
                     f"The {need.kind} `{need.name}` is missing here, so the hook was not tested.{hidden}"
                 )
-                yield evidence.finding(run, message, need.place, need.hint)
+                yield evidence.finding(
+                    run, message, need.place or (run.handler.file, run.handler.line), need.hint
+                )
     if not evidence.record.runs:
         raise NotExercised("No hook ran.")
     called = {command.program for _, command in programs.calls(evidence.host.all_scripts)}

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from hookproof import Finding, NotExercised, Target
 from hookproof.common.lazy import lazy
+from hookproof.diagnosis.needs import Need
 from hookproof.engine.lab import REAL, Lab
 from hookproof.hosts.claude_code.choice import open_host
 from hookproof.hosts.claude_code.fire import rerun_command
@@ -12,7 +13,7 @@ from hookproof.hosts.claude_code.host import Host
 from hookproof.hosts.claude_code.loading import load
 from hookproof.hosts.claude_code.locations import Place, find_text
 from hookproof.hosts.claude_code.matching import matches
-from hookproof.hosts.claude_code.needs import Need, unmet_needs
+from hookproof.hosts.claude_code.needs import unmet_needs
 from hookproof.hosts.claude_code.plugin import Handler
 from hookproof.hosts.claude_code.scenario import Event, Step
 from hookproof.hosts.claude_code.trace import Run

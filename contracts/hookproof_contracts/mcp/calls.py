@@ -7,10 +7,11 @@ from typing import Any
 
 from hookproof import Finding, NotExercised
 from hookproof.common.words import excerpt
+from hookproof.diagnosis import patterns
+from hookproof.diagnosis.crashes import bug_in, last_words, undefined_in
 from hookproof.hosts.mcp.record import Exchange, ExchangeEnding, Record, member
 from hookproof.hosts.mcp.steps import Purpose
 from hookproof_contracts.mcp.causes import cause_of_no_answer, masked, outside_cause
-from hookproof_contracts.mcp.crashes import SURE_BUG, bug_in, last_words, undefined_in
 from hookproof_contracts.mcp.evidence import ProbedServer, each_server, shown
 from hookproof_contracts.mcp.locations import handling, quoted
 from hookproof_contracts.mcp.schemas import schema_flaw
@@ -86,7 +87,7 @@ def _faults(subject: ProbedServer, record: Record, exchange: Exchange) -> Iterat
         message = f"answers {called} with an error that reads like a bug: {excerpt(masked(bug, record))}"
         place = subject.places.of_error(exchange.stderr, record) or subject.places.of_pattern(*near)
         fix = "mend the tool; if the input is at fault, say in the error what is wrong with it"
-        yield subject.finding_at(place, message, fix, None if SURE_BUG.search(bug) else "warn")
+        yield subject.finding_at(place, message, fix, None if patterns.SURE_BUG.search(bug) else "warn")
     elif _is_complete(exchange) and (wrong := _malformed(record, exchange)):
         message = f"answers {called} with a result that clients refuse: {wrong}."
         yield subject.finding(message, 'return {"content": [{"type": "text", "text": "..."}]}', *near)

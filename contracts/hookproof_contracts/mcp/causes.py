@@ -10,30 +10,16 @@ from pathlib import Path
 
 from hookproof.common.install_hints import install_hint
 from hookproof.common.words import excerpt
+from hookproof.diagnosis import patterns
+from hookproof.diagnosis.crashes import last_words
+from hookproof.diagnosis.needs import missing_names
+from hookproof.diagnosis.settings import FailedStart, asked_for, needed_to_start
 from hookproof.hosts.mcp.given import TOKEN_VARIABLE
 from hookproof.hosts.mcp.record import Exchange, Record
 from hookproof.hosts.mcp.server import Server
 from hookproof.model.results import Status
-from hookproof_contracts.mcp.crashes import last_words
-from hookproof_contracts.mcp.needs import asked_for, needed_to_start
+from hookproof_contracts.mcp.locations import CodeLocator
 
-_NO_PROGRAM = re.compile(
-    r"^cannot start (.+): No such file|(?:^|: )(?:exec: )?([\w.+-]+): (?:command )?not found$"
-    r"|env: ['\u2018]?([\w.+-]+)['\u2019]?: No such file|spawn(?:Sync)? ([\w.+-]+) ENOENT",
-    re.MULTILINE,
-)
-_NO_PYTHON_MODULE = re.compile(r"No module named '?([\w.]+)")
-_NO_NODE_MODULE = re.compile(r"Cannot find (?:module|package) ['\"]([^'\"./][^'\"]*)")
-_NO_FILE = re.compile(r"No such file|Cannot find (module|package)|No module named|ENOENT|not found")
-_OFFLINE = re.compile(
-    r"ENOTFOUND|EAI_AGAIN|ENETUNREACH|Network is unreachable|failure in name resolution"
-    r"|Name or service not known|dial tcp|dns error|Could not resolve host"
-)
-_SANDBOXED = re.compile(
-    r"ECONNREFUSED|Connection refused|Connect call failed|[Dd]ocker daemon|docker\.sock|EROFS"
-    r"|Read-only file system|readonly database|EADDRINUSE|Address already in use"
-    r"|All connection attempts failed"
-)
 _FETCHERS = ("npx", "uvx", "bunx", "pipx", "pnpx")
 _SUPPLY = "give it a made-up value under [mcp.env] in hookproof.toml"
 _SUPPLY_ANY = (
@@ -56,7 +42,7 @@ def masked(text: str, record: Record) -> str:
 
 
 def outside_cause(hosts: Sequence[str], stderr: str) -> Diagnosis | None:
-    if hosts or _OFFLINE.search(stderr):
+    if hosts or patterns.OFFLINE.search(stderr):
         named = ", ".join(hosts) or f"an outside host ({last_words(stderr)})"
         return Diagnosis(
             f"could not reach {named}, so it is not judged.", "try it where that can be reached", "skip"
@@ -69,9 +55,9 @@ def cause_of_no_answer(server: Server, exchange: Exchange) -> Diagnosis | None:
     said = f"{exchange.stderr}\n{exchange.text}"
     if outside := outside_cause(exchange.outside_hosts, said):
         return outside
-    if what := asked_for(server, said):
+    if what := asked_for(said, _given(server)):
         return Diagnosis(f"needs {what}, so it is not judged.", _SUPPLY, "skip")
-    return _held_back_by_sandbox(said) if re.search("EROFS|Read-only file system", said) else None
+    return _held_back_by_sandbox(said) if patterns.READ_ONLY.search(said) else None
 
 
 def is_old_sdk(record: Record, exchange: Exchange) -> bool:
@@ -92,7 +78,11 @@ def cause_of_no_start(server: Server, record: Record) -> Diagnosis | None:
     if outside and not server.is_declared and os.path.basename(server.argv[0]) in _FETCHERS:
         message = "must be downloaded first, and a sandbox has no network."
         return Diagnosis(message, "install the package, and give --mcp the installed command", "blocked")
-    if server.set_up_by and _NO_FILE.search(said) and not _missing_program(server, record, said):
+    if (
+        server.set_up_by
+        and patterns.MISSING_FILE_OR_MODULE.search(said)
+        and not _missing_program(server, record, said)
+    ):
         message = f"is not judged, since {server.set_up_by} may install what it lacks: {last_words(said)}"
         return Diagnosis(message, "install it, and check the server with --mcp", "skip")
     return (
@@ -109,9 +99,11 @@ def _ships(server: Server, pattern: str) -> bool:
 
 
 def _missing_program(server: Server, record: Record, said: str) -> Diagnosis | None:
-    if not (found := _NO_PROGRAM.search(said)) or (found[2] and record.exit != 127):
+    reporters = [patterns.NOT_FOUND_BY_LAUNCHER, patterns.NOT_FOUND_BY_JAVASCRIPT]
+    if record.exit == 127:
+        reporters += patterns.NOT_FOUND_BY_SHELL, patterns.NOT_FOUND_BY_ANYONE
+    if not (name := next(iter(missing_names(said, *reporters)), None)):
         return None
-    name = next(filter(None, found.groups()))
     if not server.is_declared:
         if "/" in name and os.path.exists(name):
             return None  # its `#!` line is wrong
@@ -131,7 +123,7 @@ def _missing_program(server: Server, record: Record, said: str) -> Diagnosis | N
 
 def _missing_package(server: Server, said: str) -> Diagnosis | None:
     root = server.files.root if server.files else Path("/nonexistent")
-    if found := _NO_PYTHON_MODULE.search(said):
+    if found := patterns.MISSING_PYTHON_MODULE.search(said):
         top = found[1].partition(".")[0]
         near = (
             folder / name for folder in (root, root.parent, *root.glob("*/")) for name in (top, f"{top}.py")
@@ -141,24 +133,32 @@ def _missing_package(server: Server, said: str) -> Diagnosis | None:
             return None
         hint = f"install the package that provides `{found[1]}` for `{os.path.basename(server.argv[0])}`"
         return Diagnosis(f"needs the Python module `{found[1]}`, which is missing here.", hint, "blocked")
-    if found := _NO_NODE_MODULE.search(said):
+    modules = missing_names(said, patterns.MISSING_JAVASCRIPT_MODULE)
+    if package := next((name for name in modules if name[0] not in "./"), None):
         is_installable = not server.is_declared
         with suppress(OSError):
-            is_listed = f'"{found[1].partition("/")[0]}' in (root / "package.json").read_text(
-                errors="replace"
-            )
+            is_listed = f'"{package.partition("/")[0]}' in (root / "package.json").read_text(errors="replace")
             is_installable |= is_listed and _ships(server, r"^(package-lock\.json|bun\.lockb?)$")
         if is_installable:
-            message = f"needs the npm package `{found[1]}`, which is missing here."
+            message = f"needs the npm package `{package}`, which is missing here."
             return Diagnosis(message, "install its packages: npm ci", "blocked")
     return None
 
 
+def _given(server: Server) -> set[str]:
+    """The variables that have a value."""
+    return {*server.config.env, *(name for name, value in server.env.items() if value and "${" not in value)}
+
+
 def _missing_setting(server: Server, record: Record, said: str) -> Diagnosis | None:
     said += "".join(f"\n{exchange.text}" for exchange in record.exchanges)
-    is_broken_anyway = "SyntaxError" in said or (_NO_FILE.search(said) and "${" not in said)
+    is_broken_anyway = patterns.BAD_SYNTAX.search(said) or (
+        patterns.MISSING_FILE_OR_MODULE.search(said) and "${" not in said
+    )
     unset = f"`{server.unset[0]}`" if server.unset and not is_broken_anyway else None
-    if not (what := needed_to_start(server, said, record.exit) or unset):
+    shipped, code = server.files.files if server.files else (), CodeLocator(server, None).code
+    start = FailedStart(said, record.exit, _given(server), shipped, code, server.is_declared)
+    if not (what := needed_to_start(start) or unset):
         return None
     message = f"did not start without {what}, so it is not judged: {last_words(said) or 'it says nothing'}"
     fix = _SUPPLY if what.startswith("`") else _SUPPLY_ANY
@@ -168,7 +168,7 @@ def _missing_setting(server: Server, record: Record, said: str) -> Diagnosis | N
 
 
 def _held_back_by_sandbox(said: str) -> Diagnosis | None:
-    if line := next((line for line in said.splitlines() if _SANDBOXED.search(line)), None):
+    if line := next((line for line in said.splitlines() if patterns.SANDBOXED.search(line)), None):
         message = f"needs something outside its sandbox, so it is not judged: {excerpt(line, 200)}"
         return Diagnosis(message, "start it yourself over HTTP, and give --mcp its URL", "skip")
     return None

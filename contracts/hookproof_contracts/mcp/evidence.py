@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from hookproof import Blocked, Finding, NotExercised, Target
 from hookproof.common.lazy import lazy
 from hookproof.common.words import excerpt
+from hookproof.diagnosis.crashes import last_words
 from hookproof.engine.lab import Lab
 from hookproof.engine.server_targets import ServerTarget, mcp_config
 from hookproof.hosts.mcp.given import given_server
@@ -16,7 +17,6 @@ from hookproof.hosts.mcp.record import Exchange, ExchangeEnding, Json, Record
 from hookproof.hosts.mcp.server import Server
 from hookproof.model.results import Status
 from hookproof_contracts.mcp.causes import Diagnosis, cause_of_no_start, is_old_sdk, masked
-from hookproof_contracts.mcp.crashes import last_words
 from hookproof_contracts.mcp.locations import CodeLocator, Place
 
 Item = TypeVar("Item")

@@ -7,6 +7,7 @@ from shlex import join
 from typing import TYPE_CHECKING
 
 from hookproof.common.lazy import lazy
+from hookproof.diagnosis.crashes import places_in
 from hookproof.hosts.mcp.record import Record
 from hookproof.hosts.mcp.server import Server
 
@@ -56,6 +57,10 @@ class CodeLocator:
             return self._server.file, self._server.line
         return self._named(self._scripts[0].file), 1
 
+    @property
+    def code(self) -> list[str]:
+        return [script.code for script in self._scripts]
+
     def find(self, pattern: str) -> list[re.Match[str]]:
         return [found for script in self._scripts for found in re.finditer(pattern, script.code)]
 
@@ -71,12 +76,9 @@ class CodeLocator:
         if not (files := self._server.files) or not record.install:
             return None
         roots = "|".join(re.escape(str(root)) for root in (record.install, files.root))
-        named = re.findall(
-            rf"""(?:{roots})/([^"\n:]+)(?:", line |: line |: |:)(\d+)""", stderr.replace("%20", " ")
-        )
-        found = [(os.path.normpath(file), int(line)) for file, line in named if "node_modules/" not in file]
-        if found := [(self._named(file), line) for file, line in found if file in files.files and line]:
-            return found[-1 if "Traceback" in stderr else 0]
+        for path, line in places_in(stderr.replace("%20", " "), rf'(?:{roots})/([^"\n:]+)'):
+            if "node_modules/" not in path and (file := os.path.normpath(path)) in files.files and line:
+                return self._named(file), line
         return None
 
     def _named(self, file: str) -> str:

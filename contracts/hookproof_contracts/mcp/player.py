@@ -6,6 +6,7 @@ from pathlib import Path
 
 from hookproof import Blocked, Target
 from hookproof.common.words import excerpt
+from hookproof.diagnosis.crashes import bug_in, last_words
 from hookproof.engine.lab import Lab
 from hookproof.engine.server_targets import ServerTarget
 from hookproof.fakes.binaries import install_binaries
@@ -24,7 +25,6 @@ from hookproof.scenarios.texts import each_text
 from hookproof.scenarios.validation import hint
 from hookproof.scenarios.written import Table, WrittenScenario, WrittenStep
 from hookproof_contracts.mcp.causes import cause_of_no_start
-from hookproof_contracts.mcp.crashes import bug_in, last_words
 from hookproof_contracts.mcp.evidence import servers_of, what_happened
 
 _EITHER = "mend the step, or the plugin"

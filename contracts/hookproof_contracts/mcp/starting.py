@@ -1,13 +1,13 @@
 """A server starts and answers, or its URL is well formed."""
 
-import re
 from collections.abc import Iterator
 
 from hookproof import Finding, NotExercised
+from hookproof.diagnosis import patterns
+from hookproof.diagnosis.crashes import last_words
 from hookproof.hosts.mcp.given import url_problem
 from hookproof.hosts.mcp.record import ExchangeEnding, Record
 from hookproof_contracts.mcp.causes import masked
-from hookproof_contracts.mcp.crashes import last_words
 from hookproof_contracts.mcp.evidence import ProbedServer, each_server, what_happened
 from hookproof_contracts.mcp.suite import contract, specified
 
@@ -53,7 +53,7 @@ def _remedy(subject: ProbedServer, record: Record) -> str:
         return "name only the program in `command`, and each argument in `args`: no shell splits it"
     if record.exit is None and record.closed:
         return "name a program that exists and can be run, and give each of its arguments separately"
-    if re.search("No such file|Cannot find|No module", record.stderr):
+    if patterns.LOST_CODE.search(record.stderr):
         return "correct the path, or build and ship what is missing"
     if record.closed:
         return (

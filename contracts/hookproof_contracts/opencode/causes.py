@@ -1,12 +1,12 @@
 """Tell a plugin's own faults from errors that say nothing about it, and give each one cause."""
 
 import os
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from hookproof import Finding
 from hookproof.common.words import excerpt
+from hookproof.diagnosis import patterns
 from hookproof.fakes.http import REFUSE, is_local
 from hookproof.hosts.opencode import facts
 from hookproof.hosts.opencode.locations import line_at
@@ -19,10 +19,6 @@ from hookproof_contracts.opencode.evidence import OpenCodeEvidence, subject
 
 BUGS = ("TypeError", "ReferenceError")
 _ENGINE_ERRORS = (*BUGS, "RangeError", "SyntaxError", "URIError", "ShellError", "TimeoutError", "AbortError")
-_FROM_THE_ENGINE = re.compile(
-    r"\(evaluating '|is not (a function|defined|iterable)|^Cannot destructure|^Command failed"
-)
-_NO_FILE = re.compile(r"ENOENT.*? '(/[^']+)'")
 _NO_ANSWER = "the model is never asked"
 _UNSEEN = "The terminal interface hides the error, and `opencode run` prints its stack trace"
 _CONSEQUENCES = {
@@ -93,7 +89,7 @@ def throws(evidence: OpenCodeEvidence) -> Iterator[Throw | Finding]:
 
 
 def is_deliberate(plugin: LoadedPlugin, error: Error) -> bool:
-    if error.code or error.stderr or _FROM_THE_ENGINE.search(error.message):
+    if error.code or error.stderr or patterns.THROWN_BY_JAVASCRIPT_ENGINE.search(error.message):
         return False
     is_made_there = any(f"new {error.name}(" in line_at(plugin, frame) for frame in error.frames[:1])
     return is_made_there or error.name not in _ENGINE_ERRORS
@@ -121,7 +117,7 @@ def obstacle(
         return f"uses `client.{unknown[0]}`, which is not simulated"
     if error and error.code == "EADDRINUSE" and not evidence.is_isolated:
         return "listens on a port that another scenario has, as can happen under `portable` isolation"
-    if error and (missing := _NO_FILE.search(error.message)):
+    if error and (missing := patterns.FILE_NOT_FOUND_BY_JAVASCRIPT.search(error.message)):
         copy = trace.places.get("<plugin>") or trace.places["<project>"]
         name = os.path.relpath(missing[1], copy)
         is_there = not name.startswith("..") and (evidence.plugin.base / name).exists()

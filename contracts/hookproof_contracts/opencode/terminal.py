@@ -5,9 +5,10 @@ from collections.abc import Iterable
 
 from hookproof import Finding
 from hookproof.common.words import excerpt
+from hookproof.diagnosis import patterns
 from hookproof.fakes.http import is_local
 from hookproof.hosts.opencode.locations import place_of_pattern
-from hookproof.hosts.opencode.needs import NO_PROGRAM
+from hookproof.hosts.opencode.needs import missing_programs
 from hookproof.hosts.opencode.trace import Trace
 from hookproof_contracts.opencode.evidence import OpenCodeEvidence, first_at_each_place, subject
 from hookproof_contracts.opencode.suite import contract, recorded
@@ -15,7 +16,6 @@ from hookproof_contracts.opencode.suite import contract, recorded
 MOST_SHOWN = 10
 # The bell, and sequences that set a title or raise a notification, leave the screen as it is.
 _UNSEEN = re.compile(r"\x1bP.*?\x1b\\|\x1b\].*?(\x07|\x1b\\)|\x07", re.DOTALL)
-_ABOUT_THE_NETWORK = re.compile(r"(?i)fetch|network|connect|socket|flush|ECONN|ENOTFOUND")
 _LOG = 'use `client.app.log({ body: { service, level: "info", message } })`'
 
 
@@ -33,10 +33,8 @@ def output(evidence: OpenCodeEvidence) -> Iterable[Finding]:
     findings = []
     for trace in evidence.traces:
         for note, text in trace.printed() if trace.noted("end") else ():
-            seen = "\n".join(
-                line for line in _UNSEEN.sub("", text).split("\n") if not NO_PROGRAM.search(line + "\n")
-            )
-            if not seen.strip() or (_ABOUT_THE_NETWORK.search(seen) and _went_outside(trace)):
+            seen = "\n".join(line for line in _UNSEEN.sub("", text).split("\n") if not missing_programs(line))
+            if not seen.strip() or (patterns.ABOUT_THE_NETWORK.search(seen) and _went_outside(trace)):
                 continue
             call, frames, said = note.call if note else None, note.frames if note else [], excerpt(seen, 80)
             if note and note.kind == "spawn":

@@ -10,6 +10,7 @@ from typing import Any
 
 from cortex_ref.prism.launch import DATA_VARIABLE, plan_launch
 from hookproof import Blocked
+from hookproof.diagnosis.crashes import last_words
 from hookproof.engine.lab import Lab
 from hookproof.hosts.mcp.client import Client
 from hookproof.hosts.mcp.connect import connect
@@ -18,7 +19,6 @@ from hookproof.hosts.mcp.mirror import Mirror
 from hookproof.hosts.mcp.server import Launch
 from hookproof.sandbox.clock import MOST_LOST
 from hookproof_contracts.mcp.causes import masked
-from hookproof_contracts.mcp.crashes import last_words
 from hookproof_contracts.prism.layout import PluginLayout
 
 _LONGEST_WAIT = 120  # seconds beyond the call's own limit; the manager's limits end every wait before this

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
 
+from hookproof.diagnosis import patterns
+from hookproof.diagnosis.crashes import breakage
 from hookproof.hosts.claude_code.host import Host
 from hookproof.hosts.claude_code.needs import lost_modules
 from hookproof.hosts.claude_code.trace import Run
 from hookproof_contracts.claude_code.gathering.scenarios import TRIGGERING, Kind
 from hookproof_contracts.claude_code.gathering.symptoms import (
     Symptom,
-    breakage,
     calls_local_service,
     error_text,
     outside_hosts,
@@ -46,9 +47,7 @@ def cause_of(host: Host, run: Run, symptom: Symptom, *, cannot_launch: bool, pla
         return None if plain_too or cannot_launch else Cause.MACHINE
     if cannot_launch and symptom in (Symptom.CRASH, Symptom.HIDDEN_ERROR):
         return Cause.LAUNCH
-    if re.search(
-        r"/dev/(std|fd/).*No such device|ENXIO|No such device or address: '/dev/", run.completed.stderr
-    ):
+    if patterns.STREAM_IS_NO_FILE.search(run.completed.stderr):
         return Cause.STREAM_DEVICE
     if symptom in (Symptom.CRASH, Symptom.HIDDEN_ERROR) and (
         unshipped_file(host, run) or any(lost_modules(host, run))

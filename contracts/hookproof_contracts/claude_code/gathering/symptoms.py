@@ -3,33 +3,13 @@
 import re
 from enum import StrEnum
 
-from hookproof.common.words import ends_of
+from hookproof.diagnosis import patterns
+from hookproof.diagnosis.crashes import breakage
 from hookproof.fakes.http import is_local
 from hookproof.fakes.network import connections
 from hookproof.hosts.claude_code.trace import Run
 from hookproof.sandbox.supervise import Ending
 
-# What interpreters and their tools say when a program breaks, as opposed to what a hook chooses to say.
-_PYTHON_AND_NODE = (
-    r"Traceback \(most recent|^\s+at .+:\d+:\d+\)?$|\bError( \[\w+\])?: (Cannot find|E[A-Z]+:)",
-    r"\b(Syntax|Indentation|Reference|Type|Name|Key|Attribute|Index|Import|ModuleNotFound)Error\b",
-    r"\b(UnboundLocal|FileNotFound|JSONDecode|Unicode\w+)Error\b",
-    r"No module named|Cannot find (module|package)|can't open file|^usage: .*\n(.*\n)*?.*: error: ",
-)
-_SHELL = (
-    r": (line )?\d+: .*(not found|[Ss]yntax error|unbound variable|parameter not set|[Bb]ad substitution)",
-    r": (line )?\d+: .*(Illegal (option|number)|unexpected (operator|EOF)|(operator|expression) expected)",
-    r": (line )?\d+: .*(too many arguments|ambiguous redirect|Permission denied|invalid option)",
-    r": (line )?\d+: (cannot (open|create)|.*can't cd)|: command not found",
-)
-_TOOLS = (
-    r"^(jq: )?parse error:.*at line \d|^jq: (error|\d+ compile)|^(grep|sed|awk|xargs): (?!warning)",
-    r"No such (file or directory|device or address)|Argument list too long",
-)
-_BREAKAGE = re.compile("|".join([*_PYTHON_AND_NODE, *_SHELL, *_TOOLS]), re.MULTILINE)
-_BROKEN_IMPORT = re.compile(
-    r"No module named|Cannot find (module|package)|cannot import name|Traceback \(most"
-)
 _BLOCKING_WORDS = re.compile(
     r"\b(block(ed|ing)?|den(y|ied)|refus\w+|reject\w*|forbid\w*"
     r"|not (allowed|permitted)|prohibit\w*|dangerous)\b",
@@ -54,19 +34,11 @@ class Symptom(StrEnum):
     REJECTED = "rejected"
 
 
-def breakage(text: str) -> str | None:
-    """The line of `text` that shows a program breaking."""
-    text = ends_of(text, 2 * _LOOKED_AT)
-    if not (found := _BREAKAGE.search(text)):
-        return None
-    if named := re.findall(r"^(?:[\w.]*(?:Error|Exception)\b|.*: error: ).*", text, re.MULTILINE):
-        return str(named[-1] if "Traceback" in text else named[0])
-    return text[text.rfind("\n", 0, found.start()) + 1 :].partition("\n")[0]
-
-
 def error_text(run: Run) -> str:
     stderr = run.completed.stderr.strip()
-    shown = next((d.text for d in run.answer.deliveries if _BROKEN_IMPORT.search(d.text[:_LOOKED_AT])), "")
+    shown = next(
+        (d.text for d in run.answer.deliveries if patterns.FAILED_IMPORT.search(d.text[:_LOOKED_AT])), ""
+    )
     return breakage(stderr) or shown or stderr.partition("\n")[0] or run.completed.stdout.strip()
 
 
@@ -109,7 +81,7 @@ def _is_relayed(run: Run) -> bool:
 def _admits_broken_import(run: Run) -> bool:
     """The tracer saw an import fail, and the hook prints that failure in place of its work."""
     names = [module.name for module in run.notes.missing_modules]
-    return bool(_BROKEN_IMPORT.search(run.completed.stdout[:_LOOKED_AT])) and any(
+    return bool(patterns.FAILED_IMPORT.search(run.completed.stdout[:_LOOKED_AT])) and any(
         name in run.completed.stdout for name in names
     )
 

@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from hookproof.common.words import excerpt
+from hookproof.diagnosis import patterns
+from hookproof.diagnosis.crashes import breakage
 from hookproof.hosts.claude_code.host import Host
 from hookproof.hosts.claude_code.launch import why_not_simulated
 from hookproof.hosts.claude_code.locations import place_of_error, place_of_frames
@@ -16,13 +18,7 @@ from hookproof.scenarios.player import PluginFault, StepResult
 from hookproof.scenarios.routes import json_of
 from hookproof.source.programs import catches_everything
 from hookproof_contracts.claude_code.gathering.swallowed import NEVER_INTENDED
-from hookproof_contracts.claude_code.gathering.symptoms import (
-    Symptom,
-    breakage,
-    error_text,
-    outside_hosts,
-    symptom_of,
-)
+from hookproof_contracts.claude_code.gathering.symptoms import Symptom, error_text, outside_hosts, symptom_of
 
 # The most telling first
 _OUTCOMES = {
@@ -33,14 +29,6 @@ _OUTCOMES = {
     **dict.fromkeys(("forces_continuation", "wakes_model"), ("continues",)),
     "tool_allowed": ("approved", "allowed"),
 }
-_LOOKED_FOR_A_FILE = re.compile(
-    r"(?:cat|ls|stat|rm|head|tail|grep|wc|find): (?:cannot \w+ )?(.*): No such file"
-)
-_OF_THE_NETWORK = re.compile(
-    r"fetch failed|ECONN|ETIMEDOUT|ENOTFOUND|socket hang up|\b(URL|HTTP|Timeout|Abort|Connection\w*)Error"
-    r"|Timeout\b|RemoteDisconnected|\b(HTTP|status)\W{1,3}[45]\d\d\b"
-)
-_OF_THE_CODE = re.compile(r"\b(Key|Index|Name|Attribute|Reference)Error\b|of (undefined|null)|not a function")
 _SLIPS_IN_A_GUARD = ("TypeError", "AttributeError")
 
 
@@ -128,12 +116,12 @@ def _blocks_by_accident(run: Run) -> bool:
 
 def _is_foreseen(host: Host, run: Run, said: str) -> bool:
     """A hook may report a service that is down, or look for a file of the user's that is not there."""
-    if found := _LOOKED_FOR_A_FILE.match(said):
+    if found := patterns.FILE_NOT_FOUND_BY_TOOL.match(said):
         name = found[1].strip("'")
         is_shipped = any(os.path.basename(file) == os.path.basename(name) for file in host.plugin.files)
         is_own = host.plugin.scope == "plugin" and str(run.places.install) in name
         return not (is_own or (is_shipped and os.path.basename(name) not in json.dumps(run.payload)))
-    return bool(_OF_THE_NETWORK.search(said)) and not _OF_THE_CODE.search(said)
+    return bool(patterns.FAILED_REQUEST.search(said)) and not patterns.BAD_LOOKUP.search(said)
 
 
 def _swallowed(host: Host, run: Run) -> Iterator[PluginFault]:

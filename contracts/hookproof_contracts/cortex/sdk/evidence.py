@@ -22,7 +22,7 @@ from hookproof.source.reach import Code, interpreter_of
 from hookproof.source.shell import command_script
 from hookproof.source.syntax import Script
 from hookproof_contracts.cortex.sdk.gathering.calls import Tool, ToolRun
-from hookproof_contracts.cortex.sdk.gathering.excuses import excuse_for
+from hookproof_contracts.cortex.sdk.gathering.causes import diagnose
 from hookproof_contracts.cortex.sdk.gathering.hosted import Hosted, HostReply
 from hookproof_contracts.cortex.sdk.gathering.lines import toml_lines
 from hookproof_contracts.cortex.sdk.gathering.loading import Loading, load
@@ -148,5 +148,5 @@ class SdkEvidence:
             if reason := self.why_not_called(tool):
                 yield Finding(f"`{tool.name}` was not called: {reason}.", status="skip")
 
-    def excuse(self, done: ToolRun) -> Diagnosis | None:
-        return excuse_for(done, self._files, self.config)
+    def diagnose(self, done: ToolRun) -> Diagnosis | None:
+        return diagnose(done, self._files, self.config)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from cortex_ref.sdk.assets import inside
 from cortex_ref.sdk.manifest import ProcessTool
 from hookproof import Finding, NotExercised
+from hookproof.diagnosis.crashes import places_in
 from hookproof_contracts.cortex.sdk.evidence import SdkEvidence
 from hookproof_contracts.cortex.sdk.gathering.verdicts import ANSWERS, verdict_on
 
@@ -24,7 +25,7 @@ def findings_on(evidence: SdkEvidence, topic: str) -> Iterator[Finding]:
     is_exercised = False
     for trial in evidence.trials:
         tool = trial.tool
-        judged = [(done, verdict_on(done, trial, evidence.excuse)) for done in trial.calls]
+        judged = [(done, verdict_on(done, trial, evidence.diagnose)) for done in trial.calls]
         is_exercised |= any(not verdict or verdict.topic == topic for _, verdict in judged)
         if ours := [(done, verdict) for done, verdict in judged if verdict and verdict.topic == topic]:
             done, verdict = min(ours, key=lambda pair: _GRAVITY.index(pair[1].status))
@@ -42,5 +43,4 @@ def findings_on(evidence: SdkEvidence, topic: str) -> Iterator[Finding]:
 
 def _line_in(stderr: str, file: str) -> int | None:
     """Where Python, Node or a shell says that it went wrong."""
-    lines = re.findall(rf'{re.escape(file)}(?:", line |: line |: |:)(\d+)', stderr)
-    return int(lines[-1 if "Traceback" in stderr else 0]) if lines else None
+    return next((line for _, line in places_in(stderr, f"({re.escape(file)})")), None)

@@ -8,15 +8,15 @@ from cortex_ref.sdk.errors import BadManifest
 from cortex_ref.sdk.packing import pack
 from hookproof import Finding, NotExercised
 from hookproof.common.words import excerpt
+from hookproof.diagnosis.crashes import last_words
+from hookproof.diagnosis.patterns import NO_SUCH_FILE
 from hookproof_contracts.cortex.sdk.evidence import SdkEvidence
 from hookproof_contracts.cortex.sdk.gathering.calls import call
 from hookproof_contracts.cortex.sdk.gathering.staging import installed_copy
 from hookproof_contracts.cortex.sdk.names import README
 from hookproof_contracts.cortex.sdk.suite import contract
-from hookproof_contracts.mcp.crashes import last_words
 
 _ASSETS = "keep what it needs in lib/, under names that are not hidden; little else is installed"
-_NO_FILE = "No such file"
 
 
 @contract(
@@ -54,7 +54,7 @@ def _calls_again(evidence: SdkEvidence, installed: Path) -> Iterator[Finding]:
     with evidence.host(installed) as host:
         for tool, before in successes:
             after = call(tool, before.case, host)
-            is_missing_a_file = _NO_FILE in after.stderr and _NO_FILE not in before.stderr
+            is_missing_a_file = NO_SUCH_FILE.search(after.stderr) and not NO_SUCH_FILE.search(before.stderr)
             if is_missing_a_file or not (after.worked or after.exceeded):
                 why = excerpt(last_words(after.stderr) or after.message or after.output, 240)
                 message = f"`{tool.name}` works in its own folder, and not once installed: {why}"

@@ -5,6 +5,7 @@ from functools import partial
 
 from hookproof import Blocked, NotExercised, Target
 from hookproof.common.words import excerpt
+from hookproof.diagnosis.crashes import has_trace, last_words
 from hookproof.engine.lab import Lab
 from hookproof.model.timeline import Timeline
 from hookproof.sandbox.files import find_shipment
@@ -15,11 +16,10 @@ from hookproof.scenarios.texts import each_text
 from hookproof.scenarios.written import Table, WrittenScenario
 from hookproof_contracts.cortex.sdk.evidence import SdkEvidence
 from hookproof_contracts.cortex.sdk.gathering.calls import Tool, ToolRun, call
-from hookproof_contracts.cortex.sdk.gathering.excuses import excuse_for
+from hookproof_contracts.cortex.sdk.gathering.causes import diagnose
 from hookproof_contracts.cortex.sdk.gathering.inputs import ToolInput
 from hookproof_contracts.cortex.sdk.gathering.timeline import moment_of
 from hookproof_contracts.cortex.sdk.names import HOST, MANIFEST
-from hookproof_contracts.mcp.crashes import has_trace, last_words
 from hookproof_contracts.mcp.player import listing, staged, unplayed, with_env, wrong_call
 
 
@@ -65,7 +65,7 @@ class SdkPlayer:
 
 
 def _happened(evidence: SdkEvidence, done: ToolRun) -> StepResult:
-    cause = excuse_for(done, find_shipment(evidence.copy), evidence.config)
+    cause = diagnose(done, find_shipment(evidence.copy), evidence.config)
     if cause and cause.status == "blocked":
         raise Blocked(f"The tool {cause.message}", cause.fix)
     if done.fault or done.exceeded or (done.exit and has_trace(done.stderr)):

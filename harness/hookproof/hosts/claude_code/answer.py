@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from hookproof.common.documents import BOM, DocumentError, parse_json
 from hookproof.common.words import ends_of
+from hookproof.diagnosis import patterns
 from hookproof.hosts.claude_code import facts
 from hookproof.hosts.claude_code.facts import CONTEXT_LIMIT, CONTEXT_PREVIEW, TOOLS
 from hookproof.hosts.claude_code.plugin import Handler
@@ -18,7 +19,6 @@ Decision = Literal["allow", "ask", "defer", "block"]
 
 KEPT_TEXT = 200_000  # characters of any one text that a trace keeps
 _DETACHED = re.compile(r'\s*\{\s*"async"\s*:\s*true\s*(,\s*"asyncTimeout"\s*:\s*\d+\s*)?\}[^\S\n]*(\n|$)')
-_MISSING_SCRIPT = re.compile(r"can't open file|cannot open .*No such file")
 
 
 @dataclass(frozen=True)
@@ -255,7 +255,7 @@ class _Reader:
         if self.is_overruled:
             self.answer.drop(self.stderr, f"`continue: false` overrules exit 2 on {self.event}", "overruled")
             return
-        if self.facts.forgives_missing_script and _MISSING_SCRIPT.search(self.stderr):
+        if self.facts.forgives_missing_script and patterns.UNOPENED_SCRIPT.search(self.stderr):
             self.fail(self.stderr)
             return
         self.answer.default_reason = "No stderr output"

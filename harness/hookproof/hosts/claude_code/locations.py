@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 
+from hookproof.diagnosis.crashes import places_in
 from hookproof.hosts.claude_code.host import Host
 from hookproof.hosts.claude_code.plugin import Handler
 from hookproof.hosts.claude_code.trace import Run
@@ -71,10 +72,8 @@ def _lines(host: Host, run: Run, frames: Sequence[Frame]) -> Iterator[tuple[Plac
 
 def place_of_error(host: Host, run: Run, *otherwise: str) -> Place:
     """The plugin's line that an interpreter names on stderr."""
-    named = re.escape(str(run.places.install)) + r"""/([^"\n:]+)(?:", line |: line |: |:)(\d+)"""
     stderr = run.completed.stderr[-20_000:].replace("%20", " ")
-    found = [(os.path.normpath(file), int(line)) for file, line in re.findall(named, stderr)]
-    found = [(file, line) for file, line in found if file in host.plugin.files and line]
-    if found:
-        return found[-1 if "Traceback" in stderr else 0]
+    for path, line in places_in(stderr, re.escape(str(run.places.install)) + r'/([^"\n:]+)'):
+        if (file := os.path.normpath(path)) in host.plugin.files and line:
+            return file, line
     return place_of_wording(host, run.handler, run.completed.stderr, *otherwise)

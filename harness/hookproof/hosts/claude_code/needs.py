@@ -6,11 +6,11 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from hookproof.common.install_hints import install_hint
+from hookproof.diagnosis import patterns
+from hookproof.diagnosis.needs import Need, gives_up_over, missing_names, program_need
 from hookproof.hosts.claude_code.host import Host
 from hookproof.hosts.claude_code.locations import Place, entry_script, place_of_frames, place_of_text
 from hookproof.hosts.claude_code.packages import has_lockfile
@@ -19,22 +19,10 @@ from hookproof.source import programs
 from hookproof.source.reach import interpreter_of
 from hookproof.source.shell import BUILTINS, command_script, functions
 
-_NOT_FOUND = re.compile(
-    r"(?:^|: )(?:exec: )?([^\s:]+): (?:command )?not found$"
-    r"|env: ['\u2018]?([^\s'\u2019:]+)['\u2019]?: No such file"
-    r"|^cannot start ([^\s/]+): No such file|failed to run command ['\u2018]([^\s'\u2019]+)",
-    re.MULTILINE,
-)
-_NO_MODULE = re.compile(r"No module named '?([\w.]+)|Cannot find (?:module|package) '([^']+)'")
+# The tracer knows more about a failed spawn than its message tells.
+_NOT_FOUND = patterns.NOT_FOUND_BY_SHELL, patterns.NOT_FOUND_BY_ANYONE, patterns.NOT_FOUND_BY_LAUNCHER
+_NO_MODULE = patterns.MISSING_PYTHON_MODULE, patterns.MISSING_JAVASCRIPT_MODULE
 _LOCAL_MODULE_NAME = re.compile(r"_\w*|\w*(utils?|lib|common|helpers?|shared|core|config|src|hooks?|scripts)")
-
-
-@dataclass(frozen=True)
-class Need:
-    name: str
-    kind: str  # program, Python package or npm package
-    place: Place
-    hint: str
 
 
 def unmet_needs(host: Host, run: Run) -> list[Need]:
@@ -54,10 +42,10 @@ def _available(host: Host, name: str) -> bool:
 def _shell_programs(host: Host, run: Run) -> Iterator[Need]:
     scripts, said = host.scripts[run.handler], run.completed.stderr[:20_000]
     names = [lookup.name for lookup in run.notes.missing_programs]
-    names += [next(filter(None, groups)) for groups in _NOT_FOUND.findall(said)]
+    names += missing_names(said, *_NOT_FOUND)
     if run.completed.exit != 0 and said:
         # A probe is no need, unless the hook then gives up with an error.
-        names += [name for name in programs.probed(scripts) if _gives_up_over(name, said)]
+        names += [name for name in programs.probed(scripts) if gives_up_over(name, said)]
     if run.completed.exit == 127:
         names += filter(None, [interpreter_of(entry_script(host, run.handler).text)])
     available = partial(_available, host)
@@ -70,7 +58,7 @@ def _shell_programs(host: Host, run: Run) -> Iterator[Need]:
             spared = programs.is_one_candidate(scripts, name, available)
             place = place_of_text(host, run.handler, name)
         if _is_outside_program(host, run, name) and (not spared or run.completed.exit == 127):
-            yield Need(name, "program", place, install_hint(name))
+            yield program_need(name, place)
 
 
 def _spawned_programs(host: Host, run: Run) -> Iterator[Need]:
@@ -83,15 +71,7 @@ def _spawned_programs(host: Host, run: Run) -> Iterator[Need]:
             if _is_outside_program(host, run, name) and name not in programs.probed(scripts):
                 file, line = place_of_frames(host, run, spawn.frames, name)
                 if not any(programs.handles_failure(s, line) for s in scripts if s.file == file):
-                    yield Need(name, "program", (file, line), install_hint(name))
-
-
-def _gives_up_over(name: str, stderr: str) -> bool:
-    says_so = r"not (found|installed|available|on)|required|missing|needs?|install"
-    return any(
-        re.search(rf"\b{re.escape(name)}\b", line) and re.search(says_so, line, re.IGNORECASE)
-        for line in stderr.splitlines()[:3]
-    )
+                    yield program_need(name, (file, line))
 
 
 def _programs_of(argv: tuple[str, ...]) -> list[str]:
@@ -117,7 +97,7 @@ def _is_outside_program(host: Host, run: Run, name: str) -> bool:
         os.path.basename(f) == name for f in host.plugin.files
     )
     is_function = any(name in functions(script) for script in host.all_scripts)
-    after_failed_source = "_" in name and re.search(r"No such file|cannot open", run.completed.stderr)
+    after_failed_source = "_" in name and patterns.FAILED_SOURCE.search(run.completed.stderr)
     is_input = not any(name in s.text for s in scripts) and name in json.dumps(run.event.fields, default=str)
     return not (is_own or is_function or after_failed_source or is_input)
 
@@ -125,7 +105,7 @@ def _is_outside_program(host: Host, run: Run, name: str) -> bool:
 def lost_modules(host: Host, run: Run) -> Iterator[tuple[str, Place]]:
     """Imports that failed and that the hook did not get by without."""
     done = run.completed
-    said = {a or b for a, b in _NO_MODULE.findall(done.stderr[-20_000:] + done.stdout[:20_000])}
+    said = set(missing_names(done.stderr[-20_000:] + done.stdout[:20_000], *_NO_MODULE))
     for lookup in run.notes.missing_modules:
         file, line = place_of_frames(host, run, lookup.frames, lookup.name)
         scripts = [script for script in host.scripts[run.handler] if script.file == file]
@@ -144,7 +124,7 @@ def _package(host: Host, run: Run, name: str, place: Place) -> Need | None:
         with suppress(OSError):
             is_declared = f'"{name.partition("/")[0]}' in (root / "package.json").read_text(errors="replace")
             if is_declared and (has_lockfile(root) or host.plugin.scope != "plugin") and name[0] not in "./":
-                return Need(name, "npm package", place, "install the plugin's packages: npm ci")
+                return Need(name, "npm package", "install the plugin's packages: npm ci", place)
         return None
     top = name.partition(".")[0]
     if (
@@ -154,7 +134,7 @@ def _package(host: Host, run: Run, name: str, place: Place) -> Need | None:
         or near_checkout(host, top)
     ):
         return None
-    return Need(top, "Python package", place, f"install the package that provides `{top}` for `python3`")
+    return Need(top, "Python package", f"install the package that provides `{top}` for `python3`", place)
 
 
 def near_checkout(host: Host, module: str) -> Path | None:

@@ -1,10 +1,9 @@
 """What a plugin needed and this machine lacks."""
 
-import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
-from hookproof.common.install_hints import install_hint
+from hookproof.diagnosis import patterns
+from hookproof.diagnosis.needs import Need, missing_names, program_need
 from hookproof.hosts.opencode.discover import declared_packages, read_object
 from hookproof.hosts.opencode.facts import PROVIDED_PACKAGES
 from hookproof.hosts.opencode.imports import package_of
@@ -12,23 +11,16 @@ from hookproof.hosts.opencode.plugin import LoadedPlugin
 from hookproof.hosts.opencode.stage import installed_packages
 from hookproof.hosts.opencode.trace import Call, Error, Trace
 
-NO_PROGRAM = re.compile(
-    r"""command not found: ([\w.+-]+)\s|Executable not found in \$PATH: "([^"]+)"|"""
-    r"spawn(?:Sync)? ([\w.+-]+) ENOENT|: ([\w.+-]+): (?:command )?not found"
-)
+_NOT_FOUND = patterns.NOT_FOUND_BY_SHELL, patterns.NOT_FOUND_BY_LAUNCHER, patterns.NOT_FOUND_BY_JAVASCRIPT
 
 
-@dataclass(frozen=True)
-class Need:
-    name: str
-    kind: str  # program or package
-    hint: str
+def missing_programs(said: str) -> list[str]:
+    return missing_names(said, *_NOT_FOUND)
 
 
 def need_behind(plugin: LoadedPlugin, error: Error) -> Need | None:
-    if found := NO_PROGRAM.search(f"{error.stderr}\n{error.message}\n"):
-        program = next(filter(None, found.groups()))
-        return Need(program, "program", install_hint(program))
+    if programs := missing_programs(f"{error.stderr}\n{error.message}"):
+        return program_need(programs[0])
     package = package_of(error.specifier)
     if not package or any((folder / package).exists() for folder in installed_packages(plugin).values()):
         return None

@@ -12,6 +12,7 @@ from typing import Any, Self
 from cortex_ref.sdk.manifest import SdkManifest
 from cortex_ref.sdk.protocol import ending
 from hookproof import Blocked
+from hookproof.diagnosis.crashes import last_words
 from hookproof.engine.config import McpConfig
 from hookproof.engine.lab import Lab
 from hookproof.hosts.mcp.client import Client
@@ -19,7 +20,6 @@ from hookproof.hosts.mcp.connect import connect
 from hookproof.hosts.mcp.mirror import Mirror
 from hookproof.hosts.mcp.record import ExchangeEnding
 from hookproof.hosts.mcp.server import Launch, Server
-from hookproof_contracts.mcp.crashes import last_words
 
 CRASH, HANG = "crash", "hang"
 _DRIVER = Path(__file__).resolve().with_name("driver.py")

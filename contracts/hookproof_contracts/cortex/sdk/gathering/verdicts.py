@@ -7,30 +7,20 @@ from dataclasses import dataclass, replace
 from cortex_ref.sdk.manifest import ProcessTool
 from cortex_ref.sdk.protocol import ending
 from hookproof.common.words import excerpt, squash
+from hookproof.diagnosis import patterns
+from hookproof.diagnosis.crashes import last_words
 from hookproof.model.results import Status
 from hookproof_contracts.cortex.sdk.gathering.calls import TIMEOUT, ToolRun
 from hookproof_contracts.cortex.sdk.gathering.trial import ToolTrial
 from hookproof_contracts.cortex.sdk.gathering.variables import names
 from hookproof_contracts.mcp.causes import Diagnosis
-from hookproof_contracts.mcp.crashes import last_words
 
 ANSWERS, LIMITS, BAD_INPUT, RESULT = "answers", "limits", "bad-input", "result"
 _PROTOCOL = 'print one {"output": "text", "is_error": false} with a JSON library, and log to stderr'
 _REPORT = 'catch the error, print {"output": "why", "is_error": true} and exit 0'
 _NO_CRASH = "look for a panic or a bad pointer; the host's buffers are lent, and have no terminator"
-_CRASH = re.compile(
-    r"Traceback \(most|^\s+at .*:\d+|panicked at|^panic: |SyntaxError"
-    r"|: line \d+: |^\S+: \d+: |^jq: |:\d+:in ",
-    re.MULTILINE,
-)
-# Node first names the place and quotes its line, and may exit before a pipe has taken the rest.
-_UNCAUGHT = re.compile(r"^((?:<anonymous_script>|undefined|node:\S+|file:\S+|/.+\.[cm]?js):\d+)\n.", re.M)
 _NOT_SET = ("false", '"false"', "null", "0", '""')
 _BOOLEAN = 'write "is_error": true or false, as a boolean'
-_OF_A_FILE = re.compile(r"No such file|ENOENT|[Nn]ame too long|ENAMETOOLONG|Is a directory|EISDIR")
-_OF_THE_WORLD = re.compile(
-    r"not found|no such|not a |missing|config|require|install|log ?in|connect|usage|invalid|denied", re.I
-)
 
 
 @dataclass(frozen=True)
@@ -43,7 +33,7 @@ class Verdict:
 
 
 def verdict_on(
-    done: ToolRun, trial: ToolTrial, excuse: Callable[[ToolRun], Diagnosis | None]
+    done: ToolRun, trial: ToolTrial, diagnose: Callable[[ToolRun], Diagnosis | None]
 ) -> Verdict | None:
     topic = ANSWERS if done.case.is_valid else BAD_INPUT
     if not done.worked and trial.needs and not (trial.success and not done.case.is_valid):
@@ -52,7 +42,7 @@ def verdict_on(
         fix = "give it a made-up value under [mcp.env] in hookproof.toml"
         return Verdict(topic, "skip", f"needs `{unset[0]}`, so it is not judged.", fix)
     found = _fault_in(done, trial)
-    if (cause := excuse(done)) and (found or done.is_error or cause.status == "blocked"):
+    if (cause := diagnose(done)) and (found or done.is_error or cause.status == "blocked"):
         return Verdict(topic, cause.status, cause.message, cause.fix)
     if done.case.is_valid:
         return found
@@ -62,7 +52,11 @@ def verdict_on(
         message = f"reports success: {excerpt(done.output, 60)!r}. Upstream passes such input on unchecked."
         return Verdict(topic, "warn", message, "check the input, and answer with `is_error`")
     if not found or 0 < done.exit < 126:  # the host turns an exit status into `is_error`
-        return replace(found, topic=topic, status="warn") if found and _CRASH.search(done.stderr) else None
+        return (
+            replace(found, topic=topic, status="warn")
+            if found and patterns.CRASH.search(done.stderr)
+            else None
+        )
     return replace(found, topic=topic)
 
 
@@ -110,8 +104,8 @@ def _excess(done: ToolRun, trial: ToolTrial, key: str) -> Verdict:
 
 
 def _failed_exit(done: ToolRun, trial: ToolTrial) -> Verdict:
-    words, uncaught = last_words(done.stderr), _UNCAUGHT.search(done.stderr)
-    if uncaught and not _CRASH.search(done.stderr):
+    words, uncaught = last_words(done.stderr), patterns.UNCAUGHT_IN_NODE.search(done.stderr)
+    if uncaught and not patterns.CRASH.search(done.stderr):
         is_parsing = uncaught[1].startswith(("<anonymous_script>", "undefined"))
         where = "in JSON.parse or eval" if is_parsing else f"at {uncaught[1]}"
         words = f"an uncaught error, whose text Node cut off, {where}."
@@ -119,12 +113,16 @@ def _failed_exit(done: ToolRun, trial: ToolTrial) -> Verdict:
     if done.exit > 0 and "output" in done.answer:
         status: Status = "warn" if done.answer.get("is_error") == "true" else "fail"
         return Verdict(ANSWERS, status, f"{ending(done.exit)}, so the host drops its answer.", "exit 0")
-    is_about_input = _OF_A_FILE.search(done.stderr) and (trial.success or "hookproof" in done.stderr)
-    is_crash = done.exit < 0 or done.exit >= 126 or not words or uncaught or _CRASH.search(done.stderr)
+    is_about_input = patterns.BAD_PATH.search(done.stderr) and (trial.success or "hookproof" in done.stderr)
+    is_crash = (
+        done.exit < 0 or done.exit >= 126 or not words or uncaught or patterns.CRASH.search(done.stderr)
+    )
     is_constant = len(trial.calls) > 1 and all(
         other.stderr == done.stderr and other.exit for other in trial.calls
     )
-    is_broken = (is_crash and not is_about_input) or (is_constant and not _OF_THE_WORLD.search(done.stderr))
+    is_broken = (is_crash and not is_about_input) or (
+        is_constant and not patterns.ABOUT_SURROUNDINGS.search(done.stderr)
+    )
     return Verdict(ANSWERS, "fail" if is_broken else "warn", message, _REPORT)
 
 

@@ -3,6 +3,7 @@
 import json
 import re
 
+from hookproof.diagnosis import patterns
 from hookproof.engine.config import McpConfig
 from hookproof.hosts.mcp.record import Record
 from hookproof.hosts.mcp.server import Server
@@ -12,16 +13,14 @@ from hookproof_contracts.cortex.sdk.names import MANIFEST
 from hookproof_contracts.mcp.causes import Diagnosis, cause_of_no_start
 
 _NOT_FOUND = 127
-_SHELL_LACKS = re.compile(r"\d: (exec: )?\S+: (command )?not found$", re.MULTILINE)
-_PYTHON_LACKS = re.compile(r"_execute_child.*No such file or directory: '([\w.+-]+)'", re.DOTALL)
 
 
-def excuse_for(done: ToolRun, files: Shipment, config: McpConfig) -> Diagnosis | None:
+def diagnose(done: ToolRun, files: Shipment, config: McpConfig) -> Diagnosis | None:
     said = done.stderr if done.worked or done.fault == "result" else f"{done.said}\n{done.message}"
-    if lacked := _PYTHON_LACKS.search(said):
+    if lacked := patterns.NOT_FOUND_BY_PYTHON.search(said):
         said += f"\ncannot start {lacked[1]}: No such file"
     # A script may go on after a missing program, and exit with anything.
-    exit = _NOT_FOUND if _SHELL_LACKS.search(said) else done.exit
+    exit = _NOT_FOUND if patterns.NOT_FOUND_BY_SHELL.search(said) else done.exit
     record = Record("stdio", exit=exit, stderr=said, outside_hosts=done.hosts)
     cause = cause_of_no_start(Server("", MANIFEST, config=config, argv=[MANIFEST], files=files), record)
     if cause and cause.status == "blocked" and (name := re.search("`(.+?)`", cause.message)):
