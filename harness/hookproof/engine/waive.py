@@ -1,26 +1,23 @@
-"""Write waivers. The file is edited as text, so that all that its author wrote stays as it is."""
+"""Write waivers. All else that the file's author wrote stays as it is."""
 
-import json
-import re
-import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+
+import tomlkit
+from tomlkit.items import AoT, Comment, Item, Key, String, Table
 
 from hookproof.common.atomic_write import write_whole
 from hookproof.common.documents import BOM
 from hookproof.engine.config import read_toml
 from hookproof.engine.job import Job
 from hookproof.engine.waivers import STALE, WAIVERS
-from hookproof.engine.waivers.matching import FORMAT, HEADER, KEYS, Waiver, describe, is_telling
-from hookproof.model.errors import UsageError
+from hookproof.engine.waivers.matching import FORMAT, KEYS, Waiver, describe, is_telling
 from hookproof.model.results import Result, TargetReport
 
 _START = (
     f"# Findings that hookproof lets pass for now. `hookproof waive` updates this file.\nformat = {FORMAT}\n"
 )
-_COMMENTS_AT_THE_END = re.compile(r"(?m)(?:^[ \t]*#.*\n)*\Z")
-_NOT_A_COMMENT = re.compile(r"(?m)\A(?:.*\n)*^[ \t]*[^#\s].*\n\n?")
 
 
 @dataclass
@@ -73,57 +70,56 @@ def _is_reworded(old: Waiver, new: Waiver) -> bool:
 def apply(edit: Edit, reason: str) -> None:
     path = edit.root / WAIVERS
     text, values = read_toml(path)
-    head, *blocks = _split(text.removesuffix("\n") + "\n" if values else text + _START)
-    expected = [*values.get("waiver", [])]
+    document = tomlkit.parse(text.removesuffix("\n") + "\n" if values else text + _START)
+    if values.get("waiver") == []:
+        del document["waiver"]  # it would clash with a table of that name
+    tables = document.get("waiver", tomlkit.aot())
     for number, waiver in edit.renewed.items():
-        for key in ("code", "message"):
-            blocks[number] = _with_value(blocks[number], key, value := getattr(waiver, key))
-            expected[number] = {k: v for k, v in (expected[number] | {key: value}).items() if v}
-    for waiver in sorted(edit.removed, key=lambda waiver: -waiver.number):
-        # The comments above it and inside it go with it. Those below it may be about anything.
-        blocks[waiver.number] = _NOT_A_COMMENT.sub("", blocks[waiver.number])
-        del expected[waiver.number]
-    text = "".join([head, *blocks]).rstrip("\n") + "\n"
-    for waiver in edit.added:
-        expected.append(
-            {key: value for key in KEYS if (value := getattr(replace(waiver, reason=reason), key))}
-        )
-        text += "\n[[waiver]]\n" + "".join(_pair(*pair) for pair in expected[-1].items())
-    if _entries(text) != expected:
-        raise UsageError(
-            f"{path} is left as it is: write each `code` and `message` on one line, and try again"
-        )
+        _renew(tables[number], waiver)
+    for number in sorted((waiver.number for waiver in edit.removed), reverse=True):
+        _remove(document, tables, number)
+    text = document.as_string().rstrip("\n") + "\n"
+    for waiver in (replace(waiver, reason=reason) for waiver in edit.added):
+        pairs = {key: _string(value) for key in KEYS if (value := getattr(waiver, key))}
+        text += "\n" + tomlkit.dumps({"waiver": [pairs]})
     _replace_file(path, text)
 
 
-def _split(text: str) -> list[str]:
-    """What stands before the first waiver, and then each with the comments right above it."""
-    cuts = [0]
-    for header in HEADER.finditer(text):
-        comments = _COMMENTS_AT_THE_END.search(text, cuts[-1], header.start())
-        cuts.append(comments.start() if comments else header.start())
-    return [text[start:end] for start, end in zip(cuts, [*cuts[1:], len(text)], strict=True)]
+def _renew(table: Table, waiver: Waiver) -> None:
+    below = _take_lines_below(table)
+    for key, value in (("code", waiver.code), ("message", waiver.message)):
+        if value:
+            table[key] = _string(value)
+        elif (old := table.pop(key, None)) and old.trivia.comment:
+            table.add(Comment(replace(old.trivia, comment_ws="")))
+    table.value.body.extend(below)
 
 
-def _with_value(block: str, key: str, value: str | None) -> str:
-    old = rf"""(?m)^([ \t]*){key}[ \t]*=[ \t]*(?:"(?:[^"\\\n]|\\.)*"|'[^'\n]*')"""
-    new = _pair(key, value).rstrip("\n") if value else ""
-    changed, count = re.subn(old, lambda match: match[1] + new, block, count=1)
-    return changed if count or not new else re.sub(r"(?m)^[ \t]*\[\[.*\n", lambda m: f"{m[0]}{new}\n", block)
+def _remove(document: tomlkit.TOMLDocument, tables: AoT, number: int) -> None:
+    """The comments right above it and inside it go with it. Those below it may be about anything."""
+    below = _take_lines_below(tables[number])
+    if below and (gap := below[0][1].as_string()).startswith("\n"):
+        below[0] = None, tomlkit.ws(gap[1:])
+    above = tables[number - 1].value.body if number else document.body
+    start = end = len(above) if number else len(above) - 1  # the document ends with the waivers
+    while start and isinstance(above[start - 1][1], Comment):
+        start -= 1
+    above[start:end] = below
+    del tables[number]
+    if not tables:
+        document.body.pop()  # or it would be written as `waiver = []`
 
 
-def _pair(key: str, value: str) -> str:
-    if '"' in value and "'" not in value and value.isprintable():
-        return f"{key} = '{value}'\n"
-    # A JSON string is a TOML string, but for this one character.
-    return f"{key} = {json.dumps(value, ensure_ascii=False)}\n".replace("\x7f", "\\u007f")
+def _take_lines_below(table: Table) -> list[tuple[Key | None, Item]]:
+    """tomlkit counts all comments and blank lines up to the next header as the table's."""
+    body, below = table.value.body, []
+    while body and body[-1][0] is None:
+        below.append(body.pop())
+    return below[::-1]
 
 
-def _entries(text: str) -> object:
-    try:
-        return tomllib.loads(text).get("waiver", [])
-    except tomllib.TOMLDecodeError:
-        return None
+def _string(value: str) -> String:
+    return tomlkit.string(value, literal='"' in value and "'" not in value and value.isprintable())
 
 
 def _replace_file(path: Path, text: str) -> None:

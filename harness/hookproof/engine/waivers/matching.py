@@ -19,7 +19,7 @@ from hookproof.model.results import Result, Target
 
 FORMAT = 1
 KEYS = ("contract", "surface", "target", "file", "code", "message", "reason")  # in the order of writing
-HEADER = re.compile(r"""(?m)^[ \t]*\[\[[ \t]*["']?waiver["']?[ \t]*\]\]""")
+_HEADER = re.compile(r"""(?m)^[ \t]*\[\[[ \t]*["']?waiver["']?[ \t]*\]\]""")
 
 _LONGEST_CODE = 200  # characters; a longer line holds much besides the fault
 _TEXT = {"type": "string", "pattern": r"\S", "description": "be some text"}
@@ -74,7 +74,7 @@ def read_waivers(root: Path) -> list[Waiver]:
             f"{path}: it must start with `format = {FORMAT}`, which is what this hookproof reads"
         )
     refuse_unknown_keys(str(path), values, {"format": {}, "waiver": {}})
-    entries, starts = values.get("waiver", []), [match.start() for match in HEADER.finditer(text)]
+    entries, starts = values.get("waiver", []), [match.start() for match in _HEADER.finditer(text)]
     if not isinstance(entries, list) or len(entries) != len(starts):
         raise UsageError(f"{path}: begin each waiver, and nothing else, with a line `[[waiver]]`")
     lines = (text.count("\n", 0, start) + 1 for start in starts)
