@@ -16,7 +16,7 @@ from cortex_ref.prism.meter import OutputAllowance
 from cortex_ref.prism.process import ServerProcess
 from cortex_ref.prism.session import Conversation, explain, first_to_connect
 from cortex_ref.prism.transports import Transport, over_http, over_stdio
-from cortex_ref.prism.tree import GRACE, Tree
+from cortex_ref.process_tree import GRACE, ProcessTree
 
 MOST_OUTPUT_BYTES = 1024**2
 # The client makes these to speak HTTP and MCP. Where it sends none, the package's is not sent either.
@@ -30,7 +30,7 @@ class ServerConnection:
     def __init__(self, name: str, entry: Entry, prepare: Callable[[], Launch], timeout: float) -> None:
         self._name, self._entry, self._prepare, self._timeout = name, entry, prepare, timeout
         self._meter = OutputAllowance(self._stop)
-        self._tree = Tree()
+        self._tree = ProcessTree()
         self._scope = anyio.CancelScope()
         self._settled = asyncio.Event()  # it is connected, or never will be
         self.tools: list[str] = []

@@ -20,6 +20,10 @@ class PrismHome:
     path: Path
     variable: str = VARIABLE  # what the user sets to move it
 
+    def mark_of(self, plugin: str) -> str:
+        """What tells that plugin's processes from those of other plugins and homes."""
+        return f"{plugin} in {self.path}"
+
     @classmethod
     def at(cls, path: str | Path | None, environment: Mapping[str, str]) -> "PrismHome":
         return cls(Path(path or environment.get(VARIABLE) or "~/.cortex/prism-ref").expanduser().resolve())

@@ -18,7 +18,7 @@ from cortex_ref.prism.home import PrismHome
 from cortex_ref.prism.launch import plan_launch
 from cortex_ref.prism.manifest import FILE, parse_manifest, read_manifest
 from cortex_ref.prism.registry import Entry, Registry
-from cortex_ref.prism.tree import GRACE, Tree
+from cortex_ref.process_tree import GRACE, ProcessTree
 
 if TYPE_CHECKING:
     from cortex_ref.prism.server import ManagedServer
@@ -159,7 +159,7 @@ class Manager:
             server.stop(reason, f"was {reason}", grace=grace)
             await asyncio.wait([server.life])
         elif reason != "closed":
-            await Tree(self._home, name).end(grace)  # what a killed manager may have left
+            await ProcessTree(self._home.mark_of(name)).end(grace)  # what a killed manager may have left
 
     def _status(self, name: str, entry: Entry) -> Json:
         manifest, server = parse_manifest(entry.manifest), self._servers.get(name)

@@ -14,7 +14,7 @@ from cortex_ref.prism.confine import bubblewrap, confinement
 from cortex_ref.prism.home import PrismHome
 from cortex_ref.prism.launch import DATA_VARIABLE, Launch
 from cortex_ref.prism.meter import OutputAllowance
-from cortex_ref.prism.tree import MARK, Tree
+from cortex_ref.process_tree import MARK, ProcessTree
 
 _LAST_WORDS = 2000  # bytes of stderr that are kept
 _DRAIN = 0.3  # seconds for a last reply to arrive after the exit, or for the exit after the output closes
@@ -29,7 +29,9 @@ class ServerProcess(asyncio.SubprocessProtocol):
         self.is_alive = True
         self.resources = ExitStack()
 
-    async def start(self, launch: Launch, home: PrismHome, tree: Tree, log: Callable[..., None]) -> None:
+    async def start(
+        self, launch: Launch, home: PrismHome, tree: ProcessTree, log: Callable[..., None]
+    ) -> None:
         data = home.data(launch.manifest.name)
         data.mkdir(mode=0o700, parents=True, exist_ok=True)
         argv, passed = list(launch.argv), []

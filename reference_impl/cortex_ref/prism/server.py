@@ -19,7 +19,7 @@ from cortex_ref.prism.meter import OutputAllowance
 from cortex_ref.prism.permissions import address_of
 from cortex_ref.prism.process import ServerProcess
 from cortex_ref.prism.session import Conversation, connect, explain
-from cortex_ref.prism.tree import GRACE, Tree
+from cortex_ref.process_tree import GRACE, ProcessTree
 
 Answer = TypeVar("Answer")
 
@@ -31,7 +31,7 @@ _SAMPLE_EVERY = 1.0
 class ManagedServer:
     def __init__(self, launch: Launch, home: PrismHome, audit: Audit) -> None:
         self.launch, self._manifest, self._home, self._audit = launch, launch.manifest, home, audit
-        self.tree = Tree(home, launch.manifest.name)
+        self.tree = ProcessTree(home.mark_of(launch.manifest.name))
         self.process: ServerProcess | None = None
         self._meter = OutputAllowance(partial(self.stop, "flooded", grace=0))
         self._session: Conversation | None = None

@@ -12,8 +12,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
+from cortex_ref.process_tree import MeteredChild
 from cortex_ref.sdk.errors import PluginFault
-from cortex_ref.sdk.family import Family
 from cortex_ref.sdk.manifest import ProcessTool
 from cortex_ref.sdk.shapes import compact
 
@@ -53,14 +53,14 @@ def run_tool(
     except OSError as error:
         hint = "check that it is executable and that its #! line names a program"
         raise PluginFault("start", f"cannot start {tool.command}: {error.strerror}; {hint}") from None
-    run, family = FinishedProcess(), Family(process.pid)
+    run, child = FinishedProcess(), MeteredChild(process.pid)
     with process:
         try:
-            _attend(tool, process, memoryview(request), family, run)
+            _attend(tool, process, memoryview(request), child, run)
         finally:
-            family.end()
-            process.returncode = run.exit = family.exit or 0
-    run.starved_seconds = family.starved_seconds
+            child.kill()
+            process.returncode = run.exit = child.exit or 0
+    run.starved_seconds = child.starved_seconds
     return run
 
 
@@ -68,7 +68,7 @@ def _attend(
     tool: ProcessTool,
     process: "subprocess.Popen[bytes]",
     unsent: memoryview,
-    family: Family,
+    child: MeteredChild,
     run: FinishedProcess,
 ) -> None:
     stdin, stdout, stderr = process.stdin, process.stdout, process.stderr
@@ -97,12 +97,12 @@ def _attend(
             now = time.monotonic() - started
             if now >= next_look:
                 next_look = now + _TICK
-                family.measure()
+                child.measure()
             if exited_at is None:
                 run.seconds = now
-                family.reap()
-                exited_at = None if family.exit is None else now
-            run.exceeded = _exceeded(tool, run, family)
+                child.reap()
+                exited_at = None if child.exit is None else now
+            run.exceeded = _exceeded(tool, run, child)
             if exited_at is not None and now - exited_at > _PIPE_GRACE and not selector.select(0):
                 run.held_output = any(key.data is not None for key in selector.get_map().values())
                 return
@@ -116,12 +116,12 @@ def _send(stdin: IO[bytes], unsent: memoryview, run: FinishedProcess) -> memoryv
         return unsent[:0]
 
 
-def _exceeded(tool: ProcessTool, run: FinishedProcess, family: Family) -> str | None:
+def _exceeded(tool: ProcessTool, run: FinishedProcess, child: MeteredChild) -> str | None:
     if len(run.stdout) + len(run.stderr) > tool.max_output_bytes:
         return "max_output_bytes"
-    if tool.max_memory_bytes is not None and family.peak_bytes > tool.max_memory_bytes:
+    if tool.max_memory_bytes is not None and child.peak_bytes > tool.max_memory_bytes:
         return "max_memory_bytes"
-    if tool.max_cpu_secs is not None and family.cpu_seconds > tool.max_cpu_secs:
+    if tool.max_cpu_secs is not None and child.cpu_seconds > tool.max_cpu_secs:
         return "max_cpu_secs"
-    is_late = family.exit is None and run.seconds > (tool.timeout_secs or DEFAULT_TIMEOUT)
+    is_late = child.exit is None and run.seconds > (tool.timeout_secs or DEFAULT_TIMEOUT)
     return "timeout_secs" if is_late else None
