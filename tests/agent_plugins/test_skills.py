@@ -9,9 +9,9 @@ import sys
 
 import pytest
 
-from cortex_ref.agent_plugins import swap
+from cortex_ref.agent_plugins import replace_folder
 from cortex_ref.agent_plugins.audit import audit
-from cortex_ref.agent_plugins.brain import MARKER
+from cortex_ref.agent_plugins.skill_import import MARKER
 from hookproof_contracts.agent_plugins.loader.case import Link, Pipe, manifest, skill
 from support import write_files
 
@@ -61,7 +61,7 @@ def test_a_reload_archives_the_old_copy_and_keeps_added_files(
     package, load, home, copy, monkeypatch, can_exchange
 ):
     if not can_exchange:
-        monkeypatch.setattr(swap, "_exchange", lambda *_: False)
+        monkeypatch.setattr(replace_folder, "_exchange", lambda *_: False)
     load(package({"skills/sound/docs/old": "1"}))
     write_files(copy, {"docs/mine": "a", "notes/mine": "b"})
     before, newer = contents(copy), package({"skills/sound/new": "2"})
@@ -147,13 +147,14 @@ KILLER = """
 import os, sys
 from pathlib import Path
 from cortex_ref.agent_plugins import inspect
-from cortex_ref.agent_plugins.brain import import_skill
+from cortex_ref.agent_plugins.skill_import import import_skill
 [skill] = inspect(sys.argv[2]).skills
 for line in sys.stdin:
     if not (pid := os.fork()):
         steps = iter(range(int(line)))
         def count(frame, event, _):
-            if event in ("line", "return") and frame.f_code.co_filename.endswith(("brain.py", "swap.py")):
+            is_importing = frame.f_code.co_filename.endswith(("skill_import.py", "replace_folder.py"))
+            if event in ("line", "return") and is_importing:
                 if next(steps, None) is None:
                     os.kill(os.getpid(), 9)
             return count

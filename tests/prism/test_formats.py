@@ -10,10 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cortex_ref.prism import CortexError, audit
-from cortex_ref.prism.cap import capped
 from cortex_ref.prism.home import PrismHome
 from cortex_ref.prism.manifest import parse_manifest
-from cortex_ref.prism.rules import MCP, TOP, problems
+from cortex_ref.prism.output_cap import capped
+from cortex_ref.prism.validation import MCP, TOP, problems
 from hookproof.fakes import mcp as fake
 from support import needs_namespace
 

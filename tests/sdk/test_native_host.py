@@ -12,9 +12,9 @@ import pytest
 
 from cortex_ref.memory.errors import Invalid
 from cortex_ref.sdk import native
-from cortex_ref.sdk.errors import PluginFault
+from cortex_ref.sdk.errors import BrokenPlugin
 from cortex_ref.sdk.host import Host
-from cortex_ref.sdk.shapes import Invocation
+from cortex_ref.sdk.wire_types import Invocation
 from hookproof import check
 from support import problems
 
@@ -37,7 +37,7 @@ def test_context_media_effects_and_restart(example, home, host, notices):
     home.install(source)
     assert host.call("native-c", "badge", {}).output == "Made a badge."
     assert len(notices) == 1 and "restart" in notices[0]
-    with pytest.raises(PluginFault, match="restart"):
+    with pytest.raises(BrokenPlugin, match="restart"):
         Host(home.plugins.parent).tools("native-c")
 
 
@@ -52,7 +52,7 @@ def test_each_buffer_is_freed_once_even_if_it_is_not_utf8_and_the_plugin_dropped
     )
     code.write_text(traced.replace("tool_execute, free,", "tool_execute, drop,").replace("Made a", "\\xff "))
     home.install(source)
-    with Host(home.plugins.parent) as host, pytest.raises(PluginFault, match="UTF-8"):
+    with Host(home.plugins.parent) as host, pytest.raises(BrokenPlugin, match="UTF-8"):
         host.call("native-c", "badge", {})
     assert capfd.readouterr().err == "free " * 4 + "drop"  # the info, two descriptors and the result
 

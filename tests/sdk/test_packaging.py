@@ -15,7 +15,7 @@ from cortex_ref.memory.errors import Invalid
 from cortex_ref.sdk import assets
 from cortex_ref.sdk.errors import BadManifest
 from cortex_ref.sdk.packing import pack
-from cortex_ref.sdk.rules import parse_manifest
+from cortex_ref.sdk.validation import parse_manifest
 from support import write_files
 
 HEAD = 'name = "p"\nversion = "1"\ndescription = "d"\ncortex_version = "1.5.0"\n'

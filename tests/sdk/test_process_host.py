@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from cortex_ref.memory.errors import NotFound
-from cortex_ref.sdk.errors import PluginFault
+from cortex_ref.sdk.errors import BrokenPlugin
 from cortex_ref.sdk.protocol import decode
 
 PYTHON = f"'{sys.executable}' -S -c"
@@ -41,12 +41,12 @@ def test_answers(stdout, output, is_error):
     "stdout", ["text", '"a" "b"', "[]", "{}", '{"output": 2}', '"\\ud800"', '{"output": "", "media": [{}]}']
 )
 def test_answers_outside_the_protocol(stdout):
-    with pytest.raises(PluginFault):
+    with pytest.raises(BrokenPlugin):
         decode(stdout)
 
 
 def test_half_a_surrogate_pair_is_named():
-    with pytest.raises(PluginFault, match=r"on stdout, a string holds \\ud83d, half"):
+    with pytest.raises(BrokenPlugin, match=r"on stdout, a string holds \\ud83d, half"):
         decode('{"output": "\\ud83d"}')
 
 
@@ -109,7 +109,7 @@ def test_a_command_that_is_relinked_outside_is_not_run(call, home, host):
     call("true")
     (tool := home.folder("p") / "lib/tool").unlink()
     tool.symlink_to("/bin/true")
-    with pytest.raises(PluginFault, match="outside"):
+    with pytest.raises(BrokenPlugin, match="outside"):
         host.call("p", "t", {})
 
 

@@ -5,8 +5,8 @@ import shutil
 import pytest
 
 from cortex_ref.sdk.packing import pack
-from cortex_ref.sdk.rules import load_manifest
 from cortex_ref.sdk.scaffold import new_process_plugin
+from cortex_ref.sdk.validation import load_manifest
 from hookproof import UsageError, check
 from hookproof.hosts.mcp.inputs import varied_arguments
 from hookproof_contracts.cortex.sdk import SUITE

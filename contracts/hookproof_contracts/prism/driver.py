@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from cortex_ref.prism import CortexError, Manager
-from cortex_ref.prism.registry import Entry, Registry
+from cortex_ref.prism.registry import InstalledPlugin, Registry
 from hookproof_contracts.prism.tunnel import relay
 
 
@@ -18,7 +18,7 @@ async def _carry_out(manager: Manager, home: Path, method: str, params: dict[str
     if method == "environment":
         return dict(os.environ)
     if method == "register":  # a manifest that is made for the sandbox, and lies in no file
-        return Registry(home / "registry.json").put(params["manifest"]["name"], Entry(**params))
+        return Registry(home / "registry.json").put(params["manifest"]["name"], InstalledPlugin(**params))
     if method == "records":
         return [r for r in manager.audit.latest(params["name"], 100) if r["event"] == params["event"]]
     if method == "expose":

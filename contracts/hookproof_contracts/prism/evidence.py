@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from cortex_ref.prism.manifest import PrismManifest, parse_manifest
 from cortex_ref.prism.permissions import address_of
-from cortex_ref.prism.rules import problems
+from cortex_ref.prism.validation import problems
 from hookproof import Blocked, Finding, NotExercised, Target
 from hookproof.common.documents import Document, DocumentError, read_json
 from hookproof.common.install_hints import install_hint

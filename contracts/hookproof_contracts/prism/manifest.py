@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from cortex_ref.prism.rules import MCP, TOP
+from cortex_ref.prism.validation import MCP, TOP
 from hookproof import Finding
 from hookproof.common.documents import Pointer
 from hookproof.common.words import closest, suggestion

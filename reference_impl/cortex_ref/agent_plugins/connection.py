@@ -9,10 +9,10 @@ from typing import Any
 import anyio
 
 from cortex_ref.agent_plugins.diagnostics import Refusal
-from cortex_ref.agent_plugins.launch import Entry, Launch
+from cortex_ref.agent_plugins.launch import Entry, StdioLaunch
 from cortex_ref.memory.errors import CortexError
 from cortex_ref.prism.errors import ServerError
-from cortex_ref.prism.meter import OutputAllowance
+from cortex_ref.prism.output_allowance import OutputAllowance
 from cortex_ref.prism.process import ServerProcess
 from cortex_ref.prism.session import Conversation, explain, first_to_connect
 from cortex_ref.prism.transports import Transport, over_http, over_stdio
@@ -27,7 +27,7 @@ _CLIENTS_OWN = (
 
 
 class ServerConnection:
-    def __init__(self, name: str, entry: Entry, prepare: Callable[[], Launch], timeout: float) -> None:
+    def __init__(self, name: str, entry: Entry, prepare: Callable[[], StdioLaunch], timeout: float) -> None:
         self._name, self._entry, self._prepare, self._timeout = name, entry, prepare, timeout
         self._meter = OutputAllowance(self._stop)
         self._tree = ProcessTree()

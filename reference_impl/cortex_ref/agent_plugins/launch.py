@@ -18,7 +18,7 @@ _PLACEHOLDER = re.compile(r"\$\{PLUGIN_(ROOT|DATA)\}")
 
 
 @dataclass(frozen=True)
-class Launch:
+class StdioLaunch:
     argv: list[str]
     env: dict[str, str]
     cwd: Path
@@ -51,7 +51,7 @@ def working_folder(entry: Entry, root: Path, data: Path) -> Path:
     return resolve_within(boundary[0], root / expand(cwd, root, data), cwd, boundary[1])
 
 
-def prepare_launch(entry: Entry, root: Path, data: Path, caller: Mapping[str, str]) -> Launch:
+def prepare_launch(entry: Entry, root: Path, data: Path, caller: Mapping[str, str]) -> StdioLaunch:
     """Paths are judged again, as they are now. A working folder within `data` is made."""
     base = {name: caller[name] for name in INHERITED if name in caller}
     program, cwd = program_of(entry, root), working_folder(entry, root, data)
@@ -65,4 +65,4 @@ def prepare_launch(entry: Entry, root: Path, data: Path, caller: Mapping[str, st
         cwd.mkdir(mode=0o700, parents=True, exist_ok=True)
     declared = {name: expand(value, root, data) for name, value in entry.get("env", {}).items()}
     argv = [program, *(expand(word, root, data) for word in entry.get("args", ()))]
-    return Launch(argv, {**base, **declared, "PLUGIN_ROOT": str(root), "PLUGIN_DATA": str(data)}, cwd)
+    return StdioLaunch(argv, {**base, **declared, "PLUGIN_ROOT": str(root), "PLUGIN_DATA": str(data)}, cwd)

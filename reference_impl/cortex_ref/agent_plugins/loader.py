@@ -11,12 +11,12 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from cortex_ref.agent_plugins.brain import import_skill
 from cortex_ref.agent_plugins.diagnostics import Diagnostic, Fault
 from cortex_ref.agent_plugins.launch import prepare_launch
 from cortex_ref.agent_plugins.package import Package, inspect
 from cortex_ref.agent_plugins.reports import Json, describe
 from cortex_ref.agent_plugins.servers import CONFIG
+from cortex_ref.agent_plugins.skill_import import import_skill
 from cortex_ref.memory.errors import Invalid, NotFound, Unavailable
 
 if TYPE_CHECKING:

@@ -9,10 +9,10 @@ from cortex_ref.agent_plugins.loader import HOME_VARIABLE, Loader, home_folder
 from cortex_ref.agent_plugins.reports import Json
 from cortex_ref.memory.errors import CortexError, Invalid
 from cortex_ref.prism.home import PrismHome
-from cortex_ref.prism.remote import deliver, start_supervisor
+from cortex_ref.prism.supervisor_client import deliver, start_supervisor
 
 
-def carry_out(method: str, arguments: Json, *, connects: bool = False) -> Any:
+def run_command(method: str, arguments: Json, *, connects: bool = False) -> Any:
     """Call `method` of the loader: that of the supervisor, if one runs or if the call `connects` servers."""
     home = PrismHome(home_folder() / "cortex-ref", HOME_VARIABLE)
     request = {"method": method, "arguments": arguments}

@@ -91,9 +91,9 @@ def _call(given: argparse.Namespace) -> None:
 def _carry_out(method: str, *, connects: bool = False, **arguments: Any) -> Any:
     if os.name != "posix":
         raise CortexError("loading needs a POSIX system; on Windows, use WSL")
-    from cortex_ref.agent_plugins.supervisor import carry_out
+    from cortex_ref.agent_plugins.supervisor import run_command
 
-    return carry_out(method, arguments, connects=connects)
+    return run_command(method, arguments, connects=connects)
 
 
 def _show(report: dict[str, Any], format: str) -> None:

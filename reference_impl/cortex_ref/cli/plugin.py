@@ -89,7 +89,7 @@ def _install(given: argparse.Namespace) -> None:
 
 def _list(_: argparse.Namespace) -> None:
     from cortex_ref.sdk.home import SdkHome
-    from cortex_ref.sdk.rules import load_manifest
+    from cortex_ref.sdk.validation import load_manifest
 
     def entry(name: str, folder: Path) -> dict[str, Any]:
         try:
@@ -109,7 +109,7 @@ def _tools(given: argparse.Namespace) -> None:
 
 
 def _call(given: argparse.Namespace) -> None:
-    from cortex_ref.sdk.shapes import Invocation, Misfit, parse_json
+    from cortex_ref.sdk.wire_types import InvalidInput, Invocation, parse_json
 
     try:
         tool_input = parse_json(sys.stdin.buffer.read() if given.json == "-" else given.json)
@@ -121,7 +121,7 @@ def _call(given: argparse.Namespace) -> None:
     def call(host: "Host") -> None:
         result = host.call(given.name, given.tool, tool_input, invocation)
         _show(result.model_dump(exclude_none=True))
-        if isinstance(result, Misfit):
+        if isinstance(result, InvalidInput):
             raise CortexError(f"{given.tool} was not called, since the input does not fit its schema")
         if result.is_error:
             raise CortexError(f"the call of {given.tool} ended in an error")
@@ -130,17 +130,17 @@ def _call(given: argparse.Namespace) -> None:
 
 
 def _with_host(plugin: str, use: Callable[["Host"], None]) -> None:
-    from cortex_ref.sdk.child_host import run_apart
+    from cortex_ref.sdk.child_host import run_in_child
     from cortex_ref.sdk.home import SdkHome
     from cortex_ref.sdk.host import Host
-    from cortex_ref.sdk.rules import load_manifest
+    from cortex_ref.sdk.validation import load_manifest
 
     def work() -> None:
         with Host() as host:
             use(host)
 
     if load_manifest(SdkHome.at(None, os.environ).folder(plugin)).is_native:
-        run_apart(work)
+        run_in_child(work)
     else:
         work()
 

@@ -48,7 +48,7 @@ def _run(given: argparse.Namespace) -> None:
     if os.name != "posix":
         raise CortexError("the plugin manager needs a POSIX system; on Windows, use WSL")
     from cortex_ref.prism.home import PrismHome
-    from cortex_ref.prism.remote import carry_out
+    from cortex_ref.prism.supervisor_client import run_command
 
     arguments = {key: getattr(given, key) for key in ("name", "tool", "unconfined") if key in given}
     if given.method in ("install", "tools", "call"):
@@ -58,14 +58,14 @@ def _run(given: argparse.Namespace) -> None:
     if "json" in given:
         arguments["arguments"] = tool_arguments(given.json)
     show = _show if given.verbose else None
-    result = carry_out(PrismHome.at(None, os.environ), given.method, arguments, show)
+    result = run_command(PrismHome.at(None, os.environ), given.method, arguments, show)
     sys.stdout.buffer.write(json.dumps(result, indent=2, ensure_ascii=False).encode(errors="replace") + b"\n")
     if given.method == "call" and result["isError"]:
         raise CortexError(f"{given.tool} reported an error")
 
 
 def tool_arguments(text: str) -> Any:
-    from cortex_ref.prism.meter import MOST_BYTES
+    from cortex_ref.prism.output_allowance import MOST_BYTES
 
     try:
         arguments = json.loads(sys.stdin.buffer.read() if text == "-" else text)

@@ -23,7 +23,7 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 def _setup(arguments: argparse.Namespace) -> None:
     from cortex_ref.setup import claude_code, opencode
-    from cortex_ref.setup.package import this_program
+    from cortex_ref.setup.installation import this_program
 
     host = opencode if arguments.host == "opencode" else claude_code
     plan = host.plan(os.environ, this_program(), arguments.profile)

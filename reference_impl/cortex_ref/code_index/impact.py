@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from cortex_ref.code_index.index import CodeIndex
 from cortex_ref.code_index.link import file_of, is_test, node
 from cortex_ref.code_index.lookup import ends_path
+from cortex_ref.graph_walk import Reached, walk
 from cortex_ref.memory.errors import NotFound
 from cortex_ref.memory.fields import Record
-from cortex_ref.walks import Reached, walk
 
 MOST_RESULTS = 300
 

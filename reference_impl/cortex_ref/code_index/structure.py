@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import PurePosixPath
 
 from cortex_ref.code_index.index import CodeIndex
+from cortex_ref.graph_walk import walk
 from cortex_ref.memory.fields import Record
-from cortex_ref.walks import walk
 
 CHARACTERS_PER_TOKEN = 4
 LEAST_TOKENS, MOST_TOKENS = 50, 100_000

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from cortex_ref.memory import schema
 from cortex_ref.memory.errors import Unavailable
-from cortex_ref.memory.fields import Fields, Record, stamp
+from cortex_ref.memory.fields import Fields, Record, timestamp
 
 Clock = Callable[[], float]
 BUSY_SECONDS = 5
@@ -56,7 +56,7 @@ class Database:
                 time.sleep(0.01)
 
     def now(self, seconds_ago: float = 0) -> str:
-        return stamp(datetime.fromtimestamp(self._clock() - seconds_ago, UTC))
+        return timestamp(datetime.fromtimestamp(self._clock() - seconds_ago, UTC))
 
     @contextmanager
     def transaction(self) -> Iterator[None]:

@@ -75,12 +75,12 @@ def whole_number(name: str, text: str, least: int, code: str = "validation") -> 
     return int(text)
 
 
-def stamp(moment: datetime) -> str:
+def timestamp(moment: datetime) -> str:
     """UTC in whole seconds, so that stamps sort as text."""
     return moment.astimezone(UTC).isoformat(timespec="seconds").replace("+00:00", "Z")
 
 
-def optional_stamp(fields: Fields, name: str) -> str | None:
+def optional_timestamp(fields: Fields, name: str) -> str | None:
     text = optional_text(fields, name)
     if not text:
         return None
@@ -89,6 +89,6 @@ def optional_stamp(fields: Fields, name: str) -> str | None:
         moment = datetime.fromisoformat(text.upper())
         if moment.tzinfo is None:
             raise problem
-        return stamp(moment)
+        return timestamp(moment)
     except (ValueError, OverflowError):
         raise problem from None

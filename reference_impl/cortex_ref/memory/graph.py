@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 
+from cortex_ref.graph_walk import Reached, walk
 from cortex_ref.memory import fields as check
 from cortex_ref.memory.database import Database
 from cortex_ref.memory.errors import Invalid
 from cortex_ref.memory.fields import Fields, Record
 from cortex_ref.memory.observations import SOURCES, Observations
-from cortex_ref.walks import Reached, walk
 
 RELATIONS = ("references", "relates_to", "follows", "supersedes", "contradicts")
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from cortex_ref.memory.database import Database
 from cortex_ref.memory.errors import Conflict, NotFound
-from cortex_ref.memory.fields import Fields, Record, optional_stamp, optional_text, required_text
+from cortex_ref.memory.fields import Fields, Record, optional_text, optional_timestamp, required_text
 from cortex_ref.privacy import redact
 
 DEFAULT_PROJECT = "default"
@@ -22,7 +22,7 @@ class Sessions:
     def create(self, fields: Fields) -> Record:
         session = {
             **{name: required_text(fields, name) for name in ("id", "project", "directory")},
-            "started_at": optional_stamp(fields, "started_at") or self._database.now(),
+            "started_at": optional_timestamp(fields, "started_at") or self._database.now(),
             "summary": optional_text(fields, "summary") or None,
         }
         with self._database.transaction():

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from cortex_ref.memory.errors import Forbidden, NotFound
 from cortex_ref.prism.home import PrismHome
-from cortex_ref.prism.launch import Launch
+from cortex_ref.prism.launch import PrismLaunch
 from cortex_ref.prism.manifest import PrismManifest
 
 _NAMESPACES = ("--unshare-all", "--cap-drop", "ALL", "--die-with-parent")
@@ -54,7 +54,7 @@ def undeclared_note(folder: Path) -> str:
     )
 
 
-def confinement(launch: Launch, home: PrismHome, env: Mapping[str, str]) -> list[str]:
+def confinement(launch: PrismLaunch, home: PrismHome, env: Mapping[str, str]) -> list[str]:
     """bubblewrap's options. `env` is set by them, since LD_PRELOAD would act on bubblewrap itself."""
     assert launch.permissions
     data = str(home.data(launch.manifest.name))
@@ -67,7 +67,7 @@ def confinement(launch: Launch, home: PrismHome, env: Mapping[str, str]) -> list
     return [*options, *([] if is_root_granted else ["--remount-ro", "/"]), "--chdir", str(launch.folder)]
 
 
-def _mounts(launch: Launch, home: PrismHome, env: Mapping[str, str]) -> list[tuple[Path, str]]:
+def _mounts(launch: PrismLaunch, home: PrismHome, env: Mapping[str, str]) -> list[tuple[Path, str]]:
     """Outermost first, so that the most specific rule for a path wins."""
     assert launch.permissions
     name = launch.manifest.name
@@ -106,7 +106,7 @@ def _mounts(launch: Launch, home: PrismHome, env: Mapping[str, str]) -> list[tup
     return list(mounts.items())
 
 
-def _runtimes(launch: Launch, env: Mapping[str, str]) -> Iterator[Path]:
+def _runtimes(launch: PrismLaunch, env: Mapping[str, str]) -> Iterator[Path]:
     """Where the programs on the user's PATH, the server's own program and the manager's Python live."""
     search_path = launch.inherited.get("PATH", os.defpath)
     folders = [*map(Path, filter(os.path.isabs, search_path.split(os.pathsep)))]

@@ -17,7 +17,7 @@ _INHERITED = ("HOME", "LANG", "LC_ALL", "LOGNAME", "PATH", "SHELL", "TERM", "TMP
 
 
 @dataclass(frozen=True)
-class Launch:
+class PrismLaunch:
     """A running server serves a call only if their launches are equal."""
 
     manifest: PrismManifest
@@ -30,7 +30,7 @@ class Launch:
 
 def plan_launch(
     manifest: PrismManifest, folder: Path, caller: Mapping[str, str], *, confined: bool
-) -> Launch:
+) -> PrismLaunch:
     def value_of(match: re.Match[str]) -> str:
         name, default = match.groups()
         if name not in caller and default is None:
@@ -53,7 +53,7 @@ def plan_launch(
                     f"{manifest.name}: `permissions.network` has {wrong[0]!r}, which is no host or URL"
                 )
         permissions = Permissions(paths(permissions.read), paths(permissions.write), network)
-    return Launch(
+    return PrismLaunch(
         manifest,
         folder,
         [sys.executable if word == OWN_PYTHON else word for word in manifest.command],

@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, BinaryIO, Self, TypeVar
 
 from cortex_ref.memory.errors import Conflict, Forbidden, Invalid, Unavailable
 from cortex_ref.prism.audit import Audit
-from cortex_ref.prism.cap import Json
 from cortex_ref.prism.confine import bubblewrap, undeclared_note
 from cortex_ref.prism.errors import ServerError
 from cortex_ref.prism.home import PrismHome
 from cortex_ref.prism.launch import plan_launch
 from cortex_ref.prism.manifest import FILE, parse_manifest, read_manifest
-from cortex_ref.prism.registry import Entry, Registry
+from cortex_ref.prism.output_cap import Json
+from cortex_ref.prism.registry import InstalledPlugin, Registry
 from cortex_ref.process_tree import GRACE, ProcessTree
 
 if TYPE_CHECKING:
@@ -73,7 +73,9 @@ class Manager:
         except Forbidden as refusal:
             self.audit.record(name, "refused", folder=folder, version=manifest.version, detail=str(refusal))
             raise
-        self._registry.put(name, Entry(folder, fields, earlier.enabled if earlier else True, unconfined))
+        self._registry.put(
+            name, InstalledPlugin(folder, fields, earlier.enabled if earlier else True, unconfined)
+        )
         granted = asdict(held_to) if held_to else None
         self.audit.record(
             name,
@@ -161,7 +163,7 @@ class Manager:
         elif reason != "closed":
             await ProcessTree(self._home.mark_of(name)).end(grace)  # what a killed manager may have left
 
-    def _status(self, name: str, entry: Entry) -> Json:
+    def _status(self, name: str, entry: InstalledPlugin) -> Json:
         manifest, server = parse_manifest(entry.manifest), self._servers.get(name)
         is_running = server is not None and server.takes_calls
         held_to = None if entry.unconfined else manifest.confinement

@@ -9,7 +9,7 @@ from typing import Any
 
 from cortex_ref.memory.errors import Invalid
 from cortex_ref.prism.permissions import Permissions, declared_in
-from cortex_ref.prism.rules import problems, starts_a_process
+from cortex_ref.prism.validation import problems, starts_a_process
 
 FILE = "manifest.json"
 

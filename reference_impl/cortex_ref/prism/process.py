@@ -12,8 +12,8 @@ from pathlib import Path
 from cortex_ref.prism import proxy
 from cortex_ref.prism.confine import bubblewrap, confinement
 from cortex_ref.prism.home import PrismHome
-from cortex_ref.prism.launch import DATA_VARIABLE, Launch
-from cortex_ref.prism.meter import OutputAllowance
+from cortex_ref.prism.launch import DATA_VARIABLE, PrismLaunch
+from cortex_ref.prism.output_allowance import OutputAllowance
 from cortex_ref.process_tree import MARK, ProcessTree
 
 _LAST_WORDS = 2000  # bytes of stderr that are kept
@@ -30,7 +30,7 @@ class ServerProcess(asyncio.SubprocessProtocol):
         self.resources = ExitStack()
 
     async def start(
-        self, launch: Launch, home: PrismHome, tree: ProcessTree, log: Callable[..., None]
+        self, launch: PrismLaunch, home: PrismHome, tree: ProcessTree, log: Callable[..., None]
     ) -> None:
         data = home.data(launch.manifest.name)
         data.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -13,7 +13,7 @@ FORMAT = 1
 
 
 @dataclass(frozen=True)
-class Entry:
+class InstalledPlugin:
     folder: str
     manifest: dict[str, Any]  # as it was at install, so that a later edit grants nothing
     enabled: bool = True
@@ -24,25 +24,25 @@ class Registry:
     def __init__(self, path: Path) -> None:
         self._path = path
 
-    def entries(self) -> dict[str, Entry]:
+    def entries(self) -> dict[str, InstalledPlugin]:
         try:
             stored = json.loads(self._path.read_bytes())
             if stored["format"] != FORMAT:
                 found = f"has format {stored['format']}, and this release reads format {FORMAT}"
                 raise Unavailable(f"{self._path} {found}; upgrade cortex-ref")
-            return {name: Entry(**fields) for name, fields in stored["plugins"].items()}
+            return {name: InstalledPlugin(**fields) for name, fields in stored["plugins"].items()}
         except FileNotFoundError:
             return {}
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise Unavailable(f"{self._path} is damaged ({error}); repair it, or move it away") from None
 
-    def get(self, name: str) -> Entry:
+    def get(self, name: str) -> InstalledPlugin:
         entries = self.entries()
         if name not in entries:
             raise NotFound(f"no plugin is named {name!r}; installed: {', '.join(entries) or 'none'}")
         return entries[name]
 
-    def put(self, name: str, entry: Entry | None) -> None:
+    def put(self, name: str, entry: InstalledPlugin | None) -> None:
         entries = {**self.entries(), name: entry}
         plugins = {name: asdict(entry) for name, entry in sorted(entries.items()) if entry}
         descriptor, draft = tempfile.mkstemp(dir=self._path.parent, prefix="registry-")

@@ -14,8 +14,8 @@ from cortex_ref.prism.audit import Audit
 from cortex_ref.prism.confine import how_to_unconfine, undeclared_note
 from cortex_ref.prism.errors import ServerError
 from cortex_ref.prism.home import PrismHome
-from cortex_ref.prism.launch import Launch
-from cortex_ref.prism.meter import OutputAllowance
+from cortex_ref.prism.launch import PrismLaunch
+from cortex_ref.prism.output_allowance import OutputAllowance
 from cortex_ref.prism.permissions import address_of
 from cortex_ref.prism.process import ServerProcess
 from cortex_ref.prism.session import Conversation, connect, explain
@@ -29,7 +29,7 @@ _SAMPLE_EVERY = 1.0
 
 
 class ManagedServer:
-    def __init__(self, launch: Launch, home: PrismHome, audit: Audit) -> None:
+    def __init__(self, launch: PrismLaunch, home: PrismHome, audit: Audit) -> None:
         self.launch, self._manifest, self._home, self._audit = launch, launch.manifest, home, audit
         self.tree = ProcessTree(home.mark_of(launch.manifest.name))
         self.process: ServerProcess | None = None

@@ -12,10 +12,10 @@ from mcp.types import PARSE_ERROR, Implementation
 from pydantic import ValidationError
 
 from cortex_ref.memory.errors import NotFound
-from cortex_ref.prism.cap import Json, capped, start_of
 from cortex_ref.prism.errors import ServerError
 from cortex_ref.prism.manifest import PrismManifest
-from cortex_ref.prism.meter import OutputAllowance
+from cortex_ref.prism.output_allowance import OutputAllowance
+from cortex_ref.prism.output_cap import Json, capped, cut_to_bytes
 from cortex_ref.prism.process import ServerProcess
 from cortex_ref.prism.transports import Log, Transport, over_http, over_stdio
 
@@ -42,7 +42,7 @@ class Conversation:
         if tool not in self._names:
             await self.tools()
         if tool not in self._names:
-            known = start_of(", ".join(self._names), 1000) or "none"
+            known = cut_to_bytes(", ".join(self._names), 1000) or "none"
             raise NotFound(f"{self._server} has no tool named {tool!r}; it has: {known}")
         answer = await self._client.call_tool(tool, arguments)
         result: Json = {"content": [*map(_as_json, answer.content)], "isError": answer.is_error}
@@ -85,9 +85,9 @@ def explain(error: BaseException) -> tuple[str, str]:
     """The code and the words for whatever the SDK raised."""
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
-    said = start_of(str(error), 2000) or type(error).__name__
+    said = cut_to_bytes(str(error), 2000) or type(error).__name__
     if isinstance(error, ValidationError):
-        said = start_of(_first_fault(error), 300)
+        said = cut_to_bytes(_first_fault(error), 300)
     if isinstance(error, SessionNotFoundError):
         return "session-lost", "no longer knows its session"
     if isinstance(error, MCPError) and error.code == PARSE_ERROR:  # the SDK's word for a reply that broke off

@@ -16,10 +16,10 @@ from pathlib import Path
 from typing import BinaryIO, Protocol, TypeVar
 
 from cortex_ref.memory.errors import CortexError, Invalid
-from cortex_ref.prism.cap import Json
 from cortex_ref.prism.home import GREETING, SOCKET
 from cortex_ref.prism.manager import Manager
-from cortex_ref.prism.meter import MOST_BYTES
+from cortex_ref.prism.output_allowance import MOST_BYTES
+from cortex_ref.prism.output_cap import Json
 
 _REQUEST_BYTES = 2 * MOST_BYTES  # the arguments, and the caller's environment
 _RECENT = 20  # records of each plugin that a verbose list shows

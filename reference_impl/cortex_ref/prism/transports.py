@@ -15,7 +15,7 @@ from mcp.shared.message import SessionMessage
 from mcp.types import jsonrpc_message_adapter
 
 from cortex_ref.memory.settings import is_loopback
-from cortex_ref.prism.meter import OutputAllowance
+from cortex_ref.prism.output_allowance import OutputAllowance
 from cortex_ref.prism.process import ServerProcess
 
 Log = Callable[..., None]

@@ -8,13 +8,13 @@ from collections.abc import Callable
 from multiprocessing.connection import Connection
 
 from cortex_ref.memory.errors import CortexError, Invalid
-from cortex_ref.sdk.errors import PluginFault
+from cortex_ref.sdk.errors import BrokenPlugin
 from cortex_ref.sdk.protocol import ending
 
 _LONGEST_ERROR = 2000  # characters, so that it fits a pipe that nobody reads yet
 
 
-def run_apart(work: Callable[[], None]) -> None:
+def run_in_child(work: Callable[[], None]) -> None:
     """What `work` writes to `sys.stdout` stays there, and what a library prints goes to stderr."""
     context = multiprocessing.get_context("fork")
     heard, told = context.Pipe(duplex=False)
@@ -26,7 +26,7 @@ def run_apart(work: Callable[[], None]) -> None:
         finally:
             child.kill()
         if child.exitcode or not heard.poll():
-            raise PluginFault("crash", f"the process that hosts the library {ending(child.exitcode or 0)}")
+            raise BrokenPlugin("crash", f"the process that hosts the library {ending(child.exitcode or 0)}")
         if error := heard.recv():
             raise error
 

@@ -22,7 +22,7 @@ class BadManifest(Invalid):
         self.problems, self.file = problems, file
 
 
-class PluginFault(CortexError):
+class BrokenPlugin(CortexError):
     """The plugin broke its side of the boundary. `code` names the step."""
 
     def __init__(self, code: str, message: str) -> None:

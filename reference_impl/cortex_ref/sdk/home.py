@@ -10,10 +10,10 @@ from tempfile import TemporaryDirectory
 
 from cortex_ref.memory.errors import Invalid, NotFound
 from cortex_ref.sdk.assets import inside, is_ignored
-from cortex_ref.sdk.commands import defect_of
+from cortex_ref.sdk.executables import why_not_runnable
 from cortex_ref.sdk.manifest import SdkManifest
-from cortex_ref.sdk.packing import lay_out
-from cortex_ref.sdk.rules import is_file_name
+from cortex_ref.sdk.packing import copy_assets
+from cortex_ref.sdk.validation import is_file_name
 
 VARIABLE = "CORTEX_SDK_HOME"
 _BACKUP = ".bak"
@@ -43,9 +43,9 @@ class SdkHome:
         """The previous version stays until the new one is whole."""
         self.plugins.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=".install-", dir=self.plugins) as scratch:
-            manifest = lay_out(source, staged := Path(scratch, "plugin"))
+            manifest = copy_assets(source, staged := Path(scratch, "plugin"))
             for command in filter(None, (inside(tool.command) for tool in manifest.process_tools)):
-                if defect := defect_of(staged, command):
+                if defect := why_not_runnable(staged, command):
                     raise Invalid("nothing is installed, since {} {}; {}".format(command, *defect))
             lock = os.open(self.plugins, os.O_RDONLY)
             try:

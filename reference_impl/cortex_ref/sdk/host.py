@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any, Self
 
 from cortex_ref.memory.errors import CortexError, Invalid, NotFound
-from cortex_ref.sdk.errors import BadManifest, PluginFault
+from cortex_ref.sdk.errors import BadManifest, BrokenPlugin
 from cortex_ref.sdk.home import SdkHome
 from cortex_ref.sdk.manifest import FILE, SdkManifest, parse_toml
 from cortex_ref.sdk.native import Library, entry_point
-from cortex_ref.sdk.rules import load_manifest, read_file
-from cortex_ref.sdk.shapes import Descriptor, Invocation, ToolResult, compact
 from cortex_ref.sdk.tools import Tool, native_tool, process_tool
+from cortex_ref.sdk.validation import load_manifest, read_file
+from cortex_ref.sdk.wire_types import Invocation, ToolDescriptor, ToolResult, compact_json
 
 _LOG = logging.getLogger(__name__)
 Stamp = tuple[int, int, int] | None
@@ -55,14 +55,14 @@ class Host:
             if library := self._plugins.popitem()[1].library:
                 library.drop()
 
-    def tools(self, plugin: str) -> list[Descriptor]:
+    def tools(self, plugin: str) -> list[ToolDescriptor]:
         return [tool.descriptor for tool in self._current(plugin).values()]
 
     def call(
         self, plugin: str, tool: str, tool_input: Any, invocation: Invocation | None = None
     ) -> ToolResult:
         try:
-            compact(tool_input)
+            compact_json(tool_input)
         except (TypeError, ValueError, RecursionError) as error:
             raise Invalid(f"the input cannot be written as JSON: {error}") from None
         tools = self._current(plugin)
@@ -112,12 +112,12 @@ class Host:
 def _load_library(path: Path) -> tuple[Library, list[Tool]]:
     stamp, init = _stamp(path), entry_point(path)
     if _MAPPED.setdefault(path, stamp) != stamp:
-        raise PluginFault("restart", _RESTART)
+        raise BrokenPlugin("restart", _RESTART)
     library = Library(init)
     try:
         library.info()
         return library, [native_tool(descriptor, library) for descriptor in library.descriptors()]
-    except PluginFault:
+    except BrokenPlugin:
         library.drop()
         raise
 

@@ -1,4 +1,4 @@
-"""The tables of `manifest.toml`. `rules` says which values go together."""
+"""The tables of `manifest.toml`. `validation` says which values go together."""
 
 # ruff: noqa: RUF012  (pydantic copies each default)
 
@@ -9,14 +9,14 @@ from typing import Any, Literal
 from pydantic import ConfigDict, ValidationError
 
 from cortex_ref.sdk.errors import BadManifest, ManifestProblem
-from cortex_ref.sdk.shapes import Effect, Shape, Shaped, Unsigned, problems_in
+from cortex_ref.sdk.wire_types import Effect, Model, Unsigned, WireModel, problems_in
 
 FILE = "manifest.toml"
 PACKAGE_FILE = "package.toml"
 MOST_BYTES = 1024**2
 
 
-class Table(Shape):
+class Table(WireModel):
     model_config = ConfigDict(extra="forbid")
 
 
@@ -126,7 +126,7 @@ class SdkManifest(Table):
         return [] if self.is_native else self.native.tools
 
 
-def parse_toml(table: type[Shaped], data: bytes, file: str = FILE) -> Shaped:
+def parse_toml(table: type[Model], data: bytes, file: str = FILE) -> Model:
     if len(data) > MOST_BYTES:
         raise BadManifest(
             [ManifestProblem((), "it is larger than 1 MiB", "move long texts into files")], file

@@ -5,16 +5,16 @@ from ctypes import CFUNCTYPE, POINTER, byref, c_int32, c_size_t, c_uint32, c_voi
 from pathlib import Path
 from typing import Any
 
-from cortex_ref.sdk.errors import PluginFault
-from cortex_ref.sdk.shapes import (
-    Descriptor,
-    Info,
+from cortex_ref.sdk.errors import BrokenPlugin
+from cortex_ref.sdk.wire_types import (
     Invocation,
-    Shaped,
+    Model,
+    PluginInfo,
+    ToolDescriptor,
     ToolResult,
-    compact,
+    compact_json,
     parse_json,
-    shaped,
+    validated,
 )
 
 ABI_VERSION = 1
@@ -50,11 +50,11 @@ def entry_point(path: Path) -> Any:
     try:
         library = ctypes.CDLL(str(path.resolve()))
     except OSError as error:
-        raise PluginFault("symbol", f"the library cannot be loaded: {error}") from None
+        raise BrokenPlugin("symbol", f"the library cannot be loaded: {error}") from None
     if not hasattr(library, SYMBOL):
         legacy = next((name for name in LEGACY_SYMBOLS if hasattr(library, name)), None)
         note = f"; the legacy symbol `{legacy}` is not loaded" if legacy else ""
-        raise PluginFault("symbol", f"the library does not export `{SYMBOL}`{note}")
+        raise BrokenPlugin("symbol", f"the library does not export `{SYMBOL}`{note}")
     return CFUNCTYPE(c_int32, POINTER(HostApi), POINTER(PluginApi))((SYMBOL, library))
 
 
@@ -64,30 +64,30 @@ class Library:
     def __init__(self, init: Any, host_version: int = ABI_VERSION) -> None:
         self._host, self._api, self._is_dropped = HostApi(host_version), PluginApi(), False
         if code := init(byref(self._host), byref(self._api)):
-            raise PluginFault("version", f"`{SYMBOL}` returns {code} to a host of ABI {host_version}")
+            raise BrokenPlugin("version", f"`{SYMBOL}` returns {code} to a host of ABI {host_version}")
         if (version := self._api.abi_version) != ABI_VERSION:
-            raise PluginFault("version", f"the table's `abi_version` is {version}, not {ABI_VERSION}")
+            raise BrokenPlugin("version", f"the table's `abi_version` is {version}, not {ABI_VERSION}")
         if unset := [f"`{field[0]}`" for field in PluginApi._fields_ if not getattr(self._api, field[0])]:
-            raise PluginFault("table", f"the table leaves {' and '.join(unset)} null")
+            raise BrokenPlugin("table", f"the table leaves {' and '.join(unset)} null")
 
-    def info(self) -> Info:
-        return self._take(self._api.plugin_info(self._state), Info, "the plugin's info", "descriptors")
+    def info(self) -> PluginInfo:
+        return self._take(self._api.plugin_info(self._state), PluginInfo, "the plugin's info", "descriptors")
 
-    def descriptors(self) -> list[Descriptor]:
+    def descriptors(self) -> list[ToolDescriptor]:
         if (count := self._api.tool_count(self._state)) > MOST_TOOLS:
-            raise PluginFault("descriptors", f"`tool_count` returns {count}, and the limit is {MOST_TOOLS}")
+            raise BrokenPlugin("descriptors", f"`tool_count` returns {count}, and the limit is {MOST_TOOLS}")
         return [self.descriptor(index) for index in range(count)]
 
-    def descriptor(self, index: int) -> Descriptor:
+    def descriptor(self, index: int) -> ToolDescriptor:
         buffer = self._api.tool_descriptor(self._state, index)
-        return self._take(buffer, Descriptor, f"descriptor {index}", "descriptors")
+        return self._take(buffer, ToolDescriptor, f"descriptor {index}", "descriptors")
 
     def execute(
         self, name: str, tool_input: Any, invocation: Invocation, padding: bytes = b"?"
     ) -> ToolResult:
         """Each lent buffer is followed by `padding` and a NUL."""
         context = invocation.model_dump() | {"tool_name": name}
-        texts = (name.encode(), compact(tool_input), compact(context))
+        texts = (name.encode(), compact_json(tool_input), compact_json(context))
         # The ABI promises no terminator, so a plugin must not come to rely on one.
         kept = [ctypes.create_string_buffer(text + padding) for text in texts]
         lent = (Buffer(ctypes.addressof(held), len(text), 0) for held, text in zip(kept, texts, strict=True))
@@ -101,17 +101,19 @@ class Library:
     @property
     def _state(self) -> int:
         if self._is_dropped:
-            raise PluginFault("dropped", "the plugin has been dropped")
+            raise BrokenPlugin("dropped", "the plugin has been dropped")
         return int(self._api.plugin)
 
-    def _take(self, buffer: Buffer, shape: type[Shaped], what: str, code: str) -> Shaped:
+    def _take(self, buffer: Buffer, shape: type[Model], what: str, code: str) -> Model:
         size = buffer.len if buffer.ptr else 0
         data = ctypes.string_at(buffer.ptr, size) if 0 < size <= MOST_BYTES else b""
         self._api.buffer_free(buffer)
         if not data:
-            raise PluginFault(code, f"{what} is {f'larger than {MOST_BYTES >> 20} MiB' if size else 'empty'}")
+            raise BrokenPlugin(
+                code, f"{what} is {f'larger than {MOST_BYTES >> 20} MiB' if size else 'empty'}"
+            )
         try:
             value = parse_json(data)
         except ValueError as error:
-            raise PluginFault(code, f"{what} is not JSON in UTF-8 ({error}): {data[:80]!r}") from None
-        return shaped(shape, value, what, code)
+            raise BrokenPlugin(code, f"{what} is not JSON in UTF-8 ({error}): {data[:80]!r}") from None
+        return validated(shape, value, what, code)

@@ -14,10 +14,10 @@ from cortex_ref.sdk.archive import SUFFIX, open_archive, plain_mode, write_archi
 from cortex_ref.sdk.assets import assets_in, inside, is_asset
 from cortex_ref.sdk.building import provide_library
 from cortex_ref.sdk.manifest import SdkManifest
-from cortex_ref.sdk.rules import load_manifest, parse_manifest
+from cortex_ref.sdk.validation import load_manifest, parse_manifest
 
 
-def lay_out(source: Path, folder: Path) -> SdkManifest:
+def copy_assets(source: Path, folder: Path) -> SdkManifest:
     """Fill the new `folder`, and load the manifest from there, so that what is not whole is refused."""
     if source.is_dir():
         manifest = _from_folder(source, folder)
@@ -38,7 +38,7 @@ def pack(root: Path, destination: Path) -> Path:
     if not root.is_dir():
         raise Invalid(f"{root} is not a folder")
     with TemporaryDirectory(prefix=".pack-", dir=destination) as scratch:
-        manifest = lay_out(root, assets := Path(scratch, "assets"))
+        manifest = copy_assets(root, assets := Path(scratch, "assets"))
         with open(packed := Path(scratch, "archive"), "wb") as output:
             write_archive(assets, output)
         name = f"{os.path.basename(os.path.abspath(root))}-v{manifest.version}-{_platform()}{SUFFIX}"

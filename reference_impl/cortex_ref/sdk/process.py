@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import IO, Any
 
 from cortex_ref.process_tree import MeteredChild
-from cortex_ref.sdk.errors import PluginFault
+from cortex_ref.sdk.errors import BrokenPlugin
 from cortex_ref.sdk.manifest import ProcessTool
-from cortex_ref.sdk.shapes import compact
+from cortex_ref.sdk.wire_types import compact_json
 
 DEFAULT_TIMEOUT = 1800
 _TICK = 0.02
@@ -38,7 +38,7 @@ class FinishedProcess:
 def run_tool(
     tool: ProcessTool, root: Path, tool_input: Any, environment: Mapping[str, str]
 ) -> FinishedProcess:
-    request = compact({"tool": tool.name, "input": tool_input}) + b"\n"
+    request = compact_json({"tool": tool.name, "input": tool_input}) + b"\n"
     try:
         process = subprocess.Popen(
             [root / tool.command, *tool.args],
@@ -52,11 +52,11 @@ def run_tool(
         )
     except OSError as error:
         hint = "check that it is executable and that its #! line names a program"
-        raise PluginFault("start", f"cannot start {tool.command}: {error.strerror}; {hint}") from None
+        raise BrokenPlugin("start", f"cannot start {tool.command}: {error.strerror}; {hint}") from None
     run, child = FinishedProcess(), MeteredChild(process.pid)
     with process:
         try:
-            _attend(tool, process, memoryview(request), child, run)
+            _serve_pipes(tool, process, memoryview(request), child, run)
         finally:
             child.kill()
             process.returncode = run.exit = child.exit or 0
@@ -64,7 +64,7 @@ def run_tool(
     return run
 
 
-def _attend(
+def _serve_pipes(
     tool: ProcessTool,
     process: "subprocess.Popen[bytes]",
     unsent: memoryview,

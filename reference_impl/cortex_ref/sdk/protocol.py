@@ -3,10 +3,10 @@
 import signal
 from contextlib import suppress
 
-from cortex_ref.sdk.errors import PluginFault
+from cortex_ref.sdk.errors import BrokenPlugin
 from cortex_ref.sdk.manifest import ProcessTool
 from cortex_ref.sdk.process import DEFAULT_TIMEOUT, FinishedProcess
-from cortex_ref.sdk.shapes import HalfPair, ToolResult, parse_json, shaped
+from cortex_ref.sdk.wire_types import LoneSurrogate, ToolResult, parse_json, validated
 
 _LIMITS = {
     "timeout_secs": "timed out after {} s",
@@ -37,12 +37,12 @@ def ending(exit: int) -> str:
 def decode(stdout: str) -> ToolResult:
     try:
         answer = parse_json(stdout) if stdout.strip() else ""
-    except HalfPair as error:
-        raise PluginFault("result", f"on stdout, {error}; cut text only between characters") from None
+    except LoneSurrogate as error:
+        raise BrokenPlugin("result", f"on stdout, {error}; cut text only between characters") from None
     except ValueError as error:
-        raise PluginFault("result", f"stdout is not one JSON value ({error}): {stdout[:80]!r}") from None
+        raise BrokenPlugin("result", f"stdout is not one JSON value ({error}): {stdout[:80]!r}") from None
     if isinstance(answer, str):
         answer = {"output": answer}
     if isinstance(answer, dict):
         answer |= {"is_error": answer.get("is_error") is True, "media": answer.get("media") or []}
-    return shaped(ToolResult, answer, "the answer", "result")
+    return validated(ToolResult, answer, "the answer", "result")

@@ -7,19 +7,19 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from cortex_ref.sdk.errors import PluginFault
+from cortex_ref.sdk.errors import BrokenPlugin
+from cortex_ref.sdk.input_schema import InputCheck, schema_problem
 from cortex_ref.sdk.manifest import Capabilities, ProcessTool, SdkManifest
 from cortex_ref.sdk.native import Library
 from cortex_ref.sdk.process import DEFAULT_TIMEOUT, run_tool
 from cortex_ref.sdk.protocol import result_of
-from cortex_ref.sdk.schemas import InputCheck, flaw_in
-from cortex_ref.sdk.shapes import (
-    Descriptor,
+from cortex_ref.sdk.wire_types import (
     Effect,
     EffectKind,
+    InvalidInput,
     Invocation,
-    Misfit,
     ToolCapabilities,
+    ToolDescriptor,
     ToolResult,
 )
 
@@ -34,18 +34,20 @@ _REVERSIBILITY: dict[EffectKind, str] = {
 
 @dataclass
 class Tool:
-    descriptor: Descriptor
+    descriptor: ToolDescriptor
     execute: Callable[[Any, Invocation], ToolResult]
 
     @cached_property
     def _check(self) -> InputCheck:
-        if flaw := flaw_in(self.descriptor.input_schema):
-            raise PluginFault("schema", f"the `input_schema` of `{self.descriptor.name}` {flaw}")
+        if flaw := schema_problem(self.descriptor.input_schema):
+            raise BrokenPlugin("schema", f"the `input_schema` of `{self.descriptor.name}` {flaw}")
         return InputCheck(self.descriptor.input_schema)
 
     def call(self, tool_input: Any, invocation: Invocation) -> ToolResult:
         if misfit := self._check.misfit(tool_input):
-            return Misfit.error(f"the input does not fit the schema of {self.descriptor.name}: {misfit}")
+            return InvalidInput.error(
+                f"the input does not fit the schema of {self.descriptor.name}: {misfit}"
+            )
         return self.execute(tool_input, invocation)
 
 
@@ -67,13 +69,13 @@ def process_tool(
         # A link may have been changed since the manifest was read.
         paths = ((root / path).resolve() for path in (tool.command, tool.working_dir))
         if not tool.allow_host_paths and not all(path.is_relative_to(root.resolve()) for path in paths):
-            raise PluginFault("start", f"the command or folder of `{tool.name}` leads outside the plugin")
+            raise BrokenPlugin("start", f"the command or folder of `{tool.name}` leads outside the plugin")
         return result_of(run_tool(tool, root, tool_input, environment), tool)
 
-    return Tool(Descriptor(**declared, capabilities=capabilities), execute)
+    return Tool(ToolDescriptor(**declared, capabilities=capabilities), execute)
 
 
-def native_tool(descriptor: Descriptor, library: Library) -> Tool:
+def native_tool(descriptor: ToolDescriptor, library: Library) -> Tool:
     def execute(tool_input: Any, invocation: Invocation) -> ToolResult:
         # Code in the host's own process cannot be stopped, so its time is judged afterwards.
         started, limit = time.monotonic(), descriptor.timeout_secs or DEFAULT_TIMEOUT

@@ -9,8 +9,8 @@ from typing import Any
 
 from cortex_ref.profiles import PROFILES
 from cortex_ref.setup.config import SettingsFile
-from cortex_ref.setup.package import PLUGINS, fill_in, is_server_command, server_command
-from cortex_ref.setup.plan import PendingWrites
+from cortex_ref.setup.installation import PLUGINS, fill_in, is_server_command, server_command
+from cortex_ref.setup.pending_writes import PendingWrites
 
 NAME = "Claude Code"
 PLUGIN = PLUGINS / "claude-code"

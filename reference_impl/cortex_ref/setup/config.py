@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from cortex_ref.memory.errors import CortexError
 from cortex_ref.setup import jsonc
-from cortex_ref.setup.plan import PendingWrites, read
+from cortex_ref.setup.pending_writes import PendingWrites, read
 
 Container = TypeVar("Container", dict[str, Any], list[Any])
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from cortex_ref.setup.config import SettingsFile
-from cortex_ref.setup.package import PLUGINS, fill_in, is_server_command, server_command
-from cortex_ref.setup.plan import PendingWrites
+from cortex_ref.setup.installation import PLUGINS, fill_in, is_server_command, server_command
+from cortex_ref.setup.pending_writes import PendingWrites
 
 NAME = "OpenCode"
 SERVER = ("mcp", "cortex")

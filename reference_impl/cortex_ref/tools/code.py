@@ -9,7 +9,16 @@ from cortex_ref.code_index.lookup import KINDS, symbols
 from cortex_ref.code_index.structure import LEAST_TOKENS, MOST_TOKENS
 from cortex_ref.memory.errors import Forbidden, Invalid
 from cortex_ref.memory.fields import MAX_LIMIT, Record, required_text
-from cortex_ref.tools.declare import ONE_PROJECT, ToolContext, count, flag, observation_id, text, tool, whole
+from cortex_ref.tools.declare import (
+    ONE_PROJECT,
+    ToolContext,
+    count,
+    flag,
+    integer,
+    observation_id,
+    text,
+    tool,
+)
 from cortex_ref.tools.relations import neighbours
 
 _MOST_HOPS = 50
@@ -67,8 +76,8 @@ def get_code_symbols(setting: ToolContext, given: Record) -> Record:
     target=_TARGET,
     observation_id=observation_id("A memory about the change, whose links to add.", required=False),
     project=ONE_PROJECT,
-    max_depth=whole("Dependencies to follow.", 3, _MOST_HOPS),
-    depth=whole("Another name for max_depth, which it overrides.", None, _MOST_HOPS),
+    max_depth=integer("Dependencies to follow.", 3, _MOST_HOPS),
+    depth=integer("Another name for max_depth, which it overrides.", None, _MOST_HOPS),
     include_tests=flag("List tests too."),
 )
 def get_blast_radius(setting: ToolContext, given: Record) -> Record:
@@ -80,7 +89,7 @@ def get_blast_radius(setting: ToolContext, given: Record) -> Record:
     return radius | index.gaps()
 
 
-@tool("reads", target=_TARGET, project=ONE_PROJECT, hops=whole("Dependencies to follow.", 3, _MOST_HOPS))
+@tool("reads", target=_TARGET, project=ONE_PROJECT, hops=integer("Dependencies to follow.", 3, _MOST_HOPS))
 def code_tests(setting: ToolContext, given: Record) -> Record:
     """List the tests that reach a file or symbol, as ids that pytest takes."""
     index = _index(setting, given)
@@ -104,7 +113,7 @@ def analyze_architecture(setting: ToolContext, given: Record) -> Record:
 @tool(
     "reads",
     project=ONE_PROJECT,
-    budget=whole("Its size, at 4 characters a token.", 2048, MOST_TOKENS, LEAST_TOKENS),
+    budget=integer("Its size, at 4 characters a token.", 2048, MOST_TOKENS, LEAST_TOKENS),
 )
 def code_map(setting: ToolContext, given: Record) -> str:
     """Outline the indexed code within a size, the most imported files first."""

@@ -92,7 +92,7 @@ def number(description: str, default: float, most: float) -> Argument:
     )
 
 
-def whole(description: str, default: int | None, most: int, least: int = 1) -> Argument:
+def integer(description: str, default: int | None, most: int, least: int = 1) -> Argument:
     limits = {"minimum": least, "maximum": most, **({"default": default} if default else {})}
     return Argument({"type": "integer", "description": description, **limits})
 

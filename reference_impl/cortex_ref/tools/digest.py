@@ -11,7 +11,7 @@ from cortex_ref.memory import Store
 from cortex_ref.memory.errors import NotFound
 from cortex_ref.memory.fields import DEFAULT_LIMIT, Record
 from cortex_ref.memory.observations import Filter
-from cortex_ref.tools.declare import ONE_PROJECT, ToolContext, flag, text, tool, whole
+from cortex_ref.tools.declare import ONE_PROJECT, ToolContext, flag, integer, text, tool
 from cortex_ref.tools.reading import preview
 
 Sections = dict[str, list[Record]]
@@ -61,9 +61,9 @@ _FORMATS: dict[str, Callable[[Sections, int], str]] = {
     "reads",
     project=ONE_PROJECT,
     format=text("How to write it.", enum=list(_FORMATS), default="xml"),
-    max_tokens=whole("The digest's size, at 4 characters a token.", 4096, MOST_TOKENS, LEAST_TOKENS),
+    max_tokens=integer("The digest's size, at 4 characters a token.", 4096, MOST_TOKENS, LEAST_TOKENS),
     include_repo_map=flag("Add an outline of the indexed code."),
-    repo_map_budget=whole("The outline's size in tokens.", 1024, MOST_TOKENS, LEAST_TOKENS),
+    repo_map_budget=integer("The outline's size in tokens.", 1024, MOST_TOKENS, LEAST_TOKENS),
 )
 def get_agent_context(setting: ToolContext, given: Record) -> str:
     """Get a project's rules, and its latest decisions, architecture notes and fixes, in one digest."""

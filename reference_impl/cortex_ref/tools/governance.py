@@ -5,8 +5,8 @@ from cortex_ref.memory.fields import Record, required_text
 from cortex_ref.memory.observations import Filter
 from cortex_ref.memory.search import words_of
 from cortex_ref.tools.declare import ANY_PROJECT, ONE_PROJECT, ToolContext, text, tool
-from cortex_ref.tools.finding import LIMIT, QUERY, matches
 from cortex_ref.tools.reading import preview
+from cortex_ref.tools.search import LIMIT, QUERY, matches
 
 
 def _rules(store: Store, project: str, topic: str = "") -> list[Record]:

@@ -4,7 +4,7 @@ from itertools import islice
 
 from cortex_ref.memory import Store
 from cortex_ref.memory.fields import Record
-from cortex_ref.tools.declare import ToolContext, count, observation_id, text, tool, whole
+from cortex_ref.tools.declare import ToolContext, count, integer, observation_id, text, tool
 from cortex_ref.tools.reading import preview
 from cortex_ref.tools.writing import RELATION_DETAILS, RELATION_TYPE
 
@@ -32,7 +32,7 @@ def relate(setting: ToolContext, given: Record) -> Record:
 @tool(
     "reads",
     observation_id=observation_id("The memory to start from."),
-    depth=whole("Links to follow, in either direction.", 1, MOST_DEPTH),
+    depth=integer("Links to follow, in either direction.", 1, MOST_DEPTH),
     max_visited=_MAX_VISITED,
     max_results=count("Results.", 100, 1000),
     format=text(
@@ -76,7 +76,7 @@ def neighbours(store: Store, start: int, depth: int, most: int) -> Record:
     "reads",
     from_id=observation_id("Where the path starts."),
     to_id=observation_id("Where it ends."),
-    max_depth=whole("The most links in it.", 5, 100),
+    max_depth=integer("The most links in it.", 5, 100),
     max_visited=_MAX_VISITED,
 )
 def graph_path(setting: ToolContext, given: Record) -> list[int | str]:

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from cortex_ref.memory.errors import CortexError
 from cortex_ref.sdk.errors import BadManifest, Pointer
+from cortex_ref.sdk.input_schema import schema_problem
 from cortex_ref.sdk.manifest import ProcessTool, SdkManifest
-from cortex_ref.sdk.rules import load_manifest, read_file
-from cortex_ref.sdk.schemas import flaw_in
+from cortex_ref.sdk.validation import load_manifest, read_file
 from hookproof import Finding, NotExercised, Target
 from hookproof.common.documents import Document
 from hookproof.common.lazy import lazy
@@ -124,7 +124,11 @@ class SdkEvidence:
             return "under `portable`, only tools named with --mcp-call get made-up inputs"
         if isinstance(tool, ProcessTool):
             return "it cannot start; see sdk.tool.starts" if obstacle_to(tool, self.root) else None
-        return "its schema is unusable; see sdk.native.descriptors" if flaw_in(tool.input_schema) else None
+        return (
+            "its schema is unusable; see sdk.native.descriptors"
+            if schema_problem(tool.input_schema)
+            else None
+        )
 
     @lazy
     def _trials(self) -> list[ToolTrial]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from cortex_ref.memory.errors import CortexError
-from cortex_ref.sdk.schemas import flaw_in
+from cortex_ref.sdk.input_schema import schema_problem
 from hookproof import Finding, NotExercised
 from hookproof.model.results import Status
 from hookproof_contracts.cortex.sdk.evidence import SdkEvidence
@@ -70,7 +70,7 @@ def descriptors(evidence: SdkEvidence) -> Iterator[Finding]:
     for index, tool in enumerate(loading.tools):
         if not tool.name.strip() or tool.name in names[:index]:
             yield _finding(evidence, f"Tool {index} cannot be told by its name, {tool.name!r}.", "rename it")
-        if flaw := flaw_in(tool.input_schema):
+        if flaw := schema_problem(tool.input_schema):
             yield _finding(
                 evidence, f"The `input_schema` of `{tool.name}` {flaw}.", "give a JSON Schema object"
             )

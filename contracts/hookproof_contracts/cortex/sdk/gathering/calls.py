@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from cortex_ref.sdk.manifest import ProcessTool
-from cortex_ref.sdk.shapes import Descriptor
+from cortex_ref.sdk.wire_types import ToolDescriptor
 from hookproof.fakes.network import TRUST_VARIABLES
 from hookproof.sandbox.clock import MOST_LOST
 from hookproof_contracts.cortex.sdk.gathering.hosted import HANG, Hosted, HostReply
 from hookproof_contracts.cortex.sdk.gathering.inputs import ToolInput
 
-Tool = ProcessTool | Descriptor
+Tool = ProcessTool | ToolDescriptor
 TIMEOUT = "timeout_secs"
 LONGEST_WAIT = 30  # seconds, whatever the tool declares
 _SLACK = 2  # times the slowdown that was seen, for a tool that was kept from the processor
@@ -59,7 +59,7 @@ def wait_for(tool: Tool, host: Hosted) -> float:
 
 def call(tool: Tool, case: ToolInput, host: Hosted) -> ToolRun:
     wait = wait_for(tool, host)
-    if isinstance(tool, Descriptor):
+    if isinstance(tool, ToolDescriptor):
         done = _call_of(case, host.ask("execute", wait, name=tool.name, tool_input=case.input))
         return replace(done, exceeded=TIMEOUT) if done.fault == HANG or done.cpu_seconds > wait else done
     done = _run(tool, case, host, wait)

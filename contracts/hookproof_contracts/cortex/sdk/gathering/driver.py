@@ -11,12 +11,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from cortex_ref.sdk.errors import PluginFault
+from cortex_ref.sdk.errors import BrokenPlugin
 from cortex_ref.sdk.manifest import ProcessTool
 from cortex_ref.sdk.native import ABI_VERSION, Library, entry_point
 from cortex_ref.sdk.process import run_tool
 from cortex_ref.sdk.protocol import result_of
-from cortex_ref.sdk.shapes import Invocation, ToolResult, parse_json
+from cortex_ref.sdk.wire_types import Invocation, ToolResult, parse_json
 
 Json = dict[str, Any]
 _KEPT = 2000  # characters of any text
@@ -55,7 +55,7 @@ class HostBridge:
                 seen["answer"] = {key[:40]: json.dumps(answer[key])[:80] for key in list(answer)[:20]}
         try:
             return seen | _described(result_of(run, declared))
-        except PluginFault as fault:
+        except BrokenPlugin as fault:
             return seen | {"fault": fault.code, "message": str(fault)}
 
     def symbol(self, path: str) -> None:
@@ -133,7 +133,7 @@ def main() -> None:
         for request in map(json.loads, requests):
             try:
                 outcome = {"value": getattr(driver, request["method"])(**request.get("params", {}))}
-            except PluginFault as fault:
+            except BrokenPlugin as fault:
                 outcome = {"fault": fault.code, "message": str(fault)}
             print(
                 json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": outcome}),

@@ -3,9 +3,9 @@
 from contextlib import suppress
 from dataclasses import dataclass
 
-from cortex_ref.sdk.errors import PluginFault
-from cortex_ref.sdk.schemas import InputCheck
-from cortex_ref.sdk.shapes import compact
+from cortex_ref.sdk.errors import BrokenPlugin
+from cortex_ref.sdk.input_schema import InputCheck
+from cortex_ref.sdk.wire_types import compact_json
 from hookproof.common.words import excerpt
 from hookproof.hosts.mcp.inputs import (
     MOST_EDGES,
@@ -28,10 +28,10 @@ class ToolInput:
 
     @property
     def is_large(self) -> bool:
-        return len(compact(self.input)) > _LARGE
+        return len(compact_json(self.input)) > _LARGE
 
     def __str__(self) -> str:
-        return f"{self.label}, {excerpt(compact(self.input).decode(), 90)}"
+        return f"{self.label}, {excerpt(compact_json(self.input).decode(), 90)}"
 
 
 def cases_for(schema: Json) -> list[ToolInput]:
@@ -44,8 +44,8 @@ def cases_for(schema: Json) -> list[ToolInput]:
     ]
     check, cases = InputCheck(schema), dict[bytes, ToolInput]()
     for case in made:
-        with suppress(PluginFault):
-            if len(text := compact(case.input)) < _LARGEST and case.is_valid == (
+        with suppress(BrokenPlugin):
+            if len(text := compact_json(case.input)) < _LARGEST and case.is_valid == (
                 not check.misfit(case.input)
             ):
                 cases.setdefault(text, case)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from cortex_ref.sdk.shapes import Descriptor
+from cortex_ref.sdk.wire_types import ToolDescriptor
 from hookproof import NotExercised
 from hookproof_contracts.cortex.sdk.gathering.hosted import Hosted, HostReply
 
@@ -13,7 +13,7 @@ UNKNOWN_TOOL = "hookproof_no_such_tool"
 class Loading:
     replies: dict[str, HostReply] = field(default_factory=dict)  # by step, as far as it came
     name: str = ""
-    tools: list[Descriptor] = field(default_factory=list)
+    tools: list[ToolDescriptor] = field(default_factory=list)
 
     def at(self, step: str) -> HostReply:
         if step not in self.replies:
@@ -31,7 +31,7 @@ def load(host: Hosted) -> Loading:
     if described.fault:
         return loading
     loading.name = described.value["name"]
-    loading.tools = [Descriptor.model_validate(tool) for tool in described.value["tools"]]
+    loading.tools = [ToolDescriptor.model_validate(tool) for tool in described.value["tools"]]
     loading.replies |= {
         "beyond": host.ask("descriptor", index=len(loading.tools)),
         "unknown-tool": host.ask("execute", name=UNKNOWN_TOOL, tool_input={}),

@@ -10,7 +10,7 @@ from cortex_ref.sdk.archive import open_archive
 from cortex_ref.sdk.assets import FOLDERS, declared_files
 from cortex_ref.sdk.building import INCLUDE, built_library, compiler_arguments, own_build
 from cortex_ref.sdk.manifest import SdkManifest
-from cortex_ref.sdk.packing import lay_out
+from cortex_ref.sdk.packing import copy_assets
 from hookproof import Blocked
 from hookproof.common.words import excerpt
 from hookproof.engine.lab import Lab
@@ -31,7 +31,7 @@ def manifest_in(archive: Path) -> bytes:
 def installed_copy(source: Path, lab: Lab) -> Path:
     """A command that cannot run is let through, for `sdk.tool.starts` to explain."""
     staged = lab.sandboxes.folder().resolve() / "my home" / "plugins" / ".staged"
-    return staged.rename(staged.with_name(lay_out(source, staged).name))
+    return staged.rename(staged.with_name(copy_assets(source, staged).name))
 
 
 def working_copy(root: Path, manifest: SdkManifest, lab: Lab) -> Path:

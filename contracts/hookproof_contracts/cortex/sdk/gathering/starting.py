@@ -4,7 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
-from cortex_ref.sdk.commands import defect_of, start_of
+from cortex_ref.sdk.executables import first_bytes, why_not_runnable
 from cortex_ref.sdk.manifest import ProcessTool
 from hookproof.common.install_hints import install_hint
 from hookproof.common.words import closest
@@ -29,9 +29,9 @@ _INTERPRETERS = (
 
 def obstacle_to(tool: ProcessTool, root: Path) -> Diagnosis | None:
     """The message completes "The command ..."."""
-    if defect := defect_of(root, tool.command):
+    if defect := why_not_runnable(root, tool.command):
         return Diagnosis(f"{defect[0]}.", defect[1], "fail")
-    line = os.fsdecode((start_of(root / tool.command) or b"").partition(b"\n")[0])
+    line = os.fsdecode((first_bytes(root / tool.command) or b"").partition(b"\n")[0])
     if not line.startswith("#!"):
         return None
     program, name = "".join(line[2:].split()[:1]), interpreter_of(line) or ""

@@ -4,11 +4,11 @@ import os
 from pathlib import Path
 
 
-def defect_of(root: Path, command: str) -> tuple[str, str] | None:
+def why_not_runnable(root: Path, command: str) -> tuple[str, str] | None:
     """What completes "The command ...", and the fix."""
     if not (root / command).stat().st_mode & 0o111:
         return "is not executable", f"chmod +x {command}"
-    if (start := start_of(root / command)) is None:
+    if (start := first_bytes(root / command)) is None:
         return None
     if not start.startswith(b"#!"):
         fix = "make a line such as #!/bin/sh its very first bytes"
@@ -18,7 +18,7 @@ def defect_of(root: Path, command: str) -> tuple[str, str] | None:
     return None
 
 
-def start_of(path: Path) -> bytes | None:
+def first_bytes(path: Path) -> bytes | None:
     if not os.access(path, os.R_OK):
         return None
     with path.open("rb") as file:

@@ -8,6 +8,7 @@ from pathlib import Path
 from cortex_ref.memory.errors import Invalid
 from cortex_ref.sdk.assets import inside, is_ignored
 from cortex_ref.sdk.errors import BadManifest, ManifestProblem, Pointer
+from cortex_ref.sdk.input_schema import schema_problem
 from cortex_ref.sdk.manifest import (
     FILE,
     MOST_BYTES,
@@ -18,7 +19,6 @@ from cortex_ref.sdk.manifest import (
     parse_toml,
 )
 from cortex_ref.sdk.native import ABI_VERSION
-from cortex_ref.sdk.schemas import flaw_in
 
 HOST_VERSION = (1, 5)
 
@@ -129,7 +129,7 @@ def _tool(tool: ProcessTool, at: Pointer) -> Iterator[ManifestProblem]:
         yield ManifestProblem(
             at, f"`{tool.name}` has a NUL, or a variable whose name is empty or has =", "remove it"
         )
-    if flaw := flaw_in(tool.input_schema):
+    if flaw := schema_problem(tool.input_schema):
         message = f"the `input_schema` of `{tool.name}` {flaw}"
         yield ManifestProblem(
             (*at, "input_schema"), message, 'write { type = "object", properties = { ... } }'

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from cortex_ref.sdk.errors import ManifestProblem, PluginFault
+from cortex_ref.sdk.errors import BrokenPlugin, ManifestProblem
 
 Unsigned = Annotated[int, Field(ge=0, lt=2**64)]
 EffectKind = Literal[
@@ -16,11 +16,11 @@ EffectKind = Literal[
 ]  # fmt: skip
 
 
-class Shape(BaseModel):
+class WireModel(BaseModel):
     model_config = ConfigDict(strict=True, frozen=True, defer_build=True)
 
 
-class Effect(Shape):
+class Effect(WireModel):
     kind: EffectKind
     target: str = ""
     reversibility: Literal["reversible", "partially_reversible", "irreversible"]
@@ -28,7 +28,7 @@ class Effect(Shape):
     dry_run: Literal["not_supported", "supported", "required_before_execute"]
 
 
-class Attachment(Shape):
+class Attachment(WireModel):
     media_type: str
     mime_type: str
     url: str
@@ -36,7 +36,7 @@ class Attachment(Shape):
     size: Unsigned | None = None
 
 
-class ToolResult(Shape):
+class ToolResult(WireModel):
     """`output` is for the model. `media` is for the transport, and is never part of that text."""
 
     output: str
@@ -48,15 +48,15 @@ class ToolResult(Shape):
         return cls(output=text, media=[], is_error=True)
 
 
-class Misfit(ToolResult):
+class InvalidInput(ToolResult):
     """The host's own answer to input that breaks a tool's schema."""
 
 
-class HalfPair(ValueError):
+class LoneSurrogate(ValueError):
     """JSON by its grammar, whose text is no Unicode."""
 
 
-class Invocation(Shape):
+class Invocation(WireModel):
     tool_name: str = ""
     session_id: str | None = None
     actor: str | None = None
@@ -64,20 +64,20 @@ class Invocation(Shape):
     execution_scope: Literal["foreground", "background"] = "foreground"
 
 
-class Info(Shape):
+class PluginInfo(WireModel):
     name: str
     version: str
     description: str
 
 
-class ToolCapabilities(Shape):
+class ToolCapabilities(WireModel):
     emits_progress: bool
     emits_observer_text: bool
     background_safe: bool
     effects: list[Effect] = []
 
 
-class Descriptor(Shape):
+class ToolDescriptor(WireModel):
     name: str
     description: str
     input_schema: Any
@@ -85,7 +85,7 @@ class Descriptor(Shape):
     capabilities: ToolCapabilities
 
 
-Shaped = TypeVar("Shaped", bound=Shape)
+Model = TypeVar("Model", bound=WireModel)
 
 
 def problems_in(error: ValidationError) -> Iterator[ManifestProblem]:
@@ -106,26 +106,26 @@ def problems_in(error: ValidationError) -> Iterator[ManifestProblem]:
             )
 
 
-def shaped(shape: type[Shaped], value: Any, what: str, code: str) -> Shaped:
+def validated(shape: type[Model], value: Any, what: str, code: str) -> Model:
     try:
         return shape.model_validate(value)
     except ValidationError as error:
         flaws = "; ".join(problem.message for problem in list(problems_in(error))[:3])
-        raise PluginFault(code, f"in {what}, {flaws}") from None
+        raise BrokenPlugin(code, f"in {what}, {flaws}") from None
 
 
 def parse_json(text: str | bytes) -> Any:
     """As strictly as the host's own parser: no NaN, and no half of a surrogate pair. Raises ValueError."""
     try:
         value = json.loads(text.decode() if isinstance(text, bytes) else text)
-        compact(value)
+        compact_json(value)
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
     except UnicodeEncodeError as error:
         half = f"\\u{ord(error.object[error.start]):04x}"
-        raise HalfPair(f"a string holds {half}, half of a surrogate pair") from None
+        raise LoneSurrogate(f"a string holds {half}, half of a surrogate pair") from None
     return value
 
 
-def compact(value: Any) -> bytes:
+def compact_json(value: Any) -> bytes:
     return json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode()

@@ -21,7 +21,7 @@ _LOG = "supervisor.log"
 _PATIENCE = 20  # seconds
 
 
-def carry_out(home: PrismHome, method: str, arguments: Json, show: Callable[[Json], None] | None) -> Any:
+def run_command(home: PrismHome, method: str, arguments: Json, show: Callable[[Json], None] | None) -> Any:
     """Call `method` of the manager. `show` is given the audit records as they are made."""
     request = {"method": method, "arguments": arguments, "verbose": bool(show)}
 

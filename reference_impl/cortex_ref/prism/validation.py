@@ -18,7 +18,7 @@ _DAY = 86_400_000
 _SHELL_WORD = re.compile(r"&&?|\|\|?|;|\d?[<>]>?(&\d)?")
 
 
-class ManifestProblem(NamedTuple):
+class PrismProblem(NamedTuple):
     pointer: Pointer
     message: str
     fix: str
@@ -85,19 +85,17 @@ _PERMISSIONS: dict[str, Rule] = {
 }
 
 
-def problems(manifest: Any) -> list[ManifestProblem]:
+def problems(manifest: Any) -> list[PrismProblem]:
     if not isinstance(manifest, dict):
-        return [ManifestProblem((), "the manifest must be an object", "put its fields between { and }")]
+        return [PrismProblem((), "the manifest must be an object", "put its fields between { and }")]
     if "kind" in manifest and "type" not in manifest:
         message = "`kind` is the field of upstream's code, and the guide and this manager read `type`"
-        return [
-            ManifestProblem(("kind",), message, 'write "type": "mcp", and a command line as `entryPoint`')
-        ]
+        return [PrismProblem(("kind",), message, 'write "type": "mcp", and a command line as `entryPoint`')]
     found = [
         *(_lacks((), key, TOP) for key in ("name", "version", "type") if key not in manifest),
-        *_misfits((), manifest, TOP),
-        *_misfits(("mcp",), manifest.get("mcp"), MCP),
-        *_misfits(("permissions",), manifest.get("permissions"), _PERMISSIONS),
+        *_wrong_values((), manifest, TOP),
+        *_wrong_values(("mcp",), manifest.get("mcp"), MCP),
+        *_wrong_values(("permissions",), manifest.get("permissions"), _PERMISSIONS),
     ]
     return found or [*_launch(manifest), *_strays(manifest)] or [*_unenforceable(manifest)]
 
@@ -109,18 +107,18 @@ def starts_a_process(manifest: dict[str, Any]) -> bool:
     return is_here and "entryPoint" in manifest and not _is_url(manifest["entryPoint"])
 
 
-def _lacks(place: Pointer, key: str, rules: dict[str, Rule]) -> ManifestProblem:
-    return ManifestProblem(place, f"`{_dotted(*place, key)}` is missing", f"add it: {rules[key][1]}")
+def _lacks(place: Pointer, key: str, rules: dict[str, Rule]) -> PrismProblem:
+    return PrismProblem(place, f"`{_dotted(*place, key)}` is missing", f"add it: {rules[key][1]}")
 
 
-def _misfits(place: Pointer, table: Any, rules: dict[str, Rule]) -> Iterator[ManifestProblem]:
+def _wrong_values(place: Pointer, table: Any, rules: dict[str, Rule]) -> Iterator[PrismProblem]:
     for key, (fits, must_be) in rules.items():
         if isinstance(table, dict) and key in table and not fits(table[key]):
             found = "holds another value" if key == "env" else f"is {json.dumps(table[key])[:60]}"
-            yield ManifestProblem((*place, key), f"`{_dotted(*place, key)}` {found}", f"make it {must_be}")
+            yield PrismProblem((*place, key), f"`{_dotted(*place, key)}` {found}", f"make it {must_be}")
 
 
-def _launch(manifest: dict[str, Any]) -> Iterator[ManifestProblem]:
+def _launch(manifest: dict[str, Any]) -> Iterator[PrismProblem]:
     mcp, entry = manifest.get("mcp", {}), manifest.get("entryPoint")
     if mcp.get("transport", "stdio") != "stdio":
         if "url" not in mcp:
@@ -129,18 +127,18 @@ def _launch(manifest: dict[str, Any]) -> Iterator[ManifestProblem]:
         yield _lacks((), "entryPoint", TOP)
     elif _is_url(entry):
         fix = 'write "mcp": {"transport": "http", "url": ...}'
-        yield ManifestProblem(("entryPoint",), "`entryPoint` is a URL, and stdio needs a command line", fix)
+        yield PrismProblem(("entryPoint",), "`entryPoint` is a URL, and stdio needs a command line", fix)
     try:
         words = shlex.split(entry or "")
     except ValueError as error:
-        yield ManifestProblem(("entryPoint",), f"`entryPoint` has {str(error).lower()}", "quote it as for sh")
+        yield PrismProblem(("entryPoint",), f"`entryPoint` has {str(error).lower()}", "quote it as for sh")
         return
     if any(map(_SHELL_WORD.fullmatch, words)) or (words and re.match(r"\w+=", words[0])):
         fix = "put variables in `mcp.env`, and anything more in a script"
-        yield ManifestProblem(("entryPoint",), "`entryPoint` has shell syntax, and no shell runs it", fix)
+        yield PrismProblem(("entryPoint",), "`entryPoint` has shell syntax, and no shell runs it", fix)
 
 
-def _strays(manifest: dict[str, Any]) -> Iterator[ManifestProblem]:
+def _strays(manifest: dict[str, Any]) -> Iterator[PrismProblem]:
     """Whatever looks like a permission and would have no effect."""
     declared, mcp = manifest.get("permissions"), manifest.get("mcp", {})
     strays: list[Pointer] = [
@@ -155,21 +153,19 @@ def _strays(manifest: dict[str, Any]) -> Iterator[ManifestProblem]:
         strays += [("permissions", at) for at, word in enumerate(declared) if word not in CAPABILITIES]
     for stray in strays:
         fix = "declare `read`, `write` and `network` in `permissions`, at the top of the manifest"
-        yield ManifestProblem(
-            stray, f"`{_dotted(*stray)}` is no permission that the manager can enforce", fix
-        )
+        yield PrismProblem(stray, f"`{_dotted(*stray)}` is no permission that the manager can enforce", fix)
 
 
-def _unenforceable(manifest: dict[str, Any]) -> Iterator[ManifestProblem]:
+def _unenforceable(manifest: dict[str, Any]) -> Iterator[PrismProblem]:
     if not (permissions := declared_in(manifest)):
         return
     place = ("permissions" if "permissions" in manifest else "capabilities",)
     if not starts_a_process(manifest):
         message = f"`{place[0]}` cannot be enforced on a server that the manager does not start"
-        yield ManifestProblem(place, message, "remove it, or give an `entryPoint` and a loopback `mcp.url`")
+        yield PrismProblem(place, message, "remove it, or give an `entryPoint` and a loopback `mcp.url`")
     elif manifest.get("mcp", {}).get("transport", "stdio") != "stdio" and permissions.network is not True:
         message = "the manager cannot reach an HTTP server that it has cut off from the network"
-        yield ManifestProblem(place, message, 'use stdio, or declare "network": true')
+        yield PrismProblem(place, message, 'use stdio, or declare "network": true')
 
 
 def _dotted(*pointer: str | int) -> str:

@@ -23,13 +23,13 @@ def capped(result: Json, limit: int) -> Json:
             kept.append(block)
             room -= _cost(block)
         elif block["type"] == "text":
-            if start := start_of(block["text"], room - _size(_EMPTY_TEXT)):
+            if start := cut_to_bytes(block["text"], room - _size(_EMPTY_TEXT)):
                 kept.append({"type": "text", "text": start})
             break
     return {"content": [*kept, marker], "isError": result["isError"], "truncated": True}
 
 
-def start_of(text: str, size: int) -> str:
+def cut_to_bytes(text: str, size: int) -> str:
     """As many whole characters as fit in `size` bytes."""
     size = max(size, 0)
     return text[:size].encode()[:size].decode(errors="ignore")

@@ -11,8 +11,8 @@ from pathlib import Path
 from cortex_ref.agent_plugins.audit import audit
 from cortex_ref.agent_plugins.diagnostics import Diagnostic, Refusal
 from cortex_ref.agent_plugins.files import open_regular
+from cortex_ref.agent_plugins.replace_folder import replace_folder
 from cortex_ref.agent_plugins.skills import Skill
-from cortex_ref.agent_plugins.swap import replace_folder
 
 MARKER = ".cortex-agent-plugin.json"  # in each copy: whose it is, and which of its files the loader made
 FORMAT = 1

@@ -11,16 +11,16 @@ from referencing import Registry
 from referencing.exceptions import Unresolvable
 from regress import Regex, RegressError
 
-from cortex_ref.sdk.errors import PluginFault
-from cortex_ref.sdk.shapes import compact
+from cortex_ref.sdk.errors import BrokenPlugin
+from cortex_ref.sdk.wire_types import compact_json
 
 
-def flaw_in(schema: Any) -> str | None:
+def schema_problem(schema: Any) -> str | None:
     """Completes "The schema ..."."""
     if not isinstance(schema, dict):
         return "is not a table"
     try:
-        compact(schema)
+        compact_json(schema)
         _dialect(schema).check_schema(schema, format_checker=None)
     except SchemaError as error:
         return f"is not JSON Schema: {_described(error)}"
@@ -38,7 +38,7 @@ class InputCheck:
         try:
             error = best_match(self._validator.iter_errors(value))
         except (Unresolvable, RecursionError, ArithmeticError, re.error) as reason:
-            raise PluginFault(
+            raise BrokenPlugin(
                 "schema", f"its `input_schema` cannot be applied: {str(reason)[:200]}"
             ) from None
         return _described(error) if error else None
