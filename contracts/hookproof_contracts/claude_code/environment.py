@@ -32,6 +32,7 @@ _PERSONAL_LITERAL = re.compile(
     "This machine has every program and package that the hooks need.",
     source=_SOURCE,
     level="blocked",
+    prepare=HookEvidence.play,
 )
 def missing_tool(evidence: HookEvidence) -> Iterator[Finding]:
     needed = set()
@@ -140,6 +141,7 @@ def _on_another_machine(evidence: HookEvidence, quirk: Quirk, otherwise: str, fi
     "Python hooks work where the default text encoding is not UTF-8, as on Windows.",
     source=_SOURCE,
     level="warn",
+    prepare=HookEvidence.play,
 )
 def encoding(evidence: HookEvidence) -> Iterator[Finding]:
     fix = 'read `sys.stdin.buffer`, print ASCII-escaped JSON, and open files with encoding="utf-8"'
@@ -151,6 +153,7 @@ def encoding(evidence: HookEvidence) -> Iterator[Finding]:
     'CommonJS hooks work below a package.json that says "type": "module".',
     source=_SOURCE,
     level="warn",
+    prepare=HookEvidence.play,
 )
 def module_type(evidence: HookEvidence) -> Iterator[Finding]:
     fix = "name the file .cjs, or add a package.json to the plugin"

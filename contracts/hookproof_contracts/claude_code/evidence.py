@@ -1,4 +1,4 @@
-"""Everything that is known about one plugin. Nothing runs until a contract asks for a run."""
+"""All that is known about one plugin. A contract that reads runs declares `prepare=HookEvidence.play`."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -16,7 +16,6 @@ from hookproof.hosts.claude_code.needs import Need, unmet_needs
 from hookproof.hosts.claude_code.plugin import Handler
 from hookproof.hosts.claude_code.scenario import Event, Step
 from hookproof.hosts.claude_code.trace import Run
-from hookproof.model.errors import Blocked
 from hookproof.model.results import Status
 from hookproof_contracts.claude_code.gathering.causes import Cause, Trouble, cause_of
 from hookproof_contracts.claude_code.gathering.experiments import Sessions, experiment
@@ -32,7 +31,7 @@ class HookEvidence:
     def __init__(self, target: Target, lab: Lab) -> None:
         self.plugin = load(target)
         self._lab = lab
-        self._blocked: Blocked | None = None
+        self._played: Sessions | Exception | None = None
 
     @lazy
     def host(self) -> Host:
@@ -49,15 +48,27 @@ class HookEvidence:
     def obstacles(self) -> list[Obstacle]:
         return [found for handler in self.handlers("command") for found in obstacles(self.host, handler)]
 
-    @lazy
+    def play(self) -> None:
+        """Play the scenarios and their follow-ups, once. An error waits for the judges that read runs."""
+        if self._played is None and any(handler.type == "command" for handler in self.plugin.handlers):
+            try:
+                self._played = experiment(self.host)
+            except Exception as error:
+                self._played = error
+
+    def play_if_real(self) -> None:
+        """For `gaps`, of which the simulated host has none."""
+        if self._lab.host == REAL:
+            self.play()
+
+    @property
     def record(self) -> Sessions:
         self.handlers("command")
-        if self._blocked is None:
-            try:
-                return experiment(self.host)
-            except Blocked as blocked:
-                self._blocked = blocked
-        raise self._blocked
+        if self._played is None:
+            raise RuntimeError("a contract that reads runs must declare prepare=HookEvidence.play")
+        if isinstance(self._played, Exception):
+            raise self._played
+        return self._played
 
     def gaps(self, handler: Handler) -> list[str]:
         """What the real host could not be brought to do with this handler."""

@@ -34,7 +34,12 @@ def consequence(run: Run) -> str:
     return f"{ended} is a hook error{unguarded}."
 
 
-@contract("claude.exit.crash", "A hook does not crash, openly or behind exit 0.", source=_SOURCE)
+@contract(
+    "claude.exit.crash",
+    "A hook does not crash, openly or behind exit 0.",
+    source=_SOURCE,
+    prepare=HookEvidence.play,
+)
 def crash(evidence: HookEvidence) -> Iterator[Finding]:
     return evidence.unless_unexercised(first_at_each_place(_crashes(evidence)))
 
@@ -65,7 +70,12 @@ def _crashes(evidence: HookEvidence) -> Iterator[Finding]:
         yield evidence.finding(run, message, place, "correct the error, and catch only what is expected")
 
 
-@contract("claude.exit.blocks-nothing", "A guard that means to block does block.", source=_SOURCE)
+@contract(
+    "claude.exit.blocks-nothing",
+    "A guard that means to block does block.",
+    source=_SOURCE,
+    prepare=HookEvidence.play,
+)
 def blocks_nothing(evidence: HookEvidence) -> Iterator[Finding]:
     return evidence.unless_unexercised(first_at_each_place(_false_blocks(evidence)))
 
@@ -93,7 +103,10 @@ def _false_blocks(evidence: HookEvidence) -> Iterator[Finding]:
 
 
 @contract(
-    "claude.exit.blocks-everything", "A guard lets harmless prompts and tool calls through.", source=_SOURCE
+    "claude.exit.blocks-everything",
+    "A guard lets harmless prompts and tool calls through.",
+    source=_SOURCE,
+    prepare=HookEvidence.play,
 )
 def blocks_everything(evidence: HookEvidence) -> Iterator[Finding]:
     troubled = {trouble.run for trouble in evidence.troubles}
@@ -129,6 +142,7 @@ def blocks_everything(evidence: HookEvidence) -> Iterator[Finding]:
     "claude.stop.loop",
     "A Stop or SubagentStop hook gives way before the host has to overrule it.",
     source=recorded("Repeated Stop blocks", "stop-loop"),
+    prepare=HookEvidence.play,
 )
 def stop_loop(evidence: HookEvidence) -> Iterator[Finding]:
     evidence.runs(lambda run: run.handler.facts.block == "forces_continuation", "No Stop hook ran.")

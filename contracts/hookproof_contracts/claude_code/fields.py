@@ -25,6 +25,7 @@ _OTHER_HOSTS_FIELDS = ("conversation_id", "generation_id", "workspace_roots", "c
     "claude.input.unknown-field",
     "A hook reads only fields that the host sends. A fallback beside the right field is fine.",
     source=recorded("Event payloads", "wrong-input"),
+    prepare=HookEvidence.play,
 )
 def unknown_field(evidence: HookEvidence) -> Iterator[Finding]:
     sites: dict[tuple[Place, KeyPath], list[FieldRead]] = defaultdict(list)

@@ -43,7 +43,12 @@ def _misbehaviour(run: Run) -> str:
     return f"silently does less on {occasion(run)}."
 
 
-@contract("claude.launch.unquoted-path", "A space in the plugin's path breaks nothing.", source=_SOURCE)
+@contract(
+    "claude.launch.unquoted-path",
+    "A space in the plugin's path breaks nothing.",
+    source=_SOURCE,
+    prepare=HookEvidence.play,
+)
 def unquoted_path(evidence: HookEvidence) -> Iterator[Finding]:
     findings, explained = [], set()
     for handler in evidence.handlers("command"):
@@ -90,7 +95,12 @@ def placeholder(evidence: HookEvidence) -> Iterator[Finding]:
         yield from _barred(evidence, Barrier.PLACEHOLDER)
 
 
-@contract("claude.launch.missing-file", "Every script that a command names is in the plugin.", source=_SOURCE)
+@contract(
+    "claude.launch.missing-file",
+    "Every script that a command names is in the plugin.",
+    source=_SOURCE,
+    prepare=HookEvidence.play,
+)
 def missing_file(evidence: HookEvidence) -> Iterator[Finding]:
     for server in evidence.plugin.mcp_servers:
         for word in _words(server)[:3]:
@@ -151,6 +161,7 @@ def not_runnable(evidence: HookEvidence) -> Iterator[Finding]:
     "claude.launch.relative-path",
     "The plugin's own files are not looked for in the user's project.",
     source=_SOURCE,
+    prepare=HookEvidence.play,
 )
 def relative_path(evidence: HookEvidence) -> Iterator[Finding]:
     for server in evidence.plugin.mcp_servers:
@@ -219,6 +230,7 @@ def shell_dialect(evidence: HookEvidence) -> Iterator[Finding]:
     "claude.launch.stream-device",
     "A hook uses its standard streams as they are, and does not open /dev/stdin or /dev/stderr.",
     source=recorded("How commands are started", "environment"),
+    prepare=HookEvidence.play,
 )
 def stream_device(evidence: HookEvidence) -> Iterator[Finding]:
     message = "The host's streams are sockets, which Linux cannot open as `{}`."
@@ -248,6 +260,7 @@ def stream_device(evidence: HookEvidence) -> Iterator[Finding]:
     "claude.launch.install-layout",
     "The plugin works from its shipped files alone, in a folder named for its version.",
     source=reported("install-layout"),
+    prepare=HookEvidence.play,
 )
 def install_layout(evidence: HookEvidence) -> Iterator[Finding]:
     yield from _barred(evidence, Barrier.UNSHIPPED)

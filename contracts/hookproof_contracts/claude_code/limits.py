@@ -31,6 +31,7 @@ def _stopped(evidence: HookEvidence, ending: Ending, what: str, where: str, fix:
     "claude.limits.output",
     f"A hook prints at most {OUTPUT_LIMIT // 1024**2} MiB on a stream.",
     source=reported("stdout-noise"),
+    prepare=HookEvidence.play,
 )
 def output(evidence: HookEvidence) -> Iterator[Finding]:
     what = f"printed more than {OUTPUT_LIMIT // 1024**2} MiB"
@@ -41,6 +42,7 @@ def output(evidence: HookEvidence) -> Iterator[Finding]:
     "claude.limits.processes",
     f"A hook has at most {PROCESS_LIMIT} processes at once.",
     source=reported("hang-timeout"),
+    prepare=HookEvidence.play,
 )
 def processes(evidence: HookEvidence) -> Iterator[Finding]:
     what = f"had more than {PROCESS_LIMIT} processes"
@@ -52,6 +54,7 @@ def processes(evidence: HookEvidence) -> Iterator[Finding]:
     "A hook leaves no process behind, and none that holds its output open.",
     source=recorded("Background children of a hook", "hang-timeout"),
     level="warn",
+    prepare=HookEvidence.play,
 )
 def leftover(evidence: HookEvidence) -> Iterator[Finding]:
     findings = []

@@ -20,6 +20,7 @@ _SOURCE = reported("ordinary-input")
     "claude.input.ordinary",
     "Quotes, line breaks, non-ASCII, empty and 1 MB text do not break a hook or get past a guard.",
     source=_SOURCE,
+    prepare=HookEvidence.play,
 )
 def ordinary_input(evidence: HookEvidence) -> Iterator[Finding]:
     evidence.runs(
@@ -34,6 +35,7 @@ def ordinary_input(evidence: HookEvidence) -> Iterator[Finding]:
     "claude.input.project",
     "A hook works with no git repository or no first commit, in a subfolder, and in a spaced path.",
     source=_SOURCE,
+    prepare=HookEvidence.play,
 )
 def ordinary_project(evidence: HookEvidence) -> Iterator[Finding]:
     evidence.runs(lambda run: run.scenario.name == Kind.PROJECT, "No hook depends on the project.")
@@ -76,7 +78,12 @@ def _bypasses(evidence: HookEvidence) -> Iterator[Finding]:
             )
 
 
-@contract("claude.input.executed", "Text from an event is never run as code.", source=_SOURCE)
+@contract(
+    "claude.input.executed",
+    "Text from an event is never run as code.",
+    source=_SOURCE,
+    prepare=HookEvidence.play,
+)
 def executed(evidence: HookEvidence) -> Iterator[Finding]:
     evidence.runs(
         lambda run: run.scenario.name == Kind.INJECTION and run.event.probe, "No hook gets text to read."

@@ -68,6 +68,7 @@ def _block_fix(run: Run) -> str:
     "claude.output.rejected",
     "The host accepts the JSON that a hook prints.",
     source=recorded("Handling of hook output", "output-rejected"),
+    prepare=HookEvidence.play,
 )
 def rejected(evidence: HookEvidence) -> Iterator[Finding]:
     return evidence.unless_unexercised(first_at_each_place(_rejections(evidence)))
@@ -103,7 +104,12 @@ def _rejections(evidence: HookEvidence) -> Iterator[Finding]:
             yield evidence.finding(run, message, place, "return the whole input: it replaces the original")
 
 
-@contract("claude.output.lost", "What a hook says reaches the model or the user.", source=_LOST)
+@contract(
+    "claude.output.lost",
+    "What a hook says reaches the model or the user.",
+    source=_LOST,
+    prepare=HookEvidence.play,
+)
 def lost(evidence: HookEvidence) -> Iterator[Finding]:
     return evidence.unless_unexercised(first_at_each_place(_losses(evidence)))
 
@@ -204,7 +210,12 @@ def _harm_of_key(run: Run, dropped: Dropped) -> tuple[Status | None, str] | None
     return None
 
 
-@contract("claude.output.too-large", "Context for the model fits the host's size limit.", source=_LOST)
+@contract(
+    "claude.output.too-large",
+    "Context for the model fits the host's size limit.",
+    source=_LOST,
+    prepare=HookEvidence.play,
+)
 def too_large(evidence: HookEvidence) -> Iterator[Finding]:
     fix = f"keep it under {facts.CONTEXT_LIMIT:,} characters, or split it between hooks"
     return first_at_each_place(
@@ -222,7 +233,12 @@ def too_large(evidence: HookEvidence) -> Iterator[Finding]:
     )
 
 
-@contract("claude.output.block-reason", "A block comes with a reason that the host passes on.", source=_LOST)
+@contract(
+    "claude.output.block-reason",
+    "A block comes with a reason that the host passes on.",
+    source=_LOST,
+    prepare=HookEvidence.play,
+)
 def block_reason(evidence: HookEvidence) -> Iterator[Finding]:
     return evidence.unless_unexercised(first_at_each_place(_unexplained_blocks(evidence)))
 
@@ -247,6 +263,7 @@ def _unexplained_blocks(evidence: HookEvidence) -> Iterator[Finding]:
     "Instructions for the model do not go out as `systemMessage`, which only the user sees.",
     source=_LOST,
     level="warn",
+    prepare=HookEvidence.play,
 )
 def audience(evidence: HookEvidence) -> Iterator[Finding]:
     return first_at_each_place(

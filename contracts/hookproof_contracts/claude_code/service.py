@@ -48,6 +48,7 @@ def _place_of_request(evidence: HookEvidence, run: Run) -> Place:
     "claude.service.hook-error",
     "A local service that is down, failing or talking nonsense causes no hook error.",
     source=reported("ordinary-input"),
+    prepare=HookEvidence.play,
 )
 def hook_error(evidence: HookEvidence) -> Iterator[Finding]:
     _require_traffic(evidence)
@@ -67,6 +68,7 @@ def hook_error(evidence: HookEvidence) -> Iterator[Finding]:
     "claude.service.hang",
     "A hook gives up on a stalled local service before the host gives up on the hook.",
     source=reported("hang-timeout"),
+    prepare=HookEvidence.play,
 )
 def hang(evidence: HookEvidence) -> Iterator[Finding]:
     _require_traffic(evidence)

@@ -41,7 +41,10 @@ def _finding(evidence: HookEvidence, run: Run, change: Change, base: Path, where
 
 
 @contract(
-    "claude.state.install-folder", "A hook writes nothing into the plugin's own folder.", source=_SOURCE
+    "claude.state.install-folder",
+    "A hook writes nothing into the plugin's own folder.",
+    source=_SOURCE,
+    prepare=HookEvidence.play,
 )
 def install_folder(evidence: HookEvidence) -> Iterator[Finding]:
     if evidence.plugin.scope != "plugin":
@@ -58,6 +61,7 @@ def install_folder(evidence: HookEvidence) -> Iterator[Finding]:
     "A plugin leaves no files of its own in the user's project, or loose in the home folder.",
     source=_SOURCE,
     level="warn",
+    prepare=HookEvidence.play,
 )
 def location(evidence: HookEvidence) -> Iterator[Finding]:
     if evidence.plugin.scope != "plugin":

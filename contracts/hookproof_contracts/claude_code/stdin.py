@@ -32,6 +32,7 @@ _KEEPS_QUOTES = re.compile(r"""(\w+)="?\$\([^()\n]*\bjq (?:-c )?["']?\.[\w.]+["'
     "claude.input.not-received",
     "A hook takes its event from standard input, once, and not from an argument that nobody passes.",
     source=_SOURCE,
+    prepare=HookEvidence.play,
 )
 def not_received(evidence: HookEvidence) -> Iterator[Finding]:
     runs = evidence.runs()

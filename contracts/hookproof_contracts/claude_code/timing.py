@@ -15,7 +15,10 @@ _LIKELY_MILLISECONDS = 1000
 
 
 @contract(
-    "claude.time.hang", "A hook finishes before its timeout, and does not stall the session.", source=_SOURCE
+    "claude.time.hang",
+    "A hook finishes before its timeout, and does not stall the session.",
+    source=_SOURCE,
+    prepare=HookEvidence.play,
 )
 def hang(evidence: HookEvidence) -> Iterator[Finding]:
     return evidence.unless_unexercised(first_at_each_place(_hangs(evidence)))

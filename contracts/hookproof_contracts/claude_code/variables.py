@@ -39,6 +39,7 @@ _SOUNDS_LIKE_THE_HOST = re.compile(
     "claude.input.unknown-variable",
     "A hook reads only variables that the host sets. A fallback beside the right one is fine.",
     source=_SOURCE,
+    prepare=HookEvidence.play,
 )
 def unknown_variable(evidence: HookEvidence) -> Iterator[Finding]:
     exported = {

@@ -142,6 +142,7 @@ def matcher_ignored(evidence: HookEvidence) -> Iterator[Finding]:
     "claude.wiring.not-run",
     "A handler that cannot be run offline is at least declared so that it can work.",
     source=recorded("Handler types", "never-fires"),
+    prepare=HookEvidence.play_if_real,
 )
 def not_run(evidence: HookEvidence) -> Iterator[Finding]:
     for handler in evidence.handlers():
