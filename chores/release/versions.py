@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from hookproof import Blocked
-from hookproof.hosts.pinned import PROGRAMS
-from hookproof.hosts.real.programs import HostProgram, version_of
+from hookproof.engine.host_programs import HostProgram, version_of
+from hookproof.engine.registry import real_programs
 
 
 def _said(*argv: str | Path) -> str | None:
@@ -40,7 +40,8 @@ def tools() -> dict[str, Any]:
 
 
 def hosts() -> dict[str, dict[str, str | None]]:
-    return {name: {"pinned": host.version, "found": _found(host)} for name, host in PROGRAMS.items()}
+    programs = {name: real.pinned for name, real in real_programs().items()}
+    return {name: {"pinned": host.version, "found": _found(host)} for name, host in programs.items()}
 
 
 def _found(host: HostProgram) -> str | None:

@@ -5,12 +5,12 @@ import json
 import pytest
 
 from claude_real.driving import host_for
+from hookproof.engine import host_recordings
 from hookproof.fakes.binaries import FakeBinary
 from hookproof.fakes.http import Behaviour
 from hookproof.hosts.claude_code import VERSION
 from hookproof.hosts.claude_code.real.deliveries import Heard
 from hookproof.hosts.claude_code.scenario import Event, Scenario, ToolCall, World
-from hookproof.hosts.real import recording
 from hookproof.model.errors import NotExercised
 from hookproof_fixtures.broken import examples_of
 from support import hookproof, needs_namespace, plugin_with, write_files
@@ -98,10 +98,10 @@ def test_a_text_counts_only_where_the_host_put_it_for_that_event():
 def test_a_recording_is_compared_by_row_and_written_only_if_it_changed(tmp_path):
     old = {"a.json": [{"id": "x", "seen": {"effect": "none"}}], "b.json": {"field": 1}}
     new = {**old, "a.json": [{"id": "x", "seen": {"effect": "tool_denied"}}], "c.json": {}}
-    recording.write(old, tmp_path)
+    host_recordings.write(old, tmp_path)
 
-    assert list(recording.changes(new, tmp_path)) == [
+    assert list(host_recordings.changes(new, tmp_path)) == [
         'a.json: x/seen/effect: "none" -> "tool_denied"',
         "c.json: new",
     ]
-    assert (recording.write(new, tmp_path), recording.write(new, tmp_path)) == (2, 0)
+    assert (host_recordings.write(new, tmp_path), host_recordings.write(new, tmp_path)) == (2, 0)

@@ -12,12 +12,13 @@ import yaml
 from claude_real.driving import announcement, host_for, sent_to_the_model
 from hookproof import check
 from hookproof.cli import _parser
-from hookproof.cli.fire_claude_code import scenario_for
-from hookproof.cli.firing import Surroundings
 from hookproof.common.volatile import steadied
+from hookproof.engine.firing import Surroundings
 from hookproof.fakes.http import Behaviour
+from hookproof.hosts.claude_code.fire_command import scenario_for
 from hookproof.hosts.claude_code.host import Host
-from hookproof.hosts.claude_code.scenario import Event, Layout, Scenario, UserPermissions, World
+from hookproof.hosts.claude_code.scenario import Event, Scenario, UserPermissions, World
+from hookproof.sandbox.layouts import Layout
 from hookproof.sandbox.supervise import Ending
 from hookproof_contracts.claude_code.gathering.matching_events import witnesses
 from hookproof_contracts.claude_code.gathering.scenarios import TRIGGERING, Planner

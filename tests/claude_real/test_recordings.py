@@ -8,12 +8,12 @@ import pytest
 
 import cortex_ref
 from claude_real.random_hooks import random_rows
+from hookproof.engine.host_recordings import differences
 from hookproof.hosts.claude_code import VERSION
 from hookproof.hosts.claude_code.experiments import semantics
 from hookproof.hosts.claude_code.experiments.probe_plugin import ProbePlugin
 from hookproof.hosts.claude_code.host import Host
-from hookproof.hosts.claude_code.real.pinned import CLAUDE_CODE
-from hookproof.hosts.real.recording import differences
+from hookproof.hosts.claude_code.pinned import CLAUDE_CODE
 from hookproof.sandbox.bubblewrap import bubblewrap
 from support import hookproof
 

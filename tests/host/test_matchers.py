@@ -2,11 +2,11 @@
 
 import pytest
 
+from hookproof.engine.host_recordings import differences
 from hookproof.engine.lab import Lab
 from hookproof.hosts.claude_code.experiments import matchers
 from hookproof.hosts.claude_code.experiments.probe_plugin import ProbePlugin, pinned
 from hookproof.hosts.claude_code.matching import rule_matches
-from hookproof.hosts.real.recording import differences
 
 RULES = pinned("if-rules")
 

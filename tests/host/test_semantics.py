@@ -2,10 +2,10 @@
 
 import pytest
 
+from hookproof.engine.host_recordings import differences
 from hookproof.engine.lab import Lab
 from hookproof.hosts.claude_code.experiments import semantics
 from hookproof.hosts.claude_code.experiments.probe_plugin import ProbePlugin, pinned
-from hookproof.hosts.real.recording import differences
 
 ROWS = pinned("semantics")
 

@@ -6,7 +6,7 @@ from argparse import Namespace
 import pytest
 
 from hookproof import UsageError
-from hookproof.cli.fake_mcp import mcp_fakes
+from hookproof.engine.firing import mcp_fakes
 from hookproof.engine.lab import Lab
 from hookproof.hosts.claude_code.discover import discover
 from hookproof.hosts.claude_code.host import Host

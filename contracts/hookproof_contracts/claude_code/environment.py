@@ -10,7 +10,7 @@ from hookproof import Finding, NotExercised
 from hookproof.common.words import excerpt
 from hookproof.hosts.claude_code.locations import place_of_error
 from hookproof.hosts.claude_code.needs import near_checkout
-from hookproof.hosts.claude_code.scenario import Quirk
+from hookproof.sandbox.layouts import Quirk
 from hookproof.source import programs
 from hookproof.source.reach import interpreter_of
 from hookproof.source.syntax import Script, ancestors, field, text

@@ -17,9 +17,10 @@ from hookproof.hosts.claude_code.host import Host
 from hookproof.hosts.claude_code.loading import load
 from hookproof.hosts.claude_code.locations import place_of_pattern
 from hookproof.hosts.claude_code.needs import unmet_needs
-from hookproof.hosts.claude_code.scenario import Event, Layout, Scenario, World
+from hookproof.hosts.claude_code.scenario import Event, Scenario, World
 from hookproof.hosts.claude_code.trace import Firing, Run, Trace
 from hookproof.model.results import Status
+from hookproof.sandbox.layouts import Layout
 
 Service = TypeVar("Service", bound=Responder)
 

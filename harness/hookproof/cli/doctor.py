@@ -6,13 +6,12 @@ from collections.abc import Iterator
 
 from hookproof.cli.options import AddCommand
 from hookproof.common.install_hints import install_hint
-from hookproof.engine.lab import Lab
-from hookproof.engine.registry import installed_suites
+from hookproof.engine.registry import installed_hosts, installed_suites
 from hookproof.model.errors import Blocked, Exit, UsageError
 from hookproof.report.terminal import visible
 from hookproof.sandbox.bubblewrap import namespace_obstacle
 from hookproof.sandbox.isolation import choose_isolation, require_posix
-from hookproof.sandbox.levels import LANDLOCK, PORTABLE
+from hookproof.sandbox.levels import LANDLOCK
 from hookproof.sandbox.toolchain import find_toolchain
 
 _USUAL = ("bash", "jq", "curl", "git", "python3", "node", "timeout")
@@ -60,18 +59,11 @@ def _show_isolation() -> bool:
 
 def _programs_of(path: str, *, must_exist: bool) -> Iterator[tuple[str, bool]]:
     """Each program that the plugin's shell code calls, and whether it does so without probing for it."""
-    from hookproof.hosts.claude_code.discover import discover
-    from hookproof.hosts.claude_code.host import Host
-    from hookproof.hosts.claude_code.loading import load
-    from hookproof.hosts.opencode.discover import discover as discover_opencode
-    from hookproof.source import programs
-
     exists = os.path.exists(path)
     if must_exist and not (exists and any(any(suite.discover(path)) for suite in installed_suites())):
         raise UsageError(f"no plugin found at {path}")
-    yield "bun", exists and any(discover_opencode(path))
-    targets = list(discover(path)) if exists else []
-    for target in targets:
-        scripts = Host(load(target), Lab(PORTABLE)).all_scripts  # nothing is run
-        optional = programs.probed(scripts)
-        yield from ((call.program, call.program not in optional) for _, call in programs.calls(scripts))
+    found = [(host, list(host.discover(path)) if exists else []) for host in installed_hosts()]
+    yield from ((runtime, bool(targets)) for host, targets in found for runtime in host.runtimes)
+    for host, targets in found:
+        for target in targets:
+            yield from host.commands().programs(target)

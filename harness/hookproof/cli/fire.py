@@ -4,12 +4,15 @@ import json
 import os
 import sys
 from argparse import ArgumentParser, Namespace
-from importlib import import_module
+from itertools import islice
 from typing import Any
 
 from hookproof.cli.options import AddCommand, add_format, add_host, add_isolation
-from hookproof.engine.lab import Lab
+from hookproof.engine.host_entry import HostEntry
+from hookproof.engine.lab import REAL, Lab
+from hookproof.engine.registry import installed_hosts
 from hookproof.model.errors import Blocked, Exit, NotExercised, UsageError
+from hookproof.model.results import Target
 from hookproof.report.terminal import Palette, is_fancy
 
 
@@ -23,16 +26,17 @@ def register(add_command: AddCommand) -> None:
 
 
 def _events() -> str:
-    from hookproof.hosts.claude_code.facts import EVENTS, is_recorded
-    from hookproof.hosts.opencode.fire import NAMES
+    return " ".join(f"{host.title}: {', '.join(host.commands().events)}." for host in installed_hosts())
 
-    return f"Claude Code: {', '.join(filter(is_recorded, EVENTS))}. OpenCode: {', '.join(NAMES)}."
+
+def _default_tools() -> str:
+    hosts = [host for host in installed_hosts() if host.default_tool]
+    return ", or ".join(f"{h.default_tool}{'' if h is hosts[0] else f' for {h.title}'}" for h in hosts)
 
 
 def _add_arguments(parser: ArgumentParser) -> None:
-    from hookproof.cli.fake_mcp import add_fake_mcp
     from hookproof.fakes.http import REFUSE
-    from hookproof.hosts.claude_code.scenario import Layout, Quirk
+    from hookproof.sandbox.layouts import Layout, Quirk
     from hookproof.sandbox.project import ProjectKind
 
     parser.add_argument("path", metavar="PATH")
@@ -42,7 +46,7 @@ def _add_arguments(parser: ArgumentParser) -> None:
     add_host(parser)
     many: dict[str, Any] = {"action": "append", "default": []}
     add = parser.add_argument_group("the event").add_argument
-    add("--tool", metavar="NAME", help="default: Bash, or bash for OpenCode")
+    add("--tool", metavar="NAME", help=f"default: {_default_tools()}")
     add("--set", **many, metavar="KEY=VALUE", help="replace a field, such as tool_input.command=ls")
     add("--pad", **many, metavar="KEY=LENGTH", help="repeat a text from --set up to this length")
     add("--recording", metavar="NAME", help="start from another recording, such as compact")
@@ -61,27 +65,36 @@ def _add_arguments(parser: ArgumentParser) -> None:
     add("--project", choices=[kind.value for kind in ProjectKind], default=ProjectKind.COMMITTED)
     add("--layout", choices=[layout.value for layout in Layout], default=Layout.INSTALLED)
     add("--quirk", **many, choices=[quirk.value for quirk in Quirk])
-    add_fake_mcp(parser)
+    parser.add_argument(
+        "--fake-mcp", **many, metavar="[SERVER=]FIXTURE", help="a fake server answers mcp_tool hooks"
+    )
     parser.set_defaults(run=run)
 
 
-def run(arguments: Namespace) -> int:
-    from hookproof.cli.firing import Surroundings, firing_as_text
+def _plugin_for(path: str, event: str) -> tuple[HostEntry, Target]:
+    """A folder can hold a plugin for each host. Take the host that has the event, or spells events so."""
 
-    # A folder can hold a plugin for each host, and only Claude Code's events start with a capital.
-    hosts = ["claude_code", "opencode"][:: 1 if arguments.event[:1].isupper() else -1]
-    found = (
-        (host, target)
-        for host in (hosts if os.path.exists(arguments.path) else ())
-        for target in import_module(f"hookproof.hosts.{host}.discover").discover(arguments.path)
-    )
-    host, target = next(found, (None, None))
-    if target is None:
-        raise UsageError(f"no plugin found at {arguments.path}")
+    def fit(host: HostEntry) -> tuple[bool, bool]:
+        events = host.commands().events
+        return event in events, any(name[:1].isupper() == event[:1].isupper() for name in events)
+
+    hosts = installed_hosts() if os.path.exists(path) else ()
+    found = [(host, target) for host in hosts for target in islice(host.discover(path), 1)]
+    if not found:
+        raise UsageError(f"no plugin found at {path}")
+    return max(found, key=lambda pair: fit(pair[0])) if found[1:] else found[0]
+
+
+def run(arguments: Namespace) -> int:
+    from hookproof.cli.firing import firing_as_text
+    from hookproof.engine.firing import Surroundings
+
+    host, target = _plugin_for(arguments.path, arguments.event)
+    if arguments.host == REAL and not host.real:
+        raise UsageError(f"hookproof can only simulate {host.title}. Leave out --host real.")
     try:
         with Lab(arguments.isolation, host=arguments.host) as lab:
-            fire = import_module(f"hookproof.cli.fire_{host}").fire
-            fired = fire(target, arguments, Surroundings.parse(arguments), lab)
+            fired = host.commands().fire(target, arguments, Surroundings.parse(arguments), lab)
     except NotExercised as reason:
         raise UsageError(f"{reason} Leave out --host real.") from None
     data = fired.data | {"isolation": lab.sandboxes.isolation}

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from hookproof.engine.lab import HOSTS, SIMULATED
+from hookproof.engine.registry import installed_hosts
 from hookproof.sandbox.levels import LEVELS
 
 AddCommand = Callable[..., ArgumentParser]
@@ -40,9 +41,8 @@ def add_isolation(parser: ArgumentParser) -> None:
 
 
 def add_host(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--host", choices=HOSTS, default=SIMULATED, help="real: Claude Code or OpenCode itself"
-    )
+    titles = " or ".join(host.title for host in installed_hosts() if host.real)
+    parser.add_argument("--host", choices=HOSTS, default=SIMULATED, help=f"real: {titles} itself")
 
 
 def add_format(parser: ArgumentParser) -> None:

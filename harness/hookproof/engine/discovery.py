@@ -6,7 +6,7 @@ from typing import Any
 
 from hookproof.engine import unchecked
 from hookproof.engine.nested_plugins import plugins_below
-from hookproof.engine.registry import installed_suites
+from hookproof.engine.registry import installed_hosts, installed_suites
 from hookproof.engine.unchecked import Unchecked, unchecked_at
 from hookproof.model.errors import UsageError
 from hookproof.model.results import Target
@@ -15,9 +15,7 @@ from hookproof.model.suite import Suite
 Found = tuple[Suite[Any], Target]
 
 _ANY = "unknown"  # as a surface
-_EXPECTED = (
-    ".claude-plugin/plugin.json, .claude-plugin/marketplace.json, hooks/hooks.json or a settings file with "
-    "hooks (Claude Code); .opencode/plugin(s)/, plugin.ts, an npm package or a module file (OpenCode); "
+_OTHER_FORMATS = (
     "manifest.json (CortexPrism); plugin.json (Agent Plugins); or manifest.toml or a .cpx (cortex-sdk). "
     "For an MCP server, use --mcp COMMAND_OR_URL"
 )
@@ -62,7 +60,8 @@ def found_at(path: str, suites: Sequence[Suite[Any]], by_name: bool) -> list[Fou
         options = " or ".join(f"--suite {name}" for name in reversed(first_of_each.values()))
         raise UsageError(f"{path} is checked only on request: add {options}")
     if not found:
-        nothing = f"no plugin found at {path} or below it: expected {_EXPECTED}"
+        of_hosts = "".join(f"{host.expected} ({host.title}); " for host in installed_hosts())
+        nothing = f"no plugin found at {path} or below it: expected {of_hosts}{_OTHER_FORMATS}"
         raise NothingFound(nothing if os.path.exists(path) else f"{path} does not exist")
     return found
 

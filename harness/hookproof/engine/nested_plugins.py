@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hookproof.common.git import ignored_below, repository_of
 from hookproof.engine.config import FILE, read_config
-from hookproof.engine.registry import installed_suites
+from hookproof.engine.registry import installed_hosts, installed_suites
 from hookproof.model.errors import UsageError
 
 _NEVER_SEARCHED = {"node_modules", "__pycache__", "site-packages"}
@@ -65,7 +65,8 @@ def _read_list(folder: Path) -> Callable[[str], bool] | None:
 
 def is_a_home(folder: Path) -> bool:
     """It holds everybody else's plugins. CI jobs often set HOME to the checkout, which is none."""
-    if not Path.home().resolve().is_relative_to(folder) or (folder / ".claude-plugin").is_dir():
+    marks = (folder / host.manifest_folder for host in installed_hosts() if host.manifest_folder)
+    if not Path.home().resolve().is_relative_to(folder) or any(mark.is_dir() for mark in marks):
         return False
     with suppress(KeyError, ImportError):
         import pwd
@@ -85,7 +86,7 @@ def plugins_below(
     if not os.path.isdir(path):
         return
     top = Path(path).resolve()
-    if top.name in (".claude", ".opencode") or is_a_home(top):
+    if any(top.name == host.config_folder for host in installed_hosts()) or is_a_home(top):
         return
     exclusions = _Exclusions(top)
     found = dict(_walk(top, exclusions, None, _NEVER_SEARCHED))

@@ -1,17 +1,30 @@
-"""The suites that are installed."""
+"""The suites and hosts that are installed."""
 
 from functools import cache
 from importlib.metadata import entry_points
 from typing import Any
 
+from hookproof.engine.host_entry import HostEntry, RealProgram
 from hookproof.model.suite import Contract, Suite
+
+
+def _registered(group: str) -> tuple[Any, ...]:
+    return tuple(point.load() for point in sorted(entry_points(group=group), key=lambda point: point.name))
 
 
 @cache
 def installed_suites() -> tuple[Suite[Any], ...]:
-    return tuple(
-        point.load() for point in sorted(entry_points(group="hookproof.suites"), key=lambda p: p.name)
-    )
+    return _registered("hookproof.suites")
+
+
+@cache
+def installed_hosts() -> tuple[HostEntry, ...]:
+    return _registered("hookproof.hosts")
+
+
+def real_programs() -> dict[str, RealProgram]:
+    """By surface, for the hosts that `--host real` can run."""
+    return {host.surface: host.real for host in installed_hosts() if host.real}
 
 
 def installed_contracts() -> dict[str, tuple[Suite[Any], Contract[Any]]]:

@@ -11,8 +11,9 @@ from hookproof.fakes.http import Behaviour, is_local
 from hookproof.hosts.claude_code.host import Host
 from hookproof.hosts.claude_code.locations import find_text
 from hookproof.hosts.claude_code.plugin import Handler
-from hookproof.hosts.claude_code.scenario import Layout, Scenario
+from hookproof.hosts.claude_code.scenario import Scenario
 from hookproof.hosts.claude_code.trace import Run, Trace
+from hookproof.sandbox.layouts import Layout
 from hookproof.sandbox.supervise import Ending
 from hookproof_contracts.claude_code.gathering.layouts import differences
 from hookproof_contracts.claude_code.gathering.scenarios import TRIGGERING, Kind, Planner

@@ -16,8 +16,6 @@ from hookproof.hosts.claude_code.scenario import (
     Clear,
     Compaction,
     Event,
-    Layout,
-    Quirk,
     Scenario,
     Step,
     ToolCall,
@@ -26,6 +24,7 @@ from hookproof.hosts.claude_code.scenario import (
     World,
 )
 from hookproof.hosts.claude_code.trace import Run
+from hookproof.sandbox.layouts import Layout, Quirk
 from hookproof.sandbox.project import ProjectKind
 from hookproof.source.literals import listed_texts, sought_texts
 from hookproof_contracts.claude_code.gathering import probes

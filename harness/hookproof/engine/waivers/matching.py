@@ -12,6 +12,7 @@ from typing import Any
 from hookproof.common.schema import Schema
 from hookproof.common.volatile import steadied
 from hookproof.engine.config import read_toml, refuse_unknown_keys
+from hookproof.engine.registry import installed_hosts
 from hookproof.engine.server_targets import is_on_disk
 from hookproof.engine.waivers import WAIVERS
 from hookproof.model.errors import UsageError
@@ -35,7 +36,6 @@ _VOLATILE = (
     (r"\btmp(?:\.\w{10}|(?=[a-z_]*\d)\w{8})\b", "<temporary>"),
     (r"(?i)\b(lines?|column|pid|process|position) \d+", r"\1 N"),
     (r"(\.(?:[cm]?[jt]sx?|py|\w*sh|json|toml|ya?ml|md|rb|go|rs|c)|\bnode|\bsh): ?\d+(?::\d+)?\b", r"\1:N"),
-    (r"\b(Claude Code|OpenCode|Node\.js|Bun) v?\d+(?:\.\d+)+", r"\1"),
 )
 
 
@@ -144,4 +144,5 @@ def _plain_message(message: str) -> str:
     message = steadied(_plain(message))
     for pattern, stand_in in _VOLATILE:
         message = re.sub(pattern, stand_in, message)
-    return message
+    versioned = "|".join(map(re.escape, ["Node.js", "Bun", *(host.title for host in installed_hosts())]))
+    return re.sub(rf"\b({versioned}) v?\d+(?:\.\d+)+", r"\1", message)

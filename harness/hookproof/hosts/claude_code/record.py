@@ -3,11 +3,11 @@
 from functools import partial
 from pathlib import Path
 
+from hookproof.engine.host_recordings import Recordings
 from hookproof.engine.lab import Lab
 from hookproof.hosts.claude_code.experiments import loading, matchers, payloads, semantics
 from hookproof.hosts.claude_code.experiments.probe_plugin import ProbePlugin, pinned
 from hookproof.hosts.claude_code.real.host import RealHost
-from hookproof.hosts.real.recording import Recordings
 
 
 def record(program: Path, lab: Lab) -> Recordings:

@@ -9,8 +9,9 @@ from hookproof.fakes.world_extras import Folders
 from hookproof.hosts.claude_code import VERSION
 from hookproof.hosts.claude_code.packages import install_packages
 from hookproof.hosts.claude_code.plugin import LoadedPlugin
-from hookproof.hosts.claude_code.scenario import Layout, Quirk, World
+from hookproof.hosts.claude_code.scenario import World
 from hookproof.hosts.claude_code.trace import WorldPaths
+from hookproof.sandbox.layouts import Layout, Quirk
 from hookproof.sandbox.notes import tracing_environment
 from hookproof.sandbox.project import GIT_IDENTITY, Projects, set_origin, subfolder_of
 from hookproof.sandbox.sandboxes import Sandboxes

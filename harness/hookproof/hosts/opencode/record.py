@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from hookproof.common.install_hints import install_hint
+from hookproof.engine.host_recordings import Recordings
 from hookproof.engine.lab import Lab
 from hookproof.hosts.opencode import facts
 from hookproof.hosts.opencode.host import GUEST
@@ -27,7 +28,6 @@ from hookproof.hosts.opencode.scenario import (
     World,
 )
 from hookproof.hosts.opencode.trace import Trace
-from hookproof.hosts.real.recording import Recordings
 from hookproof.model.errors import Blocked
 
 RECORDER = GUEST / "real/recorder.ts"

@@ -7,10 +7,10 @@ from hookproof.common.words import excerpt
 from hookproof.engine.lab import Lab
 from hookproof.hosts.opencode import SURFACE, facts
 from hookproof.hosts.opencode.host import Host
+from hookproof.hosts.opencode.pinned import OPENCODE
 from hookproof.hosts.opencode.plugin import LoadedPlugin
 from hookproof.hosts.opencode.real.configure import packages_beside
 from hookproof.hosts.opencode.real.launch import ScenarioInHost, SharedStart
-from hookproof.hosts.opencode.real.pinned import OPENCODE
 from hookproof.hosts.opencode.scenario import Publish, Scenario, Turn
 from hookproof.hosts.opencode.trace import Note, Trace
 from hookproof.model.errors import Blocked, NotExercised

@@ -1,7 +1,7 @@
 """The version of the real host that the simulation stands for."""
 
+from hookproof.engine.host_programs import HostProgram
 from hookproof.hosts.opencode import VERSION
-from hookproof.hosts.real.programs import HostProgram
 
 OPENCODE = HostProgram(
     "opencode",

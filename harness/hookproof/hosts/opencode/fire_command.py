@@ -4,8 +4,8 @@ from argparse import Namespace
 from functools import partial
 from typing import Any
 
-from hookproof.cli.firing import Fired, Surroundings, request_as_data
 from hookproof.common.words import suggestion
+from hookproof.engine.firing import Fired, Surroundings, request_as_data
 from hookproof.engine.lab import Lab
 from hookproof.hosts.opencode import HOST, facts
 from hookproof.hosts.opencode.choice import open_host

@@ -1,7 +1,7 @@
 """The version of the real host that the simulation stands for."""
 
+from hookproof.engine.host_programs import HostProgram
 from hookproof.hosts.claude_code import VERSION
-from hookproof.hosts.real.programs import HostProgram
 
 CLAUDE_CODE = HostProgram(
     "claude-code",

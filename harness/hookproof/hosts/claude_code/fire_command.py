@@ -1,22 +1,26 @@
-"""`hookproof fire` for a Claude Code plugin."""
+"""`hookproof fire` and `hookproof doctor` for a Claude Code plugin."""
 
 from argparse import Namespace
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from hookproof.cli.fake_mcp import mcp_fakes
-from hookproof.cli.firing import Fired, Surroundings, request_as_data
+from hookproof.engine.firing import Fired, Surroundings, mcp_fakes, request_as_data
 from hookproof.engine.lab import Lab
 from hookproof.fakes.network import connections
 from hookproof.hosts.claude_code.choice import open_host
 from hookproof.hosts.claude_code.fire import parse_event
+from hookproof.hosts.claude_code.host import Host
 from hookproof.hosts.claude_code.loading import load
 from hookproof.hosts.claude_code.needs import unmet_needs
 from hookproof.hosts.claude_code.plugin import LoadedPlugin
-from hookproof.hosts.claude_code.scenario import Layout, Quirk, Scenario, UserPermissions, World
+from hookproof.hosts.claude_code.scenario import Scenario, UserPermissions, World
 from hookproof.hosts.claude_code.trace import Firing, Run
 from hookproof.model.results import Target
+from hookproof.sandbox.layouts import Layout, Quirk
+from hookproof.sandbox.levels import PORTABLE
 from hookproof.sandbox.supervise import Ending
+from hookproof.source import programs
 
 
 def scenario_for(arguments: Namespace, around: Surroundings) -> Scenario:
@@ -43,6 +47,12 @@ def fire(target: Target, arguments: Namespace, around: Surroundings, lab: Lab) -
     firing = lab.play(scenario.name, partial(host.play, scenario)).result().firings[0]
     needs = [(need.kind, need.name, need.hint) for run in firing.runs for need in unmet_needs(host, run)]
     return Fired(_firing_as_data(plugin, firing), needs)
+
+
+def programs_called(target: Target) -> Iterator[tuple[str, bool]]:
+    scripts = Host(load(target), Lab(PORTABLE)).all_scripts  # nothing is run
+    optional = programs.probed(scripts)
+    return ((call.program, call.program not in optional) for _, call in programs.calls(scripts))
 
 
 def _verdict(run: Run) -> str:

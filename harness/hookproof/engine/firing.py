@@ -1,0 +1,68 @@
+"""What `hookproof fire` gives a host, and gets back."""
+
+import os
+from argparse import Namespace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from hookproof.fakes.binaries import FakeBinary
+from hookproof.fakes.http import REFUSE, Behaviour, Request
+from hookproof.model.errors import UsageError
+from hookproof.sandbox.project import ProjectKind
+from hookproof.source.programs import PROGRAM_NAME
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    service: Behaviour
+    binaries: Sequence[FakeBinary]
+    env: Mapping[str, str]
+    project: ProjectKind
+
+    @classmethod
+    def parse(cls, arguments: Namespace) -> Self:
+        how, _, after = arguments.service.partition("@")
+        if after and not (after.isascii() and after.isdigit()):
+            raise UsageError(
+                f"--service {arguments.service}: after @ comes the number of requests that succeed"
+            )
+        if arguments.service_body is not None and how == REFUSE:
+            how = "ok"
+        fakes = [FakeBinary(*fake.split("=", 1)) for fake in arguments.fake]
+        for fake in fakes:
+            if not PROGRAM_NAME.fullmatch(fake.name):
+                raise UsageError(f"--fake needs the name of a program, not {fake.name!r}")
+        for setting in arguments.env:
+            if "=" not in setting[1:]:
+                raise UsageError(f"--env needs NAME=VALUE, not {setting!r}")
+        service = Behaviour(how, int(after or 0), arguments.service_body)
+        env = dict(setting.split("=", 1) for setting in arguments.env)
+        return cls(service, fakes, env, ProjectKind(arguments.project))
+
+
+@dataclass(frozen=True)
+class Fired:
+    data: dict[str, Any]  # what --format json prints
+    needs: Sequence[tuple[str, str, str]]  # the kind and name of each thing that is missing here, and a hint
+
+
+def request_as_data(request: Request) -> dict[str, Any]:
+    aim = {"method": request.method, "host": request.host, "port": request.port, "target": request.target}
+    return {**aim, "body": request.body.decode(errors="replace")}
+
+
+def mcp_fakes(arguments: Namespace) -> dict[str, Path]:
+    """Fixture files by the name of their server, which is empty for every server."""
+    fakes = {}
+    for given in arguments.fake_mcp:
+        from hookproof.fakes.mcp.fixture import FixtureError, read_fixture
+
+        server, file = given.split("=", 1) if "=" in given and not os.path.exists(given) else ("", given)
+        try:
+            read_fixture(file)
+        except FixtureError as error:
+            raise UsageError(f"--fake-mcp {error}") from None
+        fakes[server] = Path(file).resolve()
+    return fakes

@@ -1,0 +1,50 @@
+"""What a host registers under the entry point group `hookproof.hosts`."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from hookproof.engine.host_programs import HostProgram
+from hookproof.engine.host_recordings import Recordings
+from hookproof.engine.lab import Lab
+from hookproof.model.results import Target
+
+if TYPE_CHECKING:
+    from argparse import Namespace
+
+    from hookproof.engine.firing import Fired, Surroundings
+
+
+@dataclass(frozen=True)
+class HostCommands:
+    """A host's part in `fire` and `doctor`."""
+
+    events: Sequence[str]  # those that can be fired
+    fire: "Callable[[Target, Namespace, Surroundings, Lab], Fired]"
+    # Each program that a plugin's code calls, and whether it does so without probing for it.
+    programs: Callable[[Target], Iterable[tuple[str, bool]]] = lambda _: ()
+
+
+@dataclass(frozen=True)
+class RealProgram:
+    """A host's part in `hosts install` and `hosts record`."""
+
+    pinned: HostProgram
+    record: Callable[[Path, Lab], Recordings]  # repeats the pinned version's experiments in that program
+
+
+@dataclass(frozen=True)
+class HostEntry:
+    """Every command loads it, so `commands` imports the rest of the host only when it is called."""
+
+    surface: str  # as in its targets, such as "claude-code"
+    title: str  # as in messages, without a version
+    expected: str  # the files that make a plugin, for "no plugin found"
+    discover: Callable[[str], Iterable[Target]]
+    commands: Callable[[], HostCommands]
+    default_tool: str | None = None  # for `fire`
+    runtimes: Sequence[str] = ()  # programs that hookproof needs to run any of its plugins
+    config_folder: str | None = None  # holds installed plugins, so it is not searched for more
+    manifest_folder: str | None = None  # marks a checkout, even where that is the home folder
+    real: RealProgram | None = None

@@ -1,0 +1,36 @@
+"""OpenCode, as the registry of hosts has it."""
+
+from pathlib import Path
+
+from hookproof.engine.host_entry import HostCommands, HostEntry, RealProgram
+from hookproof.engine.host_recordings import Recordings
+from hookproof.engine.lab import Lab
+from hookproof.hosts.opencode import SURFACE
+from hookproof.hosts.opencode.discover import discover
+from hookproof.hosts.opencode.pinned import OPENCODE
+
+
+def _commands() -> HostCommands:
+    from hookproof.hosts.opencode.fire import NAMES
+    from hookproof.hosts.opencode.fire_command import fire
+
+    return HostCommands(NAMES, fire)
+
+
+def _record(program: Path, lab: Lab) -> Recordings:
+    from hookproof.hosts.opencode.record import record
+
+    return record(program, lab)
+
+
+ENTRY = HostEntry(
+    SURFACE,
+    "OpenCode",
+    ".opencode/plugin(s)/, plugin.ts, an npm package or a module file",
+    discover,
+    _commands,
+    default_tool="bash",
+    runtimes=("bun",),
+    config_folder=".opencode",
+    real=RealProgram(OPENCODE, _record),
+)

@@ -1,1 +1,0 @@
-"""What the drivers of the real hosts share."""
