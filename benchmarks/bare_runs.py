@@ -19,7 +19,7 @@ from hookproof.fakes.network import Network
 from hookproof.model.errors import Disturbed
 from hookproof.sandbox.supervise import Command, run_together
 
-HOSTS = ("hookproof.hosts.claude_code.dispatch", "hookproof.hosts.opencode.ready_sandbox")
+HOSTS = ("hookproof.hosts.command_hooks.dispatch", "hookproof.hosts.opencode.ready_sandbox")
 TRACERS = ("BASH_ENV", "PYTHONPATH", "NODE_OPTIONS")
 
 

@@ -10,7 +10,7 @@ from hookproof.fakes.binaries import FakeBinary
 from hookproof.fakes.http import Behaviour
 from hookproof.hosts.claude_code import VERSION
 from hookproof.hosts.claude_code.real.deliveries import Heard
-from hookproof.hosts.claude_code.scenario import Event, Scenario, ToolCall, World
+from hookproof.hosts.command_hooks.scenario import Event, Scenario, ToolCall, World
 from hookproof.model.errors import NotExercised
 from hookproof_fixtures.broken import examples_of
 from support import hookproof, needs_namespace, plugin_with, write_files

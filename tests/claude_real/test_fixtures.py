@@ -15,13 +15,14 @@ from hookproof.cli import _parser
 from hookproof.common.volatile import steadied
 from hookproof.engine.firing import Surroundings
 from hookproof.fakes.http import Behaviour
-from hookproof.hosts.claude_code.fire_command import scenario_for
-from hookproof.hosts.claude_code.host import Host
-from hookproof.hosts.claude_code.scenario import Event, Scenario, UserPermissions, World
+from hookproof.hosts.claude_code.facts import FACTS
+from hookproof.hosts.claude_code.host import SimulatedHost
+from hookproof.hosts.command_hooks.fire_command import scenario_for
+from hookproof.hosts.command_hooks.scenario import Event, Scenario, UserPermissions, World
 from hookproof.sandbox.layouts import Layout
 from hookproof.sandbox.supervise import Ending
-from hookproof_contracts.claude_code.gathering.matching_events import witnesses
-from hookproof_contracts.claude_code.gathering.scenarios import TRIGGERING, Planner
+from hookproof_contracts.command_hooks.gathering.matching_events import witnesses
+from hookproof_contracts.command_hooks.gathering.scenarios import TRIGGERING, Planner
 from hookproof_fixtures.broken import examples
 from scenarios.samples import SERVER
 from support import each_example, write_files
@@ -58,7 +59,7 @@ def scenario_that_shows(finding, hosts):
     words = shlex.split(finding.rerun)
     if words[1] == "fire":
         arguments = _parser().parse_args(words[1:])
-        scenario = scenario_for(arguments, Surroundings.parse(arguments))
+        scenario = scenario_for(FACTS, arguments, Surroundings.parse(arguments))
         world = replace(scenario.world, permissions=UserPermissions(answer="allow"))
         return replace(scenario, world=world, may_skip_steps=True)
     events = {repr(e): e for host in hosts for h in host.plugin.handlers for e in witnesses(h, host.plugin)}
@@ -68,7 +69,7 @@ def scenario_that_shows(finding, hosts):
 
 def scenario_with_a_trigger(hosts):
     """Most guards are silent on ordinary input. The simulator finds an event on which the twins differ."""
-    simulated = [Host(host.plugin, host.lab) for host in hosts]
+    simulated = [SimulatedHost(host.plugin, host.lab) for host in hosts]
     planner = Planner(simulated[1], Layout.INSTALLED)
     for scenario in (s for s in planner.variations() if s.name in TRIGGERING):
         traces = [host.play(replace(scenario, left_out=frozenset())) for host in simulated]
@@ -127,7 +128,7 @@ def test_the_real_host_tells_the_broken_plugin_from_its_twin(example, lab, tmp_p
     trace, of_broken = conduct(broken, scenario, probe)
 
     unplayed = [step for step, _ in trace.unplayed]
-    simulated = Host(broken.plugin, lab).play(scenario)
+    simulated = SimulatedHost(broken.plugin, lab).play(scenario)
     simulated = replace(
         simulated, firings=[f for f in simulated.firings if scenario.steps[f.step] not in unplayed]
     )

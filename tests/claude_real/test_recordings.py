@@ -12,7 +12,7 @@ from hookproof.engine.host_recordings import differences
 from hookproof.hosts.claude_code import VERSION
 from hookproof.hosts.claude_code.experiments import semantics
 from hookproof.hosts.claude_code.experiments.probe_plugin import ProbePlugin
-from hookproof.hosts.claude_code.host import Host
+from hookproof.hosts.claude_code.host import SimulatedHost
 from hookproof.hosts.claude_code.pinned import CLAUDE_CODE
 from hookproof.sandbox.bubblewrap import bubblewrap
 from support import hookproof
@@ -41,7 +41,7 @@ def test_recording_the_pinned_version_again_changes_nothing(tmp_path):
 def test_random_answers_have_the_same_effects(rows, lab):
     real, simulated = (
         semantics.observe(ProbePlugin(lab), rows),
-        semantics.observe(ProbePlugin(lab, Host), rows),
+        semantics.observe(ProbePlugin(lab, SimulatedHost), rows),
     )
 
     assert list(differences(real, simulated)) == []

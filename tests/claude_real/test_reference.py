@@ -11,7 +11,7 @@ import pytest
 
 import cortex_ref
 from claude_real.driving import host_for, sent_to_the_model
-from hookproof.hosts.claude_code.scenario import Event, Scenario, ToolCall, Turn, UserPermissions, World
+from hookproof.hosts.command_hooks.scenario import Event, Scenario, ToolCall, Turn, UserPermissions, World
 from hookproof.sandbox.toolchain import runtime_of
 
 pytestmark = [pytest.mark.real_host, pytest.mark.real_host_short]

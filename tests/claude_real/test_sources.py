@@ -7,9 +7,9 @@ import subprocess
 import pytest
 
 from claude_real.driving import announcement, host_for
-from hookproof.hosts.claude_code.host import Host
+from hookproof.hosts.claude_code.host import SimulatedHost
 from hookproof.hosts.claude_code.real.journal import UserAction
-from hookproof.hosts.claude_code.scenario import Event, Scenario, ToolCall, Turn, UserPermissions, World
+from hookproof.hosts.command_hooks.scenario import Event, Scenario, ToolCall, Turn, UserPermissions, World
 from hookproof.sandbox.supervise import Command, run_together
 from support import plugin_with, write_files
 
@@ -35,7 +35,7 @@ def runs_in_both(root, lab, steps):
             (r.handler.file, r.handler.event, r.payload.get("tool_name"), r.completed.stdout)
             for r in trace.runs
         )
-        for trace in (real.play(scenario), Host(real.plugin, lab).play(scenario))
+        for trace in (real.play(scenario), SimulatedHost(real.plugin, lab).play(scenario))
     ]
 
 

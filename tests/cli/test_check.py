@@ -94,7 +94,7 @@ def test_a_failure_after_an_outside_connection_is_a_skip_that_names_the_host(tmp
 
 
 def test_a_bug_of_ours_is_never_the_plugins_failure(tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr("hookproof.hosts.claude_code.dispatch.merge", lambda *_: 1 / 0)
+    monkeypatch.setattr("hookproof.hosts.command_hooks.dispatch.merge", lambda *_: 1 / 0)
     monkeypatch.setattr("signal.signal", lambda *_: None)
     assert main(["check", str(plugin_with(tmp_path, {"Stop": ":"}))]) == 3
     assert "a bug in hookproof" in capsys.readouterr().err

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from hookproof import check
-from hookproof.hosts.claude_code.trace import Firing
+from hookproof.hosts.command_hooks.trace import Firing
 from support import hookproof
 
 PLUGIN = Path(__file__).parents[2] / "benchmarks/one-hook-plugin"
@@ -23,7 +23,7 @@ def test_a_small_check_imports_nothing_heavy():
     done = hookproof("check", "--strict", PLUGIN, env={"PYTHONVERBOSE": "1"})
     imported = set(re.findall(r"^import '([\w.]+)'", done.stderr, re.MULTILINE))
     assert done.returncode == 0
-    assert "hookproof.hosts.claude_code.dispatch" in imported
+    assert "hookproof.hosts.command_hooks.dispatch" in imported
     assert not heavy & imported
 
 

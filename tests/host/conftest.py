@@ -2,16 +2,16 @@ import pytest
 
 from hookproof.engine.lab import Lab
 from hookproof.hosts.claude_code.discover import discover
-from hookproof.hosts.claude_code.host import Host
+from hookproof.hosts.claude_code.host import SimulatedHost
 from hookproof.hosts.claude_code.loading import load
-from hookproof.hosts.claude_code.scenario import Scenario, World
+from hookproof.hosts.command_hooks.scenario import Scenario, World
 
 
 @pytest.fixture
 def play():
     def play(root, steps, *, isolation=None, **world):
         with Lab(isolation) as lab:
-            host = Host(load(next(discover(str(root)))), lab)
+            host = SimulatedHost(load(next(discover(str(root)))), lab)
             return host.play(Scenario("test", steps, World(**world)))
 
     return play

@@ -7,11 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hookproof.hosts.claude_code.discover import discover
-from hookproof.hosts.claude_code.facts import FOLDER
+from hookproof.hosts.claude_code.facts import FACTS
 from hookproof.hosts.claude_code.loading import load
 from support import write_files
 
-ROWS = json.loads((FOLDER / "recordings/loading.json").read_text())
+ROWS = json.loads((FACTS.folder / "recordings/loading.json").read_text())
 # These depend on the machine and not on the plugin: another plugin and PowerShell were not installed.
 ABOUT_THE_MACHINE = ("manifest.dependencies=[other]", "handler.shell_ps")
 

@@ -6,7 +6,8 @@ from hookproof.engine.host_recordings import differences
 from hookproof.engine.lab import Lab
 from hookproof.hosts.claude_code.experiments import matchers
 from hookproof.hosts.claude_code.experiments.probe_plugin import ProbePlugin, pinned
-from hookproof.hosts.claude_code.matching import rule_matches
+from hookproof.hosts.claude_code.facts import FACTS
+from hookproof.hosts.command_hooks.matching import rule_matches
 
 RULES = pinned("if-rules")
 
@@ -24,6 +25,6 @@ def test_if_rules_select_the_same_calls(rule):
     selected = [
         index
         for index, call in enumerate(RULES["calls"])
-        if rule_matches(rule["if"], call["tool"], call["input"], "/home/user/project", "/home/user")
+        if rule_matches(FACTS, rule["if"], call["tool"], call["input"], "/home/user/project", "/home/user")
     ]
     assert selected == rule["matched"]

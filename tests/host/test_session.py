@@ -5,8 +5,8 @@ import json
 import pytest
 
 from hookproof.fakes.http import Behaviour
-from hookproof.hosts.claude_code.facts import EVENTS, is_recorded, recording, recording_names
-from hookproof.hosts.claude_code.scenario import Clear, Compaction, Event, ToolCall, Turn, UserPermissions
+from hookproof.hosts.claude_code.facts import FACTS
+from hookproof.hosts.command_hooks.scenario import Clear, Compaction, Event, ToolCall, Turn, UserPermissions
 from support import ISOLATIONS, plugin_with, write_files
 
 DENY = '{"decision": "block", "reason": "No."}'
@@ -41,22 +41,22 @@ def test_events_come_in_the_recorded_order(play, tmp_path):
     assert payloads[0]["session_id"] == payloads[-2]["session_id"] != payloads[-1]["session_id"]
 
 
-@pytest.mark.parametrize("name", recording_names())
+@pytest.mark.parametrize("name", FACTS.recording_names)
 def test_a_hook_gets_each_recording_as_one_compact_line(name, play, tmp_path):
     event, *rest = name.split(".")
-    recorded = recording(name)
-    tool = recorded.get("tool_name") if EVENTS[event].about_a_tool else None
+    recorded = FACTS.recording(name)
+    tool = recorded.get("tool_name") if FACTS.events[event].about_a_tool else None
     step = Event(event, tool, variant=".".join(rest[1:] if tool else rest) or None)
     stdin = play(plugin_with(tmp_path, {event: "cat"}), [step]).runs[0].completed.stdout
 
     assert stdin == json.dumps(json.loads(stdin), separators=(",", ":")) + "\n"
     assert list(json.loads(stdin)) == list(recorded)
     assert "/home/user/" not in stdin
-    assert set(recorded) <= set(EVENTS[event].all_fields)
+    assert set(recorded) <= set(FACTS.events[event].all_fields)
 
 
 def test_34_of_35_events_are_recorded():
-    assert (sum(map(is_recorded, EVENTS)), len(EVENTS)) == (34, 35)
+    assert (sum(map(FACTS.is_recorded, FACTS.events)), len(FACTS.events)) == (34, 35)
 
 
 def test_the_transcript_appears_after_the_first_prompt_and_holds_the_turn(play, tmp_path):

@@ -9,9 +9,9 @@ from hookproof import UsageError
 from hookproof.engine.firing import mcp_fakes
 from hookproof.engine.lab import Lab
 from hookproof.hosts.claude_code.discover import discover
-from hookproof.hosts.claude_code.host import Host
+from hookproof.hosts.claude_code.host import SimulatedHost
 from hookproof.hosts.claude_code.loading import load
-from hookproof.hosts.claude_code.scenario import Event, Scenario, World
+from hookproof.hosts.command_hooks.scenario import Event, Scenario, World
 from hookproof_fixtures.broken import examples
 from support import plugin_with
 
@@ -29,7 +29,7 @@ def fire(tmp_path):
         (tmp_path / "fake.json").write_text(json.dumps({"tools": [{"name": "count", "reply": reply}]}))
         fakes = mcp_fakes(Namespace(fake_mcp=[] if reply is None else [str(tmp_path / "fake.json")]))
         with Lab() as lab:
-            host = Host(load(next(discover(str(root)))), lab)
+            host = SimulatedHost(load(next(discover(str(root)))), lab)
             return host.play(Scenario("fire", [event], World(mcp_fakes=fakes))).firings[0]
 
     return fired

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from hookproof import check
-from hookproof.hosts.claude_code.facts import EVENTS
+from hookproof.hosts.claude_code.facts import FACTS
 from support import plugin_with, problems
 
 SCRIPT = "${CLAUDE_PLUGIN_ROOT}/quiet.sh"
@@ -19,7 +19,7 @@ HANDLERS = [
 def silent_plugin(root, event, matcher=None):
     draw = random.Random(event)
     entry = {"hooks": [{"type": "command", **draw.choice(HANDLERS)}]}
-    if EVENTS[event].about_a_tool:
+    if FACTS.events[event].about_a_tool:
         entry["matcher"] = matcher or draw.choice(["*", "Bash", "Write|Edit"])
     return plugin_with(root, {event: [entry]}, {"quiet.sh": "#!/bin/sh\ncat >/dev/null\n"})
 
@@ -29,13 +29,13 @@ def assert_is_judged_sound(report):
     assert report.exit_code == 0
 
 
-@pytest.mark.parametrize("event", EVENTS)
+@pytest.mark.parametrize("event", FACTS.events)
 def test_in_the_simulated_host(event, tmp_path):
     assert_is_judged_sound(check([silent_plugin(tmp_path, event)]))
 
 
 @pytest.mark.real_host
-@pytest.mark.parametrize("event", EVENTS)
+@pytest.mark.parametrize("event", FACTS.events)
 def test_in_the_real_host(event, tmp_path):
     assert_is_judged_sound(check([silent_plugin(tmp_path, event)], host="real"))
 

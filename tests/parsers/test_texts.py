@@ -22,8 +22,9 @@ from hookproof.common.documents import DocumentError, read_json
 from hookproof.engine.config import McpConfig, read_config
 from hookproof.fakes.mcp.fixture import FixtureError, read_fixture
 from hookproof.fakes.network import connections
+from hookproof.hosts.claude_code.facts import FACTS
 from hookproof.hosts.claude_code.loading.frontmatter import read_frontmatter
-from hookproof.hosts.claude_code.matching import matches, rule_matches
+from hookproof.hosts.command_hooks.matching import rule_matches
 from hookproof.hosts.mcp.given import given_server
 from hookproof.sandbox.notes import NotedCall, Notes, read_notes
 from hookproof_contracts.mcp import crashes
@@ -79,8 +80,8 @@ def edit_jsonc(text, _):
 
 
 def match_rule(rule, _):
-    rule_matches(rule, "Bash", {"command": f"git push {'a ' * 30}&& rm -rf b"}, "/p", "/h")
-    rule_matches(rule, "Edit", {"file_path": f"/p/src/{'a/' * 20}b.ts"}, "/p", "/h")
+    rule_matches(FACTS, rule, "Bash", {"command": f"git push {'a ' * 30}&& rm -rf b"}, "/p", "/h")
+    rule_matches(FACTS, rule, "Edit", {"file_path": f"/p/src/{'a/' * 20}b.ts"}, "/p", "/h")
 
 
 PARSERS = {
@@ -103,13 +104,13 @@ PARSERS = {
     ),
     "matcher": (
         ["Edit|Write, Bash", r"^mcp__(\w+)__.*(?<!x)[a-z]{2,}$"],
-        lambda text, _: matches(text, TOOL),
+        lambda text, _: FACTS.matches(text, TOOL),
         UsageError,
     ),
     "permission rule": (["Bash(git * a *:*)", "Edit(./src/**/*.[jt]s)"], match_rule, ()),
     "command": (
         ["timeout 5 env A=1 git push \"$(a 'b')\" <<E | c\nd\nE"],
-        lambda text, _: rule_matches("Bash(git *)", "Bash", {"command": text}, "/p", "/h"),
+        lambda text, _: rule_matches(FACTS, "Bash(git *)", "Bash", {"command": text}, "/p", "/h"),
         (),
     ),
     "--mcp": (
@@ -188,12 +189,12 @@ def test_a_rule_with_many_stars_is_matched_as_a_glob_is():
     chance = random.Random(0)
     for _ in range(300):
         pattern, command = ("".join(chance.choices(kinds, k=chance.randint(1, 7))) for kinds in ("ab*", "ab"))
-        assert rule_matches(f"Bash({pattern})", "Bash", {"command": command}, "/", "/") == fnmatchcase(
+        assert rule_matches(FACTS, f"Bash({pattern})", "Bash", {"command": command}, "/", "/") == fnmatchcase(
             command, pattern
         )
     with given_to_a_parser("many stars"):
-        assert not rule_matches(f"Bash({'*a' * 30}*b)", "Bash", {"command": "a" * 200}, "/", "/")
+        assert not rule_matches(FACTS, f"Bash({'*a' * 30}*b)", "Bash", {"command": "a" * 200}, "/", "/")
 
 
 def test_a_matcher_that_is_tried_apart_still_matches():
-    assert matches(r"^(\w+_)+name$", TOOL) and not matches(r"^(Edit|Write)+$", TOOL)
+    assert FACTS.matches(r"^(\w+_)+name$", TOOL) and not FACTS.matches(r"^(Edit|Write)+$", TOOL)

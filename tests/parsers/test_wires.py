@@ -11,10 +11,10 @@ from hookproof.engine.config import McpConfig
 from hookproof.fakes.http import FakeService, Reply
 from hookproof.hosts.claude_code.answer import read_answer
 from hookproof.hosts.claude_code.discover import discover
-from hookproof.hosts.claude_code.facts import EVENTS
+from hookproof.hosts.claude_code.facts import FACTS
 from hookproof.hosts.claude_code.loading import load
-from hookproof.hosts.claude_code.outcome import merge
-from hookproof.hosts.claude_code.scenario import UserPermissions
+from hookproof.hosts.command_hooks.outcome import merge
+from hookproof.hosts.command_hooks.scenario import UserPermissions
 from hookproof.hosts.mcp.client import Client
 from hookproof.hosts.mcp.record import ExchangeEnding
 from hookproof.hosts.mcp.transport import Ended, InputMeter, Line, Splitter
@@ -54,14 +54,14 @@ CALLS = [
 
 @each_depth
 def test_any_output_of_a_hook_has_an_effect(depth, tmp_path):
-    handlers = load(next(discover(str(plugin_with(tmp_path, dict.fromkeys(EVENTS, ":")))))).handlers
+    handlers = load(next(discover(str(plugin_with(tmp_path, dict.fromkeys(FACTS.events, ":")))))).handlers
     chance, payload = random.Random(0), {"tool_name": "Bash", "tool_input": {"command": "ls"}}
     for text in mutations(ANSWERS, 400 * depth):
         handler = chance.choice(handlers)
         done = Completed(text.replace("EVENT", handler.event), text, chance.choice([0, 0, 0, 1, 2]))
         with given_to_a_parser(text):
             answer = read_answer(handler, done, payload)
-            assert merge(handler.facts, [answer, answer], "Bash", UserPermissions(), False).effect
+            assert merge(FACTS, handler.facts, [answer, answer], "Bash", UserPermissions(), False).effect
 
 
 @each_depth

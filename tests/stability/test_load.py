@@ -18,9 +18,9 @@ from hookproof import Blocked, check
 from hookproof.engine import lab, scheduler
 from hookproof.fakes.http import FakeService, Reply
 from hookproof.hosts.claude_code.discover import discover
-from hookproof.hosts.claude_code.host import Host
+from hookproof.hosts.claude_code.host import SimulatedHost
 from hookproof.hosts.claude_code.loading import load
-from hookproof.hosts.claude_code.scenario import Event, Scenario, World
+from hookproof.hosts.command_hooks.scenario import Event, Scenario, World
 from hookproof.hosts.mcp.connect import connect
 from hookproof.hosts.mcp.server import Server
 from hookproof.sandbox import clock, usage
@@ -46,7 +46,7 @@ def one_core():
 
 def played(root, world=None, isolation=None, event="Stop"):
     with lab.Lab(isolation) as running:
-        host = Host(load(next(discover(str(root)))), running)
+        host = SimulatedHost(load(next(discover(str(root)))), running)
         scenario = Scenario("test", [Event(event)], world or World(), background_grace=0)
         return running.play("", partial(host.play, scenario)).result().runs
 
@@ -102,7 +102,7 @@ def slow_at_first(calls, seconds=0.6):
 
 def test_a_scenario_is_played_again_if_the_fake_was_too_late_for_the_hook(monkeypatch, tmp_path):
     # This fake sleeps, which unlike a wait for a core counts as the harness's own time.
-    monkeypatch.setattr("hookproof.hosts.claude_code.dispatch._CATCHING_UP", 10)
+    monkeypatch.setattr("hookproof.hosts.command_hooks.dispatch._CATCHING_UP", 10)
     root = plugin_with(tmp_path, on_stop("curl -s -m 0.4 http://localhost:7500/", timeout=20))
     assert played(root, World(responder=slow_at_first(1)))[0].completed.stdout == "answered"
 

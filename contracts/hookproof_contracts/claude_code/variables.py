@@ -5,16 +5,15 @@ from collections.abc import Iterator, Sequence
 
 from hookproof import Finding
 from hookproof.common.words import closest
-from hookproof.hosts.claude_code import HOST
-from hookproof.hosts.claude_code.launch import PLACEHOLDERS, plugin_variables
-from hookproof.hosts.claude_code.plugin import Handler
+from hookproof.hosts.command_hooks.launch import plugin_variables
+from hookproof.hosts.command_hooks.plugin import Handler
 from hookproof.source.alternatives import fallback_for
 from hookproof.source.shell import commands
 from hookproof.source.variables import VariableRead, environment_reads
-from hookproof_contracts.claude_code.evidence import HookEvidence
-from hookproof_contracts.claude_code.gathering.field_suggestions import likely_meant, real_paths
-from hookproof_contracts.claude_code.gathering.obstacles import Barrier
-from hookproof_contracts.claude_code.suite import contract, recorded
+from hookproof_contracts.command_hooks.evidence import HookEvidence
+from hookproof_contracts.command_hooks.gathering.field_suggestions import likely_meant, real_paths
+from hookproof_contracts.command_hooks.gathering.obstacles import Barrier
+from hookproof_contracts.command_hooks.shared import contract, recorded
 
 _SOURCE = recorded("The environment of a hook", "wrong-input")
 _ALWAYS_SET = ("CLAUDE_PROJECT_DIR", "CLAUDE_CODE_SESSION_ID")
@@ -36,7 +35,7 @@ _SOUNDS_LIKE_THE_HOST = re.compile(
 
 
 @contract(
-    "claude.input.unknown-variable",
+    "input.unknown-variable",
     "A hook reads only variables that the host sets. A fallback beside the right one is fine.",
     source=_SOURCE,
     prepare=HookEvidence.play,
@@ -92,7 +91,7 @@ def _judge(
         fix = "keep the value in a file under CLAUDE_PLUGIN_DATA: CLAUDE_ENV_FILE reaches the Bash tool alone"
     elif name == "CLAUDE_ENV_FILE":
         fix = "write it from a SessionStart hook"
-    elif name in PLACEHOLDERS:
+    elif name in evidence.facts.variables.placeholders:
         fix = f"use CLAUDE_PROJECT_DIR: hooks in {handler.origin} files do not have it"
     elif name.startswith("CLAUDE_PLUGIN_OPTION_") and name != "CLAUDE_PLUGIN_OPTION_":
         fix = "declare the option under `userConfig` in the manifest"
@@ -102,7 +101,7 @@ def _judge(
         stem = sounds_right["prefixed"] or sounds_right["bare"]
         tools = ("Bash", "Write") if handler.facts.about_a_tool else (None,)
         meant_fields = likely_meant(
-            (stem.lower(),), [path for tool in tools for path in real_paths(event, tool)]
+            (stem.lower(),), [path for tool in tools for path in real_paths(evidence.facts, event, tool)]
         )
         field = f"`{'.'.join(meant_fields[0])}` from " if meant_fields else ""
         fix = f"read {field}the JSON on standard input"
@@ -120,7 +119,7 @@ def _judge(
     if has_right_variable or fields & set(meant_fields) or (fields and re.search("INPUT|DATA|PAYLOAD", name)):
         return None
     is_bare = not name.startswith("CLAUDE_") and name not in exported
-    if fallback.computed and (is_bare or name in PLACEHOLDERS):
+    if fallback.computed and (is_bare or name in evidence.facts.variables.placeholders):
         return None
     # A sourced file of the user's may set a name that has no prefix.
     takes_settings = is_bare and any(c.name in ("source", ".", "eval") for c in commands(read.script))
@@ -129,5 +128,5 @@ def _judge(
         or takes_settings
         or (name == "CLAUDE_ENV_FILE" and len(evidence.plugin.handlers) > 1)
     )
-    message = f"Reads the variable `{name}`, which {HOST} does not set on {event}."
+    message = f"Reads the variable `{name}`, which {evidence.facts.title} does not set on {event}."
     return Finding(message, read.script.file, read.line, fix, status="warn" if doubtful else None)

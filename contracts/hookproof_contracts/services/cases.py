@@ -13,12 +13,12 @@ from hookproof.common.install_hints import install_hint
 from hookproof.engine.lab import Lab
 from hookproof.fakes.http import Responder
 from hookproof.hosts.claude_code.choice import open_host
-from hookproof.hosts.claude_code.host import Host
 from hookproof.hosts.claude_code.loading import load
-from hookproof.hosts.claude_code.locations import place_of_pattern
-from hookproof.hosts.claude_code.needs import unmet_needs
-from hookproof.hosts.claude_code.scenario import Event, Scenario, World
-from hookproof.hosts.claude_code.trace import Firing, Run, Trace
+from hookproof.hosts.command_hooks.host import Host
+from hookproof.hosts.command_hooks.locations import place_of_pattern
+from hookproof.hosts.command_hooks.needs import unmet_needs
+from hookproof.hosts.command_hooks.scenario import Event, Scenario, World
+from hookproof.hosts.command_hooks.trace import Firing, Run, Trace
 from hookproof.model.results import Status
 from hookproof.sandbox.layouts import Layout
 

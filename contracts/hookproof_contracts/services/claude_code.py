@@ -7,8 +7,8 @@ from functools import partial
 from hookproof.engine.config import Config
 from hookproof.fakes.http import Reply, Responder
 from hookproof.fakes.network import connections
-from hookproof.hosts.claude_code.scenario import World
-from hookproof.hosts.claude_code.trace import Run
+from hookproof.hosts.command_hooks.scenario import World
+from hookproof.hosts.command_hooks.trace import Run
 from hookproof_contracts.services import rules
 from hookproof_contracts.services.cases import EVERY_HOOK, Case, Cases, Service
 from hookproof_contracts.services.rules import Caller, Settings, described

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from hookproof import Finding, NotExercised
-from hookproof.hosts.claude_code.trace import Run
+from hookproof.hosts.command_hooks.trace import Run
 from hookproof_contracts.findings import once_per_script
 from hookproof_contracts.services import ports
 from hookproof_contracts.services.cases import EVERY_HOOK, Case

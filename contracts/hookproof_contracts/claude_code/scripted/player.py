@@ -10,13 +10,13 @@ from hookproof.engine.lab import Lab
 from hookproof.fakes.mcp.fixture import FixtureError, check_fixture, read_fixture
 from hookproof.hosts.claude_code import HOST
 from hookproof.hosts.claude_code.choice import open_host
-from hookproof.hosts.claude_code.facts import TOOL_NAMES, is_recorded
-from hookproof.hosts.claude_code.host import Host
+from hookproof.hosts.claude_code.facts import FACTS
 from hookproof.hosts.claude_code.loading import load
-from hookproof.hosts.claude_code.needs import unmet_needs
-from hookproof.hosts.claude_code.plugin import LoadedPlugin
-from hookproof.hosts.claude_code.scenario import Event, Scenario, Turn, UserPermissions, World
-from hookproof.hosts.claude_code.trace import Firing
+from hookproof.hosts.command_hooks.host import Host
+from hookproof.hosts.command_hooks.needs import unmet_needs
+from hookproof.hosts.command_hooks.plugin import LoadedPlugin
+from hookproof.hosts.command_hooks.scenario import Event, Scenario, Turn, UserPermissions, World
+from hookproof.hosts.command_hooks.trace import Firing
 from hookproof.sandbox.project import ProjectKind
 from hookproof.scenarios.clock import require_known_clocks
 from hookproof.scenarios.player import PluginFault, StepResult
@@ -111,9 +111,9 @@ class ClaudeCodePlayer:
     def starters(self) -> Iterator[Table]:
         for handler in sorted(self._plugin.handlers, key=lambda handler: handler.event != "PreToolUse"):
             if handler.facts.about_a_tool:
-                tools = [tool for tool in TOOL_NAMES if tool in handler.matcher] or ["Bash"]
+                tools = [tool for tool in FACTS.tool_names if tool in handler.matcher] or ["Bash"]
                 yield from ({"event": handler.event, "tool": tool} for tool in tools[:2])
-            elif is_recorded(handler.event):
+            elif FACTS.is_recorded(handler.event):
                 yield {"event": handler.event}
         yield {"list": "skills"}
 

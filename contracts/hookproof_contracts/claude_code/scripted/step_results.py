@@ -6,17 +6,18 @@ import re
 from collections.abc import Iterator, Sequence
 
 from hookproof.common.words import excerpt
-from hookproof.hosts.claude_code.host import Host
-from hookproof.hosts.claude_code.launch import why_not_simulated
-from hookproof.hosts.claude_code.locations import place_of_error, place_of_frames
-from hookproof.hosts.claude_code.outcome import missing_inputs
-from hookproof.hosts.claude_code.trace import Firing, Run
+from hookproof.hosts.claude_code.facts import FACTS
+from hookproof.hosts.command_hooks.host import Host
+from hookproof.hosts.command_hooks.launch import why_not_simulated
+from hookproof.hosts.command_hooks.locations import place_of_error, place_of_frames
+from hookproof.hosts.command_hooks.outcome import missing_inputs
+from hookproof.hosts.command_hooks.trace import Firing, Run
 from hookproof.sandbox.supervise import Ending
 from hookproof.scenarios.player import PluginFault, StepResult
 from hookproof.scenarios.routes import json_of
 from hookproof.source.programs import catches_everything
-from hookproof_contracts.claude_code.gathering.swallowed import NEVER_INTENDED
-from hookproof_contracts.claude_code.gathering.symptoms import (
+from hookproof_contracts.command_hooks.gathering.swallowed import NEVER_INTENDED
+from hookproof_contracts.command_hooks.gathering.symptoms import (
     Symptom,
     breakage,
     error_text,
@@ -151,7 +152,7 @@ def _swallowed(host: Host, run: Run) -> Iterator[PluginFault]:
 
 def _spoilt_inputs(firings: Sequence[Firing]) -> Iterator[PluginFault]:
     for firing in (firing for firing in firings if firing.outcome.effect == "tool_input_invalid"):
-        lacking = missing_inputs(firing.payload.get("tool_name"), firing.outcome.updated_input)
+        lacking = missing_inputs(FACTS, firing.payload.get("tool_name"), firing.outcome.updated_input)
         yield PluginFault(
             f"`updatedInput` replaces the whole input and lacks {', '.join(lacking)}, so the call fails."
         )

@@ -6,10 +6,10 @@ from typing import Any
 
 from hookproof.common.documents import Pointer
 from hookproof.hosts.claude_code import HOST
-from hookproof.hosts.claude_code import scenario as session
-from hookproof.hosts.claude_code.facts import EVENTS, NESTED_FIELDS
-from hookproof.hosts.claude_code.fire import parse_event
-from hookproof.hosts.claude_code.scenario import Clear, Compaction, Event, ToolCall, Turn
+from hookproof.hosts.claude_code.facts import FACTS
+from hookproof.hosts.command_hooks import scenario as session
+from hookproof.hosts.command_hooks.fire import parse_event
+from hookproof.hosts.command_hooks.scenario import Clear, Compaction, Event, ToolCall, Turn
 from hookproof.scenarios.player import at_line, flattened
 from hookproof.scenarios.validation import hint
 from hookproof.scenarios.written import WrittenScenario, WrittenStep
@@ -42,21 +42,23 @@ def host_step(script: WrittenScenario, step: WrittenStep) -> session.Step | None
 
 def _event(script: WrittenScenario, step: WrittenStep) -> Event:
     name, recording = step.subject, step.spec.get("recording")
-    fields = list(flattened(step.fields, (*step.at, "with"), ("tool_input", "tool_response", *NESTED_FIELDS)))
+    fields = list(
+        flattened(step.fields, (*step.at, "with"), ("tool_input", "tool_response", *FACTS.nested_fields))
+    )
     given = {key: value for key, value, _ in fields}
     tool = step.spec.get("tool")
-    if name in EVENTS and EVENTS[name].about_a_tool:
+    if name in FACTS.events and FACTS.events[name].about_a_tool:
         tool = as_text(
             given.get("tool_name", tool or ("Write" if "tool_input.file_path" in given else "Bash"))
         )
     with at_line(script, (*step.at, "event")):
-        tool = parse_event(name, tool, recording, (), ()).tool
+        tool = parse_event(FACTS, name, tool, recording, (), ()).tool
     return Event(name, tool, _typed(script, name, tool, recording, fields), recording)
 
 
 def _tool_call(script: WrittenScenario, step: WrittenStep) -> ToolCall:
     with at_line(script, (*step.at, "tool")):
-        tool = parse_event("PreToolUse", step.subject, None, (), ()).tool or ""
+        tool = parse_event(FACTS, "PreToolUse", step.subject, None, (), ()).tool or ""
     arguments = [(f"tool_input.{key}", value, (*step.at, "with", key)) for key, value in step.fields.items()]
     fields = _typed(script, "PreToolUse", tool, None, arguments)
     if "result" in step.spec:
@@ -87,8 +89,8 @@ def _typed(
     for key, value, at in fields:
         text = json.dumps(value) if isinstance(value, dict | list | None) else as_text(value)
         with at_line(script, at):
-            read = parse_event(event, tool, recording, [f"{key}={text}"], ()).fields
-        values = EVENTS[event].values if key == EVENTS[event].matches else ()
+            read = parse_event(FACTS, event, tool, recording, [f"{key}={text}"], ()).fields
+        values = FACTS.events[event].values if key == FACTS.events[event].matches else ()
         if values and value not in values:
             raise script.refusal(at, f"{HOST} never sends {text!r} as `{key}` ({hint(text, values)})")
         if key in read:

@@ -1,64 +1,17 @@
-"""What the host makes of one handler's output and exit code."""
+"""What Claude Code makes of one handler's output and exit code."""
 
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 from hookproof.common.documents import BOM, DocumentError, parse_json
-from hookproof.common.words import ends_of
-from hookproof.hosts.claude_code import facts
-from hookproof.hosts.claude_code.facts import CONTEXT_LIMIT, CONTEXT_PREVIEW, TOOLS
-from hookproof.hosts.claude_code.plugin import Handler
+from hookproof.hosts.command_hooks.answer import Answer, Decision
+from hookproof.hosts.command_hooks.plugin import Handler
 from hookproof.sandbox.supervise import Completed, Ending
 
-DropKind = Literal["rejected", "plain", "stderr", "key", "channel", "verdict", "size", "late", "overruled"]
-Decision = Literal["allow", "ask", "defer", "block"]
-
-KEPT_TEXT = 200_000  # characters of any one text that a trace keeps
 _DETACHED = re.compile(r'\s*\{\s*"async"\s*:\s*true\s*(,\s*"asyncTimeout"\s*:\s*\d+\s*)?\}[^\S\n]*(\n|$)')
 _MISSING_SCRIPT = re.compile(r"can't open file|cannot open .*No such file")
-
-
-@dataclass(frozen=True)
-class Dropped:
-    text: str
-    why: str
-    kind: DropKind
-    key: str = ""
-
-
-@dataclass(frozen=True)
-class Delivery:
-    audience: str  # model, subagent, compaction or user
-    text: str
-    channel: str
-
-
-@dataclass
-class Answer:
-    document: dict[str, Any] | None = None  # the JSON that was accepted
-    deliveries: list[Delivery] = field(default_factory=list)
-    dropped: list[Dropped] = field(default_factory=list)
-    error: str | None = None  # a hook error, which blocks nothing
-    decision: Decision | None = None
-    reason: str = ""  # for the decision; empty where the hook gave none
-    default_reason: str = "Blocked by hook"  # what the host says in its place
-    halts: bool = False
-    continues: bool = False  # context on a stop event, which makes the agent go on
-    wakes: bool = False
-    interrupts: bool = False
-    updated_input: dict[str, Any] | None = None
-    is_async: bool = False
-
-    def deliver(self, audience: str, text: str, channel: str) -> None:
-        if text.strip():
-            self.deliveries.append(Delivery(audience, ends_of(text, KEPT_TEXT), channel))
-
-    def drop(self, text: str, why: str, kind: DropKind, key: str = "") -> None:
-        if text.strip():
-            self.dropped.append(Dropped(ends_of(text, KEPT_TEXT), why, kind, key))
 
 
 def detaches(stdout: str) -> bool:
@@ -72,7 +25,7 @@ def read_answer(handler: Handler, completed: Completed, payload: Mapping[str, An
 class _Reader:
     def __init__(self, handler: Handler, completed: Completed, payload: Mapping[str, Any]) -> None:
         self.handler, self.completed, self.payload = handler, completed, payload
-        self.facts, self.event = handler.facts, handler.event
+        self.host_facts, self.facts, self.event = handler.host_facts, handler.facts, handler.event
         self.answer = Answer(is_async=handler.is_async or detaches(completed.stdout))
         detached = _DETACHED.match(completed.stdout)
         self.stdout = completed.stdout[detached.end() if detached else 0 :].strip().strip(BOM).strip()
@@ -127,15 +80,15 @@ class _Reader:
         if (
             self.answer.is_async
             and isinstance(specific, dict)
-            and "hookEventName" in facts.specific_keys(self.event)
+            and "hookEventName" in self.host_facts.specific_keys(self.event)
         ):
             specific["hookEventName"] = self.event  # not checked on an async hook
-        if violations := facts.output_schema(self.event).violations(document):
+        if violations := self.host_facts.output_schema(self.event).violations(document):
             rejection = "; ".join(violation.message for violation in violations[:3])
             named = str(specific.get("hookEventName")) if isinstance(specific, dict) else ""
-            is_anothers = bool(facts.specific_keys(named)) and not facts.output_schema(named).violations(
-                document
-            )
+            is_anothers = bool(self.host_facts.specific_keys(named)) and not self.host_facts.output_schema(
+                named
+            ).violations(document)
             self.names_another_event = is_anothers and not self.answer.is_async
             # The host checks the name only where it acts on that part, and never lets it cost a block.
             is_kept = (
@@ -151,10 +104,10 @@ class _Reader:
         return None
 
     def report_unknown_keys(self, document: dict[str, Any]) -> None:
-        levels = [(document, facts.schema("output").definition["properties"], "at the top level")]
+        levels = [(document, self.host_facts.top_keys, "at the top level")]
         if "hookSpecificOutput" in document:
             inside = f"inside `hookSpecificOutput` on {self.event}"
-            levels.append((document["hookSpecificOutput"], facts.specific_keys(self.event), inside))
+            levels.append((document["hookSpecificOutput"], self.host_facts.specific_keys(self.event), inside))
         for holder, known, where in levels if self.facts.message != "raw" else ():
             for key, value in holder.items():
                 if key not in known:
@@ -206,7 +159,7 @@ class _Reader:
             document, specific = {**document, "systemMessage": ""}, {}
             answer.decision, self.is_overruled = None, True
         self.route(self.facts.message, document.get("systemMessage", ""), "systemMessage")
-        if "additionalContext" in facts.specific_keys(self.event) and (
+        if "additionalContext" in self.host_facts.specific_keys(self.event) and (
             context := specific.get("additionalContext")
         ):
             self.route(self.facts.context, context, "additionalContext")
@@ -232,7 +185,7 @@ class _Reader:
             answer.reason, answer.interrupts = decision.get("message", ""), decision.get("interrupt", False)
             answer.updated_input = decision.get("updatedInput")
             return
-        decides_tools = "permissionDecision" in facts.specific_keys(self.event)
+        decides_tools = "permissionDecision" in self.host_facts.specific_keys(self.event)
         verdict, reason = _verdict(document if decides_tools else {**document, "hookSpecificOutput": {}})
         if decides_tools:
             answer.decision, answer.reason, answer.updated_input = (
@@ -303,7 +256,9 @@ class _Reader:
         original, text = self.payload.get("tool_response"), json.dumps(output, ensure_ascii=False)
         tool = self.payload.get("tool_name")
         needed = ("stdout", "stderr", "interrupted") if tool == "Bash" else ()
-        if tool not in TOOLS or (type(output) is type(original) and set(needed) <= set(output or ())):
+        if tool not in self.host_facts.tools or (
+            type(output) is type(original) and set(needed) <= set(output or ())
+        ):
             self.answer.deliver("model", text, "updatedToolOutput")
         else:
             self.answer.error = f"`updatedToolOutput` does not have the shape of {tool}'s own output"
@@ -319,13 +274,13 @@ class _Reader:
 
     def deliver_capped(self, audience: str, text: str, channel: str) -> None:
         units = len(text.encode("utf-16-le", "surrogatepass")) // 2
-        if units > CONTEXT_LIMIT and audience in ("model", "subagent"):
+        if units > self.host_facts.context_limit and audience in ("model", "subagent"):
             why = (
-                f"{units:,} characters pass the limit of {CONTEXT_LIMIT:,}, "
-                f"so the model gets the first {CONTEXT_PREVIEW:,} and a file path"
+                f"{units:,} characters pass the limit of {self.host_facts.context_limit:,}, "
+                f"so the model gets the first {self.host_facts.context_preview:,} and a file path"
             )
-            self.answer.drop(text[CONTEXT_PREVIEW:], why, "size")
-            text = text[:CONTEXT_PREVIEW]
+            self.answer.drop(text[self.host_facts.context_preview :], why, "size")
+            text = text[: self.host_facts.context_preview]
         self.answer.deliver(audience, text, channel)
 
 

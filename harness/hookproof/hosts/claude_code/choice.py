@@ -1,8 +1,9 @@
 """The simulated host, or the real one."""
 
 from hookproof.engine.lab import REAL, Lab
-from hookproof.hosts.claude_code.host import Host
-from hookproof.hosts.claude_code.plugin import LoadedPlugin
+from hookproof.hosts.claude_code.host import SimulatedHost
+from hookproof.hosts.command_hooks.host import Host
+from hookproof.hosts.command_hooks.plugin import LoadedPlugin
 
 
 def open_host(plugin: LoadedPlugin, lab: Lab) -> Host:
@@ -11,4 +12,4 @@ def open_host(plugin: LoadedPlugin, lab: Lab) -> Host:
         from hookproof.hosts.claude_code.real.host import RealHost
 
         return RealHost(plugin, lab)
-    return Host(plugin, lab)
+    return SimulatedHost(plugin, lab)

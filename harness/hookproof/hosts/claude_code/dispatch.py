@@ -1,260 +1,56 @@
-"""Fire one event: select its handlers, run them side by side, and merge their answers."""
+"""How Claude Code starts a handler, beyond what all hosts do."""
 
-import os
-import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import replace
-from functools import partial
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hookproof.common.lazy import lazy
-from hookproof.common.words import ends_of
-from hookproof.fakes.http import REFUSE, Reply, Request
-from hookproof.fakes.network import Network, client_deadline
-from hookproof.hosts.claude_code import launch
-from hookproof.hosts.claude_code.answer import KEPT_TEXT, detaches, read_answer
-from hookproof.hosts.claude_code.facts import EVENTS
-from hookproof.hosts.claude_code.matching import rule_matches, why_not_selected, without_repeats
-from hookproof.hosts.claude_code.outcome import merge
-from hookproof.hosts.claude_code.plugin import Handler, LoadedPlugin
-from hookproof.hosts.claude_code.scenario import Event, Scenario
-from hookproof.hosts.claude_code.trace import Firing, Run, Trace, WorldPaths
-from hookproof.hosts.claude_code.transcript import compact_json
-from hookproof.model.errors import Disturbed
-from hookproof.sandbox.box import Process, Sandbox
-from hookproof.sandbox.clock import MOST_LOST, Stopwatch
-from hookproof.sandbox.files import Change, changes, snapshot
-from hookproof.sandbox.notes import read_note, read_notes
-from hookproof.sandbox.project import write_inside
-from hookproof.sandbox.supervise import Command, Completed, Ending, run_together
+from hookproof.hosts.claude_code.answer import detaches
+from hookproof.hosts.command_hooks.dispatch import Dispatcher
+from hookproof.hosts.command_hooks.launch import plugin_variables
+from hookproof.hosts.command_hooks.plugin import Handler
+from hookproof.hosts.command_hooks.scenario import Event
+from hookproof.sandbox.supervise import Command, Completed, Ending
 
 if TYPE_CHECKING:
     from hookproof.hosts.claude_code.mcp_tool import McpTools
 
-DECLARED_TIMEOUT_WAITED = 30.0  # seconds of a hook's own `timeout` that are waited out
-STALL_PATIENCE = 1.0  # seconds that a client with no deadline may wait on a stalled service
-_CATCHING_UP = 0.5  # seconds for the fake to hear out the clients that it has
-_TIMED_OUT = 124  # the exit status of `timeout`
+
+def why_host_refuses(handler: Handler) -> str | None:
+    for name in ("CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA"):
+        if f"${{{name}}}" in handler.command and name not in plugin_variables(handler):
+            return f"it names ${{{name}}}, which hooks declared in {handler.origin} files do not have"
+    if "${user_config." in handler.command and not handler.exec_form:
+        return "it names ${user_config.*}, which only a command with `args` may do"
+    return None
 
 
-class Dispatcher:
-    def __init__(
-        self,
-        box: Sandbox,
-        plugin: LoadedPlugin,
-        scenario: Scenario,
-        places: WorldPaths,
-        env: Mapping[str, str],
-        ports: Iterable[int],
-    ) -> None:
-        self.box, self.plugin, self.scenario, self.places = box, plugin, scenario, places
-        self._step = 0
-        self._up = scenario.world.service.name != REFUSE or scenario.world.responder is not None
-        self._answered = 0
-        self.network = Network(
-            box, places.world, self._respond, up=self._up, ports=ports, extras=scenario.world.extras
-        )
-        self._env = {**env, **self.network.environment}
-        self._firings: list[Firing] = []
-        self._left_out = set(scenario.left_out)
-        self._runs_started = 0
-        self._files = snapshot(places.home)
-        self._requests_seen = 0
-
-    @property
-    def in_last_step(self) -> bool:
-        return self._step == len(self.scenario.steps) - 1
-
-    def enter_step(self, number: int) -> None:
-        self._step = number
-        if extras := self.scenario.world.extras:
-            self._survivors()  # so that background work counts for the step that started it
-            extras.enter_step(number)
-
-    def _respond(self, request: Request) -> Reply:
-        if self.scenario.world.responder:
-            return self.scenario.world.responder(request)
-        if self.scenario.subject and not self.in_last_step:
-            return Reply()
-        self._answered += 1
-        return self.scenario.world.service.reply(self._answered - 1)
-
-    def fire(self, event: Event, payload: Mapping[str, Any], before_hooks: Callable[[], None]) -> Firing:
-        handlers = [handler for handler in self.plugin.handlers if handler.event == event.name]
-        reasons = {handler: self._why_not_run(handler, payload) for handler in handlers}
-        selected = without_repeats([handler for handler in handlers if not reasons[handler]])
-        if selected:
-            before_hooks()
-        runs = self._run(selected, event, payload) if selected else []
-        permissions, tool = self.scenario.world.permissions, payload.get("tool_name")
-        answers = [run.answer for run in sorted(runs, key=lambda run: run.completed.seconds)]
-        outcome = merge(EVENTS[event.name], answers, tool, permissions, self.denied_by_rule(payload))
-        not_run = [
-            (h, reasons[h] or "an identical command ran already") for h in handlers if h not in selected
-        ]
-        self._firings.append(Firing(event, payload, outcome, tuple(runs), tuple(not_run), self._step))
-        return self._firings[-1]
-
-    def write_file(self, path: Path, text: str) -> None:
-        """Write in the project, as a tool would have, without it counting as a hook's doing."""
-        before = snapshot(self.places.project)
-        write_inside(self.places.project, path, text)
-        self._files.update(snapshot(self.places.project).items() - before.items())
-
-    def denied_by_rule(self, payload: Mapping[str, Any]) -> bool:
-        rule, folders = (
-            self.scenario.world.permissions.deny_rule,
-            (str(self.places.project), str(self.places.home)),
-        )
-        return bool(
-            rule and rule_matches(rule, payload.get("tool_name", ""), payload.get("tool_input", {}), *folders)
-        )
-
-    def _why_not_run(self, handler: Handler, payload: Mapping[str, Any]) -> str | None:
-        reason = why_not_selected(handler, payload, str(self.places.project), str(self.places.home))
-        not_the_subject = self.in_last_step and self.scenario.subject not in (None, handler)
-        left_out = "it is left out of this scenario" if handler in self._left_out or not_the_subject else None
-        if handler.type == "mcp_tool" and self.scenario.world.mcp_fakes is not None:
-            return reason or self._mcp_tools.why_not_called(handler) or left_out
-        return reason or launch.why_not_simulated(handler) or left_out
-
+class ClaudeCodeDispatcher(Dispatcher):
     @lazy
     def _mcp_tools(self) -> "McpTools":
         from hookproof.hosts.claude_code.mcp_tool import McpTools
 
         return McpTools(self.box, self.plugin, self.places, self.scenario.world.mcp_fakes or {})
 
-    def _run(self, handlers: Sequence[Handler], event: Event, payload: Mapping[str, Any]) -> list[Run]:
-        had_transcript = os.path.exists(str(payload.get("transcript_path")))
-        stdin = compact_json(payload).encode(errors="backslashreplace")
-        envs = {handler: self._environment(handler, payload) for handler in handlers}
-        completed: dict[Handler, Completed] = {}
-        commands: dict[Handler, Command] = {}
-        for handler, env in envs.items():
-            if handler.type == "http" and self.scenario.http_handlers_succeed:
-                completed[handler] = Completed()
-            elif handler.type == "http":
-                completed[handler] = launch.post(handler, stdin, env, self.network.service, up=self._up)
-            elif handler.type == "mcp_tool":
-                completed[handler] = self._mcp_tools.call(
-                    handler, payload, env, self._time_limit(handler, b"")
-                )
-            elif refusal := launch.why_host_refuses(handler):
-                completed[handler] = Completed(stderr=refusal, exit=None, ending=Ending.NOT_STARTED)
-            else:
-                argv = launch.command_line(handler, self.plugin, self.places, env)
-                limit = partial(self._time_allowed, handler, self.network.service.lateness.seconds)
-                abandon = partial(self._hangs, handler, env)
-                commands[handler] = Command(argv, env, self.places.cwd_during(event), stdin, limit, abandon)
-        completed.update(zip(commands, run_together(self.box, list(commands.values())), strict=True))
-        requests, changed = self._activity()
-        runs = []
-        for handler, env in envs.items():
-            done = completed[handler]
-            if done.exit == _TIMED_OUT and done.starved > max(done.seconds / 2, 0.25):
-                raise Disturbed("a hook's `timeout` ran out while it waited for a core")
-            if done.ending not in (Ending.EXITED, Ending.NOT_STARTED):
-                self._left_out.add(handler)  # once is enough, and each time costs its whole limit
-            runs.append(
-                Run(
-                    handler,
-                    event,
-                    payload,
-                    replace(
-                        done, stdout=ends_of(done.stdout, KEPT_TEXT), stderr=ends_of(done.stderr, KEPT_TEXT)
-                    ),
-                    read_answer(handler, done, payload),
-                    self.scenario,
-                    self.places,
-                    self._time_limit(handler, done.stdout[:200].encode()),
-                    had_transcript,
-                    env["HOOKPROOF_NOTES"],
-                    read_note(Path(env["HOOKPROOF_NOTES"], "exports.sh")) or "",
-                    requests,
-                    changed,
-                )
-            )
-        return runs
+    def why_not_started(self, handler: Handler) -> str | None:
+        if handler.type == "mcp_tool" and self.scenario.world.mcp_fakes is not None:
+            return self._mcp_tools.why_not_called(handler)
+        return super().why_not_started(handler)
 
-    def _activity(self) -> tuple[tuple[Request, ...], tuple[Change, ...]]:
-        """The requests and file changes since the last look."""
-        stopwatch = Stopwatch()
-        while self.network.service.is_behind() and stopwatch.read() < _CATCHING_UP:
-            time.sleep(0.001)
-        if self.network.service.lateness.lost_a_client:
-            raise Disturbed("a hook gave up before the fake service could answer")
-        requests = tuple(self.network.service.requests[self._requests_seen :])
-        self._requests_seen += len(requests)
-        before, self._files = self._files, snapshot(self.places.home)
-        found = changes(before, self._files)
-        return requests, tuple(c for c in found if not c.path.is_relative_to(self.places.transcripts))
+    def start(
+        self, handler: Handler, event: Event, payload: Mapping[str, Any], stdin: bytes, env: Mapping[str, str]
+    ) -> Command | Completed:
+        if handler.type == "mcp_tool":
+            return self._mcp_tools.call(handler, payload, env, self.time_limit(handler, b""))
+        if handler.type == "command" and (refusal := why_host_refuses(handler)):
+            return Completed(stderr=refusal, exit=None, ending=Ending.NOT_STARTED)
+        return super().start(handler, event, payload, stdin, env)
 
-    def _environment(self, handler: Handler, payload: Mapping[str, Any]) -> dict[str, str]:
-        self._runs_started += 1
-        notes = self.places.world / "notes" / str(self._runs_started)
-        with suppress(OSError):
-            notes.mkdir()
-        env = {
-            **self._env,
-            **launch.plugin_environment(handler, self.places),
-            "CLAUDE_CODE_SESSION_ID": str(payload["session_id"]),
-            "HOOKPROOF_NOTES": str(notes),
-        }
-        if handler.facts.env_file:
-            env["CLAUDE_ENV_FILE"] = str(notes / "exports.sh")
+    def own_variables(self, handler: Handler, payload: Mapping[str, Any], exports: Path) -> dict[str, str]:
+        env = {"CLAUDE_ENV_FILE": str(exports)} if handler.facts.env_file else {}
         if isinstance(effort := payload.get("effort"), dict):
             env["CLAUDE_EFFORT"] = str(effort.get("level", ""))
         return env
 
-    def _time_limit(self, handler: Handler, stdout: bytes) -> float:
-        own_limit = self.plugin.config.hook_limit
-        if handler.is_async or detaches(stdout.decode(errors="replace")):
-            return own_limit  # the host enforces none
-        declared = "timeout" in handler.spec
-        return min(handler.timeout, max(own_limit, DECLARED_TIMEOUT_WAITED) if declared else own_limit)
-
-    def _time_allowed(self, handler: Handler, late_before: float, stdout: bytes) -> float:
-        """Time that the fake kept it waiting is not the hook's."""
-        late = self.network.service.lateness.seconds - late_before
-        return self._time_limit(handler, stdout) + min(late, MOST_LOST)
-
-    def _hangs(self, handler: Handler, env: Mapping[str, str]) -> bool:
-        """Whether the hook waits on a stalled service with nothing to end the wait before the host does."""
-        waited = self.network.service.stalled_for()
-        if waited < STALL_PATIENCE:
-            return False
-        notes = read_notes(Path(env["HOOKPROOF_NOTES"]))
-        deadline = client_deadline(notes, self.box.processes(), within=handler.timeout)
-        return deadline is None or (deadline > 0 and waited > deadline + 2 * STALL_PATIENCE)
-
-    def _survivors(self) -> list[Process]:
-        """What still runs after background work has had its time."""
-        stopwatch, grace = Stopwatch(self.box.usage), self.scenario.background_grace
-        while (survivors := self.box.processes()) and stopwatch.read() < grace:
-            time.sleep(0.05)
-        return survivors
-
-    def finish(self) -> Trace:
-        """Let background work end, then add what it did to the runs that started it."""
-        survivors = self._survivors()
-        late_requests, late_changes = self._activity()
-        last = next((firing for firing in reversed(self._firings) if firing.runs), None)
-
-        def completed(run: Run, is_last: bool) -> Run:
-            return replace(
-                run,
-                notes=read_notes(Path(run.notes_folder)),
-                survivors=tuple(
-                    p for p in survivors if p.notes == run.notes_folder or (is_last and not p.notes)
-                ),
-                requests=run.requests + (late_requests if is_last else ()),
-                changes=run.changes + (late_changes if is_last else ()),
-            )
-
-        firings = (
-            replace(f, runs=tuple(completed(run, f is last) for run in f.runs)) if f.runs else f
-            for f in self._firings
-        )
-        return Trace(self.scenario, tuple(firings), tuple(self.network.service.requests))
+    def detaches(self, stdout: str) -> bool:
+        return detaches(stdout)

@@ -10,10 +10,10 @@ from hookproof.hosts.claude_code.pinned import CLAUDE_CODE
 
 
 def _commands() -> HostCommands:
-    from hookproof.hosts.claude_code.facts import EVENTS, is_recorded
-    from hookproof.hosts.claude_code.fire_command import fire, programs_called
+    from hookproof.hosts.claude_code.adapter import ADAPTER
+    from hookproof.hosts.command_hooks.fire_command import commands_of
 
-    return HostCommands([*filter(is_recorded, EVENTS)], fire, programs_called)
+    return commands_of(ADAPTER)
 
 
 def _record(program: Path, lab: Lab) -> Recordings:

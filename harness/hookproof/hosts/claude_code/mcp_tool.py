@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from hookproof.fakes import mcp as fake
-from hookproof.hosts.claude_code.plugin import Handler, LoadedPlugin
 from hookproof.hosts.claude_code.servers import launch_of
-from hookproof.hosts.claude_code.trace import WorldPaths
-from hookproof.hosts.claude_code.transcript import compact_json
+from hookproof.hosts.command_hooks.payloads import compact_json
+from hookproof.hosts.command_hooks.plugin import Handler, LoadedPlugin
+from hookproof.hosts.command_hooks.trace import WorldPaths
 from hookproof.hosts.mcp.client import Client
 from hookproof.hosts.mcp.record import Exchange, member
 from hookproof.hosts.mcp.record import ExchangeEnding as Outcome

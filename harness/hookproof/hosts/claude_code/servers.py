@@ -8,18 +8,18 @@ from pathlib import Path
 
 from hookproof.engine.config import McpConfig
 from hookproof.engine.lab import Lab
-from hookproof.hosts.claude_code.launch import PLACEHOLDERS
-from hookproof.hosts.claude_code.plugin import LoadedPlugin, McpServer
-from hookproof.hosts.claude_code.scenario import World
-from hookproof.hosts.claude_code.stage import lay_out
-from hookproof.hosts.claude_code.trace import WorldPaths
+from hookproof.hosts.claude_code.facts import FACTS
+from hookproof.hosts.command_hooks.plugin import LoadedPlugin, McpServer
+from hookproof.hosts.command_hooks.scenario import World
+from hookproof.hosts.command_hooks.stage import lay_out
+from hookproof.hosts.command_hooks.trace import WorldPaths
 from hookproof.hosts.mcp.server import Launch, Server
 from hookproof.sandbox.project import Projects
 from hookproof.sandbox.toolchain import find_toolchain
 
 _VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}")
 _OPTION = re.compile(r"\$\{user_config\.([^}]+)\}")
-_ALWAYS_SET = (*PLACEHOLDERS, "HOME", "PATH")
+_ALWAYS_SET = (*FACTS.variables.placeholders, "HOME", "PATH")
 
 
 def declared_servers(plugin: LoadedPlugin, config: McpConfig, lab: Lab) -> list[Server]:
@@ -66,7 +66,13 @@ def _command(server: McpServer, variables: Mapping[str, str]) -> tuple[list[str]
 def launch_of(
     server: McpServer, plugin: LoadedPlugin, places: WorldPaths, variables: Mapping[str, str]
 ) -> Launch:
-    own = dict(zip(PLACEHOLDERS, map(str, (places.install, places.data, places.project)), strict=True))
+    own = dict(
+        zip(
+            plugin.facts.variables.placeholders,
+            map(str, (places.install, places.data, places.project)),
+            strict=True,
+        )
+    )
 
     def expand(text: str) -> str:
         # The host fills in its own names only where they have no default.

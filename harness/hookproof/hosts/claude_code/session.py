@@ -1,4 +1,4 @@
-"""Play a scenario's steps as the events that the host would fire, in its order."""
+"""Play a scenario's steps as the events that Claude Code would fire, in its order."""
 
 import os
 import re
@@ -7,79 +7,64 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from hookproof.hosts.claude_code import payloads
-from hookproof.hosts.claude_code.dispatch import Dispatcher
-from hookproof.hosts.claude_code.facts import MOST_STOP_BLOCKS
-from hookproof.hosts.claude_code.matching import PATH_FIELDS
-from hookproof.hosts.claude_code.outcome import without_halt
-from hookproof.hosts.claude_code.scenario import Clear, Compaction, Event, Step, ToolCall, Turn
-from hookproof.hosts.claude_code.trace import Firing
 from hookproof.hosts.claude_code.transcript import Transcript
+from hookproof.hosts.command_hooks.dispatch import Dispatcher
+from hookproof.hosts.command_hooks.matching import PATH_FIELDS
+from hookproof.hosts.command_hooks.outcome import without_halt
+from hookproof.hosts.command_hooks.scenario import Event, ToolCall, Turn
+from hookproof.hosts.command_hooks.session import EventOrder
+from hookproof.hosts.command_hooks.trace import Firing
 from hookproof.sandbox.notes import read_note
 
+_RECORDED_TRANSCRIPTS = "/home/user/.claude/projects/-home-user-project"
+_RECORDED_PROMPT = "00000000-0000-4000-8000-000000000002"
+_RECORDED_CALL = "toolu_00000000000000000000000001"
 _NEVER_ASK = ("Read", "Glob", "Grep", "Agent", "TodoWrite")
 
 
-class SimulatedSession:
+class ClaudeCodeOrder(EventOrder):
     def __init__(self, dispatcher: Dispatcher) -> None:
-        self._dispatcher, self._places = dispatcher, dispatcher.places
-        self._transcripts = self._places.transcripts / re.sub(r"\W", "-", str(self._places.project))[-200:]
+        super().__init__(dispatcher)
+        self._transcripts = self.places.transcripts / re.sub(r"\W", "-", str(self.places.project))[-200:]
         self._prompt_id = str(uuid.uuid4())
         self._call_id = ""
         self._agent: dict[str, str] = {}
         self._begin()
 
     def _begin(self) -> None:
-        self._id = str(uuid.uuid4())
-        self._transcript = self._new_transcript(self._transcripts / f"{self._id}.jsonl")
+        self._transcript = self._new_transcript(self._transcripts / f"{self.id}.jsonl")
 
     def _new_transcript(self, path: Path, *, sidechain: bool = False) -> Transcript:
-        return Transcript(self._places.world, path, self._id, self._places.cwd, sidechain=sidechain)
+        return Transcript(self.places.world, path, self.id, self.places.cwd, sidechain=sidechain)
 
     def play(self) -> None:
-        scenario = self._dispatcher.scenario
+        scenario = self.dispatcher.scenario
         if scenario.has_history:
             self._transcript.prompt("Add a greeting to app.py")
             self._transcript.reply("Done.")
-        for number, step in enumerate(scenario.steps):
-            self._dispatcher.enter_step(number)
-            self._step(step)
+        super().play()
 
-    def _step(self, step: Step) -> None:
-        match step:
-            case Event():
-                self._fire(step)
-            case ToolCall():
-                self._call(step)
-            case Turn():
-                self._turn(step)
-            case Compaction():
-                self._compact()
-            case Clear():
-                self._fire(Event("SessionEnd", variant="clear"))
-                self._begin()
-                self._fire(Event("SessionStart", variant="clear"))
+    def clear(self) -> None:
+        self.fire(Event("SessionEnd", variant="clear"))
+        self.id = str(uuid.uuid4())
+        self._begin()
+        self.fire(Event("SessionStart", variant="clear"))
 
-    def _payload(self, event: Event) -> dict[str, Any]:
-        replacements = {
-            payloads.RECORDED_TRANSCRIPTS: str(self._transcripts),
-            payloads.RECORDED_PROJECT: str(self._places.project),
-            payloads.RECORDED_SESSION: self._id,
-            payloads.RECORDED_PROMPT: self._prompt_id,
-            payloads.RECORDED_CALL: self._call_id or f"toolu_{uuid.uuid4().hex[:24]}",
+    def replacements(self) -> dict[str, str]:
+        return {
+            _RECORDED_TRANSCRIPTS: str(self._transcripts),
+            **super().replacements(),
+            _RECORDED_PROMPT: self._prompt_id,
+            _RECORDED_CALL: self._call_id or f"toolu_{uuid.uuid4().hex[:24]}",
         }
-        payload = payloads.build_payload(event, replacements, str(self._places.cwd_during(event)))
-        if chosen_id := self._dispatcher.scenario.world.session_id:
-            payload["session_id"] = event.fields.get("session_id", chosen_id)
-        return payload
 
-    def _fire(self, event: Event) -> Firing:
+    def fire(self, event: Event) -> Firing:
         if event.name == "UserPromptSubmit":
             self._prompt_id = str(uuid.uuid4())
         if self._agent:
             event = replace(event, fields={**self._agent, **event.fields})
-        payload = self._payload(event)
-        has_handlers = any(handler.event == event.name for handler in self._dispatcher.plugin.handlers)
+        payload = self.payload(event)
+        has_handlers = any(handler.event == event.name for handler in self.dispatcher.plugin.handlers)
         if event.name == "PostToolUse" or (event.name == "PreToolUse" and has_handlers):
             self._prepare_file(event.name, payload["tool_name"], payload["tool_input"])
         if has_handlers and event.name in ("ConfigChange", "FileChanged"):
@@ -89,7 +74,7 @@ class SimulatedSession:
             sidechain.prompt("Look around the project")
             sidechain.reply(str(payload["last_assistant_message"]))
             sidechain.flush()
-        return self._dispatcher.fire(event, payload, before_hooks=self._transcript.flush)
+        return self.dispatcher.fire(event, payload, before_hooks=self._transcript.flush)
 
     def _prepare_file(self, event: str, tool: str, tool_input: Any) -> None:
         """A file that is read or edited exists beforehand, and one that was written has its new text."""
@@ -100,48 +85,43 @@ class SimulatedSession:
         has_text = {"Write": "content", "Edit": "old_string" if event == "PreToolUse" else "new_string"}.get(
             tool
         )
-        is_the_authors = self._dispatcher.plugin.scope != "plugin" and self._dispatcher.plugin.ships(
-            os.path.relpath(path, self._places.project)
+        is_the_authors = self.dispatcher.plugin.scope != "plugin" and self.dispatcher.plugin.ships(
+            os.path.relpath(path, self.places.project)
         )
-        if (
-            tool == "Edit"
-            and self._dispatcher.scenario.world.extras
-            and (text := read_note(path)) is not None
-        ):
+        if tool == "Edit" and self.dispatcher.scenario.world.extras and (text := read_note(path)) is not None:
             if event == "PostToolUse":
                 old, new = str(tool_input["old_string"]), str(tool_input["new_string"])
-                self._dispatcher.write_file(
+                self.dispatcher.write_file(
                     path, text.replace(old, new, -1 if tool_input.get("replace_all") else 1)
                 )
         elif not is_the_authors and (has_text or not os.path.exists(path)):
-            self._dispatcher.write_file(path, str(tool_input.get(has_text, "{}\n")))
+            self.dispatcher.write_file(path, str(tool_input.get(has_text, "{}\n")))
 
-    def _turn(self, turn: Turn) -> None:
-        if self._fire(
+    def turn(self, turn: Turn) -> None:
+        if self.fire(
             Event("UserPromptSubmit", None, {"prompt": turn.prompt}, probe=turn.probe)
         ).outcome.blocks:
             return
         self._transcript.prompt(str(turn.prompt))
-        if all(self._call(replace(call, probe=call.probe or turn.probe)) for call in turn.calls):
+        if all(self.call(replace(call, probe=call.probe or turn.probe)) for call in turn.calls):
             self._transcript.reply(turn.reply)
-            self._fire(Event("MessageDisplay", None, {"delta": turn.reply}, probe=turn.probe))
+            self.fire(Event("MessageDisplay", None, {"delta": turn.reply}, probe=turn.probe))
             self._stop(Event("Stop", None, {"last_assistant_message": turn.reply}, probe=turn.probe))
 
     def _stop(self, event: Event) -> None:
-        for blocks in range(MOST_STOP_BLOCKS):
+        for blocks in range(self.facts.most_stop_blocks):
             again = replace(event, fields={**event.fields, "stop_hook_active": True})
-            if self._fire(again if blocks else event).outcome.effect != "forces_continuation":
+            if self.fire(again if blocks else event).outcome.effect != "forces_continuation":
                 return
             self._transcript.reply(str(event.fields.get("last_assistant_message", "Done.")))
 
-    def _call(self, call: ToolCall) -> bool:
-        """False where a hook ends the turn."""
+    def call(self, call: ToolCall) -> bool:
         outer_call, self._call_id = self._call_id, f"toolu_{uuid.uuid4().hex[:24]}"
         fields = {key: value for key, value in call.fields.items() if not key.startswith("tool_response")}
         request = Event("PreToolUse", call.tool, fields, probe=call.probe)
-        tool_input = self._payload(request)["tool_input"]
+        tool_input = self.payload(request)["tool_input"]
         self._transcript.tool_use(self._call_id, call.tool, tool_input)
-        firings = [self._fire(request)]
+        firings = [self.fire(request)]
         allowed = self._permit(request, firings)
         if not allowed and firings[0].outcome.effect == "ends_turn":
             without_halt(firings[0].outcome)
@@ -153,7 +133,7 @@ class SimulatedSession:
             if call.tool == "Agent":
                 self._subagent(call)
             name, result = ("PostToolUseFailure", fields) if call.fails else ("PostToolUse", call.fields)
-            firings.append(self._fire(Event(name, call.tool, {**result, **changed}, probe=call.probe)))
+            firings.append(self.fire(Event(name, call.tool, {**result, **changed}, probe=call.probe)))
         text = "Done." if allowed and not call.fails else "Failed."
         self._transcript.tool_result(self._call_id, text, is_error=text != "Done.")
         made = {
@@ -162,36 +142,36 @@ class SimulatedSession:
             "tool_use_id": self._call_id,
             "tool_response": text,
         }
-        firings.append(self._fire(Event("PostToolBatch", None, {"tool_calls": [made]}, probe=call.probe)))
+        firings.append(self.fire(Event("PostToolBatch", None, {"tool_calls": [made]}, probe=call.probe)))
         self._call_id = outer_call
         return not any(firing.outcome.effect in ("ends_turn", "tool_deferred") for firing in firings)
 
     def _permit(self, request: Event, firings: list[Firing]) -> bool:
-        permissions, said = self._dispatcher.scenario.world.permissions, firings[0].outcome.permission
-        if firings[0].outcome.blocks or self._dispatcher.denied_by_rule(firings[0].payload):
+        permissions, said = self.dispatcher.scenario.world.permissions, firings[0].outcome.permission
+        if firings[0].outcome.blocks or self.dispatcher.denied_by_rule(firings[0].payload):
             return False
         if said != "ask" and (said == "allow" or permissions.preapproved or request.tool in _NEVER_ASK):
             return True
         if said == "ask" and permissions.answer is None:
             return False
-        firings.append(self._fire(replace(request, name="PermissionRequest")))
+        firings.append(self.fire(replace(request, name="PermissionRequest")))
         decided = firings[-1].outcome
         return not decided.blocks and (decided.effect == "tool_allowed" or permissions.answer == "allow")
 
     def _subagent(self, call: ToolCall) -> None:
         chosen = call.fields.get("tool_input.subagent_type")
         agent = {"agent_type": chosen} if chosen else {}
-        started = self._fire(Event("SubagentStart", None, agent, probe=call.probe))
+        started = self.fire(Event("SubagentStart", None, agent, probe=call.probe))
         self._agent = {key: started.payload[key] for key in ("agent_id", "agent_type")}
         for inner in call.inner:
-            self._call(inner)
+            self.call(inner)
         self._agent = {}
         if "tool_input.prompt" in call.fields:
             agent["last_assistant_message"] = call.fields["tool_input.prompt"]
         self._stop(Event("SubagentStop", None, agent, probe=call.probe))
 
-    def _compact(self) -> None:
-        if not self._fire(Event("PreCompact")).outcome.blocks:
-            self._fire(Event("SubagentStop", variant="compaction"))
-            self._fire(Event("SessionStart", variant="compact"))
-            self._fire(Event("PostCompact"))
+    def compact(self) -> None:
+        if not self.fire(Event("PreCompact")).outcome.blocks:
+            self.fire(Event("SubagentStop", variant="compaction"))
+            self.fire(Event("SessionStart", variant="compact"))
+            self.fire(Event("PostCompact"))

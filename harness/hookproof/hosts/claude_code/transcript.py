@@ -1,13 +1,13 @@
 """The session's transcript file, in the host's JSON Lines format."""
 
-import json
 import uuid
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from hookproof.hosts.claude_code import VERSION
-from hookproof.hosts.claude_code.facts import recording
+from hookproof.hosts.claude_code.facts import FACTS
+from hookproof.hosts.command_hooks.payloads import compact_json
 from hookproof.sandbox.project import write_inside
 
 
@@ -40,7 +40,7 @@ class Transcript:
         message = {
             "id": f"msg_{uuid.uuid4().hex[:24]}",
             "type": "message",
-            "model": recording("Stop")["model"],
+            "model": FACTS.recording("Stop")["model"],
             "content": [block],
             "stop_reason": stop_reason,
             "usage": {**usage, "output_tokens": 10},
@@ -71,8 +71,3 @@ class Transcript:
         if self._unwritten:
             write_inside(self._world, self.path, "".join(map(compact_json, self._unwritten)), append=True)
             self._unwritten.clear()
-
-
-def compact_json(value: Any) -> str:
-    """One line, as `JSON.stringify` writes it."""
-    return json.dumps(value, separators=(",", ":"), ensure_ascii=False) + "\n"

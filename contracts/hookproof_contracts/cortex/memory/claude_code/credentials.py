@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from hookproof import Finding, NotExercised
 from hookproof.fakes.http import is_local
 from hookproof.fakes.network import connections
-from hookproof.hosts.claude_code.trace import Run
+from hookproof.hosts.command_hooks.trace import Run
 from hookproof_contracts.cortex.memory.claude_code.evidence import ClaudeCodeMemoryEvidence
 from hookproof_contracts.cortex.memory.claude_code.suite import contract
 from hookproof_contracts.cortex.memory.tokens import OFF_LOOPBACK, carries_token, exposes_token

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from hookproof import NotExercised
 from hookproof.fakes.binaries import FakeBinary
-from hookproof.hosts.claude_code.scenario import World
+from hookproof.hosts.command_hooks.scenario import World
 from hookproof_contracts.cortex.fake import (
     OTHER_PROJECTS_TITLE,
     PORT,

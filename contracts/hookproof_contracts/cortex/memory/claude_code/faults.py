@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from hookproof import Finding, NotExercised
 from hookproof.common.words import excerpt
-from hookproof.hosts.claude_code.scenario import Event
-from hookproof.hosts.claude_code.trace import Run
+from hookproof.hosts.command_hooks.scenario import Event
+from hookproof.hosts.command_hooks.trace import Run
 from hookproof.sandbox.supervise import Ending
 from hookproof_contracts.cortex.fake import FakeCortex, Tamper
 from hookproof_contracts.cortex.memory.claude_code.evidence import (

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from hookproof import Finding, NotExercised
-from hookproof.hosts.claude_code.facts import CONTEXT_LIMIT
+from hookproof.hosts.claude_code.facts import FACTS
 from hookproof_contracts.cortex.fake import FakeCortex
 from hookproof_contracts.cortex.memory.claude_code.evidence import (
     NUDGE_DUE,
@@ -66,7 +66,9 @@ def size(evidence: ClaudeCodeMemoryEvidence) -> Iterable[Finding]:
         raise NotExercised("No text reaches the model.")
     return once_per_script(
         evidence.finding(
-            firing, f"On {firing.event.probe}, {dropped.why}.", f"stay under {CONTEXT_LIMIT:,} characters"
+            firing,
+            f"On {firing.event.probe}, {dropped.why}.",
+            f"stay under {FACTS.context_limit:,} characters",
         )
         for firing in firings
         for dropped in firing.outcome.dropped

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from hookproof import Finding, NotExercised
-from hookproof.hosts.claude_code.scenario import Event, World
+from hookproof.hosts.command_hooks.scenario import Event, World
 from hookproof.sandbox.project import ProjectKind
 from hookproof_contracts.cortex.fake import TITLES, FakeCortex
 from hookproof_contracts.cortex.memory.claude_code.evidence import (

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta, timezone
 from typing import Any
 
 from hookproof import Finding, NotExercised
-from hookproof.hosts.claude_code.scenario import Event
+from hookproof.hosts.command_hooks.scenario import Event
 from hookproof_contracts.cortex.fake import FakeCortex
 from hookproof_contracts.cortex.memory.claude_code.evidence import (
     HOUR,

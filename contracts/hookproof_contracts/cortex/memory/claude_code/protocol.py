@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from hookproof import Finding, NotExercised
-from hookproof.hosts.claude_code.plugin import LoadedPlugin
-from hookproof.hosts.claude_code.scenario import Event
+from hookproof.hosts.command_hooks.plugin import LoadedPlugin
+from hookproof.hosts.command_hooks.scenario import Event
 from hookproof.model.results import Status
-from hookproof_contracts.claude_code.gathering.matching_events import mcp_prefix
+from hookproof_contracts.command_hooks.gathering.matching_events import mcp_prefix
 from hookproof_contracts.cortex.memory.claude_code.evidence import (
     NUDGE_DUE,
     SERVER_DOWN,

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from hookproof import Finding, NotExercised
-from hookproof.hosts.claude_code.scenario import Event, World
-from hookproof.hosts.claude_code.trace import Run
+from hookproof.hosts.command_hooks.scenario import Event, World
+from hookproof.hosts.command_hooks.trace import Run
 from hookproof.sandbox.layouts import Quirk
 from hookproof.sandbox.project import ProjectKind
 from hookproof_contracts.cortex.fake import OTHER_PROJECTS_TITLE, TITLES

@@ -10,7 +10,7 @@ from hookproof.hosts.claude_code.discover import MANIFEST
 from hookproof.hosts.claude_code.experiments.probe_plugin import ProbePlugin, Row, write_files
 from hookproof.hosts.claude_code.real.host import RealHost
 from hookproof.hosts.claude_code.real.journal import UserAction
-from hookproof.hosts.claude_code.scenario import Event, Scenario
+from hookproof.hosts.command_hooks.scenario import Event, Scenario
 from hookproof.sandbox.bubblewrap import bubblewrap
 
 _AT_START = ("SessionStart", "UserPromptSubmit")

@@ -8,8 +8,8 @@ from typing import Any
 from hookproof.fakes.world_extras import Folders
 from hookproof.hosts.claude_code.discover import HOOKS
 from hookproof.hosts.claude_code.experiments.probe_plugin import Furnishing, ProbePlugin, Row
-from hookproof.hosts.claude_code.payloads import RECORDED_PROJECT
-from hookproof.hosts.claude_code.scenario import (
+from hookproof.hosts.command_hooks.payloads import RECORDED_PROJECT
+from hookproof.hosts.command_hooks.scenario import (
     Compaction,
     Event,
     Scenario,
@@ -19,7 +19,7 @@ from hookproof.hosts.claude_code.scenario import (
     UserPermissions,
     World,
 )
-from hookproof.hosts.claude_code.trace import Firing
+from hookproof.hosts.command_hooks.trace import Firing
 
 _SOURCE = {"tool_input.file_path": "src/a.py"}
 _CALLS = [

@@ -8,12 +8,12 @@ from functools import partial
 from typing import Any
 
 from hookproof.fakes.world_extras import Folders
-from hookproof.hosts.claude_code import payloads
 from hookproof.hosts.claude_code.discover import SETTINGS
 from hookproof.hosts.claude_code.experiments.probe_plugin import Furnishing, ProbePlugin
-from hookproof.hosts.claude_code.facts import EVENTS, recording, recording_names
-from hookproof.hosts.claude_code.scenario import Event, Scenario, UserPermissions, World
-from hookproof.hosts.claude_code.trace import Run
+from hookproof.hosts.claude_code.facts import FACTS
+from hookproof.hosts.command_hooks import payloads
+from hookproof.hosts.command_hooks.scenario import Event, Scenario, UserPermissions, World
+from hookproof.hosts.command_hooks.trace import Run
 
 # These came from an interactive session, or from work in the background, and are not provoked again.
 NOT_REPEATED = (
@@ -46,7 +46,7 @@ class _Project(Furnishing):
 def observe(bench: ProbePlugin) -> dict[str, Any]:
     """By the name of the recording. One that can no longer be provoked is None."""
     sessions: dict[str, list[str]] = {}
-    for name in (name for name in recording_names() if name not in NOT_REPEATED):
+    for name in (name for name in FACTS.recording_names if name not in NOT_REPEATED):
         sessions.setdefault(_session_for(name), []).append(name)
     played = [bench.lab.play("payloads", partial(_play, bench, names)) for names in sessions.values()]
     return dict(sorted(pair for future in played for pair in future.result()))
@@ -63,7 +63,7 @@ def _session_for(name: str) -> str:
 def _play(bench: ProbePlugin, names: list[str]) -> Iterator[tuple[str, Any]]:
     events = [_event(name) for name in names]
     hooks = {event.name: _HOOK for event in events}
-    if EVENTS[events[0].name].needs_settings:
+    if FACTS.events[events[0].name].needs_settings:
         watching = {name: [{**_HOOK[0], "matcher": "watched.txt"}] for name in hooks}
         host = bench.settings({SETTINGS[0]: json.dumps({"hooks": watching}), "watched.txt": ""})
     else:
@@ -74,17 +74,17 @@ def _play(bench: ProbePlugin, names: list[str]) -> Iterator[tuple[str, Any]]:
     scenario = Scenario("payloads", events, world, has_history=True, may_skip_steps=True)
     runs = {firing.step: firing.runs[0] for firing in host.play(scenario).firings if firing.runs}
     return iter(
-        [(name, runs.get(n) and _normalised(runs[n], recording(name))) for n, name in enumerate(names)]
+        [(name, runs.get(n) and _normalised(runs[n], FACTS.recording(name))) for n, name in enumerate(names)]
     )
 
 
 def _event(name: str) -> Event:
     event, *rest = name.split(".")
-    if not EVENTS[event].about_a_tool:
+    if not FACTS.events[event].about_a_tool:
         command = {"command_name": "probe:hello"} if event == "UserPromptExpansion" else {}
         return Event(event, None, command, ".".join(rest) or None)
     skill = {"tool_input.skill": "probe:hello"} if rest == ["Skill"] else {}
-    return Event(event, recording(name)["tool_name"], skill, ".".join(rest[1:]) or None)
+    return Event(event, FACTS.recording(name)["tool_name"], skill, ".".join(rest[1:]) or None)
 
 
 def _normalised(run: Run, pinned: Mapping[str, Any]) -> Any:

@@ -10,10 +10,10 @@ from hookproof.fakes.tls import Authority
 from hookproof.fakes.world_extras import Folders
 from hookproof.hosts.claude_code.choice import open_host
 from hookproof.hosts.claude_code.discover import HOOKS, MANIFEST, SETTINGS, SURFACE
-from hookproof.hosts.claude_code.facts import FOLDER
-from hookproof.hosts.claude_code.host import Host
+from hookproof.hosts.claude_code.facts import FACTS
 from hookproof.hosts.claude_code.loading import load
-from hookproof.hosts.claude_code.plugin import LoadedPlugin
+from hookproof.hosts.command_hooks.host import Host
+from hookproof.hosts.command_hooks.plugin import LoadedPlugin
 from hookproof.model.results import Target
 
 Row = dict[str, Any]
@@ -26,7 +26,7 @@ COMPONENTS = {
 
 
 def pinned(name: str) -> Any:
-    return json.loads((FOLDER / "recordings" / f"{name}.json").read_bytes())
+    return json.loads((FACTS.folder / "recordings" / f"{name}.json").read_bytes())
 
 
 def write_files(root: Path, files: Mapping[str, str]) -> Path:

@@ -8,10 +8,18 @@ from functools import partial
 from typing import Any
 
 from hookproof.fakes.world_extras import STEP_FILE, Folders
-from hookproof.hosts.claude_code.answer import Delivery
 from hookproof.hosts.claude_code.experiments.probe_plugin import Furnishing, ProbePlugin, Row
-from hookproof.hosts.claude_code.scenario import Event, Scenario, Step, ToolCall, Turn, UserPermissions, World
-from hookproof.hosts.claude_code.trace import Firing
+from hookproof.hosts.command_hooks.answer import Delivery
+from hookproof.hosts.command_hooks.scenario import (
+    Event,
+    Scenario,
+    Step,
+    ToolCall,
+    Turn,
+    UserPermissions,
+    World,
+)
+from hookproof.hosts.command_hooks.trace import Firing
 from hookproof.sandbox.supervise import Ending
 
 _ANSWER = ("stdout", "stderr", "exit", "sleep", "repeats")

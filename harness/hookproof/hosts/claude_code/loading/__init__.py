@@ -6,17 +6,19 @@ from pathlib import Path
 
 from hookproof.engine.config import read_config
 from hookproof.hosts.claude_code.discover import HOOKS, MANIFEST
+from hookproof.hosts.claude_code.facts import FACTS
 from hookproof.hosts.claude_code.loading.manifest import load_plugin_files
 from hookproof.hosts.claude_code.loading.settings import load_settings
-from hookproof.hosts.claude_code.packages import has_lockfile
-from hookproof.hosts.claude_code.plugin import LoadedPlugin, Scope
+from hookproof.hosts.command_hooks.facts import HostFacts
+from hookproof.hosts.command_hooks.packages import has_lockfile
+from hookproof.hosts.command_hooks.plugin import LoadedPlugin, Scope
 from hookproof.model.results import Target
 from hookproof.sandbox.files import find_shipment
 
 _USER_FOLDERS = ("hooks", "scripts", "skills", "agents", "bin")
 
 
-def load(target: Target) -> LoadedPlugin:
+def load(target: Target, facts: HostFacts = FACTS) -> LoadedPlugin:
     root = target.root
     scope: Scope = (
         "plugin" if target.entry is None else "user" if root == Path.home().resolve() else "project"
@@ -34,7 +36,7 @@ def load(target: Target) -> LoadedPlugin:
         named += [folder for script in named if (folder := os.path.dirname(script)) != ".claude"]
         own = [entry, ".claude/settings.local.json", *named, *(f".claude/{name}" for name in _USER_FOLDERS)]
         shipment = find_shipment(root, own, nothing_else=scope == "user", packages_apart=True)
-    plugin = LoadedPlugin(target, shipment, read_config(root), scope, root.name)
+    plugin = LoadedPlugin(target, shipment, read_config(root), scope, root.name, facts)
     (load_plugin_files if scope == "plugin" else load_settings)(plugin)
     if not plugin.loads:
         plugin.handlers.clear()

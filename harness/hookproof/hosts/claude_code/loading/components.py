@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from hookproof.common.documents import Document, DocumentError, read_text
 from hookproof.hosts.claude_code.loading.hooks import add_hooks
-from hookproof.hosts.claude_code.plugin import LoadedPlugin
+from hookproof.hosts.command_hooks.plugin import LoadedPlugin
 from hookproof.model.errors import UsageError
 
 

@@ -1,7 +1,7 @@
 """Read one of a plugin's JSON files, and report it if the host could not."""
 
 from hookproof.common.documents import Document, DocumentError, read_json
-from hookproof.hosts.claude_code.plugin import LoadedPlugin, Topic
+from hookproof.hosts.command_hooks.plugin import LoadedPlugin, Topic
 
 
 def read_object(

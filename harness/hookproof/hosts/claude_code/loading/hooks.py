@@ -5,10 +5,9 @@ from typing import Any
 
 from hookproof.common.documents import Document, Pointer
 from hookproof.common.words import closest
-from hookproof.hosts.claude_code import HOST, facts
-from hookproof.hosts.claude_code.facts import EVENTS
 from hookproof.hosts.claude_code.loading.documents import read_object
-from hookproof.hosts.claude_code.plugin import Handler, LoadedPlugin, Origin
+from hookproof.hosts.command_hooks.facts import HostFacts
+from hookproof.hosts.command_hooks.plugin import Handler, LoadedPlugin, Origin
 
 SHAPE = '{"Event": [{"matcher": "...", "hooks": [{"type": "command", "command": "..."}]}]}'
 _NOTES = ("description", "name", "id", "comment", "$comment", "//")
@@ -30,9 +29,9 @@ def load_hooks_file(plugin: LoadedPlugin, file: str) -> None:
     if document is None:
         return
     value = document.value
-    strays = [key for key in value if key in EVENTS]
+    strays = [key for key in value if key in plugin.facts.events]
     if strays:
-        fatal = any(EVENTS[event].guards for event in strays)
+        fatal = any(plugin.facts.events[event].guards for event in strays)
         plugin.loads &= not fatal
         result = "the plugin does not load" if fatal else "it is ignored"
         message = f"`{strays[0]}` stands outside the `hooks` object, so {result}."
@@ -70,6 +69,7 @@ class _TableReader:
     def __init__(self, plugin: LoadedPlugin, document: Document, origin: Origin, root: str | None) -> None:
         self.plugin, self.document, self.root = plugin, document, root
         self.origin: Origin = origin
+        self.facts = plugin.facts
         self.handlers: list[Handler] = []
         self.usable = True
 
@@ -82,20 +82,20 @@ class _TableReader:
         self.plugin.complain("hooks", message, self.document.file, self.document.line(pointer), fix)
 
     def read_event(self, pointer: Pointer, event: Any, groups: Any) -> None:
-        if event not in EVENTS:
-            near = _OTHER_HOSTS_EVENTS.get(event) or closest(str(event), EVENTS, 0.7)
+        if event not in self.facts.events:
+            near = _OTHER_HOSTS_EVENTS.get(event) or closest(str(event), self.facts.events, 0.7)
             fix = f"name it `{near}`" if near else "use an event that `hookproof fire --help` lists"
             if event == "hooks":
                 fix = "take the events out of the inner `hooks` object"
-            self.refuse(pointer, f"{HOST} has no event `{event}`", guards=False, fix=fix)
+            self.refuse(pointer, f"{self.facts.title} has no event `{event}`", guards=False, fix=fix)
         elif not isinstance(groups, list):
-            self.refuse(pointer, f"`{event}` must be a list", guards=EVENTS[event].guards)
+            self.refuse(pointer, f"`{event}` must be a list", guards=self.facts.events[event].guards)
         else:
             for index, group in enumerate(groups):
                 self.read_group((*pointer, index), event, group)
 
     def read_group(self, pointer: Pointer, event: str, group: Any) -> None:
-        guards = EVENTS[event].guards
+        guards = self.facts.events[event].guards
         if not isinstance(group, dict) or not isinstance(group.get("hooks"), list):
             self.refuse(
                 pointer, f"Each `{event}` entry needs a `hooks` list around its handlers", guards=guards
@@ -109,17 +109,19 @@ class _TableReader:
         self.report_ignored(pointer, group, ("matcher", "hooks"), "entry")
         for index, spec in enumerate(group["hooks"]):
             at = (*pointer, "hooks", index)
-            violations = facts.schema("handler").violations(spec)
+            violations = self.facts.schema("handler").violations(spec)
             for violation in violations:
                 cause = f"A `{event}` handler is malformed: {violation.message}"
                 self.refuse((*at, *violation.pointer), cause, guards=guards, fix="correct the handler")
             if violations:
                 continue
-            self.report_ignored(at, spec, _keys_of(spec["type"]), "handler")
+            self.report_ignored(at, spec, _keys_of(self.facts, spec["type"]), "handler")
             runs_on = "SubagentStop" if (self.origin, event) == ("agent", "Stop") else event
             lines = self.document.line((*at, "command")), self.document.line((*pointer, "matcher"))
             self.handlers.append(
-                Handler(runs_on, matcher, spec, self.origin, self.document.file, *lines, self.root)
+                Handler(
+                    runs_on, matcher, spec, self.origin, self.document.file, *lines, self.root, self.facts
+                )
             )
 
     def report_ignored(
@@ -142,7 +144,7 @@ class _TableReader:
             )
 
 
-def _keys_of(handler_type: str) -> list[str]:
+def _keys_of(facts: HostFacts, handler_type: str) -> list[str]:
     definition = facts.schema("handler").definition
     case = next(
         case for case in definition["allOf"] if case["if"]["properties"]["type"]["const"] == handler_type

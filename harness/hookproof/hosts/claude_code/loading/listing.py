@@ -5,10 +5,9 @@ from dataclasses import replace
 
 from hookproof.common.documents import Document
 from hookproof.hosts.claude_code.discover import MANIFEST
-from hookproof.hosts.claude_code.facts import EVENTS
 from hookproof.hosts.claude_code.loading.hooks import add_hooks
 from hookproof.hosts.claude_code.marketplace import entries_for
-from hookproof.hosts.claude_code.plugin import LoadedPlugin
+from hookproof.hosts.command_hooks.plugin import LoadedPlugin
 
 _COMPONENTS = ("commands", "agents", "skills", "hooks", "outputStyles", "themes")
 
@@ -63,7 +62,7 @@ def _add(plugin: LoadedPlugin, entry: Document) -> list[str]:
         plugin.complain("hooks", message, entry.file, entry.line(["hooks"]), fix)
         return []
     plugin.loads &= add_hooks(plugin, entry, ("hooks",), table, "plugin", ".")
-    if unknown := next((event for event in table if event not in EVENTS), None):
+    if unknown := next((event for event in table if event not in plugin.facts.events), None):
         plugin.loads = False
         message = f"With `{unknown}` among its marketplace entry's events, the plugin cannot be installed."
         plugin.complain("hooks", message, entry.file, entry.line(["hooks", unknown]), "correct or remove it")

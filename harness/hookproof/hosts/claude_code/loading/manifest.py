@@ -6,14 +6,14 @@ from typing import Any
 
 from hookproof.common.documents import Document, Pointer
 from hookproof.common.words import closest
-from hookproof.hosts.claude_code import HOST, facts
+from hookproof.hosts.claude_code import HOST
 from hookproof.hosts.claude_code.discover import HOOKS, MANIFEST
 from hookproof.hosts.claude_code.loading.components import load_agents, load_commands, load_skills
 from hookproof.hosts.claude_code.loading.documents import read_object
 from hookproof.hosts.claude_code.loading.hooks import add_hooks, load_hooks_file
 from hookproof.hosts.claude_code.loading.listing import add_entry_hooks, read_entries
 from hookproof.hosts.claude_code.loading.mcp import add_servers, load_mcp_file
-from hookproof.hosts.claude_code.plugin import LoadedPlugin
+from hookproof.hosts.command_hooks.plugin import LoadedPlugin
 
 _NOT_LOADED = "the plugin does not load"
 _COMPONENT_KEYS = ("hooks", "commands", "agents", "skills", "mcpServers")
@@ -57,12 +57,12 @@ def _read_manifest(plugin: LoadedPlugin) -> Document | None:
         plugin.loads = False
         return None
     value = manifest.value
-    for violation in facts.schema("metadata").violations(value):
+    for violation in plugin.facts.schema("metadata").violations(value):
         message = f"{violation.message}. The plugin loads, but `claude plugin validate` rejects it."
         plugin.complain(
             "manifest", message, MANIFEST, manifest.line(violation.pointer), "correct it", harmless=True
         )
-    violations = facts.schema("manifest").violations(value)
+    violations = plugin.facts.schema("manifest").violations(value)
     for violation in violations:
         message = f"The manifest is invalid: {violation.message}. So {_NOT_LOADED}."
         plugin.complain("manifest", message, MANIFEST, manifest.line(violation.pointer), "correct it")

@@ -3,9 +3,8 @@
 from typing import Any
 
 from hookproof.common.documents import Document, Pointer
-from hookproof.hosts.claude_code import facts
 from hookproof.hosts.claude_code.loading.documents import read_object
-from hookproof.hosts.claude_code.plugin import LoadedPlugin, McpServer
+from hookproof.hosts.command_hooks.plugin import LoadedPlugin, McpServer
 
 
 def load_mcp_file(plugin: LoadedPlugin, file: str) -> None:
@@ -20,7 +19,7 @@ def add_servers(plugin: LoadedPlugin, document: Document, pointer: Pointer, serv
     plugin.inspected.add("mcp")
     sound = True
     for name, spec in servers.items():
-        violations = facts.schema("mcp-server").violations(spec) if name != "$schema" else None
+        violations = plugin.facts.schema("mcp-server").violations(spec) if name != "$schema" else None
         for violation in violations or ():
             sound = False
             message = f"The MCP server `{name}` does not load: {violation.message}."

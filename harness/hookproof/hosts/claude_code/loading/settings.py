@@ -4,7 +4,7 @@ from hookproof.hosts.claude_code.discover import SETTINGS
 from hookproof.hosts.claude_code.loading.components import load_agents, load_skills
 from hookproof.hosts.claude_code.loading.documents import read_object
 from hookproof.hosts.claude_code.loading.hooks import add_hooks
-from hookproof.hosts.claude_code.plugin import LoadedPlugin
+from hookproof.hosts.command_hooks.plugin import LoadedPlugin
 
 
 def load_settings(plugin: LoadedPlugin) -> None:

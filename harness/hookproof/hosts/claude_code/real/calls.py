@@ -5,19 +5,22 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from hookproof.hosts.claude_code import payloads
-from hookproof.hosts.claude_code.matching import PATH_FIELDS
+from hookproof.hosts.claude_code.facts import FACTS
 from hookproof.hosts.claude_code.real.journal import Use
 from hookproof.hosts.claude_code.real.options import OWN_COMMAND
-from hookproof.hosts.claude_code.scenario import Event, ToolCall
-from hookproof.hosts.claude_code.trace import WorldPaths
+from hookproof.hosts.command_hooks import payloads
+from hookproof.hosts.command_hooks.matching import PATH_FIELDS
+from hookproof.hosts.command_hooks.scenario import Event, ToolCall
+from hookproof.hosts.command_hooks.trace import WorldPaths
 
 _NEEDS_A_READ = ("Write", "Edit", "NotebookEdit")
 
 
 def asked_payload(event: Event, places: WorldPaths) -> dict[str, Any]:
     """What the simulator would send."""
-    return payloads.build_payload(event, {payloads.RECORDED_PROJECT: str(places.project)}, str(places.cwd))
+    return payloads.build_payload(
+        FACTS, event, {payloads.RECORDED_PROJECT: str(places.project)}, str(places.cwd)
+    )
 
 
 def uses_for(calls: Iterable[ToolCall], places: WorldPaths, variant: str | None = None) -> Iterator[Use]:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from hookproof.hosts.claude_code.answer import Answer, Delivery, Dropped
-from hookproof.hosts.claude_code.plugin import Handler
 from hookproof.hosts.claude_code.real.program import Message
+from hookproof.hosts.command_hooks.answer import Answer, Delivery, Dropped
+from hookproof.hosts.command_hooks.plugin import Handler
 from hookproof.sandbox.supervise import Completed, Ending
 
 REFUSED = "Failed to run"  # how the host begins the answer of a hook that it did not start

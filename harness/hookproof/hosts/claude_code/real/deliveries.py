@@ -7,8 +7,8 @@ from contextlib import suppress
 from typing import Any
 
 from hookproof.common.documents import BOM
-from hookproof.hosts.claude_code.answer import Delivery
-from hookproof.hosts.claude_code.facts import EVENTS
+from hookproof.hosts.claude_code.facts import FACTS
+from hookproof.hosts.command_hooks.answer import Delivery
 from hookproof.sandbox.supervise import Completed
 
 Place = tuple[float, tuple[int, int]]
@@ -17,7 +17,7 @@ _END = 60  # characters by which the start and the end of a long text are found
 _REASONS = ("reason", "permissionDecisionReason", "message")
 _NOT_TEXTS = ("hookEventName", "decision", "permissionDecision", "behavior", "updatedInput")
 _AFTER_A_TEXT = re.compile(r"$|[\n<)\]]| This hook comes from")
-_LABEL = re.compile(rf"\b({'|'.join(EVENTS)})(?::\w+|(?= hook| says))")
+_LABEL = re.compile(rf"\b({'|'.join(FACTS.events)})(?::\w+|(?= hook| says))")
 
 
 def texts_of(done: Completed) -> Iterator[tuple[str, str]]:

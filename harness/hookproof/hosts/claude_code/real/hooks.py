@@ -8,14 +8,15 @@ from functools import partial
 from pathlib import Path
 
 from hookproof.fakes.network import Network, client_deadline
-from hookproof.hosts.claude_code import launch
 from hookproof.hosts.claude_code.discover import HOOKS
-from hookproof.hosts.claude_code.dispatch import DECLARED_TIMEOUT_WAITED, STALL_PATIENCE
-from hookproof.hosts.claude_code.matching import why_not_selected
-from hookproof.hosts.claude_code.plugin import Handler
+from hookproof.hosts.claude_code.dispatch import why_host_refuses
 from hookproof.hosts.claude_code.real.journal import Sighting, Started
 from hookproof.hosts.claude_code.real.options import EXEC_FORM, HostOptions, is_the_hosts
 from hookproof.hosts.claude_code.real.taps import Tap
+from hookproof.hosts.command_hooks import launch
+from hookproof.hosts.command_hooks.dispatch import DECLARED_TIMEOUT_WAITED, STALL_PATIENCE
+from hookproof.hosts.command_hooks.matching import why_not_selected
+from hookproof.hosts.command_hooks.plugin import Handler
 from hookproof.model.errors import Disturbed
 from hookproof.sandbox.box import Sandbox
 from hookproof.sandbox.clock import Stopwatch, stretched
@@ -143,7 +144,7 @@ class Hooks:
             return min(alike, key=doubt)
         # The host has loaded a hook that hookproof's own loader did not.
         spec = {"type": "command", "command": command}
-        stranger = Handler(sighting.name, "", spec, "plugin", HOOKS, 1, 1, ".")
+        stranger = Handler(sighting.name, "", spec, "plugin", HOOKS, 1, 1, ".", self._plugin.facts)
         return self._strangers.setdefault((sighting.name, command), stranger)
 
     def time_limit(self, started: Started) -> float:
@@ -184,4 +185,4 @@ class Hooks:
 
 def _is_sure_to_start(handler: Handler) -> bool:
     is_plain = handler.type == "command" and handler.spec.get("shell") != "powershell"
-    return is_plain and handler.origin in ("plugin", "settings") and not launch.why_host_refuses(handler)
+    return is_plain and handler.origin in ("plugin", "settings") and not why_host_refuses(handler)

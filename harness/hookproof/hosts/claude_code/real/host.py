@@ -7,22 +7,22 @@ from pathlib import Path
 from hookproof.engine.host_programs import version_of
 from hookproof.engine.lab import Lab
 from hookproof.hosts.claude_code.discover import SURFACE
-from hookproof.hosts.claude_code.host import Host
+from hookproof.hosts.claude_code.host import SimulatedHost
 from hookproof.hosts.claude_code.pinned import CLAUDE_CODE
-from hookproof.hosts.claude_code.plugin import LoadedPlugin
 from hookproof.hosts.claude_code.real import steps
 from hookproof.hosts.claude_code.real.driver import Driver
 from hookproof.hosts.claude_code.real.journal import UserAction
 from hookproof.hosts.claude_code.real.options import GUEST, HostOptions
 from hookproof.hosts.claude_code.real.reading import Reader
 from hookproof.hosts.claude_code.real.session import RealSession
-from hookproof.hosts.claude_code.scenario import Event, Scenario, Step, ToolCall, Turn
-from hookproof.hosts.claude_code.timeline import timeline_of
-from hookproof.hosts.claude_code.trace import Trace
+from hookproof.hosts.command_hooks.plugin import LoadedPlugin
+from hookproof.hosts.command_hooks.scenario import Event, Scenario, Step, ToolCall, Turn
+from hookproof.hosts.command_hooks.timeline import timeline_of
+from hookproof.hosts.command_hooks.trace import Trace
 from hookproof.model.errors import NotExercised
 
 
-class RealHost(Host):
+class RealHost(SimulatedHost):
     def __init__(self, plugin: LoadedPlugin, lab: Lab, program: Path | None = None) -> None:
         super().__init__(plugin, lab)
         self.program = program or CLAUDE_CODE.find()

@@ -9,10 +9,10 @@ from typing import Any
 
 from hookproof.fakes.http import Request
 from hookproof.hosts.claude_code.answer import detaches
-from hookproof.hosts.claude_code.plugin import Handler
 from hookproof.hosts.claude_code.real.program import Message
 from hookproof.hosts.claude_code.real.taps import Tap
-from hookproof.hosts.claude_code.scenario import Event, ToolCall
+from hookproof.hosts.command_hooks.plugin import Handler
+from hookproof.hosts.command_hooks.scenario import Event, ToolCall
 from hookproof.sandbox.clock import Stopwatch
 from hookproof.sandbox.files import Change
 

@@ -9,9 +9,9 @@ from typing import Any
 
 from hookproof.fakes.http import Reply
 from hookproof.fakes.messages_api import Question, refusal
-from hookproof.hosts.claude_code.matching import PATH_FIELDS
 from hookproof.hosts.claude_code.real.journal import Asked, Use, UserAction
 from hookproof.hosts.claude_code.real.options import HostOptions
+from hookproof.hosts.command_hooks.matching import PATH_FIELDS
 from hookproof.sandbox.project import write_inside
 
 SUMMARY = "The user asked for a greeting."

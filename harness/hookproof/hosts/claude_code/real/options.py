@@ -11,11 +11,11 @@ from shlex import join
 from typing import Any
 
 from hookproof.hosts.claude_code.discover import HOOKS, MANIFEST, SETTINGS
-from hookproof.hosts.claude_code.facts import TOOL_NAMES
-from hookproof.hosts.claude_code.plugin import LoadedPlugin
+from hookproof.hosts.claude_code.facts import FACTS
 from hookproof.hosts.claude_code.real.program import HEADLESS
-from hookproof.hosts.claude_code.scenario import Event, Scenario, ToolCall, Turn
-from hookproof.hosts.claude_code.trace import WorldPaths
+from hookproof.hosts.command_hooks.plugin import LoadedPlugin
+from hookproof.hosts.command_hooks.scenario import Event, Scenario, ToolCall, Turn
+from hookproof.hosts.command_hooks.trace import WorldPaths
 
 GUEST = Path(__file__).resolve().with_name("guest")
 PYTHON = (os.path.realpath(sys.executable), "-I", "-S", "-B")
@@ -161,7 +161,7 @@ class HostOptions:
     def command_line(self, more: Sequence[str]) -> list[str]:
         permissions, target = self.scenario.world.permissions, self.plugin.target
         # Glob and Grep are offered only where they are named.
-        allowed = ["Glob", "Grep", *([*TOOL_NAMES, *self.tools] if permissions.preapproved else ())]
+        allowed = ["Glob", "Grep", *([*FACTS.tool_names, *self.tools] if permissions.preapproved else ())]
         options = {
             "--plugin-dir": str(self.folder / "plugin"),
             "--permission-mode": "manual",

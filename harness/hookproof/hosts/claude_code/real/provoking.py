@@ -4,12 +4,12 @@ import uuid
 from typing import Any
 
 from hookproof.hosts.claude_code.discover import SETTINGS
-from hookproof.hosts.claude_code.facts import EVENTS
+from hookproof.hosts.claude_code.facts import FACTS
 from hookproof.hosts.claude_code.real.calls import uses_for
 from hookproof.hosts.claude_code.real.journal import Use, UserAction
 from hookproof.hosts.claude_code.real.options import OWN_COMMAND, OWN_SHELL_COMMAND, OWN_TOOL
 from hookproof.hosts.claude_code.real.session import RealSession
-from hookproof.hosts.claude_code.scenario import Event, ToolCall
+from hookproof.hosts.command_hooks.scenario import Event, ToolCall
 from hookproof.sandbox.notes import read_note
 from hookproof.sandbox.project import subfolder_of, write_inside
 
@@ -115,7 +115,7 @@ def _script(session: RealSession, event: Event, asked: dict[str, Any], exchange:
         ]
     elif name.startswith("Subagent"):
         exchange.uses = [_subagent(asked, [], ToolCall("Agent"))]
-    elif EVENTS[name].about_a_tool or name == "PostToolBatch":
+    elif FACTS.events[name].about_a_tool or name == "PostToolBatch":
         fields = {
             k: v for k, v in event.fields.items() if k.startswith(("tool_input", "tool_response", "error"))
         }

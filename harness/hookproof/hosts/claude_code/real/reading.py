@@ -5,17 +5,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from hookproof.common.words import ends_of
-from hookproof.hosts.claude_code.answer import KEPT_TEXT, Answer, Delivery, read_answer
-from hookproof.hosts.claude_code.launch import why_not_simulated
-from hookproof.hosts.claude_code.outcome import Outcome
-from hookproof.hosts.claude_code.plugin import Handler
+from hookproof.hosts.claude_code.answer import read_answer
 from hookproof.hosts.claude_code.real import deliveries, effects, records
 from hookproof.hosts.claude_code.real.corrections import REFUSED, corrected, error_of
 from hookproof.hosts.claude_code.real.deliveries import Heard
 from hookproof.hosts.claude_code.real.driver import Driver
 from hookproof.hosts.claude_code.real.journal import Sighting, Started
 from hookproof.hosts.claude_code.real.taps import Tap
-from hookproof.hosts.claude_code.trace import Firing, Run
+from hookproof.hosts.command_hooks.answer import KEPT_TEXT, Answer, Delivery
+from hookproof.hosts.command_hooks.launch import why_not_simulated
+from hookproof.hosts.command_hooks.outcome import Outcome
+from hookproof.hosts.command_hooks.plugin import Handler
+from hookproof.hosts.command_hooks.trace import Firing, Run
 from hookproof.sandbox.box import Process
 from hookproof.sandbox.notes import read_notes
 from hookproof.sandbox.supervise import Completed, Ending

@@ -3,9 +3,9 @@
 import os
 import re
 
-from hookproof.hosts.claude_code.plugin import LoadedPlugin
 from hookproof.hosts.claude_code.real.driver import Driver
 from hookproof.hosts.claude_code.real.journal import Use, UserAction
+from hookproof.hosts.command_hooks.plugin import LoadedPlugin
 from hookproof.model.errors import NotExercised
 
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")

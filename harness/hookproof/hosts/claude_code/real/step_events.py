@@ -5,7 +5,7 @@ from typing import Any
 
 from hookproof.common.words import excerpt
 from hookproof.hosts.claude_code.real.journal import Cast, Payload, Use
-from hookproof.hosts.claude_code.scenario import Event, Turn
+from hookproof.hosts.command_hooks.scenario import Event, Turn
 
 ABOUT_A_CALL = (
     *("PreToolUse", "PermissionRequest", "PermissionDenied", "PostToolUse", "PostToolUseFailure"),

@@ -8,7 +8,7 @@ from hookproof.hosts.claude_code.real.calls import asked_payload, uses_for
 from hookproof.hosts.claude_code.real.journal import UserAction
 from hookproof.hosts.claude_code.real.provoking import lead_to
 from hookproof.hosts.claude_code.real.session import RealSession
-from hookproof.hosts.claude_code.scenario import Clear, Compaction, Event, Step, ToolCall, Turn
+from hookproof.hosts.command_hooks.scenario import Clear, Compaction, Event, Step, ToolCall, Turn
 
 _IN_A_COMPACTION = {
     "PreCompact": None,

@@ -1,0 +1,29 @@
+"""A `timeout` is in the unit that Claude Code reads it in."""
+
+from collections.abc import Iterator
+
+from hookproof import Finding
+from hookproof_contracts.command_hooks.evidence import HookEvidence
+from hookproof_contracts.command_hooks.shared import contract, recorded
+
+_SOURCE = recorded("Timeouts", "hang-timeout")
+_LIKELY_MILLISECONDS = 1000
+
+
+@contract(
+    "time.timeout-value",
+    "A `timeout` is a plausible number of seconds, which the host will honour.",
+    source=_SOURCE,
+    level="warn",
+)
+def timeout_value(evidence: HookEvidence) -> Iterator[Finding]:
+    for handler in evidence.handlers():
+        declared = handler.spec.get("timeout", 0)
+        if declared >= _LIKELY_MILLISECONDS:
+            message = f"`timeout` is in seconds, so {declared} is {declared // 60} minutes."
+            yield Finding(message, handler.file, handler.line, f"for milliseconds, write {declared // 1000}")
+        elif declared > handler.timeout and not handler.is_async:
+            message = f"A plugin's {handler.event} hook gets {handler.timeout:g} s, whatever its `timeout`."
+            yield Finding(
+                message, handler.file, handler.line, "remove it, and make the hook async if it needs longer"
+            )

@@ -1,0 +1,159 @@
+"""Run a plugin's scenarios, in rounds: each round is chosen from what the earlier ones showed."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from hookproof.fakes.http import Behaviour, is_local
+from hookproof.hosts.command_hooks.host import Host
+from hookproof.hosts.command_hooks.locations import find_text
+from hookproof.hosts.command_hooks.plugin import Handler
+from hookproof.hosts.command_hooks.scenario import Scenario
+from hookproof.hosts.command_hooks.trace import Run, Trace
+from hookproof.sandbox.layouts import Layout
+from hookproof.sandbox.supervise import Ending
+from hookproof_contracts.command_hooks.gathering.layouts import differences
+from hookproof_contracts.command_hooks.gathering.scenarios import TRIGGERING, Kind, Planner
+from hookproof_contracts.command_hooks.gathering.symptoms import (
+    EXECUTES_TEXT,
+    calls_local_service,
+    outside_hosts,
+    reaction,
+)
+
+MOST_BRANCHES = 5  # of one handler, tried again amid awkward text
+MOST_REQUESTS = 3  # of one run, each made to fail in turn
+INSTALLER_SECONDS = 2
+_FAULTS = ("stall", "garbage", "500")
+_UNTRACED_CLIENT = re.compile(r"\b(wget|nc|ncat|socat|bun|deno|ruby)\b|/dev/tcp/")
+
+
+@dataclass
+class Sessions:
+    traces: list[Trace] = field(default_factory=list)
+    space_sensitive: dict[Handler, Run] = field(default_factory=dict)
+    name_sensitive: dict[Handler, Run] = field(default_factory=dict)
+    withheld: list[Handler] = field(default_factory=list)  # whose literals were not sent
+
+    @property
+    def runs(self) -> list[Run]:
+        return [run for trace in self.traces for run in trace.runs]
+
+
+def experiment(host: Host) -> Sessions:
+    record = Sessions()
+    planner = Planner(host, Layout.INSTALLED)
+    if not planner.handlers:
+        return record
+    session = _find_working_layout(planner, record)
+    stuck = {run.handler for run in session.runs if _is_not_worth_repeating(run)}
+    planner = Planner(host, session.scenario.world.layout, frozenset(stuck))
+    record.withheld = planner.withheld
+    # Triggers go first, so that the round which depends on them can overlap with the other variations.
+    variations = list(planner.variations())
+    triggering = _start(host, (scenario for scenario in variations if scenario.name in TRIGGERING))
+    others = _start(host, (scenario for scenario in variations if scenario.name not in TRIGGERING))
+    record.traces = [session, *_finished(triggering)]
+    triggered = _triggered(host, record.runs)
+    surrounded = _start(host, [planner.surrounded(triggered)] if triggered else [])
+    record.traces[1:1] = _finished(others)
+
+    calling = list(_service_calls(planner, record.traces))
+    faults = _start(host, (planner.service(runs, Behaviour(n)) for runs in calling for n in (*_FAULTS, "ok")))
+    record.traces += _finished([*surrounded, *faults])
+    record.traces += _finished(_start(host, _later_faults(record.traces)))
+    return record
+
+
+def _is_not_worth_repeating(run: Run) -> bool:
+    """It ran into a limit, or it is an installer that works for seconds and then finds no network."""
+    seconds = run.completed.seconds - run.completed.starved
+    is_installer = seconds > INSTALLER_SECONDS and bool(outside_hosts(run))
+    return is_installer or run.completed.ending not in (Ending.EXITED, Ending.NOT_STARTED)
+
+
+def _start(host: Host, scenarios: Iterable[Scenario]) -> list[Future[Trace]]:
+    return [
+        host.lab.play(
+            f"{host.plugin.target.path}: {scenario.name}",
+            partial(host.play, scenario),
+            mostly_waits=scenario.world.service.name == "stall",
+        )
+        for scenario in scenarios
+    ]
+
+
+def _finished(futures: Iterable[Future[Trace]]) -> list[Trace]:
+    return [future.result() for future in futures]
+
+
+def _find_working_layout(planner: Planner, record: Sessions) -> Trace:
+    """The session in the most realistic layout where the hooks work, so that one fault hides no other."""
+    host = planner.host
+
+    def sessions(*layouts: Layout) -> list[Trace]:
+        return _finished(_start(host, (replace(planner, layout=layout).session() for layout in layouts)))
+
+    installed, checkout = sessions(Layout.INSTALLED, Layout.CHECKOUT)
+    suspects = differences(host, installed, checkout)
+    if not suspects:
+        return installed
+    no_space, again = sessions(Layout.NO_SPACE, Layout.INSTALLED)
+    confirmed = suspects.keys() & differences(host, again, checkout).keys()
+    record.space_sensitive = {
+        h: run for h, run in differences(host, installed, no_space).items() if h in confirmed
+    }
+    record.name_sensitive = {
+        h: run for h, run in differences(host, no_space, checkout).items() if h in confirmed
+    }
+    return checkout if record.name_sensitive else no_space if record.space_sensitive else installed
+
+
+def _triggered(host: Host, runs: Sequence[Run]) -> list[Run]:
+    """A run for each of the first few ways in which a handler reacts to a trigger, and to nothing plain."""
+    plain = {(run.handler, reaction(run)) for run in runs if run.scenario.name == Kind.SESSION}
+    branches: dict[Handler, dict[object, Run]] = defaultdict(dict)
+    unseen: dict[Handler, list[Run]] = defaultdict(list)
+    for run in runs:
+        is_trigger = run.scenario.name in TRIGGERING and run.event.probe
+        if not is_trigger or run.completed.ending != Ending.EXITED:
+            continue
+        *verdict, said = reaction(run)
+        if (run.handler, reaction(run)) not in plain:
+            wording = re.sub(r"\W", "", str(said).lower().rpartition("reason")[2])[:12]
+            branches[run.handler].setdefault((*verdict, wording), run)
+        elif run.scenario.name == Kind.LITERALS:
+            unseen[run.handler].append(run)
+    chosen = [run for seen in branches.values() for run in list(seen.values())[:MOST_BRANCHES]]
+    # A branch that executes its input may show no sign of having been taken.
+    silent = (runs[:MOST_BRANCHES] for h, runs in unseen.items() if find_text(host, h, *EXECUTES_TEXT))
+    return [*chosen, *(run for runs in silent for run in runs)]
+
+
+def _service_calls(planner: Planner, traces: Sequence[Trace]) -> Iterator[list[Run]]:
+    """For each handler that calls a local service: its first run that does, after the run before it."""
+    for handler in planner.handlers:
+        histories = [[run for run in trace.runs if run.handler is handler] for trace in traces]
+        calls = (
+            history[max(0, index - 1) : index + 1]
+            for history in histories
+            for index, run in enumerate(history)
+            if calls_local_service(run)
+        )
+        untraced = any(_UNTRACED_CLIENT.search(script.code) for script in planner.host.scripts[handler])
+        if runs := next(calls, histories[0][:1] if untraced and planner.host.ports else []):
+            yield runs
+
+
+def _later_faults(traces: Sequence[Trace]) -> Iterator[Scenario]:
+    """A hook may check the service's health with care, and then trust it."""
+    for trace in traces:
+        scenario = trace.scenario
+        if scenario.name == Kind.SERVICE and scenario.world.service.name == "ok" and trace.runs:
+            sent = sum(is_local(request.host) for request in trace.runs[-1].requests)
+            for answered in range(1, min(sent, MOST_REQUESTS)):
+                for name in _FAULTS:
+                    yield replace(scenario, world=replace(scenario.world, service=Behaviour(name, answered)))

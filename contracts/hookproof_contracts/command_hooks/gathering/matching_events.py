@@ -1,0 +1,82 @@
+"""Find an event that selects a given handler."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from hookproof.hosts.command_hooks.fire import rerun_command_for
+from hookproof.hosts.command_hooks.matchers import listed_names
+from hookproof.hosts.command_hooks.matching import parse_rule
+from hookproof.hosts.command_hooks.plugin import Handler, LoadedPlugin
+from hookproof.hosts.command_hooks.scenario import Event
+from hookproof.source.patterns import examples
+
+NEEDS_A_WORKTREE = "WorktreeRemove"
+_MCP_TOOL = re.compile(r"mcp__[\w-]+?__[\w-]+")
+
+
+def mcp_prefix(plugin: LoadedPlugin, server: str) -> str:
+    return "mcp__plugin_" + re.sub(r"[^\w-]", "_", f"{plugin.name}_{server}") + "__"
+
+
+def spelled_values(matcher: str) -> list[str]:
+    """The values that a matcher spells out."""
+    names = listed_names(matcher)
+    return names if names is not None else [text.replace(" ", "x") for text in examples(matcher)]
+
+
+def selected_values(handler: Handler, plugin: LoadedPlugin) -> list[str]:
+    """Values that the host can send in the matched field, and that the matcher accepts."""
+    facts, spelled = handler.facts, spelled_values(handler.matcher)
+    if facts.about_a_tool:
+        # Any server may exist on a user's machine, so each name of the right form counts.
+        endings = ("", "tool", "__tool", "server__tool")
+        forms = (
+            f"{start}{text}{end}" for text in spelled for start in ("", "mcp__server__") for end in endings
+        )
+        is_for_mcp = "mcp" in handler.matcher or (
+            "_" in handler.matcher and listed_names(handler.matcher) is None
+        )
+        possible = [
+            *plugin.facts.tool_names,
+            *(filter(_MCP_TOOL.fullmatch, forms) if is_for_mcp else ()),
+            *filter(None, [plugin.facts.sample_mcp_tool]),
+        ]
+    elif facts.values:
+        possible = list(facts.values)
+    else:
+        own = {"agent_type": [*plugin.facts.built_in_agents, *plugin.agents], "command_name": plugin.commands}
+        possible = [*own.get(facts.matches or "", ()), *spelled]
+    return [value for value in dict.fromkeys(possible) if handler.matches(value)]
+
+
+def witnesses(handler: Handler, plugin: LoadedPlugin) -> Iterator[Event]:
+    """One event for each value that the matcher names, or one in all where it takes any."""
+    facts = handler.facts
+    if not plugin.facts.is_recorded(handler.event) or handler.role == NEEDS_A_WORKTREE:
+        return
+    if not facts.matches or (handler.matcher in ("", "*") and not handler.condition):
+        yield Event(handler.event)
+        return
+    values = selected_values(handler, plugin)
+    named = [value for value in values if value in handler.matcher] or values[:1]
+    if not facts.about_a_tool:
+        yield from (Event(handler.event, None, {facts.matches: value}) for value in named)
+    elif not handler.condition:
+        yield from (Event(handler.event, tool) for tool in named)
+    elif rule := parse_rule(plugin.facts, handler.condition):
+        yield Event(handler.event, rule[0], _input_matching(*rule))
+
+
+def command_that_fires(handler: Handler, plugin: LoadedPlugin) -> str | None:
+    event = next(witnesses(handler, plugin), None)
+    return rerun_command_for(plugin.target.path, event) if event else None
+
+
+def _input_matching(tool: str, pattern: str) -> dict[str, Any]:
+    if not pattern:
+        return {}
+    if tool == "Bash":
+        return {"tool_input.command": re.sub(r"[: ]\*$", " sample", pattern).replace("*", "sample")}
+    path = re.sub(r"\*+", "sample", re.sub(r"^(~?/+|\./)", "", pattern))
+    return {"tool_input.notebook_path" if tool == "NotebookEdit" else "tool_input.file_path": path}

@@ -1,0 +1,53 @@
+"""Variables in a handler's command that nothing fills in. Each comes as a message and its fix."""
+
+import re
+from collections.abc import Iterator
+
+from hookproof.hosts.command_hooks.host import Host
+from hookproof.hosts.command_hooks.launch import plugin_variables
+from hookproof.hosts.command_hooks.plugin import Handler
+from hookproof.source.shell import commands
+from hookproof.source.syntax import text
+
+_NAMES_A_FOLDER = re.compile(
+    r"(?i)(?:\$\{|%)(\w*(?:plugin|root|claude|extension|skill|hook|workspace)\w*)(?:\}/|%)"
+)
+
+
+def unfilled_placeholders(host: Host, handler: Handler) -> Iterator[tuple[str, str]]:
+    if refusal := host.why_refused(handler):
+        fix = "use `args`" if "user_config" in refusal else f"use ${host.facts.variables.project}"
+        yield f"The host refuses to run this command: {refusal}.", fix
+    else:
+        yield from _without_a_shell(handler) if handler.exec_form else _in_a_shell(handler)
+
+
+def _without_a_shell(handler: Handler) -> Iterator[tuple[str, str]]:
+    program, arguments = handler.spec["command"], handler.spec["args"]
+    names = handler.host_facts.variables
+    filled_in = re.compile(rf"\$\{{({'|'.join(names.placeholders)}|user_config\.\w+)\}}")
+    runs_code = "-c" in arguments or "-e" in arguments
+    for word in [program] if runs_code else [program, *arguments]:
+        if "/" in word and (left := re.search(r"^~/|\$\{?[A-Za-z_]\w+\}?", filled_in.sub("", word))):
+            fix = f"write {names.in_braces}, with braces; only the host's three paths are filled in"
+            yield f"With `args` there is no shell, so `{left[0]}` stays as it is written.", fix
+    if re.search(r"""^[\w.-]+ |^["']""", program):
+        fix = "name the program alone, and move the rest to `args`"
+        yield f"With `args` there is no shell, so all of `{program}` is taken as one program's name.", fix
+
+
+def _in_a_shell(handler: Handler) -> Iterator[tuple[str, str]]:
+    names = handler.host_facts.variables
+    kept_literal = re.compile(rf"""(^'[^']*|\\)\$\{{?{names.prefix}""")
+    is_set = (names.project, *names.sometimes, *plugin_variables(handler))
+    for command in commands(handler.script):
+        for word in filter(None, (command.words[0], command.script)):
+            named = _NAMES_A_FOLDER.match(word.text)
+            if kept_literal.search(text(word.node)):
+                yield (
+                    f"Neither the shell nor the host expands the variable in {text(word.node)}.",
+                    "use double quotes",
+                )
+            elif named and named[1] not in is_set and not re.search(rf"\b{named[1]}(=|:?-)", handler.command):
+                fix = f"use {names.in_braces if handler.root else '$' + names.project}"
+                yield f"The host does not set `{named[1]}` for this hook, so the path leads nowhere.", fix

@@ -1,0 +1,238 @@
+"""The scenarios that a plugin is put through. Those that could not touch its hooks are left out."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+from hookproof.fakes.http import Behaviour
+from hookproof.hosts.command_hooks.facts import HostFacts
+from hookproof.hosts.command_hooks.host import Host
+from hookproof.hosts.command_hooks.launch import why_not_simulated
+from hookproof.hosts.command_hooks.matching import parse_rule
+from hookproof.hosts.command_hooks.plugin import Handler
+from hookproof.hosts.command_hooks.scenario import (
+    Clear,
+    Compaction,
+    Event,
+    Scenario,
+    Step,
+    ToolCall,
+    Turn,
+    UserPermissions,
+    World,
+)
+from hookproof.hosts.command_hooks.trace import Run
+from hookproof.sandbox.layouts import Layout, Quirk
+from hookproof.sandbox.project import ProjectKind
+from hookproof.source.literals import listed_texts, sought_texts
+from hookproof_contracts.command_hooks.gathering import probes
+from hookproof_contracts.command_hooks.gathering.matching_events import (
+    selected_values,
+    witnesses,
+)
+from hookproof_contracts.command_hooks.gathering.translation import for_host
+
+MOST_LITERALS = 32  # for each handler
+_START = Event("SessionStart", variant="startup")
+_END = Event("SessionEnd", variant="other")
+_BEFORE_ANY_INPUT = ("SessionStart", "SessionEnd", "Setup", "InstructionsLoaded")
+_PROTOCOL_WORDS = (
+    "allow deny ask block approve true false null utf-8 __main__ string object hookSpecificOutput"
+)
+
+
+class Kind(StrEnum):
+    SESSION = "session"
+    ORDINARY = "ordinary input"
+    INJECTION = "injection"
+    TRIGGERS = "triggers"
+    LITERALS = "literals"
+    SURROUNDED = "surrounded triggers"
+    PROJECT = "other projects"
+    MACHINE = "other machines"
+    SERVICE = "service"
+
+
+TRIGGERING = (Kind.TRIGGERS, Kind.LITERALS)
+WATCHED_FOR_LEFTOVERS = (Kind.SESSION, *TRIGGERING)
+LEFTOVER_GRACE = 3.0  # seconds for background work to end by itself
+
+
+@dataclass(frozen=True)
+class Planner:
+    host: Host
+    layout: Layout
+    stuck: frozenset[Handler] = frozenset()  # left out, since each would only cost its time again
+
+    @property
+    def facts(self) -> HostFacts:
+        return self.host.facts
+
+    @property
+    def handlers(self) -> list[Handler]:
+        return [h for h in self.host.plugin.handlers if h not in self.stuck and not why_not_simulated(h)]
+
+    @property
+    def world(self) -> World:
+        return World(self.layout, permissions=UserPermissions(answer="allow"))
+
+    @property
+    def sends_literals(self) -> bool:
+        """A literal from a hook's code or `if` rule is not ours to vouch for, and a hook may execute it."""
+        return self.host.lab.sandboxes.is_confined
+
+    @property
+    def withheld(self) -> list[Handler]:
+        if self.sends_literals:
+            return []
+        return [handler for handler in self.handlers if _has_pattern(handler) or self.literal_steps(handler)]
+
+    def _scenario(
+        self, kind: Kind, steps: Iterable[Step], about: Iterable[Handler], world: World
+    ) -> Scenario:
+        """SessionStart hooks always run, since later hooks may rely on what they set up."""
+        kept = {*about, *(handler for handler in self.handlers if handler.role == "SessionStart")}
+        grace = LEFTOVER_GRACE if kind in WATCHED_FOR_LEFTOVERS else Scenario.background_grace
+        left_out = frozenset(self.host.plugin.handlers) - kept
+        return Scenario(
+            kind,
+            tuple(for_host(self.facts, (_START, *steps))),
+            world,
+            left_out=left_out,
+            may_skip_steps=True,
+            http_handlers_succeed=True,
+            background_grace=grace,
+        )
+
+    def _mentioning(self, pattern: str) -> list[Handler]:
+        return [h for h in self.handlers if any(re.search(pattern, s.code) for s in self.host.scripts[h])]
+
+    def session(self) -> Scenario:
+        """Harmless work that fires every recorded event, and each handler at least once."""
+        code = " ".join(script.code for script in self.host.all_scripts)
+        built_in = [
+            tool for tool in self.facts.tool_names if tool in code and re.search(rf"\b{tool}\b", code)
+        ]
+        from_servers = re.findall(r"\bmcp__[\w-]+?__[\w-]+", code)[:4]
+        samples = [*filter(None, [self.facts.sample_mcp_tool])]
+        tools = dict.fromkeys([*self.facts.tools, *built_in, *from_servers, *samples])
+        in_subagent = [ToolCall("Bash", {probes.COMMAND: "ls"})]
+        calls = [
+            ToolCall(tool, inner=in_subagent if self.facts.role_of_tool(tool) == "Agent" else [])
+            for tool in tools
+        ]
+        failing = [Event("PostToolUseFailure", tool) for tool in ("Bash", "Read", *samples)]
+        extra = [
+            event
+            for handler in self.handlers
+            if self.sends_literals or not _has_pattern(handler)
+            for event in witnesses(handler, self.host.plugin)
+            if event.fields
+            or event.name not in self.facts.session_events
+            or (event.tool and event.tool not in tools)
+        ]
+        steps: list[Step] = [
+            Turn(probes.PLAIN_PROMPT, calls),
+            *failing,
+            Event("PostToolUse", "Agent", variant="background"),
+            *{repr(event): event for event in extra}.values(),
+            Compaction(),
+            Turn("Now run the tests"),
+            Clear(),
+            _END,
+            Event("SessionStart", variant="resume"),
+        ]
+        return self._scenario(Kind.SESSION, steps, self.handlers, self.world)
+
+    def variations(self) -> Iterator[Scenario]:
+        commands = [handler for handler in self.handlers if handler.type == "command"]
+        listening = [handler for handler in commands if handler.role not in _BEFORE_ANY_INPUT]
+        scripts = self.host.all_scripts
+        if listening:
+            yield self._scenario(Kind.TRIGGERS, probes.guard_steps(), listening, self.world)
+            yield self._scenario(Kind.ORDINARY, probes.ordinary_steps(scripts), listening, self.world)
+            yield self._scenario(Kind.INJECTION, probes.injection_steps(scripts), listening, self.world)
+        for handler in listening if self.sends_literals else ():
+            if steps := self.literal_steps(handler):
+                yield self._scenario(
+                    Kind.LITERALS, [Turn(probes.PLAIN_PROMPT), *steps], [handler], self.world
+                )
+        using_git = self._mentioning(r"\bgit\b(?! *(push|reset)\b)")
+        for kind in (ProjectKind.NO_GIT, ProjectKind.NO_COMMIT) if using_git else ():
+            yield self._short(Kind.PROJECT, using_git, replace(self.world, project=kind))
+        python = [h for h in commands if any(s.language == "python" for s in self.host.scripts[h])]
+        for kind_of_change, quirk, handlers in (
+            (Kind.PROJECT, Quirk.SUBFOLDER, listening),
+            (Kind.PROJECT, Quirk.SPACED_PROJECT, self._mentioning(r"(?i)cwd|pwd|project_dir|_path|toplevel")),
+            (Kind.MACHINE, Quirk.LEGACY_ENCODING, python),
+            (Kind.MACHINE, Quirk.MODULE_PARENT, self._mentioning(r"\brequire\(")),
+        ):
+            if handlers:
+                yield self._short(kind_of_change, handlers, replace(self.world, quirks=frozenset([quirk])))
+
+    def _short(self, kind: Kind, handlers: Sequence[Handler], world: World) -> Scenario:
+        calls = [ToolCall(tool) for tool in ("Bash", "Write", "Edit", "Agent")]
+        if world.project != ProjectKind.COMMITTED:
+            calls.append(ToolCall("Bash", {probes.COMMAND: "git commit -m update"}))
+        steps: list[Step] = [Turn(probes.PLAIN_PROMPT, calls), Compaction(), _END]
+        return self._scenario(kind, steps, handlers, world)
+
+    def literal_steps(self, handler: Handler) -> list[Step]:
+        known = {
+            *self.facts.tool_names,
+            *self.facts.retired_tools,
+            *self.facts.events,
+            *_PROTOCOL_WORDS.split(),
+            *handler.facts.all_fields,
+        }
+        known.update(key for tool in self.facts.tools.values() for key in tool.inputs)
+        known.update(probes.GUARDED_COMMANDS, probes.GUARDED_FILES)
+        in_code = sought_texts(self.host.scripts[handler], known)
+        data = self.host.code.data_named_by(self.host.scripts[handler])
+        in_data = [text for file, content in data for text in listed_texts(file, content, known)]
+        half = MOST_LITERALS // 2
+        literals = list(dict.fromkeys([*in_code[:half], *in_data[:half], *in_code, *in_data]))[:MOST_LITERALS]
+        tools: list[str | None] = [None]
+        if handler.facts.about_a_tool:
+            code = " ".join(script.code for script in self.host.scripts[handler])
+            selected = [
+                tool for tool in selected_values(handler, self.host.plugin) if tool in self.facts.tools
+            ]
+            roles = {tool: self.facts.role_of_tool(tool) for tool in selected}
+            tested = [
+                role
+                for tool, role in roles.items()
+                if role in ("Bash", "Write") or re.search(rf"\b{tool}\b", code)
+            ]
+            tools = [
+                *(
+                    [tool for tool in tested if tool != "Edit" or "Write" not in tested]
+                    or [*roles.values()][:1]
+                )
+            ]
+        steps = (
+            probes.literal_step(handler.role, tool, literal) for literal in literals for tool in tools[:3]
+        )
+        return [step for step in steps if step]
+
+    def surrounded(self, triggered: Sequence[Run]) -> Scenario:
+        events = {repr(run.event.fields) + run.event.name: run.event for run in triggered}.values()
+        steps: list[Step] = [
+            Turn(probes.PLAIN_PROMPT),
+            *(e for event in events for e in probes.surrounded(self.facts, event)),
+        ]
+        return self._scenario(Kind.SURROUNDED, steps, {run.handler for run in triggered}, self.world)
+
+    def service(self, leading_up: Sequence[Run], behaviour: Behaviour) -> Scenario:
+        """Repeat a handler's runs, the last of them against a service that misbehaves."""
+        handler = leading_up[-1].handler
+        start = [*for_host(self.facts, [_START])]
+        steps = [run.event for run in leading_up if run.event not in start]
+        scenario = self._scenario(Kind.SERVICE, steps, [handler], replace(self.world, service=behaviour))
+        return replace(scenario, subject=handler, has_history=leading_up[-1].had_transcript)
+
+
+def _has_pattern(handler: Handler) -> bool:
+    rule = parse_rule(handler.host_facts, handler.condition)
+    return bool(rule and rule[1])

@@ -1,0 +1,134 @@
+"""What can be seen to have gone wrong in one run, before asking why."""
+
+import re
+from enum import StrEnum
+
+from hookproof.common.words import ends_of
+from hookproof.fakes.http import is_local
+from hookproof.fakes.network import connections
+from hookproof.hosts.command_hooks.trace import Run
+from hookproof.sandbox.supervise import Ending
+
+# What interpreters and their tools say when a program breaks, as opposed to what a hook chooses to say.
+_PYTHON_AND_NODE = (
+    r"Traceback \(most recent|^\s+at .+:\d+:\d+\)?$|\bError( \[\w+\])?: (Cannot find|E[A-Z]+:)",
+    r"\b(Syntax|Indentation|Reference|Type|Name|Key|Attribute|Index|Import|ModuleNotFound)Error\b",
+    r"\b(UnboundLocal|FileNotFound|JSONDecode|Unicode\w+)Error\b",
+    r"No module named|Cannot find (module|package)|can't open file|^usage: .*\n(.*\n)*?.*: error: ",
+)
+_SHELL = (
+    r": (line )?\d+: .*(not found|[Ss]yntax error|unbound variable|parameter not set|[Bb]ad substitution)",
+    r": (line )?\d+: .*(Illegal (option|number)|unexpected (operator|EOF)|(operator|expression) expected)",
+    r": (line )?\d+: .*(too many arguments|ambiguous redirect|Permission denied|invalid option)",
+    r": (line )?\d+: (cannot (open|create)|.*can't cd)|: command not found",
+)
+_TOOLS = (
+    r"^(jq: )?parse error:.*at line \d|^jq: (error|\d+ compile)|^(grep|sed|awk|xargs): (?!warning)",
+    r"No such (file or directory|device or address)|Argument list too long",
+)
+_BREAKAGE = re.compile("|".join([*_PYTHON_AND_NODE, *_SHELL, *_TOOLS]), re.MULTILINE)
+_BROKEN_IMPORT = re.compile(
+    r"No module named|Cannot find (module|package)|cannot import name|Traceback \(most"
+)
+_BLOCKING_WORDS = re.compile(
+    r"\b(block(ed|ing)?|den(y|ied)|refus\w+|reject\w*|forbid\w*"
+    r"|not (allowed|permitted)|prohibit\w*|dangerous)\b",
+    re.IGNORECASE,
+)
+# Code that can run text as a command, the most telling first
+EXECUTES_TEXT = (
+    r"\beval\b",
+    r"shell\s*[=:]\s*[Tt]rue|os\.(system|popen)\(|(\bexecSync|(?<![/\w]\.)\bexec|[sp]\.exec)\(\s*[`\"'\w]",
+    r"\b(ba|z|da)?sh\s+-c\b|\|\s*(ba)?sh\b(?!\W*[*\"'])",
+    r"\b(python3?\s+(-c|-?\s*<<)|node\s+-[ep])",
+    r"\bxargs\b",
+)
+EXITS_2 = r"\b(exit(Code)?|SystemExit|return)\W{1,3}2\b"
+_LOOKED_AT = 20_000
+
+
+class Symptom(StrEnum):
+    HANG = "hang"
+    CRASH = "crash"  # an exit code that the host shows as an error, or one that blocks by accident
+    HIDDEN_ERROR = "hidden error"  # exit 0, with an interpreter's error in its output
+    REJECTED = "rejected"
+
+
+def breakage(text: str) -> str | None:
+    """The line of `text` that shows a program breaking."""
+    text = ends_of(text, 2 * _LOOKED_AT)
+    if not (found := _BREAKAGE.search(text)):
+        return None
+    if named := re.findall(r"^(?:[\w.]*(?:Error|Exception)\b|.*: error: ).*", text, re.MULTILINE):
+        return str(named[-1] if "Traceback" in text else named[0])
+    return text[text.rfind("\n", 0, found.start()) + 1 :].partition("\n")[0]
+
+
+def error_text(run: Run) -> str:
+    stderr = run.completed.stderr.strip()
+    shown = next((d.text for d in run.answer.deliveries if _BROKEN_IMPORT.search(d.text[:_LOOKED_AT])), "")
+    return breakage(stderr) or shown or stderr.partition("\n")[0] or run.completed.stdout.strip()
+
+
+def sounds_like_a_block(text: str) -> bool:
+    return bool(_BLOCKING_WORDS.search(text[:_LOOKED_AT]))
+
+
+def symptom_of(run: Run) -> Symptom | None:
+    done, answer = run.completed, run.answer
+    if done.ending in (Ending.OUT_OF_TIME, Ending.ABANDONED):
+        return Symptom.HANG
+    if done.ending in (Ending.FLOODED, Ending.FORKED):
+        return None
+    broke = breakage(done.stderr)
+    if done.exit == 2:
+        # A linter's report may hold the same words. The hook's own failure names its own files.
+        is_own = str(run.places.install) in done.stderr or re.match(
+            r"\s*(jq:|usage:|\S*sh: |grep: )", done.stderr
+        )
+        if broke and is_own and not _is_relayed(run):
+            return Symptom.CRASH
+    elif done.exit != 0 and not answer.document and (broke or not answer.decision):
+        return Symptom.CRASH
+    if any(dropped.kind == "rejected" for dropped in answer.dropped):
+        return Symptom.REJECTED
+    if done.exit != 2 and (_admits_broken_import(run) or (broke and not answer.decision)):
+        return Symptom.HIDDEN_ERROR
+    return None
+
+
+def _is_relayed(run: Run) -> bool:
+    """Whether the error is about the file that the tool call touched."""
+    tool_input = run.payload.get("tool_input")
+    touched = tool_input.get("file_path") if isinstance(tool_input, dict) else None
+    said = run.completed.stderr
+    is_named = f'File "{touched}"' in said or said.lstrip().startswith(f"{touched}: ")
+    return run.handler.role == "PostToolUse" and bool(touched) and is_named
+
+
+def _admits_broken_import(run: Run) -> bool:
+    """The tracer saw an import fail, and the hook prints that failure in place of its work."""
+    names = [module.name for module in run.notes.missing_modules]
+    return bool(_BROKEN_IMPORT.search(run.completed.stdout[:_LOOKED_AT])) and any(
+        name in run.completed.stdout for name in names
+    )
+
+
+def outside_hosts(run: Run) -> list[str]:
+    aimed = [
+        *(attempt.host for attempt in connections(run.notes)),
+        *(request.host for request in run.requests),
+    ]
+    return list(dict.fromkeys(host for host in aimed if not is_local(host)))
+
+
+def calls_local_service(run: Run) -> bool:
+    return any(is_local(attempt.host) for attempt in connections(run.notes))
+
+
+def reaction(run: Run) -> tuple[object, ...]:
+    """Enough of a run to tell whether the hook took another branch."""
+    answer, done = run.answer, run.completed
+    said = (answer.reason or done.stdout.strip() or done.stderr.strip())[:400]
+    started = frozenset(spawn.argv[0] for spawn in (*run.notes.calls, *run.notes.spawns))
+    return done.exit, done.ending, answer.decision, started, re.sub(r"\d+", "", said)

@@ -1,0 +1,49 @@
+"""Scenarios are planned with the shared names of events, tools and fields. Give them a host's own."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from hookproof.hosts.command_hooks.facts import HostFacts
+from hookproof.hosts.command_hooks.scenario import Event, Step, ToolCall, Turn
+
+_PROBED_TOOLS = ("Bash", "Read", "Write", "Edit", "Agent")
+
+
+def for_host(facts: HostFacts, steps: Iterable[Step]) -> Iterator[Step]:
+    """Without those that the host has no event or tool for. Its own names pass unchanged."""
+    for step in steps:
+        match step:
+            case Event():
+                yield from _event(facts, step)
+            case ToolCall():
+                yield from _calls(facts, [step])
+            case Turn():
+                yield replace(step, calls=[*_calls(facts, step.calls)])
+            case _:
+                yield step
+
+
+def _event(facts: HostFacts, event: Event) -> Iterator[Event]:
+    name = event.name if event.name in facts.events else facts.event_for(event.name)
+    if name and facts.is_recorded(name) and _has_tool(facts, event.tool):
+        # "startup" also says where the session starts, so it needs no recording of its own.
+        known = ["startup", *(variant.rpartition(".")[2] for variant in facts.variants(name))]
+        tool = event.tool and (facts.tool_for(event.tool) or event.tool)
+        variant = event.variant if event.variant in known else None
+        yield replace(event, name=name, tool=tool, variant=variant, fields=_fields(facts, event.fields))
+
+
+def _calls(facts: HostFacts, calls: Iterable[ToolCall]) -> Iterator[ToolCall]:
+    for call in calls:
+        if _has_tool(facts, call.tool):
+            tool, inner = facts.tool_for(call.tool) or call.tool, [*_calls(facts, call.inner)]
+            yield replace(call, tool=tool, fields=_fields(facts, call.fields), inner=inner)
+
+
+def _has_tool(facts: HostFacts, tool: str | None) -> bool:
+    return tool not in _PROBED_TOOLS or facts.tool_for(tool) is not None
+
+
+def _fields(facts: HostFacts, fields: Mapping[str, Any]) -> dict[str, Any]:
+    return {facts.field_names.get(key, key): value for key, value in fields.items()}

@@ -1,0 +1,117 @@
+"""The event gets as far as the code that needs it, and is compared with values that it can have."""
+
+import re
+from collections.abc import Iterator
+
+from hookproof import Finding
+from hookproof.common.words import closest
+from hookproof.hosts.command_hooks.facts import HostFacts
+from hookproof.hosts.command_hooks.locations import entry_script
+from hookproof.hosts.command_hooks.trace import Run
+from hookproof.source import jq
+from hookproof.source.shell import SimpleCommand, commands
+from hookproof.source.syntax import Script, ancestors, text
+from hookproof.source.variables import first_argument_read
+from hookproof_contracts.command_hooks.evidence import HookEvidence, first_at_each_place
+from hookproof_contracts.command_hooks.shared import contract, recorded
+
+_SOURCE = recorded("How an event is passed to a hook", "wrong-input")
+_READS_STDIN = re.compile(r"sys\.stdin|process\.stdin|readFileSync\(0")
+_TOOL_NAME = r"""(?i:\btool(?:_?name)?\b)["'\])}]*"""
+_COMPARED_WITH = (
+    rf"""{_TOOL_NAME}\s*(?:[=!]=?=?)\s*["']?(\w+)["']?\s*(?=\]|:|\)|&&|\|\||and |or |;)""",
+    rf"""{_TOOL_NAME}\s+(?:not )?in\s*[(\[{{]([^)\]}}]+)""",
+    rf"""\bcase\s+\W{{1,3}}{_TOOL_NAME}\s+in\s+([\w|"' ]+)\)""",
+)
+_FOLDS_CASE = re.compile(r"(?i)lower|downcase|casefold|nocasematch|,,\}")
+_KEEPS_QUOTES = re.compile(r"""(\w+)="?\$\([^()\n]*\bjq (?:-c )?["']?\.[\w.]+["']?\s*(?:<<<[^|)]*)?\)""")
+
+
+@contract(
+    "input.not-received",
+    "A hook takes its event from standard input, once, and not from an argument that nobody passes.",
+    source=_SOURCE,
+    prepare=HookEvidence.play,
+)
+def not_received(evidence: HookEvidence) -> Iterator[Finding]:
+    runs = evidence.runs()
+    listening = {run.handler for run in runs if run.completed.read_stdin}
+    first_runs = {run.handler: run for run in reversed(runs)}.values()
+    findings = [found for run in first_runs for found in _drained(evidence, run)]
+    findings += (
+        found for run in first_runs if run.handler not in listening for found in _expected(evidence, run)
+    )
+    return first_at_each_place(findings)
+
+
+def _expected(evidence: HookEvidence, run: Run) -> Iterator[Finding]:
+    handler, script = run.handler, entry_script(evidence.host, run.handler)
+    name = script.file.rpartition("/")[2]
+    gets_no_argument = script is handler.script or any(
+        name in c.words[-1].text for c in commands(handler.script)
+    )
+    if gets_no_argument and (line := first_argument_read(script)):
+        code = script.text.split("\n")[0 if script.one_line else line - script.first_line]
+        has_default = re.search(r"""\$\{1:?-[^}]|else\s+(?!["']{2}|None)|(\|\||\?\?)\s*["']\w""", code)
+        if not has_default and not re.search(r"""[=!]=+\s*["']?-|case\b""", code):
+            message = "The hook reads an argument that the command does not pass, and never the event."
+            yield evidence.finding(run, message, (script.file, line), "read the JSON on standard input")
+
+
+def _drained(evidence: HookEvidence, run: Run) -> Iterator[Finding]:
+    empty = [jq.parse_call(c.argv[1:]).filter for c in run.notes.calls if c.argv[0] == "jq" and c.stdin == ""]
+    empty = [] if "jq --help" in run.completed.stderr else empty  # it refused its options, and read nothing
+    for script in evidence.host.scripts[run.handler]:
+        if script.from_stdin and (found := _READS_STDIN.search(script.code)):
+            message = "This code comes in on standard input, so the event cannot, and the read finds nothing."
+            place = script.file, script.line_of_offset(found.start())
+            yield evidence.finding(run, message, place, "move the code to a file, or pass it with -c")
+        for command in commands(script) if run.completed.read_stdin else ():
+            if (
+                command.name == "jq"
+                and any(w.text in empty for w in command.words)
+                and _inherits_stdin(command)
+            ):
+                message = "Standard input was used up by an earlier read, so this jq gets nothing."
+                fix = "read it once, with input=$(cat), and feed each jq from that"
+                yield evidence.finding(run, message, (script.file, script.line(command.node)), fix)
+
+
+def _inherits_stdin(command: SimpleCommand) -> bool:
+    for outer in (command.node, *ancestors(command.node)):
+        is_piped_into = outer.type == "pipeline" and outer.start_byte < command.node.start_byte
+        is_redirected = outer.type in ("command", "redirected_statement") and re.search(
+            r"<(?!=)", text(outer)
+        )
+        if is_piped_into or is_redirected or outer.type == "function_definition":
+            return False
+    return True
+
+
+@contract("input.unknown-value", "A field is compared only with values that it can have.", source=_SOURCE)
+def unknown_value(evidence: HookEvidence) -> Iterator[Finding]:
+    evidence.handlers("command")
+    return first_at_each_place(
+        found for script in evidence.host.all_scripts for found in _never_equal(evidence.facts, script)
+    )
+
+
+def _never_equal(facts: HostFacts, script: Script) -> Iterator[Finding]:
+    for found in (found for pattern in _COMPARED_WITH for found in re.finditer(pattern, script.code)):
+        for name in re.findall(r"\w+", found[1]) if "tool_name" in script.code else ():
+            meant = facts.tool_aliases.get(name) or (
+                not _FOLDS_CASE.search(script.code) and closest(name, facts.tools, 1)
+            )
+            is_text = script.language == "bash" or re.search(rf"""["']{name}["']""", found[0])
+            if meant and is_text and not re.search(rf"\b{meant}\b", script.code):
+                message = f"{facts.title} sends the tool name `{meant}`, which never equals `{name}`."
+                yield Finding(
+                    message, script.file, script.line_of_offset(found.end()), f"compare with `{meant}`"
+                )
+    for found in _KEEPS_QUOTES.finditer(script.code) if script.language == "bash" else ():
+        compared = rf"""\$\{{?{found[1]}\}}?"?\s+[=!]=?\s+["']?(?!true|false|null)[A-Za-z]\w*["']?\s"""
+        if re.search(compared, script.code):
+            message = (
+                f"Without -r, jq keeps the quotes of a string, so `{found[1]}` never equals a plain word."
+            )
+            yield Finding(message, script.file, script.line_of_offset(found.start()), "use jq -r")

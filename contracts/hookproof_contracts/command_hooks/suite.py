@@ -1,0 +1,69 @@
+"""The shared contracts, as the suite of one host."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from importlib import import_module
+from threading import Lock
+from typing import TYPE_CHECKING, Any
+
+from hookproof import Suite, Target
+from hookproof.engine.host_entry import HostEntry
+from hookproof.engine.lab import Lab
+from hookproof.model.suite import Contract
+
+if TYPE_CHECKING:
+    from hookproof.hosts.command_hooks.adapter import Adapter
+    from hookproof_contracts.command_hooks.evidence import HookEvidence
+
+_TOPICS = (
+    *("load", "wiring", "launch", "environment", "fields", "stdin", "ordinary"),
+    *("output", "exits", "timing", "service", "state", "limits"),
+)
+
+
+@dataclass
+class _PrefixedSuite(Suite["HookEvidence"]):
+    prefix: str = ""
+    _is_loaded: bool = False
+    _loading: Lock = field(default_factory=Lock)
+
+    def load(self) -> "list[Contract[HookEvidence]]":
+        from hookproof_contracts.command_hooks.shared import HOST
+
+        with self._loading:
+            if not self._is_loaded:
+                self.contracts[:0] = [
+                    replace(
+                        found, id=f"{self.prefix}.{found.id}", source=found.source.replace(HOST, self.host)
+                    )
+                    for topic in self.topics
+                    for found in vars(import_module(topic)).values()
+                    if isinstance(found, Contract)
+                ]
+                self._is_loaded = True
+        return self.contracts
+
+
+def command_hook_suite(
+    entry: HostEntry,
+    version: str,
+    prefix: str,
+    adapter: "Callable[[], Adapter]",
+    own_topics: Mapping[str, str] | None = None,
+    **settings: Any,
+) -> "Suite[HookEvidence]":
+    """`own_topics` holds the host's own modules, each by the topic before it. `settings` are a `Suite`'s."""
+
+    def evidence(target: Target, lab: Lab) -> "HookEvidence":
+        from hookproof_contracts.command_hooks.evidence import HookEvidence
+
+        return HookEvidence(adapter(), target, lab)
+
+    own = own_topics or {}
+    if unknown := own.keys() - _TOPICS:
+        raise ValueError(f"no shared topic is named {min(unknown)!r}; there are: {', '.join(_TOPICS)}")
+    topics = [module for topic in _TOPICS for module in (f"{__package__}.{topic}", own.get(topic)) if module]
+    host = f"{entry.title} {version}"
+    return _PrefixedSuite(
+        entry.surface, host, entry.discover, evidence, topics=topics, prefix=prefix, **settings
+    )

@@ -1,0 +1,17 @@
+"""One version of one host, as the shared contracts and commands get it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from hookproof.engine.lab import Lab
+from hookproof.hosts.command_hooks.facts import HostFacts
+from hookproof.hosts.command_hooks.host import Host
+from hookproof.hosts.command_hooks.plugin import LoadedPlugin
+from hookproof.model.results import Target
+
+
+@dataclass(frozen=True)
+class Adapter:
+    facts: HostFacts
+    load: Callable[[Target, HostFacts], LoadedPlugin]
+    open_host: Callable[[LoadedPlugin, Lab], Host]

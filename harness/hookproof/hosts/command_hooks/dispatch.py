@@ -1,0 +1,265 @@
+"""Fire one event: select its handlers, run them side by side, and merge their answers."""
+
+import os
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from hookproof.common.words import ends_of
+from hookproof.fakes.http import REFUSE, Reply, Request
+from hookproof.fakes.network import Network, client_deadline
+from hookproof.hosts.command_hooks import launch
+from hookproof.hosts.command_hooks.answer import KEPT_TEXT, Answer
+from hookproof.hosts.command_hooks.matching import rule_matches, why_not_selected, without_repeats
+from hookproof.hosts.command_hooks.outcome import merge
+from hookproof.hosts.command_hooks.payloads import compact_json
+from hookproof.hosts.command_hooks.plugin import Handler, LoadedPlugin
+from hookproof.hosts.command_hooks.scenario import Event, Scenario
+from hookproof.hosts.command_hooks.trace import Firing, Run, Trace, WorldPaths
+from hookproof.model.errors import Disturbed
+from hookproof.sandbox.box import Process, Sandbox
+from hookproof.sandbox.clock import MOST_LOST, Stopwatch
+from hookproof.sandbox.files import Change, changes, snapshot
+from hookproof.sandbox.notes import read_note, read_notes
+from hookproof.sandbox.project import write_inside
+from hookproof.sandbox.supervise import Command, Completed, Ending, run_together
+
+DECLARED_TIMEOUT_WAITED = 30.0  # seconds of a hook's own `timeout` that are waited out
+STALL_PATIENCE = 1.0  # seconds that a client with no deadline may wait on a stalled service
+_CATCHING_UP = 0.5  # seconds for the fake to hear out the clients that it has
+_EXPORTS = "exports.sh"
+_TIMED_OUT = 124  # the exit status of `timeout`
+
+
+class Dispatcher:
+    """To start handlers in another way, override the methods from `why_not_started` to `detaches`."""
+
+    def __init__(
+        self,
+        box: Sandbox,
+        plugin: LoadedPlugin,
+        scenario: Scenario,
+        places: WorldPaths,
+        env: Mapping[str, str],
+        ports: Iterable[int],
+        read_answer: Callable[[Handler, Completed, Mapping[str, Any]], Answer],
+    ) -> None:
+        self._read_answer = read_answer
+        self.box, self.plugin, self.scenario, self.places = box, plugin, scenario, places
+        self._step = 0
+        self._up = scenario.world.service.name != REFUSE or scenario.world.responder is not None
+        self._answered = 0
+        self.network = Network(
+            box, places.world, self._respond, up=self._up, ports=ports, extras=scenario.world.extras
+        )
+        self._env = {**env, **self.network.environment}
+        self._firings: list[Firing] = []
+        self._left_out = set(scenario.left_out)
+        self._runs_started = 0
+        self._files = snapshot(places.home)
+        self._requests_seen = 0
+
+    @property
+    def in_last_step(self) -> bool:
+        return self._step == len(self.scenario.steps) - 1
+
+    def enter_step(self, number: int) -> None:
+        self._step = number
+        if extras := self.scenario.world.extras:
+            self._survivors()  # so that background work counts for the step that started it
+            extras.enter_step(number)
+
+    def _respond(self, request: Request) -> Reply:
+        if self.scenario.world.responder:
+            return self.scenario.world.responder(request)
+        if self.scenario.subject and not self.in_last_step:
+            return Reply()
+        self._answered += 1
+        return self.scenario.world.service.reply(self._answered - 1)
+
+    def fire(self, event: Event, payload: Mapping[str, Any], before_hooks: Callable[[], None]) -> Firing:
+        handlers = [handler for handler in self.plugin.handlers if handler.event == event.name]
+        reasons = {handler: self._why_not_run(handler, payload) for handler in handlers}
+        selected = without_repeats([handler for handler in handlers if not reasons[handler]])
+        if selected:
+            before_hooks()
+        runs = self._run(selected, event, payload) if selected else []
+        permissions, tool = self.scenario.world.permissions, payload.get("tool_name")
+        answers = [run.answer for run in sorted(runs, key=lambda run: run.completed.seconds)]
+        facts = self.plugin.facts
+        outcome = merge(
+            facts, facts.events[event.name], answers, tool, permissions, self.denied_by_rule(payload)
+        )
+        not_run = [
+            (h, reasons[h] or "an identical command ran already") for h in handlers if h not in selected
+        ]
+        self._firings.append(Firing(event, payload, outcome, tuple(runs), tuple(not_run), self._step))
+        return self._firings[-1]
+
+    def write_file(self, path: Path, text: str) -> None:
+        """Write in the project, as a tool would have, without it counting as a hook's doing."""
+        before = snapshot(self.places.project)
+        write_inside(self.places.project, path, text)
+        self._files.update(snapshot(self.places.project).items() - before.items())
+
+    def denied_by_rule(self, payload: Mapping[str, Any]) -> bool:
+        rule, folders = (
+            self.scenario.world.permissions.deny_rule,
+            (str(self.places.project), str(self.places.home)),
+        )
+        return bool(
+            rule
+            and rule_matches(
+                self.plugin.facts, rule, payload.get("tool_name", ""), payload.get("tool_input", {}), *folders
+            )
+        )
+
+    def _why_not_run(self, handler: Handler, payload: Mapping[str, Any]) -> str | None:
+        reason = why_not_selected(handler, payload, str(self.places.project), str(self.places.home))
+        not_the_subject = self.in_last_step and self.scenario.subject not in (None, handler)
+        left_out = "it is left out of this scenario" if handler in self._left_out or not_the_subject else None
+        return reason or self.why_not_started(handler) or left_out
+
+    def why_not_started(self, handler: Handler) -> str | None:
+        return launch.why_not_simulated(handler)
+
+    def start(
+        self, handler: Handler, event: Event, payload: Mapping[str, Any], stdin: bytes, env: Mapping[str, str]
+    ) -> Command | Completed:
+        """The command to run, or the result of a handler that needs none."""
+        if handler.type == "http" and self.scenario.http_handlers_succeed:
+            return Completed()
+        if handler.type == "http":
+            return launch.post(handler, stdin, env, self.network.service, up=self._up)
+        argv = launch.command_line(handler, self.plugin, self.places, env)
+        limit = partial(self._time_allowed, handler, self.network.service.lateness.seconds)
+        return Command(
+            argv, env, self.places.cwd_during(event), stdin, limit, partial(self._hangs, handler, env)
+        )
+
+    def own_variables(self, handler: Handler, payload: Mapping[str, Any], exports: Path) -> dict[str, str]:
+        """Those that the host's facts do not name. What a hook writes to `exports` is kept with its run."""
+        return {}
+
+    def detaches(self, stdout: str) -> bool:
+        """Whether output that starts so makes the host stop waiting for the hook."""
+        return False
+
+    def _run(self, handlers: Sequence[Handler], event: Event, payload: Mapping[str, Any]) -> list[Run]:
+        had_transcript = os.path.exists(str(payload.get("transcript_path")))
+        stdin = compact_json(payload).encode(errors="backslashreplace")
+        envs = {handler: self._environment(handler, payload) for handler in handlers}
+        started = {handler: self.start(handler, event, payload, stdin, env) for handler, env in envs.items()}
+        completed = {handler: done for handler, done in started.items() if isinstance(done, Completed)}
+        commands = {handler: command for handler, command in started.items() if isinstance(command, Command)}
+        completed.update(zip(commands, run_together(self.box, list(commands.values())), strict=True))
+        requests, changed = self._activity()
+        runs = []
+        for handler, env in envs.items():
+            done = completed[handler]
+            if done.exit == _TIMED_OUT and done.starved > max(done.seconds / 2, 0.25):
+                raise Disturbed("a hook's `timeout` ran out while it waited for a core")
+            if done.ending not in (Ending.EXITED, Ending.NOT_STARTED):
+                self._left_out.add(handler)  # once is enough, and each time costs its whole limit
+            runs.append(
+                Run(
+                    handler,
+                    event,
+                    payload,
+                    replace(
+                        done, stdout=ends_of(done.stdout, KEPT_TEXT), stderr=ends_of(done.stderr, KEPT_TEXT)
+                    ),
+                    self._read_answer(handler, done, payload),
+                    self.scenario,
+                    self.places,
+                    self.time_limit(handler, done.stdout[:200].encode()),
+                    had_transcript,
+                    env["HOOKPROOF_NOTES"],
+                    read_note(Path(env["HOOKPROOF_NOTES"], _EXPORTS)) or "",
+                    requests,
+                    changed,
+                )
+            )
+        return runs
+
+    def _activity(self) -> tuple[tuple[Request, ...], tuple[Change, ...]]:
+        """The requests and file changes since the last look."""
+        stopwatch = Stopwatch()
+        while self.network.service.is_behind() and stopwatch.read() < _CATCHING_UP:
+            time.sleep(0.001)
+        if self.network.service.lateness.lost_a_client:
+            raise Disturbed("a hook gave up before the fake service could answer")
+        requests = tuple(self.network.service.requests[self._requests_seen :])
+        self._requests_seen += len(requests)
+        before, self._files = self._files, snapshot(self.places.home)
+        found = changes(before, self._files)
+        return requests, tuple(c for c in found if not c.path.is_relative_to(self.places.transcripts))
+
+    def _environment(self, handler: Handler, payload: Mapping[str, Any]) -> dict[str, str]:
+        self._runs_started += 1
+        notes = self.places.world / "notes" / str(self._runs_started)
+        with suppress(OSError):
+            notes.mkdir()
+        session = self.plugin.facts.variables.session
+        return {
+            **self._env,
+            **launch.plugin_environment(handler, self.places),
+            **({session: str(payload["session_id"])} if session else {}),
+            **self.own_variables(handler, payload, notes / _EXPORTS),
+            "HOOKPROOF_NOTES": str(notes),
+        }
+
+    def time_limit(self, handler: Handler, stdout: bytes) -> float:
+        own_limit = self.plugin.config.hook_limit
+        if handler.is_async or self.detaches(stdout.decode(errors="replace")):
+            return own_limit  # the host enforces none
+        declared = "timeout" in handler.spec
+        return min(handler.timeout, max(own_limit, DECLARED_TIMEOUT_WAITED) if declared else own_limit)
+
+    def _time_allowed(self, handler: Handler, late_before: float, stdout: bytes) -> float:
+        """Time that the fake kept it waiting is not the hook's."""
+        late = self.network.service.lateness.seconds - late_before
+        return self.time_limit(handler, stdout) + min(late, MOST_LOST)
+
+    def _hangs(self, handler: Handler, env: Mapping[str, str]) -> bool:
+        """Whether the hook waits on a stalled service with nothing to end the wait before the host does."""
+        waited = self.network.service.stalled_for()
+        if waited < STALL_PATIENCE:
+            return False
+        notes = read_notes(Path(env["HOOKPROOF_NOTES"]))
+        deadline = client_deadline(notes, self.box.processes(), within=handler.timeout)
+        return deadline is None or (deadline > 0 and waited > deadline + 2 * STALL_PATIENCE)
+
+    def _survivors(self) -> list[Process]:
+        """What still runs after background work has had its time."""
+        stopwatch, grace = Stopwatch(self.box.usage), self.scenario.background_grace
+        while (survivors := self.box.processes()) and stopwatch.read() < grace:
+            time.sleep(0.05)
+        return survivors
+
+    def finish(self) -> Trace:
+        """Let background work end, then add what it did to the runs that started it."""
+        survivors = self._survivors()
+        late_requests, late_changes = self._activity()
+        last = next((firing for firing in reversed(self._firings) if firing.runs), None)
+
+        def completed(run: Run, is_last: bool) -> Run:
+            return replace(
+                run,
+                notes=read_notes(Path(run.notes_folder)),
+                survivors=tuple(
+                    p for p in survivors if p.notes == run.notes_folder or (is_last and not p.notes)
+                ),
+                requests=run.requests + (late_requests if is_last else ()),
+                changes=run.changes + (late_changes if is_last else ()),
+            )
+
+        firings = (
+            replace(f, runs=tuple(completed(run, f is last) for run in f.runs)) if f.runs else f
+            for f in self._firings
+        )
+        return Trace(self.scenario, tuple(firings), tuple(self.network.service.requests))

@@ -1,0 +1,143 @@
+"""What one version of a host does, as a value that is read from a folder of fixtures.
+
+The shared contracts call events, tools and fields by Claude Code's names, which most hosts have taken over.
+Where a host has a name of its own, `role` or `field_names` gives the shared one. Every payload has
+`session_id`, `cwd` and `hook_event_name`; the fields that a Python or Node hook reads are followed only if it
+has `transcript_path` too.
+"""
+
+import json
+import sys
+import tomllib
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from hookproof.common.schema import Schema
+from hookproof.hosts.command_hooks.fact_tables import (
+    Advice,
+    EventFacts,
+    HostFolders,
+    HostVariables,
+    ToolFacts,
+)
+from hookproof.hosts.command_hooks.matchers import matches_any
+from hookproof.model.errors import UsageError
+
+_STOP_BLOCKS_TRIED = 9  # where the host never overrules a hook
+
+
+class HostFacts:
+    """Reads host.toml, events.toml, tools.toml, payloads/ and, if there is one, schemas/output.json."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        try:
+            self._read_host(_toml(folder / "host.toml"))
+            self._read_events(_toml(folder / "events.toml"))
+            self._read_tools(_toml(folder / "tools.toml"))
+            self.recording_names = tuple(sorted(path.stem for path in (folder / "payloads").iterdir()))
+        except (OSError, tomllib.TOMLDecodeError, KeyError, TypeError) as error:
+            cause = f"the key {error} is missing" if isinstance(error, KeyError) else error
+            raise UsageError(f"cannot read the facts of a host in {folder}: {cause}") from None
+        self._output_schemas: dict[str, Schema] = {}
+        self._has_output_schema = (folder / "schemas/output.json").exists()
+
+    def _read_host(self, table: Mapping[str, Any]) -> None:
+        self.title = f"{table['name']} {table['version']}"
+        self.agent: str = table.get("agent", "the agent")
+        self.session_events: Sequence[str] = table["session_events"]
+        self.variables = HostVariables(**table["variables"])
+        self.folders = HostFolders(**table["folders"])
+        self.advice = Advice(**table["advice"])
+        self.environment: Mapping[str, str] = table.get("environment", {})
+        self.default_recordings: Mapping[str, str] = table.get("default_recordings", {})
+        self.field_names: Mapping[str, str] = table.get("field_names", {})  # its own, by the shared ones
+
+    def _read_events(self, table: Mapping[str, Any]) -> None:
+        self.context_limit: int = table.get("context_limit", sys.maxsize)
+        self.context_preview: int = table.get("context_preview", self.context_limit)
+        self.reason_limit: int = table.get("reason_limit", sys.maxsize)
+        self.most_stop_blocks: int = table.get("most_stop_blocks", _STOP_BLOCKS_TRIED)
+        self.nested_fields: Mapping[str, Sequence[str]] = table.get("nested_fields", {})
+        self.events: dict[str, EventFacts] = {}
+        for name, own in table["events"].items():
+            all_fields = [*own.get("fields", ()), *table["common_fields"]]
+            usual = {"role": name, "timeout": table["default_timeout"]}
+            self.events[name] = EventFacts(name, all_fields=all_fields, **usual | own)
+
+    def _read_tools(self, table: Mapping[str, Any]) -> None:
+        self.tools = {name: ToolFacts(**own) for name, own in table["tools"].items()}
+        self.tool_names: list[str] = [*self.tools, *table.get("others", ())]
+        self.tool_aliases: Mapping[str, str] = table.get("aliases", {})
+        self.retired_tools: Mapping[str, Sequence[str]] = table.get("retired", {})
+        self.built_in_agents: Sequence[str] = table.get("agents", ())
+        self.sample_mcp_tool: str | None = table.get("sample_mcp_tool")
+        self.default_tool = self.tool_for("Bash") or next(iter(self.tools), "")
+
+    def event_for(self, role: str) -> str | None:
+        return next((name for name, event in self.events.items() if event.role == role), None)
+
+    def tool_for(self, role: str) -> str | None:
+        return next((name for name in self.tools if self.role_of_tool(name) == role), None)
+
+    def role_of_tool(self, tool: str) -> str:
+        return self.tools.get(tool, ToolFacts()).role or tool
+
+    def shared_field(self, field: str) -> str:
+        return next((shared for shared, own in self.field_names.items() if own == field), field)
+
+    def matches(self, matcher: str, value: str) -> bool:
+        """Override it for a host whose matchers are not lists of names or JavaScript regular expressions."""
+        return matches_any(matcher, [value, *(a for a, tool in self.tool_aliases.items() if tool == value)])
+
+    def is_recorded(self, event: str) -> bool:
+        return any(name.partition(".")[0] == event for name in self.recording_names)
+
+    def variants(self, event: str) -> list[str]:
+        return [name.partition(".")[2] for name in self.recording_names if name.startswith(f"{event}.")]
+
+    def recording(self, name: str) -> Mapping[str, Any]:
+        return _json(self.folder / "payloads" / f"{name}.json")
+
+    def schema(self, name: str) -> Schema:
+        return _schema(self.folder, name)
+
+    @property
+    def _output(self) -> Mapping[str, Any]:
+        return self.schema("output").definition if self._has_output_schema else {}
+
+    @property
+    def top_keys(self) -> Mapping[str, Any]:
+        """The keys that an answer can have at its top level."""
+        keys: Mapping[str, Any] = self._output.get("properties", {})
+        return keys
+
+    def specific_keys(self, event: str) -> Mapping[str, Any]:
+        """The keys that `hookSpecificOutput` can have on this event."""
+        keys: Mapping[str, Any] = self._output.get("definitions", {}).get(event, {}).get("properties", {})
+        return keys
+
+    def output_schema(self, event: str) -> Schema:
+        if event not in self._output_schemas:
+            absent = {"not": {}, "description": f"be left out on {event}, which has none"}
+            specific = self._output["definitions"].get(event, absent)
+            properties = {**self.top_keys, "hookSpecificOutput": specific}
+            self._output_schemas[event] = Schema({"type": "object", "properties": properties})
+        return self._output_schemas[event]
+
+
+def _toml(file: Path) -> dict[str, Any]:
+    return tomllib.loads(file.read_text(encoding="utf-8"))
+
+
+@cache
+def _json(file: Path) -> dict[str, Any]:
+    content: dict[str, Any] = json.loads(file.read_bytes())
+    return content
+
+
+@cache
+def _schema(folder: Path, name: str) -> Schema:
+    return Schema(_json(folder / "schemas" / f"{name}.json"))

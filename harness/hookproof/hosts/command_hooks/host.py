@@ -1,0 +1,95 @@
+"""A host for one plugin: plays scenarios in sandboxes."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from contextlib import closing
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from hookproof.engine.lab import Lab
+from hookproof.fakes import mcp as fake_mcp
+from hookproof.hosts.command_hooks.answer import Answer
+from hookproof.hosts.command_hooks.dispatch import Dispatcher
+from hookproof.hosts.command_hooks.plugin import Handler, LoadedPlugin
+from hookproof.hosts.command_hooks.scenario import Scenario
+from hookproof.hosts.command_hooks.session import EventOrder
+from hookproof.hosts.command_hooks.stage import lay_out, session_environment
+from hookproof.hosts.command_hooks.timeline import timeline_of
+from hookproof.hosts.command_hooks.trace import Trace, WorldPaths
+from hookproof.sandbox.project import Projects
+from hookproof.sandbox.supervise import Completed
+from hookproof.sandbox.toolchain import find_toolchain
+from hookproof.source import programs
+from hookproof.source.syntax import Script
+
+_PORT = re.compile(r"(?:localhost|127\.0\.0\.1)[:/](\d{2,5})\b|port.{1,40}?\b(\d{4,5})\b", re.IGNORECASE)
+_MOST_PORTS = 8
+
+
+class Host(ABC):
+    """Each host adds its reader of answers and its order of events."""
+
+    dispatcher: type[Dispatcher] = Dispatcher
+
+    def __init__(self, plugin: LoadedPlugin, lab: Lab) -> None:
+        self.plugin, self.facts, self.lab = plugin, plugin.facts, lab
+        self.code = code = plugin.code
+        self.scripts: dict[Handler, list[Script]] = {
+            h: code.reachable_from(h.script) for h in plugin.handlers
+        }
+        self.all_scripts = list(
+            dict.fromkeys(script for scripts in self.scripts.values() for script in scripts)
+        )
+        words = {word for script in self.all_scripts for word in programs.PROGRAM_NAME.findall(script.text)}
+        self.toolchain = find_toolchain(words)
+        self.readable = [*self.toolchain.runtimes, *plugin.packages.readable]
+        self._projects = Projects(lab.sandboxes, self.toolchain.which("git"))
+
+    @abstractmethod
+    def read_answer(self, handler: Handler, completed: Completed, payload: Mapping[str, Any]) -> Answer: ...
+
+    @abstractmethod
+    def order(self, dispatcher: Dispatcher) -> EventOrder: ...
+
+    def why_refused(self, handler: Handler) -> str | None:
+        """Why the host loads this handler's command and then does not start it."""
+        return None
+
+    @cached_property
+    def _tripwires(self) -> set[str]:
+        """Missing programs that the plugin calls and never probes for, so that a stand-in changes nothing."""
+        called = {command.program for _, command in programs.calls(self.all_scripts)}
+        return {name for name in called - programs.probed(self.all_scripts) if not self.toolchain.which(name)}
+
+    @cached_property
+    def ports(self) -> list[int]:
+        found = (int(m[1] or m[2]) for script in self.all_scripts for m in _PORT.finditer(script.code))
+        return [port for port in dict.fromkeys(found) if port < 65536][:_MOST_PORTS]
+
+    def stage(self, folder: Path, scenario: Scenario) -> tuple[WorldPaths, dict[str, str]]:
+        places = lay_out(folder, self.plugin, scenario.world, self._projects)
+        env = session_environment(places, self.plugin, scenario.world, self.toolchain, self._tripwires)
+        if any(s.language == "javascript" and "catch" in s.text for s in self.all_scripts):
+            env["HOOKPROOF_CATCHES"] = "1"
+        return places, env
+
+    def play(self, scenario: Scenario) -> Trace:
+        fakes = [fake_mcp.FOLDER, *scenario.world.mcp_fakes.values()] if scenario.world.mcp_fakes else []
+        with self.lab.sandboxes.open([*self.readable, *fakes]) as (box, folder):
+            places, env = self.stage(folder, scenario)
+            dispatcher = self.dispatcher(
+                box,
+                self.plugin,
+                scenario,
+                places,
+                env,
+                {*self.ports, *scenario.world.ports},
+                self.read_answer,
+            )
+            with closing(dispatcher.network):
+                self.order(dispatcher).play()
+                trace = dispatcher.finish()
+        self.lab.timelines.keep(lambda: timeline_of(self.plugin.target.path, trace, places))
+        return trace

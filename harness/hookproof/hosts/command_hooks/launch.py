@@ -1,0 +1,77 @@
+"""How the host starts a handler: its command line, its variables, or its HTTP request."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from hookproof.fakes.http import FakeService, Request
+from hookproof.hosts.command_hooks.plugin import Handler, LoadedPlugin
+from hookproof.hosts.command_hooks.trace import WorldPaths
+from hookproof.sandbox.supervise import Completed, Ending
+
+
+def plugin_variables(handler: Handler) -> list[str]:
+    """Those of the plugin's own variables that this handler gets."""
+    names = handler.host_facts.variables
+    root = [names.root] if handler.root is not None else []
+    return [*root, names.data] if names.data and handler.origin == "plugin" else root
+
+
+def plugin_environment(handler: Handler, places: WorldPaths) -> dict[str, str]:
+    names = handler.host_facts.variables
+    values = {names.root: places.install / (handler.root or ""), names.data: places.data}
+    return {name: str(values[name]) for name in plugin_variables(handler)}
+
+
+def why_not_simulated(handler: Handler) -> str | None:
+    if handler.type in ("prompt", "agent"):
+        return f"`{handler.type}` handlers need a model, so they are validated and not run"
+    if handler.type == "mcp_tool":
+        return "`mcp_tool` handlers are validated here, and `hookproof fire` runs them"
+    if handler.exec_form and "${user_config." in handler.command:
+        return "it needs an option that the user sets"
+    return None
+
+
+def command_line(
+    handler: Handler, plugin: LoadedPlugin, places: WorldPaths, env: Mapping[str, str]
+) -> list[str]:
+    words = [handler.spec["command"], *handler.spec.get("args", ())]
+    if plugin.scope == "user":
+        words = [word.replace(f"{Path.home()}/", f"{places.home}/") for word in words]
+    if handler.exec_form:
+        pattern = re.compile(rf"\$\{{({'|'.join(plugin.facts.variables.placeholders)})\}}")
+        return [pattern.sub(lambda match: env.get(match[1], match[0]), word) for word in words]
+    if handler.spec.get("shell") == "powershell":
+        return ["pwsh", "-NoProfile", "-Command", words[0]]
+    return ["/bin/sh", "-c", words[0]]
+
+
+def post(
+    handler: Handler, body: bytes, env: Mapping[str, str], service: FakeService, *, up: bool
+) -> Completed:
+    """An `http` handler, told as the command that would have the same effect."""
+    url = handler.spec["url"]
+    try:
+        aim = urlsplit(url)
+        port = aim.port or (443 if aim.scheme == "https" else 80)
+    except ValueError as error:
+        return Completed(stderr=f"{url}: {error}", exit=1)
+    allowed = {name: env.get(name, "") for name in handler.spec.get("allowedEnvVars", ())}
+    headers = {
+        name.lower(): re.sub(r"\$\{?(\w+)\}?", lambda match: allowed.get(match[1], ""), value)
+        for name, value in {"Content-Type": "application/json", **handler.spec.get("headers", {})}.items()
+    }
+    target = (aim.path or "/") + (f"?{aim.query}" if aim.query else "")
+    reply = service.answer(Request("POST", aim.hostname or "", port, target, headers, body)) if up else None
+    if reply is None or reply.raw:
+        return Completed(stderr=f"cannot reach {url}", exit=1)
+    if reply.stall:
+        return Completed(exit=None, ending=Ending.OUT_OF_TIME, seconds=handler.timeout)
+    text = reply.body.decode(errors="replace").strip()
+    if not 200 <= reply.status < 300:
+        return Completed(stderr=f"HTTP {reply.status} from {url}", exit=1)
+    if text and not text.startswith("{"):
+        return Completed(stderr=f"an HTTP hook must return JSON, not: {text}", exit=1)
+    return Completed(stdout=text)

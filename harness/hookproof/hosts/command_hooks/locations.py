@@ -1,0 +1,80 @@
+"""Where in the plugin's code something happened."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+
+from hookproof.hosts.command_hooks.host import Host
+from hookproof.hosts.command_hooks.plugin import Handler
+from hookproof.hosts.command_hooks.trace import Run
+from hookproof.sandbox.notes import Frame
+from hookproof.source.syntax import Script
+
+Place = tuple[str, int]
+
+
+def entry_script(host: Host, handler: Handler) -> Script:
+    return next((script for script in host.scripts[handler] if not script.inline), handler.script)
+
+
+def find_text(host: Host, handler: Handler, *patterns: str) -> Place | None:
+    """The first line of code that matches, trying the patterns in order."""
+    for pattern in patterns:
+        for script in sorted(host.scripts[handler], key=lambda script: script is handler.script):
+            if found := re.search(pattern, script.code):
+                return script.file, script.line_of_offset(found.start())
+    return None
+
+
+def place_of_pattern(host: Host, handler: Handler, *patterns: str) -> Place:
+    script = entry_script(host, handler)
+    return find_text(host, handler, *patterns) or (script.file, script.first_line)
+
+
+def place_of_text(host: Host, handler: Handler, *texts: str) -> Place:
+    return place_of_pattern(host, handler, *(rf"(?<!\w){re.escape(text)}(?!\w)" for text in texts if text))
+
+
+def place_of_wording(host: Host, handler: Handler, said: str, *otherwise: str) -> Place:
+    """Where a message is written: the longest start of it that the code holds."""
+    words = re.findall(r"\w+", said[:200])[:5]
+    starts = (r"\W+".join(words[:count]) for count in range(len(words), 0, -1))
+    return place_of_pattern(host, handler, *starts, *otherwise)
+
+
+def place_of_frames(host: Host, run: Run, frames: Sequence[Frame], name: str) -> Place:
+    """The innermost line that spells `name`, so that a helper is not blamed for its caller."""
+    lines = list(_lines(host, run, frames))
+    if lines and not name:
+        return lines[0][0]
+    spelled = next(
+        (place for place, code in lines if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", code)), None
+    )
+    quoted = rf"""["'`]{re.escape(name)}["'`]"""
+    fallback = lines[0][0] if lines else place_of_text(host, run.handler, name)
+    return spelled or find_text(host, run.handler, quoted) or fallback
+
+
+def _lines(host: Host, run: Run, frames: Sequence[Frame]) -> Iterator[tuple[Place, str]]:
+    for path, number in frames:
+        file = os.path.relpath(path, run.places.install)
+        is_inline = path.startswith("<")
+        for script in host.scripts[run.handler]:
+            if (
+                (script.inline and script.language != "bash")
+                if is_inline
+                else script.file == file and not script.inline
+            ):
+                code = "".join(script.text.split("\n")[number - 1 : number])
+                yield (script.file, script.line_at(number - 1)), code
+
+
+def place_of_error(host: Host, run: Run, *otherwise: str) -> Place:
+    """The plugin's line that an interpreter names on stderr."""
+    named = re.escape(str(run.places.install)) + r"""/([^"\n:]+)(?:", line |: line |: |:)(\d+)"""
+    stderr = run.completed.stderr[-20_000:].replace("%20", " ")
+    found = [(os.path.normpath(file), int(line)) for file, line in re.findall(named, stderr)]
+    found = [(file, line) for file, line in found if file in host.plugin.files and line]
+    if found:
+        return found[-1 if "Traceback" in stderr else 0]
+    return place_of_wording(host, run.handler, run.completed.stderr, *otherwise)

@@ -1,0 +1,181 @@
+"""What a run needed and this machine lacks: programs, and Python or npm packages."""
+
+import json
+import os
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from hookproof.common.install_hints import install_hint
+from hookproof.hosts.command_hooks.host import Host
+from hookproof.hosts.command_hooks.locations import Place, entry_script, place_of_frames, place_of_text
+from hookproof.hosts.command_hooks.packages import has_lockfile
+from hookproof.hosts.command_hooks.trace import Run
+from hookproof.source import programs
+from hookproof.source.reach import interpreter_of
+from hookproof.source.shell import BUILTINS, command_script, functions
+
+_NOT_FOUND = re.compile(
+    r"(?:^|: )(?:exec: )?([^\s:]+): (?:command )?not found$"
+    r"|env: ['\u2018]?([^\s'\u2019:]+)['\u2019]?: No such file"
+    r"|^cannot start ([^\s/]+): No such file|failed to run command ['\u2018]([^\s'\u2019]+)",
+    re.MULTILINE,
+)
+_NO_MODULE = re.compile(r"No module named '?([\w.]+)|Cannot find (?:module|package) '([^']+)'")
+_LOCAL_MODULE_NAME = re.compile(r"_\w*|\w*(utils?|lib|common|helpers?|shared|core|config|src|hooks?|scripts)")
+
+
+@dataclass(frozen=True)
+class Need:
+    name: str
+    kind: str  # program, Python package or npm package
+    place: Place
+    hint: str
+
+
+def unmet_needs(host: Host, run: Run) -> list[Need]:
+    found = [
+        *_shell_programs(host, run),
+        *_spawned_programs(host, run),
+        *(_package(host, run, name, place) for name, place in lost_modules(host, run)),
+    ]
+    return list({need.name: need for need in found if need}.values())
+
+
+def _available(host: Host, name: str) -> bool:
+    """A path or a variable is given the benefit of the doubt."""
+    return bool(host.toolchain.which(name)) or "/" in name or "$" in name
+
+
+def _shell_programs(host: Host, run: Run) -> Iterator[Need]:
+    scripts, said = host.scripts[run.handler], run.completed.stderr[:20_000]
+    names = [lookup.name for lookup in run.notes.missing_programs]
+    names += [next(filter(None, groups)) for groups in _NOT_FOUND.findall(said)]
+    if run.completed.exit != 0 and said:
+        # A probe is no need, unless the hook then gives up with an error.
+        names += [name for name in programs.probed(scripts) if _gives_up_over(name, said)]
+    if run.completed.exit == 127:
+        names += filter(None, [interpreter_of(entry_script(host, run.handler).text)])
+    available = partial(_available, host)
+    for name in dict.fromkeys(names):
+        calls = [(script, command) for script, command in programs.calls(scripts) if command.program == name]
+        if calls:
+            spared = all(programs.shell_does_without(script, call, available) for script, call in calls)
+            place = calls[0][0].file, calls[0][0].line(calls[0][1].node)
+        else:
+            spared = programs.is_one_candidate(scripts, name, available)
+            place = place_of_text(host, run.handler, name)
+        if _is_outside_program(host, run, name) and (not spared or run.completed.exit == 127):
+            yield Need(name, "program", place, install_hint(name))
+
+
+def _spawned_programs(host: Host, run: Run) -> Iterator[Need]:
+    scripts, spawns = host.scripts[run.handler], run.notes.spawns
+    for index, spawn in enumerate(spawns):
+        retries = (later for later in spawns[index + 1 :] if spawn.frames and later.frames == spawn.frames)
+        if spawn.argv[-1].endswith("--version") or any(_available(host, r.argv[0]) for r in retries):
+            continue
+        for name in _programs_of(spawn.argv):
+            if _is_outside_program(host, run, name) and name not in programs.probed(scripts):
+                file, line = place_of_frames(host, run, spawn.frames, name)
+                if not any(programs.handles_failure(s, line) for s in scripts if s.file == file):
+                    yield Need(name, "program", (file, line), install_hint(name))
+
+
+def _gives_up_over(name: str, stderr: str) -> bool:
+    says_so = r"not (found|installed|available|on)|required|missing|needs?|install"
+    return any(
+        re.search(rf"\b{re.escape(name)}\b", line) and re.search(says_so, line, re.IGNORECASE)
+        for line in stderr.splitlines()[:3]
+    )
+
+
+def _programs_of(argv: tuple[str, ...]) -> list[str]:
+    if argv[:2] != ("/bin/sh", "-c") or len(argv) < 3:
+        return [argv[0]]
+    script = command_script(argv[2])
+    if programs.probed([script]) or "||" in argv[2].replace("|| true", ""):
+        return []
+    return [command.program for _, command in programs.calls([script])]
+
+
+def _is_outside_program(host: Host, run: Run, name: str) -> bool:
+    """False for a script or function of the plugin's own, a slip of the pen, or executed input."""
+    if (
+        not programs.PROGRAM_NAME.fullmatch(name)
+        or name in BUILTINS
+        or name.isupper()
+        or host.toolchain.which(name)
+    ):
+        return False
+    scripts = host.scripts[run.handler]
+    is_own = re.search(r"\.(sh|py|[cm]?js)$", name) or any(
+        os.path.basename(f) == name for f in host.plugin.files
+    )
+    is_function = any(name in functions(script) for script in host.all_scripts)
+    after_failed_source = "_" in name and re.search(r"No such file|cannot open", run.completed.stderr)
+    is_input = not any(name in s.text for s in scripts) and name in json.dumps(run.event.fields, default=str)
+    return not (is_own or is_function or after_failed_source or is_input)
+
+
+def lost_modules(host: Host, run: Run) -> Iterator[tuple[str, Place]]:
+    """Imports that failed and that the hook did not get by without."""
+    done = run.completed
+    said = {a or b for a, b in _NO_MODULE.findall(done.stderr[-20_000:] + done.stdout[:20_000])}
+    for lookup in run.notes.missing_modules:
+        file, line = place_of_frames(host, run, lookup.frames, lookup.name)
+        scripts = [script for script in host.scripts[run.handler] if script.file == file]
+        carries_on = done.exit == 0 and any(programs.handles_failure(script, line) for script in scripts)
+        if not carries_on and (lookup.name in said or any(programs.gives_up(s, line) for s in scripts)):
+            yield lookup.name, (file, line)
+        said.discard(lookup.name)
+    for name in said if done.exit != 0 and not run.answer.decision else ():
+        yield name, place_of_text(host, run.handler, os.path.basename(name))
+
+
+def _package(host: Host, run: Run, name: str, place: Place) -> Need | None:
+    """None where the module is the plugin's own affair, and installing something would not help its users."""
+    root = host.plugin.target.root
+    if any(script.language == "javascript" for script in host.scripts[run.handler]):
+        with suppress(OSError):
+            is_declared = f'"{name.partition("/")[0]}' in (root / "package.json").read_text(errors="replace")
+            if is_declared and (has_lockfile(root) or host.plugin.scope != "plugin") and name[0] not in "./":
+                return Need(name, "npm package", place, "install the plugin's packages: npm ci")
+        return None
+    top = name.partition(".")[0]
+    if (
+        top != name
+        or top in sys.stdlib_module_names
+        or _LOCAL_MODULE_NAME.fullmatch(top)
+        or near_checkout(host, top)
+    ):
+        return None
+    return Need(top, "Python package", place, f"install the package that provides `{top}` for `python3`")
+
+
+def near_checkout(host: Host, module: str) -> Path | None:
+    """A Python module of that name in the author's checkout, or in a folder beside it."""
+    root = host.plugin.target.root
+    if not module.isidentifier():
+        return None
+    own = (root / file for file in host.plugin.files if re.search(rf"(^|/){module}(\.py$|/.*\.py$)", file))
+    folders = [root, root.parent, root.parent.parent, *root.glob("*/"), *_siblings(host)]
+    beside = (
+        path
+        for folder in folders
+        for path in (folder / f"{module}.py", folder / module)
+        if os.path.exists(path)
+    )
+    return next(own, None) or next(beside, None)
+
+
+def _siblings(host: Host) -> list[Path]:
+    """The folders beside the plugin that its code names."""
+    words = {word for script in host.all_scripts for word in re.findall(r"[\w-]+", script.code)}
+    with suppress(OSError):
+        return [folder for folder in host.plugin.target.root.parent.iterdir() if folder.name in words]
+    return []

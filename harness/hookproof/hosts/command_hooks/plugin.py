@@ -1,0 +1,180 @@
+"""A plugin as the host holds it after loading."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from shlex import join
+from typing import Any, Literal, Self
+
+from hookproof.common.lazy import lazy
+from hookproof.engine.config import Config, read_config
+from hookproof.hosts.command_hooks.fact_tables import EventFacts
+from hookproof.hosts.command_hooks.facts import HostFacts
+from hookproof.hosts.command_hooks.packages import packages_of, places_in
+from hookproof.model.results import Target
+from hookproof.sandbox.files import Shipment, find_shipment
+from hookproof.sandbox.npm_packages import Packages
+from hookproof.source.reach import Code
+from hookproof.source.shell import command_script
+from hookproof.source.syntax import Script
+
+Origin = Literal["plugin", "settings", "skill", "agent"]
+Scope = Literal["plugin", "project", "user"]
+Topic = Literal["manifest", "hooks", "frontmatter", "mcp", "misplaced", "ignored"]
+
+
+@dataclass(frozen=True, eq=False)
+class Handler:
+    event: str
+    matcher: str
+    spec: Mapping[str, Any]
+    origin: Origin
+    file: str
+    line: int
+    matcher_line: int
+    root: (
+        str | None
+    )  # where the variable for the plugin's root points, from the target; None if it is not set
+    host_facts: HostFacts = field(repr=False)
+
+    @property
+    def facts(self) -> EventFacts:
+        return self.host_facts.events[self.event]
+
+    @property
+    def role(self) -> str:
+        return self.facts.role
+
+    def matches(self, value: str) -> bool:
+        return self.host_facts.matches(self.matcher, value)
+
+    @property
+    def type(self) -> str:
+        return str(self.spec["type"])
+
+    @property
+    def exec_form(self) -> bool:
+        return "args" in self.spec
+
+    @property
+    def condition(self) -> str:
+        return str(self.spec.get("if", ""))
+
+    @property
+    def is_async(self) -> bool:
+        return self.type == "command" and bool(self.spec.get("async") or self.spec.get("asyncRewake"))
+
+    @property
+    def timeout(self) -> float:
+        declared = float(min(self.spec.get("timeout", self.facts.timeout), 1e9))
+        capped = self.facts.caps_plugin_timeout and self.origin != "settings"
+        return min(declared, self.facts.timeout) if capped else declared
+
+    @property
+    def command(self) -> str:
+        """What it runs, on one line."""
+        if self.type == "command":
+            return (
+                join([self.spec["command"], *self.spec["args"]])
+                if self.exec_form
+                else str(self.spec["command"])
+            )
+        if self.type == "mcp_tool":
+            return f"{self.spec['server']} {self.spec['tool']}"
+        return str(self.spec["url" if self.type == "http" else "prompt"])
+
+    @cached_property
+    def script(self) -> Script:
+        is_shell = self.type == "command" and self.spec.get("shell") != "powershell"
+        text = self.command if is_shell else ""
+        return Script(self.file, "bash", text, self.line, inline=True, one_line=True, under_sh=True)
+
+
+@dataclass(frozen=True)
+class McpServer:
+    name: str
+    spec: Mapping[str, Any]
+    file: str
+    line: int
+
+
+@dataclass(frozen=True)
+class LoadProblem:
+    """Something that the host refuses or ignores. `harmless` where the plugin may still work as meant."""
+
+    topic: Topic
+    message: str
+    file: str
+    line: int
+    fix: str
+    harmless: bool = False
+
+
+@dataclass
+class LoadedPlugin:
+    target: Target
+    shipment: Shipment
+    config: Config
+    scope: Scope
+    name: str
+    facts: HostFacts
+    version: str = "1.0.0"
+    loads: bool = True
+    handlers: list[Handler] = field(default_factory=list)
+    problems: list[LoadProblem] = field(default_factory=list)
+    inspected: set[Topic] = field(default_factory=set)
+    mcp_servers: list[McpServer] = field(default_factory=list)
+    agents: list[str] = field(default_factory=list)  # as the host names them
+    commands: list[str] = field(default_factory=list)  # skills too
+    options: list[str] = field(default_factory=list)  # keys of userConfig
+    option_defaults: dict[str, Any] = field(default_factory=dict)
+    env: dict[str, str] = field(default_factory=dict)  # from a settings file
+
+    @classmethod
+    def empty(cls, target: Target, facts: HostFacts) -> Self:
+        """The files of a plugin's folder, for a loader to add handlers and problems to."""
+        shipment = find_shipment(target.root, packages_apart=True)
+        return cls(target, shipment, read_config(target.root), "plugin", target.root.name, facts)
+
+    def add_command(self, event: str, command: str, file: str, line: int, matcher: str = "") -> None:
+        self.inspected.add("hooks")
+        spec = {"type": "command", "command": command}
+        self.handlers.append(Handler(event, matcher, spec, "plugin", file, line, line, ".", self.facts))
+
+    @cached_property
+    def files(self) -> frozenset[str]:
+        return frozenset(self.shipment.files)
+
+    @lazy
+    def packages(self) -> Packages:
+        return packages_of(self.shipment)
+
+    @lazy
+    def package_places(self) -> dict[str, Path]:
+        return places_in(self.shipment.root, self.packages)
+
+    @lazy
+    def code(self) -> Code:
+        return Code(self.shipment)
+
+    @lazy
+    def text(self) -> str:
+        """The commands of its hooks and servers, and the scripts that they reach."""
+        specs = (server.spec for server in self.mcp_servers if "command" in server.spec)
+        commands = [command_script(join([spec["command"], *spec.get("args", ())])) for spec in specs]
+        commands += (handler.script for handler in self.handlers)
+        return "\n".join(script.text for command in commands for script in self.code.reachable_from(command))
+
+    def ships(self, path: str) -> bool:
+        """Whether users get this file or folder."""
+        names = (*self.files, *self.package_places, *self.shipment.unreadable)
+        if path == "." or path in names or any(name.startswith(f"{path}/") for name in names):
+            return True
+        return any(path.startswith(f"{name}/") and os.path.exists(self.target.root / path) for name in names)
+
+    def complain(
+        self, topic: Topic, message: str, file: str, line: int, fix: str, *, harmless: bool = False
+    ) -> None:
+        self.problems.append(LoadProblem(topic, message, file, line, fix, harmless))

@@ -1,0 +1,82 @@
+"""Lay out a scenario's world: the home folder, the project, the installed plugin and the environment."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from hookproof.fakes.binaries import install_binaries
+from hookproof.fakes.world_extras import Folders
+from hookproof.hosts.command_hooks.packages import install_packages
+from hookproof.hosts.command_hooks.plugin import LoadedPlugin
+from hookproof.hosts.command_hooks.scenario import World
+from hookproof.hosts.command_hooks.trace import WorldPaths
+from hookproof.sandbox.layouts import Layout, Quirk
+from hookproof.sandbox.notes import tracing_environment
+from hookproof.sandbox.project import GIT_IDENTITY, Projects, set_origin, subfolder_of
+from hookproof.sandbox.sandboxes import Sandboxes
+from hookproof.sandbox.toolchain import Toolchain
+
+_LEGACY_ENCODING = {
+    "LANG": "C",
+    "LC_ALL": "C",
+    "PYTHONUTF8": "0",
+    "PYTHONIOENCODING": "cp1252:surrogateescape",
+}
+
+
+def lay_out(folder: Path, plugin: LoadedPlugin, world: World, projects: Projects) -> WorldPaths:
+    home, folders = folder / "home", plugin.facts.folders
+    spaced = world.layout == Layout.INSTALLED
+    project_is_spaced = Quirk.SPACED_PROJECT in world.quirks or (spaced and plugin.scope == "project")
+    project = home / ("my work" if project_is_spaced else "") / world.project_name
+    name = _folder_name(plugin.name)
+    cache = home / folders.plugins / ("my plugins" if spaced else "plugins")
+    own_name = plugin.target.root.name.replace(" ", "-")
+    installed = cache / (
+        own_name if world.layout == Layout.CHECKOUT else f"{name}/{_folder_name(plugin.version)}"
+    )
+    install = {"plugin": installed, "project": project, "user": home}[plugin.scope]
+    data = home / folders.data.format(name=name)
+    for needed in (data, folder / "tmp", folder / "bin", folder / "notes"):
+        needed.mkdir(parents=True)
+    projects.create(world.project, project)
+    set_origin(project, world.origin)
+    _install(plugin, install, projects.sandboxes, folder)
+    (home / ".gitconfig").write_text(GIT_IDENTITY)
+    if Quirk.MODULE_PARENT in world.quirks:
+        (home / "package.json").write_text('{"type": "module"}\n')
+    if world.extras:
+        world.extras.furnish(Folders(folder, home, project, install, data))
+    cwd = subfolder_of(project) if Quirk.SUBFOLDER in world.quirks else project
+    return WorldPaths(folder, home, project, cwd, install, data, home / folders.transcripts)
+
+
+def _install(plugin: LoadedPlugin, install: Path, sandboxes: Sandboxes, folder: Path) -> None:
+    if plugin.shipment.unreadable:
+        plugin.shipment.require_readable(plugin.text)
+    plugin.shipment.copy_to(install)
+    if places := plugin.package_places:
+        from hookproof.sandbox.scratch_copies import Originals, link_targets
+
+        target_of = link_targets(Originals(plugin.packages.paths), sandboxes, folder)
+        install_packages(plugin.shipment.root, places, install, target_of, plugin.text)
+
+
+def _folder_name(name: str) -> str:
+    return re.sub(r"[^\w.-]|^\.|^$", "-", name, flags=re.ASCII)[:100]
+
+
+def session_environment(
+    places: WorldPaths, plugin: LoadedPlugin, world: World, toolchain: Toolchain, tripwires: Iterable[str]
+) -> dict[str, str]:
+    """Built from nothing: no variable of the user's reaches a hook."""
+    install_binaries(places.world / "bin", toolchain, world.binaries, tripwires, records_jq=world.records_jq)
+    return {
+        **toolchain.environment(places.world, places.home),
+        **plugin.facts.environment,
+        plugin.facts.variables.project: str(places.project),
+        **tracing_environment(places.world),
+        **(_LEGACY_ENCODING if Quirk.LEGACY_ENCODING in world.quirks else {}),
+        **{name: value for name, value in plugin.env.items() if name not in ("PATH", "HOME", "TMPDIR")},
+        **world.env,
+    }
