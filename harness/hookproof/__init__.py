@@ -1,4 +1,7 @@
-"""Contract tests for agent hooks and plugins. The names in `__all__` are the whole public Python surface."""
+"""Contract tests for agent hooks and plugins.
+
+The names in `__all__` are public. Those for adding a host are in `hookproof_contracts.host_api`.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
