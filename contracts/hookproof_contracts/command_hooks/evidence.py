@@ -11,7 +11,7 @@ from hookproof.hosts.command_hooks.adapter import Adapter
 from hookproof.hosts.command_hooks.fire import rerun_command
 from hookproof.hosts.command_hooks.host import Host
 from hookproof.hosts.command_hooks.locations import Place, find_text
-from hookproof.hosts.command_hooks.needs import Need, unmet_needs
+from hookproof.hosts.command_hooks.needs import unmet_needs
 from hookproof.hosts.command_hooks.plugin import Handler
 from hookproof.hosts.command_hooks.scenario import Event, Step
 from hookproof.hosts.command_hooks.trace import Run

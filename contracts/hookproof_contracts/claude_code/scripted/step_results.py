@@ -21,7 +21,6 @@ from hookproof.source.programs import catches_everything
 from hookproof_contracts.command_hooks.gathering.swallowed import NEVER_INTENDED
 from hookproof_contracts.command_hooks.gathering.symptoms import (
     Symptom,
-    breakage,
     error_text,
     outside_hosts,
     symptom_of,
