@@ -37,6 +37,7 @@ def launch(evidence: PackageEvidence) -> Iterator[Finding]:
     "agent-plugin.mcp.ambient",
     "A server starts without any variable of the user's.",
     source=specified("9.1"),
+    prepare=lambda evidence: _local(evidence) and evidence.wire.start(),
 )
 def ambient(evidence: PackageEvidence) -> Iterator[Finding]:
     local = _local(evidence)

@@ -32,8 +32,11 @@ class ProbedServer:
         self.server, self.places = server, CodeLocator(server, target.root if target else None)
         self.is_started = not server.untested and not (server.url is not None and server.is_declared)
         self.title = f"The server `{server.name}`" if server.is_declared else "The server"
-        if self.is_started:
-            self.probe = Probe(server, lab)
+        self._lab = lab
+
+    @lazy
+    def probe(self) -> Probe:
+        return Probe(self.server, self._lab)
 
     @lazy
     def cause(self) -> Diagnosis | None:
@@ -99,10 +102,14 @@ class ProbedServer:
 
 
 class McpEvidence:
-    """Starts the servers at once. Give `target` where their files lie outside its folder."""
+    """Give `target` where their files lie outside its folder."""
 
     def __init__(self, servers: Sequence[Server], lab: Lab, target: Target | None = None) -> None:
         self.subjects = [ProbedServer(server, lab, target) for server in servers]
+
+    def start(self) -> list[Probe]:
+        """Every `mcp.*` contract reads both conversations of each probe."""
+        return [subject.probe for subject in self.subjects if subject.is_started]
 
 
 def servers_of(target: Target, lab: Lab) -> list[Server]:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from hookproof import Finding, Suite, Target
@@ -67,7 +68,7 @@ SUITE: "Suite[McpEvidence]" = ServerSuite(
     topics=[f"{__package__}.{topic}" for topic in _TOPICS],
     player=_player,
 )
-contract = SUITE.contract
+contract = partial(SUITE.contract, prepare=lambda evidence: evidence.start())
 
 
 _ENV_ADVICE = r"give it [\w -]+ under \[mcp\.env\] in hookproof\.toml"
@@ -84,6 +85,9 @@ def adopt(suite: Suite[Evidence], servers_in: Callable[[Evidence], "McpEvidence"
             return finding
         return replace(finding, fix=re.sub(_ENV_ADVICE, lambda _: env_fix, finding.fix))
 
+    def prepare(evidence: Evidence) -> None:
+        servers_in(evidence).start()
+
     def adopted(own: Contract[Any]) -> Contract[Evidence]:
         return Contract(
             own.id,
@@ -91,7 +95,7 @@ def adopt(suite: Suite[Evidence], servers_in: Callable[[Evidence], "McpEvidence"
             own.rule,
             own.source,
             lambda evidence: map(advised, own.judge(servers_in(evidence))),
-            lambda evidence: servers_in(evidence),
+            prepare,
         )
 
     suite.contracts += map(adopted, SUITE.load())

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from hookproof import Finding
@@ -157,11 +157,21 @@ def cause(evidence: OpenCodeEvidence, throw: Throw) -> str:
         return " It happens when the port is taken, as it is once a second project is open."
     if evidence.plugin.is_package and _is_unpublished(evidence, throw):
         return " The file is there, and `files` in package.json leaves it out."
-    may_be_a_path = throw.error.code or throw.error.stderr or "failed" in throw.error.message
-    is_everyday = throw.trace is evidence.everyday
-    if is_everyday and may_be_a_path and not has_error(evidence.unspaced, throw.error):
+    if _may_come_of_a_space(evidence, throw) and not has_error(evidence.unspaced, throw.error):
         return " It happens only when the path of the plugin or the project holds a space."
     return ""
+
+
+def prepare_causes(evidence: OpenCodeEvidence, explained: Iterable[Throw]) -> None:
+    """Start the follow-up that `cause` reads for these throws."""
+    if any(_may_come_of_a_space(evidence, throw) for throw in explained):
+        evidence.start_everyday(spaced=False)
+
+
+def _may_come_of_a_space(evidence: OpenCodeEvidence, throw: Throw) -> bool:
+    may_be_a_path = bool(throw.error.code or throw.error.stderr or "failed" in throw.error.message)
+    is_left_out = evidence.plugin.is_package and _is_unpublished(evidence, throw)
+    return throw.trace is evidence.everyday and may_be_a_path and not is_left_out
 
 
 def _is_unpublished(evidence: OpenCodeEvidence, throw: Throw) -> bool:

@@ -12,6 +12,7 @@ from hookproof_contracts.opencode.suite import contract, recorded
     "opencode.client.refused",
     "The host accepts each `client` call. A refusal is not thrown, so it goes unseen.",
     source=recorded("The replies to malformed calls", "output-rejected"),
+    prepare=OpenCodeEvidence.start_all,
 )
 def refused(evidence: OpenCodeEvidence) -> Iterable[Finding]:
     calls = list(evidence.noted("client"))
@@ -44,6 +45,7 @@ def _is_retried(refused: Note) -> bool:
     "opencode.client.loop",
     "A prompt that the plugin sends does not set off another without end.",
     source=recorded("The hooks and events that a plugin's own prompt raises", "stop-loop"),
+    prepare=OpenCodeEvidence.start_all,
 )
 def loop(evidence: OpenCodeEvidence) -> Iterable[Finding]:
     if not any(note["method"].startswith("session.prompt") for _, note in evidence.noted("client")):

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 from hookproof import Finding, NotExercised, Target
-from hookproof.common.lazy import lazy
+from hookproof.common.lazy import lazy, played_once
 from hookproof.engine.lab import Lab
 from hookproof.hosts.opencode.choice import open_host
 from hookproof.hosts.opencode.facts import MCP_TOOL
@@ -31,9 +31,8 @@ class OpenCodeEvidence:
     def __init__(self, target: Target, lab: Lab) -> None:
         self.plugin, self.lab = LoadedPlugin(target), lab
         self.is_isolated = lab.sandboxes.is_confined
-        self._started: dict[str, Future[Trace]] = {}
 
-    @lazy
+    @played_once
     def host(self) -> Host:
         if not self.plugin.modules:
             raise NotExercised("The host finds no module to load.")
@@ -42,15 +41,20 @@ class OpenCodeEvidence:
     def start(self, scenario: Scenario) -> Future[Trace]:
         """Each scenario is played once, however many contracts ask for it."""
         scenario = replace(scenario, runs_own_tools=self.can_be_probed)
-        if (key := repr(scenario)) not in self._started:
-            label = f"{self.plugin.target.path}: {scenario.name}"
-            self._started[key] = self.lab.play(label, partial(self.host.play, scenario))
-        return self._started[key]
+        label = f"{self.plugin.target.path}: {scenario.name}"
+        return self.lab.play(label, partial(self.host.play, scenario), key=repr(scenario))
+
+    def start_everyday(self, *, spaced: bool = True) -> Future[Trace]:
+        """The `prepare` of a contract that reads `everyday` alone."""
+        return self.start(scenarios.everyday(calls_own_tools=self.can_be_probed, spaced=spaced))
+
+    def start_all(self) -> list[Future[Trace]]:
+        """The `prepare` of one that reads `traces`. What the plugin does every day decides on the others."""
+        return self._sessions
 
     @lazy
-    def traces(self) -> list[Trace]:
-        """The everyday session comes first, and what the plugin does in it decides on the others."""
-        first = self.start(scenarios.everyday(calls_own_tools=self.can_be_probed))
+    def _sessions(self) -> list[Future[Trace]]:
+        first = self.start_everyday()
         probes = scenarios.probes(self.plugin) if self.can_be_probed else None
         started = [first, *([self.start(probes)] if probes else [])]
         everyday = first.result()
@@ -67,7 +71,11 @@ class OpenCodeEvidence:
             )
             if _HEALTH_CHECK.search(self.plugin.text):
                 started.append(self.start(scenarios.with_service("stall", after=1)))
-        return [future.result() for future in started]
+        return started
+
+    @lazy
+    def traces(self) -> list[Trace]:
+        return [future.result() for future in self._sessions]
 
     @lazy
     def can_be_probed(self) -> bool:
@@ -82,13 +90,13 @@ class OpenCodeEvidence:
                 "Nothing was found, but the texts that it looks for are not sent under `portable`."
             )
 
-    @property
+    @lazy
     def everyday(self) -> Trace:
-        return self.traces[0]
+        return self.start_everyday().result()
 
-    @property
+    @lazy
     def unspaced(self) -> Trace:
-        return self.start(scenarios.everyday(calls_own_tools=self.can_be_probed, spaced=False)).result()
+        return self.start_everyday(spaced=False).result()
 
     def loaded(self) -> list[Note]:
         """What each export returned. Raises NotExercised if none gave hooks."""

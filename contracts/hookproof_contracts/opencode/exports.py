@@ -24,6 +24,7 @@ _UNEXPORT = "stop exporting it, or make the default export `{ id, server }`"
     "opencode.load.export",
     "The module exports a plugin, and nothing that breaks when the host calls it as one.",
     source=recorded("The calling of every export as a plugin", "bad-export"),
+    prepare=OpenCodeEvidence.start_everyday,
 )
 def export(evidence: OpenCodeEvidence) -> Iterator[Finding]:
     trace = evidence.everyday

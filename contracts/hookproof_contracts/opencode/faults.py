@@ -8,7 +8,16 @@ from hookproof.hosts.opencode import facts
 from hookproof.hosts.opencode.trace import Call, Trace
 from hookproof.model.results import Status
 from hookproof.sandbox.supervise import Ending
-from hookproof_contracts.opencode.causes import BUGS, Throw, cause, hangs, has_error, obstacle, throws
+from hookproof_contracts.opencode.causes import (
+    BUGS,
+    Throw,
+    cause,
+    hangs,
+    has_error,
+    obstacle,
+    prepare_causes,
+    throws,
+)
 from hookproof_contracts.opencode.evidence import OpenCodeEvidence, first_at_each_place, subject
 from hookproof_contracts.opencode.scenarios import PROBES
 from hookproof_contracts.opencode.suite import contract, recorded
@@ -17,19 +26,34 @@ from hookproof_contracts.opencode.suite import contract, recorded
 GUARDS = (facts.BEFORE, "shell.env", "command.execute.before")
 
 
+def _is_a_fault(throw: Throw) -> bool:
+    """Loading, the plugin's tools and local services have contracts of their own."""
+    if throw.involves_service or (not throw.is_stray and throw.hook in ("import", "factory", "execute")):
+        return False
+    is_probe = throw.trace.scenario.name == PROBES
+    if throw.hook == "event" and throw.is_deliberate:
+        return True
+    if throw.is_deliberate and not throw.is_stray:
+        return not is_probe and throw.hook not in GUARDS
+    return not is_probe or throw.error.name in BUGS  # a made-up path or command need not exist
+
+
+def _prepare_throws(evidence: OpenCodeEvidence) -> None:
+    prepare_causes(evidence, (t for t in throws(evidence) if isinstance(t, Throw) and _is_a_fault(t)))
+
+
 @contract(
     "opencode.run.throws",
     "No hook throws on the host's real payloads, except a guard that means to.",
     source=recorded("What follows a throw in each hook", "ordinary-input"),
+    prepare=_prepare_throws,
 )
 def throwing(evidence: OpenCodeEvidence) -> Iterable[Finding]:
     findings = []
     for throw in throws(evidence):
         if isinstance(throw, Finding):
             findings.append(throw)
-        elif not throw.involves_service and (
-            throw.is_stray or throw.hook not in ("import", "factory", "execute")
-        ):
+        elif _is_a_fault(throw):
             findings += _of_throw(evidence, throw)
     for trace, note in evidence.noted("exit"):
         message = f"{subject(note.call)} calls `process.exit`, which ends the host itself."
@@ -48,11 +72,7 @@ def _of_throw(evidence: OpenCodeEvidence, throw: Throw) -> Iterator[Finding]:
     if throw.hook == "event" and throw.is_deliberate:
         fix = "catch it; a throw in `event` blocks nothing"
     elif throw.is_deliberate and not throw.is_stray:
-        if is_probe or throw.hook in GUARDS:
-            return
         fix, status = "throw only to refuse something", "warn" if throw.hook == facts.AFTER else None
-    elif is_probe and throw.error.name not in BUGS:
-        return  # a made-up path or command need not exist
     else:
         is_mcp = throw.call and throw.call.about == facts.MCP_TOOL and throw.hook == facts.AFTER
         fix = (
@@ -99,6 +119,7 @@ def _crash(evidence: OpenCodeEvidence, trace: Trace) -> Iterator[Finding]:
     "opencode.run.hangs",
     "Each hook that the host waits for settles, within `hook_limit` seconds.",
     source=recorded("The absence of any timeout", "hang-timeout"),
+    prepare=OpenCodeEvidence.start_all,
 )
 def hanging(evidence: OpenCodeEvidence) -> Iterable[Finding]:
     findings = []

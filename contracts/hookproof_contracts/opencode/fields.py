@@ -102,6 +102,7 @@ def _meant(hook: str, path: Path, abouts: Collection[str]) -> Path | None:
     "opencode.input.unknown-field",
     "A hook reads only fields that the host sends, or has a fallback that it does send.",
     source=recorded("The arguments of each hook", "wrong-input"),
+    prepare=OpenCodeEvidence.start_all,
 )
 def unknown_field(evidence: OpenCodeEvidence) -> Iterator[Finding]:
     evidence.loaded()

@@ -27,6 +27,7 @@ _SOUNDS_LIKE_A_HOOK = re.compile(
     "opencode.hook.key",
     "Each key that a plugin returns is a hook that the host calls.",
     source=recorded("The hooks that are dispatched", "never-fires"),
+    prepare=OpenCodeEvidence.start_everyday,
 )
 def hook_key(evidence: OpenCodeEvidence) -> Iterator[Finding]:
     plugins = evidence.loaded()

@@ -8,7 +8,7 @@ from hookproof.hosts.opencode.discover import unreadable_configs
 from hookproof.hosts.opencode.locations import place_of_pattern
 from hookproof.hosts.opencode.needs import errors, need_behind
 from hookproof.hosts.opencode.plugin import is_test
-from hookproof_contracts.opencode.causes import Throw, cause, throws
+from hookproof_contracts.opencode.causes import Throw, cause, prepare_causes, throws
 from hookproof_contracts.opencode.evidence import OpenCodeEvidence, first_at_each_place, subject
 from hookproof_contracts.opencode.exports import is_meant_as_a_plugin
 from hookproof_contracts.opencode.suite import contract, recorded
@@ -61,41 +61,44 @@ def location(evidence: OpenCodeEvidence) -> Iterator[Finding]:
             yield Finding(message, evidence.plugin.shown(file), 1, "move it out of the folder", status="warn")
 
 
+def _thrown_by(evidence: OpenCodeEvidence, hook: str) -> list[Throw]:
+    found = (throw for throw in throws(evidence) if isinstance(throw, Throw) and throw.hook == hook)
+    return [throw for throw in found if not throw.is_stray and not throw.involves_service]
+
+
+def _variable_wanted(throw: Throw) -> str | None:
+    found = _VARIABLE.search(throw.error.message)
+    return found[0] if found and throw.is_deliberate else None
+
+
+def _prepare_imports(evidence: OpenCodeEvidence) -> None:
+    thrown = _thrown_by(evidence, "import")
+    prepare_causes(evidence, (t for t in thrown if t.error.specifier or not _variable_wanted(t)))
+
+
 @contract(
     "opencode.load.import",
     "The module parses, its imports resolve, and its top level does not throw.",
     source=recorded("The silent skipping of a file", "install-layout"),
+    prepare=_prepare_imports,
 )
 def importing(evidence: OpenCodeEvidence) -> Iterable[Finding]:
     findings = []
-    for throw in throws(evidence):
-        if (
-            isinstance(throw, Throw)
-            and throw.hook == "import"
-            and not throw.is_stray
-            and not throw.involves_service
-        ):
-            assert throw.call
-            if name := throw.error.specifier:
-                place = place_of_pattern(evidence.plugin, throw.call.file, f"[\"']{re.escape(name)}[\"']")
-                fix = (
-                    "correct the path"
-                    if name[0] in "./"
-                    else "list it under `dependencies` in a package.json"
-                )
-                findings.append(
-                    evidence.finding(
-                        throw.trace, throw.call, throw.sentence + cause(evidence, throw), fix, [place]
-                    )
-                )
-            else:
-                findings.append(_refusal_to_start(evidence, throw))
+    for throw in _thrown_by(evidence, "import"):
+        assert throw.call
+        if name := throw.error.specifier:
+            place = place_of_pattern(evidence.plugin, throw.call.file, f"[\"']{re.escape(name)}[\"']")
+            fix = "correct the path" if name[0] in "./" else "list it under `dependencies` in a package.json"
+            message = throw.sentence + cause(evidence, throw)
+            findings.append(evidence.finding(throw.trace, throw.call, message, fix, [place]))
+        else:
+            findings.append(_refusal_to_start(evidence, throw))
     return first_at_each_place(findings)
 
 
 def _refusal_to_start(evidence: OpenCodeEvidence, throw: Throw) -> Finding:
-    if throw.is_deliberate and (variable := _VARIABLE.search(throw.error.message)):
-        message = f"{throw.sentence} No hook was tested, and a user without {variable[0]} is told nothing."
+    if variable := _variable_wanted(throw):
+        message = f"{throw.sentence} No hook was tested, and a user without {variable} is told nothing."
         fix = "return no hooks, and say why with `client.app.log`"
         return evidence.finding(throw.trace, throw.call, message, fix, throw.frames, "warn")
     return evidence.finding(
@@ -107,21 +110,24 @@ def _refusal_to_start(evidence: OpenCodeEvidence, throw: Throw) -> Finding:
     )
 
 
+def _thrown_by_plugins(evidence: OpenCodeEvidence) -> list[Throw]:
+    if not any(call.hook == "factory" for call in evidence.everyday.calls):
+        raise NotExercised("No export was called.")
+    return [t for t in _thrown_by(evidence, "factory") if t.call and is_meant_as_a_plugin(evidence, t.call)]
+
+
+def _prepare_factories(evidence: OpenCodeEvidence) -> None:
+    prepare_causes(evidence, (t for t in _thrown_by_plugins(evidence) if not _variable_wanted(t)))
+
+
 @contract(
     "opencode.load.factory",
     "The plugin's function returns without throwing, inside and outside a git repository.",
     source=recorded("The context object, and the skipping of a plugin that throws", "ordinary-input"),
+    prepare=_prepare_factories,
 )
 def factory(evidence: OpenCodeEvidence) -> Iterable[Finding]:
-    if not any(call.hook == "factory" for call in evidence.everyday.calls):
-        raise NotExercised("No export was called.")
-    found = (throw for throw in throws(evidence) if isinstance(throw, Throw) and throw.hook == "factory")
-    own = (
-        t
-        for t in found
-        if t.call and not t.is_stray and not t.involves_service and is_meant_as_a_plugin(evidence, t.call)
-    )
-    findings = [_refusal_to_start(evidence, throw) for throw in own]
+    findings = [_refusal_to_start(evidence, throw) for throw in _thrown_by_plugins(evidence)]
     if (
         not findings
         and not evidence.is_isolated
@@ -136,6 +142,7 @@ def factory(evidence: OpenCodeEvidence) -> Iterable[Finding]:
     "Bun, and each program and package that the plugin cannot do without, is on this machine.",
     source="Not tested is not passed.",
     level="blocked",
+    prepare=OpenCodeEvidence.start_all,
 )
 def missing_tool(evidence: OpenCodeEvidence) -> Iterable[Finding]:
     findings = {}

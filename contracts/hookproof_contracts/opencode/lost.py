@@ -37,7 +37,12 @@ def adding_place(evidence: OpenCodeEvidence, call: Call, field: str) -> list[Fra
     return [(file, number) for number, code in enumerate(lines, line) if re.search(adding, code)][:1]
 
 
-@contract("opencode.output.lost", "Each change to `output` takes effect.", source=_SOURCE)
+@contract(
+    "opencode.output.lost",
+    "Each change to `output` takes effect.",
+    source=_SOURCE,
+    prepare=OpenCodeEvidence.start_all,
+)
 def lost(evidence: OpenCodeEvidence) -> Iterable[Finding]:
     calls = calls_with_output(evidence)
     findings = [

@@ -89,6 +89,7 @@ def _is_handled(sought: Iterable[Comparison], name: str | None) -> bool:
     "opencode.hook.event-type",
     "Each event type that the code waits for is one that the host publishes.",
     source=recorded("Event types", "never-fires"),
+    prepare=OpenCodeEvidence.start_all,
 )
 def event_type(evidence: OpenCodeEvidence) -> Iterator[Finding]:
     evidence.calls("event")
@@ -117,6 +118,7 @@ def event_type(evidence: OpenCodeEvidence) -> Iterator[Finding]:
     "opencode.hook.tool-name",
     "Each tool name that the code waits for is one that hooks can see.",
     source=recorded("Tool names", "never-fires"),
+    prepare=OpenCodeEvidence.start_all,
 )
 def tool_name(evidence: OpenCodeEvidence) -> Iterator[Finding]:
     evidence.calls(facts.BEFORE, facts.AFTER, "tool.definition")
@@ -162,6 +164,7 @@ def _of_tool(evidence: OpenCodeEvidence, sought: Sought, found: Comparison) -> I
     "opencode.hook.never-true",
     "Each role, part type and status that the code waits for is one that the hook can get.",
     source=recorded("The arguments of each hook", "never-fires"),
+    prepare=OpenCodeEvidence.start_all,
 )
 def never_true(evidence: OpenCodeEvidence) -> Iterator[Finding]:
     evidence.calls(facts.MESSAGE, "event")

@@ -7,6 +7,7 @@ from dataclasses import replace
 from hookproof import Finding, NotExercised
 from hookproof.common.words import excerpt
 from hookproof.hosts.opencode import facts
+from hookproof.hosts.opencode.scenario import Scenario
 from hookproof.hosts.opencode.trace import Call, Trace
 from hookproof.source.syntax import text
 from hookproof_contracts.opencode import scenarios
@@ -21,6 +22,7 @@ _LONGEST_TEMPLATE = 1000  # a longer text was likely read from a file, which may
     "opencode.output.rejected",
     "The host accepts the parts, messages and system entries that a hook adds.",
     source=recorded("The validation of a prompt", "output-rejected"),
+    prepare=OpenCodeEvidence.start_all,
 )
 def rejected(evidence: OpenCodeEvidence) -> Iterable[Finding]:
     lists = {
@@ -48,22 +50,42 @@ def rejected(evidence: OpenCodeEvidence) -> Iterable[Finding]:
     return first_at_each_place(findings)
 
 
+def _added_to_titles_alone(evidence: OpenCodeEvidence) -> Iterator[tuple[Trace, Call, str]]:
+    for trace, call in evidence.calls(facts.SYSTEM):
+        for added in call.added if call.about == "title" else ():
+            if not _reaches_the_agent(added, trace, call):
+                yield trace, call, added
+
+
+def _titled(trace: Trace) -> Scenario:
+    return replace(scenarios.titled(), world=trace.scenario.world)
+
+
+def _play_titled_controls(evidence: OpenCodeEvidence) -> None:
+    for trace, _, _ in _added_to_titles_alone(evidence):
+        evidence.start(_titled(trace))
+
+
 @contract(
     "opencode.output.title-request",
     "Text meant for the agent is not spent on the request that names the session.",
     source=recorded("The title request, which comes first", "output-lost"),
+    prepare=_play_titled_controls,
 )
 def title_request(evidence: OpenCodeEvidence) -> Iterable[Finding]:
     findings = []
-    for trace, call in evidence.calls(facts.SYSTEM):
-        for added in call.added if call.about == "title" else ():
-            if not _reaches_the_agent(added, trace, call) and _is_meant_for_the_agent(evidence, trace, added):
-                message = (
-                    f'`{call.hook}` adds "{excerpt(added, 60)}" to the title request alone, '
-                    "so the agent never gets it."
-                )
-                fix = "add it on every call: the system prompt is built anew for each request"
-                findings.append(evidence.finding(trace, call, message, fix))
+    for trace, call, added in _added_to_titles_alone(evidence):
+        control = evidence.start(_titled(trace)).result()
+        # It is meant for the agent if the agent gets it when no title request comes first.
+        if any(
+            _reaches_the_agent(added, control, other) for other in control.calls if other.about == "agent"
+        ):
+            message = (
+                f'`{call.hook}` adds "{excerpt(added, 60)}" to the title request alone, '
+                "so the agent never gets it."
+            )
+            fix = "add it on every call: the system prompt is built anew for each request"
+            findings.append(evidence.finding(trace, call, message, fix))
     return first_at_each_place(findings)
 
 
@@ -75,17 +97,12 @@ def _reaches_the_agent(added: str, trace: Trace, first: Call) -> bool:
     return len(words & heard) >= len(words) * 0.8
 
 
-def _is_meant_for_the_agent(evidence: OpenCodeEvidence, trace: Trace, added: str) -> bool:
-    """It is, if the agent gets it when no title request comes first."""
-    control = evidence.start(replace(scenarios.titled(), world=trace.scenario.world)).result()
-    return any(_reaches_the_agent(added, control, call) for call in control.calls if call.about == "agent")
-
-
 @contract(
     "opencode.output.second-system",
     "A request has one system message, since some local models refuse more.",
     source=recorded("The joining of system entries", "environment"),
     level="warn",
+    prepare=OpenCodeEvidence.start_all,
 )
 def second_system(evidence: OpenCodeEvidence) -> Iterator[Finding]:
     for trace, call in evidence.calls(facts.SYSTEM):
@@ -104,6 +121,7 @@ def second_system(evidence: OpenCodeEvidence) -> Iterator[Finding]:
     "Text for the model holds no `undefined` or `[object Object]` that the plugin put there by mistake.",
     source=recorded("The fields that are absent, or objects", "wrong-input"),
     level="warn",
+    prepare=OpenCodeEvidence.start_all,
 )
 def blank(evidence: OpenCodeEvidence) -> Iterable[Finding]:
     added = [

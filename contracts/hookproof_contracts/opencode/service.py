@@ -20,6 +20,11 @@ _OPENINGS = {
 _DEADLINE = "give each request a deadline: `signal: AbortSignal.timeout(2000)`"
 
 
+def _start_if_it_calls_one(evidence: OpenCodeEvidence) -> None:
+    if evidence.everyday.calls_a_local_service:
+        evidence.start_all()
+
+
 def _failures(evidence: OpenCodeEvidence, *services: str) -> Iterator[Finding]:
     if not evidence.everyday.calls_a_local_service:
         raise NotExercised("The plugin was not seen to call a local service.")
@@ -70,6 +75,7 @@ def _counts(evidence: OpenCodeEvidence, throw: Throw) -> bool:
     "opencode.service.down",
     "Nothing throws or hangs when a local service refuses connections or answers with an error.",
     source=recorded("What follows a throw in each hook", "ordinary-input"),
+    prepare=_start_if_it_calls_one,
 )
 def down(evidence: OpenCodeEvidence) -> Iterable[Finding]:
     return first_at_each_place(_failures(evidence, "refuse", "500", "garbage"))
@@ -79,6 +85,7 @@ def down(evidence: OpenCodeEvidence) -> Iterable[Finding]:
     "opencode.service.stalled",
     "Nothing throws or hangs when a local service accepts a request and never answers.",
     source=recorded("The absence of any timeout", "hang-timeout"),
+    prepare=_start_if_it_calls_one,
 )
 def stalled(evidence: OpenCodeEvidence) -> Iterable[Finding]:
     return first_at_each_place(_failures(evidence, "stall"))

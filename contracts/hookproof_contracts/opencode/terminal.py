@@ -28,6 +28,7 @@ def _went_outside(trace: Trace) -> bool:
     "opencode.terminal.output",
     "Nothing is printed over the terminal interface, by the plugin or by a program that it starts.",
     source=recorded("The streams that a plugin shares with the host", "stdout-noise"),
+    prepare=OpenCodeEvidence.start_all,
 )
 def output(evidence: OpenCodeEvidence) -> Iterable[Finding]:
     findings = []

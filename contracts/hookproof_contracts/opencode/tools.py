@@ -17,6 +17,7 @@ _SCHEMA_KEYS = ("parameters", "inputSchema", "input_schema", "schema")
     "opencode.tool.definition",
     "Each tool has `execute`, and its arguments as a table in `args`.",
     source=_SOURCE,
+    prepare=OpenCodeEvidence.start_everyday,
 )
 def definition(evidence: OpenCodeEvidence) -> Iterator[Finding]:
     tables = [
@@ -64,7 +65,10 @@ def _problem(shape: object) -> tuple[str, str] | None:
 
 
 @contract(
-    "opencode.tool.result", "A tool returns a string, or an object with a string `output`.", source=_SOURCE
+    "opencode.tool.result",
+    "A tool returns a string, or an object with a string `output`.",
+    source=_SOURCE,
+    prepare=OpenCodeEvidence.start_all,
 )
 def result(evidence: OpenCodeEvidence) -> Iterable[Finding]:
     if not any(call.hook == "execute" for _, call in evidence.calls()):

@@ -9,7 +9,7 @@ from cortex_ref.prism.rules import problems
 from hookproof import Blocked, Finding, NotExercised, Target
 from hookproof.common.documents import Document, DocumentError, read_json
 from hookproof.common.install_hints import install_hint
-from hookproof.common.lazy import lazy
+from hookproof.common.lazy import lazy, played_once
 from hookproof.engine.lab import Lab
 from hookproof.engine.server_targets import mcp_config
 from hookproof.hosts.mcp.connect import toolchain_of
@@ -67,7 +67,7 @@ class PrismEvidence:
             raise NotExercised("Under `portable`, its URL could lead to a server that is already running.")
         return PluginLayout(self.manifest, self._root, self.document.line(["entryPoint"]), self._config)
 
-    @lazy
+    @played_once
     def wire(self) -> McpEvidence:
         manifest = self.manifest
         if manifest.transport == "stdio":
@@ -78,7 +78,7 @@ class PrismEvidence:
             [Server(manifest.name, MANIFEST, line, url=manifest.url)], self._lab
         )
 
-    @lazy
+    @played_once
     def trial(self) -> ManagerTrial:
         server = self.layout.server
         program = server.argv[0]

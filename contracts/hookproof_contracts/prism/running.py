@@ -1,6 +1,7 @@
 """The server meets every wire contract, and works under the reference manager."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from hookproof import Finding, NotExercised
 from hookproof.common.words import excerpt
@@ -22,6 +23,14 @@ _REMEDIES = {
 adopt(SUITE, lambda evidence: evidence.wire)
 
 
+def _play_trial(evidence: PrismEvidence) -> object:
+    return evidence.trial
+
+
+def _play_trial_if_confinable(evidence: PrismEvidence) -> object:
+    return evidence.layout.can_be_confined and not evidence.layout.unkeepable_grant() and evidence.trial
+
+
 def _finding(
     evidence: PrismEvidence, message: str, fix: str, *keys: str, status: Status | None = None
 ) -> Finding:
@@ -33,6 +42,7 @@ def _finding(
     "prism.plugin.runs",
     "Under the manager, the server starts, lists its tools and answers calls within its limits.",
     source=f"{GUIDE}: Lifecycle Management.",
+    prepare=_play_trial,
 )
 def runs(evidence: PrismEvidence) -> Iterator[Finding]:
     trial, manifest = evidence.trial, evidence.manifest
@@ -60,8 +70,7 @@ def runs(evidence: PrismEvidence) -> Iterator[Finding]:
 
 def _no_start(evidence: PrismEvidence) -> Finding:
     trial, server = evidence.trial, evidence.layout.server
-    trial.record.stderr = trial.listing.message
-    if cause := cause_of_no_start(server, trial.record):
+    if cause := cause_of_no_start(server, replace(trial.record, stderr=trial.listing.message)):
         return _finding(evidence, f"The server {cause.message}", cause.fix, status=cause.status)
     message = f"Under the manager, {trial.listing.in_short}"
     if evidence.manifest.transport == "stdio":
@@ -72,7 +81,11 @@ def _no_start(evidence: PrismEvidence) -> Finding:
 
 
 @SUITE.contract(
-    "prism.plugin.cap", "No result is so long that the manager cuts it.", source=_SECURITY, level="warn"
+    "prism.plugin.cap",
+    "No result is so long that the manager cuts it.",
+    source=_SECURITY,
+    level="warn",
+    prepare=_play_trial,
 )
 def cap(evidence: PrismEvidence) -> Iterator[Finding]:
     results = {name: outcome.value for name, outcome in evidence.trial.calls.items() if not outcome.code}
@@ -84,7 +97,10 @@ def cap(evidence: PrismEvidence) -> Iterator[Finding]:
 
 
 @SUITE.contract(
-    "prism.plugin.confined", "The server starts within the permissions that it declares.", source=_SECURITY
+    "prism.plugin.confined",
+    "The server starts within the permissions that it declares.",
+    source=_SECURITY,
+    prepare=_play_trial_if_confinable,
 )
 def confined(evidence: PrismEvidence) -> Iterator[Finding]:
     keys = ("permissions", "capabilities")

@@ -5,11 +5,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, Generic, TypeVar
 
 from hookproof import Blocked, Finding, NotExercised, Target
 from hookproof.common.install_hints import install_hint
+from hookproof.common.lazy import played_once
 from hookproof.engine.lab import Lab
 from hookproof.fakes.http import Responder
 from hookproof.hosts.claude_code.choice import open_host
@@ -70,7 +71,6 @@ class Cases(ABC, Generic[Service]):
 
     def __init__(self, target: Target, lab: Lab) -> None:
         self.plugin, self.lab = load(target), lab
-        self._started: dict[str, Future[PlayedCase[Service]]] = {}
 
     @abstractmethod
     def new_service(self) -> Service: ...
@@ -78,7 +78,7 @@ class Cases(ABC, Generic[Service]):
     def world_for(self, case: Case) -> World:
         return replace(case.world, env=case.env)
 
-    @cached_property
+    @played_once
     def host(self) -> Host:
         if not self.plugin.loads:
             raise NotExercised("No hook loads.")
@@ -90,18 +90,14 @@ class Cases(ABC, Generic[Service]):
 
     def start(self, cases: Iterable[Case]) -> None:
         for case in cases:
-            if case.name not in self._started:
-                label, play = f"{self.plugin.target.path}: {case.name}", partial(self._play, self.host, case)
-                self._started[case.name] = self.lab.play(label, play, mostly_waits=case.mostly_waits)
+            self._start(case)
 
     def played(self, case: Case) -> PlayedCase[Service]:
-        self.start([case])
-        return self._started[case.name].result()
+        return self._start(case).result()
 
-    def all_played(self) -> list[PlayedCase[Service]]:
-        """Less those that the real host cannot play."""
-        futures = self._started.values()
-        return [future.result() for future in futures if not isinstance(future.exception(), NotExercised)]
+    def _start(self, case: Case) -> Future[PlayedCase[Service]]:
+        label, play = f"{self.plugin.target.path}: {case.name}", partial(self._play, self.host, case)
+        return self.lab.play(label, play, key=case.name, mostly_waits=case.mostly_waits)
 
     def _play(self, host: Host, case: Case) -> PlayedCase[Service]:
         service, session = self.new_service(), f"{case.world.session_id or ''}{uuid.uuid4()}"

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any, Generic, TypeVar
 
 from hookproof import Blocked, Finding, NotExercised, Target
-from hookproof.common.lazy import lazy
+from hookproof.common.lazy import played_once
 from hookproof.engine.config import Config
 from hookproof.engine.lab import Lab
 from hookproof.fakes.http import Reply, Request, Responder
@@ -59,7 +59,6 @@ class OpenCodeRules(rules.ServiceRules, Generic[Service]):
 
     def __init__(self, target: Target, lab: Lab) -> None:
         self.plugin, self.lab = LoadedPlugin(target), lab
-        self._started: dict[str, Future[PlayedCase[Service]]] = {}
 
     @abstractmethod
     def new_service(self) -> Service: ...
@@ -72,21 +71,25 @@ class OpenCodeRules(rules.ServiceRules, Generic[Service]):
         # The generic contracts report a path with a space. Here it would hide everything else.
         return replace(case.world, env=case.env, ports=self.ports_for(case.env), spaced=False)
 
-    @lazy
+    @played_once
     def host(self) -> Host:
         return open_host(self.plugin, self.lab)
 
     def start(self, cases: Iterable[Case]) -> None:
-        for case in (case for case in cases if case.name not in self._started):
-            label = f"{self.plugin.target.path}: {case.name}"
-            self._started[case.name] = self.lab.play(label, partial(self._play, self.host, case))
+        """Also the usual session, which shows whether the plugin loads."""
+        for case in cases:
+            self._start(_case({}))
+            self._start(case)
 
     def played(self, case: Case) -> PlayedCase[Service]:
         """Raises NotExercised if the plugin does not load even when all is well."""
-        self.start([usual := _case({}), case])
-        if not any(note["keys"] for note in self._started[usual.name].result().trace.noted("plugin")):
+        if not any(note["keys"] for note in self._start(_case({})).result().trace.noted("plugin")):
             raise NotExercised("No hook loads.")
-        return self._started[case.name].result()
+        return self._start(case).result()
+
+    def _start(self, case: Case) -> Future[PlayedCase[Service]]:
+        label = f"{self.plugin.target.path}: {case.name}"
+        return self.lab.play(label, partial(self._play, self.host, case), key=case.name)
 
     def _play(self, host: Host, case: Case) -> PlayedCase[Service]:
         service = self.new_service()

@@ -15,3 +15,17 @@ class lazy(Generic[Value]):
     def __get__(self, instance: object, owner: type | None = None) -> Value:
         value = instance.__dict__[self._compute.__name__] = self._compute(instance)
         return value
+
+
+class played_once(lazy[Value]):
+    """For work that gathers evidence. An error is kept too, so that a judge never does the work again."""
+
+    def __get__(self, instance: object, owner: type | None = None) -> Value:
+        errors = instance.__dict__.setdefault("_errors", {})
+        if self in errors:
+            raise errors[self]
+        try:
+            return super().__get__(instance, owner)
+        except Exception as error:
+            errors[self] = error
+            raise

@@ -1,8 +1,8 @@
 """What a suite gathers its evidence with: sandboxes, threads, and the user's choice of host."""
 
 from collections.abc import Callable, Hashable, Sequence
-from concurrent.futures import Future, wait
-from contextlib import ExitStack
+from concurrent.futures import CancelledError, Future
+from contextlib import ExitStack, suppress
 from copy import copy
 from typing import Any, Self
 
@@ -89,7 +89,9 @@ class Lab:
 
     def plays(self) -> list[Future[Any]]:
         """All that were started, in that order, once they have ended."""
-        wait(started := list(self._plays.values()))
+        for future in (started := list(self._plays.values())):
+            with suppress(CancelledError):  # `wait` never hears of those that a closing pool cancels
+                future.exception()
         return started
 
     def _require_open(self) -> None:

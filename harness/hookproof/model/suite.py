@@ -21,7 +21,8 @@ class Contract(Generic[Evidence]):
     rule: str
     source: str
     judge: Judge[Evidence]
-    prepare: Callable[[Evidence], object] | None = None  # starts the work that `judge` will wait for
+    # Starts all that `judge` reads. To plan follow-ups it may `yield`, and goes on once all work has ended.
+    prepare: Callable[[Evidence], object] | None = None
 
     def results(self, evidence: Evidence) -> list[Result]:
         """One result per finding, or a single `pass` or `skip`."""

@@ -72,14 +72,12 @@ def _add_casts(
 class ScenarioEvidence:
     def __init__(self, _: Target, lab: Lab) -> None:
         self._lab = lab
-        self._started: dict[str, Future[list[Finding]]] = {}
 
     def start(self, cast: BoundScenario) -> Future[list[Finding]]:
-        if cast.script.id not in self._started:
-            self._started[cast.script.id] = self._lab.play(cast.script.id, partial(self._judge, cast))
-        return self._started[cast.script.id]
+        """Its findings need follow-ups and the stage's files, so they are made while it is played."""
+        return self._lab.play(cast.script.id, partial(self._play, cast), key=cast.script.id)
 
-    def _judge(self, cast: BoundScenario) -> list[Finding]:
+    def _play(self, cast: BoundScenario) -> list[Finding]:
         try:
             return list(findings(cast, self._lab, play(cast, self._lab)))
         except Blocked as blocked:
@@ -94,8 +92,8 @@ def contracts_of(target: Scripted) -> list[Contract[ScenarioEvidence]]:
             "fail",
             script.name,
             script.document.file,
-            lambda study: study.start(cast).result(),
-            lambda study: study.start(cast),
+            judge=lambda evidence: evidence.start(cast).result(),
+            prepare=lambda evidence: evidence.start(cast),
         )
 
     return list(map(contract, target.casts))

@@ -1,5 +1,6 @@
 """An adapter under test. It runs in a sandbox, from a copy of the current folder."""
 
+import itertools
 import json
 import shlex
 import sys
@@ -41,7 +42,7 @@ class LoaderReport:
 
 class LoaderEvidence:
     def __init__(self, target: Target, lab: Lab) -> None:
-        self._lab, self._runs = lab, dict[str, Future[LoaderReport]]()
+        self._lab, self._numbers = lab, itertools.count()
         try:
             given = shlex.split(target.path.removeprefix(ADAPTER))
         except ValueError as error:
@@ -61,19 +62,16 @@ class LoaderEvidence:
         launch = detached(lay_out_command(mirror, argv, {}, world), world, self._lab)
         for name in ("home", "tmp", "cases"):
             (world / name).mkdir()
-        self._escort, self._argv, self._cases = SharedSandbox(box, launch.cwd), launch.argv, world / "cases"
+        self._sandbox, self._argv, self._cases = SharedSandbox(box, launch.cwd), launch.argv, world / "cases"
         self._env = {**toolchain.environment(world, world / "home"), **launch.env}
 
     def run(self, case: PackageCase) -> Future[LoaderReport]:
-        if case.name not in self._runs:
-            (folder := self._cases / str(len(self._runs))).mkdir()
-            self._runs[case.name] = self._lab.play(case.name, partial(self._ask, case, folder))
-        return self._runs[case.name]
+        return self._lab.play(case.name, partial(self._ask, case), key=case.name)
 
-    def _ask(self, case: PackageCase, folder: Path) -> LoaderReport:
-        argv = [*self._argv, str(case.write(folder))]
+    def _ask(self, case: PackageCase) -> LoaderReport:
+        argv = [*self._argv, str(case.write(self._cases / str(next(self._numbers))))]
         try:
-            with self._escort.running(argv, self._env) as adapter:
+            with self._sandbox.running(argv, self._env) as adapter:
                 if not adapter.wait(TIME_LIMIT):
                     raise NoReport(f"had not ended after {TIME_LIMIT} s")
                 status, printed, complaint = adapter.exit, adapter.stdout, adapter.stderr

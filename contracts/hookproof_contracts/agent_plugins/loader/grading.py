@@ -38,10 +38,11 @@ GROUPS: dict[str, tuple[str, Sequence[PackageCase]]] = {
     "agent-loader.baseline",
     "The adapter prints its report, and loads skills or MCP servers from a plain package.",
     source=specified("7.2.1", "11.1"),
+    prepare=lambda loader: loader.run(packages.BASELINE),
 )
-def baseline(bench: LoaderEvidence) -> Iterator[Finding]:
+def baseline(loader: LoaderEvidence) -> Iterator[Finding]:
     try:
-        answer = bench.run(packages.BASELINE).result()
+        answer = loader.run(packages.BASELINE).result()
     except NoReport as missing:
         yield Finding(f"With a plain package, the adapter {missing}.", fix=_FORMAT)
         return
@@ -57,10 +58,10 @@ def _works(answer: LoaderReport) -> bool:
     return not answer.is_rejected and bool("sound" in answer.skills or answer.servers & SOUND_SERVERS.keys())
 
 
-def _abilities(bench: LoaderEvidence) -> set[str]:
+def _abilities(loader: LoaderEvidence) -> set[str]:
     """`skills`, and the transports that it supports."""
     with suppress(NoReport):
-        if _works(answer := bench.run(packages.BASELINE).result()):
+        if _works(answer := loader.run(packages.BASELINE).result()):
             transports = {entry["type"] for name, entry in SOUND_SERVERS.items() if name in answer.servers}
             return transports | ({"skills"} if "sound" in answer.skills else set())
     raise NotExercised("The adapter fails agent-loader.baseline.")
@@ -94,23 +95,25 @@ def _listed(names: set[str]) -> str:
     return excerpt(", ".join(f"`{name}`" for name in sorted(names)), 600)
 
 
+def _require_support(id: str, able: set[str]) -> None:
+    if (id == "skills" and "skills" not in able) or (id.startswith("mcp.") and able == {"skills"}):
+        raise NotExercised("The loader does not support this type of component.")
+
+
 def _register(id: str, rule: str, cases: Sequence[PackageCase]) -> None:
-    def abilities_once_started(bench: LoaderEvidence) -> set[str]:
-        able = _abilities(bench)
-        if (id == "skills" and "skills" not in able) or (id.startswith("mcp.") and able == {"skills"}):
-            raise NotExercised("The loader does not support this type of component.")
+    def prepare(loader: LoaderEvidence) -> None:
+        _require_support(id, _abilities(loader))
         for case in cases:
-            bench.run(case)
-        return able
+            loader.run(case)
 
     source = specified(*sorted({case.section for case in cases}))
 
-    @SUITE.contract(f"agent-loader.{id}", rule, source=source, prepare=abilities_once_started)
-    def judge(bench: LoaderEvidence) -> Iterator[Finding]:
-        able = abilities_once_started(bench)
+    @SUITE.contract(f"agent-loader.{id}", rule, source=source, prepare=prepare)
+    def judge(loader: LoaderEvidence) -> Iterator[Finding]:
+        _require_support(id, able := _abilities(loader))
         for case in cases:
             try:
-                differences = list(_differences(case, bench.run(case).result(), able))
+                differences = list(_differences(case, loader.run(case).result(), able))
             except NoReport as missing:
                 yield Finding(f"With {case.name}, the adapter {missing}.", fix=_FORMAT)
                 continue

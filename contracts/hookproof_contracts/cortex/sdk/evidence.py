@@ -1,4 +1,4 @@
-"""The evidence about one plugin, gathered when a contract first asks for it."""
+"""The evidence about one plugin. A contract's `prepare` names each `played_once` part that it reads."""
 
 import shlex
 from collections.abc import Iterator
@@ -8,11 +8,12 @@ from pathlib import Path
 from cortex_ref.memory.errors import CortexError
 from cortex_ref.sdk.errors import BadManifest, Pointer
 from cortex_ref.sdk.manifest import ProcessTool, SdkManifest
+from cortex_ref.sdk.packing import pack
 from cortex_ref.sdk.rules import load_manifest, read_file
 from cortex_ref.sdk.schemas import flaw_in
 from hookproof import Finding, NotExercised, Target
 from hookproof.common.documents import Document
-from hookproof.common.lazy import lazy
+from hookproof.common.lazy import lazy, played_once
 from hookproof.engine.lab import Lab
 from hookproof.engine.server_targets import mcp_config
 from hookproof.model.results import Status
@@ -21,7 +22,8 @@ from hookproof.sandbox.isolation import require_posix
 from hookproof.source.reach import Code, interpreter_of
 from hookproof.source.shell import command_script
 from hookproof.source.syntax import Script
-from hookproof_contracts.cortex.sdk.gathering.calls import Tool, ToolRun
+from hookproof.source.variables import VariableRead
+from hookproof_contracts.cortex.sdk.gathering.calls import Tool, ToolRun, call
 from hookproof_contracts.cortex.sdk.gathering.excuses import excuse_for
 from hookproof_contracts.cortex.sdk.gathering.hosted import Hosted, HostReply
 from hookproof_contracts.cortex.sdk.gathering.lines import toml_lines
@@ -41,7 +43,7 @@ class SdkEvidence:
         self.root = target.root
         self.drop_after_calls = HostReply()
 
-    @lazy
+    @played_once
     def loaded(self) -> SdkManifest | CortexError:
         """An archive is installed first, and `root` is then that copy."""
         require_posix()
@@ -73,7 +75,7 @@ class SdkEvidence:
             return ("native", "tools", self.manifest.native.tools.index(tool), *keys)
         return ("native", "library")
 
-    @lazy
+    @played_once
     def staged(self) -> Path | CortexError:
         try:
             manifest = self.manifest  # first, since it may move `root`
@@ -91,15 +93,25 @@ class SdkEvidence:
     def _files(self) -> Shipment:
         return find_shipment(self.copy)
 
-    def scripts_of(self, tool: ProcessTool) -> list[Script]:
+    @played_once
+    def obstacles(self) -> list[Diagnosis | None]:
+        """For each process tool, what keeps it from starting."""
+        return [obstacle_to(tool, self.root) for tool in self.manifest.process_tools]
+
+    @played_once
+    def reads(self) -> list[list[VariableRead]]:
+        """For each process tool, the variables that it reads and does not declare."""
+        return [undeclared_reads(tool, self._scripts_of(tool)) for tool in self.manifest.process_tools]
+
+    def _scripts_of(self, tool: ProcessTool) -> list[Script]:
         return Code(self._files).reachable_from(command_script(shlex.join([f"./{tool.command}", *tool.args])))
 
     def host(self, root: Path) -> Hosted:
-        texts = (script.text for tool in self.manifest.process_tools for script in self.scripts_of(tool))
+        texts = (script.text for tool in self.manifest.process_tools for script in self._scripts_of(tool))
         programs = [name for text in texts if (name := interpreter_of(text))]
         return Hosted(root, self.manifest, programs, self.config, self.lab)
 
-    @lazy
+    @played_once
     def loading(self) -> Loading:
         if not self.manifest.is_native:
             raise NotExercised("The plugin has no native library.")
@@ -123,16 +135,22 @@ class SdkEvidence:
         ):
             return "under `portable`, only tools named with --mcp-call get made-up inputs"
         if isinstance(tool, ProcessTool):
-            return "it cannot start; see sdk.tool.starts" if obstacle_to(tool, self.root) else None
+            obstacle = self.obstacles[self.manifest.process_tools.index(tool)]
+            return "it cannot start; see sdk.tool.starts" if obstacle else None
         return "its schema is unusable; see sdk.native.descriptors" if flaw_in(tool.input_schema) else None
 
-    @lazy
+    @played_once
     def _trials(self) -> list[ToolTrial]:
         chosen, trials = [tool for tool in self.tools if not self.why_not_called(tool)], []
         with self.host(self.copy) as host:
             for tool in chosen:
-                reads = undeclared_reads(tool, self.scripts_of(tool)) if isinstance(tool, ProcessTool) else []
-                trials.append(try_tool(tool, reads, host))
+                reads = (
+                    self.reads[self.manifest.process_tools.index(tool)]
+                    if isinstance(tool, ProcessTool)
+                    else []
+                )
+                trials.append(trial := try_tool(tool, reads, host))
+                trial.diagnoses = [excuse_for(done, self._files, self.config) for done in trial.calls]
             if trials and self.manifest.is_native:
                 self.drop_after_calls = host.ask("drop")
         return trials
@@ -148,5 +166,22 @@ class SdkEvidence:
             if reason := self.why_not_called(tool):
                 yield Finding(f"`{tool.name}` was not called: {reason}.", status="skip")
 
-    def excuse(self, done: ToolRun) -> Diagnosis | None:
-        return excuse_for(done, self._files, self.config)
+    @played_once
+    def reinstalled(self) -> Path | CortexError | None:
+        """After pack and install. None for an archive, since every contract runs what it installs."""
+        copy = self.copy
+        try:
+            return None if self.archive else installed_copy(pack(copy, self.lab.sandboxes.folder()), self.lab)
+        except CortexError as error:
+            return error
+
+    @played_once
+    def calls_once_installed(self) -> list[tuple[Tool, ToolRun, ToolRun]]:
+        """Each tool's first success, and the same call of the installed copy."""
+        if not (isinstance(self.reinstalled, Path) and self.manifest.offers_tools):
+            return []
+        successes = [(trial.tool, trial.success) for trial in self.trials if trial.success]
+        if not successes:
+            raise NotExercised("It installs, but no call succeeds even before that.")
+        with self.host(self.reinstalled) as host:
+            return [(tool, before, call(tool, before.case, host)) for tool, before in successes]

@@ -24,7 +24,8 @@ def findings_on(evidence: SdkEvidence, topic: str) -> Iterator[Finding]:
     is_exercised = False
     for trial in evidence.trials:
         tool = trial.tool
-        judged = [(done, verdict_on(done, trial, evidence.excuse)) for done in trial.calls]
+        diagnosed = zip(trial.calls, trial.diagnoses, strict=True)
+        judged = [(done, verdict_on(done, trial, cause)) for done, cause in diagnosed]
         is_exercised |= any(not verdict or verdict.topic == topic for _, verdict in judged)
         if ours := [(done, verdict) for done, verdict in judged if verdict and verdict.topic == topic]:
             done, verdict = min(ours, key=lambda pair: _GRAVITY.index(pair[1].status))

@@ -7,6 +7,7 @@ from cortex_ref.memory.errors import CortexError
 from cortex_ref.sdk.schemas import flaw_in
 from hookproof import Finding, NotExercised
 from hookproof.model.results import Status
+from hookproof_contracts.cortex.sdk import needs
 from hookproof_contracts.cortex.sdk.evidence import SdkEvidence
 from hookproof_contracts.cortex.sdk.gathering.hosted import CRASH, HANG
 from hookproof_contracts.cortex.sdk.gathering.loading import UNKNOWN_TOOL
@@ -28,7 +29,12 @@ def _step(evidence: SdkEvidence, step: str, occasion: str, fix: str) -> Iterator
         yield _finding(evidence, f"{occasion}, {reply.message}.", fix)
 
 
-@contract("sdk.native.symbol", "The library loads, and exports `cortex_plugin_init`.", source=_ABI)
+@contract(
+    "sdk.native.symbol",
+    "The library loads, and exports `cortex_plugin_init`.",
+    source=_ABI,
+    prepare=needs.library,
+)
 def symbol(evidence: SdkEvidence) -> Iterator[Finding]:
     if evidence.manifest.is_native and isinstance(evidence.staged, CortexError):
         yield _finding(evidence, f"There is no library: {evidence.staged}.", "build it, or correct `library`")
@@ -40,7 +46,12 @@ def symbol(evidence: SdkEvidence) -> Iterator[Finding]:
         yield from _step(evidence, "symbol", "On loading", fix)
 
 
-@contract("sdk.native.version", "`cortex_plugin_init` returns 0 and a table of ABI version 1.", source=_ABI)
+@contract(
+    "sdk.native.version",
+    "`cortex_plugin_init` returns 0 and a table of ABI version 1.",
+    source=_ABI,
+    prepare=needs.library,
+)
 def version(evidence: SdkEvidence) -> Iterator[Finding]:
     yield from _step(
         evidence, "version", "On initialising", "set the table's `abi_version` to 1, and return 0"
@@ -50,7 +61,9 @@ def version(evidence: SdkEvidence) -> Iterator[Finding]:
         yield _finding(evidence, message, "return -2 unless the host's `abi_version` is 1", "warn")
 
 
-@contract("sdk.native.table", "The table has a state and all six functions.", source=_ABI)
+@contract(
+    "sdk.native.table", "The table has a state and all six functions.", source=_ABI, prepare=needs.library
+)
 def table(evidence: SdkEvidence) -> Iterator[Finding]:
     yield from _step(
         evidence, "table", "After `cortex_plugin_init`", "fill in every member, the state included"
@@ -61,6 +74,7 @@ def table(evidence: SdkEvidence) -> Iterator[Finding]:
     "sdk.native.descriptors",
     "The plugin's info and each tool's descriptor are whole, with a name of its own and a valid schema.",
     source=_ABI,
+    prepare=needs.library,
 )
 def descriptors(evidence: SdkEvidence) -> Iterator[Finding]:
     fix = "return the JSON that cortex_plugin.h describes, in memory that `buffer_free` can free"
@@ -85,14 +99,22 @@ def descriptors(evidence: SdkEvidence) -> Iterator[Finding]:
 
 
 @contract(
-    "sdk.native.result", "Each result has `output`, `media` and `is_error`, in UTF-8 JSON.", source=_ABI
+    "sdk.native.result",
+    "Each result has `output`, `media` and `is_error`, in UTF-8 JSON.",
+    source=_ABI,
+    prepare=needs.native_calls,
 )
 def result(evidence: SdkEvidence) -> Iterator[Finding]:
     evidence.loading.at("drop")
     yield from findings_on(evidence, RESULT)
 
 
-@contract("sdk.native.unknown-tool", "An unknown tool's name gives a result with `is_error`.", source=_ABI)
+@contract(
+    "sdk.native.unknown-tool",
+    "An unknown tool's name gives a result with `is_error`.",
+    source=_ABI,
+    prepare=needs.library,
+)
 def unknown_tool(evidence: SdkEvidence) -> Iterator[Finding]:
     occasion, fix = (
         f"Asked for `{UNKNOWN_TOOL}`",
@@ -104,7 +126,10 @@ def unknown_tool(evidence: SdkEvidence) -> Iterator[Finding]:
 
 
 @contract(
-    "sdk.native.concurrent", "A tool answers calls from several threads as it answers one.", source=_ABI
+    "sdk.native.concurrent",
+    "A tool answers calls from several threads as it answers one.",
+    source=_ABI,
+    prepare=needs.native_calls,
 )
 def concurrent(evidence: SdkEvidence) -> Iterator[Finding]:
     evidence.loading.at("drop")
@@ -120,7 +145,12 @@ def concurrent(evidence: SdkEvidence) -> Iterator[Finding]:
             yield _finding(evidence, "{}, it answers {!r} as {!r}.".format(occasion, *reply.value), fix)
 
 
-@contract("sdk.native.drop", "`plugin_drop` returns, before any call and after some.", source=_ABI)
+@contract(
+    "sdk.native.drop",
+    "`plugin_drop` returns, before any call and after some.",
+    source=_ABI,
+    prepare=lambda evidence: evidence.loading.at("drop").fault or evidence.trials,
+)
 def drop(evidence: SdkEvidence) -> Iterator[Finding]:
     reply = evidence.loading.at("drop")
     with suppress(NotExercised):

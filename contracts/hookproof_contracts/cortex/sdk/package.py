@@ -1,16 +1,12 @@
 """What is packed and installed is a plugin that still works."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from cortex_ref.memory.errors import CortexError
 from cortex_ref.sdk.errors import BadManifest
-from cortex_ref.sdk.packing import pack
-from hookproof import Finding, NotExercised
+from hookproof import Finding
 from hookproof.common.words import excerpt
 from hookproof_contracts.cortex.sdk.evidence import SdkEvidence
-from hookproof_contracts.cortex.sdk.gathering.calls import call
-from hookproof_contracts.cortex.sdk.gathering.staging import installed_copy
 from hookproof_contracts.cortex.sdk.names import README
 from hookproof_contracts.cortex.sdk.suite import contract
 from hookproof_contracts.mcp.crashes import last_words
@@ -20,7 +16,10 @@ _NO_FILE = "No such file"
 
 
 @contract(
-    "sdk.package.works", "The plugin still works after pack and install.", source=f"{README}: Packaging."
+    "sdk.package.works",
+    "The plugin still works after pack and install.",
+    source=f"{README}: Packaging.",
+    prepare=lambda evidence: evidence.calls_once_installed,
 )
 def works(evidence: SdkEvidence) -> Iterator[Finding]:
     if isinstance(refusal := evidence.loaded, CortexError) and not isinstance(refusal, BadManifest):
@@ -29,33 +28,17 @@ def works(evidence: SdkEvidence) -> Iterator[Finding]:
             f"The plugin cannot be installed: {refusal}.", file, fix="pack it with `cortex-ref plugin pack`"
         )
         return
-    copy = evidence.copy
-    if evidence.archive:  # every other contract runs what was installed from it
-        return
-    try:
-        installed = installed_copy(pack(copy, evidence.lab.sandboxes.folder()), evidence.lab)
-    except BadManifest as error:
+    if isinstance(error := evidence.reinstalled, BadManifest):
         for problem in error.problems:
             message = f"Once it is installed, {problem.message}."
             yield evidence.finding(
                 problem.pointer, message, "give a path from the plugin's folder, and not a link out of it"
             )
-    except CortexError as error:
+    elif isinstance(error, CortexError):
         yield evidence.finding((), f"The plugin cannot be packed: {error}.", "ship less")
-    else:
-        if evidence.manifest.offers_tools:
-            yield from _calls_again(evidence, installed)
-
-
-def _calls_again(evidence: SdkEvidence, installed: Path) -> Iterator[Finding]:
-    successes = [(trial.tool, trial.success) for trial in evidence.trials if trial.success]
-    if not successes:
-        raise NotExercised("It installs, but no call succeeds even before that.")
-    with evidence.host(installed) as host:
-        for tool, before in successes:
-            after = call(tool, before.case, host)
-            is_missing_a_file = _NO_FILE in after.stderr and _NO_FILE not in before.stderr
-            if is_missing_a_file or not (after.worked or after.exceeded):
-                why = excerpt(last_words(after.stderr) or after.message or after.output, 240)
-                message = f"`{tool.name}` works in its own folder, and not once installed: {why}"
-                yield evidence.finding(evidence.place_of(tool, "command"), message, _ASSETS)
+    for tool, before, after in evidence.calls_once_installed:
+        is_missing_a_file = _NO_FILE in after.stderr and _NO_FILE not in before.stderr
+        if is_missing_a_file or not (after.worked or after.exceeded):
+            why = excerpt(last_words(after.stderr) or after.message or after.output, 240)
+            message = f"`{tool.name}` works in its own folder, and not once installed: {why}"
+            yield evidence.finding(evidence.place_of(tool, "command"), message, _ASSETS)

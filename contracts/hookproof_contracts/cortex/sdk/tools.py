@@ -6,9 +6,9 @@ from dataclasses import replace
 from cortex_ref.sdk.assets import inside
 from cortex_ref.sdk.manifest import ProcessTool
 from hookproof import Finding, NotExercised
+from hookproof_contracts.cortex.sdk import needs
 from hookproof_contracts.cortex.sdk.evidence import SdkEvidence
-from hookproof_contracts.cortex.sdk.gathering.starting import obstacle_to
-from hookproof_contracts.cortex.sdk.gathering.variables import is_optional, names, undeclared_reads
+from hookproof_contracts.cortex.sdk.gathering.variables import is_optional, names
 from hookproof_contracts.cortex.sdk.gathering.verdicts import ANSWERS, BAD_INPUT, LIMITS
 from hookproof_contracts.cortex.sdk.judging import findings_on, process_tools
 from hookproof_contracts.cortex.sdk.names import README, UPSTREAM
@@ -17,10 +17,15 @@ from hookproof_contracts.cortex.sdk.suite import contract
 _PROTOCOL = f"{README}: Protocol."
 
 
-@contract("sdk.tool.starts", "Each command is executable, and its interpreter exists.", source=_PROTOCOL)
+@contract(
+    "sdk.tool.starts",
+    "Each command is executable, and its interpreter exists.",
+    source=_PROTOCOL,
+    prepare=lambda evidence: evidence.obstacles,
+)
 def starts(evidence: SdkEvidence) -> Iterator[Finding]:
-    for tool in process_tools(evidence):
-        if cause := obstacle_to(tool, evidence.root):
+    for tool, cause in zip(process_tools(evidence), evidence.obstacles, strict=True):
+        if cause:
             message = f"The command of `{tool.name}` {cause.message}"
             found = evidence.finding(evidence.place_of(tool, "command"), message, cause.fix, cause.status)
             yield replace(found, file=file, line=1) if (file := inside(tool.command)) else found
@@ -30,6 +35,7 @@ def starts(evidence: SdkEvidence) -> Iterator[Finding]:
     "sdk.tool.answers",
     "Given input that fits its schema, a tool answers in the protocol and does not crash.",
     source=_PROTOCOL,
+    prepare=needs.calls,
 )
 def answers(evidence: SdkEvidence) -> Iterator[Finding]:
     yield from findings_on(evidence, ANSWERS)
@@ -53,6 +59,7 @@ def answers(evidence: SdkEvidence) -> Iterator[Finding]:
     "sdk.tool.limits",
     "A tool keeps within its own limits of time, output, memory and CPU.",
     source=f"{README}: Manifest.",
+    prepare=needs.calls,
 )
 def limits(evidence: SdkEvidence) -> Iterator[Finding]:
     yield from findings_on(evidence, LIMITS)
@@ -62,6 +69,7 @@ def limits(evidence: SdkEvidence) -> Iterator[Finding]:
     "sdk.tool.bad-input",
     "Input that breaks the schema gives `is_error`, and no crash.",
     source=f"{_PROTOCOL} {UPSTREAM}, which does not check input.",
+    prepare=needs.calls,
 )
 def bad_input(evidence: SdkEvidence) -> Iterator[Finding]:
     if all(done.case.is_valid for trial in evidence.trials for done in trial.calls):
@@ -73,6 +81,7 @@ def bad_input(evidence: SdkEvidence) -> Iterator[Finding]:
     "sdk.tool.environment",
     "A tool works with only the variables that it declares.",
     source=f"{README}: Manifest, `inherit_env`.",
+    prepare=lambda evidence: process_tools(evidence) and evidence.reads and evidence.trials,
 )
 def environment(evidence: SdkEvidence) -> Iterator[Finding]:
     tools, told = process_tools(evidence), set[tuple[str, str]]()
@@ -85,8 +94,8 @@ def environment(evidence: SdkEvidence) -> Iterator[Finding]:
             message = f"`{trial.tool.name}` fails without `{name}`, which the host does not pass to it."
             at = evidence.place_of(trial.tool, "inherit_env")
             yield evidence.finding(at, message, _declare(trial.tool, name), "fail" if is_sure else "warn")
-    for tool in tools:
-        for read in undeclared_reads(tool, evidence.scripts_of(tool)):
+    for tool, reads in zip(tools, evidence.reads, strict=True):
+        for read in reads:
             if (tool.name, read.name) not in told and not is_optional(read.name) and read.script.file:
                 told.add((tool.name, read.name))
                 message = f"`{tool.name}` reads `{read.name}`, which is never set for it."

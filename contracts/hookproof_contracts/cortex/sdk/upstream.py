@@ -7,6 +7,7 @@ from cortex_ref.sdk.assets import FOLDERS, inside
 from cortex_ref.sdk.protocol import ending
 from hookproof import Finding, NotExercised
 from hookproof.model.suite import Judge
+from hookproof_contracts.cortex.sdk import needs
 from hookproof_contracts.cortex.sdk.evidence import SdkEvidence
 from hookproof_contracts.cortex.sdk.judging import process_tools
 from hookproof_contracts.cortex.sdk.names import MANIFEST, UPSTREAM
@@ -15,11 +16,15 @@ from hookproof_contracts.cortex.sdk.suite import contract
 _PIPE_BYTES = 65_536
 
 
-def _upstream(name: str, rule: str) -> Callable[[Judge[SdkEvidence]], Judge[SdkEvidence]]:
-    return contract(f"sdk.upstream.{name}", rule, source=f"{UPSTREAM}.", level="warn")
+def _upstream(
+    name: str, rule: str, prepare: Callable[[SdkEvidence], object]
+) -> Callable[[Judge[SdkEvidence]], Judge[SdkEvidence]]:
+    return contract(f"sdk.upstream.{name}", rule, source=f"{UPSTREAM}.", level="warn", prepare=prepare)
 
 
-@_upstream("assets", "Each command and library lies where upstream's installer copies it.")
+@_upstream(
+    "assets", "Each command and library lies where upstream's installer copies it.", prepare=needs.manifest
+)
 def assets(evidence: SdkEvidence) -> Iterator[Finding]:
     manifest = evidence.manifest
     declared = {tool.command: evidence.place_of(tool, "command") for tool in manifest.process_tools}
@@ -33,7 +38,7 @@ def assets(evidence: SdkEvidence) -> Iterator[Finding]:
             yield evidence.finding(at, message, f"move it to lib/{name.rpartition('/')[2]}")
 
 
-@_upstream("trust", "A native plugin declares the trust that upstream demands.")
+@_upstream("trust", "A native plugin declares the trust that upstream demands.", prepare=needs.manifest)
 def trust(evidence: SdkEvidence) -> Iterator[Finding]:
     if not evidence.manifest.is_native:
         raise NotExercised("The plugin has no native library.")
@@ -44,7 +49,7 @@ def trust(evidence: SdkEvidence) -> Iterator[Finding]:
         )
 
 
-@_upstream("media", "No process tool returns media, which upstream drops.")
+@_upstream("media", "No process tool returns media, which upstream drops.", prepare=needs.process_calls)
 def media(evidence: SdkEvidence) -> Iterator[Finding]:
     process_tools(evidence)
     for trial in (trial for trial in evidence.trials if any(done.media for done in trial.calls)):
@@ -54,7 +59,11 @@ def media(evidence: SdkEvidence) -> Iterator[Finding]:
         )
 
 
-@_upstream("callbacks", "No native tool counts on progress or observer calls, which do not cross the ABI.")
+@_upstream(
+    "callbacks",
+    "No native tool counts on progress or observer calls, which do not cross the ABI.",
+    prepare=needs.library,
+)
 def callbacks(evidence: SdkEvidence) -> Iterator[Finding]:
     evidence.loading.at("drop")
     for tool in evidence.loading.tools:
@@ -63,7 +72,11 @@ def callbacks(evidence: SdkEvidence) -> Iterator[Finding]:
             yield evidence.finding(evidence.place_of(tool), message, "put what matters in `output`")
 
 
-@_upstream("pipes", "A process tool uses its pipes in a way that does not stall upstream.")
+@_upstream(
+    "pipes",
+    "A process tool uses its pipes in a way that does not stall upstream.",
+    prepare=needs.process_calls,
+)
 def pipes(evidence: SdkEvidence) -> Iterator[Finding]:
     process_tools(evidence)
     for trial in evidence.trials:
@@ -89,7 +102,9 @@ def pipes(evidence: SdkEvidence) -> Iterator[Finding]:
 
 
 @_upstream(
-    "memory", "A process tool starts when `max_memory_bytes` limits its address space, as upstream's does."
+    "memory",
+    "A process tool starts when `max_memory_bytes` limits its address space, as upstream's does.",
+    prepare=needs.process_calls,
 )
 def memory(evidence: SdkEvidence) -> Iterator[Finding]:
     process_tools(evidence)
@@ -106,7 +121,9 @@ def memory(evidence: SdkEvidence) -> Iterator[Finding]:
             yield evidence.finding(evidence.place_of(tool, "max_memory_bytes"), message, fix)
 
 
-@_upstream("archive", "An archive is signed, and names its manifest as upstream expects.")
+@_upstream(
+    "archive", "An archive is signed, and names its manifest as upstream expects.", prepare=needs.manifest
+)
 def archive(evidence: SdkEvidence) -> Iterator[Finding]:
     if not evidence.archive:
         raise NotExercised("A folder is installed without a signature.")

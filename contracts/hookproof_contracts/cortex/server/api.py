@@ -6,7 +6,6 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import datetime
-from functools import wraps
 from urllib.parse import quote, urlencode
 
 from hookproof import Finding, NotExercised
@@ -23,12 +22,15 @@ class _Unexpected(Exception):
 
 
 def _contract(id: str, rule: str) -> Callable[[Callable[[ServerEvidence], None]], object]:
+    """Conversations take turns, since `prepare` waits for each: the server may be the user's own."""
+
     def register(conversation: Callable[[ServerEvidence], None]) -> object:
-        @SUITE.contract(id, rule, source=WIRE_FORMAT)
-        @wraps(conversation)
+        @SUITE.contract(
+            id, rule, source=WIRE_FORMAT, prepare=lambda server: server.hold(id, conversation).exception()
+        )
         def judge(server: ServerEvidence) -> Iterator[Finding]:
             try:
-                conversation(server)
+                server.hold(id, conversation).result()
             except _Unexpected as wrong:
                 yield Finding(wrong.args[0], fix=f"answer {wrong.args[1]}")
 

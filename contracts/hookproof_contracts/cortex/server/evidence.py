@@ -6,13 +6,14 @@ import re
 import sys
 import uuid
 from collections.abc import Callable, Mapping
+from concurrent.futures import Future
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from typing import Any, Self
 from urllib.parse import urlsplit
 
 from hookproof import Blocked, Target, UsageError
+from hookproof.common.lazy import lazy
 from hookproof.engine.lab import Lab
 from hookproof.fakes.http import Request, is_local
 from hookproof.sandbox.clock import stretched
@@ -46,6 +47,11 @@ class ServerEvidence:
         self._target, self._lab = target.path, lab
         self.token = TOKEN if target.path in (IN_MEMORY, SERVED) else os.environ.get(TOKEN_VARIABLE, "")
 
+    def hold(self, name: str, conversation: Callable[[Self], None]) -> Future[None]:
+        return self._lab.play(
+            f"{self._target}: {name}", lambda: conversation(self), key=name, mostly_waits=True
+        )
+
     def new_project(self) -> str:
         return f"hookproof-{uuid.uuid4().hex[:12]}"
 
@@ -64,7 +70,7 @@ class ServerEvidence:
         except (ValueError, RecursionError):
             return HttpAnswer(f"{method} {target}", status, None)
 
-    @cached_property
+    @lazy
     def _send(self) -> Send:
         if self._target != IN_MEMORY:
             return _over_http(self._serve() if self._target == SERVED else self._target, self.token)

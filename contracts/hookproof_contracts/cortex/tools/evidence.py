@@ -34,7 +34,9 @@ EACH_SETTING = list(dict.fromkeys([*EACH_MODE, *(ModeAndProfile(LOCAL, profile) 
 
 
 @dataclass
-class Visit:
+class SettingReplies:
+    """What the program answered in one mode and profile."""
+
     setting: ModeAndProfile
     tools: dict[str, Json] = field(default_factory=dict)
     saved: Exchange | None = None
@@ -53,73 +55,72 @@ class ToolsEvidence:
     def __init__(self, target: Target, lab: Lab) -> None:
         self.target, self.lab = target, lab
         self.is_reference = target.entry is None
-        self._started: dict[ModeAndProfile, Future[Visit]] = {}
 
     def start(self, settings: Iterable[ModeAndProfile]) -> None:
         for setting in settings:
-            if setting not in self._started:
-                label = f"{self.target.path}: {setting}"
-                self._started[setting] = self.lab.play(label, partial(self._visit, setting))
+            self._start(setting)
+
+    def _start(self, setting: ModeAndProfile) -> Future[SettingReplies]:
+        return self.lab.play(f"{self.target.path}: {setting}", partial(self._play, setting), key=setting)
 
     def judged(
         self,
         settings: Iterable[ModeAndProfile],
-        judge: Callable[[Visit], Iterable[Finding]],
-        needs: Callable[[Visit], object] = lambda visit: visit.tools,
+        judge: Callable[[SettingReplies], Iterable[Finding]],
+        needs: Callable[[SettingReplies], object] = lambda replies: replies.tools,
     ) -> Iterator[Finding]:
-        """`judge` sees each visit that got as far as it `needs`. Any other fails, or is named as untested."""
+        """`judge` sees each one that got as far as it `needs`. Any other fails, or is named as untested."""
         faults: list[Finding] = []
         tested, untested = [], []
         for setting in settings:
-            self.start([setting])
-            visit = self._started[setting].result()
-            if needs(visit):
-                faults += judge(visit)
+            replies = self._start(setting).result()
+            if needs(replies):
+                faults += judge(replies)
                 tested.append(str(setting))
             elif setting.mode == LOCAL or self.is_reference:
                 faults.append(
-                    Finding(f"In {setting}, {visit.obstacle}", fix="run it by hand, in an empty home")
+                    Finding(f"In {setting}, {replies.obstacle}", fix="run it by hand, in an empty home")
                 )
             else:  # Another program's other modes may need a database or a sync server.
-                untested.append(Finding(f"Not tested in {setting}: {visit.obstacle}", status="skip"))
+                untested.append(Finding(f"Not tested in {setting}: {replies.obstacle}", status="skip"))
         if untested and tested and not faults:
             yield Finding(f"It holds in {', '.join(tested)}.", status="pass")
         yield from [*faults, *untested]
 
-    def _visit(self, setting: ModeAndProfile) -> Visit:
-        visit = Visit(setting)
+    def _play(self, setting: ModeAndProfile) -> SettingReplies:
+        replies = SettingReplies(setting)
         with running(self.target.entry, setting.mode, self.lab) as program:
             try:
-                self._converse(program, visit)
+                self._converse(program, replies)
             except NoAnswer as broken:
-                visit.obstacle = str(broken)
-        return visit
+                replies.obstacle = str(broken)
+        return replies
 
-    def _converse(self, program: CortexProgram, visit: Visit) -> None:
-        mode, profile = visit.setting
+    def _converse(self, program: CortexProgram, replies: SettingReplies) -> None:
+        mode, profile = replies.setting
         if mode == SERVER:
             program.serve()
             if (status := program.get("/api/me").status) != 200:
                 raise NoAnswer(f"`cortex serve` answers {status} to /api/me, though CORTEX_MODE is `server`.")
             ping = {"jsonrpc": "2.0", "id": 1, "method": "ping"}
-            visit.without_token = [
+            replies.without_token = [
                 program.ask("GET", "/api/me", None, {}),
                 program.ask("POST", "/mcp", ping, {}),
             ]
         client = program.over_http() if mode == SERVER else program.over_stdio(profile)
-        visit.tools = {tool["name"]: tool for tool in client.tools()}
-        if not visit.tools:
+        replies.tools = {tool["name"]: tool for tool in client.tools()}
+        if not replies.tools:
             raise NoAnswer("the server lists no tool.")
-        if visit.setting not in EACH_MODE:
+        if replies.setting not in EACH_MODE:
             return
-        visit.saved = client.call("cortex_save", NOTE)
-        for id in list(reference_in(visit.saved).values())[:1]:
-            visit.read = client.call("cortex_get_observation", {"id": id})
+        replies.saved = client.call("cortex_save", NOTE)
+        for id in list(reference_in(replies.saved).values())[:1]:
+            replies.read = client.call("cortex_get_observation", {"id": id})
         if mode != SERVER:
             program.serve()
-        visit.found = program.get(f"/api/search?q=zebra&project={NOTE['project']}")
+        replies.found = program.get(f"/api/search?q=zebra&project={NOTE['project']}")
         if self.is_reference:
-            visit.private = _private_text(program, client)
+            replies.private = _private_text(program, client)
 
 
 def _private_text(program: CortexProgram, client: Client) -> dict[str, HttpAnswer]:

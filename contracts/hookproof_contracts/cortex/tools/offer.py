@@ -14,7 +14,13 @@ from hookproof_contracts.cortex.tools.catalogue import (
     schemas,
     tools_of,
 )
-from hookproof_contracts.cortex.tools.evidence import EACH_MODE, EACH_SETTING, SOURCE, ToolsEvidence, Visit
+from hookproof_contracts.cortex.tools.evidence import (
+    EACH_MODE,
+    EACH_SETTING,
+    SOURCE,
+    SettingReplies,
+    ToolsEvidence,
+)
 from hookproof_contracts.cortex.tools.suite import SUITE
 
 _WITH_SCHEMAS = [setting for setting in EACH_MODE if setting.mode != HYBRID]
@@ -31,14 +37,14 @@ def _listed(names: Iterable[object]) -> str:
     prepare=lambda evidence: evidence.start(EACH_SETTING),
 )
 def profiles(evidence: ToolsEvidence) -> Iterator[Finding]:
-    def judge(visit: Visit) -> Iterator[Finding]:
-        setting = visit.setting
+    def judge(replies: SettingReplies) -> Iterator[Finding]:
+        setting = replies.setting
         # Upstream's server mode has a catalogue of its own, of which only these four are specified.
         is_open = setting.mode == SERVER and not evidence.is_reference
         wanted = GOVERNANCE if is_open else tools_of(setting.profile, setting.mode)
-        if missing := wanted - set(visit.tools):
+        if missing := wanted - set(replies.tools):
             yield Finding(f"In {setting}, the server lacks {_listed(missing)}.", fix="offer each tool there")
-        if (extra := set(visit.tools) - wanted) and not is_open:
+        if (extra := set(replies.tools) - wanted) and not is_open:
             yield Finding(f"In {setting}, the server also offers {_listed(extra)}.", fix="offer it elsewhere")
 
     return evidence.judged(EACH_SETTING, judge)
@@ -51,16 +57,16 @@ def profiles(evidence: ToolsEvidence) -> Iterator[Finding]:
     prepare=lambda evidence: evidence.start(_WITH_SCHEMAS),
 )
 def arguments(evidence: ToolsEvidence) -> Iterator[Finding]:
-    def judge(visit: Visit) -> Iterator[Finding]:
-        specified = schemas(visit.setting.mode)
-        for name in sorted(specified.keys() & visit.tools.keys()):
-            schema, wanted = member(visit.tools[name], "inputSchema"), specified[name]
+    def judge(replies: SettingReplies) -> Iterator[Finding]:
+        specified = schemas(replies.setting.mode)
+        for name in sorted(specified.keys() & replies.tools.keys()):
+            schema, wanted = member(replies.tools[name], "inputSchema"), specified[name]
             required = schema["required"] if isinstance(schema.get("required"), list) else []
             if missing := wanted["properties"].keys() - member(schema, "properties").keys():
-                message = f"In {visit.setting}, `{name}` does not take {_listed(missing)}."
+                message = f"In {replies.setting}, `{name}` does not take {_listed(missing)}."
                 yield Finding(message, fix="add it to the tool's schema, under that name")
             if more := [each for each in required if each not in wanted.get("required", [])]:
-                message = f"In {visit.setting}, `{name}` requires {_listed(more)}."
+                message = f"In {replies.setting}, `{name}` requires {_listed(more)}."
                 yield Finding(message, fix="make it optional: a protocol does not say to pass it")
 
     return evidence.judged(_WITH_SCHEMAS, judge)
@@ -77,11 +83,11 @@ def snapshot(evidence: ToolsEvidence) -> Iterator[Finding]:
 
     root = SNAPSHOT_ROOT if evidence.is_reference else evidence.target.root
 
-    def judge(visit: Visit) -> Iterator[Finding]:
-        mode, profile = visit.setting
-        texts = {f"tools-{mode}-{profile}": "\n".join(sorted(visit.tools))}
-        if visit.setting in _WITH_SCHEMAS:
-            texts[f"tool-schemas-{mode}"] = json.dumps(visit.tools, indent=1, sort_keys=True)
+    def judge(replies: SettingReplies) -> Iterator[Finding]:
+        mode, profile = replies.setting
+        texts = {f"tools-{mode}-{profile}": "\n".join(sorted(replies.tools))}
+        if replies.setting in _WITH_SCHEMAS:
+            texts[f"tool-schemas-{mode}"] = json.dumps(replies.tools, indent=1, sort_keys=True)
         for name, text in texts.items():
             found = snapshots.compare(
                 root, SUITE.name, name, snapshots.normalised(text), update=evidence.lab.update_snapshots

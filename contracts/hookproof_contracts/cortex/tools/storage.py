@@ -16,8 +16,8 @@ from hookproof_contracts.cortex.tools.evidence import (
     REDACTED_TEXT,
     SOURCE,
     ModeAndProfile,
+    SettingReplies,
     ToolsEvidence,
-    Visit,
     reference_in,
 )
 from hookproof_contracts.cortex.tools.suite import SUITE
@@ -47,27 +47,27 @@ def ids(evidence: ToolsEvidence) -> Iterator[Finding]:
     return evidence.judged(EACH_MODE, _id_faults)
 
 
-def _id_faults(visit: Visit) -> Iterator[Finding]:
-    is_server, reference = visit.setting.mode == SERVER, reference_in(visit.saved)
+def _id_faults(replies: SettingReplies) -> Iterator[Finding]:
+    is_server, reference = replies.setting.mode == SERVER, reference_in(replies.saved)
     key, kind = ("public_id", "a UUID") if is_server else ("local_id", "a positive integer")
     id = reference.get(key)
     is_right = bool(re.fullmatch(UUID, str(id))) if is_server else type(id) is int and id > 0
     if not is_right or len(reference) > 1:
-        got = f"the reference {json.dumps(reference)}" if reference else _outcome(visit.saved)
+        got = f"the reference {json.dumps(reference)}" if reference else _outcome(replies.saved)
         fix = f"give structured content whose `observation_ref` holds only `{key}`, {kind}"
-        yield Finding(f"In {visit.setting}, `cortex_save` gives {got}.", fix=fix)
-    elif not visit.read or visit.read.is_refused or NOTE["title"] not in visit.read.text:
-        message = f"In {visit.setting}, reading the saved id gives {_outcome(visit.read)}."
+        yield Finding(f"In {replies.setting}, `cortex_save` gives {got}.", fix=fix)
+    elif not replies.read or replies.read.is_refused or NOTE["title"] not in replies.read.text:
+        message = f"In {replies.setting}, reading the saved id gives {_outcome(replies.read)}."
         yield Finding(message, fix="have `cortex_get_observation` take the id that `cortex_save` gives")
     fitting, wrong = ["string"] if is_server else ["integer", "number"], []
-    for name in sorted(schemas(SERVER).keys() & visit.tools.keys()):
-        taken = member(member(visit.tools[name], "inputSchema"), "properties")
+    for name in sorted(schemas(SERVER).keys() & replies.tools.keys()):
+        taken = member(member(replies.tools[name], "inputSchema"), "properties")
         for argument in _ID_ARGUMENTS:
             declared = member(taken, argument).get("type", fitting)
             if not any(each in fitting for each in (declared if isinstance(declared, list) else [declared])):
                 wrong.append(f"`{argument}` of `{name}`")
     if wrong:
-        message = f"In {visit.setting}, the schema does not let {', '.join(wrong)} be {kind}."
+        message = f"In {replies.setting}, the schema does not let {', '.join(wrong)} be {kind}."
         yield Finding(message, fix=f"declare the type `{fitting[0]}`")
 
 
@@ -78,19 +78,21 @@ def _id_faults(visit: Visit) -> Iterator[Finding]:
     prepare=lambda evidence: evidence.start(EACH_MODE),
 )
 def shared_store(evidence: ToolsEvidence) -> Iterator[Finding]:
-    def judge(visit: Visit) -> Iterator[Finding]:
-        assert visit.saved and visit.found
-        if visit.saved.is_refused or not visit.saved.response:
-            message = f"In {visit.setting}, `cortex_save` gives {_outcome(visit.saved)}."
+    def judge(replies: SettingReplies) -> Iterator[Finding]:
+        assert replies.saved and replies.found
+        if replies.saved.is_refused or not replies.saved.response:
+            message = f"In {replies.setting}, `cortex_save` gives {_outcome(replies.saved)}."
             yield Finding(message, fix="save with only a project, a title and content, in a new session")
             return
-        wanted = NOTE | dict(zip(["id"], reference_in(visit.saved).values(), strict=False))
-        results = visit.found.body if isinstance(visit.found.body, list) else []
+        wanted = NOTE | dict(zip(["id"], reference_in(replies.saved).values(), strict=False))
+        results = replies.found.body if isinstance(replies.found.body, list) else []
         if not any(isinstance(each, dict) and wanted.items() <= each.items() for each in results):
-            message = f"In {visit.setting}, after a save, {visit.found.asked} gives {_shown(visit.found)}."
+            message = (
+                f"In {replies.setting}, after a save, {replies.found.asked} gives {_shown(replies.found)}."
+            )
             yield Finding(message, fix="have `mcp` and `serve` use one store, and commit before answering")
 
-    return evidence.judged(EACH_MODE, judge, needs=lambda visit: visit.found)
+    return evidence.judged(EACH_MODE, judge, needs=lambda replies: replies.found)
 
 
 @SUITE.contract(
@@ -100,12 +102,12 @@ def shared_store(evidence: ToolsEvidence) -> Iterator[Finding]:
     prepare=lambda evidence: evidence.start([ModeAndProfile(SERVER)]),
 )
 def server_token(evidence: ToolsEvidence) -> Iterator[Finding]:
-    def judge(visit: Visit) -> Iterator[Finding]:
-        for answer in visit.without_token:
+    def judge(replies: SettingReplies) -> Iterator[Finding]:
+        for answer in replies.without_token:
             if answer.status not in (401, 403):
                 yield Finding(f"With no token, {answer.asked} gives {_shown(answer)}.", fix="answer 401")
 
-    return evidence.judged([ModeAndProfile(SERVER)], judge, needs=lambda visit: visit.without_token)
+    return evidence.judged([ModeAndProfile(SERVER)], judge, needs=lambda replies: replies.without_token)
 
 
 @SUITE.contract(
@@ -134,10 +136,10 @@ def _stored_as(evidence: ToolsEvidence, way: str, wanted: str, fix: str) -> Iter
     if not evidence.is_reference:
         raise NotExercised("Only the reference is held to this: upstream's server has rules of its own.")
 
-    def judge(visit: Visit) -> Iterator[Finding]:
-        if (stored := visit.private[way])["content"] != wanted:
+    def judge(replies: SettingReplies) -> Iterator[Finding]:
+        if (stored := replies.private[way])["content"] != wanted:
             got = repr(stored["content"]) if stored["content"] else _shown(stored)
-            message = f"In {visit.setting}, {PRIVATE_TEXT!r} sent over {way} is read back as {got}."
+            message = f"In {replies.setting}, {PRIVATE_TEXT!r} sent over {way} is read back as {got}."
             yield Finding(message, fix=fix)
 
-    return evidence.judged(EACH_MODE, judge, needs=lambda visit: visit.private)
+    return evidence.judged(EACH_MODE, judge, needs=lambda replies: replies.private)

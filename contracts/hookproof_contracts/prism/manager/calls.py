@@ -57,7 +57,7 @@ def is_error(plugin: FakePlugin) -> None:
 def audit(plugin: FakePlugin) -> None:
     plugin.install(replies={"tell": {"text": "the answer"}})
     shown = plugin.call("tell", '{"about": "the question"}', "--verbose").stderr
-    trail = plugin.bench.home / "audit" / f"{plugin.name}.jsonl"
+    trail = plugin.manager.home / "audit" / f"{plugin.name}.jsonl"
     records = [json.loads(line) for line in trail.read_bytes().splitlines()] if trail.exists() else []
     sent, received = ([r["raw"] for r in records if r["event"] == way] for way in ("sent", "received"))
     heard = [event["message"] for event in plugin.events("message")]

@@ -10,10 +10,10 @@ from hookproof_contracts.prism.names import GUIDE
 
 def scenario(id: str, rule: str, section: str) -> Callable[[Scenario], Scenario]:
     def register(steps: Scenario) -> Scenario:
-        @SUITE.contract(id, rule, source=f"{GUIDE}: {section}.", prepare=lambda bench: bench.run(steps))
-        def judge(bench: ManagerEvidence) -> Iterator[Finding]:
+        @SUITE.contract(id, rule, source=f"{GUIDE}: {section}.", prepare=lambda manager: manager.run(steps))
+        def judge(manager: ManagerEvidence) -> Iterator[Finding]:
             try:
-                bench.run(steps).result()
+                manager.run(steps).result()
             except BrokenPromise as broken:
                 yield Finding(str(broken), fix=f"make the manager keep this rule: {rule}")
 

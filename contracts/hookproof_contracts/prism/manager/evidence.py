@@ -70,7 +70,7 @@ class ManagerEvidence:
     """All scenarios share one manager, as plugins do."""
 
     def __init__(self, target: Target, lab: Lab) -> None:
-        self._lab, self._runs = lab, dict[Scenario, Future[None]]()
+        self._lab = lab
         self.folder = lab.sandboxes.folder()
         self.home = self.folder / "home"
         self._env = {**os.environ, "CORTEX_PRISM_HOME": str(self.home)}
@@ -86,10 +86,9 @@ class ManagerEvidence:
 
     def run(self, scenario: Scenario) -> Future[None]:
         require_posix()
-        if scenario not in self._runs:
-            play = partial(self._play, scenario)
-            self._runs[scenario] = self._lab.play(scenario.__name__, play, mostly_waits=True)
-        return self._runs[scenario]
+        return self._lab.play(
+            scenario.__name__, partial(self._play, scenario), key=scenario, mostly_waits=True
+        )
 
     def _play(self, scenario: Scenario) -> None:
         """A manager keeps wall-clock time, so on a crowded machine a broken promise must be confirmed."""
@@ -126,8 +125,8 @@ class ManagerEvidence:
 class FakePlugin:
     """A fake server whose tool `echo` answers with its arguments."""
 
-    def __init__(self, bench: ManagerEvidence, name: str) -> None:
-        self.bench, self.name, self.folder = bench, name, bench.folder / name
+    def __init__(self, manager: ManagerEvidence, name: str) -> None:
+        self.manager, self.name, self.folder = manager, name, manager.folder / name
         self.folder.mkdir()
         self._record = self.folder / "record.jsonl"
         self.server = fake.command("server.json", self._record)
@@ -146,17 +145,17 @@ class FakePlugin:
 
     def install(self, *, confined: bool = False, **parts: Any) -> None:
         """The fake server is hookproof's own, so most scenarios trust it, and need no bubblewrap."""
-        installed = self.bench.command(
+        installed = self.manager.command(
             "install", self.write(**parts), *([] if confined else ["--unconfined"])
         )
         expect(installed.exit == 0, f"`prism install` {installed}")
 
     def do(self, action: str) -> None:
-        done = self.bench.command(action, self.name)
+        done = self.manager.command(action, self.name)
         expect(done.exit == 0, f"`prism {action}` {done}")
 
     def call(self, tool: str, *more: str) -> Output:
-        return self.bench.command("call", self.name, tool, *more)
+        return self.manager.command("call", self.name, tool, *more)
 
     def echo(self, when: str) -> None:
         arguments = {"said": f"{when}: 'é' \"🙂\" $HOME\n"}
@@ -167,10 +166,10 @@ class FakePlugin:
         )
 
     def status(self) -> Json:
-        return next((row for row in self.bench.command("list").json if row["name"] == self.name), {})
+        return next((row for row in self.manager.command("list").json if row["name"] == self.name), {})
 
     def events(self, kind: str) -> list[Json]:
         return [event for event in fake.recorded(self._record) if event["event"] == kind]
 
     def processes(self) -> list[psutil.Process]:
-        return self.bench.processes_in(self.folder)
+        return self.manager.processes_in(self.folder)

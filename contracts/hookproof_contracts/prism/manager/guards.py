@@ -45,7 +45,7 @@ def default(plugin: FakePlugin) -> None:
 
 
 def _is_kept_in(plugin: FakePlugin, fields: Json) -> None:
-    outside = plugin.bench.folder / f"outside-{plugin.name}"
+    outside = plugin.manager.folder / f"outside-{plugin.name}"
     outside.mkdir()
     (outside / "secret").write_text("secret")
     shutil.copytree(fake.FOLDER, plugin.folder / "fake")
@@ -54,14 +54,14 @@ def _is_kept_in(plugin: FakePlugin, fields: Json) -> None:
         port = str(service.getsockname()[1])
         plugin.server = [*python, "-c", _TRESPASS, str(outside), port, *python, "fake", "server.json"]
         if namespace_obstacle():
-            refused = plugin.bench.command("install", plugin.write(**fields))
+            refused = plugin.manager.command("install", plugin.write(**fields))
             expect(refused.exit, "A plugin was installed whose permissions cannot be enforced here.")
             return
         plugin.install(confined=True, **fields)
         plugin.echo("within its permissions")
         expect(not select.select([service], [], [], 0)[0], "A server with no network made a connection.")
     expect(not (outside / "written").exists(), "The server wrote outside the paths that it declares.")
-    copied = plugin.bench.home / "data" / plugin.name / "copied"
+    copied = plugin.manager.home / "data" / plugin.name / "copied"
     expect(not copied.read_text(), "The server read outside the paths that it declares.")
 
 

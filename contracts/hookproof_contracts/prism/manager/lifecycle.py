@@ -64,7 +64,7 @@ def uninstall(plugin: FakePlugin) -> None:
     plugin.do("uninstall")
     expect(not plugin.processes(), "A process of the plugin outlived `prism uninstall`.")
     expect(
-        not any(plugin.bench.home.glob("*/*/left-behind")), "The plugin's data outlived `prism uninstall`."
+        not any(plugin.manager.home.glob("*/*/left-behind")), "The plugin's data outlived `prism uninstall`."
     )
     expect(not plugin.status(), "An uninstalled plugin is still in `prism list`.")
     expect((plugin.folder / "manifest.json").exists(), "`prism uninstall` deleted the author's own folder.")

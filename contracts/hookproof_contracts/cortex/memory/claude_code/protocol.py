@@ -226,6 +226,7 @@ def recovery(evidence: ClaudeCodeMemoryEvidence) -> Iterator[Finding]:
     "cortex.protocol.skill",
     "A skill holds the protocol: profiles, saves, search modes, graph, impact, close and four-step recovery.",
     source=SPECIFICATION,
+    prepare=lambda evidence: evidence.host,
 )
 def skill(evidence: ClaudeCodeMemoryEvidence) -> Iterator[Finding]:
     texts = _skills(evidence)

@@ -116,7 +116,7 @@ def end(evidence: OpenCodeMemoryEvidence) -> Iterator[Finding]:
     "cortex.opencode.subagent",
     "A sub-agent's session is neither created nor ended, and its prompt is not saved as the user's.",
     source=SPECIFICATION,
-    prepare=playing(DELETED),
+    prepare=playing(HEALTHY, DELETED),
 )
 def subagent(evidence: OpenCodeMemoryEvidence) -> Iterator[Finding]:
     evidence.require_traffic()

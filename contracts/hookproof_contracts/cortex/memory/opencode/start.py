@@ -51,21 +51,35 @@ def auto_start(evidence: OpenCodeMemoryEvidence) -> Iterator[Finding]:
         yield evidence.finding("With the server up, a second one is started.", "ask /health first", *_SPAWN)
 
 
+def _baked_in(evidence: OpenCodeMemoryEvidence) -> list[str]:
+    return [path for script in evidence.plugin.scripts.values() for path in _BAKED_IN.findall(script.code)]
+
+
+def _programs_wanted(evidence: OpenCodeMemoryEvidence) -> list[tuple[Case, str]]:
+    if not _servers(evidence.played(SERVER_DOWN).trace):
+        raise NotExercised("The plugin starts no server.")
+    wanted, baked = [(_CHOSEN, _OTHER.name), (SERVER_DOWN, PROGRAM.name)], _baked_in(evidence)
+    # That path is a real program, which must not serve on the user's own port.
+    if baked and evidence.lab.sandboxes.is_confined and not evidence.host.toolchain.which(PROGRAM.name):
+        wanted.append((_NOT_ON_PATH, baked[0]))
+    return wanted
+
+
+def _play_each_way(evidence: OpenCodeMemoryEvidence) -> Iterator[None]:
+    evidence.start([SERVER_DOWN, _CHOSEN])
+    yield
+    evidence.start(case for case, _ in _programs_wanted(evidence))
+
+
 @contract(
     "cortex.opencode.binary",
     "The program is CORTEX_BIN, else `cortex` on PATH, else the absolute path that setup wrote in.",
     source=SPECIFICATION,
-    prepare=playing(SERVER_DOWN, _CHOSEN),
+    prepare=_play_each_way,
 )
 def binary(evidence: OpenCodeMemoryEvidence) -> Iterator[Finding]:
-    if not _servers(evidence.played(SERVER_DOWN).trace):
-        raise NotExercised("The plugin starts no server.")
-    expected = [(_CHOSEN, _OTHER.name), (SERVER_DOWN, PROGRAM.name)]
-    baked = [path for script in evidence.plugin.scripts.values() for path in _BAKED_IN.findall(script.code)]
-    # That path is a real program, which must not serve on the user's own port.
-    if baked and evidence.lab.sandboxes.is_confined and not evidence.host.toolchain.which(PROGRAM.name):
-        expected.append((_NOT_ON_PATH, baked[0]))
-    for case, wanted in expected:
+    baked = _baked_in(evidence)
+    for case, wanted in _programs_wanted(evidence):
         trace = evidence.played(case).trace
         ran = [trace.masked(program).removeprefix("<scratch>/bin/") for program in _servers(trace)]
         if not ran or ran[0] not in (baked if case is _NOT_ON_PATH else [wanted]):

@@ -118,7 +118,7 @@ def _require_instructions(evidence: OpenCodeMemoryEvidence) -> None:
     "cortex.opencode.mentions",
     "Every tool and argument that injected text names exists in the active profile and mode.",
     source=SPECIFICATION,
-    prepare=playing(*_MODES.values(), *_SMALLER.values()),
+    prepare=playing(HEALTHY, *_MODES.values(), *_SMALLER.values()),
 )
 def mentions(evidence: OpenCodeMemoryEvidence) -> Iterable[Finding]:
     _require_instructions(evidence)

@@ -11,6 +11,7 @@ from hookproof_contracts.cortex.sdk.gathering.hosted import CRASH, Hosted, HostR
 from hookproof_contracts.cortex.sdk.gathering.inputs import cases_for
 from hookproof_contracts.cortex.sdk.gathering.timeline import timeline_of
 from hookproof_contracts.cortex.sdk.gathering.variables import needed
+from hookproof_contracts.mcp.causes import Diagnosis
 
 _ULIMIT = """case "$0" in /*) program=$0 ;; *) program=$PWD/$0 ;; esac
 ulimit -v "$1"; cd "$2" && shift 2 && exec "$program" "$@"
@@ -22,6 +23,7 @@ class ToolTrial:
     tool: Tool
     waited: float  # seconds, at most, for one call
     calls: list[ToolRun] = field(default_factory=list)
+    diagnoses: list[Diagnosis | None] = field(default_factory=list)  # for each call, what this machine lacks
     unset: list[str] = field(default_factory=list)  # variables that it declares and a sandbox lacks
     needs: list[str] = field(default_factory=list)  # variables that it does not declare
     in_address_space: ToolRun | None = None  # under upstream's kind of memory limit

@@ -1,7 +1,6 @@
 """What is wrong with a call, if anything, and which contract says so."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from cortex_ref.sdk.manifest import ProcessTool
@@ -42,9 +41,7 @@ class Verdict:
     key: str | None = None  # of the manifest, where the fix lies there
 
 
-def verdict_on(
-    done: ToolRun, trial: ToolTrial, excuse: Callable[[ToolRun], Diagnosis | None]
-) -> Verdict | None:
+def verdict_on(done: ToolRun, trial: ToolTrial, cause: Diagnosis | None) -> Verdict | None:
     topic = ANSWERS if done.case.is_valid else BAD_INPUT
     if not done.worked and trial.needs and not (trial.success and not done.case.is_valid):
         return Verdict(topic, "skip", "lacks a variable; see sdk.tool.environment.", "declare it")
@@ -52,7 +49,7 @@ def verdict_on(
         fix = "give it a made-up value under [mcp.env] in hookproof.toml"
         return Verdict(topic, "skip", f"needs `{unset[0]}`, so it is not judged.", fix)
     found = _fault_in(done, trial)
-    if (cause := excuse(done)) and (found or done.is_error or cause.status == "blocked"):
+    if cause and (found or done.is_error or cause.status == "blocked"):
         return Verdict(topic, cause.status, cause.message, cause.fix)
     if done.case.is_valid:
         return found
