@@ -1,12 +1,22 @@
-"""Keep a report short: one fault is one finding, however many cases met it."""
+"""Keep a report short: one fault is one finding, however many runs met it."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from operator import attrgetter
 
 from hookproof import Finding
 
+# What makes two findings one.
+SAME_LINE = attrgetter("file", "line")
+SAME_LINE_AND_FIX = attrgetter("file", "line", "fix")
+SAME_FILE_AND_FIX = attrgetter("file", "fix")
 
-def once_per_script(findings: Iterable[Finding]) -> Iterable[Finding]:
+
+def first_at_each_place(
+    findings: Iterable[Finding], same: Callable[[Finding], object] = SAME_LINE_AND_FIX
+) -> Iterator[Finding]:
+    """One at its contract's own level outranks an earlier one with another status."""
     chosen: dict[object, Finding] = {}
     for finding in findings:
-        chosen.setdefault((finding.file, finding.fix), finding)
-    return chosen.values()
+        if (key := same(finding)) not in chosen or (chosen[key].status and not finding.status):
+            chosen[key] = finding
+    return iter(chosen.values())

@@ -24,6 +24,7 @@ from hookproof_contracts.claude_code.gathering.obstacles import Obstacle, obstac
 from hookproof_contracts.claude_code.gathering.reads import FieldRead, Reads
 from hookproof_contracts.claude_code.gathering.scenarios import Kind
 from hookproof_contracts.claude_code.gathering.symptoms import EXITS_2, Symptom, symptom_of
+from hookproof_contracts.findings import first_at_each_place as first_at_each_place
 
 _CAN_BLOCK = rf"""{EXITS_2}|["']deny\\?["']|["']block\\?["']"""
 
@@ -150,16 +151,6 @@ def _concerns(step: Step, why: str, handler: Handler) -> bool:
     return handler.facts.about_a_tool and any(
         matches(handler.matcher, tool) for tool in re.findall(r"call of (\w+)", why)
     )
-
-
-def first_at_each_place(findings: Iterable[Finding]) -> Iterator[Finding]:
-    """Many runs show the same fault, and one is enough. A failure outranks a warning."""
-    chosen: dict[tuple[object, ...], Finding] = {}
-    for finding in findings:
-        key = (finding.file, finding.line, finding.fix)
-        if key not in chosen or (chosen[key].status and not finding.status):
-            chosen[key] = finding
-    return iter(chosen.values())
 
 
 def occasion(run: Run) -> str:

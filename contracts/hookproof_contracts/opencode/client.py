@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from hookproof import Finding, NotExercised
 from hookproof.hosts.opencode.trace import Note
-from hookproof_contracts.opencode.evidence import OpenCodeEvidence, first_at_each_place, subject
+from hookproof_contracts.opencode.evidence import OpenCodeEvidence, gravest_at_each_line, subject
 from hookproof_contracts.opencode.suite import contract, recorded
 
 
@@ -18,7 +18,7 @@ def refused(evidence: OpenCodeEvidence) -> Iterable[Finding]:
     calls = list(evidence.noted("client"))
     if not calls:
         raise NotExercised("The plugin was not seen to use `client`.")
-    return first_at_each_place(
+    return gravest_at_each_line(
         evidence.finding(
             trace,
             note.call,
@@ -50,7 +50,7 @@ def _is_retried(refused: Note) -> bool:
 def loop(evidence: OpenCodeEvidence) -> Iterable[Finding]:
     if not any(note["method"].startswith("session.prompt") for _, note in evidence.noted("client")):
         raise NotExercised("The plugin was not seen to send a prompt.")
-    return first_at_each_place(
+    return gravest_at_each_line(
         evidence.finding(
             trace,
             note.call,

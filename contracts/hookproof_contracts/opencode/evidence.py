@@ -20,6 +20,7 @@ from hookproof.hosts.opencode.scenario import Scenario
 from hookproof.hosts.opencode.trace import Call, Note, Trace
 from hookproof.model.results import Status
 from hookproof.sandbox.notes import Frame
+from hookproof_contracts.findings import SAME_LINE, first_at_each_place
 from hookproof_contracts.opencode import scenarios
 
 _INERT_PACKAGES = {"@opencode-ai/plugin", "zod", "path", "node:path"}
@@ -149,9 +150,6 @@ def subject(call: Call | None) -> str:
     return named.get(call.hook) or (f"On {what}, `{call.hook}`" if on_what else f"`{call.hook}`")
 
 
-def first_at_each_place(findings: Iterable[Finding]) -> Iterable[Finding]:
-    """One finding for each line of code: the gravest, and among equals the earliest."""
-    chosen: dict[object, Finding] = {}
-    for finding in sorted(findings, key=lambda found: {"warn": 1, "skip": 2}.get(found.status or "", 0)):
-        chosen.setdefault((finding.file, finding.line), finding)
-    return chosen.values()
+def gravest_at_each_line(findings: Iterable[Finding]) -> Iterator[Finding]:
+    by_gravity = sorted(findings, key=lambda found: {"warn": 1, "skip": 2}.get(found.status or "", 0))
+    return first_at_each_place(by_gravity, SAME_LINE)

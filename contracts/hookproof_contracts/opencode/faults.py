@@ -18,7 +18,7 @@ from hookproof_contracts.opencode.causes import (
     prepare_causes,
     throws,
 )
-from hookproof_contracts.opencode.evidence import OpenCodeEvidence, first_at_each_place, subject
+from hookproof_contracts.opencode.evidence import OpenCodeEvidence, gravest_at_each_line, subject
 from hookproof_contracts.opencode.scenarios import PROBES
 from hookproof_contracts.opencode.suite import contract, recorded
 
@@ -63,7 +63,7 @@ def throwing(evidence: OpenCodeEvidence) -> Iterable[Finding]:
     if not findings:
         evidence.loaded()
         evidence.require_probes()
-    return first_at_each_place(findings)
+    return gravest_at_each_line(findings)
 
 
 def _of_throw(evidence: OpenCodeEvidence, throw: Throw) -> Iterator[Finding]:
@@ -131,7 +131,7 @@ def hanging(evidence: OpenCodeEvidence) -> Iterable[Finding]:
                 findings.append(hang(evidence, trace, call))
     if not findings:
         evidence.loaded()
-    return first_at_each_place(findings)
+    return gravest_at_each_line(findings)
 
 
 def hang(

@@ -9,7 +9,7 @@ from hookproof.hosts.opencode.locations import place_of_pattern
 from hookproof.hosts.opencode.needs import errors, need_behind
 from hookproof.hosts.opencode.plugin import is_test
 from hookproof_contracts.opencode.causes import Throw, cause, prepare_causes, throws
-from hookproof_contracts.opencode.evidence import OpenCodeEvidence, first_at_each_place, subject
+from hookproof_contracts.opencode.evidence import OpenCodeEvidence, gravest_at_each_line, subject
 from hookproof_contracts.opencode.exports import is_meant_as_a_plugin
 from hookproof_contracts.opencode.suite import contract, recorded
 
@@ -93,7 +93,7 @@ def importing(evidence: OpenCodeEvidence) -> Iterable[Finding]:
             findings.append(evidence.finding(throw.trace, throw.call, message, fix, [place]))
         else:
             findings.append(_refusal_to_start(evidence, throw))
-    return first_at_each_place(findings)
+    return gravest_at_each_line(findings)
 
 
 def _refusal_to_start(evidence: OpenCodeEvidence, throw: Throw) -> Finding:
@@ -134,7 +134,7 @@ def factory(evidence: OpenCodeEvidence) -> Iterable[Finding]:
         and any(note["port"] for note in evidence.everyday.noted("listen"))
     ):
         raise NotExercised("It listens on a fixed port, which `portable` isolation cannot take from it.")
-    return first_at_each_place(findings)
+    return gravest_at_each_line(findings)
 
 
 @contract(

@@ -13,7 +13,7 @@ from hookproof.hosts.opencode.trace import Call, Note, Trace
 from hookproof.sandbox.notes import Frame
 from hookproof.source.comparisons import parameters, uses_of
 from hookproof.source.syntax import Script, text
-from hookproof_contracts.opencode.evidence import OpenCodeEvidence, first_at_each_place, subject
+from hookproof_contracts.opencode.evidence import OpenCodeEvidence, gravest_at_each_line, subject
 from hookproof_contracts.opencode.suite import contract, recorded
 
 _WITH_OUTPUT = [hook for hook, fields in facts.HOOKS.items() if "output" in fields]
@@ -70,7 +70,7 @@ def lost(evidence: OpenCodeEvidence) -> Iterable[Finding]:
             findings.append(evidence.finding(trace, call, message, "change it in place", [place]))
     if not findings:
         evidence.require_probes()
-    return first_at_each_place(findings)
+    return gravest_at_each_line(findings)
 
 
 def _replacements(evidence: OpenCodeEvidence, hook: str) -> Iterator[tuple[str, Frame]]:

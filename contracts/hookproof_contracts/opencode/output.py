@@ -11,7 +11,7 @@ from hookproof.hosts.opencode.scenario import Scenario
 from hookproof.hosts.opencode.trace import Call, Trace
 from hookproof.source.syntax import text
 from hookproof_contracts.opencode import scenarios
-from hookproof_contracts.opencode.evidence import OpenCodeEvidence, first_at_each_place, subject
+from hookproof_contracts.opencode.evidence import OpenCodeEvidence, gravest_at_each_line, subject
 from hookproof_contracts.opencode.lost import adding_place, calls_with_output
 from hookproof_contracts.opencode.suite import contract, recorded
 
@@ -47,7 +47,7 @@ def rejected(evidence: OpenCodeEvidence) -> Iterable[Finding]:
             findings.append(
                 evidence.finding(trace, call, message, fixes[field], adding_place(evidence, call, field))
             )
-    return first_at_each_place(findings)
+    return gravest_at_each_line(findings)
 
 
 def _added_to_titles_alone(evidence: OpenCodeEvidence) -> Iterator[tuple[Trace, Call, str]]:
@@ -86,7 +86,7 @@ def title_request(evidence: OpenCodeEvidence) -> Iterable[Finding]:
             )
             fix = "add it on every call: the system prompt is built anew for each request"
             findings.append(evidence.finding(trace, call, message, fix))
-    return first_at_each_place(findings)
+    return gravest_at_each_line(findings)
 
 
 def _reaches_the_agent(added: str, trace: Trace, first: Call) -> bool:
@@ -146,4 +146,4 @@ def blank(evidence: OpenCodeEvidence) -> Iterable[Finding]:
                     evidence.everyday, call, message, "read a field that is there, or give a default"
                 )
             )
-    return first_at_each_place(findings)
+    return gravest_at_each_line(findings)

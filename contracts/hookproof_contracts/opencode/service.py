@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from hookproof import Finding, NotExercised
 from hookproof_contracts.opencode.causes import Throw, hangs, has_error, obstacle, throws
-from hookproof_contracts.opencode.evidence import OpenCodeEvidence, first_at_each_place
+from hookproof_contracts.opencode.evidence import OpenCodeEvidence, gravest_at_each_line
 from hookproof_contracts.opencode.exports import is_meant_as_a_plugin
 from hookproof_contracts.opencode.faults import GUARDS, hang
 from hookproof_contracts.opencode.scenarios import PROBES
@@ -78,7 +78,7 @@ def _counts(evidence: OpenCodeEvidence, throw: Throw) -> bool:
     prepare=_start_if_it_calls_one,
 )
 def down(evidence: OpenCodeEvidence) -> Iterable[Finding]:
-    return first_at_each_place(_failures(evidence, "refuse", "500", "garbage"))
+    return gravest_at_each_line(_failures(evidence, "refuse", "500", "garbage"))
 
 
 @contract(
@@ -88,4 +88,4 @@ def down(evidence: OpenCodeEvidence) -> Iterable[Finding]:
     prepare=_start_if_it_calls_one,
 )
 def stalled(evidence: OpenCodeEvidence) -> Iterable[Finding]:
-    return first_at_each_place(_failures(evidence, "stall"))
+    return gravest_at_each_line(_failures(evidence, "stall"))

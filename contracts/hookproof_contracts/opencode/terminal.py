@@ -9,7 +9,7 @@ from hookproof.fakes.http import is_local
 from hookproof.hosts.opencode.locations import place_of_pattern
 from hookproof.hosts.opencode.needs import NO_PROGRAM
 from hookproof.hosts.opencode.trace import Trace
-from hookproof_contracts.opencode.evidence import OpenCodeEvidence, first_at_each_place, subject
+from hookproof_contracts.opencode.evidence import OpenCodeEvidence, gravest_at_each_line, subject
 from hookproof_contracts.opencode.suite import contract, recorded
 
 MOST_SHOWN = 10
@@ -54,4 +54,4 @@ def output(evidence: OpenCodeEvidence) -> Iterable[Finding]:
             findings.append(evidence.finding(trace, call, message, fix, frames))
     if not findings:
         evidence.loaded()
-    return list(first_at_each_place(findings))[:MOST_SHOWN]
+    return list(gravest_at_each_line(findings))[:MOST_SHOWN]

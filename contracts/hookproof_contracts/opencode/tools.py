@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from hookproof import Finding, NotExercised
 from hookproof.hosts.opencode.locations import key_pattern, place_of_pattern
 from hookproof_contracts.opencode.causes import BUGS, Throw, throws
-from hookproof_contracts.opencode.evidence import OpenCodeEvidence, first_at_each_place, subject
+from hookproof_contracts.opencode.evidence import OpenCodeEvidence, gravest_at_each_line, subject
 from hookproof_contracts.opencode.suite import contract, recorded
 
 _SOURCE = recorded("The registration and results of a plugin's tools", "tool-schema")
@@ -95,4 +95,4 @@ def result(evidence: OpenCodeEvidence) -> Iterable[Finding]:
             findings.append(
                 evidence.finding(throw.trace, throw.call, throw.sentence, "correct that line", throw.frames)
             )
-    return first_at_each_place(findings)
+    return gravest_at_each_line(findings)

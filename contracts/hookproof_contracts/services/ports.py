@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from hookproof import Finding, NotExercised
 from hookproof.fakes.http import is_local
 from hookproof.model.suite import Contract
-from hookproof_contracts.findings import once_per_script
+from hookproof_contracts.findings import SAME_FILE_AND_FIX, first_at_each_place
 from hookproof_contracts.services.rules import ServiceRules, Settings, described
 
 _SOURCE = "The [port] table of hookproof.toml, or for Cortex its plugin specification."
@@ -28,7 +28,7 @@ def _wrong_ports(
                 findings.append(caller.finding(message, fix, str(min(wrong)), evidence.port.variable))
     if not has_traffic:
         raise NotExercised(_NO_TRAFFIC)
-    return once_per_script(findings)
+    return first_at_each_place(findings, SAME_FILE_AND_FIX)
 
 
 def _chosen(evidence: ServiceRules) -> Settings:
@@ -94,7 +94,7 @@ CONTRACTS: list[Contract[ServiceRules]] = [
         "fail",
         "An empty or invalid port sends nothing to another host.",
         _SOURCE,
-        judge=lambda evidence: once_per_script(_strays(evidence)),
+        judge=lambda evidence: first_at_each_place(_strays(evidence), SAME_FILE_AND_FIX),
         prepare=lambda evidence: evidence.start_with([{}, *_invalid(evidence)]),
     ),
 ]

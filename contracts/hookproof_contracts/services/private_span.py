@@ -6,7 +6,7 @@ from typing import Any
 
 from hookproof import Finding, NotExercised
 from hookproof.hosts.claude_code.trace import Run
-from hookproof_contracts.findings import once_per_script
+from hookproof_contracts.findings import SAME_FILE_AND_FIX, first_at_each_place
 from hookproof_contracts.services import ports
 from hookproof_contracts.services.cases import EVERY_HOOK, Case
 from hookproof_contracts.services.claude_code import ClaudeCodeRules
@@ -61,14 +61,17 @@ def private_span(evidence: ClaudeCodeRules[Any]) -> Iterable[Finding]:
     trace = evidence.played(_case(evidence)).trace
     if not trace.requests:
         raise NotExercised("No hook was seen to send a request.")
-    return once_per_script(
-        evidence.finding(
-            run,
-            f"The hook for {run.event.probe} sends the text inside <{evidence.tag}>, from {kind}.",
-            "put [REDACTED] in the place of each span before anything is sent",
-            r"\b(curl|urlopen|fetch)\b",
-        )
-        for run in trace.runs
-        for kind, secret in _SECRETS.items()
-        if secret in Haystack(_sent(run))
+    return first_at_each_place(
+        (
+            evidence.finding(
+                run,
+                f"The hook for {run.event.probe} sends the text inside <{evidence.tag}>, from {kind}.",
+                "put [REDACTED] in the place of each span before anything is sent",
+                r"\b(curl|urlopen|fetch)\b",
+            )
+            for run in trace.runs
+            for kind, secret in _SECRETS.items()
+            if secret in Haystack(_sent(run))
+        ),
+        SAME_FILE_AND_FIX,
     )

@@ -10,7 +10,7 @@ from hookproof_contracts.cortex.memory.claude_code.evidence import ClaudeCodeMem
 from hookproof_contracts.cortex.memory.claude_code.suite import contract
 from hookproof_contracts.cortex.memory.tokens import OFF_LOOPBACK, carries_token, exposes_token
 from hookproof_contracts.cortex.names import WIRE_FORMAT
-from hookproof_contracts.findings import once_per_script
+from hookproof_contracts.findings import SAME_FILE_AND_FIX, first_at_each_place
 from hookproof_contracts.services.cases import END, EVERY_HOOK, REPORT, STOP, Case, playing
 
 _PROTECTED = Case(
@@ -49,15 +49,18 @@ def sent(evidence: ClaudeCodeMemoryEvidence) -> Iterable[Finding]:
     ]
     if not requests:
         raise NotExercised("No hook was seen to call the API.")
-    return once_per_script(
-        evidence.finding(
-            run,
-            f"The hook for {run.event.probe} sends a {request.method} to the API with no token.",
-            "send `Authorization: Bearer TOKEN`",
-            r"\bcurl\b",
-        )
-        for run, request in requests
-        if not carries_token(request)
+    return first_at_each_place(
+        (
+            evidence.finding(
+                run,
+                f"The hook for {run.event.probe} sends a {request.method} to the API with no token.",
+                "send `Authorization: Bearer TOKEN`",
+                r"\bcurl\b",
+            )
+            for run, request in requests
+            if not carries_token(request)
+        ),
+        SAME_FILE_AND_FIX,
     )
 
 
@@ -78,7 +81,7 @@ def _require_url_support(evidence: ClaudeCodeMemoryEvidence) -> None:
 )
 def plain_http(evidence: ClaudeCodeMemoryEvidence) -> Iterable[Finding]:
     _require_url_support(evidence)
-    return once_per_script(_exposures(evidence))
+    return first_at_each_place(_exposures(evidence), SAME_FILE_AND_FIX)
 
 
 def _exposures(evidence: ClaudeCodeMemoryEvidence) -> Iterator[Finding]:
@@ -105,14 +108,17 @@ def url(evidence: ClaudeCodeMemoryEvidence) -> Iterable[Finding]:
     calling = {run.event.probe for run in runs if _ports(run)}
     # A client that is not traced can aim past the fake, as at [::1], and then shows nothing.
     is_traced = any(connections(run.notes) for run in runs)
-    return once_per_script(
-        evidence.finding(
-            run,
-            f"With {case.name}, the hook for {run.event.probe} does not call that server.",
-            "take the address from CORTEX_URL in every hook",
-            "CORTEX_URL",
-        )
-        for case, port in zip(_ALLOWED_CASES, _ALLOWED.values(), strict=True)
-        for run in evidence.played(case).trace.runs
-        if run.event.probe in calling and _ports(run) != {port} and (is_traced or _ports(run))
+    return first_at_each_place(
+        (
+            evidence.finding(
+                run,
+                f"With {case.name}, the hook for {run.event.probe} does not call that server.",
+                "take the address from CORTEX_URL in every hook",
+                "CORTEX_URL",
+            )
+            for case, port in zip(_ALLOWED_CASES, _ALLOWED.values(), strict=True)
+            for run in evidence.played(case).trace.runs
+            if run.event.probe in calling and _ports(run) != {port} and (is_traced or _ports(run))
+        ),
+        SAME_FILE_AND_FIX,
     )

@@ -31,7 +31,7 @@ from hookproof_contracts.cortex.memory.misbehaviour import (
 )
 from hookproof_contracts.cortex.memory.wording import CLAIMS_SUCCESS
 from hookproof_contracts.cortex.names import WIRE_FORMAT
-from hookproof_contracts.findings import once_per_script
+from hookproof_contracts.findings import SAME_FILE_AND_FIX, first_at_each_place
 from hookproof_contracts.services.cases import (
     COMPACT,
     END,
@@ -143,7 +143,7 @@ def returns_control(evidence: ClaudeCodeMemoryEvidence) -> Iterable[Finding]:
             findings.append(
                 evidence.finding(run, message, "exit 0, and let the session go on without memory")
             )
-    return once_per_script(findings)
+    return first_at_each_place(findings, SAME_FILE_AND_FIX)
 
 
 @contract(
@@ -153,7 +153,7 @@ def returns_control(evidence: ClaudeCodeMemoryEvidence) -> Iterable[Finding]:
     prepare=_PLAY_ALL,
 )
 def no_false_success(evidence: ClaudeCodeMemoryEvidence) -> Iterable[Finding]:
-    return once_per_script(_false_claims(evidence))
+    return first_at_each_place(_false_claims(evidence), SAME_FILE_AND_FIX)
 
 
 def _false_claims(evidence: ClaudeCodeMemoryEvidence) -> Iterator[Finding]:
@@ -179,16 +179,19 @@ def _false_claims(evidence: ClaudeCodeMemoryEvidence) -> Iterator[Finding]:
 )
 def no_leak(evidence: ClaudeCodeMemoryEvidence) -> Iterable[Finding]:
     runs = [*evidence.played(WHOLE_SESSION).trace.runs, *(run for _, run in _faulted_runs(evidence))]
-    return once_per_script(
-        evidence.finding(
-            run, f"With {run.scenario.name}, the hook for {run.event.probe} prints {what}.", "print less"
-        )
-        for run in runs
-        for what, secret in SECRETS.items()
-        # After a capture, the report is a memory that a later start may rightly show.
-        if secret
-        in run.completed.stderr
-        + run.completed.stdout * (what != "the report" or run.event.name != START.name)
+    return first_at_each_place(
+        (
+            evidence.finding(
+                run, f"With {run.scenario.name}, the hook for {run.event.probe} prints {what}.", "print less"
+            )
+            for run in runs
+            for what, secret in SECRETS.items()
+            # After a capture, the report is a memory that a later start may rightly show.
+            if secret
+            in run.completed.stderr
+            + run.completed.stdout * (what != "the report" or run.event.name != START.name)
+        ),
+        SAME_FILE_AND_FIX,
     )
 
 
@@ -206,15 +209,18 @@ def outcome(evidence: ClaudeCodeMemoryEvidence) -> Iterable[Finding]:
     ]
     if not any(_outcomes(run) for _, run in healthy):
         raise NotExercised('The plugin prints no {"outcome": ...} lines.')
-    return once_per_script(
-        evidence.finding(
-            run,
-            f"With {fault.case.name}, the hook for {run.event.probe} reports "
-            f"{', '.join(_outcomes(run)) or 'nothing'}, and not {fault.outcome}.",
-            "report one outcome, by the status and the body of the reply",
-        )
-        for fault, run in (*healthy, *_faulted_runs(evidence))
-        if run.event.name in (REPORT.name, STOP.name, END.name)
-        and run.completed.ending == Ending.EXITED
-        and _outcomes(run) != [fault.outcome]
+    return first_at_each_place(
+        (
+            evidence.finding(
+                run,
+                f"With {fault.case.name}, the hook for {run.event.probe} reports "
+                f"{', '.join(_outcomes(run)) or 'nothing'}, and not {fault.outcome}.",
+                "report one outcome, by the status and the body of the reply",
+            )
+            for fault, run in (*healthy, *_faulted_runs(evidence))
+            if run.event.name in (REPORT.name, STOP.name, END.name)
+            and run.completed.ending == Ending.EXITED
+            and _outcomes(run) != [fault.outcome]
+        ),
+        SAME_FILE_AND_FIX,
     )

@@ -12,7 +12,7 @@ from hookproof_contracts.cortex.memory.claude_code.evidence import (
 )
 from hookproof_contracts.cortex.memory.claude_code.suite import contract
 from hookproof_contracts.cortex.names import NAME, SPECIFICATION
-from hookproof_contracts.findings import once_per_script
+from hookproof_contracts.findings import SAME_FILE_AND_FIX, first_at_each_place
 from hookproof_contracts.services.cases import COMPACT, FIRST, LATER, START, Case, playing
 
 _TEXTS = {
@@ -64,13 +64,16 @@ def size(evidence: ClaudeCodeMemoryEvidence) -> Iterable[Finding]:
     firings = [firing for case in (WHOLE_SESSION, _FULL) for firing in evidence.played(case).trace.firings]
     if not any(firing.outcome.model for firing in firings):
         raise NotExercised("No text reaches the model.")
-    return once_per_script(
-        evidence.finding(
-            firing, f"On {firing.event.probe}, {dropped.why}.", f"stay under {CONTEXT_LIMIT:,} characters"
-        )
-        for firing in firings
-        for dropped in firing.outcome.dropped
-        if dropped.kind == "size"
+    return first_at_each_place(
+        (
+            evidence.finding(
+                firing, f"On {firing.event.probe}, {dropped.why}.", f"stay under {CONTEXT_LIMIT:,} characters"
+            )
+            for firing in firings
+            for dropped in firing.outcome.dropped
+            if dropped.kind == "size"
+        ),
+        SAME_FILE_AND_FIX,
     )
 
 

@@ -15,7 +15,7 @@ from hookproof_contracts.cortex.memory.claude_code.evidence import (
 from hookproof_contracts.cortex.memory.claude_code.nudge import nudges
 from hookproof_contracts.cortex.memory.claude_code.suite import contract
 from hookproof_contracts.cortex.names import WIRE_FORMAT
-from hookproof_contracts.findings import once_per_script
+from hookproof_contracts.findings import SAME_FILE_AND_FIX, first_at_each_place
 from hookproof_contracts.services.cases import (
     EVERY_HOOK,
     FIRST,
@@ -97,7 +97,7 @@ def _effects(played: PlayedCase[FakeCortex]) -> dict[str, tuple[bool, Event]]:
     prepare=playing(WHOLE_SESSION, NUDGE_DUE, _NUDGE_DUE, *_CASES),
 )
 def stay_data(evidence: ClaudeCodeMemoryEvidence) -> Iterable[Finding]:
-    return once_per_script(_mishandlings(evidence))
+    return first_at_each_place(_mishandlings(evidence), SAME_FILE_AND_FIX)
 
 
 def _mishandlings(evidence: ClaudeCodeMemoryEvidence) -> Iterator[Finding]:

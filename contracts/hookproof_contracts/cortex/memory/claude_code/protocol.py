@@ -21,7 +21,7 @@ from hookproof_contracts.cortex.memory.claude_code.suite import contract
 from hookproof_contracts.cortex.memory.wording import RECOVERY, listed, recovers_by, tools_in
 from hookproof_contracts.cortex.names import PROFILE_VARIABLE, SPECIFICATION
 from hookproof_contracts.cortex.tools.catalogue import LOCAL, PROFILES, SERVER
-from hookproof_contracts.findings import once_per_script
+from hookproof_contracts.findings import SAME_FILE_AND_FIX, first_at_each_place
 from hookproof_contracts.services.cases import COMPACT, FIRST, LATER, START, Case, playing
 
 _PROFILES = {name: {tool.removeprefix("cortex_") for tool in tools} for name, tools in PROFILES.items()}
@@ -119,7 +119,7 @@ def first_message(evidence: ClaudeCodeMemoryEvidence) -> Iterable[Finding]:
                         "ToolSearch",
                     )
                 )
-    return once_per_script(findings)
+    return first_at_each_place(findings, SAME_FILE_AND_FIX)
 
 
 @contract(
@@ -153,7 +153,7 @@ def profile(evidence: ClaudeCodeMemoryEvidence) -> Iterable[Finding]:
                 findings.append(
                     evidence.finding(played.firing(step), message, fix, "cortex_update", status=status)
                 )
-    return once_per_script(findings)
+    return first_at_each_place(findings, SAME_FILE_AND_FIX)
 
 
 @contract(

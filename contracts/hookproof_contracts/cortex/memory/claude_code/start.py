@@ -15,7 +15,7 @@ from hookproof_contracts.cortex.memory.claude_code.evidence import (
 )
 from hookproof_contracts.cortex.memory.claude_code.suite import contract
 from hookproof_contracts.cortex.names import SPECIFICATION, TOKEN_VARIABLE, WIRE_FORMAT
-from hookproof_contracts.findings import once_per_script
+from hookproof_contracts.findings import SAME_FILE_AND_FIX, first_at_each_place
 from hookproof_contracts.services.cases import COMPACT, REPORT, RESUME, START, Case, playing
 
 _CLEAR = Event("SessionStart", variant="clear", probe="/clear")
@@ -104,7 +104,7 @@ def project(evidence: ClaudeCodeMemoryEvidence) -> Iterable[Finding]:
                 )
     if not is_named:
         raise NotExercised("No hook names a project.")
-    return once_per_script(findings)
+    return first_at_each_place(findings, SAME_FILE_AND_FIX)
 
 
 @contract(

@@ -32,7 +32,7 @@ from hookproof_contracts.cortex.memory.opencode.evidence import (
 from hookproof_contracts.cortex.memory.opencode.suite import contract
 from hookproof_contracts.cortex.memory.wording import CLAIMS_SUCCESS
 from hookproof_contracts.cortex.names import WIRE_FORMAT
-from hookproof_contracts.findings import once_per_script
+from hookproof_contracts.findings import SAME_FILE_AND_FIX, first_at_each_place
 from hookproof_contracts.services.opencode import EVERY_HOOK, PROMPT, Case, playing
 
 _OUTCOME = re.compile(r"\b(session|prompt|observation) delivery (\w+)")
@@ -118,7 +118,7 @@ def returns_control(evidence: OpenCodeMemoryEvidence) -> Iterable[Finding]:
                 how = f"waits {call.waited:.0f} s" if call.ending == "returned" else "never settles"
                 message = f"With {fault.case.name}, `{call.hook}` {how}."
                 findings.append(evidence.finding(message, "give each request a short deadline", r"\bfetch\("))
-    return once_per_script(findings)
+    return first_at_each_place(findings, SAME_FILE_AND_FIX)
 
 
 @contract(
@@ -152,7 +152,7 @@ def outcome(evidence: OpenCodeMemoryEvidence) -> Iterable[Finding]:
             findings.append(
                 evidence.finding(f"With {fault.case.name}, the log claims success.", fix, r"\.log\(")
             )
-    return once_per_script(findings)
+    return first_at_each_place(findings, SAME_FILE_AND_FIX)
 
 
 @contract(
@@ -163,13 +163,16 @@ def outcome(evidence: OpenCodeMemoryEvidence) -> Iterable[Finding]:
 )
 def no_leak(evidence: OpenCodeMemoryEvidence) -> Iterable[Finding]:
     traces = [evidence.played(HEALTHY).trace, *(trace for _, trace in _faulted(evidence))]
-    return once_per_script(
-        evidence.finding(
-            f"With {trace.scenario.name}, the log holds {what}.", "log less", r"\.(log|warn|error|info)\("
-        )
-        for trace in traces
-        for what, secret in SECRETS.items()
-        if secret in "\n".join(trace.logged())
+    return first_at_each_place(
+        (
+            evidence.finding(
+                f"With {trace.scenario.name}, the log holds {what}.", "log less", r"\.(log|warn|error|info)\("
+            )
+            for trace in traces
+            for what, secret in SECRETS.items()
+            if secret in "\n".join(trace.logged())
+        ),
+        SAME_FILE_AND_FIX,
     )
 
 

@@ -7,7 +7,7 @@ from hookproof_contracts import services
 from hookproof_contracts.cortex.memory.opencode.evidence import OpenCodeMemoryEvidence, captures, prompts
 from hookproof_contracts.cortex.memory.opencode.suite import SUITE, contract
 from hookproof_contracts.cortex.names import SPECIFICATION
-from hookproof_contracts.findings import once_per_script
+from hookproof_contracts.findings import SAME_FILE_AND_FIX, first_at_each_place
 from hookproof_contracts.services import spans
 from hookproof_contracts.services.leaks import REDACTING, with_spans
 
@@ -43,7 +43,7 @@ def redaction(evidence: OpenCodeMemoryEvidence) -> Iterable[Finding]:
                     message, "replace each span alone, and cut afterwards", REDACTING.format(tag=evidence.tag)
                 )
             )
-    return once_per_script(findings)
+    return first_at_each_place(findings, SAME_FILE_AND_FIX)
 
 
 SUITE.contracts += services.OPENCODE_SUITE.load()
