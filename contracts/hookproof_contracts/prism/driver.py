@@ -1,16 +1,15 @@
 """Runs in the sandbox, and lets the harness call the reference manager there, by JSON-RPC on stdio."""
 
 import asyncio
-import json
 import logging
 import os
-import sys
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from cortex_ref.prism import CortexError, Manager
 from cortex_ref.prism.registry import Entry, Registry
+from hookproof_contracts.bridge import DriverChannel
 from hookproof_contracts.prism.tunnel import relay
 
 
@@ -28,14 +27,13 @@ async def _carry_out(manager: Manager, home: Path, method: str, params: dict[str
 
 
 async def main(home: Path) -> None:
+    channel = DriverChannel()
     async with Manager(home) as manager:
-        while line := await asyncio.to_thread(sys.stdin.readline):
-            request = json.loads(line)
+        while request := await asyncio.to_thread(channel.read):
             try:
-                outcome = {"value": await _carry_out(manager, home, request["method"], request["params"])}
+                channel.answer(value=await _carry_out(manager, home, *request))
             except CortexError as error:
-                outcome = {"code": error.code, "message": str(error)}
-            print(json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": outcome}), flush=True)
+                channel.answer(fault=error.code, message=str(error))
 
 
 if __name__ == "__main__":

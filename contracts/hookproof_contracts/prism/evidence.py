@@ -17,8 +17,8 @@ from hookproof.hosts.mcp.server import Server, Transport
 from hookproof_contracts.mcp.evidence import McpEvidence
 from hookproof_contracts.mcp.locations import CodeLocator
 from hookproof_contracts.prism.layout import PluginLayout
-from hookproof_contracts.prism.managed import managed
 from hookproof_contracts.prism.names import MANIFEST
+from hookproof_contracts.prism.sandboxed_manager import start_manager
 from hookproof_contracts.prism.trial import ManagerTrial, run_trial
 
 _WAY_IN = "way-in"
@@ -72,7 +72,7 @@ class PrismEvidence:
         manifest = self.manifest
         if manifest.transport == "stdio":
             return McpEvidence([self.layout.server], self._lab)
-        is_ours = manifest.command and self._lab.sandboxes.is_confined and not self.trial.listing.code
+        is_ours = manifest.command and self._lab.sandboxes.is_confined and not self.trial.listing.fault
         line = self.document.line(["mcp", "url"])
         return (is_ours and self._probe_inside()) or McpEvidence(
             [Server(manifest.name, MANIFEST, line, url=manifest.url)], self._lab
@@ -93,11 +93,11 @@ class PrismEvidence:
         """The manager starts an HTTP server in the sandbox. None if it will not be reached by another URL."""
         from hookproof_contracts.prism.tunnel import tunnel
 
-        with managed(self.layout, self._lab) as manager:
+        with start_manager(self.layout, self._lab) as manager:
             manager.register(confined=False)
             host, port = address_of(self.manifest.url) or ("", 0)
             if (
-                manager.ask("tools").code
+                manager.ask("tools").fault
                 or not manager.ask("expose", host=host, port=port, socket=_WAY_IN).value
             ):
                 return None

@@ -10,6 +10,7 @@ from hookproof_contracts.mcp import adopt
 from hookproof_contracts.mcp.causes import cause_of_no_start
 from hookproof_contracts.prism.evidence import PrismEvidence
 from hookproof_contracts.prism.names import GUIDE, MANIFEST
+from hookproof_contracts.prism.sandboxed_manager import in_short
 from hookproof_contracts.prism.suite import SUITE
 
 _SECURITY = f"{GUIDE}: Security Considerations."
@@ -46,24 +47,24 @@ def _finding(
 )
 def runs(evidence: PrismEvidence) -> Iterator[Finding]:
     trial, manifest = evidence.trial, evidence.manifest
-    if trial.listing.code and trial.listing.code not in _REMEDIES:
+    if trial.listing.fault and trial.listing.fault not in _REMEDIES:
         yield _no_start(evidence)
     outcomes = {
         "listing its tools": trial.listing,
         **{f"calling `{name}`": o for name, o in trial.calls.items()},
     }
     for occasion, outcome in outcomes.items():
-        message = f"Under the manager, {occasion} fails: {outcome.in_short}"
-        if outcome.code in ("timeout", "crashed") and trial.record.outside_hosts:
+        message = f"Under the manager, {occasion} fails: {in_short(outcome)}"
+        if outcome.fault in ("timeout", "crashed") and trial.record.outside_hosts:
             hosts = ", ".join(trial.record.outside_hosts)
             yield _finding(evidence, f"{message}, with no way to {hosts}.", "try it online", status="skip")
-        elif outcome.code == "timeout" and manifest.timeout > evidence.layout.server.config.call_limit:
+        elif outcome.fault == "timeout" and manifest.timeout > evidence.layout.server.config.call_limit:
             fix = "raise `call_limit` under [mcp] in hookproof.toml to wait for all of `mcp.timeout`"
             yield _finding(evidence, f"{message}, and was not waited for.", fix, status="skip")
-        elif outcome.code in _REMEDIES:
-            key, fix = _REMEDIES[outcome.code]
+        elif outcome.fault in _REMEDIES:
+            key, fix = _REMEDIES[outcome.fault]
             yield _finding(evidence, message, fix, *filter(None, [key]))
-        elif outcome.code not in ("", "rejected") and outcome is not trial.listing:
+        elif outcome.fault not in ("", "rejected") and outcome is not trial.listing:
             # mcp.tools.call judges whose fault it is.
             yield _finding(evidence, message, "answer with `isError`, and keep running", status="warn")
 
@@ -72,7 +73,7 @@ def _no_start(evidence: PrismEvidence) -> Finding:
     trial, server = evidence.trial, evidence.layout.server
     if cause := cause_of_no_start(server, replace(trial.record, stderr=trial.listing.message)):
         return _finding(evidence, f"The server {cause.message}", cause.fix, status=cause.status)
-    message = f"Under the manager, {trial.listing.in_short}"
+    message = f"Under the manager, {in_short(trial.listing)}"
     if evidence.manifest.transport == "stdio":
         return _finding(evidence, message, "see the messages with `cortex-ref prism tools NAME --verbose`")
     # The guide does not say who starts an HTTP server.
@@ -88,7 +89,7 @@ def _no_start(evidence: PrismEvidence) -> Finding:
     prepare=_play_trial,
 )
 def cap(evidence: PrismEvidence) -> Iterator[Finding]:
-    results = {name: outcome.value for name, outcome in evidence.trial.calls.items() if not outcome.code}
+    results = {name: outcome.value for name, outcome in evidence.trial.calls.items() if not outcome.fault}
     if not results:
         raise NotExercised("No tool gave a result. Under `portable`, only read-only tools are called.")
     for name in (name for name, result in results.items() if result.get("truncated")):
@@ -115,13 +116,13 @@ def confined(evidence: PrismEvidence) -> Iterator[Finding]:
         raise NotExercised("The server does not start even with all rights.")
     elif "cannot be enforced here" in outcome.message:
         raise NotExercised("The manager's bubblewrap does not work here; as root, try --isolation portable.")
-    elif outcome.code == "not_found" or (outcome.code and evidence.trial.wanted_a_host):
+    elif outcome.fault == "not_found" or (outcome.fault and evidence.trial.wanted_a_host):
         raise NotExercised(
-            f"It needs a path or a host that a sandbox lacks: {excerpt(outcome.in_short, 300)}"
+            f"It needs a path or a host that a sandbox lacks: {excerpt(in_short(outcome), 300)}"
         )
-    elif outcome.code:
+    elif outcome.fault:
         fix = "declare what it needs in `permissions`, or keep its files in CORTEX_PLUGIN_DATA"
         # The guide's own manifest declares nothing, and does not say what such a server gets.
         status: Status | None = None if evidence.manifest.permissions else "warn"
-        message = f"It starts with all rights, but confined, {outcome.in_short}"
+        message = f"It starts with all rights, but confined, {in_short(outcome)}"
         yield _finding(evidence, message, fix, *keys, status=status)

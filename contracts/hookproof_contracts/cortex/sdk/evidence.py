@@ -23,11 +23,12 @@ from hookproof.source.reach import Code, interpreter_of
 from hookproof.source.shell import command_script
 from hookproof.source.syntax import Script
 from hookproof.source.variables import VariableRead
+from hookproof_contracts.bridge import BridgeReply
 from hookproof_contracts.cortex.sdk.gathering.calls import Tool, ToolRun, call
 from hookproof_contracts.cortex.sdk.gathering.excuses import excuse_for
-from hookproof_contracts.cortex.sdk.gathering.hosted import Hosted, HostReply
 from hookproof_contracts.cortex.sdk.gathering.lines import toml_lines
 from hookproof_contracts.cortex.sdk.gathering.loading import Loading, load
+from hookproof_contracts.cortex.sdk.gathering.sandboxed_host import SandboxedHost
 from hookproof_contracts.cortex.sdk.gathering.staging import installed_copy, manifest_in, working_copy
 from hookproof_contracts.cortex.sdk.gathering.starting import obstacle_to
 from hookproof_contracts.cortex.sdk.gathering.trial import ToolTrial, try_tool
@@ -41,7 +42,7 @@ class SdkEvidence:
         self.lab, self.config = lab, mcp_config(target)
         self.archive = target.entry if target.entry and target.entry.name != MANIFEST else None
         self.root = target.root
-        self.drop_after_calls = HostReply()
+        self.drop_after_calls = BridgeReply()
 
     @played_once
     def loaded(self) -> SdkManifest | CortexError:
@@ -106,10 +107,10 @@ class SdkEvidence:
     def _scripts_of(self, tool: ProcessTool) -> list[Script]:
         return Code(self._files).reachable_from(command_script(shlex.join([f"./{tool.command}", *tool.args])))
 
-    def host(self, root: Path) -> Hosted:
+    def host(self, root: Path) -> SandboxedHost:
         texts = (script.text for tool in self.manifest.process_tools for script in self._scripts_of(tool))
         programs = [name for text in texts if (name := interpreter_of(text))]
-        return Hosted(root, self.manifest, programs, self.config, self.lab)
+        return SandboxedHost(root, self.manifest, programs, self.config, self.lab)
 
     @played_once
     def loading(self) -> Loading:

@@ -9,8 +9,8 @@ from hookproof import Finding, NotExercised
 from hookproof.model.results import Status
 from hookproof_contracts.cortex.sdk import needs
 from hookproof_contracts.cortex.sdk.evidence import SdkEvidence
-from hookproof_contracts.cortex.sdk.gathering.hosted import CRASH, HANG
 from hookproof_contracts.cortex.sdk.gathering.loading import UNKNOWN_TOOL
+from hookproof_contracts.cortex.sdk.gathering.sandboxed_host import CRASH, HANG
 from hookproof_contracts.cortex.sdk.gathering.verdicts import RESULT
 from hookproof_contracts.cortex.sdk.judging import findings_on
 from hookproof_contracts.cortex.sdk.names import README

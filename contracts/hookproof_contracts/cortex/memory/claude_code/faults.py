@@ -19,13 +19,13 @@ from hookproof_contracts.cortex.memory.claude_code.evidence import (
 )
 from hookproof_contracts.cortex.memory.claude_code.nudge import nudges
 from hookproof_contracts.cortex.memory.claude_code.suite import contract
-from hookproof_contracts.cortex.memory.misbehaviour import (
-    OUTCOMES,
+from hookproof_contracts.cortex.memory.server_faults import (
+    ERROR_STATUSES,
+    ON_MEMORIES_ALONE,
     SECRETS,
     WRONG,
+    WRONG_BODIES,
     altering,
-    answering,
-    past_sessions,
     rewriting,
     stalling,
 )
@@ -69,24 +69,13 @@ def _taken_by_another(service: FakeCortex, session: str) -> None:
 _USING_MEMORIES = (START, FIRST, LATER, REPORT)
 _FAULTS = [
     _Fault(SERVER_DOWN, "unavailable"),
-    *(
-        _fault(f"a server that answers {status}", outcome, answering(status))
-        for status, outcome in OUTCOMES.items()
-    ),
+    *(_fault(*shared) for shared in ERROR_STATUSES),
     *(
         _fault(f"a server that stalls on {steps[-1].probe}", "timeout", stalling, steps)
         for steps in ([START], [COMPACT], [FIRST, LATER], [REPORT], [STOP], [END])
     ),
-    _fault(
-        "a server that fails only on memories",
-        "unavailable",
-        past_sessions(answering(500)),
-        _USING_MEMORIES,
-    ),
-    _fault("a server that stalls only on memories", "timeout", past_sessions(stalling), _USING_MEMORIES),
-    _fault("empty replies", WRONG, answering(200, b"")),
-    _fault("replies that are not JSON", WRONG, answering(200, b"<html>Sign in</html>")),
-    _fault("another route's replies", WRONG, answering(200, b'{"status":"ok"}')),
+    *(_fault(*shared, _USING_MEMORIES) for shared in ON_MEMORIES_ALONE),
+    *(_fault(*shared) for shared in WRONG_BODIES),
     _fault(
         "an extra key in the reply to an end",
         WRONG,

@@ -16,7 +16,7 @@ from hookproof_contracts.cortex.memory.claude_code.evidence import (
     aged,
 )
 from hookproof_contracts.cortex.memory.claude_code.suite import contract
-from hookproof_contracts.cortex.memory.misbehaviour import rewriting
+from hookproof_contracts.cortex.memory.server_faults import rewriting
 from hookproof_contracts.cortex.names import SPECIFICATION
 from hookproof_contracts.services.cases import FIRST, LATER, START, Case, PlayedCase, playing
 

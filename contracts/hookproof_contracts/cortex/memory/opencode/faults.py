@@ -12,16 +12,6 @@ from hookproof.hosts.opencode.needs import errors
 from hookproof.hosts.opencode.scenario import Open, Turn
 from hookproof.hosts.opencode.trace import Trace
 from hookproof_contracts.cortex.fake import FakeCortex, Tamper, remember
-from hookproof_contracts.cortex.memory.misbehaviour import (
-    OUTCOMES,
-    SECRETS,
-    WRONG,
-    altering,
-    answering,
-    past_sessions,
-    rewriting,
-    stalling,
-)
 from hookproof_contracts.cortex.memory.opencode.evidence import (
     HEALTHY,
     LATER_PROMPT,
@@ -30,6 +20,18 @@ from hookproof_contracts.cortex.memory.opencode.evidence import (
     prompts,
 )
 from hookproof_contracts.cortex.memory.opencode.suite import contract
+from hookproof_contracts.cortex.memory.server_faults import (
+    ERROR_STATUSES,
+    ON_MEMORIES_ALONE,
+    SECRETS,
+    WRONG,
+    WRONG_BODIES,
+    altering,
+    answering,
+    past_sessions,
+    rewriting,
+    stalling,
+)
 from hookproof_contracts.cortex.memory.wording import CLAIMS_SUCCESS
 from hookproof_contracts.cortex.names import WIRE_FORMAT
 from hookproof_contracts.findings import SAME_FILE_AND_FIX, first_at_each_place
@@ -66,16 +68,10 @@ def _altered(kind: str, key: str) -> _Fault:
 
 _FAULTS = [
     _Fault(SERVER_DOWN, "unavailable"),
-    *(
-        _fault(f"a server that answers {status}", name, answering(status))
-        for status, name in OUTCOMES.items()
-    ),
+    *(_fault(*shared) for shared in ERROR_STATUSES),
     _fault("a server that stalls", "timeout", stalling),
-    _fault("a server that fails only on memories", "unavailable", past_sessions(answering(500)), _WRITES),
-    _fault("a server that stalls only on memories", "timeout", past_sessions(stalling), _WRITES),
-    _fault("empty replies", WRONG, answering(200, b"")),
-    _fault("replies that are not JSON", WRONG, answering(200, b"<html>Sign in</html>")),
-    _fault("another route's replies", WRONG, answering(200, b'{"status":"ok"}')),
+    *(_fault(*shared, _WRITES) for shared in ON_MEMORIES_ALONE),
+    *(_fault(*shared) for shared in WRONG_BODIES),
     _fault(
         "another route's replies, only for memories",
         WRONG,

@@ -6,7 +6,6 @@ from hookproof import Finding, NotExercised
 from hookproof.hosts.opencode.scenario import Compact, Open, Turn, World
 from hookproof.sandbox.project import ProjectKind
 from hookproof_contracts.cortex.fake import TITLES, FakeCortex
-from hookproof_contracts.cortex.memory.misbehaviour import knowing_each_session
 from hookproof_contracts.cortex.memory.opencode.evidence import (
     DELETED,
     HEALTHY,
@@ -15,6 +14,7 @@ from hookproof_contracts.cortex.memory.opencode.evidence import (
     stored_session,
 )
 from hookproof_contracts.cortex.memory.opencode.suite import contract
+from hookproof_contracts.cortex.memory.server_faults import knowing_each_session
 from hookproof_contracts.cortex.names import SPECIFICATION, WIRE_FORMAT
 from hookproof_contracts.services.opencode import PROMPT, Case, playing
 

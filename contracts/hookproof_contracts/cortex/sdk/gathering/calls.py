@@ -7,8 +7,9 @@ from cortex_ref.sdk.manifest import ProcessTool
 from cortex_ref.sdk.shapes import Descriptor
 from hookproof.fakes.network import TRUST_VARIABLES
 from hookproof.sandbox.clock import MOST_LOST
-from hookproof_contracts.cortex.sdk.gathering.hosted import HANG, Hosted, HostReply
+from hookproof_contracts.bridge import BridgeReply
 from hookproof_contracts.cortex.sdk.gathering.inputs import ToolInput
+from hookproof_contracts.cortex.sdk.gathering.sandboxed_host import HANG, SandboxedHost
 
 Tool = ProcessTool | Descriptor
 TIMEOUT = "timeout_secs"
@@ -52,12 +53,12 @@ class ToolRun:
         return self.seconds - self.starved_seconds
 
 
-def wait_for(tool: Tool, host: Hosted) -> float:
+def wait_for(tool: Tool, host: SandboxedHost) -> float:
     limit = host.config.call_limit
     return min(tool.timeout_secs, max(limit, LONGEST_WAIT)) if tool.timeout_secs else limit
 
 
-def call(tool: Tool, case: ToolInput, host: Hosted) -> ToolRun:
+def call(tool: Tool, case: ToolInput, host: SandboxedHost) -> ToolRun:
     wait = wait_for(tool, host)
     if isinstance(tool, Descriptor):
         done = _call_of(case, host.ask("execute", wait, name=tool.name, tool_input=case.input))
@@ -70,7 +71,7 @@ def call(tool: Tool, case: ToolInput, host: Hosted) -> ToolRun:
     return done
 
 
-def _run(tool: ProcessTool, case: ToolInput, host: Hosted, seconds: float) -> ToolRun:
+def _run(tool: ProcessTool, case: ToolInput, host: SandboxedHost, seconds: float) -> ToolRun:
     host.start()
     steering = [
         name
@@ -87,6 +88,6 @@ def _run(tool: ProcessTool, case: ToolInput, host: Hosted, seconds: float) -> To
     return replace(done, starved_seconds=max(done.starved_seconds, reply.starved))
 
 
-def _call_of(case: ToolInput, reply: HostReply) -> ToolRun:
+def _call_of(case: ToolInput, reply: BridgeReply) -> ToolRun:
     told = ToolRun(case, fault=reply.fault, message=reply.message, stderr=reply.stderr, hosts=reply.hosts)
     return replace(told, **(reply.value if isinstance(reply.value, dict) else {}))

@@ -17,6 +17,7 @@ from cortex_ref.sdk.native import ABI_VERSION, Library, entry_point
 from cortex_ref.sdk.process import run_tool
 from cortex_ref.sdk.protocol import result_of
 from cortex_ref.sdk.shapes import Invocation, ToolResult, parse_json
+from hookproof_contracts.bridge import DriverChannel
 
 Json = dict[str, Any]
 _KEPT = 2000  # characters of any text
@@ -31,7 +32,7 @@ def _described(result: ToolResult) -> Json:
     return {"output": result.output[:_KEPT_OUTPUT], "is_error": result.is_error, "media": len(result.media)}
 
 
-class HostBridge:
+class HostCalls:
     def __init__(self, root: Path) -> None:
         self._root = root
 
@@ -123,23 +124,13 @@ class HostBridge:
 
 
 def main() -> None:
-    # A library shares these streams, and must neither read a request nor print into an answer.
-    requests, answers = os.fdopen(os.dup(0), "rb"), os.dup(1)
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    driver = HostBridge(Path(sys.argv[1]))
-    with os.fdopen(answers, "w") as output:
-        for request in map(json.loads, requests):
-            try:
-                outcome = {"value": getattr(driver, request["method"])(**request.get("params", {}))}
-            except PluginFault as fault:
-                outcome = {"fault": fault.code, "message": str(fault)}
-            print(
-                json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": outcome}),
-                file=output,
-                flush=True,
-            )
+    channel, driver = DriverChannel(), HostCalls(Path(sys.argv[1]))
+    for method, params in iter(channel.read, None):
+        try:
+            channel.answer(value=getattr(driver, method)(**params))
+        except PluginFault as fault:
+            channel.answer(fault=fault.code, message=str(fault))
 
 
 if __name__ == "__main__":

@@ -4,27 +4,28 @@ from dataclasses import dataclass, field
 
 from cortex_ref.sdk.shapes import Descriptor
 from hookproof import NotExercised
-from hookproof_contracts.cortex.sdk.gathering.hosted import Hosted, HostReply
+from hookproof_contracts.bridge import BridgeReply
+from hookproof_contracts.cortex.sdk.gathering.sandboxed_host import SandboxedHost
 
 UNKNOWN_TOOL = "hookproof_no_such_tool"
 
 
 @dataclass
 class Loading:
-    replies: dict[str, HostReply] = field(default_factory=dict)  # by step, as far as it came
+    replies: dict[str, BridgeReply] = field(default_factory=dict)  # by step, as far as it came
     name: str = ""
     tools: list[Descriptor] = field(default_factory=list)
 
-    def at(self, step: str) -> HostReply:
+    def at(self, step: str) -> BridgeReply:
         if step not in self.replies:
             raise NotExercised(f"The library does not load; see sdk.native.{list(self.replies)[-1]}.")
         return self.replies[step]
 
 
-def load(host: Hosted) -> Loading:
+def load(host: SandboxedHost) -> Loading:
     loading, started = Loading(), host.start()
     for step in ("symbol", "version", "table"):
-        loading.replies[step] = started if started.value == step else HostReply()
+        loading.replies[step] = started if started.value == step else BridgeReply()
         if started.value == step:
             return loading
     loading.replies["descriptors"] = described = host.ask("describe", host.config.start_limit)

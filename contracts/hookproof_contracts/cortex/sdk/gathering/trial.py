@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 
 from cortex_ref.sdk.manifest import ProcessTool
 from hookproof.source.variables import VariableRead
+from hookproof_contracts.bridge import BridgeReply
 from hookproof_contracts.cortex.sdk.gathering.calls import Tool, ToolRun, call, wait_for
-from hookproof_contracts.cortex.sdk.gathering.hosted import CRASH, Hosted, HostReply
 from hookproof_contracts.cortex.sdk.gathering.inputs import cases_for
+from hookproof_contracts.cortex.sdk.gathering.sandboxed_host import CRASH, SandboxedHost
 from hookproof_contracts.cortex.sdk.gathering.timeline import timeline_of
 from hookproof_contracts.cortex.sdk.gathering.variables import needed
 from hookproof_contracts.mcp.causes import Diagnosis
@@ -27,7 +28,7 @@ class ToolTrial:
     unset: list[str] = field(default_factory=list)  # variables that it declares and a sandbox lacks
     needs: list[str] = field(default_factory=list)  # variables that it does not declare
     in_address_space: ToolRun | None = None  # under upstream's kind of memory limit
-    together: HostReply | None = None
+    together: BridgeReply | None = None
     overread: list[str] | None = None  # its answers without a NUL after each buffer, and with one
 
     @property
@@ -43,7 +44,7 @@ class ToolTrial:
         return next((done for done in self.valid if not done.worked and not done.exceeded), None)
 
 
-def try_tool(tool: Tool, reads: Sequence[VariableRead], host: Hosted) -> ToolTrial:
+def try_tool(tool: Tool, reads: Sequence[VariableRead], host: SandboxedHost) -> ToolTrial:
     trial = ToolTrial(tool, wait_for(tool, host))
     for case in cases_for(tool.input_schema):
         trial.calls.append(done := call(tool, case, host))

@@ -7,7 +7,7 @@ from cortex_ref.sdk.manifest import ProcessTool
 from hookproof.source.syntax import Script
 from hookproof.source.variables import VariableRead, environment_reads
 from hookproof_contracts.cortex.sdk.gathering.calls import ToolRun, call
-from hookproof_contracts.cortex.sdk.gathering.hosted import Hosted
+from hookproof_contracts.cortex.sdk.gathering.sandboxed_host import SandboxedHost
 
 _USUAL = ("PATH", "HOME", "USER", "LANG", "TMPDIR")
 _MOST_SUSPECTS = 15
@@ -33,7 +33,9 @@ def names(text: str, variable: str) -> bool:
     return bool(re.search(rf"\b{re.escape(variable)}\b", text))
 
 
-def needed(tool: ProcessTool, failed: ToolRun, reads: Sequence[VariableRead], host: Hosted) -> list[str]:
+def needed(
+    tool: ProcessTool, failed: ToolRun, reads: Sequence[VariableRead], host: SandboxedHost
+) -> list[str]:
     """The undeclared variables without which this call fails, found by making it again with them."""
     read = [read.name for read in reads]
     suspects = [

@@ -5,7 +5,7 @@ import shutil
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -19,24 +19,14 @@ from hookproof.hosts.mcp.connect import connect
 from hookproof.hosts.mcp.mirror import Mirror
 from hookproof.hosts.mcp.record import ExchangeEnding
 from hookproof.hosts.mcp.server import Launch, Server
+from hookproof_contracts.bridge import BridgeReply, driver_command
 from hookproof_contracts.mcp.crashes import last_words
 
-CRASH, HANG = "crash", "hang"
-_DRIVER = Path(__file__).resolve().with_name("driver.py")
+CRASH, HANG = "crash", "hang"  # faults of a reply that never came
 _LONGEST_START = 120  # seconds
 
 
-@dataclass(frozen=True)
-class HostReply:
-    value: Any = None
-    fault: str = ""  # the code of the host's refusal, or CRASH or HANG
-    message: str = ""
-    stderr: str = ""
-    hosts: tuple[str, ...] = ()  # outside ones that were tried meanwhile
-    starved: float = 0  # seconds that the sandbox's processes waited for a core
-
-
-class Hosted:
+class SandboxedHost:
     def __init__(
         self, root: Path, manifest: SdkManifest, programs: list[str], config: McpConfig, lab: Lab
     ) -> None:
@@ -49,12 +39,12 @@ class Hosted:
         def lay_out(world: Path) -> Launch:
             copy = shutil.copytree(root, world / "home/my plugins" / manifest.name, symlinks=True)
             (world / "project").mkdir()
-            # -E, since the sandbox's tracer is for the plugin.
-            argv = [sys.executable, "-E", "-P", "-B", str(_DRIVER), str(copy), *["--whole"] * self.is_staged]
+            argv = driver_command(__file__, str(copy), *["--whole"] * self.is_staged)
             return Launch(argv, {"PYTHONUSERBASE": str(mirror.user_base)}, world / "project", copy)
 
-        readable = [*mirror.readable, _DRIVER]
-        self._server = Server(manifest.name, config=config, argv=programs, lay_out=lay_out, readable=readable)
+        self._server = Server(
+            manifest.name, config=config, argv=programs, lay_out=lay_out, readable=mirror.readable
+        )
 
     def in_world(self, stage: Callable[[Server], Server]) -> Self:
         """For an author's scenario, which has fakes to reach and compares whole answers."""
@@ -67,10 +57,10 @@ class Hosted:
     def __exit__(self, *error: Any) -> None:
         self._stack.__exit__(*error)
 
-    def start(self) -> HostReply:
+    def start(self) -> BridgeReply:
         """Unless it is running. The reply says why a library did not load, if it did not."""
         if self._client:
-            return HostReply()
+            return BridgeReply()
         self._client = self._stack.enter_context(connect(self._server, self.lab))
         if (hello := self._exchange("environment", _LONGEST_START)).fault:
             message = f"In the sandbox, the reference host does not start: {hello.message}."
@@ -84,15 +74,15 @@ class Hosted:
                 return replace(
                     reply, value="symbol" if step == "symbol" else "version" if is_fatal else reply.fault
                 )
-        return HostReply()
+        return BridgeReply()
 
-    def ask(self, method: str, seconds: float | None = None, **params: Any) -> HostReply:
+    def ask(self, method: str, seconds: float | None = None, **params: Any) -> BridgeReply:
         started = self.start()
         return (
             started if started.fault else self._exchange(method, seconds or self.config.call_limit, **params)
         )
 
-    def _exchange(self, method: str, seconds: float, **params: Any) -> HostReply:
+    def _exchange(self, method: str, seconds: float, **params: Any) -> BridgeReply:
         client = self._client
         assert client
         exchange, record = client.request(method, params, seconds=seconds), client.record
@@ -106,7 +96,7 @@ class Hosted:
         text = json.dumps(told)
         for path, mask in ((f"{record.install}/", ""), (str(record.world), "<scratch>")):
             text = text if method == "environment" else text.replace(json.dumps(path)[1:-1], mask)
-        reply = HostReply(**json.loads(text), hosts=client.line.recent_hosts(), starved=exchange.starved)
+        reply = BridgeReply(**json.loads(text), hosts=client.line.recent_hosts(), starved=exchange.starved)
         if exchange.result is None or method == "drop" or not client.has_room:
             self._stop()
         return reply

@@ -1,16 +1,21 @@
-"""Ways in which the fake server can be made to misbehave."""
+"""Ways in which the fake server misbehaves, and the faults that the plugins of every host meet."""
 
 import json
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from hookproof.fakes.http import Reply, Request
 from hookproof_contracts.cortex.fake import TOKEN, Tamper
 
 SECRETS = {"the token": TOKEN, "the prompt": "zebra-prompt", "the report": "zebra-report"}
-# What a plugin that reports outcomes should call a reply that makes no sense, and each status.
-WRONG = "invalid_response"
-OUTCOMES = {401: "unauthorized", 403: "forbidden", 409: "conflict", 500: "unavailable"}
+WRONG = "invalid_response"  # the outcome of a reply that makes no sense
+_OUTCOMES = {401: "unauthorized", 403: "forbidden", 409: "conflict", 500: "unavailable"}
+
+
+class ServerFault(NamedTuple):
+    name: str  # completes "With ..."
+    outcome: str  # what a plugin that reports outcomes should call it
+    tamper: Tamper
 
 
 def answering(status: int, body: bytes | None = None) -> Tamper:
@@ -52,3 +57,18 @@ def knowing_each_session(request: Request, honestly: Callable[[], Reply]) -> Rep
     if (request.method, request.target) == ("POST", "/api/sessions"):
         honestly()
     return honestly()
+
+
+ERROR_STATUSES = [
+    ServerFault(f"a server that answers {status}", outcome, answering(status))
+    for status, outcome in _OUTCOMES.items()
+]
+ON_MEMORIES_ALONE = [
+    ServerFault("a server that fails only on memories", "unavailable", past_sessions(answering(500))),
+    ServerFault("a server that stalls only on memories", "timeout", past_sessions(stalling)),
+]
+WRONG_BODIES = [
+    ServerFault("empty replies", WRONG, answering(200, b"")),
+    ServerFault("replies that are not JSON", WRONG, answering(200, b"<html>Sign in</html>")),
+    ServerFault("another route's replies", WRONG, answering(200, b'{"status":"ok"}')),
+]

@@ -4,7 +4,7 @@ import shlex
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from hookproof.hosts.mcp.detach import detached
 from hookproof.hosts.mcp.mirror import Mirror
 from hookproof.hosts.mcp.server import Launch
 from hookproof.sandbox.clock import MOST_LOST
+from hookproof_contracts.bridge import BridgeReply, driver_command
 from hookproof_contracts.mcp.causes import masked
 from hookproof_contracts.mcp.crashes import last_words
 from hookproof_contracts.prism.layout import PluginLayout
@@ -27,53 +28,45 @@ _SHORTEST = 0.5  # seconds; the stopwatch is too coarse to excuse a shorter time
 _SLACK = 10  # times its timeout, for a call that did
 
 
-@dataclass(frozen=True)
-class ManagerReply:
-    value: Any = None
-    code: str = ""  # of the manager's error
-    message: str = ""
-
-    @property
-    def in_short(self) -> str:
-        """With one line of a crashed server's stderr."""
-        how, _, stderr = self.message.partition(": ")
-        return f"{how}: {last_words(stderr)}" if self.code == "crashed" and stderr else self.message
+def in_short(reply: BridgeReply) -> str:
+    """Its message, with one line of a crashed server's stderr."""
+    how, _, stderr = reply.message.partition(": ")
+    return f"{how}: {last_words(stderr)}" if reply.fault == "crashed" and stderr else reply.message
 
 
-class Managed:
+class SandboxedManager:
     def __init__(self, client: Client, layout: PluginLayout, launch: Launch) -> None:
         assert client.record.world
         self.client, self.world, self._layout, self._launch = client, client.record.world, layout, launch
         self.timeout = min(layout.manifest.timeout, client.config.call_limit)
         self._is_confined = False
 
-    def ask(self, method: str, **params: Any) -> ManagerReply:
+    def ask(self, method: str, **params: Any) -> BridgeReply:
         """The manager keeps wall-clock time. If the machine's load ran that out, it is given more."""
         outcome = self._ask(method, params)
         exchanges = self.client.record.exchanges
         was_starved = self.timeout >= _SHORTEST and exchanges[-1].starved >= _MUCH * self.timeout
-        if outcome.code not in ("timeout", "not-started") or not was_starved:
+        if outcome.fault not in ("timeout", "not-started") or not was_starved:
             return outcome
         self._register(
             self.timeout + (min(self.timeout * _SLACK, MOST_LOST) if method == "call" else MOST_LOST)
         )
         again = self._ask("tools", {})  # so that the start is not timed with a call
-        if method == "call" and not again.code:
+        if method == "call" and not again.fault:
             again = self._ask(method, params)
             again = outcome if exchanges[-1].seconds > self.timeout else again
         self._register(self.timeout)
-        return outcome if again.code == outcome.code else again
+        return outcome if again.fault == outcome.fault else again
 
-    def _ask(self, method: str, params: dict[str, Any]) -> ManagerReply:
+    def _ask(self, method: str, params: dict[str, Any]) -> BridgeReply:
         if method not in ("environment", "register", "expose"):
             params["name"] = self._layout.manifest.name
         answer = self.client.request(method, params, seconds=_LONGEST_WAIT + self.timeout)
         if answer.result is None:
             why = f"{self.client.record.closed or 'gave no answer'}. {last_words(answer.stderr)}"
             raise Blocked(f"In the sandbox, the reference manager {why}", "run `cortex-ref prism` by hand")
-        return ManagerReply(
-            **answer.result | {"message": masked(answer.result.get("message", ""), self.client.record)}
-        )
+        reply = BridgeReply(**answer.result)
+        return replace(reply, message=masked(reply.message, self.client.record))
 
     def register(self, *, confined: bool) -> None:
         self._is_confined = confined
@@ -120,15 +113,14 @@ class Managed:
 
 
 @contextmanager
-def managed(layout: PluginLayout, lab: Lab) -> Iterator[Managed]:
+def start_manager(layout: PluginLayout, lab: Lab) -> Iterator[SandboxedManager]:
     launches: list[Launch] = []
 
     def lay_out(world: Path) -> Launch:
         launches.append(launch := detached(layout.launch(world), world, lab))
-        # -E, since the sandbox's tracer is for the plugin and would slow the SDK's import.
-        argv = [sys.executable, "-E", "-P", "-B", "-m", f"{__package__}.driver"]
+        argv = driver_command(__file__)
         return Launch(argv, {"PYTHONUSERBASE": str(layout.mirror.user_base)}, world, launch.install)
 
     readable = [*layout.server.readable, *Mirror(layout.root, [sys.executable]).readable]
     with connect(replace(layout.server, lay_out=lay_out, readable=readable), lab) as client:
-        yield Managed(client, layout, launches[0])
+        yield SandboxedManager(client, layout, launches[0])
