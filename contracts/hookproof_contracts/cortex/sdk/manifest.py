@@ -8,7 +8,7 @@ from cortex_ref.sdk.errors import BadManifest, ManifestProblem
 from cortex_ref.sdk.manifest import ProcessTool, SdkManifest, Table
 from hookproof import Finding
 from hookproof.common.words import closest, suggestion
-from hookproof_contracts.cortex.sdk import needs
+from hookproof_contracts.cortex.sdk import preparation
 from hookproof_contracts.cortex.sdk.evidence import SdkEvidence
 from hookproof_contracts.cortex.sdk.names import MANIFEST, README, UPSTREAM
 from hookproof_contracts.cortex.sdk.suite import contract
@@ -21,7 +21,7 @@ _SECRET = re.compile("TOKEN|SECRET|KEY|PASSWORD|CREDENTIAL", re.IGNORECASE)
     "sdk.manifest.valid",
     "The host accepts the manifest.",
     source=f"{README}: Manifest. {UPSTREAM}.",
-    prepare=needs.manifest,
+    prepare=preparation.manifest,
 )
 def valid(evidence: SdkEvidence) -> Iterator[Finding]:
     if not isinstance(refusal := evidence.loaded, BadManifest):
@@ -61,7 +61,7 @@ def _lost_tools(evidence: SdkEvidence) -> Iterator[Finding]:
     "No setting is ignored, or at odds with another.",
     source=f"{UPSTREAM}: `cortex plugin test`.",
     level="warn",
-    prepare=needs.manifest,
+    prepare=preparation.manifest,
 )
 def meaning(evidence: SdkEvidence) -> Iterator[Finding]:
     manifest, at = evidence.manifest, ("capabilities", "provides")

@@ -7,7 +7,7 @@ from cortex_ref.memory.errors import CortexError
 from cortex_ref.sdk.schemas import flaw_in
 from hookproof import Finding, NotExercised
 from hookproof.model.results import Status
-from hookproof_contracts.cortex.sdk import needs
+from hookproof_contracts.cortex.sdk import preparation
 from hookproof_contracts.cortex.sdk.evidence import SdkEvidence
 from hookproof_contracts.cortex.sdk.gathering.loading import UNKNOWN_TOOL
 from hookproof_contracts.cortex.sdk.gathering.sandboxed_host import CRASH, HANG
@@ -33,7 +33,7 @@ def _step(evidence: SdkEvidence, step: str, occasion: str, fix: str) -> Iterator
     "sdk.native.symbol",
     "The library loads, and exports `cortex_plugin_init`.",
     source=_ABI,
-    prepare=needs.library,
+    prepare=preparation.library,
 )
 def symbol(evidence: SdkEvidence) -> Iterator[Finding]:
     if evidence.manifest.is_native and isinstance(evidence.staged, CortexError):
@@ -50,7 +50,7 @@ def symbol(evidence: SdkEvidence) -> Iterator[Finding]:
     "sdk.native.version",
     "`cortex_plugin_init` returns 0 and a table of ABI version 1.",
     source=_ABI,
-    prepare=needs.library,
+    prepare=preparation.library,
 )
 def version(evidence: SdkEvidence) -> Iterator[Finding]:
     yield from _step(
@@ -62,7 +62,10 @@ def version(evidence: SdkEvidence) -> Iterator[Finding]:
 
 
 @contract(
-    "sdk.native.table", "The table has a state and all six functions.", source=_ABI, prepare=needs.library
+    "sdk.native.table",
+    "The table has a state and all six functions.",
+    source=_ABI,
+    prepare=preparation.library,
 )
 def table(evidence: SdkEvidence) -> Iterator[Finding]:
     yield from _step(
@@ -74,7 +77,7 @@ def table(evidence: SdkEvidence) -> Iterator[Finding]:
     "sdk.native.descriptors",
     "The plugin's info and each tool's descriptor are whole, with a name of its own and a valid schema.",
     source=_ABI,
-    prepare=needs.library,
+    prepare=preparation.library,
 )
 def descriptors(evidence: SdkEvidence) -> Iterator[Finding]:
     fix = "return the JSON that cortex_plugin.h describes, in memory that `buffer_free` can free"
@@ -102,7 +105,7 @@ def descriptors(evidence: SdkEvidence) -> Iterator[Finding]:
     "sdk.native.result",
     "Each result has `output`, `media` and `is_error`, in UTF-8 JSON.",
     source=_ABI,
-    prepare=needs.native_calls,
+    prepare=preparation.native_calls,
 )
 def result(evidence: SdkEvidence) -> Iterator[Finding]:
     evidence.loading.at("drop")
@@ -113,7 +116,7 @@ def result(evidence: SdkEvidence) -> Iterator[Finding]:
     "sdk.native.unknown-tool",
     "An unknown tool's name gives a result with `is_error`.",
     source=_ABI,
-    prepare=needs.library,
+    prepare=preparation.library,
 )
 def unknown_tool(evidence: SdkEvidence) -> Iterator[Finding]:
     occasion, fix = (
@@ -129,7 +132,7 @@ def unknown_tool(evidence: SdkEvidence) -> Iterator[Finding]:
     "sdk.native.concurrent",
     "A tool answers calls from several threads as it answers one.",
     source=_ABI,
-    prepare=needs.native_calls,
+    prepare=preparation.native_calls,
 )
 def concurrent(evidence: SdkEvidence) -> Iterator[Finding]:
     evidence.loading.at("drop")

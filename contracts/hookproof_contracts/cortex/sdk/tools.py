@@ -6,7 +6,7 @@ from dataclasses import replace
 from cortex_ref.sdk.assets import inside
 from cortex_ref.sdk.manifest import ProcessTool
 from hookproof import Finding, NotExercised
-from hookproof_contracts.cortex.sdk import needs
+from hookproof_contracts.cortex.sdk import preparation
 from hookproof_contracts.cortex.sdk.evidence import SdkEvidence
 from hookproof_contracts.cortex.sdk.gathering.variables import is_optional, names
 from hookproof_contracts.cortex.sdk.gathering.verdicts import ANSWERS, BAD_INPUT, LIMITS
@@ -35,7 +35,7 @@ def starts(evidence: SdkEvidence) -> Iterator[Finding]:
     "sdk.tool.answers",
     "Given input that fits its schema, a tool answers in the protocol and does not crash.",
     source=_PROTOCOL,
-    prepare=needs.calls,
+    prepare=preparation.calls,
 )
 def answers(evidence: SdkEvidence) -> Iterator[Finding]:
     yield from findings_on(evidence, ANSWERS)
@@ -59,7 +59,7 @@ def answers(evidence: SdkEvidence) -> Iterator[Finding]:
     "sdk.tool.limits",
     "A tool keeps within its own limits of time, output, memory and CPU.",
     source=f"{README}: Manifest.",
-    prepare=needs.calls,
+    prepare=preparation.calls,
 )
 def limits(evidence: SdkEvidence) -> Iterator[Finding]:
     yield from findings_on(evidence, LIMITS)
@@ -69,7 +69,7 @@ def limits(evidence: SdkEvidence) -> Iterator[Finding]:
     "sdk.tool.bad-input",
     "Input that breaks the schema gives `is_error`, and no crash.",
     source=f"{_PROTOCOL} {UPSTREAM}, which does not check input.",
-    prepare=needs.calls,
+    prepare=preparation.calls,
 )
 def bad_input(evidence: SdkEvidence) -> Iterator[Finding]:
     if all(done.case.is_valid for trial in evidence.trials for done in trial.calls):

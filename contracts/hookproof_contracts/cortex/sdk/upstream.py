@@ -7,7 +7,7 @@ from cortex_ref.sdk.assets import FOLDERS, inside
 from cortex_ref.sdk.protocol import ending
 from hookproof import Finding, NotExercised
 from hookproof.model.suite import Judge
-from hookproof_contracts.cortex.sdk import needs
+from hookproof_contracts.cortex.sdk import preparation
 from hookproof_contracts.cortex.sdk.evidence import SdkEvidence
 from hookproof_contracts.cortex.sdk.judging import process_tools
 from hookproof_contracts.cortex.sdk.names import MANIFEST, UPSTREAM
@@ -23,7 +23,9 @@ def _upstream(
 
 
 @_upstream(
-    "assets", "Each command and library lies where upstream's installer copies it.", prepare=needs.manifest
+    "assets",
+    "Each command and library lies where upstream's installer copies it.",
+    prepare=preparation.manifest,
 )
 def assets(evidence: SdkEvidence) -> Iterator[Finding]:
     manifest = evidence.manifest
@@ -38,7 +40,7 @@ def assets(evidence: SdkEvidence) -> Iterator[Finding]:
             yield evidence.finding(at, message, f"move it to lib/{name.rpartition('/')[2]}")
 
 
-@_upstream("trust", "A native plugin declares the trust that upstream demands.", prepare=needs.manifest)
+@_upstream("trust", "A native plugin declares the trust that upstream demands.", prepare=preparation.manifest)
 def trust(evidence: SdkEvidence) -> Iterator[Finding]:
     if not evidence.manifest.is_native:
         raise NotExercised("The plugin has no native library.")
@@ -49,7 +51,7 @@ def trust(evidence: SdkEvidence) -> Iterator[Finding]:
         )
 
 
-@_upstream("media", "No process tool returns media, which upstream drops.", prepare=needs.process_calls)
+@_upstream("media", "No process tool returns media, which upstream drops.", prepare=preparation.process_calls)
 def media(evidence: SdkEvidence) -> Iterator[Finding]:
     process_tools(evidence)
     for trial in (trial for trial in evidence.trials if any(done.media for done in trial.calls)):
@@ -62,7 +64,7 @@ def media(evidence: SdkEvidence) -> Iterator[Finding]:
 @_upstream(
     "callbacks",
     "No native tool counts on progress or observer calls, which do not cross the ABI.",
-    prepare=needs.library,
+    prepare=preparation.library,
 )
 def callbacks(evidence: SdkEvidence) -> Iterator[Finding]:
     evidence.loading.at("drop")
@@ -75,7 +77,7 @@ def callbacks(evidence: SdkEvidence) -> Iterator[Finding]:
 @_upstream(
     "pipes",
     "A process tool uses its pipes in a way that does not stall upstream.",
-    prepare=needs.process_calls,
+    prepare=preparation.process_calls,
 )
 def pipes(evidence: SdkEvidence) -> Iterator[Finding]:
     process_tools(evidence)
@@ -104,7 +106,7 @@ def pipes(evidence: SdkEvidence) -> Iterator[Finding]:
 @_upstream(
     "memory",
     "A process tool starts when `max_memory_bytes` limits its address space, as upstream's does.",
-    prepare=needs.process_calls,
+    prepare=preparation.process_calls,
 )
 def memory(evidence: SdkEvidence) -> Iterator[Finding]:
     process_tools(evidence)
@@ -122,7 +124,9 @@ def memory(evidence: SdkEvidence) -> Iterator[Finding]:
 
 
 @_upstream(
-    "archive", "An archive is signed, and names its manifest as upstream expects.", prepare=needs.manifest
+    "archive",
+    "An archive is signed, and names its manifest as upstream expects.",
+    prepare=preparation.manifest,
 )
 def archive(evidence: SdkEvidence) -> Iterator[Finding]:
     if not evidence.archive:
