@@ -7,10 +7,10 @@ from pathlib import Path
 
 from cortex_ref.memory.errors import CortexError
 from cortex_ref.sdk.errors import BadManifest, Pointer
+from cortex_ref.sdk.input_schema import schema_problem
 from cortex_ref.sdk.manifest import ProcessTool, SdkManifest
 from cortex_ref.sdk.packing import pack
-from cortex_ref.sdk.rules import load_manifest, read_file
-from cortex_ref.sdk.schemas import flaw_in
+from cortex_ref.sdk.validation import load_manifest, read_file
 from hookproof import Finding, NotExercised, Target
 from hookproof.common.documents import Document
 from hookproof.common.lazy import lazy, played_once
@@ -25,7 +25,7 @@ from hookproof.source.syntax import Script
 from hookproof.source.variables import VariableRead
 from hookproof_contracts.bridge import BridgeReply
 from hookproof_contracts.cortex.sdk.gathering.calls import Tool, ToolRun, call
-from hookproof_contracts.cortex.sdk.gathering.excuses import excuse_for
+from hookproof_contracts.cortex.sdk.gathering.causes import diagnose
 from hookproof_contracts.cortex.sdk.gathering.lines import toml_lines
 from hookproof_contracts.cortex.sdk.gathering.loading import Loading, load
 from hookproof_contracts.cortex.sdk.gathering.sandboxed_host import SandboxedHost
@@ -138,7 +138,11 @@ class SdkEvidence:
         if isinstance(tool, ProcessTool):
             obstacle = self.obstacles[self.manifest.process_tools.index(tool)]
             return "it cannot start; see sdk.tool.starts" if obstacle else None
-        return "its schema is unusable; see sdk.native.descriptors" if flaw_in(tool.input_schema) else None
+        return (
+            "its schema is unusable; see sdk.native.descriptors"
+            if schema_problem(tool.input_schema)
+            else None
+        )
 
     @played_once
     def _trials(self) -> list[ToolTrial]:
@@ -151,7 +155,7 @@ class SdkEvidence:
                     else []
                 )
                 trials.append(trial := try_tool(tool, reads, host))
-                trial.diagnoses = [excuse_for(done, self._files, self.config) for done in trial.calls]
+                trial.diagnoses = [diagnose(done, self._files, self.config) for done in trial.calls]
             if trials and self.manifest.is_native:
                 self.drop_after_calls = host.ask("drop")
         return trials

@@ -6,13 +6,13 @@ from cortex_ref.memory.errors import CortexError
 from cortex_ref.sdk.errors import BadManifest
 from hookproof import Finding
 from hookproof.common.words import excerpt
+from hookproof.diagnosis.crashes import last_words
+from hookproof.diagnosis.patterns import NO_SUCH_FILE
 from hookproof_contracts.cortex.sdk.evidence import SdkEvidence
 from hookproof_contracts.cortex.sdk.names import README
 from hookproof_contracts.cortex.sdk.suite import contract
-from hookproof_contracts.mcp.crashes import last_words
 
 _ASSETS = "keep what it needs in lib/, under names that are not hidden; little else is installed"
-_NO_FILE = "No such file"
 
 
 @contract(
@@ -37,7 +37,7 @@ def works(evidence: SdkEvidence) -> Iterator[Finding]:
     elif isinstance(error, CortexError):
         yield evidence.finding((), f"The plugin cannot be packed: {error}.", "ship less")
     for tool, before, after in evidence.calls_once_installed:
-        is_missing_a_file = _NO_FILE in after.stderr and _NO_FILE not in before.stderr
+        is_missing_a_file = NO_SUCH_FILE.search(after.stderr) and not NO_SUCH_FILE.search(before.stderr)
         if is_missing_a_file or not (after.worked or after.exceeded):
             why = excerpt(last_words(after.stderr) or after.message or after.output, 240)
             message = f"`{tool.name}` works in its own folder, and not once installed: {why}"

@@ -12,6 +12,7 @@ from typing import Any, Self
 from cortex_ref.sdk.manifest import SdkManifest
 from cortex_ref.sdk.protocol import ending
 from hookproof import Blocked
+from hookproof.diagnosis.crashes import last_words
 from hookproof.engine.config import McpConfig
 from hookproof.engine.lab import Lab
 from hookproof.hosts.mcp.client import Client
@@ -20,7 +21,6 @@ from hookproof.hosts.mcp.mirror import Mirror
 from hookproof.hosts.mcp.record import ExchangeEnding
 from hookproof.hosts.mcp.server import Launch, Server
 from hookproof_contracts.bridge import BridgeReply, driver_command
-from hookproof_contracts.mcp.crashes import last_words
 
 CRASH, HANG = "crash", "hang"  # faults of a reply that never came
 _LONGEST_START = 120  # seconds
