@@ -13,7 +13,7 @@ from hookproof.hosts.opencode.trace import Call, Note, Trace
 from hookproof.sandbox.notes import Frame
 from hookproof.source.comparisons import parameters, uses_of
 from hookproof.source.syntax import Script, text
-from hookproof_contracts.opencode.evidence import OpenCodeEvidence, first_at_each_place, subject
+from hookproof_contracts.opencode.evidence import OpenCodeEvidence, gravest_at_each_line, subject
 from hookproof_contracts.opencode.suite import contract, recorded
 
 _WITH_OUTPUT = [hook for hook, fields in facts.HOOKS.items() if "output" in fields]
@@ -37,7 +37,12 @@ def adding_place(evidence: OpenCodeEvidence, call: Call, field: str) -> list[Fra
     return [(file, number) for number, code in enumerate(lines, line) if re.search(adding, code)][:1]
 
 
-@contract("opencode.output.lost", "Each change to `output` takes effect.", source=_SOURCE)
+@contract(
+    "opencode.output.lost",
+    "Each change to `output` takes effect.",
+    source=_SOURCE,
+    prepare=OpenCodeEvidence.start_all,
+)
 def lost(evidence: OpenCodeEvidence) -> Iterable[Finding]:
     calls = calls_with_output(evidence)
     findings = [
@@ -65,7 +70,7 @@ def lost(evidence: OpenCodeEvidence) -> Iterable[Finding]:
             findings.append(evidence.finding(trace, call, message, "change it in place", [place]))
     if not findings:
         evidence.require_probes()
-    return first_at_each_place(findings)
+    return gravest_at_each_line(findings)
 
 
 def _replacements(evidence: OpenCodeEvidence, hook: str) -> Iterator[tuple[str, Frame]]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from hookproof import Finding, NotExercised
 from hookproof_contracts.opencode.causes import Throw, hangs, has_error, obstacle, throws
-from hookproof_contracts.opencode.evidence import OpenCodeEvidence, first_at_each_place
+from hookproof_contracts.opencode.evidence import OpenCodeEvidence, gravest_at_each_line
 from hookproof_contracts.opencode.exports import is_meant_as_a_plugin
 from hookproof_contracts.opencode.faults import GUARDS, hang
 from hookproof_contracts.opencode.scenarios import PROBES
@@ -18,6 +18,11 @@ _OPENINGS = {
     "stall": "When the local service accepts a request and never answers",
 }
 _DEADLINE = "give each request a deadline: `signal: AbortSignal.timeout(2000)`"
+
+
+def _start_if_it_calls_one(evidence: OpenCodeEvidence) -> None:
+    if evidence.everyday.calls_a_local_service:
+        evidence.start_all()
 
 
 def _failures(evidence: OpenCodeEvidence, *services: str) -> Iterator[Finding]:
@@ -70,15 +75,17 @@ def _counts(evidence: OpenCodeEvidence, throw: Throw) -> bool:
     "opencode.service.down",
     "Nothing throws or hangs when a local service refuses connections or answers with an error.",
     source=recorded("What follows a throw in each hook", "ordinary-input"),
+    prepare=_start_if_it_calls_one,
 )
 def down(evidence: OpenCodeEvidence) -> Iterable[Finding]:
-    return first_at_each_place(_failures(evidence, "refuse", "500", "garbage"))
+    return gravest_at_each_line(_failures(evidence, "refuse", "500", "garbage"))
 
 
 @contract(
     "opencode.service.stalled",
     "Nothing throws or hangs when a local service accepts a request and never answers.",
     source=recorded("The absence of any timeout", "hang-timeout"),
+    prepare=_start_if_it_calls_one,
 )
 def stalled(evidence: OpenCodeEvidence) -> Iterable[Finding]:
-    return first_at_each_place(_failures(evidence, "stall"))
+    return gravest_at_each_line(_failures(evidence, "stall"))

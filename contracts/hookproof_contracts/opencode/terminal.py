@@ -10,7 +10,7 @@ from hookproof.fakes.http import is_local
 from hookproof.hosts.opencode.locations import place_of_pattern
 from hookproof.hosts.opencode.needs import missing_programs
 from hookproof.hosts.opencode.trace import Trace
-from hookproof_contracts.opencode.evidence import OpenCodeEvidence, first_at_each_place, subject
+from hookproof_contracts.opencode.evidence import OpenCodeEvidence, gravest_at_each_line, subject
 from hookproof_contracts.opencode.suite import contract, recorded
 
 MOST_SHOWN = 10
@@ -28,6 +28,7 @@ def _went_outside(trace: Trace) -> bool:
     "opencode.terminal.output",
     "Nothing is printed over the terminal interface, by the plugin or by a program that it starts.",
     source=recorded("The streams that a plugin shares with the host", "stdout-noise"),
+    prepare=OpenCodeEvidence.start_all,
 )
 def output(evidence: OpenCodeEvidence) -> Iterable[Finding]:
     findings = []
@@ -51,4 +52,4 @@ def output(evidence: OpenCodeEvidence) -> Iterable[Finding]:
             findings.append(evidence.finding(trace, call, message, fix, frames))
     if not findings:
         evidence.loaded()
-    return list(first_at_each_place(findings))[:MOST_SHOWN]
+    return list(gravest_at_each_line(findings))[:MOST_SHOWN]

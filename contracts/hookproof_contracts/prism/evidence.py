@@ -9,7 +9,7 @@ from cortex_ref.prism.validation import problems
 from hookproof import Blocked, Finding, NotExercised, Target
 from hookproof.common.documents import Document, DocumentError, read_json
 from hookproof.common.install_hints import install_hint
-from hookproof.common.lazy import lazy
+from hookproof.common.lazy import lazy, played_once
 from hookproof.engine.lab import Lab
 from hookproof.engine.server_targets import mcp_config
 from hookproof.hosts.mcp.connect import toolchain_of
@@ -17,8 +17,8 @@ from hookproof.hosts.mcp.server import Server, Transport
 from hookproof_contracts.mcp.evidence import McpEvidence
 from hookproof_contracts.mcp.locations import CodeLocator
 from hookproof_contracts.prism.layout import PluginLayout
-from hookproof_contracts.prism.managed import managed
 from hookproof_contracts.prism.names import MANIFEST
+from hookproof_contracts.prism.sandboxed_manager import start_manager
 from hookproof_contracts.prism.trial import ManagerTrial, run_trial
 
 _WAY_IN = "way-in"
@@ -67,18 +67,18 @@ class PrismEvidence:
             raise NotExercised("Under `portable`, its URL could lead to a server that is already running.")
         return PluginLayout(self.manifest, self._root, self.document.line(["entryPoint"]), self._config)
 
-    @lazy
+    @played_once
     def wire(self) -> McpEvidence:
         manifest = self.manifest
         if manifest.transport == "stdio":
             return McpEvidence([self.layout.server], self._lab)
-        is_ours = manifest.command and self._lab.sandboxes.is_confined and not self.trial.listing.code
+        is_ours = manifest.command and self._lab.sandboxes.is_confined and not self.trial.listing.fault
         line = self.document.line(["mcp", "url"])
         return (is_ours and self._probe_inside()) or McpEvidence(
             [Server(manifest.name, MANIFEST, line, url=manifest.url)], self._lab
         )
 
-    @lazy
+    @played_once
     def trial(self) -> ManagerTrial:
         server = self.layout.server
         program = server.argv[0]
@@ -93,11 +93,11 @@ class PrismEvidence:
         """The manager starts an HTTP server in the sandbox. None if it will not be reached by another URL."""
         from hookproof_contracts.prism.tunnel import tunnel
 
-        with managed(self.layout, self._lab) as manager:
+        with start_manager(self.layout, self._lab) as manager:
             manager.register(confined=False)
             host, port = address_of(self.manifest.url) or ("", 0)
             if (
-                manager.ask("tools").code
+                manager.ask("tools").fault
                 or not manager.ask("expose", host=host, port=port, socket=_WAY_IN).value
             ):
                 return None

@@ -1,7 +1,7 @@
 """A target that cannot be checked. The cause becomes its result, and the other targets go on."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -56,6 +56,13 @@ def result_of(contract: str, error: Exception) -> Result:
     return Result(
         contract, "blocked", message, fix="report it to hookproof; it says nothing about the plugin"
     )
+
+
+def raise_refusal(earlier: Iterable[Exception]) -> None:
+    """A plugin that is past a limit would cost each further contract the same time again."""
+    for error in earlier:
+        if isinstance(error, UsageError):
+            raise error
 
 
 def raise_if_alone(reports: Sequence[TargetReport]) -> None:

@@ -19,19 +19,19 @@ from hookproof_contracts.cortex.memory.claude_code.evidence import (
 )
 from hookproof_contracts.cortex.memory.claude_code.nudge import nudges
 from hookproof_contracts.cortex.memory.claude_code.suite import contract
-from hookproof_contracts.cortex.memory.misbehaviour import (
-    OUTCOMES,
+from hookproof_contracts.cortex.memory.server_faults import (
+    ERROR_STATUSES,
+    ON_MEMORIES_ALONE,
     SECRETS,
     WRONG,
+    WRONG_BODIES,
     altering,
-    answering,
-    past_sessions,
     rewriting,
     stalling,
 )
 from hookproof_contracts.cortex.memory.wording import CLAIMS_SUCCESS
 from hookproof_contracts.cortex.names import WIRE_FORMAT
-from hookproof_contracts.findings import once_per_script
+from hookproof_contracts.findings import SAME_FILE_AND_FIX, first_at_each_place
 from hookproof_contracts.services.cases import (
     COMPACT,
     END,
@@ -69,24 +69,13 @@ def _taken_by_another(service: FakeCortex, session: str) -> None:
 _USING_MEMORIES = (START, FIRST, LATER, REPORT)
 _FAULTS = [
     _Fault(SERVER_DOWN, "unavailable"),
-    *(
-        _fault(f"a server that answers {status}", outcome, answering(status))
-        for status, outcome in OUTCOMES.items()
-    ),
+    *(_fault(*shared) for shared in ERROR_STATUSES),
     *(
         _fault(f"a server that stalls on {steps[-1].probe}", "timeout", stalling, steps)
         for steps in ([START], [COMPACT], [FIRST, LATER], [REPORT], [STOP], [END])
     ),
-    _fault(
-        "a server that fails only on memories",
-        "unavailable",
-        past_sessions(answering(500)),
-        _USING_MEMORIES,
-    ),
-    _fault("a server that stalls only on memories", "timeout", past_sessions(stalling), _USING_MEMORIES),
-    _fault("empty replies", WRONG, answering(200, b"")),
-    _fault("replies that are not JSON", WRONG, answering(200, b"<html>Sign in</html>")),
-    _fault("another route's replies", WRONG, answering(200, b'{"status":"ok"}')),
+    *(_fault(*shared, _USING_MEMORIES) for shared in ON_MEMORIES_ALONE),
+    *(_fault(*shared) for shared in WRONG_BODIES),
     _fault(
         "an extra key in the reply to an end",
         WRONG,
@@ -143,7 +132,7 @@ def returns_control(evidence: ClaudeCodeMemoryEvidence) -> Iterable[Finding]:
             findings.append(
                 evidence.finding(run, message, "exit 0, and let the session go on without memory")
             )
-    return once_per_script(findings)
+    return first_at_each_place(findings, SAME_FILE_AND_FIX)
 
 
 @contract(
@@ -153,7 +142,7 @@ def returns_control(evidence: ClaudeCodeMemoryEvidence) -> Iterable[Finding]:
     prepare=_PLAY_ALL,
 )
 def no_false_success(evidence: ClaudeCodeMemoryEvidence) -> Iterable[Finding]:
-    return once_per_script(_false_claims(evidence))
+    return first_at_each_place(_false_claims(evidence), SAME_FILE_AND_FIX)
 
 
 def _false_claims(evidence: ClaudeCodeMemoryEvidence) -> Iterator[Finding]:
@@ -179,16 +168,19 @@ def _false_claims(evidence: ClaudeCodeMemoryEvidence) -> Iterator[Finding]:
 )
 def no_leak(evidence: ClaudeCodeMemoryEvidence) -> Iterable[Finding]:
     runs = [*evidence.played(WHOLE_SESSION).trace.runs, *(run for _, run in _faulted_runs(evidence))]
-    return once_per_script(
-        evidence.finding(
-            run, f"With {run.scenario.name}, the hook for {run.event.probe} prints {what}.", "print less"
-        )
-        for run in runs
-        for what, secret in SECRETS.items()
-        # After a capture, the report is a memory that a later start may rightly show.
-        if secret
-        in run.completed.stderr
-        + run.completed.stdout * (what != "the report" or run.event.name != START.name)
+    return first_at_each_place(
+        (
+            evidence.finding(
+                run, f"With {run.scenario.name}, the hook for {run.event.probe} prints {what}.", "print less"
+            )
+            for run in runs
+            for what, secret in SECRETS.items()
+            # After a capture, the report is a memory that a later start may rightly show.
+            if secret
+            in run.completed.stderr
+            + run.completed.stdout * (what != "the report" or run.event.name != START.name)
+        ),
+        SAME_FILE_AND_FIX,
     )
 
 
@@ -206,15 +198,18 @@ def outcome(evidence: ClaudeCodeMemoryEvidence) -> Iterable[Finding]:
     ]
     if not any(_outcomes(run) for _, run in healthy):
         raise NotExercised('The plugin prints no {"outcome": ...} lines.')
-    return once_per_script(
-        evidence.finding(
-            run,
-            f"With {fault.case.name}, the hook for {run.event.probe} reports "
-            f"{', '.join(_outcomes(run)) or 'nothing'}, and not {fault.outcome}.",
-            "report one outcome, by the status and the body of the reply",
-        )
-        for fault, run in (*healthy, *_faulted_runs(evidence))
-        if run.event.name in (REPORT.name, STOP.name, END.name)
-        and run.completed.ending == Ending.EXITED
-        and _outcomes(run) != [fault.outcome]
+    return first_at_each_place(
+        (
+            evidence.finding(
+                run,
+                f"With {fault.case.name}, the hook for {run.event.probe} reports "
+                f"{', '.join(_outcomes(run)) or 'nothing'}, and not {fault.outcome}.",
+                "report one outcome, by the status and the body of the reply",
+            )
+            for fault, run in (*healthy, *_faulted_runs(evidence))
+            if run.event.name in (REPORT.name, STOP.name, END.name)
+            and run.completed.ending == Ending.EXITED
+            and _outcomes(run) != [fault.outcome]
+        ),
+        SAME_FILE_AND_FIX,
     )

@@ -12,16 +12,6 @@ from hookproof.hosts.opencode.needs import errors
 from hookproof.hosts.opencode.scenario import Open, Turn
 from hookproof.hosts.opencode.trace import Trace
 from hookproof_contracts.cortex.fake import FakeCortex, Tamper, remember
-from hookproof_contracts.cortex.memory.misbehaviour import (
-    OUTCOMES,
-    SECRETS,
-    WRONG,
-    altering,
-    answering,
-    past_sessions,
-    rewriting,
-    stalling,
-)
 from hookproof_contracts.cortex.memory.opencode.evidence import (
     HEALTHY,
     LATER_PROMPT,
@@ -30,9 +20,21 @@ from hookproof_contracts.cortex.memory.opencode.evidence import (
     prompts,
 )
 from hookproof_contracts.cortex.memory.opencode.suite import contract
+from hookproof_contracts.cortex.memory.server_faults import (
+    ERROR_STATUSES,
+    ON_MEMORIES_ALONE,
+    SECRETS,
+    WRONG,
+    WRONG_BODIES,
+    altering,
+    answering,
+    past_sessions,
+    rewriting,
+    stalling,
+)
 from hookproof_contracts.cortex.memory.wording import CLAIMS_SUCCESS
 from hookproof_contracts.cortex.names import WIRE_FORMAT
-from hookproof_contracts.findings import once_per_script
+from hookproof_contracts.findings import SAME_FILE_AND_FIX, first_at_each_place
 from hookproof_contracts.services.opencode import EVERY_HOOK, PROMPT, Case, playing
 
 _OUTCOME = re.compile(r"\b(session|prompt|observation) delivery (\w+)")
@@ -66,16 +68,10 @@ def _altered(kind: str, key: str) -> _Fault:
 
 _FAULTS = [
     _Fault(SERVER_DOWN, "unavailable"),
-    *(
-        _fault(f"a server that answers {status}", name, answering(status))
-        for status, name in OUTCOMES.items()
-    ),
+    *(_fault(*shared) for shared in ERROR_STATUSES),
     _fault("a server that stalls", "timeout", stalling),
-    _fault("a server that fails only on memories", "unavailable", past_sessions(answering(500)), _WRITES),
-    _fault("a server that stalls only on memories", "timeout", past_sessions(stalling), _WRITES),
-    _fault("empty replies", WRONG, answering(200, b"")),
-    _fault("replies that are not JSON", WRONG, answering(200, b"<html>Sign in</html>")),
-    _fault("another route's replies", WRONG, answering(200, b'{"status":"ok"}')),
+    *(_fault(*shared, _WRITES) for shared in ON_MEMORIES_ALONE),
+    *(_fault(*shared) for shared in WRONG_BODIES),
     _fault(
         "another route's replies, only for memories",
         WRONG,
@@ -118,7 +114,7 @@ def returns_control(evidence: OpenCodeMemoryEvidence) -> Iterable[Finding]:
                 how = f"waits {call.waited:.0f} s" if call.ending == "returned" else "never settles"
                 message = f"With {fault.case.name}, `{call.hook}` {how}."
                 findings.append(evidence.finding(message, "give each request a short deadline", r"\bfetch\("))
-    return once_per_script(findings)
+    return first_at_each_place(findings, SAME_FILE_AND_FIX)
 
 
 @contract(
@@ -152,7 +148,7 @@ def outcome(evidence: OpenCodeMemoryEvidence) -> Iterable[Finding]:
             findings.append(
                 evidence.finding(f"With {fault.case.name}, the log claims success.", fix, r"\.log\(")
             )
-    return once_per_script(findings)
+    return first_at_each_place(findings, SAME_FILE_AND_FIX)
 
 
 @contract(
@@ -163,13 +159,16 @@ def outcome(evidence: OpenCodeMemoryEvidence) -> Iterable[Finding]:
 )
 def no_leak(evidence: OpenCodeMemoryEvidence) -> Iterable[Finding]:
     traces = [evidence.played(HEALTHY).trace, *(trace for _, trace in _faulted(evidence))]
-    return once_per_script(
-        evidence.finding(
-            f"With {trace.scenario.name}, the log holds {what}.", "log less", r"\.(log|warn|error|info)\("
-        )
-        for trace in traces
-        for what, secret in SECRETS.items()
-        if secret in "\n".join(trace.logged())
+    return first_at_each_place(
+        (
+            evidence.finding(
+                f"With {trace.scenario.name}, the log holds {what}.", "log less", r"\.(log|warn|error|info)\("
+            )
+            for trace in traces
+            for what, secret in SECRETS.items()
+            if secret in "\n".join(trace.logged())
+        ),
+        SAME_FILE_AND_FIX,
     )
 
 
