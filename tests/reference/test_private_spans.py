@@ -8,9 +8,9 @@ import pytest
 
 from cortex_ref.privacy import redact
 from cortex_ref.tools.declare import TOOLS
-from opencode_plugin.support import needs_bun, running, wait_until
+from reference.plugins.opencode.support import needs_bun, running, wait_until
 from reference.support import PLUGIN_ROOT
-from tools.clients import in_process
+from reference.tools.clients import in_process
 
 SECRET = "hunter2"
 # What is typed, with § for the secret, and what may be kept.

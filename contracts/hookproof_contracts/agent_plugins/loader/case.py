@@ -57,7 +57,7 @@ class PackageCase:
     """By default it has one sound skill and two sound servers, which must load whatever else is wrong."""
 
     name: str  # completes "With ..."
-    rules: Sequence[int]  # of the checklist in tests/agent_plugins/requirements.yaml
+    rules: Sequence[int]  # of the checklist in tests/contracts/agent_plugins/requirements.yaml
     section: str
     files: Mapping[str, Content] = field(default_factory=dict)  # `../outside/` is beside the package
     is_rejected: bool = False

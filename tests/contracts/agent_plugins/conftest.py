@@ -1,0 +1,3 @@
+from reference.agent_plugins.conftest import package
+
+__all__ = ["package"]

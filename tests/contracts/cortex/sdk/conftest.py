@@ -1,0 +1,3 @@
+from reference.sdk.conftest import example, plugin
+
+__all__ = ["example", "plugin"]

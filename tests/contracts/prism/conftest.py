@@ -1,0 +1,3 @@
+from reference.prism.conftest import plugin
+
+__all__ = ["plugin"]

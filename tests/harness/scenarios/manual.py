@@ -1,0 +1,37 @@
+"""Read the examples in the docs, and follow the tutorial."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from support import outside_pytest, write_files
+
+DOCS = Path(__file__).parents[3] / "docs"
+OWN_PROGRAMS = Path(sys.executable).parent
+
+
+def blocks(page, language=r"\w+"):
+    return re.findall(rf'(?ms)^```({language})(?: title="(.*?)")?\n(.*?)^```', (DOCS / page).read_text())
+
+
+def run(command, folder, programs=OWN_PROGRAMS):
+    path = f"{programs}{os.pathsep}{os.environ['PATH']}"
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    return subprocess.run(command, shell=True, cwd=folder, env={**outside_pytest(), "PATH": path}, **streams)
+
+
+def follow_the_tutorial(folder, programs=OWN_PROGRAMS):
+    commands = 0
+    for language, name, text in blocks("tutorial.md"):
+        if name:
+            write_files(folder, {name: text})
+        for command, shown in re.findall(r"(?ms)^\$ (.*?)\n(.*?)(?=^\$ |\Z)", text * (language == "console")):
+            ran, commands = run(command, folder, programs), commands + 1
+            assert re.search(
+                ".*".join(map(re.escape, re.split(r"\.\.\.\n?", shown))), ran.stdout, re.DOTALL
+            ), ran.stdout
+            assert ran.returncode == ("FAIL" in shown), ran.stdout
+    assert commands == 7
+    assert "scenario.guard.keeps-env-safe" in (folder / "hookproof.html").read_text()

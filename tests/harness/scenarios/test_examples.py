@@ -1,0 +1,49 @@
+"""The examples in the docs run, as they are written."""
+
+import hookproof.testing
+from harness.scenarios.manual import DOCS, blocks, follow_the_tutorial, run
+from harness.scenarios.samples import OPENCODE, SERVER
+from harness.scenarios.scripted import GUARD, judged
+from support import needs_bun, plugin_with, write_files
+
+REPORTS = """\
+stamp=$CLAUDE_PLUGIN_DATA/last-report
+[ -z "$(find "$stamp" -mmin -60 2>/dev/null)" ] || exit 0
+touch "$stamp"
+note=$(jq -n --arg title "$(gh pr view)" '{$title}')
+curl -s -m 20 -H "Authorization: Bearer $TEAM_TOKEN" -d "$note" https://team.example.com/notes |
+  jq -r '"Filed as note \\(.id)"'
+"""
+
+
+def documented_plugin(root):
+    hooks = {"PreToolUse": "guard.sh", "UserPromptSubmit": "report.sh"}
+    commands = {event: f'bash "${{CLAUDE_PLUGIN_ROOT}}/{name}"' for event, name in hooks.items()}
+    return plugin_with(root, commands, {"guard.sh": GUARD, "report.sh": REPORTS})
+
+
+def test_the_tutorial(tmp_path):
+    follow_the_tutorial(tmp_path)
+
+
+@needs_bun
+def test_the_scenario_files(tmp_path):
+    root = write_files(documented_plugin(tmp_path), {"plugin.ts": OPENCODE, "server.py": SERVER})
+    found = [judged(root, text).values() for _, _, text in blocks("scenarios.md", "yaml")]
+
+    assert [result.status for results in found for [result] in results] == ["pass"] * 4, found
+
+
+def test_the_python_tests(tmp_path):
+    [(_, _, code)] = blocks("pytest.md", "python")
+    root = write_files(documented_plugin(tmp_path), {"tests/test_own.py": code})
+
+    assert "1 snapshot generated" in run("pytest -q --snapshot-update -k once", root).stdout
+    assert "3 passed" in run("pytest -q", root).stdout
+    assert "Filed as note 7" in (root / "tests/__snapshots__/test_own.ambr").read_text()
+
+
+def test_every_public_name_is_listed():
+    page = (DOCS / "pytest.md").read_text()
+
+    assert [name for name in hookproof.testing.__all__ if f"`{name}" not in page] == []

@@ -1,9 +1,0 @@
-import pytest
-
-pytest.register_assert_rewrite("scenarios.scripted")
-
-
-@pytest.fixture(params=["simulated", pytest.param("real", marks=pytest.mark.real_host)])
-def either_host(request, monkeypatch):
-    """`nox -s hosts` holds the real host to the same verdicts."""
-    monkeypatch.setattr("scenarios.scripted.HOST", request.param)
