@@ -9,7 +9,7 @@ import pytest
 from hookproof.cli import main
 from hookproof.fakes import mcp as fake
 
-pytest.register_assert_rewrite("harness.scenarios.scripted")
+pytest.register_assert_rewrite("contracts.blame", "harness.scenarios.scripted")
 
 
 @pytest.fixture

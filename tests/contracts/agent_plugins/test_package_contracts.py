@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from contracts.blame import assert_blames
 from hookproof import UsageError, check
 from hookproof_contracts.agent_plugins import SUITE
 from hookproof_contracts.agent_plugins.links import file_links
@@ -34,7 +35,7 @@ def test_the_broken_package_is_caught_and_its_twin_passes(example, tmp_path):
     twin = check([example.write(tmp_path / "twin", fixed=True)])
 
     assert found.status == example.status and found.fix and found.rerun and (root / found.file).exists()
-    assert not example.blames or example.blames in (root / found.file).read_text().split("\n")[found.line - 1]
+    assert_blames(example, root, [found])
     assert problems(twin) == [] and statuses(twin, example.contract) == {"pass"}
 
 

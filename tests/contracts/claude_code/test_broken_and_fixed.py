@@ -1,5 +1,6 @@
 """Every contract fails its broken plugins and passes their twins, at both isolation levels."""
 
+from contracts.blame import assert_blames
 from hookproof import check
 from hookproof_contracts.claude_code import SUITE
 from hookproof_fixtures.broken import examples
@@ -25,9 +26,7 @@ def test_the_broken_plugin_is_caught(example, tmp_path):
     found = [result for result in results_of(report, example.contract) if result.status == example.status]
     assert found, problems(report)
     assert all(result.fix and result.rerun and (root / result.file).exists() for result in found)
-    if example.blames:
-        lines = [(root / result.file).read_text().split("\n")[result.line - 1] for result in found]
-        assert any(example.blames in line for line in lines), found
+    assert_blames(example, root, found)
 
 
 @needs_namespace

@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from ahead import ahead
+from contracts.blame import assert_blames
 from hookproof import check
 from hookproof_contracts.mcp import SUITE
 from hookproof_fixtures.broken import examples
@@ -52,8 +53,7 @@ def test_the_broken_server_is_caught(example, broken_reports):
     found = [result for result in results_of(broken, example) if result.status == example.status]
     assert found, problems(broken)
     assert all(result.fix and result.rerun for result in found)
-    lines = [(root / result.file).read_text().split("\n")[result.line - 1] for result in found]
-    assert any((example.blames or "") in line for line in lines), found
+    assert_blames(example, root, found)
     # One fault is one contract's finding, though a child that is left behind outlives either ending.
     assert {result.contract for result in problems(broken)} - {"mcp.exit.sigterm"} <= {example.contract}
 

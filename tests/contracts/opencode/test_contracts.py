@@ -2,6 +2,7 @@
 
 import shlex
 
+from contracts.blame import assert_blames
 from hookproof import check
 from hookproof_contracts.opencode import SUITE
 from hookproof_fixtures.broken import examples
@@ -36,8 +37,7 @@ def test_the_broken_plugin_is_caught_by_its_contract_alone(example, tmp_path):
         found
     )
     assert all(result.fix and result.rerun and (root / result.file).exists() for result in found)
-    lines = [(root / result.file).read_text().split("\n")[result.line - 1] for result in found]
-    assert any((example.blames or "") in line for line in lines), found
+    assert_blames(example, root, found)
 
 
 @needs_namespace

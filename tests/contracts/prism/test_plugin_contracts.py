@@ -10,6 +10,7 @@ import pytest
 
 import cortex_ref.prism
 from ahead import ahead
+from contracts.blame import assert_blames
 from hookproof import UsageError, check
 from hookproof.fakes import mcp as fake
 from hookproof_contracts.prism import SUITE
@@ -53,7 +54,7 @@ def test_the_broken_plugin_is_caught_and_its_twin_passes(example, reports_on):
 
     [found] = problems(broken)
     assert found.status == example.status and found.fix and found.rerun
-    assert (example.blames or "") in (root / found.file).read_text().split("\n")[found.line - 1]
+    assert_blames(example, root, [found])
     assert problems(twin) == [] and statuses(twin, example.contract) == {"pass"}
 
 

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from contracts.blame import assert_blames
 from hookproof import Blocked, check
 from hookproof.engine.plan import plan
 from hookproof.hosts.claude_code.discover import discover
@@ -174,7 +175,7 @@ def test_a_broken_marketplace_is_caught_and_its_twin_passes(example, tmp_path):
     [result] = problems(check([broken], suites=["marketplace"]))
 
     assert (result.contract, result.status) == (example.contract, "fail")
-    assert (example.blames or "") in (broken / result.file).read_text().split("\n")[result.line - 1]
+    assert_blames(example, broken, [result])
     assert check([twin], suites=["marketplace"], strict=True).verdict == "pass"
 
 

@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from contracts.blame import assert_blames
 from cortex_ref.sdk.packing import pack
 from cortex_ref.sdk.rules import load_manifest
 from cortex_ref.sdk.scaffold import new_process_plugin
@@ -44,8 +45,7 @@ def test_the_broken_plugin_is_caught_and_its_twin_passes(example, tmp_path):
     found = problems(before)
     assert {result.status for result in found} == {example.status}, before
     assert found[0].fix and found[0].rerun
-    if example.blames:
-        assert example.blames in (broken / found[0].file).read_text().split("\n")[found[0].line - 1]
+    assert_blames(example, broken, found[:1])
     assert statuses(after, example.contract) == {"pass"}, after
 
 
