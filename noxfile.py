@@ -190,6 +190,16 @@ def stability(session: nox.Session) -> None:
 
 
 @nox.session
+def verdicts(session: nox.Session) -> None:
+    """`-- REV` prints every result on the fixtures and the reference that differs from that revision's."""
+    install(session)
+    provide_bun(session)
+    options = [f"--cache={session.cache_dir}", *(f"--target={target}" for target in REFERENCE)]
+    code = attend([python_of(session), "-m", "chores.verdicts", *options, *session.posargs])
+    conclude(session, code, "some results differ")
+
+
+@nox.session
 def release(session: nox.Session) -> None:
     """Build, run the gate from a clean install of the sdist and of the wheel, run `hosts`, and report."""
     attend([sys.executable, "-m", "chores.release.old_report", *session.posargs])  # an install can fail

@@ -1,0 +1,1 @@
+"""Compare the verdicts of this checkout with those of another revision."""
