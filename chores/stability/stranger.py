@@ -9,13 +9,20 @@ import sysconfig
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from importlib.resources import files
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from hookproof import Blocked
 
-_PACKAGES = ("hookproof", "hookproof_contracts", "hookproof_fixtures", "cortex_ref", "chores")
+_PACKAGES = (
+    "hookproof",
+    "hookproof_pytest",
+    "hookproof_contracts",
+    "hookproof_fixtures",
+    "cortex_ref",
+    "chores",
+)
 _VERSION = "{}.{}".format(*sys.version_info)
 
 
@@ -56,6 +63,6 @@ def _install(venv: Path, python: str) -> Path:
         ours, packages, dirs_exist_ok=True, ignore=lambda at, names: unneeded(at, names) if at == ours else ()
     )
     for package in _PACKAGES:
-        shutil.copytree(str(files(package)), packages / package)
+        shutil.copytree(import_module(package).__path__[0], packages / package)
     subprocess.run(["chmod", "-R", "a+rX", venv], check=True)
     return venv / "bin"

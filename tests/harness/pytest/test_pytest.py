@@ -95,7 +95,8 @@ def test_an_unrelated_run_imports_only_the_plugin(tmp_path):
     )
     ran = run_pytest(write_files(tmp_path, {"test_it.py": code}), "-s")
 
-    assert "['hookproof', 'hookproof.pytest_plugin']" in ran.stdout
+    assert "['hookproof_pytest', 'hookproof_pytest.plugin']" in ran.stdout
+    assert "[]" in run_pytest(tmp_path, "-s", "-p", "no:hookproof").stdout
 
 
 def test_python_is_held_to_the_same_rules(tmp_path):

@@ -7,7 +7,7 @@ from typing import Any
 import pytest
 
 from hookproof.model.errors import Blocked, NotExercised
-from hookproof.pytest_plugin import RAN_PORTABLE, STATUS
+from hookproof.pytest.properties import RAN_PORTABLE, STATUS
 from hookproof.sandbox.isolation import choose_isolation
 from hookproof.sandbox.levels import PORTABLE
 from hookproof.testing import Played, Plugin, Step, World

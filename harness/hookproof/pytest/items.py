@@ -4,7 +4,7 @@ import os
 import shlex
 import sys
 from collections import Counter
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -20,8 +20,7 @@ from hookproof.engine.plan import plan
 from hookproof.model.errors import Blocked, Exit, UsageError
 from hookproof.model.results import Result, TargetReport
 from hookproof.model.suite import Contract
-from hookproof.pytest_plugin import RAN_PORTABLE, STATUS, note_use
-from hookproof.pytest_verdicts import TARGET, WARNINGS
+from hookproof.pytest.properties import RAN_PORTABLE, STATUS, TARGET, WARNINGS
 from hookproof.report.terminal import Palette, visible
 from hookproof.report.text import render_result
 from hookproof.sandbox.levels import PORTABLE
@@ -119,8 +118,12 @@ class Mistake(pytest.Item):
 
 
 class ScenarioFile(pytest.File):
+    def __init__(self, *, on_use: Callable[[pytest.Config], None], **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self._on_use = on_use
+
     def collect(self) -> Iterator[pytest.Item]:
-        note_use(self.config)
+        self._on_use(self.config)
         try:
             jobs = plan([os.path.relpath(self.path)], ["scenarios"])
         except UsageError as error:

@@ -1,6 +1,8 @@
 """The pytest plugin: contracts and scenario files as items, and fixtures for scenarios in Python.
 
-Pytest loads this module into every run, so nothing else is imported until it is used.
+pytest loads this module into every run, so it imports `hookproof` only when that is used.
+Its folder has no `__init__.py`, or pytest would rewrite its asserts, and compile it anew in each run
+that cannot write bytecode.
 """
 
 import os
@@ -10,14 +12,9 @@ from typing import TYPE_CHECKING
 import pytest
 
 if TYPE_CHECKING:
-    from hookproof.pytest_verdicts import Verdicts
+    from hookproof.pytest.tally import Tally
     from hookproof.testing import Plugin, World
 
-# Among the properties of a report
-STATUS = "hookproof_status"
-RAN_PORTABLE = ("hookproof_isolation", "portable")
-
-ISOLATION_VARIABLE = "HOOKPROOF_ISOLATION"
 _SCENARIO_FILES = (".hookproof.yaml", ".hookproof.yml")
 _ENV_AT_START = pytest.StashKey[dict[str, str]]()
 _IS_USED = pytest.StashKey[bool]()
@@ -30,7 +27,7 @@ def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginMa
         words = map(str, config.invocation_params.args)
         is_named = any(word.startswith("--hookpr") or word.endswith(_SCENARIO_FILES) for word in words)
         if is_named and hasattr(config, "known_args_namespace"):  # `pytest.main(plugins=)` comes before it
-            note_use(config)
+            _note_use(config)
     add = parser.getgroup("hookproof", "contracts for agent plugins").addoption
     add("--hookproof", action="append", default=[], metavar="PATH", help="check this plugin")
     add(
@@ -52,13 +49,13 @@ def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginMa
     )
 
 
-def note_use(config: pytest.Config) -> None:
+def _note_use(config: pytest.Config) -> None:
     """The first use turns the JUnit report of an earlier run red."""
     if _IS_USED in config.stash or getattr(config.known_args_namespace, "help", False):
         return
     config.stash[_IS_USED] = True
     if getattr(config.known_args_namespace, "xmlpath", None):
-        from hookproof.pytest_junit import junit_file
+        from hookproof.pytest.junit import junit_file
         from hookproof.report.old_reports import void
 
         void([junit_file(config)])
@@ -70,15 +67,15 @@ def pytest_configure(config: pytest.Config) -> None:
     )
     is_gate = config.getoption("hookproof") or config.getoption("hookproof_mcp")
     if is_gate or config.getoption("hookproof_isolation"):
-        note_use(config)
+        _note_use(config)
     if not hasattr(config, "workerinput"):  # xdist takes a worker's exit code 2 for an interruption
-        config.pluginmanager.register(_Tally(), "hookproof-tally")
-        if "portable" in (config.getoption("hookproof_isolation"), os.environ.get(ISOLATION_VARIABLE)):
-            from hookproof.pytest_consent import require_consent
+        config.pluginmanager.register(_Watcher(), "hookproof-tally")
+        if "portable" in (config.getoption("hookproof_isolation"), os.environ.get("HOOKPROOF_ISOLATION")):
+            from hookproof.pytest.consent import require_consent
 
             require_consent(config, config.stash[_ENV_AT_START])
     if is_gate:
-        from hookproof.pytest_items import Gate
+        from hookproof.pytest.items import Gate
 
         config.pluginmanager.register(Gate(config), "hookproof-gate")
 
@@ -86,9 +83,9 @@ def pytest_configure(config: pytest.Config) -> None:
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
     if not file_path.name.endswith(_SCENARIO_FILES):
         return None
-    from hookproof.pytest_items import ScenarioFile
+    from hookproof.pytest.items import ScenarioFile
 
-    return ScenarioFile.from_parent(parent, path=file_path)
+    return ScenarioFile.from_parent(parent, path=file_path, on_use=_note_use)
 
 
 @pytest.fixture
@@ -102,50 +99,43 @@ def hookproof_world(request: pytest.FixtureRequest) -> "World":
 @pytest.fixture
 def hookproof_plugin(request: pytest.FixtureRequest, hookproof_world: "World") -> "Plugin":
     """The nearest plugin around the test file, or the one that the `hookproof` marker names."""
-    from hookproof.pytest_fixtures import plugin_for
+    from hookproof.pytest.fixtures import plugin_for
 
-    note_use(request.config)
+    _note_use(request.config)
     return plugin_for(request, hookproof_world)
 
 
-class _Tally:
+class _Watcher:
     """It reads reports, since under xdist nothing else tells the main process that hookproof was used."""
 
     def __init__(self) -> None:
-        self._reports: list[pytest.TestReport] = []
+        self._tally: Tally | None = None
         self._others_ran = False
-        self._ran_portable = False
-        self._verdicts: Verdicts | None = None
         self._session: pytest.Session | None = None
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        self._ran_portable |= RAN_PORTABLE in map(tuple, report.user_properties)
-        if report.when == "call" and any(name == STATUS for name, *_ in report.user_properties):
-            self._reports.append(report)
+        if any(str(name).startswith("hookproof_") for name, *_ in report.user_properties):
+            from hookproof.pytest.tally import Tally
+
+            self._tally = self._tally or Tally()
+            self._tally.add(report)
         elif report.when == "call":
             self._others_ran = True
 
     @pytest.hookimpl(trylast=True)  # syrupy would mix its own code into ours
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
         self._session = session
-        if self._reports and exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED):
-            from hookproof.pytest_verdicts import Verdicts
-
-            self._verdicts = Verdicts(self._reports, session.testsfailed, self._others_ran)
-            session.exitstatus = self._verdicts.exit_code or session.exitstatus
+        if self._tally:
+            self._tally.set_exit_code(session, exitstatus, others_ran=self._others_ran)
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
-        if self._verdicts:
-            self._verdicts.summarise(terminalreporter)
-        if self._ran_portable:
-            from hookproof.report.summary import UNCONFINED
-
-            terminalreporter.line(f"hookproof: {UNCONFINED}", yellow=True)
+        if self._tally:
+            self._tally.summarise(terminalreporter)
 
     def pytest_unconfigure(self, config: pytest.Config) -> None:
         code = int(self._session.exitstatus) if self._session else 0
-        is_used = bool(self._reports) or _IS_USED in config.stash
+        is_used = (self._tally and self._tally.reports) or _IS_USED in config.stash
         if is_used and code > pytest.ExitCode.TESTS_FAILED and config.getoption("xmlpath", None):
-            from hookproof.pytest_junit import add_error, junit_file
+            from hookproof.pytest.junit import add_error, junit_file
 
             add_error(junit_file(config), code)

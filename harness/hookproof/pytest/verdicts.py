@@ -5,10 +5,8 @@ from collections import Counter
 import pytest
 
 from hookproof.model.errors import Exit
-from hookproof.pytest_plugin import STATUS
+from hookproof.pytest.properties import STATUS, TARGET, WARNINGS
 
-WARNINGS = "hookproof_warnings"
-TARGET = "hookproof_target"
 _WORST_FIRST = {"bug": Exit.BUG, "usage": Exit.USAGE, "fail": Exit.FAIL, "blocked": Exit.BLOCKED}
 
 
