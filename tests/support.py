@@ -1,14 +1,19 @@
 """Helpers that the tests share."""
 
+import io
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
+import threading
 import time
+from contextlib import ExitStack, chdir, redirect_stderr, redirect_stdout
 
 import pytest
 
+from hookproof.cli import main
 from hookproof.sandbox.bubblewrap import namespace_obstacle
 from hookproof.sandbox.canary import landlock_obstacle
 
@@ -46,8 +51,22 @@ def plugin_with(root, hooks, files=None):
 
 
 def hookproof(*arguments, env=None, cwd=None):
-    argv = [sys.executable, "-m", "hookproof", *map(str, arguments)]
+    """The command line. It gets a process of its own only with `env`, even an empty one, or from a thread."""
+    words = [*map(str, arguments)]
+    if env is None and threading.current_thread() is threading.main_thread():
+        return _in_this_process(words, cwd)
+    argv = [sys.executable, "-m", "hookproof", *words]
     return subprocess.run(argv, capture_output=True, text=True, env={**os.environ, **(env or {})}, cwd=cwd)
+
+
+def _in_this_process(words, cwd):
+    stdout, stderr = (io.TextIOWrapper(io.BytesIO(), "utf-8") for _ in range(2))
+    with chdir(cwd or "."), redirect_stdout(stdout), redirect_stderr(stderr), ExitStack() as handlers:
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            handlers.callback(signal.signal, number, signal.getsignal(number))
+        code = main(words)
+    stdout.seek(0), stderr.seek(0)
+    return subprocess.CompletedProcess(words, int(code), stdout.read(), stderr.read())
 
 
 def outside_pytest():
@@ -55,9 +74,12 @@ def outside_pytest():
     return {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
 
 
-def problems(report):
-    results = (result for target in report.targets for result in target.results)
+def unsound(results):
     return [result for result in results if result.status not in ("pass", "skip")]
+
+
+def problems(report):
+    return unsound(result for target in report.targets for result in target.results)
 
 
 def wait_until(condition):
@@ -78,16 +100,16 @@ def path_without(folder, *missing):
     return {"PATH": str(folder)}
 
 
-def sample(cases, contracts, ids, *, one_in=1):
-    """The first case of each contract, or of one contract in so many. The rest are left to `-m thorough`."""
+def each_example(examples, *, one_in=None):
+    """With `one_in`, only the first example of one contract in so many. The rest wait for `-m thorough`."""
+    contracts = [example.contract for example in examples]
     usual = {contracts.index(contract) for contract in [*dict.fromkeys(contracts)][::one_in]}
-    return [
-        pytest.param(case, id=id, marks=[pytest.mark.thorough] * (number not in usual))
-        for number, (case, id) in enumerate(zip(cases, ids, strict=True))
+    cases = [
+        pytest.param(
+            example,
+            id=f"{example.contract}: {example.name}",
+            marks=[pytest.mark.thorough] if one_in and number not in usual else [],
+        )
+        for number, example in enumerate(examples)
     ]
-
-
-def each_example(examples, *, sampled=False, one_in=1):
-    ids = [f"{example.contract}: {example.name}" for example in examples]
-    contracts = [example.contract for example in examples] if sampled else ids
-    return pytest.mark.parametrize("example", sample(examples, contracts, ids, one_in=one_in))
+    return pytest.mark.parametrize("example", cases)
