@@ -2,7 +2,6 @@
 
 import pytest
 
-from hookproof import check
 from hookproof_fixtures.broken import examples
 from support import each_example, needs_bun, needs_landlock, needs_namespace
 
@@ -11,13 +10,13 @@ FAMILIES = ("claude_code", "opencode", "mcp", "agent_plugin", "prism", "cortex_s
 ONLY_IN_A_NAMESPACE = "prism.plugin.confined"
 
 
-def results(root, isolation):
-    found = (result for target in check([root], isolation=isolation).targets for result in target.results)
+def places(found):
     return {(r.contract, r.status, r.file, r.line) for r in found if r.contract != ONLY_IN_A_NAMESPACE}
 
 
 @pytest.mark.parametrize("fixed", [False, True], ids=["broken", "twin"])
-@each_example([example for family in FAMILIES for example in examples(family)], sampled=True, one_in=12)
-def test_both_levels_agree(example, fixed, tmp_path):
-    root = example.write(tmp_path, fixed=fixed)
-    assert results(root, "landlock") == results(root, "namespace")
+@each_example([example for family in FAMILIES for example in examples(family)], one_in=12)
+def test_both_levels_agree(example, fixed, checked):
+    _, under_landlock = checked(example, fixed=fixed, isolation="landlock")
+    _, in_a_namespace = checked(example, fixed=fixed)
+    assert places(under_landlock) == places(in_a_namespace)

@@ -24,7 +24,11 @@ WAIVED, SCENARIOS = ("--only", "claude.input.unknown-field"), ("--only", "scenar
 
 @pytest.fixture
 def released(tmp_path):
-    return shutil.copytree(Path(__file__).parents[1] / "released", tmp_path / "released")
+    copy = shutil.copytree(Path(__file__).parents[1] / "released", tmp_path / "released")
+    # A check waits this limit out on a service that hangs. The hook is not something that hookproof stored.
+    hook = copy / "plugin/hooks/note.sh"
+    hook.write_text(hook.read_text().replace("-m 20", "-m 5"))
+    return copy
 
 
 def contents(root):

@@ -1,47 +1,58 @@
-"""Every contract fails its broken plugins and passes their twins, at both isolation levels."""
+"""Every contract fails its broken plugins and passes their twins, confined or not."""
 
 from contracts.blame import assert_blames
-from hookproof import check
 from hookproof_contracts.claude_code import SUITE
 from hookproof_fixtures.broken import examples
-from support import each_example, needs_namespace, problems
+from support import each_example, needs_namespace, unsound
 
 EXAMPLES = examples("claude_code")
+# Only an input made from the hook's own literals reaches these faults, and `portable` sends none.
+PORTABLE_SKIPS = {
+    ("claude.exit.crash", "only in the branch that should block, in Python"),
+    ("claude.exit.blocks-nothing", "exit 1 for a pattern from a data file"),
+    ("claude.exit.blocks-nothing", "sys.exit with a message, in Python"),
+    ("claude.input.executed", "only for the files that it formats, in Node"),
+    ("claude.output.rejected", "JSON built by hand, which breaks once the trigger holds a quote"),
+    ("claude.output.rejected", "a decision that does not exist, in Python"),
+    ("claude.output.block-reason", "no reason at all, in Node"),
+}
 
 
-def results_of(report, contract):
-    return [result for result in report.targets[0].results if result.contract == contract]
+def statuses(results, contract):
+    return {result.status for result in results if result.contract == contract}
 
 
 def test_every_contract_has_an_example():
     assert {contract.id for contract in SUITE.load()} == {example.contract for example in EXAMPLES}
+    assert {(example.contract, example.name) for example in EXAMPLES} >= PORTABLE_SKIPS
 
 
 @needs_namespace
-@each_example(EXAMPLES, sampled=True)
-def test_the_broken_plugin_is_caught(example, tmp_path):
-    root = example.write(tmp_path, fixed=False)
-    report = check([root], isolation="namespace")
+@each_example(EXAMPLES)
+def test_the_broken_plugin_is_caught(example, checked):
+    root, results = checked(example, fixed=False)
 
-    found = [result for result in results_of(report, example.contract) if result.status == example.status]
-    assert found, problems(report)
+    found = [r for r in results if (r.contract, r.status) == (example.contract, example.status)]
+    assert found, unsound(results)
     assert all(result.fix and result.rerun and (root / result.file).exists() for result in found)
     assert_blames(example, root, found)
 
 
 @needs_namespace
-@each_example(EXAMPLES, sampled=True)
-def test_the_twin_passes_everything(example, tmp_path):
-    report = check([example.write(tmp_path, fixed=True)], isolation="namespace")
+@each_example(EXAMPLES)
+def test_the_twin_passes_everything(example, checked):
+    _, results = checked(example, fixed=True)
 
-    assert problems(report) == []
-    assert {result.status for result in results_of(report, example.contract)} == {example.twin}
+    assert unsound(results) == []
+    assert statuses(results, example.contract) == {example.twin}
 
 
-@each_example(EXAMPLES, sampled=True, one_in=4)
-def test_portable_agrees_or_skips(example, tmp_path):
-    broken = check([example.write(tmp_path / "broken", fixed=False)], isolation="portable")
-    twin = check([example.write(tmp_path / "twin", fixed=True)], isolation="portable")
+@each_example(EXAMPLES, one_in=4)
+def test_portable_agrees_or_skips(example, checked):
+    (_, broken), (_, twin) = (checked(example, fixed=fixed, isolation="portable") for fixed in (False, True))
 
-    assert {result.status for result in results_of(broken, example.contract)} & {example.status, "skip"}
-    assert problems(twin) == []
+    if (example.contract, example.name) in PORTABLE_SKIPS:
+        assert statuses(broken, example.contract) == {"skip"}
+    else:
+        assert example.status in statuses(broken, example.contract)
+    assert unsound(twin) == []

@@ -32,9 +32,9 @@ def test_items_have_the_verdicts_of_the_command_line(tmp_path):
 
 @pytest.mark.parametrize(("hooks", "code"), EXITS)
 def test_exit_codes_survive_xdist(hooks, code, tmp_path):
-    assert (
-        run("pytest", f"--hookproof={plugin_with(tmp_path, hooks)}", "-n2", cwd=tmp_path).returncode == code
-    )
+    only = ["--hookproof-only=claude.exit.*", "--hookproof-only=claude.env.*"]
+    ran = run("pytest", f"--hookproof={plugin_with(tmp_path, hooks)}", *only, "-n2", cwd=tmp_path)
+    assert ran.returncode == code
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,7 @@ def test_every_contract_has_an_example():
 
 
 @needs_namespace
-@each_example(EXAMPLES, sampled=True)
+@each_example(EXAMPLES)
 def test_the_broken_plugin_is_caught_and_its_twin_passes(example, tmp_path):
     for program, is_needed in (
         ("cc", "native" in example.family),

@@ -9,7 +9,7 @@ import yaml
 import cortex_ref
 from hookproof import check
 from hookproof_contracts.cortex.memory.claude_code import SUITE
-from support import ISOLATIONS, hookproof, needs_namespace, path_without, plugin_with, problems, sample
+from support import ISOLATIONS, hookproof, needs_namespace, path_without, plugin_with, problems
 
 REFERENCE = Path(cortex_ref.__file__).with_name("plugins") / "claude-code"
 MUTANTS = yaml.safe_load(Path(__file__).with_name("cortex_mutants.yaml").read_text())
@@ -38,15 +38,7 @@ def test_every_contract_has_a_mutant():
 
 
 @needs_namespace
-@pytest.mark.parametrize(
-    "mutant",
-    sample(
-        MUTANTS,
-        [m["contract"] for m in MUTANTS],
-        [f"{m['contract']}: {m['name']}" for m in MUTANTS],
-        one_in=2,
-    ),
-)
+@pytest.mark.parametrize("mutant", MUTANTS, ids=lambda mutant: f"{mutant['contract']}: {mutant['name']}")
 def test_each_mutant_is_caught(mutant, plugin):
     file = mutant["file"]
     edit(plugin / (file[1:] if file.startswith("/") else f"scripts/{file}"), mutant["old"], mutant["new"])

@@ -12,7 +12,7 @@ import yaml
 import cortex_ref
 from hookproof import check
 from hookproof_contracts.cortex.memory.opencode.suite import SUITE
-from support import needs_bun, needs_namespace, problems, sample, write_files
+from support import needs_bun, needs_namespace, problems, write_files
 
 pytestmark = needs_bun
 
@@ -33,9 +33,7 @@ def test_every_contract_has_a_mutant():
 
 
 @needs_namespace
-@pytest.mark.parametrize(
-    "mutant", sample(NAMED, [contract for contract, _ in NAMED], map(": ".join, NAMED), one_in=2)
-)
+@pytest.mark.parametrize("mutant", NAMED, ids=": ".join)
 def test_each_mutant_is_caught(mutant, tmp_path):
     contract, name = mutant
     module = shutil.copytree(REFERENCE, tmp_path / "plugin") / "cortex.ts"
