@@ -23,6 +23,7 @@ needs_landlock = pytest.mark.skipif(bool(landlock_obstacle()), reason=str(landlo
 CONFINING = [pytest.param("namespace", marks=needs_namespace), pytest.param("landlock", marks=needs_landlock)]
 ISOLATIONS = [*CONFINING, "portable"]
 PORTABLE_IF_THOROUGH = [ISOLATIONS[0], pytest.param("portable", marks=pytest.mark.thorough)]
+_PATH = os.environ["PATH"]
 
 
 def write_files(root, files):
@@ -51,9 +52,10 @@ def plugin_with(root, hooks, files=None):
 
 
 def hookproof(*arguments, env=None, cwd=None):
-    """The command line. It gets a process of its own only with `env`, even an empty one, or from a thread."""
+    """The command line. For a process of its own, give `env`; an empty one will do."""
     words = [*map(str, arguments)]
-    if env is None and threading.current_thread() is threading.main_thread():
+    # What hookproof finds on PATH it remembers, and a thread can set no signal handler.
+    if env is None and os.environ["PATH"] == _PATH and threading.current_thread() is threading.main_thread():
         return _in_this_process(words, cwd)
     argv = [sys.executable, "-m", "hookproof", *words]
     return subprocess.run(argv, capture_output=True, text=True, env={**os.environ, **(env or {})}, cwd=cwd)
