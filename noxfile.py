@@ -28,7 +28,6 @@ CLAUDE_CODE = ("@anthropic-ai/claude-code@2.1.358", "@anthropic-ai/claude-code-*
 OPENCODE = ("opencode-ai@1.19.5", "opencode-*-*/bin/opencode")
 BUN = ("bun@1.4.4", "@oven/bun-*/bin/bun")
 ACTIONLINT = "actionlint=1.7.12"
-SKILLSAW = "skillsaw==0.22.0"
 PR_SET_PDEATHSIG = 1
 JUNIT_START = re.compile(rb"<\?xml[^>]*>\s*<testsuite")
 NPM_OPTIONS = ("--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error")
@@ -164,10 +163,8 @@ def bench(session: nox.Session) -> None:
     session.install(".")
     provide_bun(session)
     yardsticks = {
-        "check": lambda: [real_host(session, *CLAUDE_CODE), skillsaw(session)],
-        "fire": lambda: [real_host(session, *CLAUDE_CODE)],
+        "check": lambda: [real_host(session, *CLAUDE_CODE)],
         "opencode": lambda: [real_host(session, *OPENCODE)],
-        "packages": lambda: [skillsaw(session)],
     }
     names = session.posargs or sorted(
         path.name.removesuffix("_speed.py") for path in ROOT.glob("benchmarks/*_speed.py")
@@ -278,15 +275,6 @@ def actionlint(session: nox.Session) -> str:
         conda, "create", "--quiet", "--yes", "--prefix", str(folder), *channel, ACTIONLINT, external=True
     )
     return str(folder / "bin/actionlint")
-
-
-def skillsaw(session: nox.Session) -> str:
-    """In an environment of its own, so that it changes none of the wheel's dependencies."""
-    folder = session.cache_dir.resolve() / SKILLSAW
-    if not (folder / "bin/skillsaw").exists():
-        session.run("python", "-m", "venv", str(folder))
-        session.run(str(folder / "bin/pip"), "install", "-q", SKILLSAW, external=True)
-    return str(folder / "bin/skillsaw")
 
 
 def provide_hosts(session: nox.Session) -> int:

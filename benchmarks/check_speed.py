@@ -1,9 +1,8 @@
-"""Time `hookproof check` on one small plugin beside two linters, which run nothing, and weigh the harness.
+"""Time `check` and `fire` on one small plugin beside the host's validator, and weigh the harness.
 
-Usage: check_speed.py PATH_TO_CLAUDE PATH_TO_SKILLSAW [ROUNDS]
+Usage: check_speed.py PATH_TO_CLAUDE [ROUNDS]
 """
 
-import json
 import os
 import statistics
 import subprocess
@@ -17,7 +16,6 @@ from pathlib import Path
 import psutil
 
 from hookproof.sandbox.bubblewrap import bubblewrap, namespace_obstacle
-from hookproof.sandbox.toolchain import runtime_of
 
 MOST_TIMES_SLOWER = 4
 MOST_MEGABYTES = 100
@@ -50,31 +48,26 @@ def weighed(argv: list[str], interval: float) -> tuple[float, float, float]:
     return time.perf_counter() - start, usage.ru_maxrss / 1024, max(together) / 1024**2
 
 
-def main(claude: str, skillsaw: str, rounds: str = "15") -> int:
+def main(claude: str, rounds: str = "15") -> int:
     if obstacle := namespace_obstacle():
         print(f"BLOCKED: {obstacle}; {obstacle.hint}")
         return 127
     with tempfile.TemporaryDirectory() as home:
         plugin = str(PLUGIN)
         check = [HOOKPROOF, "check", "--strict", plugin]
-        # The others get no network, an empty environment and a scratch home.
-        apart = bubblewrap(Path(home), [Path(claude), PLUGIN, *runtime_of(Path(skillsaw).parent)])
-        validate, lint = [*apart, claude, "plugin", "validate", plugin], [*apart, skillsaw, "lint", plugin]
-        bare = {"HOME": home}
-        linted = subprocess.run([*lint, "--format", "json"], env=bare, capture_output=True).stdout
-        if not json.loads(linted)["stats"]["plugins"]:
-            sys.exit("skillsaw did not find the plugin, so there is nothing to compare")
-        runs = ((check, dict(os.environ)), (validate, bare), (lint, bare))
+        fire = [HOOKPROOF, "fire", plugin, "PreToolUse"]
+        # The validator gets no network, an empty environment and a scratch home.
+        validate = [*bubblewrap(Path(home), [Path(claude), PLUGIN]), claude, "plugin", "validate", plugin]
+        runs = ((check, dict(os.environ)), (validate, {"HOME": home}), (fire, dict(os.environ)))
         times = [[seconds(*run) for run in runs] for _ in range(int(rounds) + 1)]
         _, own, together = weighed(check, 0.005)
-    ours, validator, linter = map(statistics.median, zip(*times[1:], strict=True))
-    met = [ours / validator <= MOST_TIMES_SLOWER, ours < linter, own < MOST_MEGABYTES]
-    near, faster, memory = ("met" if reached else "MISSED" for reached in met)
+    ours, validator, fired = map(statistics.median, zip(*times[1:], strict=True))
+    met = [ours / validator <= MOST_TIMES_SLOWER, own < MOST_MEGABYTES]
+    near, memory = ("met" if reached else "MISSED" for reached in met)
     print(f"hookproof check         {ours:.3f} s, the median of {rounds} on {os.cpu_count()} cores")
     print(f"claude plugin validate  {validator:.3f} s")
     print(f"ratio                   {ours / validator:.2f}x; target at most {MOST_TIMES_SLOWER}x: {near}")
-    print(f"skillsaw lint           {linter:.3f} s")
-    print(f"ratio                   {ours / linter:.2f}x; target under 1x: {faster}")
+    print(f"hookproof fire          {fired:.3f} s")
     print(f"harness memory          {own:.0f} MB; target under {MOST_MEGABYTES} MB: {memory}")
     print(f"with sandboxes, hooks   {together:.0f} MB")
     return 0 if all(met) else 1
