@@ -15,10 +15,10 @@ def page(name):
     return (PROJECT / name).read_text()
 
 
-def test_the_reference_is_what_the_contracts_say():
+def test_the_contract_list_is_what_the_contracts_say():
     generated = hookproof("list", "--format", "markdown").stdout
-    assert page("docs/reference.md") == generated, (
-        "run `hookproof list --format markdown > docs/reference.md`"
+    assert page("docs/lookup/contracts.md") == generated, (
+        "run `hookproof list --format markdown > docs/lookup/contracts.md`"
     )
     listed = set(re.findall(r"(?m)^\| `([\w.-]+)` \| (fail|warn|blocked) \|", generated))
     assert listed == {(c.id, c.level) for suite in installed_suites() for c in suite.load()}
@@ -31,19 +31,21 @@ def anchors(path):
 
 def test_every_link_leads_somewhere():
     dead = []
-    for source in (PROJECT / "README.md", *PROJECT.glob("docs/*.md")):
+    for source in (*PROJECT.glob("*.md"), *PROJECT.glob("docs/**/*.md")):
         prose = re.sub(r"(?s)```.*?```|`[^`]*`", "", source.read_text())
         for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
             target = source.parent / file if file else source
             if not target.exists() or (anchor and anchor not in anchors(target)):
-                dead.append(f"{source.name}: {file}#{anchor}")
+                dead.append(f"{source.relative_to(PROJECT)}: {file}#{anchor}")
     assert dead == []
 
 
 def test_every_flag_and_public_name_is_listed():
     flags = set(re.findall(r"--[a-z-]+", hookproof("check", "-h").stdout + hookproof("fire", "-h").stdout))
-    assert flags - set(re.findall(r"--[a-z-]+", page("docs/command-line.md"))) == {"--help"}
-    assert all(getattr(package, name) and f"`{name}" in page("docs/extending.md") for name in package.__all__)
+    assert flags - set(re.findall(r"--[a-z-]+", page("docs/lookup/command-line.md"))) == {"--help"}
+    assert all(
+        getattr(package, name) and f"`{name}" in page("docs/guides/extending.md") for name in package.__all__
+    )
 
 
 def test_the_readme_shows_real_output(tmp_path):
@@ -54,7 +56,7 @@ def test_the_readme_shows_real_output(tmp_path):
 
 def test_the_example_suite_works_as_a_third_partys(tmp_path):
     files = {
-        "house.py": re.search(r"```python\n(.*?)```", page("docs/extending.md"), re.DOTALL)[1],
+        "house.py": re.search(r"```python\n(.*?)```", page("docs/guides/extending.md"), re.DOTALL)[1],
         "house-1.dist-info/METADATA": "Name: house\nVersion: 1\n",
         "house-1.dist-info/entry_points.txt": "[hookproof.suites]\nhouse = house:SUITE\n",
     }

@@ -8,7 +8,7 @@ from pathlib import Path
 import yaml
 
 PROJECT = Path(__file__).parents[1]
-PATTERNS = ("*.yml", "*.py", "*.md", ".github/**/*.yml", "action/*", "docs/*.md", "harness/*/starter/*.*")
+PATTERNS = ("*.yml", "*.py", "*.md", ".github/**/*.yml", "action/*", "docs/**/*.md", "harness/*/starter/*.*")
 TEXT = "\n".join(file.read_text() for pattern in PATTERNS for file in PROJECT.glob(pattern))
 NPM = json.loads((PROJECT / "package.json").read_text())["devDependencies"]
 # The first major version whose action.yml says `using: node24`

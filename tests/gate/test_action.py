@@ -1,4 +1,4 @@
-"""The composite action's shell steps, the pre-commit hook, and the examples in docs/gate.md."""
+"""The composite action's shell steps, the pre-commit hook, and the examples in docs/guides/ci.md."""
 
 import json
 import os
@@ -24,7 +24,7 @@ AGENT = {"agents/a.md": "---\nname: a\ndescription: Use it: when: ever\n  x: [\n
 
 
 def blocks(language):
-    return re.findall(rf"```{language}\n(.*?)```", (PROJECT / "docs/gate.md").read_text(), re.DOTALL)
+    return re.findall(rf"```{language}\n(.*?)```", (PROJECT / "docs/guides/ci.md").read_text(), re.DOTALL)
 
 
 def run_step(name, folder, path=os.environ["PATH"], **inputs):
@@ -55,7 +55,7 @@ def installed(tmp_path):
 def test_inputs_reach_the_shell_only_as_variables_and_are_all_documented():
     assert all("${{" not in step["run"] for step in STEPS.values())
     passed = {value.strip("${ }") for step in STEPS.values() for value in step.get("env", {}).values()}
-    page = (PROJECT / "docs/gate.md").read_text().partition("## GitHub Actions")[2]
+    page = (PROJECT / "docs/guides/ci.md").read_text().partition("## GitHub Actions")[2]
     assert all(f"inputs.{name}" in passed and f"`{name}`" in page for name in ACTION["inputs"])
 
 

@@ -24,7 +24,7 @@ def run(command, folder, programs=OWN_PROGRAMS):
 
 def follow_the_tutorial(folder, programs=OWN_PROGRAMS):
     commands = 0
-    for language, name, text in blocks("tutorial.md"):
+    for language, name, text in blocks("getting-started/tutorial.md"):
         if name:
             write_files(folder, {name: text})
         for command, shown in re.findall(r"(?ms)^\$ (.*?)\n(.*?)(?=^\$ |\Z)", text * (language == "console")):

@@ -29,13 +29,13 @@ def test_the_tutorial(tmp_path):
 @needs_bun
 def test_the_scenario_files(tmp_path):
     root = write_files(documented_plugin(tmp_path), {"plugin.ts": OPENCODE, "server.py": SERVER})
-    found = [judged(root, text).values() for _, _, text in blocks("scenarios.md", "yaml")]
+    found = [judged(root, text).values() for _, _, text in blocks("lookup/scenarios.md", "yaml")]
 
     assert [result.status for results in found for [result] in results] == ["pass"] * 4, found
 
 
 def test_the_python_tests(tmp_path):
-    [(_, _, code)] = blocks("pytest.md", "python")
+    [(_, _, code)] = blocks("guides/pytest.md", "python")
     root = write_files(documented_plugin(tmp_path), {"tests/test_own.py": code})
 
     assert "1 snapshot generated" in run("pytest -q --snapshot-update -k once", root).stdout
@@ -44,6 +44,6 @@ def test_the_python_tests(tmp_path):
 
 
 def test_every_public_name_is_listed():
-    page = (DOCS / "pytest.md").read_text()
+    page = (DOCS / "guides/pytest.md").read_text()
 
     assert [name for name in hookproof.testing.__all__ if f"`{name}" not in page] == []

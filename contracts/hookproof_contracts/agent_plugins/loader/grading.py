@@ -11,7 +11,9 @@ from hookproof_contracts.agent_plugins.loader.evidence import LoaderEvidence, Lo
 from hookproof_contracts.agent_plugins.loader.suite import SUITE
 from hookproof_contracts.agent_plugins.names import specified
 
-_FORMAT = "print one JSON report for the folder in the last argument, and exit 0; see docs/agent-plugins.md"
+_FORMAT = (
+    "print one JSON report for the folder in the last argument, and exit 0; see docs/hosts/agent-plugins.md"
+)
 GROUPS: dict[str, tuple[str, Sequence[PackageCase]]] = {
     "manifest.accepts": ("A valid package loads, whatever its metadata says.", packages.ACCEPTED),
     "manifest.rejects": (
