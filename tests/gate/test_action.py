@@ -1,4 +1,4 @@
-"""The composite action's shell steps, the pre-commit hook, and the examples in docs/guides/ci.md."""
+"""The composite action's shell steps, the pre-commit hook, and the docs' examples for CI."""
 
 import json
 import os
@@ -24,7 +24,9 @@ AGENT = {"agents/a.md": "---\nname: a\ndescription: Use it: when: ever\n  x: [\n
 
 
 def blocks(language):
-    return re.findall(rf"```{language}\n(.*?)```", (PROJECT / "docs/guides/ci.md").read_text(), re.DOTALL)
+    pages = ("lookup/reports", "guides/waivers", "guides/monorepos", "guides/ci")
+    text = "".join((PROJECT / f"docs/{page}.md").read_text() for page in pages)
+    return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
 
 
 def run_step(name, folder, path=os.environ["PATH"], **inputs):

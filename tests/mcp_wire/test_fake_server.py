@@ -16,7 +16,7 @@ from mcp.client.sse import sse_client
 
 from hookproof.fakes import mcp as fake
 
-DOCS = (Path(__file__).parents[2] / "docs/hosts/mcp.md").read_text().partition("## The fake server")[2]
+DOCS = (Path(__file__).parents[2] / "docs/lookup/fake-mcp-server.md").read_text()
 DOCUMENTED = json.loads(re.search(r"```json\n(.*?)```", DOCS, re.DOTALL)[1])
 
 

@@ -154,7 +154,7 @@ def test_a_server_whose_trail_cannot_be_written_is_not_used(manager, plugin):
 
 @needs_namespace
 def test_the_example_in_the_docs_runs(plugin, tmp_path, monkeypatch, capsys):
-    page = (Path(__file__).parents[2] / "docs/hosts/prism.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/cortex-ref/prism-manager.md").read_text()
     plugin(name="my-plugin", permissions={"read": [str(fake.FOLDER)], "write": ["."]}).rename(
         tmp_path / "my-plugin"
     )

@@ -29,7 +29,7 @@ def test_the_tutorial(tmp_path):
 @needs_bun
 def test_the_scenario_files(tmp_path):
     root = write_files(documented_plugin(tmp_path), {"plugin.ts": OPENCODE, "server.py": SERVER})
-    found = [judged(root, text).values() for _, _, text in blocks("lookup/scenarios.md", "yaml")]
+    found = [judged(root, text).values() for _, _, text in blocks("guides/writing-scenarios.md", "yaml")]
 
     assert [result.status for results in found for [result] in results] == ["pass"] * 4, found
 

@@ -1,4 +1,4 @@
-"""A fake MCP server, driven by a fixture file that docs/hosts/mcp.md describes.
+"""A fake MCP server, driven by a fixture file that docs/lookup/fake-mcp-server.md describes.
 
 The folder is a program: `python FOLDER FIXTURE`. It needs the standard library alone and imports its modules
 relatively, so it runs in a sandbox that can read `FOLDER`, and from a copy.
