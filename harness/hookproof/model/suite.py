@@ -1,4 +1,4 @@
-"""Contracts, the suites that hold them, and the registry of installed suites."""
+"""Contracts, and the suites that hold them."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
