@@ -14,6 +14,8 @@ from hookproof.scenarios.routes import json_of
 
 FORM = re.compile(r"(?![^=&]*=+$)[\w.%\[\]-]+=[^\s&]*(&[\w.%\[\]-]+=[^\s&]*)*")
 JSON_LINE = re.compile(r"(?m)^(data: ?)?([{\[].*[}\]])(?=\r?$)")
+# A tag inside quotes is none. An apostrophe after a letter opens no quote, and one left open runs to the end.
+_ATTRIBUTES = r"""(?:[^<>"']++|(?<=[A-Za-z])'|"[^"]*+"?|'[^']*+'?)*+"""
 _NAME = r"(?<![\w.-])(?P<name>[\w.-]{1,80}+)"
 _BEFORE_A_VALUE = {
     re.compile(rf"""{_NAME}["']?[ \t]?[=:][ \t]*+["']?"""): re.compile(
@@ -30,7 +32,7 @@ class Scrubber:
     """What it finds once, it also removes wherever else it stands. So scrub everything twice."""
 
     def __init__(self, tag: str, mask: Callable[[str], str], secrets: Secrets) -> None:
-        self._tags = re.compile(rf"<(/?){re.escape(tag)}(?:\s[^<>]*)?>", re.IGNORECASE)
+        self._tags = re.compile(rf"<\s*+(/?)\s*+{re.escape(tag)}(?![\w:.-]){_ATTRIBUTES}>?", re.IGNORECASE)
         self._mask, self.secrets = mask, secrets
         self.secret_names: set[str] = set()  # under which even an ordinary value is scrubbed
 

@@ -394,3 +394,17 @@ def test_ordinary_text_is_kept_as_sent():
     )
 
     assert new_scrubber().body(body.encode()) == body.encode()
+
+
+@pytest.mark.parametrize(
+    "opening",
+    [
+        '<private note="ends at </private>">',
+        "<private if='a > b, </private>'>",
+        "< PRIVATE don't>",
+        '<private note="never closed </private>',
+    ],
+)
+def test_an_attribute_does_not_end_a_private_span(opening):
+    body = json.dumps({"text": f"Public. {opening}zebra</private>"}).encode()
+    assert json.loads(new_scrubber().body(body)) == {"text": "Public. SCRUBBED"}
