@@ -4,7 +4,12 @@ import re
 from pathlib import Path
 
 import hookproof as package
+from hookproof.engine.job import Job
+from hookproof.engine.lab import Lab
 from hookproof.engine.registry import installed_suites
+from hookproof.hosts.claude_code.adapter import ADAPTER
+from hookproof.hosts.claude_code.entry import ENTRY
+from hookproof_contracts.host_api import command_hook_suite
 from hookproof_fixtures.broken import examples_of
 from support import hookproof, plugin_with, write_files
 
@@ -62,3 +67,15 @@ def test_the_example_suite_works_as_a_third_partys(tmp_path):
     }
     env = {"PYTHONPATH": str(write_files(tmp_path / "site", files))}
     assert "WARN house.readme" in hookproof("check", plugin_with(tmp_path / "plugin", {}), env=env).stdout
+
+
+def test_the_example_contract_works(tmp_path, monkeypatch):
+    example = re.search(r"```python\n(.*?)```", page("docs/architecture.md"), re.DOTALL)[1]
+    monkeypatch.syspath_prepend(write_files(tmp_path, {"colour.py": example}))
+    suite = command_hook_suite(ENTRY, "1", "claude", lambda: ADAPTER, {"output": "colour"})
+    [colour] = (contract for contract in suite.load() if contract.id == "claude.output.colour")
+
+    for command, status in ((r"printf '\033[1mHello'", "warn"), ("printf Hello", "pass")):
+        [target] = suite.discover(str(plugin_with(tmp_path / status, {"SessionStart": command})))
+        with Lab() as lab:
+            assert [result.status for result in Job(target, suite, (colour,)).run(lab).results] == [status]
