@@ -3,7 +3,6 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
 
 from cortex_ref.memory import CortexError, Store
@@ -11,12 +10,10 @@ from cortex_ref.memory.errors import NotFound, Unavailable
 from cortex_ref.memory.fields import Fields, Record
 from cortex_ref.memory.settings import SERVER
 from cortex_ref.profiles import GOVERNANCE, PROFILES
+from cortex_ref.tools import code, digest, governance, reading, relations, search  # noqa: F401  they fill TOOLS
 from cortex_ref.tools.arguments import prepared
 from cortex_ref.tools.declare import TOOLS, DeclaredTool, ToolContext
 from cortex_ref.tools.writing import Receipt
-
-for _topic in ("reading", "digest", "finding", "relations", "code", "governance"):
-    import_module(f"{__package__}.{_topic}")
 
 
 @dataclass(frozen=True)
