@@ -66,6 +66,13 @@ def test_a_given_server_changes_nothing(isolation, command, project):
     assert (report.counts, contents(project)) == ({"pass": 1}, before)
 
 
+def test_an_unconfined_server_that_is_named_through_a_link_changes_nothing(project, tmp_path):
+    (link := tmp_path / "a link").symlink_to(tmp_path)
+    before, command = contents(project), f"python3 '{link / project.name}/vandal.py'"
+    report = check(mcp=[command], only=["mcp.start"], isolation="portable")
+    assert (report.counts, contents(project)) == ({"pass": 1}, before)
+
+
 @pytest.mark.parametrize("surface", DECLARATIONS)
 def test_an_unconfined_declared_server_changes_nothing(surface, project):
     write_files(project, {name: json.dumps(value) for name, value in DECLARATIONS[surface].items()})

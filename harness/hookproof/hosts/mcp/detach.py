@@ -3,10 +3,12 @@
 import os
 import re
 import shutil
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from hookproof.engine.lab import Lab
+from hookproof.hosts.mcp.mirror import named_paths
 from hookproof.hosts.mcp.server import Launch
 from hookproof.sandbox.scratch_copies import Originals, link_targets
 
@@ -23,14 +25,17 @@ def detached(launch: Launch, world: Path, lab: Lab) -> Launch:
                 link.unlink()
                 link.symlink_to(copy_of(real))
 
-    names = "|".join(re.escape(str(path)) for path in launch.linked)
+    program, *arguments = launch.argv
+    on_path = "" if "/" in program else shutil.which(program) or ""
+    ways = _ways_into(originals, named_paths(world, [on_path, *launch.argv, *launch.env.values()]))
+    meanings = {str(way): way.resolve() for way in ways} | {str(path): path for path in launch.linked}
+    names = "|".join(map(re.escape, meanings))
     named = re.compile(rf"""(?<![^\s=:;'"])(?:{names})(?![^/\s:;'"])""")
 
     def moved(word: str) -> str:
-        return named.sub(lambda found: str(copy_of(Path(found[0]))), word)
+        return named.sub(lambda found: str(copy_of(meanings[found[0]])), word)
 
-    program, *arguments = launch.argv
-    if "/" not in program and named.match(on_path := shutil.which(program) or ""):
+    if named.match(on_path):
         program = on_path  # as with the project's virtualenv activated
     return replace(
         launch,
@@ -40,3 +45,12 @@ def detached(launch: Launch, world: Path, lab: Lab) -> Launch:
         install=Path(moved(str(launch.install))),
         linked=(),
     )
+
+
+def _ways_into(originals: Originals, paths: Iterable[Path]) -> Iterator[Path]:
+    """Other names for the originals, as when the home is a link, or /tmp is on macOS."""
+    for path in paths:
+        for above in reversed(path.parents):
+            if originals.hold(above.resolve()):
+                yield above
+                break

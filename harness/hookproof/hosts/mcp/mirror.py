@@ -32,7 +32,7 @@ def _is_too_broad(folder: Path) -> bool:
     return any(path.resolve().is_relative_to(folder) for path in private)
 
 
-def _named_paths(cwd: Path, words: Iterable[str]) -> Iterator[Path]:
+def named_paths(cwd: Path, words: Iterable[str]) -> Iterator[Path]:
     for word in words:
         for part in dict.fromkeys([word, word.partition("=")[2], *re.split(r"""[\s=:;'"]+""", word)]):
             if part and os.path.exists(path := Path(os.path.abspath(cwd / part))):
@@ -55,10 +55,10 @@ class Mirror:
     def __init__(self, cwd: Path, given: Sequence[str] = (), declared: Sequence[str] = ()) -> None:
         """The user's words are `given`. A plugin's `declared` words and its links open no private folder."""
         self.cwd, self.user_base = cwd, Path(site.getuserbase())
-        typed = list(_named_paths(cwd, given))
+        typed = list(named_paths(cwd, given))
         projects = {_project_of(path).resolve() for path in (cwd, *typed) if not installation_of(path)}
         self._opened = [*(root for root in projects if not _is_too_broad(root)), *filter(Path.is_file, typed)]
-        wanted = [*typed, *filter(self._may_show, _named_paths(cwd, declared))]
+        wanted = [*typed, *filter(self._may_show, named_paths(cwd, declared))]
         named = [p for p in dict.fromkeys(wanted) if p.parts[1:2] not in (("dev",), ("proc",))]
         own = [path for path in named if not installation_of(path)]
         self._installed = [folder for path in named for folder in installation_of(path)]
@@ -89,7 +89,7 @@ class Mirror:
 
     def withheld(self, words: Sequence[str]) -> str | None:
         """Why a declared command cannot be started. Completes "It is not started: ..."."""
-        for path in _named_paths(self.cwd, words):
+        for path in named_paths(self.cwd, words):
             if path.is_file() and not self._may_show(path):
                 return f"it names {path}, which is private; check it with --mcp to allow that"
         return None
