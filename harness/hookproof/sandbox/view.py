@@ -6,6 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+_TEMPORARY = ("/tmp", "/var/tmp", "/run", "/dev/shm")
 _MANAGED = ("/etc/claude-code", "/etc/opencode")  # settings that an administrator gives the real hosts
 
 
@@ -25,7 +26,7 @@ def _view(readable: frozenset[Path], home: str) -> View:
     import pwd
 
     homes = [home, *(user.pw_dir for user in pwd.getpwall() if user.pw_uid == os.getuid())]
-    private = {Path(folder).resolve() for folder in ("/tmp", "/var/tmp", "/run", *_MANAGED, *homes)}
+    private = {Path(folder).resolve() for folder in (*_TEMPORARY, *_MANAGED, *homes)}
     hidden = sorted(folder for folder in private if folder.is_dir() and folder != Path("/"))
     shown: list[Path] = []
     for path in sorted(readable):

@@ -18,6 +18,7 @@ from hookproof.engine.lab import Lab
 from hookproof.sandbox import canary, landlock
 from hookproof.sandbox.supervise import Command, run_together
 from hookproof.sandbox.toolchain import find_toolchain
+from hookproof.sandbox.view import view_of
 from support import (
     hookproof,
     needs_bun,
@@ -202,6 +203,22 @@ def test_tmp_is_its_own_and_works_like_any_folder(inside):
     """
     assert inside("bash", "-c", script).split() == ["ran", "5", "c"]
     assert not os.path.exists(name)
+
+
+def test_a_unix_socket_is_reached_by_the_name_that_it_reports(inside):
+    """Python's `multiprocessing.Manager` counts on this."""
+    program = """
+        import socket
+        server = socket.create_server("/tmp/socket", family=socket.AF_UNIX)
+        print(socket.socket(socket.AF_UNIX).connect_ex(server.getsockname()))
+    """
+    assert inside("python3", "-c", program).split() == ["0"]
+
+
+def test_shared_memory_is_hidden_like_tmp():
+    """Both levels replace it, so what a project there needs must be shown again."""
+    packages = Path("/dev/shm").resolve() / "project/node_modules"
+    assert view_of([packages]).shown == ((packages,) if os.path.isdir("/dev/shm") else ())
 
 
 def test_it_has_a_loopback_of_its_own(inside):

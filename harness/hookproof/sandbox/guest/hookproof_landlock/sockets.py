@@ -11,6 +11,7 @@ from .kernel import error
 from .paths import AT_FDCWD, SandboxPaths, path_of
 
 _MOST_HELD = 256
+_LONGEST_PATH = 107  # of a Unix socket
 _KIND = 0xF  # the rest of a socket's type is flags
 _INTERNET = (socket.AF_INET, socket.AF_INET6)
 _IPV4_IN_IPV6 = bytes(10) + b"\xff\xff"
@@ -127,7 +128,11 @@ class Sockets:
         with self._paths.opened(pid, AT_FDCWD, existing) as node:
             if not self._paths.is_scratch(node):
                 raise error(errno.EROFS if is_new else errno.ECONNREFUSED)
-            yield path_of(node) + (b"/" + name if is_new else b"")
+            # `getsockname` tells this name, so others must be able to use it. Landlock judges a new file.
+            if is_new and len(real := os.readlink(path_of(node)) + b"/" + name) <= _LONGEST_PATH:
+                yield real
+            else:
+                yield path_of(node) + (b"/" + name if is_new else b"")
 
 
 def _inode(pid: int, descriptor: int) -> int:
