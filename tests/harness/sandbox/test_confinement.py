@@ -247,6 +247,24 @@ def test_it_has_a_loopback_of_its_own(inside):
         assert inside("python3", "-c", program).splitlines() == ["ECONNREFUSED True"] * 4 + ["EADDRINUSE"]
 
 
+@pytest.mark.parametrize("aim", ['socket.AF_INET, ("127.0.0.1", 7000)', 'socket.AF_UNIX, "\\0lock"'])
+def test_a_bound_socket_is_a_lock_until_it_is_closed(inside, aim):
+    program = f"""
+        import socket
+        def lock(family, address):
+            try:
+                (held := socket.socket(family)).bind(address)
+                return held
+            except OSError:
+                return None
+        first = lock({aim})
+        print(bool(first), bool(lock({aim})))
+        first.close()
+        print(bool(lock({aim})))
+    """
+    assert inside("python3", "-c", program).split() == ["True", "False", "True"]
+
+
 @pytest.mark.parametrize("runtime", ["node", pytest.param("bun", marks=needs_bun)])
 def test_a_javascript_runtime_serves_spawns_and_writes(inside, runtime):
     program = """

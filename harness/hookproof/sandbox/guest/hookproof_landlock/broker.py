@@ -24,8 +24,8 @@ _LONGEST_ADDRESS = 128
 
 
 class Broker:
-    def __init__(self, listener: int, init: int, paths: SandboxPaths) -> None:
-        self._listener, self._paths, self._sockets = listener, paths, Sockets(init, paths)
+    def __init__(self, listener: int, init: int, threads: set[int], paths: SandboxPaths) -> None:
+        self._listener, self._paths, self._sockets = listener, paths, Sockets(init, threads, paths)
 
     def serve(self) -> None:
         while True:

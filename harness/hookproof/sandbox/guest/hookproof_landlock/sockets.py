@@ -5,7 +5,7 @@ import os
 import socket
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from .kernel import error
 from .paths import AT_FDCWD, SandboxPaths, path_of
@@ -26,9 +26,10 @@ class Sockets:
     The copy is let go at `connect` or `listen`, since it would keep the socket open.
     """
 
-    def __init__(self, init: int, paths: SandboxPaths) -> None:
-        self._init, self._paths, self._lock = init, paths, threading.Lock()
+    def __init__(self, init: int, threads: set[int], paths: SandboxPaths) -> None:
+        self._init, self._threads, self._paths, self._lock = init, threads, paths, threading.Lock()
         self._held: dict[int, list[socket.socket]] = {}  # by inode: the socket, and the far end of a sink
+        self._bound: set[int] = set()  # those of them that hold an address, perhaps as a lock
         self._reservations: list[socket.socket] = []
         self._real_ports: dict[int, int] = {}
         self._ipv6_hosts: dict[int, str] = {}  # by real port, where an IPv6 socket was bound
@@ -55,10 +56,26 @@ class Sockets:
 
     def let_go(self, pid: int, descriptor: int) -> None:
         with self._lock:
-            self._held.pop(_inode(pid, descriptor), None)
+            self._bound.discard(inode := _inode(pid, descriptor))
+            for own in self._held.pop(inode, ()):
+                _share_port(own, True)  # or `listen` would clash with the reservation
+
+    def _drop_closed(self) -> None:
+        """An address is free again once the plugin has closed its socket."""
+        closed = set(self._bound)
+        for thread in list(self._threads) if closed else ():
+            with suppress(OSError):
+                for descriptor in os.listdir(f"/proc/{thread}/fd"):
+                    with suppress(OSError):
+                        closed.discard(_inode(thread, int(descriptor)))
+        with self._lock:
+            self._bound -= closed
+            for inode in closed:
+                self._held.pop(inode, None)
 
     def bind(self, pid: int, descriptor: int, address: bytes) -> None:
         own, *sink = self._find(pid, descriptor, errno.EINVAL)
+        self._drop_closed()
         if own.family in _INTERNET:
             self._bind_port(own, address)
         elif own.family == socket.AF_NETLINK:
@@ -66,6 +83,7 @@ class Sockets:
         elif not sink:
             with self._unix_address(pid, address, is_new=True) as real:
                 own.bind(real)
+        self._bound.add(_inode(pid, descriptor))
         if pid == self._init:  # it passes the socket out to a fake
             self.let_go(pid, descriptor)
 
@@ -92,7 +110,7 @@ class Sockets:
         """A port that the machine gives to no other program, and that our sockets can still bind."""
         self._reservations.append(reservation := socket.socket())
         reservation.bind((_LOOPBACK, 0))
-        reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        _share_port(reservation, True)
         port: int = reservation.getsockname()[1]
         self._real_ports.setdefault(port, port)  # `getsockname` tells the real one
         return port
@@ -104,8 +122,12 @@ class Sockets:
             self._real_ports[port] = real
         if host == "::":
             host = "::1" if own.getsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY) else _LOOPBACK_IN_IPV6
-        own.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        own.bind((host, real))
+        is_shared = bool(own.getsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR))
+        _share_port(own, True)  # with the reservation
+        try:
+            own.bind((host, real))
+        finally:
+            _share_port(own, is_shared)
         if own.family == socket.AF_INET6:
             self._ipv6_hosts[real] = host
 
@@ -121,7 +143,8 @@ class Sockets:
     @contextmanager
     def _unix_address(self, pid: int, address: bytes, *, is_new: bool) -> Iterator[Address]:
         if address[2:3] == b"\0":
-            yield b"\0hookproof-%d" % os.getpid() + address[2:]  # abstract names are the whole machine's
+            ours = b"\0hookproof-%d" % os.getpid()  # abstract names are the whole machine's
+            yield ours + address[2:].removeprefix(ours)
             return
         path = address[2:].partition(b"\0")[0]
         existing, name = os.path.split(path) if is_new else (path, b"")
@@ -133,6 +156,10 @@ class Sockets:
                 yield real
             else:
                 yield path_of(node) + (b"/" + name if is_new else b"")
+
+
+def _share_port(own: socket.socket, is_shared: bool) -> None:
+    own.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, is_shared)
 
 
 def _inode(pid: int, descriptor: int) -> int:

@@ -59,7 +59,7 @@ def _supervise(init: int, line: socket.socket, paths: SandboxPaths) -> NoReturn:
 
     def serve() -> None:
         for listener in socket.recv_fds(line, 1, 1)[1]:
-            Broker(listener, init, paths).serve()
+            Broker(listener, init, threads, paths).serve()
 
     def end(failure: threading.ExceptHookArgs) -> None:
         """Or the caller would wait for ever, and the plugin be blamed."""
