@@ -36,9 +36,9 @@ class Scenario:
 
 @contextmanager
 def recording(keep: Path) -> Iterator[list[Scenario]]:
-    scenarios, current, submit = [], threading.local(), Lab.submit
+    scenarios, current, play = [], threading.local(), Lab.play
 
-    def noting_waits(lab, label, work, *, mostly_waits=False):
+    def noting_waits(lab, label, work, *, key=None, mostly_waits=False):
         def marked():
             current.mostly_waits, current.scenario = mostly_waits, None
             try:
@@ -48,7 +48,7 @@ def recording(keep: Path) -> Iterator[list[Scenario]]:
                     current.scenario.events.clear()
                 raise
 
-        return submit(lab, label, marked, mostly_waits=mostly_waits)
+        return play(lab, label, marked, key=key, mostly_waits=mostly_waits)
 
     def network(box, world, responder, *, up, **options):
         current.scenario = scenario = Scenario(world, keep / world.name, up, current.mostly_waits)
@@ -70,7 +70,7 @@ def recording(keep: Path) -> Iterator[list[Scenario]]:
         return completed
 
     with ExitStack() as patches:
-        patches.enter_context(patch.object(Lab, "submit", noting_waits))
+        patches.enter_context(patch.object(Lab, "play", noting_waits))
         for host in HOSTS:
             patches.enter_context(patch(f"{host}.Network", network))
             patches.enter_context(patch(f"{host}.run_together", run))

@@ -2,6 +2,8 @@
 
 import re
 import shlex
+import subprocess
+import sys
 
 import pytest
 
@@ -73,3 +75,12 @@ def test_check(name, form, output_of, snapshot):
 )
 def test_fire(name, event, form, output_of, snapshot):
     assert output_of(name, "fire", "sample", event, *FORMS[form]) == snapshot
+
+
+def test_the_order_of_contracts_does_not_depend_on_what_was_imported_first():
+    show = "from hookproof_contracts.mcp import SUITE; print([c.id for c in SUITE.load()])"
+    orders = {
+        subprocess.check_output([sys.executable, "-c", f"{first}{show}"])
+        for first in ("", "import hookproof_contracts.mcp.schemas; ")
+    }
+    assert len(orders) == 1

@@ -77,7 +77,13 @@ class Suite(Generic[Evidence]):
         """All of its contracts. Every run imports every suite, so topics wait until a target needs them."""
         for topic in self.topics:
             import_module(topic)
-        return self.contracts
+        # A topic may have been imported early. A contract from elsewhere stays behind the one before it.
+        ranks, rank = {}, -1
+        for contract in self.contracts:
+            if (module := getattr(contract.judge, "__module__", "")) in self.topics:
+                rank = self.topics.index(module)
+            ranks[contract.id] = rank
+        return sorted(self.contracts, key=lambda contract: ranks[contract.id])
 
     def host_for(self, target: Target) -> str:
         return self.host

@@ -11,6 +11,7 @@ import pytest
 from hookproof import Blocked, UsageError, check
 from hookproof.engine.lab import Lab
 from hookproof.report.json import render_json
+from hookproof.sandbox.sandboxes import Sandboxes
 from hookproof_fixtures.broken import examples
 from mutation import as_bytes, each_depth, given_to_a_parser, mutated
 from support import plugin_with
@@ -24,7 +25,7 @@ def nothing_runs(monkeypatch):
     def refuse(*_):
         raise Blocked("Nothing is run in this test.", "")
 
-    monkeypatch.setattr(Lab, "_new_box", refuse)
+    monkeypatch.setattr(Sandboxes, "_start", refuse)
     monkeypatch.setattr(Lab, "each_target", lambda _, work, items: [*map(work, items)])
 
 

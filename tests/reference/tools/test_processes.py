@@ -97,8 +97,8 @@ def test_the_plugin_captures_in_server_mode(port, tmp_path):
 
 
 def test_serve_and_the_other_commands_do_not_import_the_sdk(database):
-    code = """import sys; from cortex_ref.cli import main; from cortex_ref.memory.server import Server
-Server.serve_forever = lambda _: print({"mcp", "jsonschema", "anyio", "yaml"} & set(sys.modules))
+    code = """import sys; from cortex_ref.cli import main; from cortex_ref.memory.server import HttpServer
+HttpServer.serve_forever = lambda _: print({"mcp", "jsonschema", "anyio", "yaml"} & set(sys.modules))
 main(["serve"])"""
     done = subprocess.run(
         [sys.executable, "-c", code], env=environment(database), capture_output=True, text=True
