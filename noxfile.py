@@ -197,6 +197,14 @@ def verdicts(session: nox.Session) -> None:
 
 
 @nox.session
+def traces(session: nox.Session) -> None:
+    """Renew the stored traces that most contract tests judge."""
+    install(session)
+    provide_bun(session)
+    session.run("python", "-m", "chores.stored_traces")
+
+
+@nox.session
 def release(session: nox.Session) -> None:
     """Build, run the gate from a clean install of the sdist and of the wheel, run `hosts`, and report."""
     attend([sys.executable, "-m", "chores.release.old_report", *session.posargs])  # an install can fail

@@ -14,8 +14,9 @@ from contextlib import closing
 from pathlib import Path
 
 from hookproof.engine.lab import Lab
-from hookproof.fakes.http import FakeService, Reply, Request
-from hookproof.sandbox.box import Sandbox
+from hookproof.fakes.http import FakeService, Reply
+from hookproof.model.activity import Request
+from hookproof.model.sandbox import Sandbox
 from hookproof.sandbox.bubblewrap import namespace_obstacle
 from hookproof.sandbox.levels import NAMESPACE
 from hookproof.sandbox.supervise import Command, run_together

@@ -5,11 +5,19 @@ import os
 import subprocess
 
 import pytest
+from chores.stored_traces import current_traces
 
 from hookproof.cli import main
 from hookproof.fakes import mcp as fake
 
 pytest.register_assert_rewrite("contracts.blame", "harness.scenarios.scripted")
+
+
+def pytest_terminal_summary(terminalreporter):
+    if not current_traces():
+        terminalreporter.line(
+            "The stored traces are out of date, so every fixture is played. See ./run traces."
+        )
 
 
 @pytest.fixture

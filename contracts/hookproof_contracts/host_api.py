@@ -15,17 +15,17 @@ if TYPE_CHECKING:
     from hookproof.hosts.command_hooks.answer import Answer
     from hookproof.hosts.command_hooks.facts import HostFacts
     from hookproof.hosts.command_hooks.fire_command import commands_of
-    from hookproof.hosts.command_hooks.host import Host
+    from hookproof.hosts.command_hooks.host import HookHost
     from hookproof.hosts.command_hooks.plugin import LoadedPlugin
-    from hookproof.hosts.command_hooks.scenario import Event
     from hookproof.hosts.command_hooks.session import EventOrder
+    from hookproof.model.scenario import Event
 
 __all__ = [
     "Adapter",
     "Answer",
     "Event",
     "EventOrder",
-    "Host",
+    "HookHost",
     "HostEntry",
     "HostFacts",
     "LoadedPlugin",

@@ -85,9 +85,9 @@ class SharingLab(Lab):
         super().__init__("namespace")
         self.first_plays = {}
 
-    def play(self, label, work, *, key=None, mostly_waits=False):
+    def start(self, label, work, *, key=None, mostly_waits=False):
         first = self.first_plays.get((label, key))
-        future = super().play(label, first.result if first else work, key=key, mostly_waits=mostly_waits)
+        future = super().start(label, first.result if first else work, key=key, mostly_waits=mostly_waits)
         self.first_plays.setdefault((label, key), future)
         return future
 

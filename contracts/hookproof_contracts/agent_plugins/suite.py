@@ -16,7 +16,6 @@ from hookproof_contracts.agent_plugins.names import CONFIG, HOST, MANIFEST
 
 if TYPE_CHECKING:
     from hookproof_contracts.agent_plugins.evidence import PackageEvidence
-    from hookproof_contracts.agent_plugins.player import PackagePlayer
 
 
 _NAMES_THE_FORMAT = re.compile(rb"(?i)schema\W{1,20}(https?\W{1,6})?(www\.)?agent-?plugins\.org")
@@ -76,10 +75,10 @@ def _evidence(target: Target, lab: Lab) -> "PackageEvidence":
     return PackageEvidence(target, lab)
 
 
-def _player(target: Target) -> "PackagePlayer":
-    from hookproof_contracts.agent_plugins.player import PackagePlayer
+def _player(target: Target) -> object:
+    from hookproof_contracts.agent_plugins.player import player_for
 
-    return PackagePlayer(target)
+    return player_for(target)
 
 
 SUITE: "Suite[PackageEvidence]" = Suite(

@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-from hookproof import Target
 from hookproof.hosts.claude_code import VERSION
 from hookproof.hosts.claude_code.discover import (
     HOOKS,
@@ -17,19 +16,12 @@ from hookproof_contracts.command_hooks.suite import command_hook_suite
 
 if TYPE_CHECKING:
     from hookproof.hosts.command_hooks.adapter import Adapter
-    from hookproof_contracts.claude_code.scripted.player import ClaudeCodePlayer
 
 
 def _adapter() -> "Adapter":
     from hookproof.hosts.claude_code.adapter import ADAPTER
 
     return ADAPTER
-
-
-def _player(target: Target) -> "ClaudeCodePlayer":
-    from hookproof_contracts.claude_code.scripted.player import ClaudeCodePlayer
-
-    return ClaudeCodePlayer(target)
 
 
 SUITE = command_hook_suite(
@@ -39,6 +31,5 @@ SUITE = command_hook_suite(
     _adapter,
     {"fields": f"{__package__}.variables", "timing": f"{__package__}.timeouts"},
     applies=is_surely_for_claude_code,
-    player=_player,
     search=Search([MANIFEST, HOOKS, *SETTINGS], needs_no_naming, lambda target: not target.entry),
 )

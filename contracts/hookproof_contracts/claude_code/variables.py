@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from hookproof import Finding
 from hookproof.common.words import closest
 from hookproof.hosts.command_hooks.launch import plugin_variables
-from hookproof.hosts.command_hooks.plugin import Handler
+from hookproof.hosts.command_hooks.plugin import Hook
 from hookproof.source.alternatives import fallback_for
 from hookproof.source.shell import commands
 from hookproof.source.variables import VariableRead, environment_reads
@@ -68,7 +68,7 @@ def unknown_variable(evidence: HookEvidence) -> Iterator[Finding]:
 
 def _judge(
     evidence: HookEvidence,
-    handler: Handler,
+    handler: Hook,
     read: VariableRead,
     reads: Sequence[VariableRead],
     exported: set[str],

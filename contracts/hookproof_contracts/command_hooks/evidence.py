@@ -9,13 +9,14 @@ from hookproof.diagnosis.needs import Need
 from hookproof.engine.lab import REAL, Lab
 from hookproof.hosts.command_hooks.adapter import Adapter
 from hookproof.hosts.command_hooks.fire import rerun_command
-from hookproof.hosts.command_hooks.host import Host
+from hookproof.hosts.command_hooks.host import HookHost
 from hookproof.hosts.command_hooks.locations import Place, find_text
 from hookproof.hosts.command_hooks.needs import unmet_needs
-from hookproof.hosts.command_hooks.plugin import Handler
-from hookproof.hosts.command_hooks.scenario import Event, Step
-from hookproof.hosts.command_hooks.trace import Run
+from hookproof.hosts.command_hooks.plugin import Hook
+from hookproof.hosts.command_hooks.scenario import Step
+from hookproof.hosts.command_hooks.trace import HookRun
 from hookproof.model.results import Status
+from hookproof.model.scenario import Event
 from hookproof_contracts.command_hooks.gathering.causes import Cause, Trouble, cause_of
 from hookproof_contracts.command_hooks.gathering.experiments import Sessions, experiment
 from hookproof_contracts.command_hooks.gathering.obstacles import Obstacle, obstacles
@@ -34,10 +35,10 @@ class HookEvidence:
         self._played: Sessions | Exception | None = None
 
     @lazy
-    def host(self) -> Host:
+    def host(self) -> HookHost:
         return self._adapter.open_host(self.plugin, self._lab)
 
-    def handlers(self, *types: str) -> list[Handler]:
+    def handlers(self, *types: str) -> list[Hook]:
         found = [handler for handler in self.plugin.handlers if not types or handler.type in types]
         if not found:
             kind = f"{' or '.join(types)} " if types else ""
@@ -70,7 +71,7 @@ class HookEvidence:
             raise self._played
         return self._played
 
-    def gaps(self, handler: Handler) -> list[str]:
+    def gaps(self, handler: Hook) -> list[str]:
         """What the real host could not be brought to do with this handler."""
         if self._lab.host != REAL or handler.type != "command":
             return []
@@ -84,7 +85,7 @@ class HookEvidence:
         return list(dict.fromkeys(found if found or has_run else ["The real host never started this hook."]))
 
     @lazy
-    def needs(self) -> dict[Run, list[Need]]:
+    def needs(self) -> dict[HookRun, list[Need]]:
         return {run: needs for run in self.record.runs if (needs := unmet_needs(self.host, run))}
 
     @lazy
@@ -112,11 +113,13 @@ class HookEvidence:
         return [t for t in self.troubles if t.cause in causes and (not symptoms or t.symptom in symptoms)]
 
     @lazy
-    def _sound_runs(self) -> list[Run]:
+    def _sound_runs(self) -> list[HookRun]:
         void = {*self.needs, *(trouble.run for trouble in self.troubled([Cause.LAUNCH, Cause.UNSHIPPED]))}
         return [run for run in self.record.runs if run not in void and run.handler.type == "command"]
 
-    def runs(self, wanted: Callable[[Run], object] = bool, otherwise: str = "No hook ran.") -> list[Run]:
+    def runs(
+        self, wanted: Callable[[HookRun], object] = bool, otherwise: str = "No hook ran."
+    ) -> list[HookRun]:
         """Runs that got as far as the hook's own work. With none, the contract is skipped."""
         found = [run for run in self._sound_runs if wanted(run)]
         if not found:
@@ -149,13 +152,13 @@ class HookEvidence:
         return next(filter(None, (find_text(self.host, handler, _CAN_BLOCK) for handler in silent)), None)
 
     def finding(
-        self, run: Run, message: str, place: Place, fix: str, status: Status | None = None
+        self, run: HookRun, message: str, place: Place, fix: str, status: Status | None = None
     ) -> Finding:
         rerun = rerun_command(self.plugin.target.path, run)
         return Finding(run.places.masked(message), *place, fix, rerun, status)
 
 
-def _concerns(step: Step, why: str, handler: Handler) -> bool:
+def _concerns(step: Step, why: str, handler: Hook) -> bool:
     if isinstance(step, Event):
         return step.name == handler.event and (not step.tool or handler.matches(step.tool))
     return handler.facts.about_a_tool and any(
@@ -163,7 +166,7 @@ def _concerns(step: Step, why: str, handler: Handler) -> bool:
     )
 
 
-def occasion(run: Run) -> str:
+def occasion(run: HookRun) -> str:
     """Such as "PreToolUse (Bash) with quotes and backslashes"."""
     tool = f" ({run.payload['tool_name']})" if "tool_name" in run.payload else ""
     world = run.scenario.world

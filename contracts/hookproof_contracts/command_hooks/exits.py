@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from hookproof import Finding, NotExercised
 from hookproof.common.words import excerpt
 from hookproof.hosts.command_hooks.locations import find_text, place_of_error, place_of_pattern, place_of_text
-from hookproof.hosts.command_hooks.plugin import Handler
-from hookproof.hosts.command_hooks.trace import Run
+from hookproof.hosts.command_hooks.plugin import Hook
+from hookproof.hosts.command_hooks.trace import HookRun
 from hookproof_contracts.command_hooks.evidence import HookEvidence, first_at_each_place, occasion
 from hookproof_contracts.command_hooks.gathering.causes import Cause
 from hookproof_contracts.command_hooks.gathering.scenarios import Kind
@@ -20,7 +20,7 @@ _BLOCKS = rf"""{EXITS_2}|["']deny\b|["']block\b"""
 _TESTS = r"\b(if|case|grep)\b|&&|\|\|"
 
 
-def consequence(run: Run) -> str:
+def consequence(run: HookRun) -> str:
     code = run.completed.exit
     if code == 0:
         return "It exits 0, so nobody is told."
@@ -109,7 +109,7 @@ def _false_blocks(evidence: HookEvidence) -> Iterator[Finding]:
 )
 def blocks_everything(evidence: HookEvidence) -> Iterator[Finding]:
     troubled = {trouble.run for trouble in evidence.troubles}
-    by_guard: dict[tuple[Handler, object], list[Run]] = defaultdict(list)
+    by_guard: dict[tuple[Hook, object], list[HookRun]] = defaultdict(list)
     for run in evidence.runs(
         lambda r: r.handler.facts.guards or r.handler.role == "UserPromptSubmit", "No guard ran."
     ):
@@ -154,7 +154,7 @@ def stop_loop(evidence: HookEvidence) -> Iterator[Finding]:
 def _loops(evidence: HookEvidence) -> Iterator[Finding]:
     troubled = {trouble.run for trouble in evidence.troubles}
     most = evidence.facts.most_stop_blocks
-    streaks: dict[Handler, int] = defaultdict(int)
+    streaks: dict[Hook, int] = defaultdict(int)
     for run in evidence.runs(lambda run: "stop_hook_active" in run.payload):
         answer = run.answer
         holds_on = (

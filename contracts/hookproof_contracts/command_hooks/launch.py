@@ -15,7 +15,7 @@ from hookproof.hosts.command_hooks.locations import (
 )
 from hookproof.hosts.command_hooks.needs import lost_modules, near_checkout
 from hookproof.hosts.command_hooks.plugin import LoadedPlugin, McpServer
-from hookproof.hosts.command_hooks.trace import Run
+from hookproof.hosts.command_hooks.trace import HookRun
 from hookproof.model.results import Status
 from hookproof.sandbox.notes import Lookup
 from hookproof.source.shell import language_of_interpreter
@@ -37,7 +37,7 @@ def _barred(evidence: HookEvidence, barrier: Barrier) -> Iterator[Finding]:
     return first_at_each_place(found.finding for found in evidence.obstacles if found.barrier == barrier)
 
 
-def _misbehaviour(run: Run) -> str:
+def _misbehaviour(run: HookRun) -> str:
     if symptom_of(run):
         return f"fails on {occasion(run)}: {excerpt(error_text(run))}"
     return f"silently does less on {occasion(run)}."

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from hookproof import Finding
 from hookproof.common.words import excerpt
 from hookproof.hosts.command_hooks.locations import place_of_pattern
-from hookproof.sandbox.supervise import OUTPUT_LIMIT, PIPE_GRACE, PROCESS_LIMIT, Ending
+from hookproof.model.activity import Ending
+from hookproof.sandbox.supervise import OUTPUT_LIMIT, PIPE_GRACE, PROCESS_LIMIT
 from hookproof_contracts.command_hooks.evidence import HookEvidence, first_at_each_place, occasion
 from hookproof_contracts.command_hooks.gathering.scenarios import LEFTOVER_GRACE, WATCHED_FOR_LEFTOVERS
 from hookproof_contracts.command_hooks.shared import contract, recorded, reported

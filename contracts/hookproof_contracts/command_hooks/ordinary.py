@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from hookproof import Finding
 from hookproof.common.words import excerpt
 from hookproof.hosts.command_hooks.locations import find_text, place_of_error, place_of_pattern
-from hookproof.hosts.command_hooks.trace import Run
+from hookproof.hosts.command_hooks.trace import HookRun
 from hookproof_contracts.command_hooks.evidence import HookEvidence, first_at_each_place, occasion
 from hookproof_contracts.command_hooks.gathering.causes import Cause
 from hookproof_contracts.command_hooks.gathering.probes import CANARY
@@ -60,7 +60,7 @@ def _failures(evidence: HookEvidence, kinds: tuple[Kind, ...], fix: str) -> Iter
 
 def _bypasses(evidence: HookEvidence) -> Iterator[Finding]:
     troubled = {trouble.run for trouble in evidence.troubles}
-    before: dict[object, Run] = {}
+    before: dict[object, HookRun] = {}
     for run in evidence.runs():
         if run.scenario.name != Kind.SURROUNDED or not run.event.probe:
             continue

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from hookproof import Finding
 from hookproof.common.words import closest, excerpt, squash
-from hookproof.hosts.command_hooks.answer import Dropped
 from hookproof.hosts.command_hooks.locations import place_of_pattern, place_of_text, place_of_wording
 from hookproof.hosts.command_hooks.outcome import missing_inputs
-from hookproof.hosts.command_hooks.trace import Run
+from hookproof.hosts.command_hooks.trace import HookRun
+from hookproof.model.outcome import Dropped
 from hookproof.model.results import Status
 from hookproof_contracts.command_hooks.evidence import HookEvidence, first_at_each_place, occasion
 from hookproof_contracts.command_hooks.gathering.causes import Cause
@@ -40,13 +40,13 @@ _CARRIES_A_VERDICT = re.compile(
 _SAYS_GO_ON = ("allow", "approve", "continue", "ok", "pass", "null", "{}", "[]")
 
 
-def _printing(evidence: HookEvidence) -> list[Run]:
+def _printing(evidence: HookEvidence) -> list[HookRun]:
     return evidence.runs(
         lambda run: run.completed.stdout or run.completed.stderr or run.completed.exit, _SILENT
     )
 
 
-def _context_fix(run: Run) -> str:
+def _context_fix(run: HookRun) -> str:
     event, facts = run.handler.event, run.handler.host_facts
     if run.handler.facts.context:
         return facts.advice.context.replace("<event>", event)
@@ -54,11 +54,11 @@ def _context_fix(run: Run) -> str:
     return f"{event} takes no context for the model; add it from a {others} hook"
 
 
-def _either(run: Run, *roles: str) -> str:
+def _either(run: HookRun, *roles: str) -> str:
     return " or ".join(filter(None, map(run.handler.host_facts.event_for, roles))) or "different"
 
 
-def _block_fix(run: Run) -> str:
+def _block_fix(run: HookRun) -> str:
     if run.answer.is_async:
         return "remove `async`: the host does not wait for such a hook"
     if run.handler.role == "PermissionRequest":
@@ -156,12 +156,12 @@ def _losses(evidence: HookEvidence) -> Iterator[Finding]:
                     yield evidence.finding(run, message, place, "print plain text", "warn")
 
 
-def _is_quoting(run: Run, text: str) -> bool:
+def _is_quoting(run: HookRun, text: str) -> bool:
     """Whether the JSON stands inside prose or a code block, as an example."""
     return "```" in text or not (text.startswith("{") or text.endswith("}"))
 
 
-def _harm(run: Run, dropped: Dropped, *, only_on_a_trigger: bool) -> tuple[Status | None, str] | None:
+def _harm(run: HookRun, dropped: Dropped, *, only_on_a_trigger: bool) -> tuple[Status | None, str] | None:
     """How bad a loss is, and the fix. None for a log line, or a key that another host reads."""
     answer, text = run.answer, dropped.text[:4000]
     is_guard = run.handler.facts.block in ("tool_denied", "prompt_blocked") or run.handler.facts.guards
@@ -188,7 +188,7 @@ def _harm(run: Run, dropped: Dropped, *, only_on_a_trigger: bool) -> tuple[Statu
     return None
 
 
-def _harm_of_key(run: Run, dropped: Dropped) -> tuple[Status | None, str] | None:
+def _harm_of_key(run: HookRun, dropped: Dropped) -> tuple[Status | None, str] | None:
     answer, event, key = run.answer, run.handler.event, squash(dropped.key)
     if any(dropped.text in text for text in (answer.reason, *(d.text for d in answer.deliveries))):
         return None

@@ -6,8 +6,8 @@ from hookproof import Finding
 from hookproof.common.words import excerpt
 from hookproof.fakes.network import connections
 from hookproof.hosts.command_hooks.locations import Place, place_of_error, place_of_frames, place_of_pattern
-from hookproof.hosts.command_hooks.trace import Run
-from hookproof.sandbox.supervise import Ending
+from hookproof.hosts.command_hooks.trace import HookRun
+from hookproof.model.activity import Ending
 from hookproof_contracts.command_hooks.evidence import HookEvidence, first_at_each_place
 from hookproof_contracts.command_hooks.gathering.causes import Cause
 from hookproof_contracts.command_hooks.gathering.scenarios import Kind
@@ -25,7 +25,7 @@ def _require_traffic(evidence: HookEvidence) -> None:
     )
 
 
-def _when(run: Run) -> str:
+def _when(run: HookRun) -> str:
     service = run.scenario.world.service
     ports = [attempt.port for attempt in connections(run.notes)] or [request.port for request in run.requests]
     later = f" from request {service.after + 1} on" if service.after else ""
@@ -34,7 +34,7 @@ def _when(run: Run) -> str:
     return f"When the service{where} {state}{later}, the {run.handler.event} hook"
 
 
-def _place_of_request(evidence: HookEvidence, run: Run) -> Place:
+def _place_of_request(evidence: HookEvidence, run: HookRun) -> Place:
     attempts = connections(run.notes)
     if attempts and attempts[-1].frames:
         return place_of_frames(evidence.host, run, attempts[-1].frames, "urlopen")

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from hookproof import Finding, NotExercised
 from hookproof.hosts.command_hooks.locations import find_text, place_of_text
-from hookproof.hosts.command_hooks.trace import Run
-from hookproof.sandbox.files import Change
+from hookproof.hosts.command_hooks.trace import HookRun
+from hookproof.model.activity import Change
 from hookproof_contracts.command_hooks.evidence import HookEvidence
 from hookproof_contracts.command_hooks.gathering.probes import CANARY
 from hookproof_contracts.command_hooks.gathering.scenarios import Kind
@@ -17,7 +17,9 @@ _SOURCE = reported("state-location")
 _CUSTOMARY = (".cache", ".config", ".local", ".npm", "Library")
 
 
-def _writes(evidence: HookEvidence, wanted: Callable[[Run, Change], bool]) -> Iterator[tuple[Run, Change]]:
+def _writes(
+    evidence: HookEvidence, wanted: Callable[[HookRun, Change], bool]
+) -> Iterator[tuple[HookRun, Change]]:
     """One change for each handler. Of handlers that ran together, the one that names the file."""
     evidence.runs()
     reported_for = set()
@@ -33,7 +35,7 @@ def _writes(evidence: HookEvidence, wanted: Callable[[Run, Change], bool]) -> It
                 yield run, change
 
 
-def _finding(evidence: HookEvidence, run: Run, change: Change, base: Path, where: str) -> Finding:
+def _finding(evidence: HookEvidence, run: HookRun, change: Change, base: Path, where: str) -> Finding:
     path = change.path.relative_to(base)
     place = place_of_text(evidence.host, run.handler, path.name, path.parts[0])
     fix = f"keep it under {evidence.facts.variables.data or '~/.local/state'}"
@@ -74,7 +76,7 @@ def location(evidence: HookEvidence) -> Iterator[Finding]:
             yield _finding(evidence, run, change, run.places.home, "in the user's home folder.")
 
 
-def _is_stray(run: Run, change: Change, code: str) -> bool:
+def _is_stray(run: HookRun, change: Change, code: str) -> bool:
     base = run.places.project if change.path.is_relative_to(run.places.project) else run.places.home
     top = change.path.relative_to(base).parts[:1]
     # What the plugin's code never names is the doing of some tool that it ran.

@@ -7,7 +7,7 @@ from hookproof import Finding
 from hookproof.common.words import closest
 from hookproof.hosts.command_hooks.facts import HostFacts
 from hookproof.hosts.command_hooks.locations import entry_script
-from hookproof.hosts.command_hooks.trace import Run
+from hookproof.hosts.command_hooks.trace import HookRun
 from hookproof.source import jq
 from hookproof.source.shell import SimpleCommand, commands
 from hookproof.source.syntax import Script, ancestors, text
@@ -44,7 +44,7 @@ def not_received(evidence: HookEvidence) -> Iterator[Finding]:
     return first_at_each_place(findings)
 
 
-def _expected(evidence: HookEvidence, run: Run) -> Iterator[Finding]:
+def _expected(evidence: HookEvidence, run: HookRun) -> Iterator[Finding]:
     handler, script = run.handler, entry_script(evidence.host, run.handler)
     name = script.file.rpartition("/")[2]
     gets_no_argument = script is handler.script or any(
@@ -58,7 +58,7 @@ def _expected(evidence: HookEvidence, run: Run) -> Iterator[Finding]:
             yield evidence.finding(run, message, (script.file, line), "read the JSON on standard input")
 
 
-def _drained(evidence: HookEvidence, run: Run) -> Iterator[Finding]:
+def _drained(evidence: HookEvidence, run: HookRun) -> Iterator[Finding]:
     empty = [jq.parse_call(c.argv[1:]).filter for c in run.notes.calls if c.argv[0] == "jq" and c.stdin == ""]
     empty = [] if "jq --help" in run.completed.stderr else empty  # it refused its options, and read nothing
     for script in evidence.host.scripts[run.handler]:

@@ -59,11 +59,16 @@ def command_hook_suite(
 
         return HookEvidence(adapter(), target, lab)
 
+    def player(target: Target) -> object:
+        from hookproof_contracts.command_hooks.scripted.player import HookPlayer
+
+        return HookPlayer(adapter(), target)
+
     own = own_topics or {}
     if unknown := own.keys() - _TOPICS:
         raise ValueError(f"no shared topic is named {min(unknown)!r}; there are: {', '.join(_TOPICS)}")
     topics = [module for topic in _TOPICS for module in (f"{__package__}.{topic}", own.get(topic)) if module]
     host = f"{entry.title} {version}"
     return _PrefixedSuite(
-        entry.surface, host, entry.discover, evidence, topics=topics, prefix=prefix, **settings
+        entry.surface, host, entry.discover, evidence, topics=topics, player=player, prefix=prefix, **settings
     )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from hookproof import Finding
 from hookproof.hosts.command_hooks.locations import place_of_pattern
-from hookproof.sandbox.supervise import Ending
+from hookproof.model.activity import Ending
 from hookproof_contracts.command_hooks.evidence import HookEvidence, first_at_each_place, occasion
 from hookproof_contracts.command_hooks.gathering.causes import Cause
 from hookproof_contracts.command_hooks.gathering.symptoms import Symptom, outside_hosts

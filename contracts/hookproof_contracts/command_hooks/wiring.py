@@ -9,7 +9,7 @@ from hookproof.common.words import closest, excerpt
 from hookproof.hosts.command_hooks.launch import why_not_simulated
 from hookproof.hosts.command_hooks.matchers import compiled, listed_names
 from hookproof.hosts.command_hooks.matching import parse_rule, why_never_called
-from hookproof.hosts.command_hooks.plugin import Handler, LoadedPlugin
+from hookproof.hosts.command_hooks.plugin import Hook, LoadedPlugin
 from hookproof_contracts.command_hooks.evidence import HookEvidence
 from hookproof_contracts.command_hooks.gathering.matching_events import (
     NEEDS_A_WORKTREE,
@@ -42,7 +42,7 @@ def never_fires(evidence: HookEvidence) -> Iterator[Finding]:
             yield replace(at_matcher, message=message, fix="tell users to add one", status="warn")
 
 
-def _dead_matcher(handler: Handler, plugin: LoadedPlugin) -> tuple[str, str] | None:
+def _dead_matcher(handler: Hook, plugin: LoadedPlugin) -> tuple[str, str] | None:
     matcher, facts, host = handler.matcher, handler.facts, plugin.facts
     if not facts.matches or matcher in _EVERYTHING:
         return None
@@ -78,7 +78,7 @@ def _dead_matcher(handler: Handler, plugin: LoadedPlugin) -> tuple[str, str] | N
     return message, f"write `{near}`" if near else f"use one of {', '.join(known[:8])}, joined with |"
 
 
-def _unqualified(handler: Handler, plugin: LoadedPlugin) -> tuple[str, str] | None:
+def _unqualified(handler: Hook, plugin: LoadedPlugin) -> tuple[str, str] | None:
     """A matcher that names a part of this plugin without the prefix that the host gives it."""
     matcher = handler.matcher
     if handler.facts.about_a_tool:
@@ -103,7 +103,7 @@ def _unqualified(handler: Handler, plugin: LoadedPlugin) -> tuple[str, str] | No
     return None
 
 
-def _dead_condition(handler: Handler) -> tuple[str, str] | None:
+def _dead_condition(handler: Hook) -> tuple[str, str] | None:
     rule, host = handler.condition, handler.host_facts
     if not rule:
         return None
@@ -169,7 +169,7 @@ def not_run(evidence: HookEvidence) -> Iterator[Finding]:
             )
 
 
-def _misdeclared(handler: Handler, plugin: LoadedPlugin) -> tuple[str, str] | None:
+def _misdeclared(handler: Hook, plugin: LoadedPlugin) -> tuple[str, str] | None:
     spec = handler.spec
     if handler.type in ("prompt", "agent") and not spec["prompt"].strip():
         return "The handler's prompt is empty.", "say what the model should check"

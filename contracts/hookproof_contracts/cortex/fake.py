@@ -9,7 +9,8 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 from hookproof.engine.config import PortRule
-from hookproof.fakes.http import Reply, Request
+from hookproof.fakes.http import Reply
+from hookproof.model.activity import Request
 
 TOKEN = "zebra-token-4f9a"
 PROJECT = "project"

@@ -1,7 +1,8 @@
 """Authors' scenarios for an MCP server: one connection, and a call for each step."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from hookproof import Blocked, Target
@@ -11,16 +12,16 @@ from hookproof.engine.lab import Lab
 from hookproof.engine.server_targets import ServerTarget
 from hookproof.fakes.binaries import install_binaries
 from hookproof.fakes.world_extras import Folders
-from hookproof.hosts.mcp.client import Client
 from hookproof.hosts.mcp.connect import connect, copy_of
-from hookproof.hosts.mcp.record import Exchange, Record, member
+from hookproof.hosts.mcp.host import McpHost, McpRun
+from hookproof.hosts.mcp.record import Exchange, Listing, Record, member
 from hookproof.hosts.mcp.server import Launch, Server
-from hookproof.hosts.mcp.timeline import timeline_of
+from hookproof.model.scenario import Conversation
+from hookproof.model.trace import Firing
 from hookproof.sandbox.toolchain import Toolchain
-from hookproof.scenarios.player import PluginFault, StepResult
 from hookproof.scenarios.programs import SERVER_VARIABLE
-from hookproof.scenarios.routes import json_of
 from hookproof.scenarios.stage import Stage
+from hookproof.scenarios.step_results import PluginFault, StepResult, listing, result_of, unplayed
 from hookproof.scenarios.texts import each_text
 from hookproof.scenarios.validation import hint
 from hookproof.scenarios.written import Table, WrittenScenario, WrittenStep
@@ -30,34 +31,31 @@ from hookproof_contracts.mcp.evidence import servers_of, what_happened
 _EITHER = "mend the step, or the plugin"
 
 
+@dataclass(frozen=True)
 class McpPlayer:
-    host = "MCP wire probe"
-    kinds = ("call", "list", "wait")
-    world_keys: Sequence[str] = ("env", "server")
-    lists: Sequence[str] = ("tools",)
+    """A surface that starts servers in its own way gives `servers`, and `skills` if it has any."""
 
-    def __init__(self, target: Target) -> None:
-        self.target = target
+    target: Target
+    host: str = "MCP wire probe"
+    servers: Callable[[Target, Lab], Sequence[Server]] = servers_of
+    skills: Callable[[Target], StepResult] | None = None
+    world_keys: Collection[str] = ("env", "server")
+    kinds: Collection[str] = ("call", "list", "wait")
 
-    def servers(self, target: Target, lab: Lab) -> Sequence[Server]:
-        return servers_of(target, lab)
-
-    def skills(self) -> StepResult:
-        """A server alone has none."""
-        return listing({})
+    @property
+    def _lists(self) -> Sequence[str]:
+        return ("skills", "tools") if self.skills else ("tools",)
 
     def refuse_mistakes(self, script: WrittenScenario) -> None:
         for step in script.steps:
-            if step.kind == "list" and step.subject not in self.lists:
+            if step.kind == "list" and step.subject not in self._lists:
                 raise script.refusal(step.at, f"{self.host} lists no `{step.subject}`")
         if "://" in self.target.path.partition(" ")[0]:
             raise script.refusal(("mcp",), "`mcp` takes a command, since a scenario runs offline")
 
     def play(self, script: WrittenScenario, stage: Stage, lab: Lab) -> list[StepResult]:
-        if all(
-            step.kind == "wait" or (step.kind, step.subject) == ("list", "skills") for step in script.steps
-        ):
-            return [self.skills() if step.kind == "list" else StepResult() for step in script.steps]
+        if len(offline := [*filter(None, map(self._offline, script.steps))]) == len(script.steps):
+            return offline
         servers = {server.name: server for server in self.servers(with_env(self.target, stage), lab)}
         if len(servers) > 1 and not script.server:
             raise script.refusal(script.at, f"set `server` to one of: {', '.join(servers)}")
@@ -66,25 +64,26 @@ class McpPlayer:
             return unplayed(
                 script, PluginFault(f"The plugin loads no MCP server{named}.", is_of_loading=True)
             )
-        with connect(staged(server, stage), lab) as client:
-            found = self._converse(script, stage, client) if client.open() else None
-        lab.timelines.keep(lambda: timeline_of(script.id, [client.record]))
-        return found or unplayed(script, _no_start(server, client.record))
+        trace = McpHost(server, lab).play(
+            Conversation(script.id, partial(_converse, server, script, stage, lab))
+        )
+        [record] = trace.records
+        if not record.version:
+            return unplayed(script, _no_start(server, record))
+        return [
+            self._offline(step)
+            or _result(record, step, [f for f in trace.firings if f.step == number], stage)
+            for number, step in enumerate(script.steps)
+        ]
 
-    def _converse(self, script: WrittenScenario, stage: Stage, client: Client) -> list[StepResult]:
-        tools, found = {tool["name"]: tool for tool in client.tools()}, []
-        for number, step in enumerate(script.steps):
-            stage.enter_step(number)
-            if step.kind == "call":
-                found.append(_call(client, stage, step, tools))
-            elif step.subject == "tools":
-                found.append(_list_tools(client))
-            else:
-                found.append(self.skills() if step.kind == "list" else StepResult())
-        return found
+    def _offline(self, step: WrittenStep) -> StepResult | None:
+        """The result of a step that asks no server."""
+        if self.skills and (step.kind, step.subject) == ("list", "skills"):
+            return self.skills(self.target)
+        return StepResult() if step.kind == "wait" else None
 
     def starters(self) -> Iterator[Table]:
-        yield from ({"list": what} for what in self.lists)
+        yield from ({"list": what} for what in self._lists)
 
 
 def with_env(target: Target, stage: Stage) -> Target:
@@ -107,15 +106,6 @@ def staged(server: Server, stage: Stage) -> Server:
         return replace(launch, argv=argv, env={**env, **stage.clock_environment, SERVER_VARIABLE: "1"})
 
     return replace(server, lay_out=lay_out, extras=stage, responder=stage.responder, ports=stage.ports)
-
-
-def unplayed(script: WrittenScenario, fault: PluginFault) -> list[StepResult]:
-    return [StepResult(faults=[] if number else [fault]) for number in range(len(script.steps))]
-
-
-def listing(descriptions: Table) -> StepResult:
-    lines = [f"{name}: {text or ''}".rstrip() for name, text in sorted(descriptions.items())]
-    return StepResult(("succeeds",), True, model=lines)
 
 
 def wrong_call(step: WrittenStep, schemas: Table) -> PluginFault | None:
@@ -151,40 +141,61 @@ def _no_start(server: Server, record: Record) -> PluginFault:
     return PluginFault(f"The server does not start: {said}", server.file, server.line, is_of_loading=True)
 
 
-def _list_tools(client: Client) -> StepResult:
-    tools = None if client.record.closed else client.tools()
-    last_page = client.record.listings[-1].pages[-1]
-    if last_page.response is None or last_page.is_refused:
-        return _answer(client.record, last_page)
-    if tools is None:
-        return _gone(client.record)
-    return listing({tool["name"]: tool.get("description") for tool in tools})
+def _converse(server: Server, script: WrittenScenario, stage: Stage, lab: Lab) -> list[Record]:
+    with connect(staged(server, stage), lab) as client:
+        if client.open():
+            client.tools()
+            for number, step in enumerate(script.steps):
+                client.step = number
+                stage.enter_step(number)
+                if client.record.closed:
+                    continue
+                if step.kind == "call" and not wrong_call(step, _schemas(client.record)):
+                    client.call(step.subject, each_text(step.fields, stage.stand_ins.fill))
+                elif (step.kind, step.subject) == ("list", "tools"):
+                    client.tools()
+    return [client.record]
 
 
-def _call(client: Client, stage: Stage, step: WrittenStep, tools: Table) -> StepResult:
-    if client.record.closed:
-        return _gone(client.record)
-    if fault := wrong_call(step, {name: member(tool, "inputSchema") for name, tool in tools.items()}):
-        return StepResult(faults=[fault])
-    return _answer(client.record, client.call(step.subject, each_text(step.fields, stage.stand_ins.fill)))
+def _tools(listed: Listing) -> dict[str, Table]:
+    return {
+        tool["name"]: tool
+        for tool in listed.items
+        if isinstance(tool, dict) and isinstance(tool.get("name"), str)
+    }
 
 
-def _gone(record: Record) -> StepResult:
-    return StepResult(("crashes",), faults=[PluginFault(f"The server {record.closed} before this.")])
+def _schemas(record: Record) -> Table:
+    return {name: member(tool, "inputSchema") for name, tool in _tools(record.listings[0]).items()}
 
 
-def _answer(record: Record, exchange: Exchange) -> StepResult:
-    if exchange.response is None or (exchange.is_refused and bug_in(f"{exchange.text}\n{exchange.stderr}")):
-        how = "has a bug" if exchange.response else what_happened(record, exchange)
-        said = excerpt(bug_in(f"{exchange.text}\n{exchange.stderr}") or last_words(exchange.stderr), 300)
-        return StepResult(
-            ("crashes",), True, faults=[PluginFault(f"The server {how}{f': {said}' if said else '.'}")]
-        )
-    return StepResult(
-        ("fails" if exchange.is_refused else "succeeds",),
-        True,
-        model=[exchange.text],
-        result=exchange.text,
-        json=(exchange.result or {}).get("structuredContent", json_of(exchange.text)),
-        clues=[f'It answered "{excerpt(exchange.text, 200)}".'] if exchange.is_refused else [],
+def _result(record: Record, step: WrittenStep, firings: Sequence[Firing], stage: Stage) -> StepResult:
+    exchanges = [run.exchange for firing in firings for run in firing.runs if isinstance(run, McpRun)]
+    # A server that died of listing its tools at the start would have died of this step.
+    first_page = record.listings[0].pages[-1]
+    last = (
+        exchanges[-1]
+        if exchanges
+        else first_page
+        if step.kind == "list" and not first_page.response
+        else None
     )
+    if last is None:
+        slip = wrong_call(step, _schemas(record)) if first_page.response or not record.closed else None
+        if step.kind == "call" and slip:
+            return StepResult(faults=[slip])
+        return StepResult(("crashes",), faults=[PluginFault(f"The server {record.closed} before this.")])
+    if last.result is not None and not last.is_refused and step.kind == "list":
+        listed = next(each for each in record.listings if each.pages[-1] is last)
+        return listing({name: tool.get("description") for name, tool in _tools(listed).items()})
+    happened = result_of(firings, _faults(record, last), has_routes=stage.is_up)
+    happened.json = (last.result or {}).get("structuredContent", happened.json)
+    return happened
+
+
+def _faults(record: Record, exchange: Exchange) -> Iterator[PluginFault]:
+    bug = bug_in(f"{exchange.text}\n{exchange.stderr}")
+    if exchange.response is None or (exchange.is_refused and bug):
+        how = "has a bug" if exchange.response else what_happened(record, exchange)
+        said = excerpt(bug or last_words(exchange.stderr), 300)
+        yield PluginFault(f"The server {how}{f': {said}' if said else '.'}")

@@ -12,8 +12,8 @@ from hookproof.hosts.opencode import facts
 from hookproof.hosts.opencode.locations import line_at
 from hookproof.hosts.opencode.needs import errors, need_behind
 from hookproof.hosts.opencode.plugin import LoadedPlugin
-from hookproof.hosts.opencode.trace import Call, Error, Trace
-from hookproof.sandbox.notes import Frame
+from hookproof.hosts.opencode.trace import Call, Error, OpenCodeTrace
+from hookproof.model.activity import Frame
 from hookproof.sandbox.project import ProjectKind
 from hookproof_contracts.opencode.evidence import OpenCodeEvidence, subject
 
@@ -40,7 +40,7 @@ _CONSEQUENCES = {
 
 @dataclass(frozen=True)
 class Throw:
-    trace: Trace
+    trace: OpenCodeTrace
     call: Call | None
     error: Error
     is_deliberate: bool
@@ -103,7 +103,7 @@ def _is_reported_elsewhere(evidence: OpenCodeEvidence, call: Call) -> bool:
 
 
 def obstacle(
-    evidence: OpenCodeEvidence, trace: Trace, call: Call | None, error: Error | None = None
+    evidence: OpenCodeEvidence, trace: OpenCodeTrace, call: Call | None, error: Error | None = None
 ) -> str | None:
     """Why a call could not have worked here, whatever the plugin does."""
     hosts = [note["host"] for note in (call.noted("connect") if call else ())]
@@ -118,15 +118,14 @@ def obstacle(
     if error and error.code == "EADDRINUSE" and not evidence.is_isolated:
         return "listens on a port that another scenario has, as can happen under `portable` isolation"
     if error and (missing := patterns.FILE_NOT_FOUND_BY_JAVASCRIPT.search(error.message)):
-        copy = trace.places.get("<plugin>") or trace.places["<project>"]
-        name = os.path.relpath(missing[1], copy)
+        name = os.path.relpath(missing[1], trace.install)
         is_there = not name.startswith("..") and (evidence.plugin.base / name).exists()
         if is_there and name not in evidence.plugin.unpublished:
             return f"reads {missing[1]}, which its code does not name and so was not copied"
     return None
 
 
-def _involves_service(trace: Trace, call: Call | None) -> bool:
+def _involves_service(trace: OpenCodeTrace, call: Call | None) -> bool:
     if trace.scenario.world.service.name != REFUSE:
         return True
     if call is None:
@@ -135,7 +134,7 @@ def _involves_service(trace: Trace, call: Call | None) -> bool:
     return bool(call.noted("connect")) or (uses_curl and trace.calls_a_local_service)
 
 
-def hangs(evidence: OpenCodeEvidence, trace: Trace) -> Iterator[Call]:
+def hangs(evidence: OpenCodeEvidence, trace: OpenCodeTrace) -> Iterator[Call]:
     """Calls that keep the host waiting too long. It waits for `event` only if that never yields."""
     for call in (call for call in trace.calls if call.hook not in ("event", "execute")):
         if call.ending in ("never", "limit") or call.waited > evidence.plugin.config.hook_limit:
@@ -175,5 +174,5 @@ def _is_unpublished(evidence: OpenCodeEvidence, throw: Throw) -> bool:
     return any(os.path.basename(file).partition(".")[0] in named for file in evidence.plugin.unpublished)
 
 
-def has_error(trace: Trace, error: Error) -> bool:
+def has_error(trace: OpenCodeTrace, error: Error) -> bool:
     return any((other.name, other.frames) == (error.name, error.frames) for _, other in errors(trace))

@@ -11,15 +11,15 @@ from hookproof.common.lazy import lazy, played_once
 from hookproof.engine.lab import Lab
 from hookproof.hosts.opencode.choice import open_host
 from hookproof.hosts.opencode.facts import MCP_TOOL
-from hookproof.hosts.opencode.host import Host
+from hookproof.hosts.opencode.host import OpenCodeHost
 from hookproof.hosts.opencode.locations import place_of_call
 from hookproof.hosts.opencode.needs import unmet_needs
 from hookproof.hosts.opencode.plugin import LoadedPlugin
 from hookproof.hosts.opencode.rerun import rerun_command
-from hookproof.hosts.opencode.scenario import Scenario
-from hookproof.hosts.opencode.trace import Call, Note, Trace
+from hookproof.hosts.opencode.scenario import OpenCodeScenario
+from hookproof.hosts.opencode.trace import Call, Note, OpenCodeTrace
+from hookproof.model.activity import Frame
 from hookproof.model.results import Status
-from hookproof.sandbox.notes import Frame
 from hookproof_contracts.findings import SAME_LINE, first_at_each_place
 from hookproof_contracts.opencode import scenarios
 
@@ -34,27 +34,27 @@ class OpenCodeEvidence:
         self.is_isolated = lab.sandboxes.is_confined
 
     @played_once
-    def host(self) -> Host:
+    def host(self) -> OpenCodeHost:
         if not self.plugin.modules:
             raise NotExercised("The host finds no module to load.")
         return open_host(self.plugin, self.lab)
 
-    def start(self, scenario: Scenario) -> Future[Trace]:
+    def start(self, scenario: OpenCodeScenario) -> Future[OpenCodeTrace]:
         """Each scenario is played once, however many contracts ask for it."""
         scenario = replace(scenario, runs_own_tools=self.can_be_probed)
         label = f"{self.plugin.target.path}: {scenario.name}"
-        return self.lab.play(label, partial(self.host.play, scenario), key=repr(scenario))
+        return self.lab.start(label, partial(self.host.play, scenario), key=repr(scenario))
 
-    def start_everyday(self, *, spaced: bool = True) -> Future[Trace]:
+    def start_everyday(self, *, spaced: bool = True) -> Future[OpenCodeTrace]:
         """The `prepare` of a contract that reads `everyday` alone."""
         return self.start(scenarios.everyday(calls_own_tools=self.can_be_probed, spaced=spaced))
 
-    def start_all(self) -> list[Future[Trace]]:
+    def start_all(self) -> list[Future[OpenCodeTrace]]:
         """The `prepare` of one that reads `traces`. What the plugin does every day decides on the others."""
         return self._sessions
 
     @lazy
-    def _sessions(self) -> list[Future[Trace]]:
+    def _sessions(self) -> list[Future[OpenCodeTrace]]:
         first = self.start_everyday()
         probes = scenarios.probes(self.plugin) if self.can_be_probed else None
         started = [first, *([self.start(probes)] if probes else [])]
@@ -75,7 +75,7 @@ class OpenCodeEvidence:
         return started
 
     @lazy
-    def traces(self) -> list[Trace]:
+    def traces(self) -> list[OpenCodeTrace]:
         return [future.result() for future in self._sessions]
 
     @lazy
@@ -92,11 +92,11 @@ class OpenCodeEvidence:
             )
 
     @lazy
-    def everyday(self) -> Trace:
+    def everyday(self) -> OpenCodeTrace:
         return self.start_everyday().result()
 
     @lazy
-    def unspaced(self) -> Trace:
+    def unspaced(self) -> OpenCodeTrace:
         return self.start_everyday(spaced=False).result()
 
     def loaded(self) -> list[Note]:
@@ -107,7 +107,7 @@ class OpenCodeEvidence:
             raise NotExercised(f"`{needs[0].name}` is missing here." if needs else "No hook loads.")
         return found
 
-    def calls(self, *hooks: str) -> list[tuple[Trace, Call]]:
+    def calls(self, *hooks: str) -> list[tuple[OpenCodeTrace, Call]]:
         """The calls of these hooks, or of all. Raises NotExercised if there is none."""
         self.loaded()
         found = [(t, call) for t in self.traces for call in t.calls if not hooks or call.hook in hooks]
@@ -117,12 +117,12 @@ class OpenCodeEvidence:
             )
         return found
 
-    def noted(self, *kinds: str) -> Iterator[tuple[Trace, Note]]:
+    def noted(self, *kinds: str) -> Iterator[tuple[OpenCodeTrace, Note]]:
         return ((trace, note) for trace in self.traces for note in trace.notes if note.kind in kinds)
 
     def finding(
         self,
-        trace: Trace,
+        trace: OpenCodeTrace,
         call: Call | None,
         message: str,
         fix: str,

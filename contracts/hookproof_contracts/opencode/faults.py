@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from hookproof import Finding
 from hookproof.fakes.http import REFUSE
 from hookproof.hosts.opencode import facts
-from hookproof.hosts.opencode.trace import Call, Trace
+from hookproof.hosts.opencode.trace import Call, OpenCodeTrace
+from hookproof.model.activity import Ending
 from hookproof.model.results import Status
-from hookproof.sandbox.supervise import Ending
 from hookproof_contracts.opencode.causes import (
     BUGS,
     Throw,
@@ -103,7 +103,7 @@ def _denies_everything(evidence: OpenCodeEvidence) -> Iterator[Finding]:
         )
 
 
-def _crash(evidence: OpenCodeEvidence, trace: Trace) -> Iterator[Finding]:
+def _crash(evidence: OpenCodeEvidence, trace: OpenCodeTrace) -> Iterator[Finding]:
     ending = trace.completed.ending
     if not trace.noted("end") and not trace.noted("exit") and ending != Ending.OUT_OF_TIME:
         call = trace.calls[-1]
@@ -136,7 +136,7 @@ def hanging(evidence: OpenCodeEvidence) -> Iterable[Finding]:
 
 def hang(
     evidence: OpenCodeEvidence,
-    trace: Trace,
+    trace: OpenCodeTrace,
     call: Call,
     opening: str = "",
     fix: str = "settle it, or do not await it",

@@ -11,7 +11,7 @@ from hookproof import Finding
 from hookproof.common.words import closest, squash
 from hookproof.hosts.opencode import HOST, facts
 from hookproof.hosts.opencode.locations import line_at
-from hookproof.hosts.opencode.trace import Note, Trace
+from hookproof.hosts.opencode.trace import Note, OpenCodeTrace
 from hookproof.source.comparisons import reads_at
 from hookproof.source.syntax import ancestors, field
 from hookproof_contracts.opencode.evidence import OpenCodeEvidence
@@ -106,7 +106,7 @@ def _meant(hook: str, path: Path, abouts: Collection[str]) -> Path | None:
 )
 def unknown_field(evidence: OpenCodeEvidence) -> Iterator[Finding]:
     evidence.loaded()
-    sites: dict[Site, list[tuple[Trace, Note]]] = defaultdict(list)
+    sites: dict[Site, list[tuple[OpenCodeTrace, Note]]] = defaultdict(list)
     for trace, read in evidence.noted("read"):
         if read.call:
             sites[Site(read.call.hook, tuple(read["path"]), *read.frames[0])].append((trace, read))

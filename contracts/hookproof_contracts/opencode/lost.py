@@ -9,8 +9,8 @@ from hookproof import Finding, NotExercised
 from hookproof.hosts.opencode import facts
 from hookproof.hosts.opencode.locations import handlers_of, place_of_call
 from hookproof.hosts.opencode.outcome import why_lost
-from hookproof.hosts.opencode.trace import Call, Note, Trace
-from hookproof.sandbox.notes import Frame
+from hookproof.hosts.opencode.trace import Call, Note, OpenCodeTrace
+from hookproof.model.activity import Frame
 from hookproof.source.comparisons import parameters, uses_of
 from hookproof.source.syntax import Script, text
 from hookproof_contracts.opencode.evidence import OpenCodeEvidence, gravest_at_each_line, subject
@@ -21,7 +21,7 @@ _THROW_TO_BLOCK = "to stop the tool, throw an Error"
 _SOURCE = recorded("Which changes reach the model", "output-lost")
 
 
-def calls_with_output(evidence: OpenCodeEvidence) -> list[tuple[Trace, Call]]:
+def calls_with_output(evidence: OpenCodeEvidence) -> list[tuple[OpenCodeTrace, Call]]:
     if found := [(trace, call) for trace, call in evidence.calls() if call.hook in _WITH_OUTPUT]:
         return found
     raise NotExercised("No hook that has an `output` was called.")

@@ -7,7 +7,7 @@ from typing import Any
 from hookproof import Finding, NotExercised
 from hookproof.common.words import closest, squash
 from hookproof.hosts.opencode import HOST, facts
-from hookproof.hosts.opencode.trace import Call, Trace
+from hookproof.hosts.opencode.trace import Call, OpenCodeTrace
 from hookproof.source.comparisons import Comparison, Flow, reads_at
 from hookproof_contracts.opencode.evidence import OpenCodeEvidence
 from hookproof_contracts.opencode.suite import contract, recorded
@@ -45,13 +45,13 @@ _VALUES = {
     ),
 }
 
-Sought = dict[Comparison, tuple[Trace, Call]]
+Sought = dict[Comparison, tuple[OpenCodeTrace, Call]]
 
 
 def _sought(evidence: OpenCodeEvidence, *fields: tuple[str, ...]) -> Sought:
     """What the code compares these fields with. Each starts with its hook. Reads say where to look."""
     flow = Flow(list(evidence.plugin.scripts.values()))
-    sites: dict[tuple[Any, ...], tuple[Trace, Call]] = {}
+    sites: dict[tuple[Any, ...], tuple[OpenCodeTrace, Call]] = {}
     for trace, read in evidence.noted("read"):
         if read.call and (read.call.hook, *read["path"]) in fields:
             sites.setdefault((*read.frames[0], read["column"], read["path"][-1]), (trace, read.call))

@@ -7,8 +7,8 @@ from dataclasses import replace
 from hookproof import Finding, NotExercised
 from hookproof.common.words import excerpt
 from hookproof.hosts.opencode import facts
-from hookproof.hosts.opencode.scenario import Scenario
-from hookproof.hosts.opencode.trace import Call, Trace
+from hookproof.hosts.opencode.scenario import OpenCodeScenario
+from hookproof.hosts.opencode.trace import Call, OpenCodeTrace
 from hookproof.source.syntax import text
 from hookproof_contracts.opencode import scenarios
 from hookproof_contracts.opencode.evidence import OpenCodeEvidence, gravest_at_each_line, subject
@@ -50,14 +50,14 @@ def rejected(evidence: OpenCodeEvidence) -> Iterable[Finding]:
     return gravest_at_each_line(findings)
 
 
-def _added_to_titles_alone(evidence: OpenCodeEvidence) -> Iterator[tuple[Trace, Call, str]]:
+def _added_to_titles_alone(evidence: OpenCodeEvidence) -> Iterator[tuple[OpenCodeTrace, Call, str]]:
     for trace, call in evidence.calls(facts.SYSTEM):
         for added in call.added if call.about == "title" else ():
             if not _reaches_the_agent(added, trace, call):
                 yield trace, call, added
 
 
-def _titled(trace: Trace) -> Scenario:
+def _titled(trace: OpenCodeTrace) -> OpenCodeScenario:
     return replace(scenarios.titled(), world=trace.scenario.world)
 
 
@@ -89,7 +89,7 @@ def title_request(evidence: OpenCodeEvidence) -> Iterable[Finding]:
     return gravest_at_each_line(findings)
 
 
-def _reaches_the_agent(added: str, trace: Trace, first: Call) -> bool:
+def _reaches_the_agent(added: str, trace: OpenCodeTrace, first: Call) -> bool:
     """By any hook, in the turn of that call. Times and counts may differ from one request to the next."""
     turn = (call for call in trace.calls if call.step == first.step and call.session in (first.session, ""))
     told = " ".join(text for call in turn if call.about != "title" for text in call.added)

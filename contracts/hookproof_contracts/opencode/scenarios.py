@@ -11,12 +11,12 @@ from hookproof.hosts.opencode.scenario import (
     Delete,
     Exit,
     Open,
+    OpenCodeScenario,
+    OpenCodeWorld,
     OwnTools,
-    Scenario,
     Step,
     ToolCall,
     Turn,
-    World,
 )
 from hookproof.sandbox.project import ProjectKind
 from hookproof.source.literals import sought_texts
@@ -47,7 +47,7 @@ _SHORT_SESSION: Sequence[Step] = (
 )
 
 
-def everyday(*, calls_own_tools: bool, spaced: bool = True) -> Scenario:
+def everyday(*, calls_own_tools: bool, spaced: bool = True) -> OpenCodeScenario:
     steps: list[Step] = [
         Open(),
         Turn([_PROMPT], _EVERY_TOOL),
@@ -63,26 +63,30 @@ def everyday(*, calls_own_tools: bool, spaced: bool = True) -> Scenario:
         Turn([_PROMPT], [ToolCall("bash"), ToolCall("apply_patch")], "resumed"),
         Exit(),
     ]
-    return Scenario(EVERYDAY, steps, World(spaced=spaced))
+    return OpenCodeScenario(EVERYDAY, steps, OpenCodeWorld(spaced=spaced))
 
 
-def outside_git() -> Scenario:
-    return Scenario("a project outside git", _SHORT_SESSION, World(project=ProjectKind.NO_GIT))
+def outside_git() -> OpenCodeScenario:
+    return OpenCodeScenario(
+        "a project outside git", _SHORT_SESSION, OpenCodeWorld(project=ProjectKind.NO_GIT)
+    )
 
 
-def with_service(name: str, after: int = 0) -> Scenario:
-    return Scenario(f"a service that answers: {name}", _SHORT_SESSION, World(service=Behaviour(name, after)))
+def with_service(name: str, after: int = 0) -> OpenCodeScenario:
+    return OpenCodeScenario(
+        f"a service that answers: {name}", _SHORT_SESSION, OpenCodeWorld(service=Behaviour(name, after))
+    )
 
 
-def second_project(ports: Sequence[int]) -> Scenario:
-    return Scenario("a second project", _SHORT_SESSION, World(taken_ports=ports))
+def second_project(ports: Sequence[int]) -> OpenCodeScenario:
+    return OpenCodeScenario("a second project", _SHORT_SESSION, OpenCodeWorld(taken_ports=ports))
 
 
-def titled() -> Scenario:
-    return Scenario("a session with a title", [Open(title="A greeting"), Turn([_PROMPT])])
+def titled() -> OpenCodeScenario:
+    return OpenCodeScenario("a session with a title", [Open(title="A greeting"), Turn([_PROMPT])])
 
 
-def probes(plugin: LoadedPlugin) -> Scenario | None:
+def probes(plugin: LoadedPlugin) -> OpenCodeScenario | None:
     """The plugin's own literals, sent back as prompts, commands, paths and results to reach rare branches."""
     ignored = {
         *facts.HOOKS,
@@ -95,7 +99,9 @@ def probes(plugin: LoadedPlugin) -> Scenario | None:
         "object",
     }
     texts = sought_texts(list(plugin.scripts.values()), ignored)[:MOST_PROBES]
-    return Scenario(PROBES, [step for text in texts for step in _probe(plugin, text)]) if texts else None
+    return (
+        OpenCodeScenario(PROBES, [step for text in texts for step in _probe(plugin, text)]) if texts else None
+    )
 
 
 def _probe(plugin: LoadedPlugin, text: str) -> Iterator[Step]:

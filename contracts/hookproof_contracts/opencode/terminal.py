@@ -9,7 +9,7 @@ from hookproof.diagnosis import patterns
 from hookproof.fakes.http import is_local
 from hookproof.hosts.opencode.locations import place_of_pattern
 from hookproof.hosts.opencode.needs import missing_programs
-from hookproof.hosts.opencode.trace import Trace
+from hookproof.hosts.opencode.trace import OpenCodeTrace
 from hookproof_contracts.opencode.evidence import OpenCodeEvidence, gravest_at_each_line, subject
 from hookproof_contracts.opencode.suite import contract, recorded
 
@@ -19,7 +19,7 @@ _UNSEEN = re.compile(r"\x1bP.*?\x1b\\|\x1b\].*?(\x07|\x1b\\)|\x07", re.DOTALL)
 _LOG = 'use `client.app.log({ body: { service, level: "info", message } })`'
 
 
-def _went_outside(trace: Trace) -> bool:
+def _went_outside(trace: OpenCodeTrace) -> bool:
     """The sandbox is offline, and users mostly are not."""
     return not all(is_local(note["host"]) for note in trace.noted("connect"))
 

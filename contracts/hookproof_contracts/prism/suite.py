@@ -15,7 +15,6 @@ from hookproof_contracts.prism.names import HOST, MANIFEST
 
 if TYPE_CHECKING:
     from hookproof_contracts.prism.evidence import PrismEvidence
-    from hookproof_contracts.prism.player import PrismPlayer
 
 
 _SAYS_MCP = re.compile(r"""\b(type|kind)["'”]?\s*:\s*["'“]?mcp\b""", re.IGNORECASE)
@@ -47,10 +46,10 @@ def _evidence(target: Target, lab: Lab) -> "PrismEvidence":
     return PrismEvidence(target, lab)
 
 
-def _player(target: Target) -> "PrismPlayer":
-    from hookproof_contracts.prism.player import PrismPlayer
+def _player(target: Target) -> object:
+    from hookproof_contracts.prism.player import player_for
 
-    return PrismPlayer(target)
+    return player_for(target)
 
 
 SUITE: "Suite[PrismEvidence]" = Suite(

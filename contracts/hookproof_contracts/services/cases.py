@@ -1,133 +1,58 @@
 """Short scripted sessions for suites that know what a plugin should do. Each is played at most once."""
 
-import uuid
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future
-from dataclasses import dataclass, field, replace
-from functools import partial
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Generic, TypeVar
 
-from hookproof import Blocked, Finding, NotExercised, Target
-from hookproof.common.install_hints import install_hint
-from hookproof.common.lazy import played_once
+from hookproof import Blocked, Target
+from hookproof.diagnosis.needs import Need
 from hookproof.engine.lab import Lab
 from hookproof.fakes.http import Responder
-from hookproof.hosts.claude_code.choice import open_host
-from hookproof.hosts.claude_code.loading import load
-from hookproof.hosts.command_hooks.host import Host
-from hookproof.hosts.command_hooks.locations import place_of_pattern
-from hookproof.hosts.command_hooks.needs import unmet_needs
-from hookproof.hosts.command_hooks.scenario import Event, Scenario, World
-from hookproof.hosts.command_hooks.trace import Firing, Run, Trace
-from hookproof.model.results import Status
-from hookproof.sandbox.layouts import Layout
-
-Service = TypeVar("Service", bound=Responder)
-
-# Steps are told apart by their `probe`.
-START = Event("SessionStart", variant="startup", probe="startup")
-RESUME = Event("SessionStart", variant="resume", probe="resume")
-COMPACT = Event("SessionStart", variant="compact", probe="compaction")
-FIRST = Event("UserPromptSubmit", None, {"prompt": "Add the zebra-prompt greeting"}, probe="the first prompt")
-LATER = Event("UserPromptSubmit", None, {"prompt": "Test the zebra-prompt greeting"}, probe="a later prompt")
-REPORT_TEXT = "The zebra-report cache is rebuilt on each start, because its key holds the process id.\n"
-REPORT = Event("SubagentStop", None, {"last_assistant_message": REPORT_TEXT}, probe="a subagent's report")
-STOP = Event("Stop", probe="Stop")
-END = Event("SessionEnd", probe="SessionEnd")
-TOOL_USE = [Event(name, "Bash", probe=name) for name in ("PreToolUse", "PostToolUse")]
-EVERY_HOOK = (START, FIRST, *TOOL_USE, REPORT, LATER, COMPACT, STOP, END)
 
 
 @dataclass(frozen=True)
 class Case:
+    """A host's own kind adds its steps, variables and world."""
+
     name: str  # completes "With ..."; cases with one name are one case
-    steps: Sequence[Event]
-    env: Mapping[str, str] = field(default_factory=dict)
-    world: World = field(default_factory=World)
+    _: KW_ONLY
     is_down: bool = False
     mostly_waits: bool = False
-    set_up: Callable[[Any, str], object] | None = None  # given the service and the session's id
 
 
-@dataclass(frozen=True)
-class PlayedCase(Generic[Service]):
-    case: Case
-    trace: Trace
-    service: Service
-    session: str
-
-    def firing(self, step: Event) -> Firing:
-        return next(firing for firing in self.trace.firings if firing.event.probe == step.probe)
-
-    def said(self, step: Event) -> str:
-        """What the hooks told anyone, so that a wrong channel is one finding and not many."""
-        return "\n".join(d.text for d in self.firing(step).outcome.deliveries if d.channel != "error")
+Service = TypeVar("Service", bound=Responder)
+OwnCase = TypeVar("OwnCase", bound=Case)
+Played = TypeVar("Played")
 
 
-class Cases(ABC, Generic[Service]):
-    """The evidence of such a suite. A subclass supplies the service, and the world that all cases share."""
-
-    required_programs: Sequence[str] = ()
+class Cases(ABC, Generic[OwnCase, Played]):
+    """The evidence of such a suite."""
 
     def __init__(self, target: Target, lab: Lab) -> None:
-        self.plugin, self.lab = load(target), lab
+        self._path, self.lab = target.path, lab
 
     @abstractmethod
-    def new_service(self) -> Service: ...
+    def _work_for(self, case: OwnCase) -> Callable[[], Played]: ...
 
-    def world_for(self, case: Case) -> World:
-        return replace(case.world, env=case.env)
-
-    @played_once
-    def host(self) -> Host:
-        if not self.plugin.loads:
-            raise NotExercised("No hook loads.")
-        host = open_host(self.plugin, self.lab)
-        for program in self.required_programs:
-            if not host.toolchain.which(program):
-                raise Blocked(f"This suite needs `{program}`, which is missing here.", install_hint(program))
-        return host
-
-    def start(self, cases: Iterable[Case]) -> None:
+    def start(self, cases: Iterable[OwnCase]) -> None:
         for case in cases:
             self._start(case)
 
-    def played(self, case: Case) -> PlayedCase[Service]:
+    def played(self, case: OwnCase) -> Played:
         return self._start(case).result()
 
-    def _start(self, case: Case) -> Future[PlayedCase[Service]]:
-        label, play = f"{self.plugin.target.path}: {case.name}", partial(self._play, self.host, case)
-        return self.lab.play(label, play, key=case.name, mostly_waits=case.mostly_waits)
-
-    def _play(self, host: Host, case: Case) -> PlayedCase[Service]:
-        service, session = self.new_service(), f"{case.world.session_id or ''}{uuid.uuid4()}"
-        if case.set_up:
-            case.set_up(service, session)
-        # The generic contracts report a path with a space. Here it would hide everything else.
-        world = replace(self.world_for(case), layout=Layout.NO_SPACE, session_id=session, records_jq=False)
-        world = replace(world, responder=None if case.is_down else service)
-        trace = host.play(Scenario(case.name, case.steps, world, has_history=True))
-        for need in (need for run in trace.runs for need in unmet_needs(host, run)):
-            raise Blocked(
-                f"The {need.kind} `{need.name}` is missing here, so this was not tested.", need.hint
-            )
-        if case.steps[0].variant == "clear":  # the real host chooses the id of that session
-            session = trace.firings[0].payload["session_id"]
-        return PlayedCase(case, trace, service, session)
-
-    def finding(
-        self, at: Run | Firing, message: str, fix: str, *near: str, status: Status | None = None
-    ) -> Finding:
-        """A finding in the script that handled `at`, on the first line that matches one of `near`."""
-        run = next(iter(at.runs), None) if isinstance(at, Firing) else at
-        if run is None:
-            event = at.event.name
-            declared = next((h.file for h in self.plugin.handlers), None)
-            return Finding(f"{message} No hook runs on this {event}.", declared, None, fix, status=status)
-        return Finding(message, *place_of_pattern(self.host, run.handler, *near), fix, status=status)
+    def _start(self, case: OwnCase) -> Future[Played]:
+        label = f"{self._path}: {case.name}"
+        return self.lab.start(label, self._work_for(case), key=case.name, mostly_waits=case.mostly_waits)
 
 
-def playing(*cases: Case) -> Callable[[Cases[Any]], None]:
+def refuse_needs(needs: Iterable[Need]) -> None:
+    for need in needs:
+        raise Blocked(f"The {need.kind} `{need.name}` is missing here, so this was not tested.", need.hint)
+
+
+def playing(*cases: Case) -> Callable[[Cases[Any, Any]], None]:
     """A contract's `prepare`."""
     return lambda evidence: evidence.start(cases)

@@ -7,19 +7,20 @@ from functools import partial
 from hookproof.engine.config import Config
 from hookproof.fakes.http import Reply, Responder
 from hookproof.fakes.network import connections
-from hookproof.hosts.command_hooks.scenario import World
-from hookproof.hosts.command_hooks.trace import Run
+from hookproof.hosts.command_hooks.scenario import HookWorld
+from hookproof.hosts.command_hooks.trace import HookRun
 from hookproof_contracts.services import rules
-from hookproof_contracts.services.cases import EVERY_HOOK, Case, Cases, Service
+from hookproof_contracts.services.cases import Service
+from hookproof_contracts.services.hook_cases import EVERY_HOOK, HookCase, HookCases
 from hookproof_contracts.services.rules import Caller, Settings, described
 
 
-class ClaudeCodeRules(Cases[Service], rules.ServiceRules):
+class ClaudeCodeRules(HookCases[Service], rules.ServiceRules):
     @property
     def config(self) -> Config:
         return self.plugin.config
 
-    def world_for(self, case: Case) -> World:
+    def world_for(self, case: HookCase) -> HookWorld:
         return replace(super().world_for(case), ports=self.ports_for(case.env))
 
     def start_with(self, settings: Iterable[Settings]) -> None:
@@ -37,11 +38,11 @@ class ClaudeCodeServiceEvidence(ClaudeCodeRules[Responder]):
         return lambda _: Reply()
 
 
-def _case(settings: Settings) -> Case:
-    return Case(described(settings), EVERY_HOOK, settings)
+def _case(settings: Settings) -> HookCase:
+    return HookCase(described(settings), EVERY_HOOK, settings)
 
 
-def _aims(run: Run) -> set[tuple[str, int]]:
+def _aims(run: HookRun) -> set[tuple[str, int]]:
     """Requests belong to the whole event, so they count only where the run's own clients were not traced."""
     own = {(attempt.host, attempt.port) for attempt in connections(run.notes)}
     return own or {(request.host, request.port) for request in run.requests}

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from hookproof import Finding, NotExercised
-from hookproof.fakes.http import Reply, Request
-from hookproof.hosts.opencode.trace import Trace
+from hookproof.fakes.http import Reply
+from hookproof.hosts.opencode.trace import OpenCodeTrace
+from hookproof.model.activity import Request
 from hookproof_contracts.services import ports, spans
-from hookproof_contracts.services.opencode import Case, OpenCodeRules
+from hookproof_contracts.services.opencode import OpenCodeCase, OpenCodeRules
 from hookproof_contracts.services.secrets import Haystack
 from hookproof_contracts.services.suite import OPENCODE_SUITE
 
@@ -17,13 +18,13 @@ OPENCODE_SUITE.contracts += ports.CONTRACTS
 REDACTING = r"(?i)\[REDACTED\]|redact|<\\?/?{tag}"
 
 
-def with_spans(evidence: OpenCodeRules[Any]) -> list[Case]:
+def with_spans(evidence: OpenCodeRules[Any]) -> list[OpenCodeCase]:
     """A plugin that cannot deliver a text may log it, or keep it for later."""
     steps = list(spans.steps(evidence.tag))
     return [
-        Case("private spans in every text", steps, keeps_files=True),
-        Case("private spans and the service down", steps, keeps_files=True, is_down=True),
-        Case(
+        OpenCodeCase("private spans in every text", steps, keeps_files=True),
+        OpenCodeCase("private spans and the service down", steps, keeps_files=True, is_down=True),
+        OpenCodeCase(
             "private spans and a service that refuses them", steps, keeps_files=True, tamper=_refusing_texts
         ),
     ]
@@ -33,7 +34,7 @@ def _refusing_texts(request: Request) -> Reply | None:
     return Reply(500, b'{"error":"refused"}') if b"before" in request.body else None
 
 
-def _ways_out(trace: Trace) -> Iterator[tuple[str, bytes]]:
+def _ways_out(trace: OpenCodeTrace) -> Iterator[tuple[str, bytes]]:
     for request in trace.requests:
         yield "a URL", request.target.encode()
         yield "a header", json.dumps(request.headers).encode()

@@ -2,28 +2,36 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic
 
-from hookproof import Blocked, Finding, NotExercised, Target
+from hookproof import Finding, NotExercised, Target
 from hookproof.common.lazy import played_once
 from hookproof.engine.config import Config
 from hookproof.engine.lab import Lab
-from hookproof.fakes.http import Reply, Request, Responder
+from hookproof.fakes.http import Reply, Responder
 from hookproof.hosts.opencode.choice import open_host
-from hookproof.hosts.opencode.host import Host
+from hookproof.hosts.opencode.host import OpenCodeHost
 from hookproof.hosts.opencode.locations import place_of_pattern
 from hookproof.hosts.opencode.needs import unmet_needs
 from hookproof.hosts.opencode.plugin import LoadedPlugin
-from hookproof.hosts.opencode.scenario import Compact, Delete, Open, Scenario, Step, ToolCall, Turn, World
-from hookproof.hosts.opencode.trace import Trace
+from hookproof.hosts.opencode.scenario import (
+    Compact,
+    Delete,
+    Open,
+    OpenCodeScenario,
+    OpenCodeWorld,
+    Step,
+    ToolCall,
+    Turn,
+)
+from hookproof.hosts.opencode.trace import OpenCodeTrace
+from hookproof.model.activity import Request
 from hookproof.model.results import Status
 from hookproof_contracts.services import rules
+from hookproof_contracts.services.cases import Case, Cases, Service, refuse_needs
 from hookproof_contracts.services.rules import Caller, Settings, described
-
-Service = TypeVar("Service", bound=Responder)
 
 PROMPT = "Add the zebra-prompt greeting to the app"
 REPORT = "The zebra-report cache is rebuilt on each start, because its key holds the process id."
@@ -36,29 +44,28 @@ EVERY_HOOK = (*WORK, Delete())
 
 
 @dataclass(frozen=True)
-class Case:
-    name: str  # completes "With ..."; cases with one name are one case
+class OpenCodeCase(Case):
     steps: Sequence[Step]
     env: Settings = field(default_factory=dict)
-    world: World = field(default_factory=World)
-    is_down: bool = False
+    world: OpenCodeWorld = field(default_factory=OpenCodeWorld)
     keeps_files: bool = False
     set_up: Callable[[Any], object] | None = None  # given the service
     tamper: Callable[[Request], Reply | None] | None = None  # asked before the service
 
 
 @dataclass(frozen=True)
-class PlayedCase(Generic[Service]):
-    case: Case
-    trace: Trace
+class PlayedOpenCodeCase(Generic[Service]):
+    case: OpenCodeCase
+    trace: OpenCodeTrace
     service: Service
 
 
-class OpenCodeRules(rules.ServiceRules, Generic[Service]):
+class OpenCodeRules(Cases[OpenCodeCase, PlayedOpenCodeCase[Service]], rules.ServiceRules):
     faked_programs: Sequence[str] = ()  # a case may take one away on purpose
 
     def __init__(self, target: Target, lab: Lab) -> None:
-        self.plugin, self.lab = LoadedPlugin(target), lab
+        super().__init__(target, lab)
+        self.plugin = LoadedPlugin(target)
 
     @abstractmethod
     def new_service(self) -> Service: ...
@@ -67,31 +74,28 @@ class OpenCodeRules(rules.ServiceRules, Generic[Service]):
     def config(self) -> Config:
         return self.plugin.config
 
-    def world_for(self, case: Case) -> World:
+    def world_for(self, case: OpenCodeCase) -> OpenCodeWorld:
         # The generic contracts report a path with a space. Here it would hide everything else.
         return replace(case.world, env=case.env, ports=self.ports_for(case.env), spaced=False)
 
     @played_once
-    def host(self) -> Host:
+    def host(self) -> OpenCodeHost:
         return open_host(self.plugin, self.lab)
 
-    def start(self, cases: Iterable[Case]) -> None:
+    def start(self, cases: Iterable[OpenCodeCase]) -> None:
         """Also the usual session, which shows whether the plugin loads."""
-        for case in cases:
-            self._start(_case({}))
-            self._start(case)
+        super().start(each for case in cases for each in (_case({}), case))
 
-    def played(self, case: Case) -> PlayedCase[Service]:
+    def played(self, case: OpenCodeCase) -> PlayedOpenCodeCase[Service]:
         """Raises NotExercised if the plugin does not load even when all is well."""
-        if not any(note["keys"] for note in self._start(_case({})).result().trace.noted("plugin")):
+        if not any(note["keys"] for note in super().played(_case({})).trace.noted("plugin")):
             raise NotExercised("No hook loads.")
-        return self._start(case).result()
+        return super().played(case)
 
-    def _start(self, case: Case) -> Future[PlayedCase[Service]]:
-        label = f"{self.plugin.target.path}: {case.name}"
-        return self.lab.play(label, partial(self._play, self.host, case), key=case.name)
+    def _work_for(self, case: OpenCodeCase) -> Callable[[], PlayedOpenCodeCase[Service]]:
+        return partial(self._play, self.host, case)
 
-    def _play(self, host: Host, case: Case) -> PlayedCase[Service]:
+    def _play(self, host: OpenCodeHost, case: OpenCodeCase) -> PlayedOpenCodeCase[Service]:
         service = self.new_service()
         if case.set_up:
             case.set_up(service)
@@ -100,13 +104,9 @@ class OpenCodeRules(rules.ServiceRules, Generic[Service]):
             return (case.tamper and case.tamper(request)) or service(request)
 
         world = replace(self.world_for(case), responder=None if case.is_down else respond)
-        trace = host.play(Scenario(case.name, case.steps, world, keeps_files=case.keeps_files))
-        for need in unmet_needs(self.plugin, trace):
-            if need.name not in self.faked_programs:
-                raise Blocked(
-                    f"The {need.kind} `{need.name}` is missing here, so this was not tested.", need.hint
-                )
-        return PlayedCase(case, trace, service)
+        trace = host.play(OpenCodeScenario(case.name, case.steps, world, keeps_files=case.keeps_files))
+        refuse_needs(need for need in unmet_needs(self.plugin, trace) if need.name not in self.faked_programs)
+        return PlayedOpenCodeCase(case, trace, service)
 
     def finding(self, message: str, fix: str, *near: str, status: Status | None = None) -> Finding:
         """A finding on the first line that matches one of `near`."""
@@ -129,10 +129,5 @@ class OpenCodeServiceEvidence(OpenCodeRules[Responder]):
         return lambda _: Reply()
 
 
-def _case(settings: Settings) -> Case:
-    return Case(described(settings), EVERY_HOOK, settings)
-
-
-def playing(*cases: Case) -> Callable[[OpenCodeRules[Any]], None]:
-    """A contract's `prepare`."""
-    return lambda evidence: evidence.start(cases)
+def _case(settings: Settings) -> OpenCodeCase:
+    return OpenCodeCase(described(settings), EVERY_HOOK, settings)

@@ -5,11 +5,11 @@ from dataclasses import replace
 from typing import Any
 
 from hookproof import Finding, NotExercised
-from hookproof.hosts.command_hooks.trace import Run
+from hookproof.hosts.command_hooks.trace import HookRun
 from hookproof_contracts.findings import SAME_FILE_AND_FIX, first_at_each_place
 from hookproof_contracts.services import ports
-from hookproof_contracts.services.cases import EVERY_HOOK, Case
 from hookproof_contracts.services.claude_code import ClaudeCodeRules
+from hookproof_contracts.services.hook_cases import EVERY_HOOK, HookCase
 from hookproof_contracts.services.secrets import Haystack
 from hookproof_contracts.services.suite import SUITE
 
@@ -31,7 +31,7 @@ _TEXT_FIELDS = {
 }
 
 
-def _case(evidence: ClaudeCodeRules[Any]) -> Case:
+def _case(evidence: ClaudeCodeRules[Any]) -> HookCase:
     tag, (plain, upper, lines, crossing) = evidence.tag, _SECRETS.values()
     text = (
         f"The deploy works with <{tag}>{plain}</{tag}> and <{tag.upper()}>{upper}</{tag.upper()}>, "
@@ -41,10 +41,10 @@ def _case(evidence: ClaudeCodeRules[Any]) -> Case:
     steps = [
         replace(step, fields=dict.fromkeys(_TEXT_FIELDS.get(step.name, ()), text)) for step in EVERY_HOOK
     ]
-    return Case("private spans in every text", steps)
+    return HookCase("private spans in every text", steps)
 
 
-def _sent(run: Run) -> bytes:
+def _sent(run: HookRun) -> bytes:
     return b" ".join(
         f"{request.target} {request.headers}".encode() + request.body for request in run.requests
     )

@@ -86,7 +86,7 @@ def _plugin_for(path: str, event: str) -> tuple[HostEntry, Target]:
 
 
 def run(arguments: Namespace) -> int:
-    from hookproof.cli.firing import firing_as_text
+    from hookproof.cli.firing import firing_as_data, firing_as_text
     from hookproof.engine.firing import Surroundings
 
     host, target = _plugin_for(arguments.path, arguments.event)
@@ -97,7 +97,7 @@ def run(arguments: Namespace) -> int:
             fired = host.commands().fire(target, arguments, Surroundings.parse(arguments), lab)
     except NotExercised as reason:
         raise UsageError(f"{reason} Leave out --host real.") from None
-    data = fired.data | {"isolation": lab.sandboxes.isolation}
+    data = firing_as_data(fired) | {"isolation": lab.sandboxes.isolation}
     if arguments.format == "json":
         print(json.dumps(data, indent=1))
     else:

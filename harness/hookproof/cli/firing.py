@@ -5,12 +5,54 @@ from collections.abc import Iterator
 from typing import Any
 
 from hookproof.common.words import excerpt
+from hookproof.engine.firing import Fired
+from hookproof.model.activity import Request
+from hookproof.model.trace import Run
 from hookproof.report.summary import UNCONFINED
 from hookproof.report.terminal import Palette, visible
 from hookproof.sandbox.levels import PORTABLE
 
 _LINES_SHOWN = 40
 _BULKY = ("transcript_path", "model", "provider")
+
+
+def firing_as_data(fired: Fired) -> dict[str, Any]:
+    """What `--format json` prints."""
+    firing, outcome = fired.firing, fired.firing.outcome
+    not_run = [(handler.command, handler.file, handler.line, why) for handler, why in firing.not_run]
+    return {
+        "effect": outcome.effect,
+        "model": outcome.model,
+        "user": outcome.user,
+        "dropped": [{"text": dropped.text, "why": dropped.why} for dropped in outcome.dropped],
+        "handlers": [_run_as_data(run) for run in firing.runs],
+        "not_fired": [
+            {"command": command, "file": file, "line": line, "why": why}
+            for command, file, line, why in (*not_run, *((None, *problem) for problem in fired.problems))
+        ],
+        "requests": [_request_as_data(request) for request in firing.requests],
+        "updated_input": outcome.updated_input,
+        "input": firing.payload,
+    }
+
+
+def _run_as_data(run: Run) -> dict[str, Any]:
+    return {
+        "command": run.handler.command,
+        "exit": run.completed.exit,
+        "stdout": run.completed.stdout,
+        "stderr": run.completed.stderr,
+        "result": run.result,
+        "error": run.error,
+        "seconds": round(run.completed.seconds, 3),
+        "calls": [{"argv": call.argv, "stdin": call.stdin} for call in run.spawns],
+        "connections": [f"{attempt.host}:{attempt.port}" for attempt in run.connections],
+    }
+
+
+def _request_as_data(request: Request) -> dict[str, Any]:
+    aim = {"method": request.method, "host": request.host, "port": request.port, "target": request.target}
+    return {**aim, "body": request.body.decode(errors="replace")}
 
 
 def firing_as_text(data: dict[str, Any], event: str, paint: Palette) -> str:

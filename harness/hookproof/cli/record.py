@@ -60,7 +60,7 @@ def run(arguments: Namespace) -> int:
             path = cassette_of(cast.script)[0]
             try:
                 work = partial(record, cast, arguments.service, real_values, lab)
-                cassettes[path], counts[path] = lab.play(cast.script.id, work).result()
+                cassettes[path], counts[path] = lab.start(cast.script.id, work).result()
             except NotRecorded as error:
                 said = f"no cassette was written, since `{cast.script.name}` did not record. {error}"
                 print(visible(f"hookproof: {said}"), file=sys.stderr)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from hookproof.engine.lab import SIMULATED, Lab
 from hookproof.engine.plan import plan
+from hookproof.engine.traces import Traces
 from hookproof.engine.unchecked import raise_if_alone
 from hookproof.model.errors import Exit
 from hookproof.model.results import Report, TargetReport
@@ -37,7 +38,7 @@ def check(
     planned = plan([os.fspath(path) for path in paths], suites, only, mcp, mcp_call, changed, shard)
     room = _TIMELINE_ROOM // len(planned) if timelines and planned else 0
     with lab:
-        reports = lab.each_target(lambda job: job.run(lab, room), planned)
+        reports = lab.each_target(lambda job: job.run(lab, Traces(room)), planned)
     raise_if_alone(reports)
     for report in reports:
         merged[report.key] = _joined(merged[report.key], report) if report.key in merged else report
@@ -52,6 +53,6 @@ def _joined(first: TargetReport, second: TargetReport) -> TargetReport:
     return replace(
         first,
         results=first.results + second.results,
-        timelines=first.timelines + second.timelines,
+        traces=first.traces + second.traces,
         errors={**first.errors, **second.errors},
     )

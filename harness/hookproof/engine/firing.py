@@ -5,11 +5,12 @@ from argparse import Namespace
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from hookproof.fakes.binaries import FakeBinary
-from hookproof.fakes.http import REFUSE, Behaviour, Request
+from hookproof.fakes.http import REFUSE, Behaviour
 from hookproof.model.errors import UsageError
+from hookproof.model.trace import Firing
 from hookproof.sandbox.project import ProjectKind
 from hookproof.source.programs import PROGRAM_NAME
 
@@ -44,13 +45,9 @@ class Surroundings:
 
 @dataclass(frozen=True)
 class Fired:
-    data: dict[str, Any]  # what --format json prints
+    firing: Firing
+    problems: Sequence[tuple[str, int, str]]  # the file, line and reason of what did not load
     needs: Sequence[tuple[str, str, str]]  # the kind and name of each thing that is missing here, and a hint
-
-
-def request_as_data(request: Request) -> dict[str, Any]:
-    aim = {"method": request.method, "host": request.host, "port": request.port, "target": request.target}
-    return {**aim, "body": request.body.decode(errors="replace")}
 
 
 def mcp_fakes(arguments: Namespace) -> dict[str, Path]:

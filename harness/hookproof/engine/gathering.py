@@ -25,8 +25,8 @@ def gather(contracts: Sequence[Contract[Any]], evidence: object, lab: Lab) -> Ga
     """Every contract starts its scenarios before any goes on to its follow-ups."""
     gathered = Gathered(contracts, evidence)
     for _ in zip_longest(*(_rounds(contract, gathered) for contract in contracts)):
-        lab.plays()
-    lab.plays()
+        lab.wait()
+    lab.wait()
     return gathered
 
 

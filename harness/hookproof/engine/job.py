@@ -6,6 +6,7 @@ from typing import Any
 from hookproof.engine.gathering import Gathered, gather
 from hookproof.engine.judging import Judging
 from hookproof.engine.lab import REAL, Lab
+from hookproof.engine.traces import Traces
 from hookproof.engine.waivers import STALE
 from hookproof.engine.waivers.matching import Waiver
 from hookproof.engine.waivers.stale import WaivedResults
@@ -23,9 +24,9 @@ class Job:
     waivers: tuple[Waiver, ...] = ()
     error: Exception | None = None  # what keeps it from running at all
 
-    def run(self, lab: Lab, timeline_room: int = 0) -> TargetReport:
+    def run(self, lab: Lab, traces: Traces | None = None) -> TargetReport:
         """Raises nothing: whatever goes wrong is among the results."""
-        lab = lab.for_one_job(timeline_room)
+        lab = lab.for_one_job(traces)
         target, host = self.target, self.suite.host
         judging = Judging(self.suite, target, lab.sandboxes.disk)
         try:
@@ -40,10 +41,8 @@ class Job:
             results = [replace(r, rerun=r.rerun and f"{r.rerun} --host real") for r in results]
         report = TargetReport(target.path, target.surface, lab.sandboxes.isolation, host, (*results,))
         findings = [result for result in results if result.status not in ("pass", "skip")]
-        shown = lab.timelines.worth_showing({clue for r in findings for clue in (r.contract, r.rerun)})
-        return replace(
-            report, root=target.root, entry=target.entry, errors=judging.errors, timelines=(*shown,)
-        )
+        shown = lab.traces.worth_showing({clue for r in findings for clue in (r.contract, r.rerun)})
+        return replace(report, root=target.root, entry=target.entry, errors=judging.errors, traces=(*shown,))
 
     def gather(self, lab: Lab) -> Gathered:
         if self.error:

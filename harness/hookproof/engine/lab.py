@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from hookproof.common.signals import stops_deferred
 from hookproof.engine.scheduler import Item, Output, Scheduler
-from hookproof.engine.timelines import Timelines
+from hookproof.engine.traces import Traces
 from hookproof.model.errors import Blocked, UsageError
 from hookproof.sandbox.box import ended_early
 from hookproof.sandbox.isolation import choose_isolation
@@ -42,7 +42,7 @@ class Lab:
         self.sandboxes = Sandboxes(choose_isolation(isolation or (NAMESPACE if host == REAL else None)))
         self.host, self.update_snapshots = host, update_snapshots
         self.real_hosts: dict[str, str] = {}  # by surface, the name and version of each that was opened
-        self.timelines = Timelines(room=0)
+        self.traces = Traces()
         self._plays: dict[Hashable, Future[Any]] = {}
         self._clean_ups = ExitStack()
 
@@ -62,10 +62,10 @@ class Lab:
         """The last one given is done first."""
         self._clean_ups.callback(clean_up)
 
-    def for_one_job(self, timeline_room: int = 0) -> Self:
-        """The same lab, with plays and timelines of its own."""
+    def for_one_job(self, traces: Traces | None = None) -> Self:
+        """The same lab, with plays and traces of its own."""
         own = copy(self)
-        own._plays, own.timelines = {}, Timelines(timeline_room)
+        own._plays, own.traces = {}, traces or Traces()
         return own
 
     def each_target(self, work: Callable[[Item], Output], items: Sequence[Item]) -> list[Output]:
@@ -77,7 +77,7 @@ class Lab:
         self._require_open()  # what was cut short must not be taken for a result
         return done
 
-    def play(
+    def start(
         self, label: str, work: Callable[[], Output], *, key: Hashable = None, mostly_waits: bool = False
     ) -> Future[Output]:
         """Start a scenario. Those with one `key` are played once, however many contracts ask for them."""
@@ -87,7 +87,7 @@ class Lab:
             self._plays[key] = self._scheduler.submit(label, work, mostly_waits=mostly_waits)
         return self._plays[key]
 
-    def plays(self) -> list[Future[Any]]:
+    def wait(self) -> list[Future[Any]]:
         """All that were started, in that order, once they have ended."""
         for future in (started := list(self._plays.values())):
             with suppress(CancelledError):  # `wait` never hears of those that a closing pool cancels

@@ -5,14 +5,16 @@ import socket
 import struct
 import threading
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, BinaryIO
 from urllib.parse import urlsplit
 
 from hookproof.fakes.lateness import Lateness
+from hookproof.model.activity import Request
 from hookproof.model.errors import UsageError
+from hookproof.model.fake import Fake
 
 if TYPE_CHECKING:
     from hookproof.fakes.tls import Authority
@@ -27,17 +29,6 @@ def is_local(host: str) -> bool:
 
 
 @dataclass(frozen=True)
-class Request:
-    method: str
-    host: str
-    port: int
-    target: str  # path and query
-    headers: Mapping[str, str] = field(default_factory=dict)  # names in lower case
-    body: bytes = b""
-    secure: bool = False
-
-
-@dataclass(frozen=True)
 class Reply:
     status: int = 200
     body: bytes = b"{}"
@@ -47,7 +38,7 @@ class Reply:
     headers: Mapping[str, str] = field(default_factory=dict)
 
 
-Responder = Callable[[Request], Reply]
+Responder = Fake[Request, Reply]
 
 REFUSE = "refuse"
 _NAMED = {

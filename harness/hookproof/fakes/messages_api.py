@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
-from hookproof.fakes.http import Reply, Request
+from hookproof.fakes.http import Reply
+from hookproof.model.activity import Request
 
 PATH = "/v1/messages"
 USUAL_INPUT_TOKENS = 100

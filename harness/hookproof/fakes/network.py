@@ -9,8 +9,9 @@ from urllib.parse import urlsplit
 
 from hookproof.fakes.http import FakeService, Reply, Responder
 from hookproof.fakes.world_extras import WorldExtras
-from hookproof.sandbox.box import Process, Sandbox
-from hookproof.sandbox.notes import Connection, Notes
+from hookproof.model.activity import Connection
+from hookproof.model.sandbox import Process, Sandbox
+from hookproof.sandbox.notes import Notes
 
 TRUST_VARIABLES = (
     *("SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE"),

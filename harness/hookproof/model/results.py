@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from hookproof.model.errors import Exit, UsageError
-from hookproof.model.timeline import Timeline
+from hookproof.model.trace import Trace
 
 Status = Literal["pass", "warn", "fail", "blocked", "skip", "waived"]
 Verdict = Literal["pass", "fail", "blocked"]
@@ -56,7 +56,7 @@ class TargetReport:
     results: tuple[Result, ...]
     root: Path | None = field(default=None, compare=False)  # what each result's `file` is relative to
     entry: Path | None = field(default=None, compare=False)
-    timelines: tuple[Timeline, ...] = field(default=(), compare=False, repr=False)
+    traces: tuple[Trace, ...] = field(default=(), compare=False, repr=False)
     # By contract id, the UsageError or the bug in hookproof that blocked it.
     errors: Mapping[str, Exception] = field(default_factory=dict, compare=False, repr=False)
 

@@ -7,17 +7,17 @@ import subprocess
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cache
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from hookproof.model.errors import Blocked
+from hookproof.model.sandbox import Process, Sandbox, Usage
 from hookproof.sandbox.bubblewrap import bubblewrap
 from hookproof.sandbox.landlock import write_plan
 from hookproof.sandbox.levels import LANDLOCK, NAMESPACE, PORTABLE
-from hookproof.sandbox.usage import Usage, descendants, usage_below
+from hookproof.sandbox.usage import descendants, usage_below
 
 GUEST = Path(__file__).resolve().with_name("guest")
 PYTHON = (os.path.realpath(sys.executable), "-I", "-S")
@@ -32,13 +32,6 @@ def ended_early(why: str) -> Blocked:
         f"The sandbox ended early: {why or 'the plugin killed its parent process'}.",
         "run `hookproof doctor`, or try another --isolation",
     )
-
-
-@dataclass(frozen=True)
-class Process:
-    pid: int
-    argv: tuple[str, ...]
-    notes: str  # HOOKPROOF_NOTES in its environment, which names the run that started it
 
 
 class _Reply(NamedTuple):
@@ -67,7 +60,9 @@ def _init_command(isolation: str, world: Path, readable: Sequence[Path]) -> list
     return [*wrapper, *PYTHON, "-B", "-c", start.format(""), str(GUEST)]
 
 
-class Sandbox:
+class InitSandbox(Sandbox):
+    """An init process inside the isolation starts and watches all the others."""
+
     def __init__(self, isolation: str, world: Path, readable: Iterable[Path]) -> None:
         self.is_confined = isolation != PORTABLE
         self.world = world
@@ -88,39 +83,29 @@ class Sandbox:
         self._ask({"do": "look"})
 
     def spawn(self, argv: Sequence[str], env: Mapping[str, str], cwd: Path, fds: Sequence[int]) -> int:
-        """Start a command in its own session. `fds` are its three streams and a pipe for its exit status."""
         return self._ask({"do": "spawn", "argv": list(argv), "env": dict(env), "cwd": str(cwd)}, fds).pid
 
     def signal(self, group: int, number: int) -> None:
         self._ask({"do": "signal", "group": group, "number": int(number)})
 
-    def signal_process(self, pid: int, number: int) -> None:
-        """To one process, and not to its group."""
-        self.signal(-pid, number)
-
     def bind(self, port: int = 0) -> socket.socket:
-        """A socket on the sandbox's loopback. It is bound inside and passed out."""
         return socket.socket(fileno=self._ask({"do": "bind", "port": port}).fds[0])
 
     def open_folder(self, path: str) -> int:
-        """A descriptor of that folder as the sandbox has it. It stays readable after the sandbox ends."""
         return self._ask({"do": "open", "path": path}).fds[0]
 
     def end_processes(self) -> None:
         self._ask({"do": "end"})
 
     def processes(self, *, if_more_than: int = 0) -> list[Process]:
-        """Everything that hooks have started and that still runs. A list is costly, and a count is not."""
         if sys.platform == "linux" and 0 <= self._ask({"do": "look"}).population <= if_more_than:
             return []
         return self._census()
 
     def usage(self, pid: int | None = None) -> Usage:
-        """Of every process, or of those that come from one `spawn`. Safe from any thread."""
         return usage_below(self._init.pid, pid)
 
     def is_busy(self) -> bool:
-        """Whether any process is running, or waiting for a core or the disk."""
         import psutil
 
         for process in self.processes():

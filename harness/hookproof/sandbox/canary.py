@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from hookproof.model.errors import Blocked
-from hookproof.sandbox.box import GUEST, PYTHON, Sandbox, SandboxGone
+from hookproof.sandbox.box import GUEST, PYTHON, InitSandbox, SandboxGone
 from hookproof.sandbox.disk_space import disk_full, met_a_full_disk
 from hookproof.sandbox.levels import LANDLOCK
 from hookproof.sandbox.supervise import Command, run_together
@@ -43,7 +43,7 @@ def _run_canary(folder: Path) -> str:
     with (
         socket.create_server(("127.0.0.1", 0)) as port,
         socket.socket(socket.AF_UNIX) as named,
-        closing(Sandbox(LANDLOCK, world, own_runtime())) as box,
+        closing(InitSandbox(LANDLOCK, world, own_runtime())) as box,
     ):
         opened = os.open(folder, os.O_PATH)  # by way of which the socket's path is short enough
         named.bind(f"/proc/self/fd/{opened}/socket")

@@ -3,7 +3,8 @@
 import time
 from collections.abc import Callable
 
-from hookproof.sandbox.usage import Usage, crowding
+from hookproof.model.sandbox import Usage
+from hookproof.sandbox.usage import crowding
 
 TICK = 0.1
 MOST_LOST = 60.0  # seconds that one wait is put off for the machine's sake

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from hookproof.common.git import repository_of
 from hookproof.common.lazy import lazy
+from hookproof.model.activity import Change
 from hookproof.model.errors import UsageError
 from hookproof.sandbox.shipped_files import NEVER_SHIPPED, ShippedFiles
 
@@ -108,13 +109,6 @@ def snapshot(root: Path) -> Snapshot:
         except OSError:
             continue
     return state
-
-
-@dataclass(frozen=True)
-class Change:
-    path: Path
-    kind: str  # created, changed or deleted
-    is_folder: bool
 
 
 def changes(before: Snapshot, after: Snapshot) -> tuple[Change, ...]:

@@ -7,21 +7,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from hookproof.model.activity import Connection, Frame, NotedCall
 from hookproof.sandbox.box import GUEST
 
 _LARGEST_NOTE = 300_000
 _MOST_NOTES = 400
-
-Frame = tuple[str, int]
-
-
-@dataclass(frozen=True)
-class NotedCall:
-    """A program that a hook started, or tried to start."""
-
-    argv: tuple[str, ...]
-    stdin: str | None = None
-    frames: tuple[Frame, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -50,14 +40,6 @@ class Raised:
     name: str
     message: str
     frames: tuple[Frame, ...]
-
-
-@dataclass(frozen=True)
-class Connection:
-    host: str
-    port: int
-    deadline: float | None = None  # seconds; None for never, 0 for unknown
-    frames: tuple[Frame, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from hookproof.sandbox.box import Sandbox, SandboxGone, ended_early
+from hookproof.sandbox.box import InitSandbox, SandboxGone, ended_early
 from hookproof.sandbox.disk_space import Disk
 from hookproof.sandbox.isolation import require_posix
 from hookproof.sandbox.landlock import private_root
@@ -19,7 +19,7 @@ class Sandboxes:
     def __init__(self, isolation: str) -> None:
         self.isolation, self.is_confined = isolation, isolation != PORTABLE
         self.is_cancelled = False
-        self._boxes: dict[Path, Sandbox] = {}
+        self._boxes: dict[Path, InitSandbox] = {}
         self._last_looks: dict[Path, Callable[[], object]] = {}
         self._numbers, self._lock = itertools.count(1), threading.Lock()
         self._unconfined: SharedSandbox | None = None
@@ -51,7 +51,7 @@ class Sandboxes:
         return folder
 
     @contextmanager
-    def open(self, readable: Iterable[Path]) -> Iterator[tuple[Sandbox, Path]]:
+    def open(self, readable: Iterable[Path]) -> Iterator[tuple[InitSandbox, Path]]:
         """A sandbox and its one writable folder. No process and no file outlives the block."""
         box = self._start(self.isolation, readable)
         try:
@@ -65,7 +65,7 @@ class Sandboxes:
             remove_tree(box.world)
             remove_tree(private_root(box.world))
 
-    def box_of(self, world: Path) -> Sandbox:
+    def box_of(self, world: Path) -> InitSandbox:
         return self._boxes[world]
 
     def before_removal(self, world: Path, look: Callable[[], object]) -> None:
@@ -81,11 +81,11 @@ class Sandboxes:
                 self._unconfined = SharedSandbox(box, box.world)
             return self._unconfined
 
-    def _start(self, isolation: str, readable: Iterable[Path]) -> Sandbox:
+    def _start(self, isolation: str, readable: Iterable[Path]) -> InitSandbox:
         require_posix()
         if not self.is_cancelled:
             world = self.folder()
-            self._boxes[world] = Sandbox(isolation, world, readable)
+            self._boxes[world] = InitSandbox(isolation, world, readable)
         if self.is_cancelled:  # also if that came while it started
             raise ended_early("cancelled")
         return self._boxes[world]

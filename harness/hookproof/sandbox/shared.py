@@ -11,7 +11,8 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-from hookproof.sandbox.box import Sandbox, SandboxGone, ended_early
+from hookproof.model.sandbox import Sandbox
+from hookproof.sandbox.box import SandboxGone, ended_early
 from hookproof.sandbox.clock import TICK, Stopwatch, Watch
 
 _MOST_OUTPUT = 4 * 1024**2

@@ -7,11 +7,11 @@ import socket
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 from functools import partial
 from pathlib import Path
 
-from hookproof.sandbox.box import Sandbox
+from hookproof.model.activity import Completed, Ending
+from hookproof.model.sandbox import Sandbox
 from hookproof.sandbox.clock import TICK, Stopwatch
 
 OUTPUT_LIMIT = 4 * 1024 * 1024  # bytes on one stream
@@ -20,15 +20,6 @@ TERM_GRACE = 1.0  # seconds between SIGTERM and SIGKILL
 PIPE_GRACE = 0.5  # seconds that a child may hold a stream open after the command exits
 _ABANDON_GRACE = 0.25  # seconds for which a wait must look hopeless
 _CHUNK = 65536
-
-
-class Ending(StrEnum):
-    EXITED = "exited"
-    NOT_STARTED = "not started"
-    OUT_OF_TIME = "out of time"
-    FLOODED = "output limit"
-    FORKED = "process limit"
-    ABANDONED = "abandoned"
 
 
 @dataclass(frozen=True)
@@ -40,19 +31,6 @@ class Command:
     time_limit: Callable[[bytes], float]  # of the output so far, since a hook can detach itself
     abandon: Callable[[], bool] = lambda: False  # asked every tick, to end a wait whose result is known
     on_tick: Callable[[float], object] = lambda _: None  # given the seconds that it has waited for a core
-
-
-@dataclass(frozen=True)
-class Completed:
-    stdout: str = ""
-    stderr: str = ""
-    exit: int | None = 0  # negative for a signal; None where it never started
-    ending: Ending = Ending.EXITED
-    seconds: float = 0
-    read_stdin: bool = True
-    ignored_sigterm: bool = False
-    held_streams: bool = False
-    starved: float = 0  # of its `seconds`, those spent waiting for a core
 
 
 class _Job:

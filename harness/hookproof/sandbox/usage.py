@@ -4,15 +4,11 @@ import os
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import NamedTuple
+
+from hookproof.model.sandbox import Usage
 
 HAS_PROC = sys.platform == "linux" and os.path.exists(f"/proc/self/task/{os.getpid()}/children")
 _RUNNABLE = (b"R", b"D", b"t")  # running, or waiting for the disk or for the `landlock` tracer
-
-
-class Usage(NamedTuple):
-    cpu_seconds: float  # with that of the children that they have waited for
-    is_runnable: bool | None  # whether a thread runs, or waits for a core or the disk; None if unknown
 
 
 def usage_below(root: int, session: int | None = None) -> Usage:

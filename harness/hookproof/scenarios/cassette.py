@@ -8,7 +8,8 @@ from typing import Any
 
 import yaml
 
-from hookproof.fakes.http import Reply, Request
+from hookproof.fakes.http import Reply
+from hookproof.model.activity import Request
 from hookproof.model.errors import UsageError
 from hookproof.scenarios.compression import is_compressed
 from hookproof.scenarios.credentials import is_credential

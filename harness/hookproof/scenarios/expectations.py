@@ -7,12 +7,12 @@ from shlex import join
 from typing import TypeVar
 
 from hookproof.common.documents import Pointer
-from hookproof.fakes.http import Request
-from hookproof.scenarios.player import StepResult
+from hookproof.model.activity import Request
 from hookproof.scenarios.programs import Spawn
 from hookproof.scenarios.routes import Aim, json_of, spellings_of, url_of
 from hookproof.scenarios.shorthand import expected_request, expected_spawn
 from hookproof.scenarios.stage import Stage
+from hookproof.scenarios.step_results import StepResult
 from hookproof.scenarios.texts import each_text, excluded, fits_glob, has_fields, quoted, rules_of, unmet
 from hookproof.scenarios.written import Table
 from hookproof.scenarios.yaml_file import as_text

@@ -12,9 +12,9 @@ from hookproof.model.errors import NotExercised
 from hookproof.model.results import Finding
 from hookproof.scenarios.binding import BoundScenario
 from hookproof.scenarios.expectations import Seen, complaints
-from hookproof.scenarios.player import StepResult
 from hookproof.scenarios.routes import url_of
 from hookproof.scenarios.stage import Stage
+from hookproof.scenarios.step_results import StepResult
 from hookproof.scenarios.written import Table, WrittenScenario, WrittenStep
 
 _MOST_CLUES = 4

@@ -2,51 +2,31 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol
 
 from hookproof.common.documents import Pointer
 from hookproof.engine.lab import Lab
 from hookproof.model.errors import UsageError
+from hookproof.scenarios.step_results import StepResult
 from hookproof.scenarios.written import Table, WrittenScenario
 
 if TYPE_CHECKING:
     from hookproof.scenarios.stage import Stage
 
 
-@dataclass(frozen=True)
-class PluginFault:
-    """The plugin broke. That fails a scenario, whatever it expects."""
-
-    message: str
-    file: str | None = None
-    line: int | None = None
-    fix: str = "mend the plugin"
-    is_of_loading: bool = False  # so that not even `expect: crashes` accepts it
-
-
-@dataclass
-class StepResult:
-    """What came of one step."""
-
-    outcomes: tuple[str, ...] = ()  # the words that fit, the most telling first
-    ran: bool = False  # some of the plugin was used
-    model: list[str] = field(default_factory=list)
-    user: list[str] = field(default_factory=list)
-    result: str = ""  # a tool's, as the model gets it
-    carried: list[str] = field(default_factory=list)  # what reaches the model, though not from the plugin
-    input: Table | None = None
-    json: Any = None
-    mcp_calls: list[tuple[str, Table]] = field(default_factory=list)
-    faults: list[PluginFault] = field(default_factory=list)
-    clues: list[str] = field(default_factory=list)  # sentences, for a reader whose expectation failed
-    unsure: str = ""  # what could not be run here, and might have decided the outcome
-
-
 class Player(Protocol):
-    host: str
-    kinds: Collection[str]  # of steps
-    world_keys: Collection[str]  # beyond those that every surface has
+    """It puts a scenario into its host's terms. `result_of` then reads the runs."""
+
+    @property
+    def host(self) -> str: ...
+
+    @property
+    def kinds(self) -> Collection[str]:
+        """Of steps."""
+
+    @property
+    def world_keys(self) -> Collection[str]:
+        """Beyond those that every surface has."""
 
     def refuse_mistakes(self, script: WrittenScenario) -> None:
         """Raises UsageError for a step that the host would never send. It runs nothing."""

@@ -8,8 +8,9 @@ from urllib.parse import urlsplit
 import httpx2
 
 from hookproof.engine.lab import Lab
-from hookproof.fakes.http import LARGEST_BODY, Reply, Request, is_local
+from hookproof.fakes.http import LARGEST_BODY, Reply, is_local
 from hookproof.hosts.mcp.given import url_problem
+from hookproof.model.activity import Request
 from hookproof.model.errors import Blocked, Disturbed, NotExercised, UsageError
 from hookproof.scenarios.binding import BoundScenario
 from hookproof.scenarios.cassette import cassette_text, scrubbed, scrubber_for

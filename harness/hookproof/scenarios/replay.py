@@ -5,7 +5,8 @@ import threading
 from collections import Counter
 from dataclasses import replace
 
-from hookproof.fakes.http import Reply, Request
+from hookproof.fakes.http import Reply
+from hookproof.model.activity import Request
 from hookproof.scenarios.cassette import Interaction, cassette_of, read_cassette, scrubbed, scrubber_for
 from hookproof.scenarios.credentials import is_credential
 from hookproof.scenarios.encodings import bytes_of, text_of

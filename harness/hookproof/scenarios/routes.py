@@ -10,7 +10,8 @@ from difflib import get_close_matches
 from typing import Any, Protocol, Self
 from urllib.parse import parse_qsl, unquote, unquote_plus, urlsplit
 
-from hookproof.fakes.http import REFUSE, Behaviour, Reply, Request, is_local
+from hookproof.fakes.http import REFUSE, Behaviour, Reply, is_local
+from hookproof.model.activity import Request
 from hookproof.scenarios.texts import each_text, fits_glob
 from hookproof.scenarios.written import Table, listed
 from hookproof.scenarios.yaml_file import as_text

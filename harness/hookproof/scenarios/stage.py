@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING
 
 from hookproof.common.install_hints import install_hint
 from hookproof.engine.lab import Lab
-from hookproof.fakes.http import REFUSE, Reply, Request, Responder, is_local
+from hookproof.fakes.http import REFUSE, Reply, Responder, is_local
 from hookproof.fakes.world_extras import STEP_FILE, Folders
+from hookproof.model.activity import Request
 from hookproof.model.errors import Blocked, NotExercised
 from hookproof.sandbox.files import Snapshot, changes
 from hookproof.sandbox.notes import read_note

@@ -75,7 +75,7 @@ class ScenarioEvidence:
 
     def start(self, cast: BoundScenario) -> Future[list[Finding]]:
         """Its findings need follow-ups and the stage's files, so they are made while it is played."""
-        return self._lab.play(cast.script.id, partial(self._play, cast), key=cast.script.id)
+        return self._lab.start(cast.script.id, partial(self._play, cast), key=cast.script.id)
 
     def _play(self, cast: BoundScenario) -> list[Finding]:
         try:

@@ -56,7 +56,7 @@ def _played(
 ) -> Play | None:
     [script] = scripts_in(parse_yaml(f"scenarios:\n{text}".encode(), "starter"), folder)
     cast = cast_of(script, [candidate])
-    played = lab.play(script.id, lambda: play(cast, lab)).result()
+    played = lab.start(script.id, lambda: play(cast, lab)).result()
     found = [each.message for each in (findings(cast, lab, played) if judged else breakages(cast, played))]
     obstacles += found
     return played if played.steps[0].ran and not found else None

@@ -17,7 +17,7 @@ from urllib.parse import urlsplit
 
 from hookproof.common.documents import Document
 from hookproof.fakes.binaries import install_binaries
-from hookproof.fakes.http import Request
+from hookproof.model.activity import Request
 from hookproof.sandbox.toolchain import Toolchain
 from hookproof.scenarios.programs import CALLS, Spawn, WatchedProgram, answers_of, noted_spawns
 from hookproof.scenarios.routes import Service, url_of

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from hookproof.fakes.http import Request
+from hookproof.model.activity import Request
 from hookproof.model.errors import UsageError
 from hookproof.scenarios.expectations import Seen
 from hookproof.scenarios.programs import Spawn

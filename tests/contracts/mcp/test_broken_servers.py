@@ -6,6 +6,7 @@ import pytest
 
 from ahead import ahead
 from contracts.blame import assert_blames
+from contracts.stored import report_on
 from hookproof import check
 from hookproof_contracts.mcp import SUITE
 from hookproof_fixtures.broken import examples
@@ -27,7 +28,7 @@ def side_by_side(folders, isolation, *, fixed):
 
     def checked(example):
         root = example.write(base / str(DECLARED.index(example)), fixed=fixed)
-        return root, check([root], suites=["mcp"], isolation=isolation)
+        return root, report_on(example, root, fixed=fixed, isolation=isolation)
 
     return ahead(DECLARED, checked, 3 if fixed else 6)
 

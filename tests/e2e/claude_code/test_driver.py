@@ -10,8 +10,9 @@ from hookproof.fakes.binaries import FakeBinary
 from hookproof.fakes.http import Behaviour
 from hookproof.hosts.claude_code import VERSION
 from hookproof.hosts.claude_code.real.deliveries import Heard
-from hookproof.hosts.command_hooks.scenario import Event, Scenario, ToolCall, World
+from hookproof.hosts.command_hooks.scenario import HookScenario, HookWorld, ToolCall
 from hookproof.model.errors import NotExercised
+from hookproof.model.scenario import Event
 from hookproof_fixtures.broken import examples_of
 from support import hookproof, needs_namespace, plugin_with, write_files
 
@@ -58,15 +59,15 @@ def test_what_cannot_be_provoked_is_not_exercised(step, why, lab, tmp_path):
     allow = {"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "allow"}}
     host = host_for(plugin_with(tmp_path, {"PreToolUse": f"echo '{json.dumps(allow)}'"}), lab)
     with pytest.raises(NotExercised, match=why):
-        host.play(Scenario("test", [step]))
+        host.play(HookScenario("test", [step]))
 
 
 @real_host
 def test_the_host_calls_an_http_handler_itself_and_never_a_fake_program(lab, tmp_path):
     root = plugin_with(tmp_path, {"UserPromptSubmit": {"type": "http", "url": "http://localhost:7777/hook"}})
     answer = json.dumps({"decision": "block", "reason": "Not now."})
-    world = World(service=Behaviour("ok", body=answer), binaries=[FakeBinary("git", exit=9)])
-    [firing] = host_for(root, lab).play(Scenario("test", [Event("UserPromptSubmit")], world)).firings
+    world = HookWorld(service=Behaviour("ok", body=answer), binaries=[FakeBinary("git", exit=9)])
+    [firing] = host_for(root, lab).play(HookScenario("test", [Event("UserPromptSubmit")], world)).firings
 
     assert (firing.outcome.effect, firing.outcome.user) == ("prompt_blocked", ["Not now."])
     assert [request.target for request in firing.runs[0].requests] == ["/hook"]

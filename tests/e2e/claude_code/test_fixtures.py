@@ -19,9 +19,10 @@ from hookproof.fakes.http import Behaviour
 from hookproof.hosts.claude_code.facts import FACTS
 from hookproof.hosts.claude_code.host import SimulatedHost
 from hookproof.hosts.command_hooks.fire_command import scenario_for
-from hookproof.hosts.command_hooks.scenario import Event, Scenario, UserPermissions, World
+from hookproof.hosts.command_hooks.scenario import HookScenario, HookWorld, UserPermissions
+from hookproof.model.activity import Ending
+from hookproof.model.scenario import Event
 from hookproof.sandbox.layouts import Layout
-from hookproof.sandbox.supervise import Ending
 from hookproof_contracts.command_hooks.gathering.matching_events import witnesses
 from hookproof_contracts.command_hooks.gathering.scenarios import TRIGGERING, Planner
 from hookproof_fixtures.broken import examples
@@ -64,7 +65,9 @@ def scenario_that_shows(finding, hosts):
         return replace(scenario, world=world, may_skip_steps=True)
     events = {repr(e): e for host in hosts for h in host.plugin.handlers for e in witnesses(h, host.plugin)}
     steps = [*events.values(), Event("PreToolUse", "Read"), Event("UserPromptSubmit")]
-    return Scenario("wiring", steps, World(service=Behaviour("ok"), mcp_fakes={}), may_skip_steps=True)
+    return HookScenario(
+        "wiring", steps, HookWorld(service=Behaviour("ok"), mcp_fakes={}), may_skip_steps=True
+    )
 
 
 def scenario_with_a_trigger(hosts):
@@ -75,7 +78,7 @@ def scenario_with_a_trigger(hosts):
         traces = [host.play(replace(scenario, left_out=frozenset())) for host in simulated]
         for ours, theirs in zip(*(trace.firings for trace in traces), strict=False):
             if (ours.outcome.effect, ours.outcome.model) != (theirs.outcome.effect, theirs.outcome.model):
-                return Scenario("trigger", [Event("SessionStart"), theirs.event], scenario.world)
+                return HookScenario("trigger", [Event("SessionStart"), theirs.event], scenario.world)
     pytest.fail("no event tells the twins apart")
 
 

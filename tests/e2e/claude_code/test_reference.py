@@ -11,7 +11,8 @@ import pytest
 
 import cortex_ref
 from e2e.claude_code.driving import host_for, sent_to_the_model
-from hookproof.hosts.command_hooks.scenario import Event, Scenario, ToolCall, Turn, UserPermissions, World
+from hookproof.hosts.command_hooks.scenario import HookScenario, HookWorld, ToolCall, Turn, UserPermissions
+from hookproof.model.scenario import Event
 from hookproof.sandbox.toolchain import runtime_of
 
 pytestmark = [pytest.mark.real_host, pytest.mark.real_host_short]
@@ -37,8 +38,8 @@ def test_two_starts_of_the_host(lab):
     """The plugin starts `cortex-ref serve`, and the host `cortex-ref mcp`."""
     host = host_for(Path(cortex_ref.__file__).with_name("plugins") / "claude-code", lab)
     host.toolchain = replace(host.toolchain, runtimes=host.toolchain.runtimes | {*runtime_of(PROGRAM.parent)})
-    world = World(permissions=UserPermissions(preapproved=True), mcp_fakes={})
-    with host.session(Scenario("reference", STEPS, world, background_grace=0)) as session:
+    world = HookWorld(permissions=UserPermissions(preapproved=True), mcp_fakes={})
+    with host.session(HookScenario("reference", STEPS, world, background_grace=0)) as session:
         places = session.driver.setting.places
         (places.world / "bin/cortex").unlink(missing_ok=True)
         (places.world / "bin/cortex").symlink_to(PROGRAM)

@@ -9,7 +9,8 @@ import pytest
 from e2e.claude_code.driving import announcement, host_for
 from hookproof.hosts.claude_code.host import SimulatedHost
 from hookproof.hosts.claude_code.real.journal import UserAction
-from hookproof.hosts.command_hooks.scenario import Event, Scenario, ToolCall, Turn, UserPermissions, World
+from hookproof.hosts.command_hooks.scenario import HookScenario, HookWorld, ToolCall, Turn, UserPermissions
+from hookproof.model.scenario import Event
 from hookproof.sandbox.supervise import Command, run_together
 from support import plugin_with, write_files
 
@@ -29,7 +30,7 @@ def markdown(name, hooks):
 
 def runs_in_both(root, lab, steps):
     real = host_for(root, lab)
-    scenario = Scenario("sources", steps, World(permissions=UserPermissions(preapproved=True)))
+    scenario = HookScenario("sources", steps, HookWorld(permissions=UserPermissions(preapproved=True)))
     return [
         sorted(
             (r.handler.file, r.handler.event, r.payload.get("tool_name"), r.completed.stdout)
@@ -86,7 +87,7 @@ def test_a_hook_gets_no_variable_that_the_simulator_denies_it(lab, tmp_path):
 @pytest.mark.parametrize("has_lockfile", [False, True])
 def test_an_install_from_a_marketplace(has_lockfile, lab, tmp_path):
     host = host_for(plugin_with(tmp_path, {}), lab)
-    with host.session(Scenario("install", [])) as session:
+    with host.session(HookScenario("install", [])) as session:
         driver, places = session.driver, session.driver.setting.places
         package = {"name": "shipped", "dependencies": {"left-pad": "1.3.0"}}
         lockfile = {

@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from hookproof.engine.lab import Lab
-from hookproof.hosts.opencode.host import Host
+from hookproof.hosts.opencode.host import OpenCodeHost
 from hookproof.hosts.opencode.real import behaviours
 from hookproof.hosts.opencode.real.host import RealHost, play_together
 from hookproof.hosts.opencode.real.launch import ScenarioInHost
@@ -79,7 +79,7 @@ def test_the_two_hosts_agree(seed, count):
         plays = [
             (behaviours.plugin_of(row, lab.sandboxes.folder()), behaviours.scenario_of(row)) for row in rows
         ]
-        simulated = [Host(plugin, lab).play(scenario) for plugin, scenario in plays]
+        simulated = [OpenCodeHost(plugin, lab).play(scenario) for plugin, scenario in plays]
         real = play_together([ScenarioInHost(RealHost(plugin, lab), scenario) for plugin, scenario in plays])
 
     results = zip(rows, map(seen_in, simulated), map(seen_in, real), strict=True)

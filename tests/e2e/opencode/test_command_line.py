@@ -9,7 +9,7 @@ from hookproof.engine.lab import Lab
 from hookproof.hosts.opencode import VERSION
 from hookproof.hosts.opencode.choice import open_host
 from hookproof.hosts.opencode.real.behaviours import project_with
-from hookproof.hosts.opencode.scenario import Open, Publish, Scenario, ToolCall, Turn
+from hookproof.hosts.opencode.scenario import Open, OpenCodeScenario, Publish, ToolCall, Turn
 from support import hookproof, needs_namespace, write_files
 
 real_host = pytest.mark.real_host
@@ -86,14 +86,14 @@ def test_fire_has_the_fakes_and_nothing_of_the_users(tmp_path):
 def test_what_cannot_be_provoked_is_not_exercised(step, why, tmp_path):
     plugin = project_with(tmp_path, "export const P = async () => ({})")
     with Lab(host="real") as lab, pytest.raises(NotExercised, match=why):
-        open_host(plugin, lab).play(Scenario("test", [Open(), step]))
+        open_host(plugin, lab).play(OpenCodeScenario("test", [Open(), step]))
 
 
 @real_host
 def test_a_prompt_that_fails_for_no_known_reason_passes_nothing(tmp_path):
     module = 'export const P = () => ({ config(all) { all.agent.build = { model: "absent/model" } } })'
     with Lab(host="real") as lab, pytest.raises(NotExercised, match=r"never asks the model.*absent/model"):
-        open_host(project_with(tmp_path, module), lab).play(Scenario("test", [Open(), Turn(["Go."])]))
+        open_host(project_with(tmp_path, module), lab).play(OpenCodeScenario("test", [Open(), Turn(["Go."])]))
 
 
 @real_host
@@ -109,7 +109,7 @@ def test_a_projects_own_models_servers_and_packages_are_not_in_the_way(tmp_path)
     plugin = project_with(tmp_path, "export const P = async () => ({ dispose() {} })")
     with Lab(host="real") as lab:
         steps = [Open(title="t"), Turn(["Go."], [ToolCall("read", {"filePath": "/dev/zero"}, "Text.")])]
-        trace = open_host(plugin, lab).play(Scenario("test", steps))
+        trace = open_host(plugin, lab).play(OpenCodeScenario("test", steps))
 
     assert [request.messages[-1][1] for request in trace.model] == ["Go.", "Text."]
     assert trace.requests == []

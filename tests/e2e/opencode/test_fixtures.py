@@ -14,7 +14,16 @@ from hookproof.hosts.opencode.needs import errors
 from hookproof.hosts.opencode.plugin import LoadedPlugin
 from hookproof.hosts.opencode.real.host import RealHost, play_together
 from hookproof.hosts.opencode.real.launch import ScenarioInHost
-from hookproof.hosts.opencode.scenario import IMAGE, Compact, Exit, Open, Scenario, ToolCall, Turn, World
+from hookproof.hosts.opencode.scenario import (
+    IMAGE,
+    Compact,
+    Exit,
+    Open,
+    OpenCodeScenario,
+    OpenCodeWorld,
+    ToolCall,
+    Turn,
+)
 from hookproof.sandbox.project import ProjectKind
 from hookproof_fixtures.broken import examples
 
@@ -98,12 +107,12 @@ def scenario_of(entry):
         *[Compact()] * ("compact" in extras),
         *[Exit()] * ("exit" in extras),
     ]
-    world = World(
+    world = OpenCodeWorld(
         project=ProjectKind.NO_GIT if "no-git" in extras else ProjectKind.COMMITTED,
         service=next((SERVICES[name] for name in extras if name in SERVICES), Behaviour()),
         taken_ports=[4777] * ("port-taken" in extras),
     )
-    return Scenario("symptom", steps, world)
+    return OpenCodeScenario("symptom", steps, world)
 
 
 def case_of(example, lab, *, fixed):

@@ -15,7 +15,16 @@ from hookproof.fakes.world_extras import STEP_FILE
 from hookproof.hosts.opencode.choice import open_host
 from hookproof.hosts.opencode.discover import discover
 from hookproof.hosts.opencode.plugin import LoadedPlugin
-from hookproof.hosts.opencode.scenario import Compact, Exit, Open, Scenario, ToolCall, Turn, Wait, World
+from hookproof.hosts.opencode.scenario import (
+    Compact,
+    Exit,
+    Open,
+    OpenCodeScenario,
+    OpenCodeWorld,
+    ToolCall,
+    Turn,
+    Wait,
+)
 from hookproof.sandbox.toolchain import runtime_of
 from support import write_files
 
@@ -46,11 +55,13 @@ def start(config, steps, earlier):
     """The plugin starts `cortex-ref serve`, and the host `cortex-ref mcp`. Gives the database too."""
     [target] = discover(str(config))
     command = json.loads((config / "opencode.json").read_text())["mcp"]["cortex"]["command"]
-    world = World(mcp_servers={"cortex": command}, extras=EarlierFiles(earlier))
+    world = OpenCodeWorld(mcp_servers={"cortex": command}, extras=EarlierFiles(earlier))
     with Lab(host="real") as lab:
         host = open_host(LoadedPlugin(target), lab)
         host.readable.update(runtime_of(Path(sys.executable).parent))
-        trace = host.play(Scenario("a start", [Wait(1), Open(), *steps, Exit()], world, keeps_files=True))
+        trace = host.play(
+            OpenCodeScenario("a start", [Wait(1), Open(), *steps, Exit()], world, keeps_files=True)
+        )
     assert not trace.noted("failed") and not trace.noted("session-error")
     return trace, {Path(path).name: data for path, data in trace.files.items() if "/.cortex/" in path}
 

@@ -15,7 +15,7 @@ from hookproof.hosts.opencode.ready_sandbox import setting_for
 from hookproof.hosts.opencode.real import configure
 from hookproof.hosts.opencode.real.behaviours import project_with
 from hookproof.hosts.opencode.real.host import RealHost
-from hookproof.hosts.opencode.scenario import Scenario, World
+from hookproof.hosts.opencode.scenario import OpenCodeScenario, OpenCodeWorld
 
 pytestmark = pytest.mark.real_host
 
@@ -56,9 +56,9 @@ def test_prints_reach_the_screen_errors_do_not_and_dispose_is_cut_off(tmp_path):
     with Lab(host="real") as lab, closing(model):
         host = RealHost(project_with(tmp_path, PLUGIN), lab)
         with lab.sandboxes.open(host.readable) as (box, folder):
-            places = stage.lay_out(folder, host.plugin, World(), host.projects, is_real=True)
-            configure.prepare_project(host.plugin, Scenario("none", []), places)
-            with setting_for(box, places, World(), host.toolchain) as setting:
+            places = stage.lay_out(folder, host.plugin, OpenCodeWorld(), host.projects, is_real=True)
+            configure.prepare_project(host.plugin, OpenCodeScenario("none", []), places)
+            with setting_for(box, places, OpenCodeWorld(), host.toolchain) as setting:
                 setting.env |= configure.prepare_launch(places, host.program, model.listen(box.bind()))
                 Path(setting.env["OPENCODE_CONFIG"]).write_text(json.dumps({}))  # without the driver
                 argv = [str(Path(sys.executable).resolve()), "-I", "-c", AT_A_TERMINAL, host.program]

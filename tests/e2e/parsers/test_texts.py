@@ -27,7 +27,8 @@ from hookproof.hosts.claude_code.facts import FACTS
 from hookproof.hosts.claude_code.loading.frontmatter import read_frontmatter
 from hookproof.hosts.command_hooks.matching import rule_matches
 from hookproof.hosts.mcp.given import given_server
-from hookproof.sandbox.notes import NotedCall, Notes, read_notes
+from hookproof.model.activity import NotedCall
+from hookproof.sandbox.notes import Notes, read_notes
 from mutation import as_bytes, each_depth, given_to_a_parser, mutations
 
 JSON = '{"a": [1, {"b": "c\\n", "b": null}], "": {"d": 2.5e3}}'

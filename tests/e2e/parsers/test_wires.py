@@ -19,7 +19,7 @@ from hookproof.hosts.mcp.client import Client
 from hookproof.hosts.mcp.record import ExchangeEnding
 from hookproof.hosts.mcp.transport import Ended, InputMeter, Line, Splitter
 from hookproof.hosts.mcp.web import events_in
-from hookproof.sandbox.supervise import Completed
+from hookproof.model.activity import Completed
 from mutation import as_bytes, each_depth, given_to_a_parser, mutations
 from support import plugin_with
 

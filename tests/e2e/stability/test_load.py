@@ -20,13 +20,14 @@ from hookproof.fakes.http import FakeService, Reply
 from hookproof.hosts.claude_code.discover import discover
 from hookproof.hosts.claude_code.host import SimulatedHost
 from hookproof.hosts.claude_code.loading import load
-from hookproof.hosts.command_hooks.scenario import Event, Scenario, World
+from hookproof.hosts.command_hooks.scenario import HookScenario, HookWorld
 from hookproof.hosts.mcp.connect import connect
 from hookproof.hosts.mcp.server import Server
+from hookproof.model.activity import Ending
+from hookproof.model.sandbox import Usage
+from hookproof.model.scenario import Event
 from hookproof.sandbox import clock, usage
 from hookproof.sandbox.clock import Stopwatch
-from hookproof.sandbox.supervise import Ending
-from hookproof.sandbox.usage import Usage
 from hookproof_contracts.prism.manager import evidence
 from hookproof_fixtures.broken import examples
 from support import ISOLATIONS, needs_bun, plugin_with, problems, write_files
@@ -47,8 +48,8 @@ def one_core():
 def played(root, world=None, isolation=None, event="Stop"):
     with lab.Lab(isolation) as running:
         host = SimulatedHost(load(next(discover(str(root)))), running)
-        scenario = Scenario("test", [Event(event)], world or World(), background_grace=0)
-        return running.play("", partial(host.play, scenario)).result().runs
+        scenario = HookScenario("test", [Event(event)], world or HookWorld(), background_grace=0)
+        return running.start("", partial(host.play, scenario)).result().runs
 
 
 def on_stop(*commands, timeout=1):
@@ -104,17 +105,17 @@ def test_a_scenario_is_played_again_if_the_fake_was_too_late_for_the_hook(monkey
     # This fake sleeps, which unlike a wait for a core counts as the harness's own time.
     monkeypatch.setattr("hookproof.hosts.command_hooks.dispatch._CATCHING_UP", 10)
     root = plugin_with(tmp_path, on_stop("curl -s -m 0.4 http://localhost:7500/", timeout=20))
-    assert played(root, World(responder=slow_at_first(1)))[0].completed.stdout == "answered"
+    assert played(root, HookWorld(responder=slow_at_first(1)))[0].completed.stdout == "answered"
 
     monkeypatch.setattr(scheduler, "MOST_REPLAYS", 1)
     with pytest.raises(Blocked, match="too busy"):
-        played(root, World(responder=slow_at_first(2, 1.5)))
+        played(root, HookWorld(responder=slow_at_first(2, 1.5)))
 
 
 def test_a_hook_that_wants_no_answer_is_not_played_again(tmp_path):
     root = plugin_with(tmp_path, on_stop('python3 -c "$SEND"'))
     send = "import socket; socket.create_connection(('localhost', 7500)).send(b'GET / HTTP/1.0\\n\\n')"
-    [run] = played(root, World(responder=slow_at_first(99), env={"SEND": send}))
+    [run] = played(root, HookWorld(responder=slow_at_first(99), env={"SEND": send}))
     assert run.completed.exit == 0 and len(run.requests) == 1
 
 
@@ -122,16 +123,16 @@ def test_the_fakes_lateness_is_not_the_hooks_time(tmp_path):
     root = plugin_with(
         tmp_path, on_stop("for n in 1 2 3; do curl -s http://localhost:7500/; done", timeout=1.5)
     )
-    assert played(root, World(responder=slow_at_first(3)))[0].completed.stdout == 3 * "answered"
+    assert played(root, HookWorld(responder=slow_at_first(3)))[0].completed.stdout == 3 * "answered"
 
 
 @needs_bun
 @needs_proc
 def test_opencodes_clock_stands_while_the_fake_is_late_or_a_program_starves(one_core, tmp_path):
     from hookproof.hosts.opencode.discover import discover
-    from hookproof.hosts.opencode.host import Host
+    from hookproof.hosts.opencode.host import OpenCodeHost
     from hookproof.hosts.opencode.plugin import LoadedPlugin
-    from hookproof.hosts.opencode.scenario import Scenario, World
+    from hookproof.hosts.opencode.scenario import OpenCodeScenario, OpenCodeWorld
 
     work = [os.path.realpath(sys.executable), "-I", "-S", "-c", WORK.format(0.4)]
     plugin = f"""export const Sample = async () => {{
@@ -143,8 +144,8 @@ def test_opencodes_clock_stands_while_the_fake_is_late_or_a_program_starves(one_
     }}"""
     root = write_files(tmp_path, {"plugin.ts": plugin, "hookproof.toml": "hook_limit = 1.5"})
     with lab.Lab() as running, busy_loops(3):
-        host = Host(LoadedPlugin(next(discover(str(root)))), running)
-        trace = host.play(Scenario("test", [], World(responder=slow_at_first(1))))
+        host = OpenCodeHost(LoadedPlugin(next(discover(str(root)))), running)
+        trace = host.play(OpenCodeScenario("test", [], OpenCodeWorld(responder=slow_at_first(1))))
     assert [note["text"] for note in trace.noted("print")] == ["answered\n"]
 
 

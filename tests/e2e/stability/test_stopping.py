@@ -124,7 +124,7 @@ def is_interrupted_at(moment):
     try:
         sys.setprofile(interrupt)
         with lab, lab.sandboxes.open([]) as (_, world):
-            lab.play("", (world / "file").touch).result()
+            lab.start("", (world / "file").touch).result()
     except KeyboardInterrupt:
         return True
     finally:

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from hookproof import check
-from hookproof.hosts.command_hooks.trace import Firing
+from hookproof.hosts.command_hooks.trace import HookFiring
 from support import hookproof
 
 PLUGIN = Path(__file__).parents[3] / "benchmarks/one-hook-plugin"
@@ -31,7 +31,7 @@ def test_a_plugins_traces_are_freed_without_the_collector():
     """Else a run on hundreds of plugins holds megabytes for each."""
 
     def firings():
-        return {id(each) for each in gc.get_objects() if type(each) is Firing}
+        return {id(each) for each in gc.get_objects() if type(each) is HookFiring}
 
     gc.disable()
     try:

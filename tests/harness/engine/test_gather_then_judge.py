@@ -26,9 +26,9 @@ def test_all_start_then_follow_up_and_then_are_judged(suite):
     log, second_has_started = [], threading.Event()
 
     def first(lab):
-        lab.play("first", lambda: second_has_started.wait(60) and log.append("first played"))
+        lab.start("first", lambda: second_has_started.wait(60) and log.append("first played"))
         yield
-        lab.play("follow-up", lambda: log.append("follow-up played"))
+        lab.start("follow-up", lambda: log.append("follow-up played"))
 
     def second(_):
         log.append("second started")
@@ -43,7 +43,7 @@ def test_all_start_then_follow_up_and_then_are_judged(suite):
 def test_a_judge_that_declares_nothing_may_still_play(suite):
     @suite.contract("own.late", "", source="")
     def late(lab):
-        yield Finding(lab.play("late", lambda: "It is wrong.").result())
+        yield Finding(lab.start("late", lambda: "It is wrong.").result())
 
     assert results_of(suite) == [("fail", "It is wrong.")]
 
@@ -81,8 +81,8 @@ def test_work_that_failed_is_not_done_again():
 def test_waiting_ends_when_a_scenario_is_cancelled_before_it_starts():
     release = threading.Event()
     with Lab("portable", jobs=1) as lab:
-        lab.play("running", lambda: release.wait(60))
-        lab.play("queued", lambda: None).add_done_callback(lambda _: release.set())
+        lab.start("running", lambda: release.wait(60))
+        lab.start("queued", lambda: None).add_done_callback(lambda _: release.set())
     waiter = threading.Thread(target=lab.plays, daemon=True)
     waiter.start()
     waiter.join(60)

@@ -92,3 +92,22 @@ def test_facts_with_a_key_missing_name_it(tmp_path):
 
     with pytest.raises(UsageError, match="the key 'common_fields' is missing"):
         host_api.HostFacts(folder)
+
+
+def test_an_authors_scenario_plays_on_it(tmp_path):
+    scenarios = """scenarios:
+      stops a removal:
+        steps:
+          - tool: shell
+            with: {line: rm -rf build}
+            expect: {outcome: denied, model: too risky}
+      stops a listing:
+        steps:
+          - tool: shell
+            with: {line: ls}
+            expect: {outcome: denied}
+    """
+    _, results = checked(write_files(guard(tmp_path), {"guard.hookproof.yaml": scenarios}))
+
+    played = {r["contract"]: r["status"] for r in results if r["contract"].startswith("scenario.")}
+    assert played == {"scenario.guard.stops-a-removal": "pass", "scenario.guard.stops-a-listing": "fail"}

@@ -6,7 +6,8 @@ from hookproof.engine.lab import Lab
 from hookproof.hosts.claude_code.adapter import ADAPTER
 from hookproof.hosts.claude_code.discover import discover
 from hookproof.hosts.command_hooks.facts import HostFacts
-from hookproof.hosts.command_hooks.scenario import Event, Scenario
+from hookproof.hosts.command_hooks.scenario import HookScenario
+from hookproof.model.scenario import Event
 from support import plugin_with
 
 
@@ -18,6 +19,6 @@ def test_each_version_keeps_its_own_limit(tmp_path):
 
     with Lab() as lab:
         hosts = [ADAPTER.open_host(ADAPTER.load(target, f), lab) for f in (ADAPTER.facts, HostFacts(folder))]
-        traces = [host.play(Scenario("test", [Event("SessionStart")])) for host in hosts]
+        traces = [host.play(HookScenario("test", [Event("SessionStart")])) for host in hosts]
 
     assert [trace.firings[0].outcome.model for trace in traces] == [["hello"], ["he"]]

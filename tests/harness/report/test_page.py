@@ -11,9 +11,13 @@ from pathlib import Path
 import pytest
 
 from hookproof import Report, Result, TargetReport, check
-from hookproof.engine.timelines import Timelines
-from hookproof.model.timeline import Handling, Moment, Timeline
+from hookproof.engine.traces import Traces
+from hookproof.model.activity import Completed
+from hookproof.model.outcome import Delivery, Outcome
+from hookproof.model.scenario import Event, Scenario
+from hookproof.model.trace import Firing, Handler, Run, Trace
 from hookproof.report.html.page import LARGEST_PAGE, render_html
+from hookproof.report.html.timelines import draw_firing
 from hookproof_fixtures.broken import examples_of
 from support import needs_bun, plugin_with, write_files
 
@@ -109,7 +113,7 @@ def test_the_page_in_a_browser(browser, tmp_path):
     assert browser.texts("p.event") == ["UserPromptSubmit", "Stop"]  # of the failure alone
     assert browser.texts("pre.model") == [f"Remember {MARKUP}"]
     assert browser.texts("pre.network") == ["POST localhost:7438/notes\nSaved"]
-    assert browser.texts("pre.dropped") == ["Lost" * 200] and browser.texts(".ending") == ["exit 0"] * 2
+    assert browser.texts("pre.dropped") == ["Lost" * 200] and browser.texts(".ending") == ["ok"] * 2
 
     browser.value("document.querySelectorAll('details').forEach(e => e.open = true)")
     assert len(browser.texts("pre.model")) == 2
@@ -141,11 +145,9 @@ def test_the_page_in_a_browser(browser, tmp_path):
     assert browser.value("typeof ran") == "undefined"
 
 
-def moments_of(path, only):
+def firings_of(path, only):
     report = check([path], only=[only], mcp_call=["*"], timelines=True)
-    return [
-        moment for target in report.targets for timeline in target.timelines for moment in timeline.moments
-    ]
+    return [firing for target in report.targets for trace in target.traces for firing in trace.firings]
 
 
 def test_a_built_in_finding_comes_with_its_event(tmp_path):
@@ -162,47 +164,45 @@ def test_an_opencode_timeline(tmp_path):
       "tool.execute.before": async (input) => { if (input.tool === "read") throw new Error("No reading") },
       "experimental.chat.system.transform": async (_, output) => { output.system = ["Lost"] },
     })"""  # noqa: E501
-    moments = moments_of(write_files(tmp_path, {"plugin.ts": module}), "opencode.service.*")
+    firings = firings_of(write_files(tmp_path, {"plugin.ts": module}), "opencode.service.*")
 
-    denied = next(moment for moment in moments if moment.effect == "tool_denied")
-    assert (denied.event, denied.model) == ("tool.execute.before read", ["No reading"])
-    assert any(text == "Lost" for moment in moments for text, _ in moment.dropped)
-    sent = {(moment.event, text) for moment in moments for text in moment.network}
-    assert sent == {
-        ("chat.message", "POST localhost:7438/a?b\nSaved"),
-        ("chat.message", "tried localhost:7438/a?b"),
-    }
+    denied = next(firing for firing in firings if firing.outcome.effect == "tool_denied")
+    assert (denied.event.title, denied.outcome.model) == ("tool.execute.before read", ["No reading"])
+    assert any(lost.text == "Lost" for firing in firings for lost in firing.outcome.dropped)
+    drawn = "".join(draw_firing(firing) for firing in firings if firing.event.name == "chat.message")
+    assert "POST localhost:7438/a?b\nSaved" in drawn and "tried localhost:7438" in drawn
 
 
 def test_an_mcp_timeline(tmp_path):
-    moments = moments_of(examples_of("mcp.wire.stdout")[0].write(tmp_path, fixed=False), "mcp.wire.stdout")
-    assert any("is ready" in text for moment in moments for text, _ in moment.dropped)
-    assert any(moment.event.startswith("tools/call ") and moment.model for moment in moments)
+    firings = firings_of(examples_of("mcp.wire.stdout")[0].write(tmp_path, fixed=False), "mcp.wire.stdout")
+    assert any("is ready" in lost.text for firing in firings for lost in firing.outcome.dropped)
+    assert any(firing.event.title.startswith("tools/call ") and firing.outcome.model for firing in firings)
 
 
 def test_a_cortex_sdk_timeline():
-    first, *_ = moments_of(PROJECT / "reference_impl/cortex_ref/sdk/examples/word-count", "sdk.tool.*")
-    assert (first.input, first.model, first.handlers[0].ending) == ('{"text": "hookproof"}', ["1"], "exit 0")
+    first, *_ = firings_of(PROJECT / "reference_impl/cortex_ref/sdk/examples/word-count", "sdk.tool.*")
+    assert (first.payload, first.outcome.model, first.runs[0].result) == ({"text": "hookproof"}, ["1"], "ok")
 
 
-def test_a_timeline_is_built_only_if_a_report_wants_it():
-    (timelines := Timelines(room=0)).keep(lambda: 1 / 0)
-    assert timelines.worth_showing(()) == []
+def noisy(scenario):
+    def firing(n):
+        run = Run(Handler("h"), Event("e"), {}, Completed("x" * 9999), rerun=f"{scenario.name}{n}")
+        return Firing(run.event, {}, Outcome(), [run])
+
+    return Trace(scenario, [firing(n) for n in range(400)])
+
+
+def test_a_trace_is_kept_only_if_a_report_wants_it():
+    (traces := Traces(room=0)).trace_of(Scenario("a"), noisy, ())
+    assert traces.worth_showing({"a"}) == []
 
 
 def test_what_is_kept_is_bounded_and_holds_the_findings():
-    def noisy(name):
-        moments = [
-            Moment(f"e{n}", handlers=[Handling("h", "exit 0", stdout="x" * 9999, rerun=f"{name}{n}")])
-            for n in range(400)
-        ]
-        return Timeline(name, moments)
-
-    timelines = Timelines(room=1_500_000)
+    traces = Traces(room=2_000_000)
     for name in "abcd":
-        timelines.keep(lambda name=name: noisy(name))
-    chosen = timelines.worth_showing({"d", "c7"})
-    assert [(timeline.name, len(timeline.moments)) for timeline in chosen] == [
+        traces.trace_of(Scenario(name), noisy, ())
+    chosen = traces.worth_showing({"d", "c7"})
+    assert [(trace.scenario.name, len(trace.firings)) for trace in chosen] == [
         ("d", 301),
         ("a", 301),
         ("c", 1),
@@ -210,11 +210,12 @@ def test_what_is_kept_is_bounded_and_holds_the_findings():
 
 
 def test_the_page_is_bounded_and_spends_its_room_on_failures():
-    timeline = Timeline("a.fine", [Moment("e", model=["é" * 2000])] * 300)
+    said = Outcome(deliveries=[Delivery("model", "é" * 2000)])
+    trace = Trace(Scenario("a.fine"), [Firing(Event("e"), {}, said)] * 300)
 
     def target(name, status):
         result = Result("a.fine" if status == "pass" else "a.rule", status, f"{name} says so.")
-        return TargetReport(name, "claude-code", "namespace", "Host", (result,), timelines=(timeline,))
+        return TargetReport(name, "claude-code", "namespace", "Host", (result,), traces=(trace,))
 
     page = render_html(Report((*(target(f"good{n}", "pass") for n in range(9)), target("bad", "fail"))))
     assert len(page.encode()) <= LARGEST_PAGE and "cut short" in page

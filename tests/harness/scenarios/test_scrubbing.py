@@ -17,7 +17,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hookproof.common.documents import Document
-from hookproof.fakes.http import Reply, Request
+from hookproof.fakes.http import Reply
+from hookproof.model.activity import Request
 from hookproof.scenarios.cassette import Interaction, cassette_text, read_cassette, scrubbed, scrubber_for
 from hookproof.scenarios.known_secrets import Secrets
 from hookproof.scenarios.leaks import leaks_in

@@ -66,7 +66,7 @@ class LoaderEvidence:
         self._env = {**toolchain.environment(world, world / "home"), **launch.env}
 
     def run(self, case: PackageCase) -> Future[LoaderReport]:
-        return self._lab.play(case.name, partial(self._ask, case), key=case.name)
+        return self._lab.start(case.name, partial(self._ask, case), key=case.name)
 
     def _ask(self, case: PackageCase) -> LoaderReport:
         argv = [*self._argv, str(case.write(self._cases / str(next(self._numbers))))]

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from hookproof.diagnosis import patterns
 from hookproof.diagnosis.crashes import breakage
-from hookproof.hosts.command_hooks.host import Host
+from hookproof.hosts.command_hooks.host import HookHost
 from hookproof.hosts.command_hooks.needs import lost_modules
-from hookproof.hosts.command_hooks.trace import Run
+from hookproof.hosts.command_hooks.trace import HookRun
 from hookproof_contracts.command_hooks.gathering.scenarios import TRIGGERING, Kind
 from hookproof_contracts.command_hooks.gathering.symptoms import (
     Symptom,
@@ -35,12 +35,14 @@ class Cause(Enum):
 
 @dataclass(frozen=True)
 class Trouble:
-    run: Run
+    run: HookRun
     symptom: Symptom
     cause: Cause
 
 
-def cause_of(host: Host, run: Run, symptom: Symptom, *, cannot_launch: bool, plain_too: bool) -> Cause | None:
+def cause_of(
+    host: HookHost, run: HookRun, symptom: Symptom, *, cannot_launch: bool, plain_too: bool
+) -> Cause | None:
     """None where the symptom does no harm. `plain_too` says that it also shows in the plain session."""
     kind, error = run.scenario.name, error_text(run)
     if kind == Kind.MACHINE and not outside_hosts(run):
@@ -73,7 +75,7 @@ def cause_of(host: Host, run: Run, symptom: Symptom, *, cannot_launch: bool, pla
     return Cause.ITSELF if kind in TRIGGERING else Cause.INPUT
 
 
-def _meant_to_block(run: Run, *, plain_too: bool) -> bool:
+def _meant_to_block(run: HookRun, *, plain_too: bool) -> bool:
     done, facts = run.completed, run.handler.facts
     can_block = facts.block not in (None, "error") or run.handler.role == "PermissionRequest"
     if not can_block or done.exit is None or not 0 < done.exit < 126 or breakage(done.stderr):
@@ -83,7 +85,7 @@ def _meant_to_block(run: Run, *, plain_too: bool) -> bool:
     return sounds_like_a_block(said) or (only_on_a_trigger and not said.startswith("fatal:"))
 
 
-def _is_about_the_project(run: Run, error: str) -> bool:
+def _is_about_the_project(run: HookRun, error: str) -> bool:
     """A tool's complaint about made-up file content, or about a project file that may well be absent."""
     if str(run.places.install) in run.completed.stderr and run.places.install != run.places.project:
         return False
@@ -94,7 +96,7 @@ def _is_about_the_project(run: Run, error: str) -> bool:
     )
 
 
-def unshipped_file(host: Host, run: Run) -> Path | None:
+def unshipped_file(host: HookHost, run: HookRun) -> Path | None:
     """A file that the run did not find, and that the author's checkout has."""
     said = run.completed.stderr[-20_000:].replace("%20", " ")
     paths = re.findall(rf"({re.escape(str(run.places.install.parent))}/[^'\"\n:]+)", said)

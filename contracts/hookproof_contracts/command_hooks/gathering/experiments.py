@@ -8,13 +8,13 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from hookproof.fakes.http import Behaviour, is_local
-from hookproof.hosts.command_hooks.host import Host
+from hookproof.hosts.command_hooks.host import HookHost
 from hookproof.hosts.command_hooks.locations import find_text
-from hookproof.hosts.command_hooks.plugin import Handler
-from hookproof.hosts.command_hooks.scenario import Scenario
-from hookproof.hosts.command_hooks.trace import Run, Trace
+from hookproof.hosts.command_hooks.plugin import Hook
+from hookproof.hosts.command_hooks.scenario import HookScenario
+from hookproof.hosts.command_hooks.trace import HookRun, HookTrace
+from hookproof.model.activity import Ending
 from hookproof.sandbox.layouts import Layout
-from hookproof.sandbox.supervise import Ending
 from hookproof_contracts.command_hooks.gathering.layouts import differences
 from hookproof_contracts.command_hooks.gathering.scenarios import TRIGGERING, Kind, Planner
 from hookproof_contracts.command_hooks.gathering.symptoms import (
@@ -33,17 +33,17 @@ _UNTRACED_CLIENT = re.compile(r"\b(wget|nc|ncat|socat|bun|deno|ruby)\b|/dev/tcp/
 
 @dataclass
 class Sessions:
-    traces: list[Trace] = field(default_factory=list)
-    space_sensitive: dict[Handler, Run] = field(default_factory=dict)
-    name_sensitive: dict[Handler, Run] = field(default_factory=dict)
-    withheld: list[Handler] = field(default_factory=list)  # whose literals were not sent
+    traces: list[HookTrace] = field(default_factory=list)
+    space_sensitive: dict[Hook, HookRun] = field(default_factory=dict)
+    name_sensitive: dict[Hook, HookRun] = field(default_factory=dict)
+    withheld: list[Hook] = field(default_factory=list)  # whose literals were not sent
 
     @property
-    def runs(self) -> list[Run]:
+    def runs(self) -> list[HookRun]:
         return [run for trace in self.traces for run in trace.runs]
 
 
-def experiment(host: Host) -> Sessions:
+def experiment(host: HookHost) -> Sessions:
     record = Sessions()
     planner = Planner(host, Layout.INSTALLED)
     if not planner.handlers:
@@ -68,16 +68,16 @@ def experiment(host: Host) -> Sessions:
     return record
 
 
-def _is_not_worth_repeating(run: Run) -> bool:
+def _is_not_worth_repeating(run: HookRun) -> bool:
     """It ran into a limit, or it is an installer that works for seconds and then finds no network."""
     seconds = run.completed.seconds - run.completed.starved
     is_installer = seconds > INSTALLER_SECONDS and bool(outside_hosts(run))
     return is_installer or run.completed.ending not in (Ending.EXITED, Ending.NOT_STARTED)
 
 
-def _start(host: Host, scenarios: Iterable[Scenario]) -> list[Future[Trace]]:
+def _start(host: HookHost, scenarios: Iterable[HookScenario]) -> list[Future[HookTrace]]:
     return [
-        host.lab.play(
+        host.lab.start(
             f"{host.plugin.target.path}: {scenario.name}",
             partial(host.play, scenario),
             mostly_waits=scenario.world.service.name == "stall",
@@ -86,15 +86,15 @@ def _start(host: Host, scenarios: Iterable[Scenario]) -> list[Future[Trace]]:
     ]
 
 
-def _finished(futures: Iterable[Future[Trace]]) -> list[Trace]:
+def _finished(futures: Iterable[Future[HookTrace]]) -> list[HookTrace]:
     return [future.result() for future in futures]
 
 
-def _find_working_layout(planner: Planner, record: Sessions) -> Trace:
+def _find_working_layout(planner: Planner, record: Sessions) -> HookTrace:
     """The session in the most realistic layout where the hooks work, so that one fault hides no other."""
     host = planner.host
 
-    def sessions(*layouts: Layout) -> list[Trace]:
+    def sessions(*layouts: Layout) -> list[HookTrace]:
         return _finished(_start(host, (replace(planner, layout=layout).session() for layout in layouts)))
 
     installed, checkout = sessions(Layout.INSTALLED, Layout.CHECKOUT)
@@ -112,11 +112,11 @@ def _find_working_layout(planner: Planner, record: Sessions) -> Trace:
     return checkout if record.name_sensitive else no_space if record.space_sensitive else installed
 
 
-def _triggered(host: Host, runs: Sequence[Run]) -> list[Run]:
+def _triggered(host: HookHost, runs: Sequence[HookRun]) -> list[HookRun]:
     """A run for each of the first few ways in which a handler reacts to a trigger, and to nothing plain."""
     plain = {(run.handler, reaction(run)) for run in runs if run.scenario.name == Kind.SESSION}
-    branches: dict[Handler, dict[object, Run]] = defaultdict(dict)
-    unseen: dict[Handler, list[Run]] = defaultdict(list)
+    branches: dict[Hook, dict[object, HookRun]] = defaultdict(dict)
+    unseen: dict[Hook, list[HookRun]] = defaultdict(list)
     for run in runs:
         is_trigger = run.scenario.name in TRIGGERING and run.event.probe
         if not is_trigger or run.completed.ending != Ending.EXITED:
@@ -133,7 +133,7 @@ def _triggered(host: Host, runs: Sequence[Run]) -> list[Run]:
     return [*chosen, *(run for runs in silent for run in runs)]
 
 
-def _service_calls(planner: Planner, traces: Sequence[Trace]) -> Iterator[list[Run]]:
+def _service_calls(planner: Planner, traces: Sequence[HookTrace]) -> Iterator[list[HookRun]]:
     """For each handler that calls a local service: its first run that does, after the run before it."""
     for handler in planner.handlers:
         histories = [[run for run in trace.runs if run.handler is handler] for trace in traces]
@@ -148,7 +148,7 @@ def _service_calls(planner: Planner, traces: Sequence[Trace]) -> Iterator[list[R
             yield runs
 
 
-def _later_faults(traces: Sequence[Trace]) -> Iterator[Scenario]:
+def _later_faults(traces: Sequence[HookTrace]) -> Iterator[HookScenario]:
     """A hook may check the service's health with care, and then trust it."""
     for trace in traces:
         scenario = trace.scenario

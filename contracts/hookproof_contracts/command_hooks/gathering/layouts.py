@@ -2,19 +2,19 @@
 
 import re
 
-from hookproof.hosts.command_hooks.host import Host
-from hookproof.hosts.command_hooks.plugin import Handler
-from hookproof.hosts.command_hooks.trace import Run, Trace
-from hookproof.sandbox.supervise import Ending
+from hookproof.hosts.command_hooks.host import HookHost
+from hookproof.hosts.command_hooks.plugin import Hook
+from hookproof.hosts.command_hooks.trace import HookRun, HookTrace
+from hookproof.model.activity import Ending
 from hookproof_contracts.command_hooks.gathering.symptoms import symptom_of
 
 _LENGTH_SLACK = 20
 _VARIES_BY_ITSELF = re.compile(r"(?i)random|\bshuf\b")
 
 
-def differences(host: Host, strict: Trace, lenient: Trace) -> dict[Handler, Run]:
+def differences(host: HookHost, strict: HookTrace, lenient: HookTrace) -> dict[Hook, HookRun]:
     """For each handler that does worse in `strict`, its first such run there."""
-    found: dict[Handler, Run] = {}
+    found: dict[Hook, HookRun] = {}
     for handler in host.plugin.handlers:
         is_random = any(_VARIES_BY_ITSELF.search(script.code) for script in host.scripts[handler])
         theirs = {repr(run.event): run for run in reversed(lenient.runs) if run.handler is handler}
@@ -25,7 +25,7 @@ def differences(host: Host, strict: Trace, lenient: Trace) -> dict[Handler, Run]
     return found
 
 
-def _does_worse(run: Run, other: Run, *, compare_output: bool) -> bool:
+def _does_worse(run: HookRun, other: HookRun, *, compare_output: bool) -> bool:
     if other.completed.ending != Ending.EXITED or run.completed.ending not in (
         Ending.EXITED,
         Ending.NOT_STARTED,
@@ -43,7 +43,7 @@ def _does_worse(run: Run, other: Run, *, compare_output: bool) -> bool:
     return theirs - ours > _LENGTH_SLACK or (theirs > 0 and ours == 0)
 
 
-def _said(run: Run) -> int:
+def _said(run: HookRun) -> int:
     said = "".join(delivery.text for delivery in run.answer.deliveries if delivery.channel != "error")
     for place in (run.places.install, run.places.project, run.places.world):
         said = said.replace(str(place), "")

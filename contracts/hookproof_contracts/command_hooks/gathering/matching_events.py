@@ -7,8 +7,8 @@ from typing import Any
 from hookproof.hosts.command_hooks.fire import rerun_command_for
 from hookproof.hosts.command_hooks.matchers import listed_names
 from hookproof.hosts.command_hooks.matching import parse_rule
-from hookproof.hosts.command_hooks.plugin import Handler, LoadedPlugin
-from hookproof.hosts.command_hooks.scenario import Event
+from hookproof.hosts.command_hooks.plugin import Hook, LoadedPlugin
+from hookproof.model.scenario import Event
 from hookproof.source.patterns import examples
 
 NEEDS_A_WORKTREE = "WorktreeRemove"
@@ -25,7 +25,7 @@ def spelled_values(matcher: str) -> list[str]:
     return names if names is not None else [text.replace(" ", "x") for text in examples(matcher)]
 
 
-def selected_values(handler: Handler, plugin: LoadedPlugin) -> list[str]:
+def selected_values(handler: Hook, plugin: LoadedPlugin) -> list[str]:
     """Values that the host can send in the matched field, and that the matcher accepts."""
     facts, spelled = handler.facts, spelled_values(handler.matcher)
     if facts.about_a_tool:
@@ -50,7 +50,7 @@ def selected_values(handler: Handler, plugin: LoadedPlugin) -> list[str]:
     return [value for value in dict.fromkeys(possible) if handler.matches(value)]
 
 
-def witnesses(handler: Handler, plugin: LoadedPlugin) -> Iterator[Event]:
+def witnesses(handler: Hook, plugin: LoadedPlugin) -> Iterator[Event]:
     """One event for each value that the matcher names, or one in all where it takes any."""
     facts = handler.facts
     if not plugin.facts.is_recorded(handler.event) or handler.role == NEEDS_A_WORKTREE:
@@ -68,7 +68,7 @@ def witnesses(handler: Handler, plugin: LoadedPlugin) -> Iterator[Event]:
         yield Event(handler.event, rule[0], _input_matching(*rule))
 
 
-def command_that_fires(handler: Handler, plugin: LoadedPlugin) -> str | None:
+def command_that_fires(handler: Hook, plugin: LoadedPlugin) -> str | None:
     event = next(witnesses(handler, plugin), None)
     return rerun_command_for(plugin.target.path, event) if event else None
 

@@ -9,8 +9,8 @@ from enum import Enum, auto
 from pathlib import Path
 
 from hookproof import Finding
-from hookproof.hosts.command_hooks.host import Host
-from hookproof.hosts.command_hooks.plugin import Handler
+from hookproof.hosts.command_hooks.host import HookHost
+from hookproof.hosts.command_hooks.plugin import Hook
 from hookproof.model.results import Status
 from hookproof.source.bashisms import bashisms
 from hookproof.source.reach import interpreter_of
@@ -36,7 +36,7 @@ class Barrier(Enum):
 
 @dataclass(frozen=True)
 class Obstacle:
-    handler: Handler
+    handler: Hook
     barrier: Barrier
     finding: Finding
 
@@ -44,7 +44,7 @@ class Obstacle:
 Found = tuple[Barrier, Finding]
 
 
-def obstacles(host: Host, handler: Handler) -> Iterator[Obstacle]:
+def obstacles(host: HookHost, handler: Hook) -> Iterator[Obstacle]:
     rerun = command_that_fires(handler, host.plugin)
     found = [
         (Barrier.PLACEHOLDER, Finding(message, handler.file, handler.line, fix))
@@ -58,7 +58,7 @@ def obstacles(host: Host, handler: Handler) -> Iterator[Obstacle]:
         yield Obstacle(handler, barrier, replace(finding, rerun=command))
 
 
-def _of_reference(host: Host, reference: Reference) -> Iterator[Found]:
+def _of_reference(host: HookHost, reference: Reference) -> Iterator[Found]:
     plugin, path, names = host.plugin, reference.path, host.facts.variables
 
     def here(barrier: Barrier, message: str, fix: str, status: Status | None = None) -> Found:
@@ -101,7 +101,7 @@ def _of_reference(host: Host, reference: Reference) -> Iterator[Found]:
             yield here(Barrier.RELATIVE, message, f'write "{anchor}/{own}"', "warn" if never_moves else None)
 
 
-def _not_runnable(host: Host, reference: Reference) -> Iterator[Found]:
+def _not_runnable(host: HookHost, reference: Reference) -> Iterator[Found]:
     file, path = reference.path, host.plugin.target.root / reference.path
     if reference.role == "read" or not path.is_file():
         return
@@ -142,7 +142,7 @@ def _not_runnable(host: Host, reference: Reference) -> Iterator[Found]:
             yield refusal(message, f"use #!/usr/bin/env {interpreter_of(first_line)}", Barrier.AUTHOR_PATH)
 
 
-def _dialect(host: Host, handler: Handler) -> Iterator[Found]:
+def _dialect(host: HookHost, handler: Hook) -> Iterator[Found]:
     for script in host.scripts[handler]:
         if found := min(bashisms(script), key=lambda pair: pair[0].start_byte, default=None):
             node, construct = found

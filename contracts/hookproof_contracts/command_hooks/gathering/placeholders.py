@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from hookproof.hosts.command_hooks.host import Host
+from hookproof.hosts.command_hooks.host import HookHost
 from hookproof.hosts.command_hooks.launch import plugin_variables
-from hookproof.hosts.command_hooks.plugin import Handler
+from hookproof.hosts.command_hooks.plugin import Hook
 from hookproof.source.shell import commands
 from hookproof.source.syntax import text
 
@@ -14,7 +14,7 @@ _NAMES_A_FOLDER = re.compile(
 )
 
 
-def unfilled_placeholders(host: Host, handler: Handler) -> Iterator[tuple[str, str]]:
+def unfilled_placeholders(host: HookHost, handler: Hook) -> Iterator[tuple[str, str]]:
     if refusal := host.why_refused(handler):
         fix = "use `args`" if "user_config" in refusal else f"use ${host.facts.variables.project}"
         yield f"The host refuses to run this command: {refusal}.", fix
@@ -22,7 +22,7 @@ def unfilled_placeholders(host: Host, handler: Handler) -> Iterator[tuple[str, s
         yield from _without_a_shell(handler) if handler.exec_form else _in_a_shell(handler)
 
 
-def _without_a_shell(handler: Handler) -> Iterator[tuple[str, str]]:
+def _without_a_shell(handler: Hook) -> Iterator[tuple[str, str]]:
     program, arguments = handler.spec["command"], handler.spec["args"]
     names = handler.host_facts.variables
     filled_in = re.compile(rf"\$\{{({'|'.join(names.placeholders)}|user_config\.\w+)\}}")
@@ -36,7 +36,7 @@ def _without_a_shell(handler: Handler) -> Iterator[tuple[str, str]]:
         yield f"With `args` there is no shell, so all of `{program}` is taken as one program's name.", fix
 
 
-def _in_a_shell(handler: Handler) -> Iterator[tuple[str, str]]:
+def _in_a_shell(handler: Hook) -> Iterator[tuple[str, str]]:
     names = handler.host_facts.variables
     kept_literal = re.compile(rf"""(^'[^']*|\\)\$\{{?{names.prefix}""")
     is_set = (names.project, *names.sometimes, *plugin_variables(handler))

@@ -9,7 +9,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from hookproof.hosts.command_hooks.facts import HostFacts
-from hookproof.hosts.command_hooks.scenario import Event, Padded, Step, ToolCall, Turn
+from hookproof.hosts.command_hooks.scenario import Padded, Step, ToolCall, Turn
+from hookproof.model.scenario import Event
 from hookproof.source.syntax import Script
 
 CANARY = "hookproof-executed"

@@ -7,10 +7,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from hookproof.hosts.command_hooks.host import Host
+from hookproof.hosts.command_hooks.host import HookHost
 from hookproof.hosts.command_hooks.locations import Place, place_of_frames, place_of_pattern
-from hookproof.hosts.command_hooks.trace import Run
-from hookproof.sandbox.notes import NotedCall
+from hookproof.hosts.command_hooks.trace import HookRun
+from hookproof.model.activity import NotedCall
 from hookproof.source import jq
 from hookproof.source.copies import names_in_copies
 from hookproof.source.jq import KeyPath
@@ -23,7 +23,7 @@ _PARSES_STDIN = re.compile(r"json\.loads?\(\s*sys\.stdin|JSON\.parse\(.*(readFil
 
 @dataclass(frozen=True)
 class FieldRead:
-    run: Run
+    run: HookRun
     path: KeyPath
     place: Place
     probe: bool = False  # it only asked whether the field is there
@@ -41,12 +41,12 @@ def lookup(payload: Any, path: KeyPath) -> tuple[bool, Any]:
 
 
 class Reads:
-    def __init__(self, host: Host) -> None:
+    def __init__(self, host: HookHost) -> None:
         self._host = host
         self._places: dict[object, Place] = {}
         self._in_code: dict[Script, tuple[list[tuple[str, int]], list[tuple[str, int, bool]]]] = {}
 
-    def of(self, run: Run) -> Iterator[FieldRead]:
+    def of(self, run: HookRun) -> Iterator[FieldRead]:
         for read in run.notes.reads:
             # What a hook stores in the event itself, and reads back, says nothing about the host.
             if read.found and not lookup(run.payload, read.path)[0]:
@@ -77,7 +77,7 @@ class Reads:
                 if is_sure or name in run.payload or _resembles_a_field(run, name):
                     yield FieldRead(run, (name,), (script.file, line))
 
-    def _of_jq(self, run: Run, spawn: NotedCall) -> Iterator[FieldRead]:
+    def _of_jq(self, run: HookRun, spawn: NotedCall) -> Iterator[FieldRead]:
         call = jq.parse_call(spawn.argv[1:])
         scripts = self._host.scripts[run.handler]
         source = next(
@@ -99,7 +99,7 @@ class Reads:
             )
 
 
-def _resembles_a_field(run: Run, name: str) -> bool:
+def _resembles_a_field(run: HookRun, name: str) -> bool:
     """Only names of several words: a class may well have a `message` or a `path` of its own."""
     top_level = [(field,) for field in run.handler.facts.fields]
     return bool(re.search(r"_|[a-z][A-Z]", name) and likely_meant((name,), top_level))

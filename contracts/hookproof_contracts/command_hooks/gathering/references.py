@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from hookproof.hosts.command_hooks.host import Host
-from hookproof.hosts.command_hooks.plugin import Handler
+from hookproof.hosts.command_hooks.host import HookHost
+from hookproof.hosts.command_hooks.plugin import Hook
 from hookproof.source.paths import ScriptPaths
 from hookproof.source.shell import SimpleCommand, Word, commands
 from hookproof.source.syntax import Script, ancestors, text
@@ -19,7 +19,7 @@ Base = Literal["install", "project", "relative", "absolute"]
 
 @dataclass(frozen=True)
 class Reference:
-    handler: Handler
+    handler: Hook
     script: Script
     line: int
     written: str
@@ -30,7 +30,7 @@ class Reference:
     interpreter: str = ""
 
 
-def paths_in(host: Host, handler: Handler, script: Script) -> ScriptPaths:
+def paths_in(host: HookHost, handler: Hook, script: Script) -> ScriptPaths:
     scope, names = host.plugin.scope, host.facts.variables
     anchors = {names.project: INSTALL if scope == "project" else PROJECT}
     if handler.root is not None:
@@ -39,7 +39,7 @@ def paths_in(host: Host, handler: Handler, script: Script) -> ScriptPaths:
     return ScriptPaths(script, anchors, None if script.inline else f"{INSTALL}/{script.file}")
 
 
-def references(host: Host, handler: Handler) -> Iterator[Reference]:
+def references(host: HookHost, handler: Hook) -> Iterator[Reference]:
     scripts = [script for script in host.scripts[handler] if script.language == "bash"]
     changes_folder = any(
         command.name in ("cd", "pushd") for script in scripts for command in commands(script)
@@ -60,7 +60,7 @@ def references(host: Host, handler: Handler) -> Iterator[Reference]:
                     yield Reference(handler, script, line, word.text, role, *place, optional, interpreter)
 
 
-def _with_placeholders(host: Host, handler: Handler, word: str) -> str:
+def _with_placeholders(host: HookHost, handler: Hook, word: str) -> str:
     root = posixpath.join(INSTALL, handler.root or "")
     project = INSTALL if host.plugin.scope == "project" else PROJECT
     names = host.facts.variables

@@ -7,22 +7,22 @@ from enum import StrEnum
 
 from hookproof.fakes.http import Behaviour
 from hookproof.hosts.command_hooks.facts import HostFacts
-from hookproof.hosts.command_hooks.host import Host
+from hookproof.hosts.command_hooks.host import HookHost
 from hookproof.hosts.command_hooks.launch import why_not_simulated
 from hookproof.hosts.command_hooks.matching import parse_rule
-from hookproof.hosts.command_hooks.plugin import Handler
+from hookproof.hosts.command_hooks.plugin import Hook
 from hookproof.hosts.command_hooks.scenario import (
     Clear,
     Compaction,
-    Event,
-    Scenario,
+    HookScenario,
+    HookWorld,
     Step,
     ToolCall,
     Turn,
     UserPermissions,
-    World,
 )
-from hookproof.hosts.command_hooks.trace import Run
+from hookproof.hosts.command_hooks.trace import HookRun
+from hookproof.model.scenario import Event
 from hookproof.sandbox.layouts import Layout, Quirk
 from hookproof.sandbox.project import ProjectKind
 from hookproof.source.literals import listed_texts, sought_texts
@@ -61,21 +61,21 @@ LEFTOVER_GRACE = 3.0  # seconds for background work to end by itself
 
 @dataclass(frozen=True)
 class Planner:
-    host: Host
+    host: HookHost
     layout: Layout
-    stuck: frozenset[Handler] = frozenset()  # left out, since each would only cost its time again
+    stuck: frozenset[Hook] = frozenset()  # left out, since each would only cost its time again
 
     @property
     def facts(self) -> HostFacts:
         return self.host.facts
 
     @property
-    def handlers(self) -> list[Handler]:
+    def handlers(self) -> list[Hook]:
         return [h for h in self.host.plugin.handlers if h not in self.stuck and not why_not_simulated(h)]
 
     @property
-    def world(self) -> World:
-        return World(self.layout, permissions=UserPermissions(answer="allow"))
+    def world(self) -> HookWorld:
+        return HookWorld(self.layout, permissions=UserPermissions(answer="allow"))
 
     @property
     def sends_literals(self) -> bool:
@@ -83,19 +83,19 @@ class Planner:
         return self.host.lab.sandboxes.is_confined
 
     @property
-    def withheld(self) -> list[Handler]:
+    def withheld(self) -> list[Hook]:
         if self.sends_literals:
             return []
         return [handler for handler in self.handlers if _has_pattern(handler) or self.literal_steps(handler)]
 
     def _scenario(
-        self, kind: Kind, steps: Iterable[Step], about: Iterable[Handler], world: World
-    ) -> Scenario:
+        self, kind: Kind, steps: Iterable[Step], about: Iterable[Hook], world: HookWorld
+    ) -> HookScenario:
         """SessionStart hooks always run, since later hooks may rely on what they set up."""
         kept = {*about, *(handler for handler in self.handlers if handler.role == "SessionStart")}
-        grace = LEFTOVER_GRACE if kind in WATCHED_FOR_LEFTOVERS else Scenario.background_grace
+        grace = LEFTOVER_GRACE if kind in WATCHED_FOR_LEFTOVERS else HookScenario.background_grace
         left_out = frozenset(self.host.plugin.handlers) - kept
-        return Scenario(
+        return HookScenario(
             kind,
             tuple(for_host(self.facts, (_START, *steps))),
             world,
@@ -105,10 +105,10 @@ class Planner:
             background_grace=grace,
         )
 
-    def _mentioning(self, pattern: str) -> list[Handler]:
+    def _mentioning(self, pattern: str) -> list[Hook]:
         return [h for h in self.handlers if any(re.search(pattern, s.code) for s in self.host.scripts[h])]
 
-    def session(self) -> Scenario:
+    def session(self) -> HookScenario:
         """Harmless work that fires every recorded event, and each handler at least once."""
         code = " ".join(script.code for script in self.host.all_scripts)
         built_in = [
@@ -145,7 +145,7 @@ class Planner:
         ]
         return self._scenario(Kind.SESSION, steps, self.handlers, self.world)
 
-    def variations(self) -> Iterator[Scenario]:
+    def variations(self) -> Iterator[HookScenario]:
         commands = [handler for handler in self.handlers if handler.type == "command"]
         listening = [handler for handler in commands if handler.role not in _BEFORE_ANY_INPUT]
         scripts = self.host.all_scripts
@@ -171,14 +171,14 @@ class Planner:
             if handlers:
                 yield self._short(kind_of_change, handlers, replace(self.world, quirks=frozenset([quirk])))
 
-    def _short(self, kind: Kind, handlers: Sequence[Handler], world: World) -> Scenario:
+    def _short(self, kind: Kind, handlers: Sequence[Hook], world: HookWorld) -> HookScenario:
         calls = [ToolCall(tool) for tool in ("Bash", "Write", "Edit", "Agent")]
         if world.project != ProjectKind.COMMITTED:
             calls.append(ToolCall("Bash", {probes.COMMAND: "git commit -m update"}))
         steps: list[Step] = [Turn(probes.PLAIN_PROMPT, calls), Compaction(), _END]
         return self._scenario(kind, steps, handlers, world)
 
-    def literal_steps(self, handler: Handler) -> list[Step]:
+    def literal_steps(self, handler: Hook) -> list[Step]:
         known = {
             *self.facts.tool_names,
             *self.facts.retired_tools,
@@ -216,7 +216,7 @@ class Planner:
         )
         return [step for step in steps if step]
 
-    def surrounded(self, triggered: Sequence[Run]) -> Scenario:
+    def surrounded(self, triggered: Sequence[HookRun]) -> HookScenario:
         events = {repr(run.event.fields) + run.event.name: run.event for run in triggered}.values()
         steps: list[Step] = [
             Turn(probes.PLAIN_PROMPT),
@@ -224,7 +224,7 @@ class Planner:
         ]
         return self._scenario(Kind.SURROUNDED, steps, {run.handler for run in triggered}, self.world)
 
-    def service(self, leading_up: Sequence[Run], behaviour: Behaviour) -> Scenario:
+    def service(self, leading_up: Sequence[HookRun], behaviour: Behaviour) -> HookScenario:
         """Repeat a handler's runs, the last of them against a service that misbehaves."""
         handler = leading_up[-1].handler
         start = [*for_host(self.facts, [_START])]
@@ -233,6 +233,6 @@ class Planner:
         return replace(scenario, subject=handler, has_history=leading_up[-1].had_transcript)
 
 
-def _has_pattern(handler: Handler) -> bool:
+def _has_pattern(handler: Hook) -> bool:
     rule = parse_rule(handler.host_facts, handler.condition)
     return bool(rule and rule[1])

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from hookproof.hosts.command_hooks.host import Host
+from hookproof.hosts.command_hooks.host import HookHost
 from hookproof.hosts.command_hooks.locations import Place, place_of_frames
-from hookproof.hosts.command_hooks.plugin import Handler
-from hookproof.hosts.command_hooks.trace import Run
+from hookproof.hosts.command_hooks.plugin import Hook
+from hookproof.hosts.command_hooks.trace import HookRun
 from hookproof.sandbox.notes import Raised
 from hookproof.source.programs import catches_everything
 from hookproof_contracts.command_hooks.gathering.scenarios import Kind
@@ -15,9 +15,9 @@ from hookproof_contracts.command_hooks.gathering.symptoms import symptom_of
 NEVER_INTENDED = ("NameError", "UnboundLocalError", "ReferenceError")
 
 
-def swallowed_errors(host: Host, runs: Sequence[Run]) -> Iterator[tuple[Run, Raised, Place]]:
+def swallowed_errors(host: HookHost, runs: Sequence[HookRun]) -> Iterator[tuple[HookRun, Raised, Place]]:
     """An undefined name always counts. Others count if every plain run has them and nothing works."""
-    by_handler: dict[Handler, list[Run]] = defaultdict(list)
+    by_handler: dict[Hook, list[HookRun]] = defaultdict(list)
     for run in runs:
         if run.scenario.name not in (Kind.MACHINE, Kind.SERVICE):
             by_handler[run.handler].append(run)
@@ -37,10 +37,10 @@ def swallowed_errors(host: Host, runs: Sequence[Run]) -> Iterator[tuple[Run, Rai
                     yield run, error, place
 
 
-def _raises(run: Run, error: Raised) -> bool:
+def _raises(run: HookRun, error: Raised) -> bool:
     return any((other.name, other.message) == (error.name, error.message) for other in run.notes.raised)
 
 
-def _has_an_effect(run: Run) -> bool:
+def _has_an_effect(run: HookRun) -> bool:
     answer, notes = run.answer, run.notes
     return bool(answer.decision or answer.deliveries or run.changes or notes.connections or notes.spawns)

@@ -7,8 +7,8 @@ from hookproof.diagnosis import patterns
 from hookproof.diagnosis.crashes import breakage
 from hookproof.fakes.http import is_local
 from hookproof.fakes.network import connections
-from hookproof.hosts.command_hooks.trace import Run
-from hookproof.sandbox.supervise import Ending
+from hookproof.hosts.command_hooks.trace import HookRun
+from hookproof.model.activity import Ending
 
 _BLOCKING_WORDS = re.compile(
     r"\b(block(ed|ing)?|den(y|ied)|refus\w+|reject\w*|forbid\w*"
@@ -34,7 +34,7 @@ class Symptom(StrEnum):
     REJECTED = "rejected"
 
 
-def error_text(run: Run) -> str:
+def error_text(run: HookRun) -> str:
     stderr = run.completed.stderr.strip()
     shown = next(
         (d.text for d in run.answer.deliveries if patterns.FAILED_IMPORT.search(d.text[:_LOOKED_AT])), ""
@@ -46,7 +46,7 @@ def sounds_like_a_block(text: str) -> bool:
     return bool(_BLOCKING_WORDS.search(text[:_LOOKED_AT]))
 
 
-def symptom_of(run: Run) -> Symptom | None:
+def symptom_of(run: HookRun) -> Symptom | None:
     done, answer = run.completed, run.answer
     if done.ending in (Ending.OUT_OF_TIME, Ending.ABANDONED):
         return Symptom.HANG
@@ -69,7 +69,7 @@ def symptom_of(run: Run) -> Symptom | None:
     return None
 
 
-def _is_relayed(run: Run) -> bool:
+def _is_relayed(run: HookRun) -> bool:
     """Whether the error is about the file that the tool call touched."""
     tool_input = run.payload.get("tool_input")
     touched = tool_input.get("file_path") if isinstance(tool_input, dict) else None
@@ -78,7 +78,7 @@ def _is_relayed(run: Run) -> bool:
     return run.handler.role == "PostToolUse" and bool(touched) and is_named
 
 
-def _admits_broken_import(run: Run) -> bool:
+def _admits_broken_import(run: HookRun) -> bool:
     """The tracer saw an import fail, and the hook prints that failure in place of its work."""
     names = [module.name for module in run.notes.missing_modules]
     return bool(patterns.FAILED_IMPORT.search(run.completed.stdout[:_LOOKED_AT])) and any(
@@ -86,7 +86,7 @@ def _admits_broken_import(run: Run) -> bool:
     )
 
 
-def outside_hosts(run: Run) -> list[str]:
+def outside_hosts(run: HookRun) -> list[str]:
     aimed = [
         *(attempt.host for attempt in connections(run.notes)),
         *(request.host for request in run.requests),
@@ -94,11 +94,11 @@ def outside_hosts(run: Run) -> list[str]:
     return list(dict.fromkeys(host for host in aimed if not is_local(host)))
 
 
-def calls_local_service(run: Run) -> bool:
+def calls_local_service(run: HookRun) -> bool:
     return any(is_local(attempt.host) for attempt in connections(run.notes))
 
 
-def reaction(run: Run) -> tuple[object, ...]:
+def reaction(run: HookRun) -> tuple[object, ...]:
     """Enough of a run to tell whether the hook took another branch."""
     answer, done = run.answer, run.completed
     said = (answer.reason or done.stdout.strip() or done.stderr.strip())[:400]

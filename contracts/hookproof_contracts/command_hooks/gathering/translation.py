@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from hookproof.hosts.command_hooks.facts import HostFacts
-from hookproof.hosts.command_hooks.scenario import Event, Step, ToolCall, Turn
+from hookproof.hosts.command_hooks.scenario import Step, ToolCall, Turn
+from hookproof.model.scenario import Event
 
 _PROBED_TOOLS = ("Bash", "Read", "Write", "Edit", "Agent")
 

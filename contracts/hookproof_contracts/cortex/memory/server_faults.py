@@ -4,7 +4,8 @@ import json
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from hookproof.fakes.http import Reply, Request
+from hookproof.fakes.http import Reply
+from hookproof.model.activity import Request
 from hookproof_contracts.cortex.fake import TOKEN, Tamper
 
 SECRETS = {"the token": TOKEN, "the prompt": "zebra-prompt", "the report": "zebra-report"}

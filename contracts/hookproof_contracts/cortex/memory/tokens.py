@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from hookproof.fakes.http import Request
+from hookproof.model.activity import Request
 from hookproof_contracts.cortex.fake import TOKEN
 from hookproof_contracts.cortex.names import TOKEN_VARIABLE
 

@@ -24,7 +24,7 @@ from hookproof.source.shell import command_script
 from hookproof.source.syntax import Script
 from hookproof.source.variables import VariableRead
 from hookproof_contracts.bridge import BridgeReply
-from hookproof_contracts.cortex.sdk.gathering.calls import Tool, ToolRun, call
+from hookproof_contracts.cortex.sdk.gathering.calls import Tool, ToolResult, call
 from hookproof_contracts.cortex.sdk.gathering.causes import diagnose
 from hookproof_contracts.cortex.sdk.gathering.lines import toml_lines
 from hookproof_contracts.cortex.sdk.gathering.loading import Loading, load
@@ -181,7 +181,7 @@ class SdkEvidence:
             return error
 
     @played_once
-    def calls_once_installed(self) -> list[tuple[Tool, ToolRun, ToolRun]]:
+    def calls_once_installed(self) -> list[tuple[Tool, ToolResult, ToolResult]]:
         """Each tool's first success, and the same call of the installed copy."""
         if not (isinstance(self.reinstalled, Path) and self.manifest.offers_tools):
             return []

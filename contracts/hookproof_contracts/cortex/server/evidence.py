@@ -15,7 +15,8 @@ from urllib.parse import urlsplit
 from hookproof import Blocked, Target, UsageError
 from hookproof.common.lazy import lazy
 from hookproof.engine.lab import Lab
-from hookproof.fakes.http import Request, is_local
+from hookproof.fakes.http import is_local
+from hookproof.model.activity import Request
 from hookproof.sandbox.clock import stretched
 from hookproof_contracts.cortex.fake import TOKEN, FakeCortex
 from hookproof_contracts.cortex.names import TOKEN_VARIABLE
@@ -48,7 +49,7 @@ class ServerEvidence:
         self.token = TOKEN if target.path in (IN_MEMORY, SERVED) else os.environ.get(TOKEN_VARIABLE, "")
 
     def hold(self, name: str, conversation: Callable[[Self], None]) -> Future[None]:
-        return self._lab.play(
+        return self._lab.start(
             f"{self._target}: {name}", lambda: conversation(self), key=name, mostly_waits=True
         )
 

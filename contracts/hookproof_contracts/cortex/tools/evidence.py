@@ -61,7 +61,7 @@ class ToolsEvidence:
             self._start(setting)
 
     def _start(self, setting: ModeAndProfile) -> Future[SettingReplies]:
-        return self.lab.play(f"{self.target.path}: {setting}", partial(self._play, setting), key=setting)
+        return self.lab.start(f"{self.target.path}: {setting}", partial(self._play, setting), key=setting)
 
     def judged(
         self,

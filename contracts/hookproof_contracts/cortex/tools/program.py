@@ -22,7 +22,7 @@ from hookproof.hosts.mcp.server import Launch
 from hookproof.hosts.mcp.stdio import Stdio
 from hookproof.hosts.mcp.transport import Ended, Line
 from hookproof.hosts.mcp.web import Web
-from hookproof.sandbox.box import Sandbox
+from hookproof.model.sandbox import Sandbox
 from hookproof.sandbox.clock import stretched
 from hookproof.sandbox.toolchain import find_toolchain
 from hookproof_contracts.cortex.server.evidence import REFERENCE_COMMAND, HttpAnswer

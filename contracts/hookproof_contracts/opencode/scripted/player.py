@@ -7,13 +7,13 @@ from hookproof.common.lazy import lazy
 from hookproof.engine.lab import Lab
 from hookproof.hosts.opencode import HOST, facts
 from hookproof.hosts.opencode.choice import open_host
-from hookproof.hosts.opencode.host import Host
+from hookproof.hosts.opencode.host import OpenCodeHost
 from hookproof.hosts.opencode.needs import unmet_needs
 from hookproof.hosts.opencode.plugin import LoadedPlugin
-from hookproof.hosts.opencode.scenario import Scenario, World
+from hookproof.hosts.opencode.scenario import OpenCodeScenario, OpenCodeWorld
 from hookproof.sandbox.project import ProjectKind
-from hookproof.scenarios.player import PluginFault, StepResult
 from hookproof.scenarios.stage import Stage
+from hookproof.scenarios.step_results import PluginFault, StepResult, unplayed
 from hookproof.scenarios.written import Table, WrittenScenario
 from hookproof_contracts.opencode.scripted.step_results import happened_in, loading_faults
 from hookproof_contracts.opencode.scripted.steps import TranslatedSteps
@@ -26,7 +26,7 @@ class OpenCodePlayer:
 
     def __init__(self, target: Target) -> None:
         self._target = target
-        self._host: Host | None = None
+        self._host: OpenCodeHost | None = None
 
     @lazy
     def _plugin(self) -> LoadedPlugin:
@@ -37,14 +37,13 @@ class OpenCodePlayer:
 
     def play(self, script: WrittenScenario, stage: Stage, lab: Lab) -> list[StepResult]:
         if not self._plugin.modules:
-            fault = PluginFault("The host finds no module to load.", is_of_loading=True)
-            return [StepResult(faults=[] if number else [fault]) for number in range(len(script.steps))]
+            return unplayed(script, PluginFault("The host finds no module to load.", is_of_loading=True))
         if not self._host or self._host.lab is not lab:
             self._host = open_host(self._plugin, lab)
         session = TranslatedSteps(script, self._plugin)
         stage.owners, stage.start_owner, stage.moves_clock = session.owners, session.start_owner, False
         stage.require_own_tmp([self._plugin.text])
-        world = World(
+        world = OpenCodeWorld(
             project=ProjectKind(script.world.get("project", ProjectKind.COMMITTED)),
             responder=stage.responder,
             ports=stage.ports,
@@ -52,7 +51,7 @@ class OpenCodePlayer:
             binaries=stage.programs(),
             extras=stage,
         )
-        trace = self._host.play(Scenario(script.id, session.steps, world, session.focuses))
+        trace = self._host.play(OpenCodeScenario(script.id, session.steps, world, session.focuses))
         for need in unmet_needs(self._plugin, trace):
             fix = need.hint + (", or fake it under `binaries`" if need.kind == "program" else "")
             raise Blocked(f"The plugin needs the {need.kind} `{need.name}`, which is missing here.", fix)

@@ -1,18 +1,18 @@
-"""What the calls of one step came to, in a scenario's words."""
+"""What only OpenCode knows about a step: which calls belong to it, and their faults."""
 
 import re
 from collections.abc import Iterator, Sequence
 
 from hookproof.common.words import excerpt
-from hookproof.fakes.http import is_local
 from hookproof.hosts.opencode import facts
 from hookproof.hosts.opencode.locations import place_of_call
 from hookproof.hosts.opencode.needs import errors
-from hookproof.hosts.opencode.outcome import is_focused, obstacles, outcome_of
+from hookproof.hosts.opencode.outcome import is_focused, obstacles
 from hookproof.hosts.opencode.plugin import LoadedPlugin
-from hookproof.hosts.opencode.trace import Call, Error, Trace
-from hookproof.scenarios.player import PluginFault, StepResult
+from hookproof.hosts.opencode.runs import firing_of
+from hookproof.hosts.opencode.trace import Call, Error, OpenCodeTrace
 from hookproof.scenarios.stage import BEFORE
+from hookproof.scenarios.step_results import PluginFault, StepResult, result_of
 from hookproof_contracts.opencode.causes import is_deliberate
 from hookproof_contracts.opencode.scripted.steps import TranslatedSteps
 
@@ -21,18 +21,15 @@ _LOADING = ("import", "factory")
 _OF_A_TOOL = (facts.BEFORE, facts.AFTER, "shell.env", "execute")
 _TOOL_EVENTS = ("file.", "todo.", "permission.")
 _NOBODY_HEARS = (*_LOADING, "event", "config", "dispose")  # so a throw there is never a decision
-_OUTCOMES = {
-    **dict.fromkeys(("prompt_blocked", "tool_denied", "compaction_blocked"), "denied"),
-    "ends_turn": "halts",
-    "forces_continuation": "continues",
-}
 
 
 def _owner(session: TranslatedSteps, call: Call) -> int:
     return session.owners[call.step] if call.step >= 0 else session.start_owner
 
 
-def happened_in(plugin: LoadedPlugin, trace: Trace, session: TranslatedSteps, number: int) -> StepResult:
+def happened_in(
+    plugin: LoadedPlugin, trace: OpenCodeTrace, session: TranslatedSteps, number: int
+) -> StepResult:
     step = session.script.steps[number]
     if step.kind == "list":
         return StepResult(("succeeds",), bool(trace.own_tools), model=sorted(trace.own_tools))
@@ -45,15 +42,9 @@ def happened_in(plugin: LoadedPlugin, trace: Trace, session: TranslatedSteps, nu
         ]
     else:
         calls = [call for call in own if call.hook not in _LOADING]
-    outcome = outcome_of(trace, calls)
-    happened = StepResult(
-        (_OUTCOMES.get(outcome.effect, "allowed"),),
-        bool(calls) or (step.kind == "wait" and bool(_TIMER.search(plugin.text))),
-        outcome.model,
-        outcome.user,
-        faults=list(_faults(plugin, trace, [call for call in own if call.hook not in _LOADING])),
-        clues=[f'The host dropped "{excerpt(text, 80)}": {why}.' for text, why in outcome.dropped],
-    )
+    faults = _faults(plugin, trace, [call for call in own if call.hook not in _LOADING])
+    happened = result_of([firing_of(trace, calls)], faults, has_routes=bool(trace.scenario.world.responder))
+    happened.ran |= step.kind == "wait" and bool(_TIMER.search(plugin.text))
     steps = [index for index, owner in enumerate(session.owners) if owner == number]
     happened.input = next((n["args"] for n in trace.noted("ran") if n.details.get("step") in steps), None)
     if step.kind == "prompt" or step.subject == facts.MESSAGE:
@@ -65,21 +56,15 @@ def happened_in(plugin: LoadedPlugin, trace: Trace, session: TranslatedSteps, nu
         for note in call.noted("client"):
             if not note["simulated"]:
                 happened.unsure = f"the plugin uses `client.{note['method']}`, which is not simulated"
-        outside = (note["host"] for note in call.noted("connect") if not is_local(note["host"]))
-        for host in outside if not trace.scenario.world.responder else ():
-            happened.clues.append(f"The plugin could not reach {host}; answer for it under `routes`.")
-    if executed := [call for call in calls if call.hook == "execute"]:
+    if not happened.faults and (executed := [call for call in calls if call.hook == "execute"]):
         happened.outcomes = ("fails" if executed[0].error else "succeeds", *happened.outcomes)
         happened.input = next((note["args"] for note in executed[0].noted("arguments")), None)
-    if happened.faults:
-        happened.outcomes = ("crashes",)
-    elif not calls:
-        happened.outcomes += ("ignored",)
+    if not calls:
         happened.clues.append("The host called no hook of the plugin for it.")
     return happened
 
 
-def _last_said(trace: Trace, steps: Sequence[int], role: str) -> list[str]:
+def _last_said(trace: OpenCodeTrace, steps: Sequence[int], role: str) -> list[str]:
     """In the last request that the model got during these steps."""
     step, messages = -1, []
     for note in trace.notes:
@@ -90,7 +75,9 @@ def _last_said(trace: Trace, steps: Sequence[int], role: str) -> list[str]:
     return [text for speaker, text in messages if speaker == role][-1:]
 
 
-def loading_faults(plugin: LoadedPlugin, trace: Trace, session: TranslatedSteps) -> Iterator[PluginFault]:
+def loading_faults(
+    plugin: LoadedPlugin, trace: OpenCodeTrace, session: TranslatedSteps
+) -> Iterator[PluginFault]:
     """And those of the session's start, or of no step at all."""
     for file, why in obstacles(plugin, trace, [call for call in trace.calls if call.hook not in _LOADING]):
         if not plugin.is_helper(file):
@@ -105,7 +92,7 @@ def loading_faults(plugin: LoadedPlugin, trace: Trace, session: TranslatedSteps)
         yield PluginFault(f"The plugin {how}. {excerpt(trace.completed.stderr)}".rstrip(), is_of_loading=True)
 
 
-def _faults(plugin: LoadedPlugin, trace: Trace, calls: Sequence[Call]) -> Iterator[PluginFault]:
+def _faults(plugin: LoadedPlugin, trace: OpenCodeTrace, calls: Sequence[Call]) -> Iterator[PluginFault]:
     for call, error in errors(trace):
         if (
             call

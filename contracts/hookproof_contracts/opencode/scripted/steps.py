@@ -15,11 +15,11 @@ from hookproof.hosts.opencode.scenario import (
     Exit,
     Focus,
     Open,
-    Scenario,
+    OpenCodeScenario,
+    OpenCodeWorld,
     ToolCall,
     Turn,
     Wait,
-    World,
 )
 from hookproof.scenarios.player import at_line, flattened
 from hookproof.scenarios.stage import BEFORE
@@ -78,7 +78,7 @@ class TranslatedSteps:
 
     def _fired(
         self, step: WrittenStep, name: str, tool: str | None, fields: list[tuple[str, Any, Pointer]]
-    ) -> Scenario:
+    ) -> OpenCodeScenario:
         """Each field is first tried alone, so that a refusal has its line."""
         known = tool is None or tool in facts.TOOLS or "_" in tool or tool in self._plugin.text
         if tool and (not known or (tool.lower() in facts.TOOLS and tool not in facts.TOOLS)):
@@ -94,9 +94,9 @@ class TranslatedSteps:
             *((at, {key: texts[key]}) for key, _, at in fields),
         ]:
             with at_line(self.script, at):
-                scenario_for(name, tool, recording, settings, World())
+                scenario_for(name, tool, recording, settings, OpenCodeWorld())
         with at_line(self.script, step.at):
-            return scenario_for(name, tool, recording, texts, World())
+            return scenario_for(name, tool, recording, texts, OpenCodeWorld())
 
     def _event(self, number: int, step: WrittenStep) -> list[scenario.Step]:
         if number and step.subject in _AT_THE_START:

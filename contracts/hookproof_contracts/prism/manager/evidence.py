@@ -86,7 +86,7 @@ class ManagerEvidence:
 
     def run(self, scenario: Scenario) -> Future[None]:
         require_posix()
-        return self._lab.play(
+        return self._lab.start(
             scenario.__name__, partial(self._play, scenario), key=scenario, mostly_waits=True
         )
 

@@ -7,9 +7,10 @@ from typing import Any
 
 from hookproof.common.documents import BOM, DocumentError, parse_json
 from hookproof.diagnosis import patterns
-from hookproof.hosts.command_hooks.answer import Answer, Decision
-from hookproof.hosts.command_hooks.plugin import Handler
-from hookproof.sandbox.supervise import Completed, Ending
+from hookproof.hosts.command_hooks.answer import Answer
+from hookproof.hosts.command_hooks.plugin import Hook
+from hookproof.model.activity import Completed, Ending
+from hookproof.model.outcome import Decision
 
 _DETACHED = re.compile(r'\s*\{\s*"async"\s*:\s*true\s*(,\s*"asyncTimeout"\s*:\s*\d+\s*)?\}[^\S\n]*(\n|$)')
 
@@ -18,12 +19,12 @@ def detaches(stdout: str) -> bool:
     return bool(_DETACHED.match(stdout))
 
 
-def read_answer(handler: Handler, completed: Completed, payload: Mapping[str, Any]) -> Answer:
+def read_answer(handler: Hook, completed: Completed, payload: Mapping[str, Any]) -> Answer:
     return _Reader(handler, completed, payload).read()
 
 
 class _Reader:
-    def __init__(self, handler: Handler, completed: Completed, payload: Mapping[str, Any]) -> None:
+    def __init__(self, handler: Hook, completed: Completed, payload: Mapping[str, Any]) -> None:
         self.handler, self.completed, self.payload = handler, completed, payload
         self.host_facts, self.facts, self.event = handler.host_facts, handler.facts, handler.event
         self.answer = Answer(is_async=handler.is_async or detaches(completed.stdout))

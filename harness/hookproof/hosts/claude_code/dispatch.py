@@ -8,15 +8,16 @@ from hookproof.common.lazy import lazy
 from hookproof.hosts.claude_code.answer import detaches
 from hookproof.hosts.command_hooks.dispatch import Dispatcher
 from hookproof.hosts.command_hooks.launch import plugin_variables
-from hookproof.hosts.command_hooks.plugin import Handler
-from hookproof.hosts.command_hooks.scenario import Event
-from hookproof.sandbox.supervise import Command, Completed, Ending
+from hookproof.hosts.command_hooks.plugin import Hook
+from hookproof.model.activity import Completed, Ending
+from hookproof.model.scenario import Event
+from hookproof.sandbox.supervise import Command
 
 if TYPE_CHECKING:
     from hookproof.hosts.claude_code.mcp_tool import McpTools
 
 
-def why_host_refuses(handler: Handler) -> str | None:
+def why_host_refuses(handler: Hook) -> str | None:
     for name in ("CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA"):
         if f"${{{name}}}" in handler.command and name not in plugin_variables(handler):
             return f"it names ${{{name}}}, which hooks declared in {handler.origin} files do not have"
@@ -32,13 +33,13 @@ class ClaudeCodeDispatcher(Dispatcher):
 
         return McpTools(self.box, self.plugin, self.places, self.scenario.world.mcp_fakes or {})
 
-    def why_not_started(self, handler: Handler) -> str | None:
+    def why_not_started(self, handler: Hook) -> str | None:
         if handler.type == "mcp_tool" and self.scenario.world.mcp_fakes is not None:
             return self._mcp_tools.why_not_called(handler)
         return super().why_not_started(handler)
 
     def start(
-        self, handler: Handler, event: Event, payload: Mapping[str, Any], stdin: bytes, env: Mapping[str, str]
+        self, handler: Hook, event: Event, payload: Mapping[str, Any], stdin: bytes, env: Mapping[str, str]
     ) -> Command | Completed:
         if handler.type == "mcp_tool":
             return self._mcp_tools.call(handler, payload, env, self.time_limit(handler, b""))
@@ -46,7 +47,7 @@ class ClaudeCodeDispatcher(Dispatcher):
             return Completed(stderr=refusal, exit=None, ending=Ending.NOT_STARTED)
         return super().start(handler, event, payload, stdin, env)
 
-    def own_variables(self, handler: Handler, payload: Mapping[str, Any], exports: Path) -> dict[str, str]:
+    def own_variables(self, handler: Hook, payload: Mapping[str, Any], exports: Path) -> dict[str, str]:
         env = {"CLAUDE_ENV_FILE": str(exports)} if handler.facts.env_file else {}
         if isinstance(effort := payload.get("effort"), dict):
             env["CLAUDE_EFFORT"] = str(effort.get("level", ""))

@@ -11,15 +11,15 @@ from typing import Any
 from hookproof.fakes import mcp as fake
 from hookproof.hosts.claude_code.servers import launch_of
 from hookproof.hosts.command_hooks.payloads import compact_json
-from hookproof.hosts.command_hooks.plugin import Handler, LoadedPlugin
+from hookproof.hosts.command_hooks.plugin import Hook, LoadedPlugin
 from hookproof.hosts.command_hooks.trace import WorldPaths
 from hookproof.hosts.mcp.client import Client
 from hookproof.hosts.mcp.record import Exchange, member
 from hookproof.hosts.mcp.record import ExchangeEnding as Outcome
 from hookproof.hosts.mcp.server import Launch
 from hookproof.hosts.mcp.stdio import Stdio
-from hookproof.sandbox.box import Sandbox
-from hookproof.sandbox.supervise import Completed, Ending
+from hookproof.model.activity import Completed, Ending
+from hookproof.model.sandbox import Sandbox
 
 EVERY_SERVER = ""
 _FIELD = re.compile(r"\$\{([A-Za-z_][\w.]*)\}")
@@ -52,7 +52,7 @@ class McpTools:
         self._box, self._plugin, self._places, self._fakes = box, plugin, places, fakes
         self._own = {f"plugin:{plugin.name}:{server.name}": server for server in plugin.mcp_servers}
 
-    def why_not_called(self, handler: Handler) -> str | None:
+    def why_not_called(self, handler: Hook) -> str | None:
         name = handler.spec["server"]
         is_local = name in self._own and self._own[name].spec.get("type", "stdio") == "stdio"
         if is_local or self._fixture(name) or self._lacks_prefix(name):
@@ -60,7 +60,7 @@ class McpTools:
         return f"the plugin starts no server `{name}`; stand in for it with --fake-mcp FIXTURE"
 
     def call(
-        self, handler: Handler, payload: Mapping[str, Any], env: Mapping[str, str], limit: float
+        self, handler: Hook, payload: Mapping[str, Any], env: Mapping[str, str], limit: float
     ) -> Completed:
         name, tool = handler.spec["server"], handler.spec["tool"]
         if (handler.event, payload.get("source")) == ("SessionStart", "startup"):

@@ -10,7 +10,7 @@ from hookproof.engine.config import McpConfig
 from hookproof.engine.lab import Lab
 from hookproof.hosts.claude_code.facts import FACTS
 from hookproof.hosts.command_hooks.plugin import LoadedPlugin, McpServer
-from hookproof.hosts.command_hooks.scenario import World
+from hookproof.hosts.command_hooks.scenario import HookWorld
 from hookproof.hosts.command_hooks.stage import lay_out
 from hookproof.hosts.command_hooks.trace import WorldPaths
 from hookproof.hosts.mcp.server import Launch, Server
@@ -39,7 +39,7 @@ def _describe(server: McpServer, plugin: LoadedPlugin, config: McpConfig, projec
     is_set_up = any(handler.event in ("SessionStart", "Setup") for handler in plugin.handlers)
 
     def laid_out(world: Path) -> Launch:
-        places = lay_out(world, plugin, World(), projects)
+        places = lay_out(world, plugin, HookWorld(), projects)
         variables = {"HOME": str(places.home), "PATH": ":".join(find_toolchain(argv).folders), **config.env}
         return launch_of(server, plugin, places, variables)
 

@@ -11,9 +11,10 @@ from hookproof.hosts.claude_code.transcript import Transcript
 from hookproof.hosts.command_hooks.dispatch import Dispatcher
 from hookproof.hosts.command_hooks.matching import PATH_FIELDS
 from hookproof.hosts.command_hooks.outcome import without_halt
-from hookproof.hosts.command_hooks.scenario import Event, ToolCall, Turn
+from hookproof.hosts.command_hooks.scenario import ToolCall, Turn
 from hookproof.hosts.command_hooks.session import EventOrder
-from hookproof.hosts.command_hooks.trace import Firing
+from hookproof.hosts.command_hooks.trace import HookFiring
+from hookproof.model.scenario import Event
 from hookproof.sandbox.notes import read_note
 
 _RECORDED_TRANSCRIPTS = "/home/user/.claude/projects/-home-user-project"
@@ -58,7 +59,7 @@ class ClaudeCodeOrder(EventOrder):
             _RECORDED_CALL: self._call_id or f"toolu_{uuid.uuid4().hex[:24]}",
         }
 
-    def fire(self, event: Event) -> Firing:
+    def fire(self, event: Event) -> HookFiring:
         if event.name == "UserPromptSubmit":
             self._prompt_id = str(uuid.uuid4())
         if self._agent:
@@ -146,7 +147,7 @@ class ClaudeCodeOrder(EventOrder):
         self._call_id = outer_call
         return not any(firing.outcome.effect in ("ends_turn", "tool_deferred") for firing in firings)
 
-    def _permit(self, request: Event, firings: list[Firing]) -> bool:
+    def _permit(self, request: Event, firings: list[HookFiring]) -> bool:
         permissions, said = self.dispatcher.scenario.world.permissions, firings[0].outcome.permission
         if firings[0].outcome.blocks or self.dispatcher.denied_by_rule(firings[0].payload):
             return False

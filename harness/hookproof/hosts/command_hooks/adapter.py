@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from hookproof.engine.lab import Lab
 from hookproof.hosts.command_hooks.facts import HostFacts
-from hookproof.hosts.command_hooks.host import Host
+from hookproof.hosts.command_hooks.host import HookHost
 from hookproof.hosts.command_hooks.plugin import LoadedPlugin
 from hookproof.model.results import Target
 
@@ -14,4 +14,4 @@ from hookproof.model.results import Target
 class Adapter:
     facts: HostFacts
     load: Callable[[Target, HostFacts], LoadedPlugin]
-    open_host: Callable[[LoadedPlugin, Lab], Host]
+    open_host: Callable[[LoadedPlugin, Lab], HookHost]

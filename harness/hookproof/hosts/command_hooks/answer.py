@@ -1,29 +1,12 @@
 """What a host makes of one handler's output and exit code. Each host has a reader that fills it in."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 from hookproof.common.words import ends_of
-
-DropKind = Literal["rejected", "plain", "stderr", "key", "channel", "verdict", "size", "late", "overruled"]
-Decision = Literal["allow", "ask", "defer", "block"]
+from hookproof.model.outcome import Decision, Delivery, DropKind, Dropped
 
 KEPT_TEXT = 200_000  # characters of any one text that a trace keeps
-
-
-@dataclass(frozen=True)
-class Dropped:
-    text: str
-    why: str
-    kind: DropKind
-    key: str = ""
-
-
-@dataclass(frozen=True)
-class Delivery:
-    audience: str  # model, subagent, compaction or user
-    text: str
-    channel: str
 
 
 @dataclass

@@ -10,23 +10,26 @@ from pathlib import Path
 from typing import Any
 
 from hookproof.common.words import ends_of
-from hookproof.fakes.http import REFUSE, Reply, Request
+from hookproof.fakes.http import REFUSE, Reply
 from hookproof.fakes.network import Network, client_deadline
 from hookproof.hosts.command_hooks import launch
 from hookproof.hosts.command_hooks.answer import KEPT_TEXT, Answer
+from hookproof.hosts.command_hooks.finished import finished
 from hookproof.hosts.command_hooks.matching import rule_matches, why_not_selected, without_repeats
 from hookproof.hosts.command_hooks.outcome import merge
 from hookproof.hosts.command_hooks.payloads import compact_json
-from hookproof.hosts.command_hooks.plugin import Handler, LoadedPlugin
-from hookproof.hosts.command_hooks.scenario import Event, Scenario
-from hookproof.hosts.command_hooks.trace import Firing, Run, Trace, WorldPaths
+from hookproof.hosts.command_hooks.plugin import Hook, LoadedPlugin
+from hookproof.hosts.command_hooks.scenario import HookScenario
+from hookproof.hosts.command_hooks.trace import HookFiring, HookRun, HookTrace, WorldPaths
+from hookproof.model.activity import Change, Completed, Ending, Request
 from hookproof.model.errors import Disturbed
-from hookproof.sandbox.box import Process, Sandbox
+from hookproof.model.sandbox import Process, Sandbox
+from hookproof.model.scenario import Event
 from hookproof.sandbox.clock import MOST_LOST, Stopwatch
-from hookproof.sandbox.files import Change, changes, snapshot
+from hookproof.sandbox.files import changes, snapshot
 from hookproof.sandbox.notes import read_note, read_notes
 from hookproof.sandbox.project import write_inside
-from hookproof.sandbox.supervise import Command, Completed, Ending, run_together
+from hookproof.sandbox.supervise import Command, run_together
 
 DECLARED_TIMEOUT_WAITED = 30.0  # seconds of a hook's own `timeout` that are waited out
 STALL_PATIENCE = 1.0  # seconds that a client with no deadline may wait on a stalled service
@@ -42,11 +45,11 @@ class Dispatcher:
         self,
         box: Sandbox,
         plugin: LoadedPlugin,
-        scenario: Scenario,
+        scenario: HookScenario,
         places: WorldPaths,
         env: Mapping[str, str],
         ports: Iterable[int],
-        read_answer: Callable[[Handler, Completed, Mapping[str, Any]], Answer],
+        read_answer: Callable[[Hook, Completed, Mapping[str, Any]], Answer],
     ) -> None:
         self._read_answer = read_answer
         self.box, self.plugin, self.scenario, self.places = box, plugin, scenario, places
@@ -57,7 +60,7 @@ class Dispatcher:
             box, places.world, self._respond, up=self._up, ports=ports, extras=scenario.world.extras
         )
         self._env = {**env, **self.network.environment}
-        self._firings: list[Firing] = []
+        self._firings: list[HookFiring] = []
         self._left_out = set(scenario.left_out)
         self._runs_started = 0
         self._files = snapshot(places.home)
@@ -81,7 +84,7 @@ class Dispatcher:
         self._answered += 1
         return self.scenario.world.service.reply(self._answered - 1)
 
-    def fire(self, event: Event, payload: Mapping[str, Any], before_hooks: Callable[[], None]) -> Firing:
+    def fire(self, event: Event, payload: Mapping[str, Any], before_hooks: Callable[[], None]) -> HookFiring:
         handlers = [handler for handler in self.plugin.handlers if handler.event == event.name]
         reasons = {handler: self._why_not_run(handler, payload) for handler in handlers}
         selected = without_repeats([handler for handler in handlers if not reasons[handler]])
@@ -97,7 +100,7 @@ class Dispatcher:
         not_run = [
             (h, reasons[h] or "an identical command ran already") for h in handlers if h not in selected
         ]
-        self._firings.append(Firing(event, payload, outcome, tuple(runs), tuple(not_run), self._step))
+        self._firings.append(HookFiring(event, payload, outcome, tuple(runs), tuple(not_run), self._step))
         return self._firings[-1]
 
     def write_file(self, path: Path, text: str) -> None:
@@ -118,17 +121,17 @@ class Dispatcher:
             )
         )
 
-    def _why_not_run(self, handler: Handler, payload: Mapping[str, Any]) -> str | None:
+    def _why_not_run(self, handler: Hook, payload: Mapping[str, Any]) -> str | None:
         reason = why_not_selected(handler, payload, str(self.places.project), str(self.places.home))
         not_the_subject = self.in_last_step and self.scenario.subject not in (None, handler)
         left_out = "it is left out of this scenario" if handler in self._left_out or not_the_subject else None
         return reason or self.why_not_started(handler) or left_out
 
-    def why_not_started(self, handler: Handler) -> str | None:
+    def why_not_started(self, handler: Hook) -> str | None:
         return launch.why_not_simulated(handler)
 
     def start(
-        self, handler: Handler, event: Event, payload: Mapping[str, Any], stdin: bytes, env: Mapping[str, str]
+        self, handler: Hook, event: Event, payload: Mapping[str, Any], stdin: bytes, env: Mapping[str, str]
     ) -> Command | Completed:
         """The command to run, or the result of a handler that needs none."""
         if handler.type == "http" and self.scenario.http_handlers_succeed:
@@ -141,7 +144,7 @@ class Dispatcher:
             argv, env, self.places.cwd_during(event), stdin, limit, partial(self._hangs, handler, env)
         )
 
-    def own_variables(self, handler: Handler, payload: Mapping[str, Any], exports: Path) -> dict[str, str]:
+    def own_variables(self, handler: Hook, payload: Mapping[str, Any], exports: Path) -> dict[str, str]:
         """Those that the host's facts do not name. What a hook writes to `exports` is kept with its run."""
         return {}
 
@@ -149,7 +152,7 @@ class Dispatcher:
         """Whether output that starts so makes the host stop waiting for the hook."""
         return False
 
-    def _run(self, handlers: Sequence[Handler], event: Event, payload: Mapping[str, Any]) -> list[Run]:
+    def _run(self, handlers: Sequence[Hook], event: Event, payload: Mapping[str, Any]) -> list[HookRun]:
         had_transcript = os.path.exists(str(payload.get("transcript_path")))
         stdin = compact_json(payload).encode(errors="backslashreplace")
         envs = {handler: self._environment(handler, payload) for handler in handlers}
@@ -166,7 +169,7 @@ class Dispatcher:
             if done.ending not in (Ending.EXITED, Ending.NOT_STARTED):
                 self._left_out.add(handler)  # once is enough, and each time costs its whole limit
             runs.append(
-                Run(
+                HookRun(
                     handler,
                     event,
                     payload,
@@ -180,8 +183,8 @@ class Dispatcher:
                     had_transcript,
                     env["HOOKPROOF_NOTES"],
                     read_note(Path(env["HOOKPROOF_NOTES"], _EXPORTS)) or "",
-                    requests,
-                    changed,
+                    requests=requests,
+                    changes=changed,
                 )
             )
         return runs
@@ -199,7 +202,7 @@ class Dispatcher:
         found = changes(before, self._files)
         return requests, tuple(c for c in found if not c.path.is_relative_to(self.places.transcripts))
 
-    def _environment(self, handler: Handler, payload: Mapping[str, Any]) -> dict[str, str]:
+    def _environment(self, handler: Hook, payload: Mapping[str, Any]) -> dict[str, str]:
         self._runs_started += 1
         notes = self.places.world / "notes" / str(self._runs_started)
         with suppress(OSError):
@@ -213,19 +216,19 @@ class Dispatcher:
             "HOOKPROOF_NOTES": str(notes),
         }
 
-    def time_limit(self, handler: Handler, stdout: bytes) -> float:
+    def time_limit(self, handler: Hook, stdout: bytes) -> float:
         own_limit = self.plugin.config.hook_limit
         if handler.is_async or self.detaches(stdout.decode(errors="replace")):
             return own_limit  # the host enforces none
         declared = "timeout" in handler.spec
         return min(handler.timeout, max(own_limit, DECLARED_TIMEOUT_WAITED) if declared else own_limit)
 
-    def _time_allowed(self, handler: Handler, late_before: float, stdout: bytes) -> float:
+    def _time_allowed(self, handler: Hook, late_before: float, stdout: bytes) -> float:
         """Time that the fake kept it waiting is not the hook's."""
         late = self.network.service.lateness.seconds - late_before
         return self.time_limit(handler, stdout) + min(late, MOST_LOST)
 
-    def _hangs(self, handler: Handler, env: Mapping[str, str]) -> bool:
+    def _hangs(self, handler: Hook, env: Mapping[str, str]) -> bool:
         """Whether the hook waits on a stalled service with nothing to end the wait before the host does."""
         waited = self.network.service.stalled_for()
         if waited < STALL_PATIENCE:
@@ -241,13 +244,13 @@ class Dispatcher:
             time.sleep(0.05)
         return survivors
 
-    def finish(self) -> Trace:
+    def finish(self) -> HookTrace:
         """Let background work end, then add what it did to the runs that started it."""
         survivors = self._survivors()
         late_requests, late_changes = self._activity()
         last = next((firing for firing in reversed(self._firings) if firing.runs), None)
 
-        def completed(run: Run, is_last: bool) -> Run:
+        def completed(run: HookRun, is_last: bool) -> HookRun:
             return replace(
                 run,
                 notes=read_notes(Path(run.notes_folder)),
@@ -262,4 +265,5 @@ class Dispatcher:
             replace(f, runs=tuple(completed(run, f is last) for run in f.runs)) if f.runs else f
             for f in self._firings
         )
-        return Trace(self.scenario, tuple(firings), tuple(self.network.service.requests))
+        requests = tuple(self.network.service.requests)
+        return HookTrace(self.scenario, finished(self.plugin, firings), requests, self.places.stand_ins)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from shlex import join
 from typing import Any
@@ -10,9 +10,10 @@ from typing import Any
 from hookproof.common.words import suggestion
 from hookproof.hosts.command_hooks.facts import HostFacts
 from hookproof.hosts.command_hooks.payloads import build_payload, sent_fields
-from hookproof.hosts.command_hooks.scenario import Event, Padded, World
-from hookproof.hosts.command_hooks.trace import Run
+from hookproof.hosts.command_hooks.scenario import Padded
+from hookproof.hosts.command_hooks.trace import HookRun
 from hookproof.model.errors import UsageError
+from hookproof.model.scenario import Event
 
 LONGEST_PADDING = 64 * 1024 * 1024
 _WRITTEN_AS_JSON = ("tool_response", "custom_instructions")  # text in some payloads, and not in others
@@ -38,7 +39,7 @@ def parse_event(
         )
     pairs = dict(_split(setting) for setting in settings)
     if facts.events[name].about_a_tool:
-        tool = pairs.pop("tool_name", tool or _tool_for(facts, pairs))
+        tool = pairs.pop("tool_name", tool or tool_for(facts, pairs))
         tool = facts.tool_aliases.get(tool, tool)
         if tool not in facts.tool_names and not tool.startswith("mcp__"):
             raise UsageError(f"{facts.title} has no tool `{tool}`{suggestion(tool, facts.tool_names)}")
@@ -58,8 +59,8 @@ def _split(setting: str) -> tuple[str, str]:
     return key, value
 
 
-def _tool_for(facts: HostFacts, pairs: dict[str, str]) -> str:
-    names_a_file = "tool_input.file_path" in map(facts.shared_field, pairs)
+def tool_for(facts: HostFacts, fields: Iterable[str]) -> str:
+    names_a_file = "tool_input.file_path" in map(facts.shared_field, fields)
     return (facts.tool_for("Write") if names_a_file else None) or facts.default_tool
 
 
@@ -91,20 +92,8 @@ def rerun_command_for(path: str, event: Event, *options: str) -> str:
     return join(["hookproof", "fire", path, event.name, *_event_options(event), *options])
 
 
-def rerun_command(path: str, run: Run) -> str:
-    world, usual = run.scenario.world, World()
-    options = []
-    if world.layout != usual.layout:
-        options += ["--layout", world.layout]
-    if world.project != usual.project:
-        options += ["--project", world.project]
-    for quirk in sorted(world.quirks):
-        options += ["--quirk", quirk]
-    if world.service != usual.service:
-        options += [
-            "--service",
-            world.service.name + (f"@{world.service.after}" if world.service.after else ""),
-        ]
+def rerun_command(path: str, run: HookRun) -> str:
+    options = run.scenario.world.arguments
     if not run.had_transcript and run.handler.role != "SessionStart":
         options.append("--first-turn")
     return rerun_command_for(path, run.event, *options)

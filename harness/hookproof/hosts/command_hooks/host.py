@@ -1,7 +1,7 @@
 """A host for one plugin: plays scenarios in sandboxes."""
 
 import re
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Mapping
 from contextlib import closing
 from functools import cached_property
@@ -12,14 +12,14 @@ from hookproof.engine.lab import Lab
 from hookproof.fakes import mcp as fake_mcp
 from hookproof.hosts.command_hooks.answer import Answer
 from hookproof.hosts.command_hooks.dispatch import Dispatcher
-from hookproof.hosts.command_hooks.plugin import Handler, LoadedPlugin
-from hookproof.hosts.command_hooks.scenario import Scenario
+from hookproof.hosts.command_hooks.plugin import Hook, LoadedPlugin
+from hookproof.hosts.command_hooks.scenario import HookScenario
 from hookproof.hosts.command_hooks.session import EventOrder
 from hookproof.hosts.command_hooks.stage import lay_out, session_environment
-from hookproof.hosts.command_hooks.timeline import timeline_of
-from hookproof.hosts.command_hooks.trace import Trace, WorldPaths
+from hookproof.hosts.command_hooks.trace import HookTrace, WorldPaths
+from hookproof.model.activity import Completed
+from hookproof.model.host import Host
 from hookproof.sandbox.project import Projects
-from hookproof.sandbox.supervise import Completed
 from hookproof.sandbox.toolchain import find_toolchain
 from hookproof.source import programs
 from hookproof.source.syntax import Script
@@ -28,17 +28,16 @@ _PORT = re.compile(r"(?:localhost|127\.0\.0\.1)[:/](\d{2,5})\b|port.{1,40}?\b(\d
 _MOST_PORTS = 8
 
 
-class Host(ABC):
+class HookHost(Host[HookScenario, HookTrace]):
     """Each host adds its reader of answers and its order of events."""
 
     dispatcher: type[Dispatcher] = Dispatcher
 
     def __init__(self, plugin: LoadedPlugin, lab: Lab) -> None:
+        super().__init__(lab.traces, plugin.handlers)
         self.plugin, self.facts, self.lab = plugin, plugin.facts, lab
         self.code = code = plugin.code
-        self.scripts: dict[Handler, list[Script]] = {
-            h: code.reachable_from(h.script) for h in plugin.handlers
-        }
+        self.scripts: dict[Hook, list[Script]] = {h: code.reachable_from(h.script) for h in plugin.handlers}
         self.all_scripts = list(
             dict.fromkeys(script for scripts in self.scripts.values() for script in scripts)
         )
@@ -48,12 +47,12 @@ class Host(ABC):
         self._projects = Projects(lab.sandboxes, self.toolchain.which("git"))
 
     @abstractmethod
-    def read_answer(self, handler: Handler, completed: Completed, payload: Mapping[str, Any]) -> Answer: ...
+    def read_answer(self, handler: Hook, completed: Completed, payload: Mapping[str, Any]) -> Answer: ...
 
     @abstractmethod
     def order(self, dispatcher: Dispatcher) -> EventOrder: ...
 
-    def why_refused(self, handler: Handler) -> str | None:
+    def why_refused(self, handler: Hook) -> str | None:
         """Why the host loads this handler's command and then does not start it."""
         return None
 
@@ -68,14 +67,14 @@ class Host(ABC):
         found = (int(m[1] or m[2]) for script in self.all_scripts for m in _PORT.finditer(script.code))
         return [port for port in dict.fromkeys(found) if port < 65536][:_MOST_PORTS]
 
-    def stage(self, folder: Path, scenario: Scenario) -> tuple[WorldPaths, dict[str, str]]:
+    def stage(self, folder: Path, scenario: HookScenario) -> tuple[WorldPaths, dict[str, str]]:
         places = lay_out(folder, self.plugin, scenario.world, self._projects)
         env = session_environment(places, self.plugin, scenario.world, self.toolchain, self._tripwires)
         if any(s.language == "javascript" and "catch" in s.text for s in self.all_scripts):
             env["HOOKPROOF_CATCHES"] = "1"
         return places, env
 
-    def play(self, scenario: Scenario) -> Trace:
+    def _play(self, scenario: HookScenario) -> HookTrace:
         fakes = [fake_mcp.FOLDER, *scenario.world.mcp_fakes.values()] if scenario.world.mcp_fakes else []
         with self.lab.sandboxes.open([*self.readable, *fakes]) as (box, folder):
             places, env = self.stage(folder, scenario)
@@ -90,6 +89,4 @@ class Host(ABC):
             )
             with closing(dispatcher.network):
                 self.order(dispatcher).play()
-                trace = dispatcher.finish()
-        self.lab.timelines.keep(lambda: timeline_of(self.plugin.target.path, trace, places))
-        return trace
+                return dispatcher.finish()

@@ -5,26 +5,26 @@ from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from hookproof.fakes.http import FakeService, Request
-from hookproof.hosts.command_hooks.plugin import Handler, LoadedPlugin
+from hookproof.fakes.http import FakeService
+from hookproof.hosts.command_hooks.plugin import Hook, LoadedPlugin
 from hookproof.hosts.command_hooks.trace import WorldPaths
-from hookproof.sandbox.supervise import Completed, Ending
+from hookproof.model.activity import Completed, Ending, Request
 
 
-def plugin_variables(handler: Handler) -> list[str]:
+def plugin_variables(handler: Hook) -> list[str]:
     """Those of the plugin's own variables that this handler gets."""
     names = handler.host_facts.variables
     root = [names.root] if handler.root is not None else []
     return [*root, names.data] if names.data and handler.origin == "plugin" else root
 
 
-def plugin_environment(handler: Handler, places: WorldPaths) -> dict[str, str]:
+def plugin_environment(handler: Hook, places: WorldPaths) -> dict[str, str]:
     names = handler.host_facts.variables
     values = {names.root: places.install / (handler.root or ""), names.data: places.data}
     return {name: str(values[name]) for name in plugin_variables(handler)}
 
 
-def why_not_simulated(handler: Handler) -> str | None:
+def why_not_simulated(handler: Hook) -> str | None:
     if handler.type in ("prompt", "agent"):
         return f"`{handler.type}` handlers need a model, so they are validated and not run"
     if handler.type == "mcp_tool":
@@ -35,7 +35,7 @@ def why_not_simulated(handler: Handler) -> str | None:
 
 
 def command_line(
-    handler: Handler, plugin: LoadedPlugin, places: WorldPaths, env: Mapping[str, str]
+    handler: Hook, plugin: LoadedPlugin, places: WorldPaths, env: Mapping[str, str]
 ) -> list[str]:
     words = [handler.spec["command"], *handler.spec.get("args", ())]
     if plugin.scope == "user":
@@ -48,9 +48,7 @@ def command_line(
     return ["/bin/sh", "-c", words[0]]
 
 
-def post(
-    handler: Handler, body: bytes, env: Mapping[str, str], service: FakeService, *, up: bool
-) -> Completed:
+def post(handler: Hook, body: bytes, env: Mapping[str, str], service: FakeService, *, up: bool) -> Completed:
     """An `http` handler, told as the command that would have the same effect."""
     url = handler.spec["url"]
     try:

@@ -5,20 +5,20 @@ import re
 from collections.abc import Iterator, Sequence
 
 from hookproof.diagnosis.crashes import places_in
-from hookproof.hosts.command_hooks.host import Host
-from hookproof.hosts.command_hooks.plugin import Handler
-from hookproof.hosts.command_hooks.trace import Run
-from hookproof.sandbox.notes import Frame
+from hookproof.hosts.command_hooks.host import HookHost
+from hookproof.hosts.command_hooks.plugin import Hook
+from hookproof.hosts.command_hooks.trace import HookRun
+from hookproof.model.activity import Frame
 from hookproof.source.syntax import Script
 
 Place = tuple[str, int]
 
 
-def entry_script(host: Host, handler: Handler) -> Script:
+def entry_script(host: HookHost, handler: Hook) -> Script:
     return next((script for script in host.scripts[handler] if not script.inline), handler.script)
 
 
-def find_text(host: Host, handler: Handler, *patterns: str) -> Place | None:
+def find_text(host: HookHost, handler: Hook, *patterns: str) -> Place | None:
     """The first line of code that matches, trying the patterns in order."""
     for pattern in patterns:
         for script in sorted(host.scripts[handler], key=lambda script: script is handler.script):
@@ -27,23 +27,23 @@ def find_text(host: Host, handler: Handler, *patterns: str) -> Place | None:
     return None
 
 
-def place_of_pattern(host: Host, handler: Handler, *patterns: str) -> Place:
+def place_of_pattern(host: HookHost, handler: Hook, *patterns: str) -> Place:
     script = entry_script(host, handler)
     return find_text(host, handler, *patterns) or (script.file, script.first_line)
 
 
-def place_of_text(host: Host, handler: Handler, *texts: str) -> Place:
+def place_of_text(host: HookHost, handler: Hook, *texts: str) -> Place:
     return place_of_pattern(host, handler, *(rf"(?<!\w){re.escape(text)}(?!\w)" for text in texts if text))
 
 
-def place_of_wording(host: Host, handler: Handler, said: str, *otherwise: str) -> Place:
+def place_of_wording(host: HookHost, handler: Hook, said: str, *otherwise: str) -> Place:
     """Where a message is written: the longest start of it that the code holds."""
     words = re.findall(r"\w+", said[:200])[:5]
     starts = (r"\W+".join(words[:count]) for count in range(len(words), 0, -1))
     return place_of_pattern(host, handler, *starts, *otherwise)
 
 
-def place_of_frames(host: Host, run: Run, frames: Sequence[Frame], name: str) -> Place:
+def place_of_frames(host: HookHost, run: HookRun, frames: Sequence[Frame], name: str) -> Place:
     """The innermost line that spells `name`, so that a helper is not blamed for its caller."""
     lines = list(_lines(host, run, frames))
     if lines and not name:
@@ -56,7 +56,7 @@ def place_of_frames(host: Host, run: Run, frames: Sequence[Frame], name: str) ->
     return spelled or find_text(host, run.handler, quoted) or fallback
 
 
-def _lines(host: Host, run: Run, frames: Sequence[Frame]) -> Iterator[tuple[Place, str]]:
+def _lines(host: HookHost, run: HookRun, frames: Sequence[Frame]) -> Iterator[tuple[Place, str]]:
     for path, number in frames:
         file = os.path.relpath(path, run.places.install)
         is_inline = path.startswith("<")
@@ -70,7 +70,7 @@ def _lines(host: Host, run: Run, frames: Sequence[Frame]) -> Iterator[tuple[Plac
                 yield (script.file, script.line_at(number - 1)), code
 
 
-def place_of_error(host: Host, run: Run, *otherwise: str) -> Place:
+def place_of_error(host: HookHost, run: HookRun, *otherwise: str) -> Place:
     """The plugin's line that an interpreter names on stderr."""
     stderr = run.completed.stderr[-20_000:].replace("%20", " ")
     for path, line in places_in(stderr, re.escape(str(run.places.install)) + r'/([^"\n:]+)'):

@@ -7,7 +7,7 @@ from typing import Any
 
 from hookproof.hosts.command_hooks.facts import HostFacts
 from hookproof.hosts.command_hooks.matchers import compiled, listed_names
-from hookproof.hosts.command_hooks.plugin import Handler
+from hookproof.hosts.command_hooks.plugin import Hook
 from hookproof.source.shell import command_script, commands
 
 PATH_FIELDS = ("file_path", "notebook_path")
@@ -61,7 +61,7 @@ def _path_matches(pattern: str, path: PurePosixPath, project: str, home: str) ->
         return False
 
 
-def why_not_selected(handler: Handler, payload: Mapping[str, Any], project: str, home: str) -> str | None:
+def why_not_selected(handler: Hook, payload: Mapping[str, Any], project: str, home: str) -> str | None:
     facts = handler.facts
     if facts.matches and not handler.matches(value := str(payload.get(facts.matches, ""))):
         if listed_names(handler.matcher) is None and compiled(handler.matcher) is None:
@@ -80,7 +80,7 @@ def why_not_selected(handler: Handler, payload: Mapping[str, Any], project: str,
     return why_never_called(handler)
 
 
-def why_never_called(handler: Handler) -> str | None:
+def why_never_called(handler: Hook) -> str | None:
     if handler.type in handler.facts.refused_types:
         return f"the host does not run `{handler.type}` handlers on {handler.event}"
     if handler.origin in ("skill", "agent") and handler.role in ("SessionStart", "SessionEnd", "Setup"):
@@ -88,9 +88,9 @@ def why_never_called(handler: Handler) -> str | None:
     return None
 
 
-def without_repeats(handlers: Sequence[Handler]) -> list[Handler]:
+def without_repeats(handlers: Sequence[Hook]) -> list[Hook]:
     """Identical commands run once, unless their `if` rules differ."""
-    unique: dict[tuple[object, ...], Handler] = {}
+    unique: dict[tuple[object, ...], Hook] = {}
     for handler in handlers:
         sent = repr(handler.spec.get("input")) if handler.type == "mcp_tool" else None
         unique.setdefault((handler.type, handler.command, sent, handler.condition, handler.root), handler)

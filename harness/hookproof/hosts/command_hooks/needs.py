@@ -11,10 +11,10 @@ from pathlib import Path
 
 from hookproof.diagnosis import patterns
 from hookproof.diagnosis.needs import Need, gives_up_over, missing_names, program_need
-from hookproof.hosts.command_hooks.host import Host
+from hookproof.hosts.command_hooks.host import HookHost
 from hookproof.hosts.command_hooks.locations import Place, entry_script, place_of_frames, place_of_text
 from hookproof.hosts.command_hooks.packages import has_lockfile
-from hookproof.hosts.command_hooks.trace import Run
+from hookproof.hosts.command_hooks.trace import HookRun
 from hookproof.source import programs
 from hookproof.source.reach import interpreter_of
 from hookproof.source.shell import BUILTINS, command_script, functions
@@ -25,7 +25,7 @@ _NO_MODULE = patterns.MISSING_PYTHON_MODULE, patterns.MISSING_JAVASCRIPT_MODULE
 _LOCAL_MODULE_NAME = re.compile(r"_\w*|\w*(utils?|lib|common|helpers?|shared|core|config|src|hooks?|scripts)")
 
 
-def unmet_needs(host: Host, run: Run) -> list[Need]:
+def unmet_needs(host: HookHost, run: HookRun) -> list[Need]:
     found = [
         *_shell_programs(host, run),
         *_spawned_programs(host, run),
@@ -34,12 +34,12 @@ def unmet_needs(host: Host, run: Run) -> list[Need]:
     return list({need.name: need for need in found if need}.values())
 
 
-def _available(host: Host, name: str) -> bool:
+def _available(host: HookHost, name: str) -> bool:
     """A path or a variable is given the benefit of the doubt."""
     return bool(host.toolchain.which(name)) or "/" in name or "$" in name
 
 
-def _shell_programs(host: Host, run: Run) -> Iterator[Need]:
+def _shell_programs(host: HookHost, run: HookRun) -> Iterator[Need]:
     scripts, said = host.scripts[run.handler], run.completed.stderr[:20_000]
     names = [lookup.name for lookup in run.notes.missing_programs]
     names += missing_names(said, *_NOT_FOUND)
@@ -61,7 +61,7 @@ def _shell_programs(host: Host, run: Run) -> Iterator[Need]:
             yield program_need(name, place)
 
 
-def _spawned_programs(host: Host, run: Run) -> Iterator[Need]:
+def _spawned_programs(host: HookHost, run: HookRun) -> Iterator[Need]:
     scripts, spawns = host.scripts[run.handler], run.notes.spawns
     for index, spawn in enumerate(spawns):
         retries = (later for later in spawns[index + 1 :] if spawn.frames and later.frames == spawn.frames)
@@ -83,7 +83,7 @@ def _programs_of(argv: tuple[str, ...]) -> list[str]:
     return [command.program for _, command in programs.calls([script])]
 
 
-def _is_outside_program(host: Host, run: Run, name: str) -> bool:
+def _is_outside_program(host: HookHost, run: HookRun, name: str) -> bool:
     """False for a script or function of the plugin's own, a slip of the pen, or executed input."""
     if (
         not programs.PROGRAM_NAME.fullmatch(name)
@@ -102,7 +102,7 @@ def _is_outside_program(host: Host, run: Run, name: str) -> bool:
     return not (is_own or is_function or after_failed_source or is_input)
 
 
-def lost_modules(host: Host, run: Run) -> Iterator[tuple[str, Place]]:
+def lost_modules(host: HookHost, run: HookRun) -> Iterator[tuple[str, Place]]:
     """Imports that failed and that the hook did not get by without."""
     done = run.completed
     said = set(missing_names(done.stderr[-20_000:] + done.stdout[:20_000], *_NO_MODULE))
@@ -117,7 +117,7 @@ def lost_modules(host: Host, run: Run) -> Iterator[tuple[str, Place]]:
         yield name, place_of_text(host, run.handler, os.path.basename(name))
 
 
-def _package(host: Host, run: Run, name: str, place: Place) -> Need | None:
+def _package(host: HookHost, run: HookRun, name: str, place: Place) -> Need | None:
     """None where the module is the plugin's own affair, and installing something would not help its users."""
     root = host.plugin.target.root
     if any(script.language == "javascript" for script in host.scripts[run.handler]):
@@ -137,7 +137,7 @@ def _package(host: Host, run: Run, name: str, place: Place) -> Need | None:
     return Need(top, "Python package", f"install the package that provides `{top}` for `python3`", place)
 
 
-def near_checkout(host: Host, module: str) -> Path | None:
+def near_checkout(host: HookHost, module: str) -> Path | None:
     """A Python module of that name in the author's checkout, or in a folder beside it."""
     root = host.plugin.target.root
     if not module.isidentifier():
@@ -153,7 +153,7 @@ def near_checkout(host: Host, module: str) -> Path | None:
     return next(own, None) or next(beside, None)
 
 
-def _siblings(host: Host) -> list[Path]:
+def _siblings(host: HookHost) -> list[Path]:
     """The folders beside the plugin that its code names."""
     words = {word for script in host.all_scripts for word in re.findall(r"[\w-]+", script.code)}
     with suppress(OSError):

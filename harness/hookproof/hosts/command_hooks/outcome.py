@@ -1,42 +1,16 @@
 """Merge the answers of the handlers that one event ran."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 from hookproof.common.words import ends_of
-from hookproof.hosts.command_hooks.answer import Answer, Decision, Delivery, Dropped
+from hookproof.hosts.command_hooks.answer import Answer
 from hookproof.hosts.command_hooks.fact_tables import EventFacts
 from hookproof.hosts.command_hooks.facts import HostFacts
 from hookproof.hosts.command_hooks.scenario import UserPermissions
+from hookproof.model.outcome import Decision, Delivery, Dropped, Outcome
 
 _PRECEDENCE: tuple[Decision, ...] = ("block", "defer", "ask", "allow")
-_BLOCKING = (
-    *("prompt_blocked", "tool_denied", "tool_deferred", "tool_input_invalid"),
-    *("forces_continuation", "compaction_blocked"),
-)
-
-
-@dataclass
-class Outcome:
-    effect: str = "none"
-    deliveries: list[Delivery] = field(default_factory=list)
-    dropped: list[Dropped] = field(default_factory=list)
-    updated_input: Mapping[str, Any] | None = None
-    permission: Decision | None = None  # what the hooks decided, which `ends_turn` may hide
-
-    @property
-    def blocks(self) -> bool:
-        return self.effect in _BLOCKING
-
-    @property
-    def model(self) -> list[str]:
-        """A subagent and the writer of a compaction summary are models too."""
-        return [delivery.text for delivery in self.deliveries if delivery.audience != "user"]
-
-    @property
-    def user(self) -> list[str]:
-        return [delivery.text for delivery in self.deliveries if delivery.audience == "user"]
 
 
 def merge(

@@ -10,7 +10,8 @@ from typing import Any
 from hookproof.hosts.command_hooks.fact_tables import ToolFacts
 from hookproof.hosts.command_hooks.facts import HostFacts
 from hookproof.hosts.command_hooks.matching import PATH_FIELDS
-from hookproof.hosts.command_hooks.scenario import Event, Padded
+from hookproof.hosts.command_hooks.scenario import Padded
+from hookproof.model.scenario import Event
 
 # What every host's recordings hold in place of a real path and id.
 RECORDED_PROJECT = "/home/user/project"

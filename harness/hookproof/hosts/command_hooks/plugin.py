@@ -14,6 +14,7 @@ from hookproof.hosts.command_hooks.fact_tables import EventFacts
 from hookproof.hosts.command_hooks.facts import HostFacts
 from hookproof.hosts.command_hooks.packages import packages_of, places_in
 from hookproof.model.results import Target
+from hookproof.model.trace import Handler
 from hookproof.sandbox.files import Shipment, find_shipment
 from hookproof.sandbox.npm_packages import Packages
 from hookproof.source.reach import Code
@@ -25,19 +26,21 @@ Scope = Literal["plugin", "project", "user"]
 Topic = Literal["manifest", "hooks", "frontmatter", "mcp", "misplaced", "ignored"]
 
 
-@dataclass(frozen=True, eq=False)
-class Handler:
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Hook(Handler):
+    command: str = field(init=False)
     event: str
     matcher: str
     spec: Mapping[str, Any]
-    origin: Origin
-    file: str
-    line: int
+    origin: Origin = "plugin"
+    file: str = field()
+    line: int = field()
     matcher_line: int
-    root: (
-        str | None
-    )  # where the variable for the plugin's root points, from the target; None if it is not set
+    root: str | None = "."  # where the plugin's root variable points, from the target; None if unset
     host_facts: HostFacts = field(repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "command", self._command())
 
     @property
     def facts(self) -> EventFacts:
@@ -72,9 +75,7 @@ class Handler:
         capped = self.facts.caps_plugin_timeout and self.origin != "settings"
         return min(declared, self.facts.timeout) if capped else declared
 
-    @property
-    def command(self) -> str:
-        """What it runs, on one line."""
+    def _command(self) -> str:
         if self.type == "command":
             return (
                 join([self.spec["command"], *self.spec["args"]])
@@ -122,7 +123,7 @@ class LoadedPlugin:
     facts: HostFacts
     version: str = "1.0.0"
     loads: bool = True
-    handlers: list[Handler] = field(default_factory=list)
+    handlers: list[Hook] = field(default_factory=list)
     problems: list[LoadProblem] = field(default_factory=list)
     inspected: set[Topic] = field(default_factory=set)
     mcp_servers: list[McpServer] = field(default_factory=list)
@@ -141,7 +142,17 @@ class LoadedPlugin:
     def add_command(self, event: str, command: str, file: str, line: int, matcher: str = "") -> None:
         self.inspected.add("hooks")
         spec = {"type": "command", "command": command}
-        self.handlers.append(Handler(event, matcher, spec, "plugin", file, line, line, ".", self.facts))
+        self.handlers.append(
+            Hook(
+                event=event,
+                matcher=matcher,
+                spec=spec,
+                file=file,
+                line=line,
+                matcher_line=line,
+                host_facts=self.facts,
+            )
+        )
 
     @cached_property
     def files(self) -> frozenset[str]:

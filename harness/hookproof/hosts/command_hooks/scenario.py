@@ -5,12 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from hookproof.fakes.binaries import FakeBinary
-from hookproof.fakes.http import Behaviour, Responder
-from hookproof.fakes.world_extras import WorldExtras
-from hookproof.hosts.command_hooks.plugin import Handler
+from hookproof.hosts.command_hooks.plugin import Hook
+from hookproof.hosts.world import World
+from hookproof.model.scenario import Event, Scenario
 from hookproof.sandbox.layouts import Layout, Quirk
-from hookproof.sandbox.project import ProjectKind
 
 
 @dataclass(frozen=True)
@@ -21,25 +19,19 @@ class UserPermissions:
 
 
 @dataclass(frozen=True)
-class World:
+class HookWorld(World):
     layout: Layout = Layout.INSTALLED
-    project: ProjectKind = ProjectKind.COMMITTED
-    project_name: str = "project"
-    origin: str | None = None  # the URL of the project's remote
     session_id: str | None = None
     quirks: frozenset[Quirk] = frozenset()
-    service: Behaviour = field(default_factory=Behaviour)
-    responder: Responder | None = (
-        None  # a service with a mind of its own, which answers in place of `service`
-    )
-    ports: Sequence[int] = ()  # where else the service listens, for clients that cannot be steered
     permissions: UserPermissions = UserPermissions()
-    env: Mapping[str, str] = field(default_factory=dict)
-    binaries: Sequence[FakeBinary] = ()
     # Fixture files of fake MCP servers, by name. Where it is None, `mcp_tool` handlers are not run.
     mcp_fakes: Mapping[str, Path] | None = None
     records_jq: bool = True  # two more processes for each call, and needed only to follow reads
-    extras: WorldExtras | None = None
+
+    @property
+    def options(self) -> list[tuple[str, str]]:
+        layout = [("layout", str(self.layout))] if self.layout != Layout.INSTALLED else []
+        return [*layout, *super().options, *(("quirk", str(quirk)) for quirk in sorted(self.quirks))]
 
 
 @dataclass(frozen=True)
@@ -51,17 +43,6 @@ class Padded:
 
     def __str__(self) -> str:
         return (self.text * (self.length // len(self.text) + 1))[: self.length]
-
-
-@dataclass(frozen=True)
-class Event:
-    """A recorded payload with some fields replaced. Keys of `fields` are dotted paths."""
-
-    name: str
-    tool: str | None = None
-    fields: Mapping[str, Any] = field(default_factory=dict)
-    variant: str | None = None
-    probe: str = ""  # what is unusual about it, for messages
 
 
 @dataclass(frozen=True)
@@ -97,14 +78,17 @@ Step = Event | ToolCall | Turn | Compaction | Clear
 
 
 @dataclass(frozen=True)
-class Scenario:
-    name: str
+class HookScenario(Scenario):
     steps: Sequence[Step]
-    world: World = field(default_factory=World)
+    world: HookWorld = field(default_factory=HookWorld)
     has_history: bool = False  # it starts in mid-session, with a turn in the transcript
     http_handlers_succeed: bool = False  # their services are not the plugin's, whatever `world` says
     background_grace: float = 1.0  # seconds that leftover processes get when it ends
     may_skip_steps: bool = False  # otherwise a step that the real host cannot play raises NotExercised
-    left_out: frozenset[Handler] = frozenset()
+    left_out: frozenset[Hook] = frozenset()
     # Where set, the service answers well until the last step, and only this handler runs in that step.
-    subject: Handler | None = None
+    subject: Hook | None = None
+
+    @property
+    def setting(self) -> str:
+        return self.world.setting

@@ -6,8 +6,9 @@ from typing import Any
 
 from hookproof.hosts.command_hooks.dispatch import Dispatcher
 from hookproof.hosts.command_hooks.payloads import RECORDED_PROJECT, RECORDED_SESSION, build_payload
-from hookproof.hosts.command_hooks.scenario import Clear, Compaction, Event, ToolCall, Turn
-from hookproof.hosts.command_hooks.trace import Firing
+from hookproof.hosts.command_hooks.scenario import Clear, Compaction, ToolCall, Turn
+from hookproof.hosts.command_hooks.trace import HookFiring
+from hookproof.model.scenario import Event
 
 
 class EventOrder(ABC):
@@ -48,7 +49,7 @@ class EventOrder(ABC):
         """Fire the events of a user who starts afresh, if the host has any."""
         return
 
-    def fire(self, event: Event) -> Firing:
+    def fire(self, event: Event) -> HookFiring:
         return self.dispatcher.fire(event, self.payload(event), before_hooks=lambda: None)
 
     def replacements(self) -> dict[str, str]:

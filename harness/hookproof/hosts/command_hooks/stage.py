@@ -8,7 +8,7 @@ from hookproof.fakes.binaries import install_binaries
 from hookproof.fakes.world_extras import Folders
 from hookproof.hosts.command_hooks.packages import install_packages
 from hookproof.hosts.command_hooks.plugin import LoadedPlugin
-from hookproof.hosts.command_hooks.scenario import World
+from hookproof.hosts.command_hooks.scenario import HookWorld
 from hookproof.hosts.command_hooks.trace import WorldPaths
 from hookproof.sandbox.layouts import Layout, Quirk
 from hookproof.sandbox.notes import tracing_environment
@@ -24,7 +24,7 @@ _LEGACY_ENCODING = {
 }
 
 
-def lay_out(folder: Path, plugin: LoadedPlugin, world: World, projects: Projects) -> WorldPaths:
+def lay_out(folder: Path, plugin: LoadedPlugin, world: HookWorld, projects: Projects) -> WorldPaths:
     home, folders = folder / "home", plugin.facts.folders
     spaced = world.layout == Layout.INSTALLED
     project_is_spaced = Quirk.SPACED_PROJECT in world.quirks or (spaced and plugin.scope == "project")
@@ -67,7 +67,7 @@ def _folder_name(name: str) -> str:
 
 
 def session_environment(
-    places: WorldPaths, plugin: LoadedPlugin, world: World, toolchain: Toolchain, tripwires: Iterable[str]
+    places: WorldPaths, plugin: LoadedPlugin, world: HookWorld, toolchain: Toolchain, tripwires: Iterable[str]
 ) -> dict[str, str]:
     """Built from nothing: no variable of the user's reaches a hook."""
     install_binaries(places.world / "bin", toolchain, world.binaries, tripwires, records_jq=world.records_jq)

@@ -5,15 +5,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from hookproof.fakes.http import Request
 from hookproof.hosts.command_hooks.answer import Answer
-from hookproof.hosts.command_hooks.outcome import Outcome
-from hookproof.hosts.command_hooks.plugin import Handler
-from hookproof.hosts.command_hooks.scenario import Event, Scenario, Step
-from hookproof.sandbox.box import Process
-from hookproof.sandbox.files import Change
+from hookproof.hosts.command_hooks.plugin import Hook
+from hookproof.hosts.command_hooks.scenario import HookScenario, Step
+from hookproof.model.sandbox import Process
+from hookproof.model.scenario import Event
+from hookproof.model.trace import Firing, Run, Trace, masked, stand_ins_for
 from hookproof.sandbox.notes import Notes
-from hookproof.sandbox.supervise import Completed
+
+_IDS = ("session_id", "transcript_path", "hook_event_name", "prompt_id", "tool_use_id")
+_ALIKE = ("tool_name", "cwd", "permission_mode", "effort")  # in most events, so they come last
 
 
 @dataclass(frozen=True)
@@ -26,17 +27,18 @@ class WorldPaths:
     data: Path
     transcripts: Path
 
+    @property
+    def stand_ins(self) -> dict[str, str]:
+        innermost_first = {
+            "<plugin>": self.install,
+            "<project>": self.project,
+            "~": self.home,
+            "<scratch>": self.world,
+        }
+        return stand_ins_for(innermost_first)
+
     def masked(self, text: str) -> str:
-        """`text` with stand-ins for the scratch paths, which differ from run to run."""
-        innermost_first = (
-            (self.install, "<plugin>"),
-            (self.project, "<project>"),
-            (self.home, "~"),
-            (self.world, "<scratch>"),
-        )
-        for path, stand_in in innermost_first:
-            text = text.replace(str(path), stand_in)
-        return text
+        return masked(text, self.stand_ins)
 
     def cwd_during(self, event: Event) -> Path:
         """A session starts in the project's own folder, wherever it goes afterwards."""
@@ -44,43 +46,36 @@ class WorldPaths:
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
-    """One handler on one event. Requests and changes are the event's, which other handlers may share."""
-
-    handler: Handler
-    event: Event
-    payload: Mapping[str, Any]
-    completed: Completed
+class HookRun(Run):
+    handler: Hook
     answer: Answer
-    scenario: Scenario
+    scenario: HookScenario
     places: WorldPaths
     time_limit: float
     had_transcript: bool
     notes_folder: str
     exports: str = ""  # what it wrote to the host's file of exported variables
-    requests: tuple[Request, ...] = ()
-    changes: tuple[Change, ...] = ()
     notes: Notes = field(default_factory=Notes)
     survivors: tuple[Process, ...] = ()  # still running when the scenario ended
 
 
 @dataclass(frozen=True)
-class Firing:
-    event: Event
-    payload: Mapping[str, Any]
-    outcome: Outcome
-    runs: tuple[Run, ...]
-    not_run: tuple[tuple[Handler, str], ...]  # the event's other handlers, each with the reason
-    step: int = 0  # the index of the scenario's step that led to it
+class HookFiring(Firing):
+    runs: tuple[HookRun, ...] = ()
+    not_run: tuple[tuple[Hook, str], ...] = ()
+
+    @property
+    def gist(self) -> Mapping[str, Any]:
+        keys = sorted(self.payload, key=_ALIKE.__contains__)
+        return {key: self.payload[key] for key in keys if key not in _IDS}
 
 
-@dataclass(frozen=True)
-class Trace:
-    scenario: Scenario
-    firings: tuple[Firing, ...]
-    requests: tuple[Request, ...]
+@dataclass(frozen=True, eq=False)
+class HookTrace(Trace):
+    scenario: HookScenario
+    firings: tuple[HookFiring, ...] = ()
     unplayed: tuple[tuple[Step, str], ...] = ()  # steps that the real host could not play, each with why
 
     @property
-    def runs(self) -> list[Run]:
+    def runs(self) -> list[HookRun]:
         return [run for firing in self.firings for run in firing.runs]

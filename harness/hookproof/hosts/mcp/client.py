@@ -20,6 +20,7 @@ class Client:
     def __init__(self, line: Line, config: McpConfig) -> None:
         self.line, self.record, self.rpc, self.config = line, line.record, Rpc(line), config
         self.announces = True  # whether `notifications/initialized` is sent
+        self.step = -1  # of an author's scenario, which the next exchanges belong to
         self._ids = count(1)
         self._tools: dict[str, Json] = {}
 
@@ -119,7 +120,7 @@ class Client:
     def _send(
         self, exchange: Exchange, version: str | None, more: Mapping[str, str] | None = None
     ) -> Exchange:
-        params = exchange.params
+        params, exchange.step = exchange.params, self.step
         if version == STATELESS:
             meta = {"protocolVersion": version, "clientCapabilities": {}, "clientInfo": _CLIENT}
             usual = {META + key: value for key, value in meta.items()}

@@ -7,14 +7,15 @@ from functools import partial
 from pathlib import Path
 
 from hookproof.engine.lab import Lab
-from hookproof.fakes.http import Reply, Request, is_local
+from hookproof.fakes.http import Reply, is_local
 from hookproof.fakes.network import Network
 from hookproof.hosts.mcp.client import Client
 from hookproof.hosts.mcp.detach import detached
 from hookproof.hosts.mcp.server import Launch, Server
 from hookproof.hosts.mcp.stdio import Stdio
+from hookproof.model.activity import Connection, Request
 from hookproof.model.errors import NotExercised
-from hookproof.sandbox.notes import Connection, read_notes, tracing_environment
+from hookproof.sandbox.notes import read_notes, tracing_environment
 from hookproof.sandbox.toolchain import Toolchain, find_toolchain
 
 

@@ -1,20 +1,22 @@
 """The conversations that the contracts judge. A start is costly, so a sound server gets three."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from functools import partial
 
 from hookproof.engine.lab import Lab
 from hookproof.hosts.mcp.agenda import Agenda
 from hookproof.hosts.mcp.client import Client
 from hookproof.hosts.mcp.connect import connect
+from hookproof.hosts.mcp.host import McpHost
 from hookproof.hosts.mcp.record import Exchange, ExchangeEnding, Json, Record, member
 from hookproof.hosts.mcp.server import Server
 from hookproof.hosts.mcp.stdio import EXIT_GRACE, Stdio
 from hookproof.hosts.mcp.steps import MOST_TOOLS, ProbeStep, Purpose, calls_of, sign_of_life, steps_for
-from hookproof.hosts.mcp.timeline import timeline_of
 from hookproof.model.errors import Blocked
+from hookproof.model.scenario import Conversation
 
 
 class Probe:
@@ -23,10 +25,11 @@ class Probe:
     def __init__(self, server: Server, lab: Lab) -> None:
         self.server, self.lab = server, lab
         self._is_isolated = lab.sandboxes.is_confined and server.url is None
+        self._host = McpHost(server, lab)
         self._start: Future[float] = Future()
         self._quick_tools: Future[set[str]] = Future()
-        self._work = lab.play(f"{server.name}: tools", self._do_work, mostly_waits=True)
-        self._visit = lab.play(f"{server.name}: shutdown", self._do_visit, mostly_waits=True)
+        self._work = lab.start(f"{server.name}: tools", self._do_work, mostly_waits=True)
+        self._visit = lab.start(f"{server.name}: shutdown", self._do_visit, mostly_waits=True)
 
     @property
     def work(self) -> list[Record]:
@@ -47,7 +50,7 @@ class Probe:
 
     def _do_work(self) -> list[Record]:
         try:
-            return self._shown("tools", self._converse(is_main=True))
+            return self._play("tools", partial(self._converse, is_main=True))
         finally:
             self._note_start(0)
             self._note_quick_tools([])
@@ -56,6 +59,12 @@ class Probe:
         # Two at once would share ports and locks, or one server.
         if not self._is_isolated and not self.work[0].version:
             return []
+        return self._play("shutdown", self._visit_and_leave)
+
+    def _play(self, topic: str, talk: Callable[[], list[Record]]) -> list[Record]:
+        return list(self._host.play(Conversation(f"MCP server {self.server.name}: {topic}", talk)).records)
+
+    def _visit_and_leave(self) -> list[Record]:
         records = self._converse(is_main=False)
         # One that lingers shows by this start whether its tools are to blame.
         done, has_called = records[-1].shutdown, records[-1].made_for(Purpose.CALL)
@@ -63,10 +72,6 @@ class Probe:
             with connect(self.server, self.lab) as client:
                 _shut_down(client, signalled=False, grace=EXIT_GRACE + 2 * self._start.result())
             records.append(client.record)
-        return self._shown("shutdown", records)
-
-    def _shown(self, topic: str, records: list[Record]) -> list[Record]:
-        self.lab.timelines.keep(lambda: timeline_of(f"MCP server {self.server.name}: {topic}", records))
         return records
 
     def _note_start(self, seconds: float) -> None:

@@ -5,7 +5,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
-from hookproof.sandbox.box import Process
+from hookproof.model.sandbox import Process
 
 Json = dict[str, Any]
 
@@ -46,6 +46,7 @@ class Exchange:
     ending: ExchangeEnding = ExchangeEnding.ANSWERED
     seconds: float = 0  # the server's own
     starved: float = 0  # further seconds, in which it waited for a core
+    step: int = -1  # of an author's scenario
     http: HttpReply | None = None
     stderr: str = ""  # written meanwhile, kept where no answer came, or a refusal
     outside_hosts: tuple[str, ...] = ()  # that the server tried meanwhile, likewise

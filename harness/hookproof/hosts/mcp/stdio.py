@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from hookproof.hosts.mcp.record import ExchangeEnding, Shutdown
 from hookproof.hosts.mcp.server import Launch
 from hookproof.hosts.mcp.transport import Ended, Line, Splitter
-from hookproof.sandbox.box import Process, Sandbox
+from hookproof.model.sandbox import Process, Sandbox
 from hookproof.sandbox.clock import TICK
 from hookproof.sandbox.supervise import PROCESS_LIMIT
 

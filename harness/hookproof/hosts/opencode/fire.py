@@ -16,12 +16,12 @@ from hookproof.hosts.opencode.scenario import (
     Exit,
     Focus,
     Open,
+    OpenCodeScenario,
+    OpenCodeWorld,
     Publish,
-    Scenario,
     Step,
     ToolCall,
     Turn,
-    World,
 )
 from hookproof.model.errors import UsageError
 
@@ -54,8 +54,8 @@ _RECORDINGS = {facts.MESSAGE: "file", facts.BEFORE: "nonzero", facts.AFTER: "non
 
 
 def scenario_for(
-    name: str, tool: str | None, recording: str | None, settings: Mapping[str, str], world: World
-) -> Scenario:
+    name: str, tool: str | None, recording: str | None, settings: Mapping[str, str], world: OpenCodeWorld
+) -> OpenCodeScenario:
     if name not in _STEPS:
         if name in facts.EVENTS or name in facts.HOOKS:
             why = (
@@ -80,7 +80,7 @@ def scenario_for(
         steps = [replace(_TURN, parts=[IMAGE])]
     hook, about = ("event", name) if name in facts.EVENTS else (name, tool if name != "shell.env" else "")
     focus = Focus(hook, about or "", len(steps) if name != "config" else -1, fields)
-    return Scenario("fire", [Open(), *steps], world, [focus])
+    return OpenCodeScenario("fire", [Open(), *steps], world, [focus])
 
 
 def _field(name: str, tool: str | None, key: str, text: str) -> tuple[list[str], Any]:

@@ -10,10 +10,11 @@ from hookproof.engine.lab import Lab
 from hookproof.hosts.opencode import facts, stage
 from hookproof.hosts.opencode.plugin import LoadedPlugin
 from hookproof.hosts.opencode.ready_sandbox import records_in, setting_for, while_it_records
-from hookproof.hosts.opencode.scenario import Scenario
-from hookproof.hosts.opencode.timeline import timeline_of
-from hookproof.hosts.opencode.trace import Trace
+from hookproof.hosts.opencode.runs import with_firings
+from hookproof.hosts.opencode.scenario import OpenCodeScenario
+from hookproof.hosts.opencode.trace import OpenCodeTrace
 from hookproof.model.errors import Blocked
+from hookproof.model.host import Host
 from hookproof.sandbox.notes import read_notes
 from hookproof.sandbox.project import Projects
 from hookproof.sandbox.toolchain import find_toolchain
@@ -23,8 +24,9 @@ _BUN_OPTIONS = ("--no-env-file", "--no-install", f"--config={os.devnull}")
 _START_UP = 5  # seconds on top of `hook_limit`, in which the guest must record something
 
 
-class Host:
+class OpenCodeHost(Host[OpenCodeScenario, OpenCodeTrace]):
     def __init__(self, plugin: LoadedPlugin, lab: Lab) -> None:
+        super().__init__(lab.traces)
         self.plugin, self.lab = plugin, lab
         self.toolchain = find_toolchain({"bun", *re.findall(r"""["'`]([\w.+-]+)[ "'`]""", plugin.text)})
         self.program = self._find_program()
@@ -37,17 +39,12 @@ class Host:
             *plugin.installed.readable,
         }
 
-    def play(self, scenario: Scenario) -> Trace:
-        trace = self._play(scenario)
-        self.lab.timelines.keep(lambda: timeline_of(self.plugin, trace))
-        return trace
-
     def _find_program(self) -> str:
         if not (bun := self.toolchain.which("bun")):
             raise Blocked("OpenCode plugins run under Bun, which is missing here.", install_hint("bun"))
         return os.path.realpath(bun) if Path(os.path.realpath(bun)).name.startswith("bun") else bun
 
-    def _play(self, scenario: Scenario) -> Trace:
+    def _play(self, scenario: OpenCodeScenario) -> OpenCodeTrace:
         with self.lab.sandboxes.open(self.readable) as (box, folder):
             places = stage.lay_out(folder, self.plugin, scenario.world, self.projects)
             with setting_for(box, places, scenario.world, self.toolchain) as setting:
@@ -55,9 +52,16 @@ class Host:
                 argv = [self.program, *_BUN_OPTIONS, str(GUEST / "main.ts"), str(script)]
                 limit = while_it_records(places.records, self.plugin.config.hook_limit + _START_UP)
                 completed, files = setting.run(argv, limit, keeps_files=scenario.keeps_files)
-            programs = read_notes(places.notes)
-            trace = Trace(scenario, completed, setting.requests, programs, files, places.stand_ins())
-            trace.read(records_in(places))
+            trace = OpenCodeTrace(
+                scenario,
+                (),
+                setting.requests,
+                places.stand_ins(),
+                completed=completed,
+                install=places.install,
+                programs=read_notes(places.notes),
+                files=files,
+            ).read(records_in(places))
         if self.plugin.modules and not trace.calls:
             strays = [note["error"].message for note in trace.noted("stray")]
             said = excerpt(" ".join([*strays, completed.stderr])) or completed.ending
@@ -65,4 +69,4 @@ class Host:
                 f"{self.program} did not run the host: {said.rstrip('.')}.",
                 f"use Bun 1.4 or later; {install_hint('bun')}",
             )
-        return trace
+        return with_firings(self.plugin, trace)

@@ -6,7 +6,7 @@ from tree_sitter import Node
 
 from hookproof.hosts.opencode.plugin import LoadedPlugin
 from hookproof.hosts.opencode.trace import Call
-from hookproof.sandbox.notes import Frame
+from hookproof.model.activity import Frame
 from hookproof.source.comparisons import FUNCTIONS
 from hookproof.source.syntax import Script, field
 

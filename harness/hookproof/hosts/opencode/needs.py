@@ -9,7 +9,7 @@ from hookproof.hosts.opencode.facts import PROVIDED_PACKAGES
 from hookproof.hosts.opencode.imports import package_of
 from hookproof.hosts.opencode.plugin import LoadedPlugin
 from hookproof.hosts.opencode.stage import installed_packages
-from hookproof.hosts.opencode.trace import Call, Error, Trace
+from hookproof.hosts.opencode.trace import Call, Error, OpenCodeTrace
 
 _NOT_FOUND = patterns.NOT_FOUND_BY_SHELL, patterns.NOT_FOUND_BY_LAUNCHER, patterns.NOT_FOUND_BY_JAVASCRIPT
 
@@ -31,11 +31,11 @@ def need_behind(plugin: LoadedPlugin, error: Error) -> Need | None:
     return None
 
 
-def errors(trace: Trace) -> Iterator[tuple[Call | None, Error]]:
+def errors(trace: OpenCodeTrace) -> Iterator[tuple[Call | None, Error]]:
     """Each error that the plugin let out of a hook, or out of work that nobody awaits."""
     yield from ((call, call.error) for call in trace.calls if call.error)
     yield from ((note.call, note["error"]) for note in trace.noted("stray"))
 
 
-def unmet_needs(plugin: LoadedPlugin, trace: Trace) -> list[Need]:
+def unmet_needs(plugin: LoadedPlugin, trace: OpenCodeTrace) -> list[Need]:
     return list(dict.fromkeys(filter(None, (need_behind(plugin, error) for _, error in errors(trace)))))

@@ -1,13 +1,13 @@
 """What some calls came to: who got which text, and what was lost."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 
 from hookproof.hosts.opencode import facts
 from hookproof.hosts.opencode.plugin import LoadedPlugin
 from hookproof.hosts.opencode.rerun import LOAD
 from hookproof.hosts.opencode.scenario import Focus
-from hookproof.hosts.opencode.trace import Call, Note, Trace
+from hookproof.hosts.opencode.trace import Call, Note, OpenCodeTrace
+from hookproof.model.outcome import Delivery, Dropped, Outcome
 
 _EFFECT_OF_A_THROW = {
     **dict.fromkeys((facts.BEFORE, "shell.env"), "tool_denied"),
@@ -29,48 +29,46 @@ def why_lost(note: Note) -> str:
     return _WHY_LOST[note["how"]].format(note["field"])
 
 
-@dataclass
-class Outcome:
-    effect: str = "none"
-    model: list[str] = field(default_factory=list)
-    user: list[str] = field(default_factory=list)
-    dropped: list[tuple[str, str]] = field(default_factory=list)
-
-
-def outcome_of(trace: Trace, calls: Sequence[Call]) -> Outcome:
+def outcome_of(trace: OpenCodeTrace, calls: Sequence[Call]) -> Outcome:
     outcome = Outcome()
-    heard = "\n".join(request.text for request in trace.model if request.purpose != "title")
     for call in calls:
         _add_error(outcome, call)
         _add_client_calls(outcome, call)
-        outcome.user += (text.rstrip("\n") for note, text in trace.printed() if note and note.call is call)
+        _tell(outcome, "user", *(text.rstrip("\n") for _, text in trace.printed_by.get(call, ())))
         outcome.dropped += (
-            (note.details.get("text") or note["field"], why_lost(note)) for note in call.noted("lost")
+            Dropped(note.details.get("text") or note["field"], why_lost(note)) for note in call.noted("lost")
         )
-        outcome.user += (note["error"].message for note in call.noted("stray"))
+        _tell(outcome, "user", *(note["error"].message for note in call.noted("stray")))
         outcome.dropped += (
-            (note["why"], "the host cannot read it as a tool's result") for note in call.noted("rejected")
+            Dropped(note["why"], "the host cannot read it as a tool's result")
+            for note in call.noted("rejected")
         )
-        for text in call.added:
-            if call.hook == "experimental.text.complete":
-                outcome.user.append(text)
-            elif text in heard or call.hook == "tool.definition":
-                outcome.model.append(text)
-            elif all(text != dropped for dropped, _ in outcome.dropped):
-                outcome.dropped.append(
-                    (
-                        text,
-                        "only the title request got it"
-                        if call.about == "title"
-                        else "no request to the model holds it",
-                    )
-                )
-    for note in trace.noted("rejected"):
+        _add_texts(outcome, trace, call)
+    for note in trace.rejections:
         if any(call.hook == note["hook"] != "execute" for call in calls):
             outcome.effect = _EFFECT_OF_A_THROW.get(note["hook"], "ends_turn")
-            outcome.user.append(f"The host refuses it: {note['why']}")
-    outcome.model, outcome.user = list(dict.fromkeys(outcome.model)), list(dict.fromkeys(outcome.user))
+            _tell(outcome, "user", f"The host refuses it: {note['why']}")
+    outcome.deliveries = list(dict.fromkeys(outcome.deliveries))
     return outcome
+
+
+def _tell(outcome: Outcome, audience: str, *texts: object) -> None:
+    outcome.deliveries += (Delivery(audience, str(text)) for text in texts)
+
+
+def _add_texts(outcome: Outcome, trace: OpenCodeTrace, call: Call) -> None:
+    for text in call.added:
+        if call.hook == "experimental.text.complete":
+            _tell(outcome, "user", text)
+        elif text in trace.heard or call.hook == "tool.definition":
+            _tell(outcome, "model", text)
+        elif all(text != dropped.text for dropped in outcome.dropped):
+            why = (
+                "only the title request got it"
+                if call.about == "title"
+                else "no request to the model holds it"
+            )
+            outcome.dropped.append(Dropped(text, why))
 
 
 def _add_error(outcome: Outcome, call: Call) -> None:
@@ -79,23 +77,25 @@ def _add_error(outcome: Outcome, call: Call) -> None:
     if (effect := _EFFECT_OF_A_THROW.get(call.hook, "ends_turn")) != "none":
         outcome.effect = effect
     if call.hook in (facts.BEFORE, "shell.env", facts.AFTER, "execute"):
-        outcome.model.append(call.error.message)
+        _tell(outcome, "model", call.error.message)
     if call.hook not in ("config", "dispose", "import", "factory"):
-        outcome.user.append(call.error.message)
+        _tell(outcome, "user", call.error.message)
 
 
 def _add_client_calls(outcome: Outcome, call: Call) -> None:
     for note in call.noted("client"):
         body = note["body"] if isinstance(note["body"], dict) else {}
         if note["refused"]:
-            outcome.dropped.append((f"client.{note['method']}", f"the host refuses it: {note['refused']}"))
+            outcome.dropped.append(
+                Dropped(f"client.{note['method']}", f"the host refuses it: {note['refused']}")
+            )
         elif note["method"] == "tui.showToast":
-            outcome.user.append(str(body["message"]))
-        elif note["method"].startswith("session.prompt") and isinstance(body["parts"], list):
+            _tell(outcome, "user", body.get("message"))
+        elif note["method"].startswith("session.prompt") and isinstance(body.get("parts"), list):
             if call.hook == "execute" and note["session"] != call.session:
                 continue  # a tool's own errand, whose result is what counts
-            outcome.model += (
-                part["text"] for part in body["parts"] if isinstance(part, dict) and "text" in part
+            _tell(
+                outcome, "model", *(p["text"] for p in body["parts"] if isinstance(p, dict) and "text" in p)
             )
             if not body.get("noReply") and outcome.effect == "none":
                 outcome.effect = "forces_continuation"
@@ -108,7 +108,7 @@ def is_focused(call: Call, focus: Focus) -> bool:
     return call.hook in hooks and focus.about in ("", call.about) and call.step >= focus.step
 
 
-def obstacles(plugin: LoadedPlugin, trace: Trace, shown: Sequence[Call]) -> Iterator[tuple[str, str]]:
+def obstacles(plugin: LoadedPlugin, trace: OpenCodeTrace, shown: Sequence[Call]) -> Iterator[tuple[str, str]]:
     for missed in plugin.missed:
         yield plugin.name_of(missed.file), f"the host does not find {missed.name}"
     for module in trace.noted("module"):

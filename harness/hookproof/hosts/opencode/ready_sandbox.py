@@ -8,13 +8,14 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from hookproof.fakes.http import REFUSE, Reply, Request, Responder
+from hookproof.fakes.http import REFUSE, Reply, Responder
 from hookproof.fakes.network import Network
 from hookproof.hosts.opencode import stage
-from hookproof.hosts.opencode.scenario import World
-from hookproof.sandbox.box import Sandbox
+from hookproof.hosts.opencode.scenario import OpenCodeWorld
+from hookproof.model.activity import Completed, Request
+from hookproof.model.sandbox import Sandbox
 from hookproof.sandbox.files import changes, snapshot
-from hookproof.sandbox.supervise import Command, Completed, run_together
+from hookproof.sandbox.supervise import Command, run_together
 from hookproof.sandbox.toolchain import Toolchain
 
 LONGEST_SCENARIO = 300
@@ -52,7 +53,7 @@ class ReadySandbox:
 
 @contextmanager
 def setting_for(
-    box: Sandbox, places: stage.WorldPaths, world: World, toolchain: Toolchain
+    box: Sandbox, places: stage.WorldPaths, world: OpenCodeWorld, toolchain: Toolchain
 ) -> Iterator[ReadySandbox]:
     is_up = bool(world.responder) or world.service.name != REFUSE
     network = Network(box, places.world, _responder(world), up=is_up, ports=world.ports, extras=world.extras)
@@ -74,7 +75,7 @@ def records_in(places: stage.WorldPaths) -> Iterable[str]:
     return _content(places.records, -1).decode(errors="replace").split("\n")
 
 
-def _responder(world: World) -> Responder:
+def _responder(world: OpenCodeWorld) -> Responder:
     """A stall is told to the guest's `fetch` and not acted out, so that its deadline takes no real time."""
     answered: list[Request] = []
 

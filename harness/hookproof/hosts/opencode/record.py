@@ -21,24 +21,24 @@ from hookproof.hosts.opencode.scenario import (
     Delete,
     Exit,
     Open,
+    OpenCodeScenario,
+    OpenCodeWorld,
     Publish,
-    Scenario,
     ToolCall,
     Turn,
-    World,
 )
-from hookproof.hosts.opencode.trace import Trace
+from hookproof.hosts.opencode.trace import OpenCodeTrace
 from hookproof.model.errors import Blocked
 
 RECORDER = GUEST / "real/recorder.ts"
-_WORLD = World(
+_WORLD = OpenCodeWorld(
     spaced=False,
     env={"HOOKPROOF_HOOKS": json.dumps(list(facts.HOOKS))},
     mcp_servers={"notes": ["notes-server"]},
 )
 _TOOLS = ("glob", "grep", "write", "read", "edit", "todowrite", "webfetch", "skill", "invalid", "task")
 _CALLS = [ToolCall("bash"), ToolCall("bash", variant="nonzero"), ToolCall(facts.MCP_TOOL)]
-_EVERYTHING = Scenario(
+_EVERYTHING = OpenCodeScenario(
     "every hook",
     [
         Open(title="A greeting"),
@@ -83,7 +83,7 @@ def record(program: Path, lab: Lab) -> Recordings:
     cases = [
         ScenarioInHost(RealHost(plugin, lab, program), scenario, watches=False) for plugin, scenario in plays
     ]
-    everything, session, *traces = lab.play("recording", lambda: play_together(cases)).result()
+    everything, session, *traces = lab.start("recording", lambda: play_together(cases)).result()
     results = map(behaviours.result_of, traces)
     return {
         **payloads_in(printed_by(everything), everything),
@@ -92,7 +92,7 @@ def record(program: Path, lab: Lab) -> Recordings:
     }
 
 
-def printed_by(recorder: Trace) -> list[dict[str, Any]]:
+def printed_by(recorder: OpenCodeTrace) -> list[dict[str, Any]]:
     return [json.loads(note["text"]) for note in recorder.noted("print")]
 
 

@@ -5,20 +5,20 @@ from collections.abc import Iterator
 from shlex import join
 
 from hookproof.hosts.opencode import facts
-from hookproof.hosts.opencode.scenario import Turn, World
-from hookproof.hosts.opencode.trace import Call, Trace
+from hookproof.hosts.opencode.scenario import Turn
+from hookproof.hosts.opencode.trace import Call, OpenCodeTrace
 
 LOAD = "load"  # what `fire` calls the import and the factories
 
 
-def rerun_command(path: str, trace: Trace, call: Call | None) -> str | None:
+def rerun_command(path: str, trace: OpenCodeTrace, call: Call | None) -> str | None:
     """None where no single event shows it."""
     if call is None or trace.scenario.world.responder or trace.scenario.world.taken_ports:
         return None
-    return join(["hookproof", "fire", path, *_event(trace, call), *_world(trace.scenario.world)])
+    return join(["hookproof", "fire", path, *_event(trace, call), *trace.scenario.world.arguments])
 
 
-def _event(trace: Trace, call: Call) -> Iterator[str]:
+def _event(trace: OpenCodeTrace, call: Call) -> Iterator[str]:
     if call.hook in ("import", "factory"):
         yield LOAD
         return
@@ -39,16 +39,3 @@ def _event(trace: Trace, call: Call) -> Iterator[str]:
 
 def _set(key: str, value: object) -> tuple[str, str]:
     return "--set", f"{key}={value if isinstance(value, str) else json.dumps(value)}"
-
-
-def _world(world: World) -> Iterator[str]:
-    usual = World()
-    if world.project != usual.project:
-        yield from ("--project", world.project)
-    if not world.spaced:
-        yield from ("--layout", "no-space")
-    if world.service != usual.service:
-        yield from (
-            "--service",
-            world.service.name + (f"@{world.service.after}" if world.service.after else ""),
-        )

@@ -4,10 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from hookproof.fakes.binaries import FakeBinary
-from hookproof.fakes.http import Behaviour, Responder
-from hookproof.fakes.world_extras import WorldExtras
-from hookproof.sandbox.project import ProjectKind
+from hookproof.hosts.world import World
+from hookproof.model.scenario import Scenario
 
 MAIN = "main"
 IMAGE = {
@@ -20,19 +18,16 @@ IMAGE = {
 
 
 @dataclass(frozen=True)
-class World:
+class OpenCodeWorld(World):
+    """`{bin}` in a value of `env` is the folder of the fake programs."""
+
     spaced: bool = True  # the paths of the plugin and the project hold a space
-    project: ProjectKind = ProjectKind.COMMITTED
-    project_name: str = "project"
-    origin: str | None = None  # the URL of the project's remote
-    service: Behaviour = field(default_factory=Behaviour)
-    responder: Responder | None = None  # a service with a mind of its own, in place of `service`
-    ports: Sequence[int] = ()  # where else the service listens, for clients that cannot be steered
     taken_ports: Sequence[int] = ()  # as by the same plugin in another project
-    env: Mapping[str, str] = field(default_factory=dict)  # `{bin}` in a value is the fake programs' folder
     mcp_servers: Mapping[str, Sequence[str]] = field(default_factory=dict)  # commands that `config` lists
-    binaries: Sequence[FakeBinary] = ()
-    extras: WorldExtras | None = None
+
+    @property
+    def options(self) -> list[tuple[str, str]]:
+        return [*([] if self.spaced else [("layout", "no-space")]), *super().options]
 
 
 @dataclass(frozen=True)
@@ -117,10 +112,13 @@ class Focus:
 
 
 @dataclass(frozen=True)
-class Scenario:
-    name: str
+class OpenCodeScenario(Scenario):
     steps: Sequence[Step]
-    world: World = field(default_factory=World)
+    world: OpenCodeWorld = field(default_factory=OpenCodeWorld)
     focuses: Sequence[Focus] = ()
     runs_own_tools: bool = True  # a plugin's tool with a built-in's name runs in its place
     keeps_files: bool = False  # the trace holds what the plugin wrote
+
+    @property
+    def setting(self) -> str:
+        return self.world.setting

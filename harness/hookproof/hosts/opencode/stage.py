@@ -12,7 +12,8 @@ from hookproof.fakes.binaries import install_binaries
 from hookproof.fakes.world_extras import STEP_FILE, Folders
 from hookproof.hosts.opencode import facts
 from hookproof.hosts.opencode.plugin import LoadedPlugin
-from hookproof.hosts.opencode.scenario import Scenario, ToolCall, Turn, World
+from hookproof.hosts.opencode.scenario import OpenCodeScenario, OpenCodeWorld, ToolCall, Turn
+from hookproof.model.trace import stand_ins_for
 from hookproof.sandbox.box import GUEST
 from hookproof.sandbox.notes import tracing_environment
 from hookproof.sandbox.project import GIT_IDENTITY, ProjectKind, Projects, set_origin
@@ -41,12 +42,14 @@ class WorldPaths:
         return self.world / "host/records.jsonl"
 
     def stand_ins(self) -> dict[str, str]:
-        named = {"<plugin>": self.install, "<project>": self.project, "~": self.home, "<scratch>": self.world}
-        return {name: str(path) for name, path in named.items() if name != "<plugin>" or path != self.project}
+        install = self.install if self.install != self.project else None
+        return stand_ins_for(
+            {"<plugin>": install, "<project>": self.project, "~": self.home, "<scratch>": self.world}
+        )
 
 
 def lay_out(
-    folder: Path, plugin: LoadedPlugin, world: World, projects: Projects, *, is_real: bool = False
+    folder: Path, plugin: LoadedPlugin, world: OpenCodeWorld, projects: Projects, *, is_real: bool = False
 ) -> WorldPaths:
     home = folder / "home"
     project = home / ("my work" if world.spaced else "work") / world.project_name
@@ -87,7 +90,7 @@ def _link_packages(plugin: LoadedPlugin, places: WorldPaths, sandboxes: Sandboxe
             (holder / "node_modules").symlink_to(target_of(packages))
 
 
-def environment(places: WorldPaths, world: World, toolchain: Toolchain) -> dict[str, str]:
+def environment(places: WorldPaths, world: OpenCodeWorld, toolchain: Toolchain) -> dict[str, str]:
     """Built from nothing: no variable of the user's reaches the plugin."""
     programs = places.world / "bin"
     install_binaries(programs, toolchain, world.binaries, records_jq=False)
@@ -108,7 +111,9 @@ def _uses_libraries(plugin: LoadedPlugin) -> bool:
     return not {name.removeprefix("node:") for name in plugin.packages} <= {*_PLAIN_BUILTINS, *_STAND_INS}
 
 
-def write_script(plugin: LoadedPlugin, scenario: Scenario, places: WorldPaths, **more: object) -> Path:
+def write_script(
+    plugin: LoadedPlugin, scenario: OpenCodeScenario, places: WorldPaths, **more: object
+) -> Path:
     project = facts.recorded("init")[0]["project"] | {"worktree": str(places.project)}
     if scenario.world.project == ProjectKind.NO_GIT:
         project = {key: value for key, value in project.items() if key != "vcs"} | {

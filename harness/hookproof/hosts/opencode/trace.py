@@ -5,14 +5,16 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
+from pathlib import Path
 from typing import Any, Self
 
 from hookproof.common.lazy import lazy
-from hookproof.fakes.http import Request, is_local
+from hookproof.fakes.http import is_local
 from hookproof.fakes.network import connections
-from hookproof.hosts.opencode.scenario import Scenario, Step, ToolCall, Turn
-from hookproof.sandbox.notes import Frame, Notes
-from hookproof.sandbox.supervise import Completed
+from hookproof.hosts.opencode.scenario import OpenCodeScenario, Step, ToolCall, Turn
+from hookproof.model.activity import Completed, Frame
+from hookproof.model.trace import Run, Trace
+from hookproof.sandbox.notes import Notes
 
 _SPAWN_MARK = re.compile(r"\0(\d+)\0")
 
@@ -78,16 +80,18 @@ class ModelRequest:
         return "\n".join([*self.system, *(text for _, text in self.messages)])
 
 
-@dataclass(eq=False)
-class Trace:
-    scenario: Scenario
-    completed: Completed
-    requests: Sequence[Request]
+@dataclass(frozen=True, eq=False, kw_only=True)
+class OpenCodeTrace(Trace):
+    """Its firings are made from `calls` and `notes`, which say more."""
+
+    scenario: OpenCodeScenario = field(kw_only=False)
+    completed: Completed  # of the host
+    install: Path  # the copy of the plugin
     programs: Notes  # what the programs that the plugin started did
     files: Mapping[str, bytes]
-    places: Mapping[str, str]  # stand-in: scratch path, innermost first
     calls: list[Call] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
+    run_of: Mapping[Call, Run] = field(default_factory=dict)
     _numbered: dict[int, Call] = field(default_factory=dict)
 
     def read(self, lines: Iterable[str]) -> Self:
@@ -124,6 +128,15 @@ class Trace:
     def model(self) -> list[ModelRequest]:
         keys = [key.name for key in fields(ModelRequest)]
         return [ModelRequest(*(note[key] for key in keys)) for note in self.noted("request")]
+
+    @lazy
+    def rejections(self) -> list[Note]:
+        return self.noted("rejected")
+
+    @lazy
+    def heard(self) -> str:
+        """All that the agent's models got."""
+        return "\n".join(request.text for request in self.model if request.purpose != "title")
 
     @property
     def own_tools(self) -> list[str]:
@@ -162,13 +175,15 @@ class Trace:
             ]
         return found
 
+    @lazy
+    def printed_by(self) -> Mapping[Call | None, Sequence[tuple[Note, str]]]:
+        found: dict[Call | None, list[tuple[Note, str]]] = {}
+        for note, text in self.printed():
+            if note:
+                found.setdefault(note.call, []).append((note, text))
+        return found
+
     def logged(self) -> list[str]:
         """All that it said to the terminal, the log or a toast."""
         told = (note for note in self.noted("client") if note["method"] in ("app.log", "tui.showToast"))
         return [*(text for _, text in self.printed()), *(json.dumps(note["body"]) for note in told)]
-
-    def masked(self, text: str) -> str:
-        """`text` with stand-ins for the scratch paths, which differ from run to run."""
-        for stand_in, path in self.places.items():
-            text = text.replace(path, stand_in)
-        return text

@@ -9,7 +9,7 @@ from pathlib import Path
 from hookproof.common.words import ends_of
 from hookproof.model.results import Report, Result, TargetReport
 from hookproof.report.html.markup import Html, folded, prose, rows, tag, together
-from hookproof.report.html.timelines import draw_moment, draw_timeline
+from hookproof.report.html.timelines import draw_firing, draw_timeline
 from hookproof.report.summary import (
     UNCONFINED,
     conclusion,
@@ -77,7 +77,7 @@ def render_html(report: Report) -> str:
     for section in sections:
         named = {result.contract for result in section.target.results}
         section.timelines = room.fill(
-            draw_timeline(t) for t in section.target.timelines if t.name not in named
+            draw_timeline(t) for t in section.target.traces if t.scenario.name not in named
         )
     word, detail = conclusion(report)
     body = together(
@@ -119,16 +119,16 @@ def _card(report: Report, result: Result) -> Html:
 
 
 def _evidence(target: TargetReport, result: Result) -> Html:
-    """A scenario's own timeline, or else the moment that the result's rerun command repeats."""
+    """A scenario's own timeline, or else the event that the result's rerun command repeats."""
     is_open = result.status in ("fail", "blocked", "warn")
-    if own := [timeline for timeline in target.timelines if timeline.name == result.contract]:
+    if own := [trace for trace in target.traces if trace.scenario.name == result.contract]:
         is_first = result is next(r for r in worst_first(target.results) if r.contract == result.contract)
         return together(*(draw_timeline(t, is_open=is_open and is_first, in_full=True) for t in own))
-    for timeline in target.timelines if result.rerun else ():
-        for moment in timeline.moments:
-            if any(handling.rerun == result.rerun for handling in moment.handlers):
-                summary = together("What happened ", tag("span.dim", timeline.name))
-                return folded("timeline", summary, tag("ol", draw_moment(moment)), is_open=is_open)
+    for trace in target.traces if result.rerun else ():
+        for firing in trace.firings:
+            if any(run.rerun == result.rerun for run in firing.runs):
+                summary = together("What happened ", tag("span.dim", trace.scenario.name))
+                return folded("timeline", summary, tag("ol", draw_firing(firing)), is_open=is_open)
     return Html()
 
 

@@ -11,7 +11,8 @@ from hookproof.engine.lab import Lab
 from hookproof.hosts.claude_code.discover import discover
 from hookproof.hosts.claude_code.host import SimulatedHost
 from hookproof.hosts.claude_code.loading import load
-from hookproof.hosts.command_hooks.scenario import Event, Scenario, World
+from hookproof.hosts.command_hooks.scenario import HookScenario, HookWorld
+from hookproof.model.scenario import Event
 from hookproof_fixtures.broken import examples
 from support import plugin_with
 
@@ -30,7 +31,7 @@ def fire(tmp_path):
         fakes = mcp_fakes(Namespace(fake_mcp=[] if reply is None else [str(tmp_path / "fake.json")]))
         with Lab() as lab:
             host = SimulatedHost(load(next(discover(str(root)))), lab)
-            return host.play(Scenario("fire", [event], World(mcp_fakes=fakes))).firings[0]
+            return host.play(HookScenario("fire", [event], HookWorld(mcp_fakes=fakes))).firings[0]
 
     return fired
 

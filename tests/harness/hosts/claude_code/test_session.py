@@ -6,7 +6,8 @@ import pytest
 
 from hookproof.fakes.http import Behaviour
 from hookproof.hosts.claude_code.facts import FACTS
-from hookproof.hosts.command_hooks.scenario import Clear, Compaction, Event, ToolCall, Turn, UserPermissions
+from hookproof.hosts.command_hooks.scenario import Clear, Compaction, ToolCall, Turn, UserPermissions
+from hookproof.model.scenario import Event
 from support import ISOLATIONS, plugin_with, write_files
 
 DENY = '{"decision": "block", "reason": "No."}'

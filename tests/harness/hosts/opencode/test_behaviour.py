@@ -6,7 +6,7 @@ import pytest
 
 from hookproof.engine.lab import Lab
 from hookproof.hosts.opencode import facts, record
-from hookproof.hosts.opencode.host import Host
+from hookproof.hosts.opencode.host import OpenCodeHost
 from hookproof.hosts.opencode.real import behaviours
 from support import needs_bun
 
@@ -21,7 +21,7 @@ def lab():
 
 @pytest.mark.parametrize("row", behaviours.rows(), ids=lambda row: row["id"])
 def test_each_recorded_behaviour(row, lab, tmp_path):
-    trace = Host(behaviours.plugin_of(row, tmp_path), lab).play(behaviours.scenario_of(row))
+    trace = OpenCodeHost(behaviours.plugin_of(row, tmp_path), lab).play(behaviours.scenario_of(row))
 
     notes = [note for note in row["notes"] if note != "init setup"]  # the v2 API is not simulated
     assert behaviours.result_of(trace) == {
@@ -33,7 +33,7 @@ def test_each_recorded_behaviour(row, lab, tmp_path):
 
 def test_the_order_and_the_fields_of_a_whole_session(lab, tmp_path):
     plugin = behaviours.project_with(tmp_path, record.RECORDER.read_text())
-    seen = record.outline_of(record.printed_by(Host(plugin, lab).play(record.SESSION)))
+    seen = record.outline_of(record.printed_by(OpenCodeHost(plugin, lab).play(record.SESSION)))
 
     recorded = json.loads((facts.FOLDER / "recordings/session.json").read_text())
     assert seen["order"] == recorded["order"]

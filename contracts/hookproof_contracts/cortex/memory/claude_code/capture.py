@@ -7,12 +7,13 @@ from hookproof import Finding, NotExercised
 from hookproof_contracts.cortex.memory.claude_code.evidence import WHOLE_SESSION, ClaudeCodeMemoryEvidence
 from hookproof_contracts.cortex.memory.claude_code.suite import contract
 from hookproof_contracts.cortex.names import SPECIFICATION, WIRE_FORMAT
-from hookproof_contracts.services.cases import REPORT, REPORT_TEXT, START, Case, playing
+from hookproof_contracts.services.cases import playing
+from hookproof_contracts.services.hook_cases import REPORT, REPORT_TEXT, START, HookCase
 
 # The leading letter moves every cut that counts bytes into the middle of a character.
 _LONG_TEXTS = {"ASCII": "word " * 20_000, "two-byte": "a" + "é" * 99_999, "four-byte": "a" + "🙂" * 99_999}
 _LONG = {
-    text: Case(
+    text: HookCase(
         f"a report of 100,000 {kind} characters",
         [START, replace(REPORT, fields={"last_assistant_message": text})],
     )

@@ -5,15 +5,16 @@ from collections.abc import Iterable, Iterator
 from hookproof import Finding, NotExercised
 from hookproof.fakes.http import is_local
 from hookproof.fakes.network import connections
-from hookproof.hosts.command_hooks.trace import Run
+from hookproof.hosts.command_hooks.trace import HookRun
 from hookproof_contracts.cortex.memory.claude_code.evidence import ClaudeCodeMemoryEvidence
 from hookproof_contracts.cortex.memory.claude_code.suite import contract
 from hookproof_contracts.cortex.memory.tokens import OFF_LOOPBACK, carries_token, exposes_token
 from hookproof_contracts.cortex.names import WIRE_FORMAT
 from hookproof_contracts.findings import SAME_FILE_AND_FIX, first_at_each_place
-from hookproof_contracts.services.cases import END, EVERY_HOOK, REPORT, STOP, Case, playing
+from hookproof_contracts.services.cases import playing
+from hookproof_contracts.services.hook_cases import END, EVERY_HOOK, REPORT, STOP, HookCase
 
-_PROTECTED = Case(
+_PROTECTED = HookCase(
     "a server that needs the token", EVERY_HOOK, set_up=lambda service, _: service.require_token()
 )
 _ALLOWED = {
@@ -25,10 +26,10 @@ _ALLOWED = {
 }
 
 
-def _cases(urls: Iterable[str]) -> list[Case]:
+def _cases(urls: Iterable[str]) -> list[HookCase]:
     """Every hook meets the first URL. The other forms test one parser, which the two that write reach too."""
     return [
-        Case(f"CORTEX_URL={url}", [REPORT, STOP, END] if index else EVERY_HOOK, {"CORTEX_URL": url})
+        HookCase(f"CORTEX_URL={url}", [REPORT, STOP, END] if index else EVERY_HOOK, {"CORTEX_URL": url})
         for index, url in enumerate(urls)
     ]
 
@@ -64,7 +65,7 @@ def sent(evidence: ClaudeCodeMemoryEvidence) -> Iterable[Finding]:
     )
 
 
-def _ports(run: Run) -> set[int]:
+def _ports(run: HookRun) -> set[int]:
     return {attempt.port for attempt in connections(run.notes)} | {request.port for request in run.requests}
 
 

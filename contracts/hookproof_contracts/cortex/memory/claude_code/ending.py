@@ -13,12 +13,13 @@ from hookproof_contracts.cortex.memory.claude_code.evidence import (
 from hookproof_contracts.cortex.memory.claude_code.nudge import nudges
 from hookproof_contracts.cortex.memory.claude_code.suite import contract
 from hookproof_contracts.cortex.names import SPECIFICATION
-from hookproof_contracts.services.cases import END, FIRST, LATER, REPORT, RESUME, START, STOP, Case, playing
+from hookproof_contracts.services.cases import playing
+from hookproof_contracts.services.hook_cases import END, FIRST, LATER, REPORT, RESUME, START, STOP, HookCase
 
-_SECOND_TURN = Case("a second turn", [START, FIRST, STOP, LATER])
+_SECOND_TURN = HookCase("a second turn", [START, FIRST, STOP, LATER])
 _GOING_ON = [
-    Case("a turn after Stop", [START, FIRST, STOP, LATER, REPORT], set_up=aged(HOUR, HOUR)),
-    Case("a resumed session", [START, FIRST, STOP, END, RESUME, LATER, REPORT], set_up=aged(HOUR, HOUR)),
+    HookCase("a turn after Stop", [START, FIRST, STOP, LATER, REPORT], set_up=aged(HOUR, HOUR)),
+    HookCase("a resumed session", [START, FIRST, STOP, END, RESUME, LATER, REPORT], set_up=aged(HOUR, HOUR)),
 ]
 
 

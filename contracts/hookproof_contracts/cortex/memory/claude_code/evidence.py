@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from hookproof import NotExercised
 from hookproof.fakes.binaries import FakeBinary
-from hookproof.hosts.command_hooks.scenario import World
+from hookproof.hosts.command_hooks.scenario import HookWorld
 from hookproof_contracts.cortex.fake import (
     OTHER_PROJECTS_TITLE,
     PORT,
@@ -14,8 +14,8 @@ from hookproof_contracts.cortex.fake import (
     remember,
 )
 from hookproof_contracts.cortex.memory.tokens import with_token
-from hookproof_contracts.services.cases import EVERY_HOOK, FIRST, LATER, START, Case, PlayedCase
 from hookproof_contracts.services.claude_code import ClaudeCodeRules
+from hookproof_contracts.services.hook_cases import EVERY_HOOK, FIRST, LATER, START, HookCase, PlayedHookCase
 
 
 class ClaudeCodeMemoryEvidence(ClaudeCodeRules[FakeCortex]):
@@ -26,11 +26,11 @@ class ClaudeCodeMemoryEvidence(ClaudeCodeRules[FakeCortex]):
     def new_service(self) -> FakeCortex:
         return FakeCortex()
 
-    def world_for(self, case: Case) -> World:
+    def world_for(self, case: HookCase) -> HookWorld:
         env = with_token(case.env)
         return replace(super().world_for(case), env=env, binaries=[FakeBinary("cortex", reads_stdin=False)])
 
-    def played(self, case: Case) -> PlayedCase[FakeCortex]:
+    def played(self, case: HookCase) -> PlayedHookCase[FakeCortex]:
         if not self.lab.sandboxes.is_confined and not super().played(WHOLE_SESSION).trace.requests:
             raise NotExercised(
                 "No request was seen. `portable` isolation misses a client that is not steered."
@@ -52,9 +52,9 @@ def aged(session_seconds: float, save_seconds: float | None) -> Callable[[FakeCo
 
 
 HOUR = 3600
-WHOLE_SESSION = Case("a healthy server", EVERY_HOOK, set_up=remember)
-SERVER_DOWN = Case("the server down", EVERY_HOOK, is_down=True, mostly_waits=True)
-NUDGE_DUE = Case(
+WHOLE_SESSION = HookCase("a healthy server", EVERY_HOOK, set_up=remember)
+SERVER_DOWN = HookCase("the server down", EVERY_HOOK, is_down=True, mostly_waits=True)
+NUDGE_DUE = HookCase(
     "an old session and an old save",
     [START, FIRST, LATER, replace(LATER, probe="the prompt after a nudge")],
     set_up=aged(HOUR, HOUR),

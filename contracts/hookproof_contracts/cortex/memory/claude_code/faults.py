@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from hookproof import Finding, NotExercised
 from hookproof.common.words import excerpt
-from hookproof.hosts.command_hooks.scenario import Event
-from hookproof.hosts.command_hooks.trace import Run
-from hookproof.sandbox.supervise import Ending
+from hookproof.hosts.command_hooks.trace import HookRun
+from hookproof.model.activity import Ending
+from hookproof.model.scenario import Event
 from hookproof_contracts.cortex.fake import FakeCortex, Tamper
 from hookproof_contracts.cortex.memory.claude_code.evidence import (
     HOUR,
@@ -32,7 +32,8 @@ from hookproof_contracts.cortex.memory.server_faults import (
 from hookproof_contracts.cortex.memory.wording import CLAIMS_SUCCESS
 from hookproof_contracts.cortex.names import WIRE_FORMAT
 from hookproof_contracts.findings import SAME_FILE_AND_FIX, first_at_each_place
-from hookproof_contracts.services.cases import (
+from hookproof_contracts.services.cases import playing
+from hookproof_contracts.services.hook_cases import (
     COMPACT,
     END,
     EVERY_HOOK,
@@ -41,14 +42,13 @@ from hookproof_contracts.services.cases import (
     REPORT,
     START,
     STOP,
-    Case,
-    playing,
+    HookCase,
 )
 
 
 @dataclass(frozen=True)
 class _Fault:
-    case: Case
+    case: HookCase
     outcome: str  # what a plugin that reports outcomes should call it
 
 
@@ -59,7 +59,7 @@ def _fault(name: str, outcome: str, tamper: Tamper, steps: Sequence[Event] = EVE
             service.add_session(session, seconds_ago=HOUR)
         service.tamper = tamper
 
-    return _Fault(Case(name, steps, set_up=set_up, mostly_waits=outcome == "timeout"), outcome)
+    return _Fault(HookCase(name, steps, set_up=set_up, mostly_waits=outcome == "timeout"), outcome)
 
 
 def _taken_by_another(service: FakeCortex, session: str) -> None:
@@ -93,12 +93,12 @@ _FAULTS = [
     ),
     _fault("another session in the reply", WRONG, rewriting(altering("id"), "POST /api/sessions"), [START]),
     _fault("memories with no titles", WRONG, rewriting(lambda _: [{"id": 1}], "?"), [START]),
-    _Fault(Case("the session's id taken by another project", [START], set_up=_taken_by_another), WRONG),
+    _Fault(HookCase("the session's id taken by another project", [START], set_up=_taken_by_another), WRONG),
 ]
 _PLAY_ALL = playing(WHOLE_SESSION, *(fault.case for fault in _FAULTS))
 
 
-def _faulted_runs(evidence: ClaudeCodeMemoryEvidence) -> list[tuple[_Fault, Run]]:
+def _faulted_runs(evidence: ClaudeCodeMemoryEvidence) -> list[tuple[_Fault, HookRun]]:
     """Runs that met a fault: those that called the server, or would have."""
     calling = {run.event.probe for run in evidence.played(WHOLE_SESSION).trace.runs if run.requests}
     if not calling:
@@ -107,7 +107,7 @@ def _faulted_runs(evidence: ClaudeCodeMemoryEvidence) -> list[tuple[_Fault, Run]
     return [(fault, run) for fault, run in runs if run.event.probe in calling]
 
 
-def _outcomes(run: Run) -> list[str]:
+def _outcomes(run: HookRun) -> list[str]:
     return re.findall(r'"outcome"\s*:\s*"(\w+)"', run.completed.stderr)
 
 

@@ -13,7 +13,8 @@ from hookproof_contracts.cortex.memory.claude_code.evidence import (
 from hookproof_contracts.cortex.memory.claude_code.suite import contract
 from hookproof_contracts.cortex.names import NAME, SPECIFICATION
 from hookproof_contracts.findings import SAME_FILE_AND_FIX, first_at_each_place
-from hookproof_contracts.services.cases import COMPACT, FIRST, LATER, START, Case, playing
+from hookproof_contracts.services.cases import playing
+from hookproof_contracts.services.hook_cases import COMPACT, FIRST, LATER, START, HookCase
 
 _TEXTS = {
     "session-start": (WHOLE_SESSION, START),
@@ -28,7 +29,7 @@ def _fill(service: FakeCortex, _: str) -> None:
         service.add_memory(f"Decision {number} ".ljust(200, "x"))
 
 
-_FULL = Case("100 memories with the longest titles", [START, COMPACT], set_up=_fill)
+_FULL = HookCase("100 memories with the longest titles", [START, COMPACT], set_up=_fill)
 
 
 @contract(

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from hookproof import Finding, NotExercised
-from hookproof.hosts.command_hooks.scenario import Event, World
+from hookproof.hosts.command_hooks.scenario import HookWorld
+from hookproof.model.scenario import Event
 from hookproof.sandbox.project import ProjectKind
 from hookproof_contracts.cortex.fake import TITLES, FakeCortex
 from hookproof_contracts.cortex.memory.claude_code.evidence import (
@@ -16,16 +17,16 @@ from hookproof_contracts.cortex.memory.claude_code.nudge import nudges
 from hookproof_contracts.cortex.memory.claude_code.suite import contract
 from hookproof_contracts.cortex.names import WIRE_FORMAT
 from hookproof_contracts.findings import SAME_FILE_AND_FIX, first_at_each_place
-from hookproof_contracts.services.cases import (
+from hookproof_contracts.services.cases import playing
+from hookproof_contracts.services.hook_cases import (
     EVERY_HOOK,
     FIRST,
     LATER,
     REPORT,
     START,
     STOP,
-    Case,
-    PlayedCase,
-    playing,
+    HookCase,
+    PlayedHookCase,
 )
 
 _MARK = "hookproof-strayed"
@@ -43,22 +44,24 @@ def _long_unsaved(service: FakeCortex, _: str) -> None:
 
 
 _CASES = [
-    Case(
+    HookCase(
         "awkward characters in the session id and the project name",
         EVERY_HOOK,
-        world=World(
+        world=HookWorld(
             project=ProjectKind.NO_GIT,
             project_name=_PROJECT,
             session_id=f'a b?c=1&d#"e\\ %41 $(touch {_MARK})',
         ),
         set_up=_just_saved,
     ),
-    Case("a session id that reads like a path", EVERY_HOOK, world=World(session_id=f"a/../../{_MARK}/")),
-    Case("a session id that starts like a path", [FIRST], world=World(session_id=f"../{_MARK}")),
+    HookCase(
+        "a session id that reads like a path", EVERY_HOOK, world=HookWorld(session_id=f"a/../../{_MARK}/")
+    ),
+    HookCase("a session id that starts like a path", [FIRST], world=HookWorld(session_id=f"../{_MARK}")),
 ]
 
 
-_NUDGE_DUE = Case(
+_NUDGE_DUE = HookCase(
     "awkward names and a nudge that is due",
     [START, FIRST, LATER],
     world=_CASES[0].world,
@@ -66,7 +69,7 @@ _NUDGE_DUE = Case(
 )
 
 
-def _effects(played: PlayedCase[FakeCortex]) -> dict[str, tuple[bool, Event]]:
+def _effects(played: PlayedHookCase[FakeCortex]) -> dict[str, tuple[bool, Event]]:
     session = played.service.session(played.session) or {}
     project = played.case.world.project_name
     captures = played.service.captures(played.session)

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta, timezone
 from typing import Any
 
 from hookproof import Finding, NotExercised
-from hookproof.hosts.command_hooks.scenario import Event
+from hookproof.model.scenario import Event
 from hookproof_contracts.cortex.fake import FakeCortex
 from hookproof_contracts.cortex.memory.claude_code.evidence import (
     HOUR,
@@ -18,14 +18,15 @@ from hookproof_contracts.cortex.memory.claude_code.evidence import (
 from hookproof_contracts.cortex.memory.claude_code.suite import contract
 from hookproof_contracts.cortex.memory.server_faults import rewriting
 from hookproof_contracts.cortex.names import SPECIFICATION
-from hookproof_contracts.services.cases import FIRST, LATER, START, Case, PlayedCase, playing
+from hookproof_contracts.services.cases import playing
+from hookproof_contracts.services.hook_cases import FIRST, LATER, START, HookCase, PlayedHookCase
 
 _SESSION_AGE, _SAVE_AGE = 300, 900
 # The hooks read the real clock, which runs on while they start, so the early side needs more room.
 _BEFORE, _AFTER = -30, 10
 
 
-def nudges(played: PlayedCase[FakeCortex], step: Event = LATER) -> bool:
+def nudges(played: PlayedHookCase[FakeCortex], step: Event = LATER) -> bool:
     return bool(re.search(r"(?i)sav(e|ing)", played.said(step))) and "ToolSearch" not in played.said(step)
 
 
@@ -34,9 +35,9 @@ def require_nudge(evidence: ClaudeCodeMemoryEvidence) -> None:
         raise NotExercised("The plugin never nudges.")
 
 
-def _case(session_age: float, save_age: float | None) -> Case:
+def _case(session_age: float, save_age: float | None) -> HookCase:
     save = "no save" if save_age is None else f"a save {save_age:g} s old"
-    return Case(
+    return HookCase(
         f"a session {session_age:g} s old and {save}",
         [START, FIRST, LATER],
         set_up=aged(session_age, save_age),
@@ -64,7 +65,7 @@ def _restamped(hours: float) -> Callable[[Any], Any]:
     return restamp
 
 
-def _abroad(case: Case, zone: str, server_hours: float) -> Case:
+def _abroad(case: HookCase, zone: str, server_hours: float) -> HookCase:
     def set_up(service: FakeCortex, session: str) -> None:
         assert case.set_up
         case.set_up(service, session)
@@ -90,7 +91,7 @@ _NO_SAVES = [(_case(HOUR, None), True), (_case(_SESSION_AGE + _BEFORE, None), Fa
 
 
 def _mistimed(
-    evidence: ClaudeCodeMemoryEvidence, expected: Iterable[tuple[Case, bool]], fix: str, *near: str
+    evidence: ClaudeCodeMemoryEvidence, expected: Iterable[tuple[HookCase, bool]], fix: str, *near: str
 ) -> Iterator[Finding]:
     for case, is_due in expected:
         played = evidence.played(case)

@@ -8,8 +8,8 @@ from dataclasses import replace
 
 from hookproof import Finding, NotExercised
 from hookproof.hosts.command_hooks.plugin import LoadedPlugin
-from hookproof.hosts.command_hooks.scenario import Event
 from hookproof.model.results import Status
+from hookproof.model.scenario import Event
 from hookproof_contracts.command_hooks.gathering.matching_events import mcp_prefix
 from hookproof_contracts.cortex.memory.claude_code.evidence import (
     NUDGE_DUE,
@@ -22,7 +22,8 @@ from hookproof_contracts.cortex.memory.wording import RECOVERY, listed, recovers
 from hookproof_contracts.cortex.names import PROFILE_VARIABLE, SPECIFICATION
 from hookproof_contracts.cortex.tools.catalogue import LOCAL, PROFILES, SERVER
 from hookproof_contracts.findings import SAME_FILE_AND_FIX, first_at_each_place
-from hookproof_contracts.services.cases import COMPACT, FIRST, LATER, START, Case, playing
+from hookproof_contracts.services.cases import playing
+from hookproof_contracts.services.hook_cases import COMPACT, FIRST, LATER, START, HookCase
 
 _PROFILES = {name: {tool.removeprefix("cortex_") for tool in tools} for name, tools in PROFILES.items()}
 _AGENT, _MINIMAL = _PROFILES["agent"], _PROFILES["minimal"]
@@ -30,10 +31,10 @@ _CORE = _MINIMAL | {"update"}
 _ON_FIRST_MESSAGE = _CORE | {"relate", "graph", "get_agent_context", "revision_history"}
 
 _SMALLER = {
-    name: Case(f"the `{name}` profile", [START, FIRST, COMPACT], {PROFILE_VARIABLE: name})
+    name: HookCase(f"the `{name}` profile", [START, FIRST, COMPACT], {PROFILE_VARIABLE: name})
     for name in ("dev", "minimal")
 }
-_ON_A_SERVER = Case("server mode", [START, FIRST, COMPACT], {"CORTEX_MODE": SERVER})
+_ON_A_SERVER = HookCase("server mode", [START, FIRST, COMPACT], {"CORTEX_MODE": SERVER})
 _ANOTHER_SESSION = replace(FIRST, probe="the first prompt of another session")
 
 
@@ -81,9 +82,9 @@ def core_tools(evidence: ClaudeCodeMemoryEvidence) -> Iterator[Finding]:
             yield evidence.finding(played.firing(step), message, "name them in the protocol", "cortex_save")
 
 
-def _first_message_cases() -> list[Case]:
+def _first_message_cases() -> list[HookCase]:
     other = replace(_ANOTHER_SESSION, fields={**FIRST.fields, "session_id": str(uuid.uuid4())})
-    return [WHOLE_SESSION, SERVER_DOWN, Case("two sessions", [FIRST, other])]
+    return [WHOLE_SESSION, SERVER_DOWN, HookCase("two sessions", [FIRST, other])]
 
 
 @contract(

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from hookproof import Finding, NotExercised
-from hookproof.hosts.command_hooks.scenario import Event, World
-from hookproof.hosts.command_hooks.trace import Run
+from hookproof.hosts.command_hooks.scenario import HookWorld
+from hookproof.hosts.command_hooks.trace import HookRun
+from hookproof.model.scenario import Event
 from hookproof.sandbox.layouts import Quirk
 from hookproof.sandbox.project import ProjectKind
 from hookproof_contracts.cortex.fake import OTHER_PROJECTS_TITLE, TITLES
@@ -17,29 +18,30 @@ from hookproof_contracts.cortex.memory.claude_code.evidence import (
 from hookproof_contracts.cortex.memory.claude_code.suite import contract
 from hookproof_contracts.cortex.names import SPECIFICATION, TOKEN_VARIABLE, WIRE_FORMAT
 from hookproof_contracts.findings import SAME_FILE_AND_FIX, first_at_each_place
-from hookproof_contracts.services.cases import COMPACT, REPORT, RESUME, START, Case, playing
+from hookproof_contracts.services.cases import playing
+from hookproof_contracts.services.hook_cases import COMPACT, REPORT, RESUME, START, HookCase
 
 _CLEAR = Event("SessionStart", variant="clear", probe="/clear")
 _STARTED_AGAIN = replace(START, probe="a second start")
-_AFTER_CLEAR = Case("a session that /clear began", [_CLEAR])
-_ONLY_COMPACTED = Case("a session that the server has not heard of", [COMPACT])
+_AFTER_CLEAR = HookCase("a session that /clear began", [_CLEAR])
+_ONLY_COMPACTED = HookCase("a session that the server has not heard of", [COMPACT])
 _KNOWN = replace(WHOLE_SESSION, name="a session that the server knows", steps=[START, _STARTED_AGAIN])
-_NO_TOKEN = Case("no token", [START, REPORT], {TOKEN_VARIABLE: ""})
-_RESUMED = Case("a resumed session and the server down", [RESUME], is_down=True, mostly_waits=True)
+_NO_TOKEN = HookCase("no token", [START, REPORT], {TOKEN_VARIABLE: ""})
+_RESUMED = HookCase("a resumed session and the server down", [RESUME], is_down=True, mostly_waits=True)
 
 _IN_SUBFOLDER = frozenset([Quirk.SUBFOLDER])
 _PROJECTS = [
-    (name, Case(label, [first, REPORT], world=world))
+    (name, HookCase(label, [first, REPORT], world=world))
     for name, label, first, world in (
-        ("Shop-API", "an SSH origin", START, World(origin="git@forge.invalid:Shop-API.git")),
-        ("web", "an HTTPS origin", COMPACT, World(origin="https://forge.invalid/team/web")),
-        ("project", "no origin, in a subfolder", _CLEAR, World(quirks=_IN_SUBFOLDER)),
-        ("notes", "no repository", START, World(project=ProjectKind.NO_GIT, project_name="notes")),
+        ("Shop-API", "an SSH origin", START, HookWorld(origin="git@forge.invalid:Shop-API.git")),
+        ("web", "an HTTPS origin", COMPACT, HookWorld(origin="https://forge.invalid/team/web")),
+        ("project", "no origin, in a subfolder", _CLEAR, HookWorld(quirks=_IN_SUBFOLDER)),
+        ("notes", "no repository", START, HookWorld(project=ProjectKind.NO_GIT, project_name="notes")),
     )
 ]
 
 
-def _starts_server(run: Run) -> bool:
+def _starts_server(run: HookRun) -> bool:
     return any(call.argv[:2] == ("cortex", "serve") for call in run.notes.calls)
 
 

@@ -13,12 +13,15 @@ from hookproof_contracts.cortex.memory.opencode.evidence import (
 )
 from hookproof_contracts.cortex.memory.opencode.suite import contract
 from hookproof_contracts.cortex.names import SPECIFICATION, WIRE_FORMAT
-from hookproof_contracts.services.opencode import PROMPT, REPORT, Case, playing
+from hookproof_contracts.services.cases import playing
+from hookproof_contracts.services.opencode import PROMPT, REPORT, OpenCodeCase
 
 _SECOND_PART = 'and keep the "quotes", the C:\\new folder\nand naïve 日本語 as they are'
-_PARTS = Case("a prompt in several parts", [Open(), Turn([PROMPT, IMAGE, _SECOND_PART])])
+_PARTS = OpenCodeCase("a prompt in several parts", [Open(), Turn([PROMPT, IMAGE, _SECOND_PART])])
 _LONG = {
-    name: Case(f"100,000 characters of {name}", [Open(), Turn([text], [ToolCall("task", result=text)])])
+    name: OpenCodeCase(
+        f"100,000 characters of {name}", [Open(), Turn([text], [ToolCall("task", result=text)])]
+    )
     for name, text in {
         "ASCII": "word " * 20_000,
         # At one of these offsets, a cut by bytes or by UTF-16 units falls inside a character.

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from hookproof import Finding, NotExercised
 from hookproof.hosts.opencode.facts import MCP_TOOL
 from hookproof.hosts.opencode.scenario import Delete, Open, Step, ToolCall, Turn
-from hookproof.hosts.opencode.trace import Trace
+from hookproof.hosts.opencode.trace import OpenCodeTrace
 from hookproof_contracts.cortex.memory.opencode.evidence import OpenCodeMemoryEvidence
 from hookproof_contracts.cortex.memory.opencode.suite import contract
 from hookproof_contracts.cortex.names import SPECIFICATION
 from hookproof_contracts.cortex.tools.catalogue import EVERY_TOOL
-from hookproof_contracts.services.opencode import Case, playing
+from hookproof_contracts.services.cases import playing
+from hookproof_contracts.services.opencode import OpenCodeCase
 
 _NONE = "no tool"
 _OTHERS = {"bash": "`bash`", MCP_TOOL: "another server's MCP tool"}
@@ -27,13 +28,13 @@ def _session(tool: str) -> list[Step]:
     return [Open(tool, "A greeting", resumed=True), Turn(["ok"], calls, tool), Delete(tool)]
 
 
-_ONE_CALL_EACH = Case(
+_ONE_CALL_EACH = OpenCodeCase(
     "one tool call in each session",
     [step for tool in ("glob", _NONE, *_OTHERS, *_CORTEX_TOOLS) for step in _session(tool)],
 )
 
 
-def _shown(trace: Trace, tool: str) -> list[str]:
+def _shown(trace: OpenCodeTrace, tool: str) -> list[str]:
     """What the plugin sent and logged for the session of one tool."""
     session = trace.session(tool)
     sent = (f"{request.target} {request.body.decode(errors='replace')}" for request in trace.requests)

@@ -9,13 +9,16 @@ from hookproof_contracts.cortex.memory.opencode.evidence import HEALTHY, OpenCod
 from hookproof_contracts.cortex.memory.opencode.suite import contract
 from hookproof_contracts.cortex.memory.tokens import OFF_LOOPBACK, carries_token, exposes_token
 from hookproof_contracts.cortex.names import TOKEN_VARIABLE, WIRE_FORMAT
-from hookproof_contracts.services.opencode import EVERY_HOOK, PROMPT, Case, playing
+from hookproof_contracts.services.cases import playing
+from hookproof_contracts.services.opencode import EVERY_HOOK, PROMPT, OpenCodeCase
 
 _STEPS = (Open(), Turn([PROMPT]))
-_PROTECTED = Case("a server that needs the token", EVERY_HOOK, set_up=lambda service: service.require_token())
-_NO_TOKEN = Case("no token", _STEPS, {TOKEN_VARIABLE: ""})
-_ELSEWHERE = Case("CORTEX_URL=http://localhost:7601", _STEPS, {"CORTEX_URL": "http://localhost:7601"})
-_IN_THE_CLEAR = [Case(f"CORTEX_URL={url}", _STEPS, {"CORTEX_URL": url}) for url in OFF_LOOPBACK]
+_PROTECTED = OpenCodeCase(
+    "a server that needs the token", EVERY_HOOK, set_up=lambda service: service.require_token()
+)
+_NO_TOKEN = OpenCodeCase("no token", _STEPS, {TOKEN_VARIABLE: ""})
+_ELSEWHERE = OpenCodeCase("CORTEX_URL=http://localhost:7601", _STEPS, {"CORTEX_URL": "http://localhost:7601"})
+_IN_THE_CLEAR = [OpenCodeCase(f"CORTEX_URL={url}", _STEPS, {"CORTEX_URL": url}) for url in OFF_LOOPBACK]
 
 
 @contract(

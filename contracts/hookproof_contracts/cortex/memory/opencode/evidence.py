@@ -7,18 +7,24 @@ from hookproof import NotExercised, Target
 from hookproof.engine.lab import Lab
 from hookproof.fakes.binaries import FakeBinary
 from hookproof.hosts.opencode.discover import plugin_folders
-from hookproof.hosts.opencode.scenario import MAIN, Turn, World
-from hookproof.hosts.opencode.trace import ModelRequest, Trace
+from hookproof.hosts.opencode.scenario import MAIN, OpenCodeWorld, Turn
+from hookproof.hosts.opencode.trace import ModelRequest, OpenCodeTrace
 from hookproof_contracts.cortex.fake import PORT, FakeCortex, remember
 from hookproof_contracts.cortex.memory.tokens import with_token
 from hookproof_contracts.cortex.names import PROFILE_VARIABLE
-from hookproof_contracts.services.opencode import EVERY_HOOK, WORK, Case, OpenCodeRules, PlayedCase
+from hookproof_contracts.services.opencode import (
+    EVERY_HOOK,
+    WORK,
+    OpenCodeCase,
+    OpenCodeRules,
+    PlayedOpenCodeCase,
+)
 
 PROGRAM = FakeBinary("cortex", reads_stdin=False)
 LATER_PROMPT = "Now test the zebra-prompt greeting"
-HEALTHY = Case("a healthy server", [*WORK, Turn([LATER_PROMPT])], set_up=remember)
-DELETED = Case("a session that is deleted", EVERY_HOOK)
-SERVER_DOWN = Case("the server down", EVERY_HOOK, is_down=True)
+HEALTHY = OpenCodeCase("a healthy server", [*WORK, Turn([LATER_PROMPT])], set_up=remember)
+DELETED = OpenCodeCase("a session that is deleted", EVERY_HOOK)
+SERVER_DOWN = OpenCodeCase("the server down", EVERY_HOOK, is_down=True)
 
 
 class OpenCodeMemoryEvidence(OpenCodeRules[FakeCortex]):
@@ -36,7 +42,7 @@ class OpenCodeMemoryEvidence(OpenCodeRules[FakeCortex]):
     def new_service(self) -> FakeCortex:
         return FakeCortex()
 
-    def world_for(self, case: Case) -> World:
+    def world_for(self, case: OpenCodeCase) -> OpenCodeWorld:
         env = with_token(case.env)
         world = super().world_for(case)
         registered = {"cortex": ["cortex", "mcp", f"--tools={env.get(PROFILE_VARIABLE, 'agent')}"]}
@@ -47,23 +53,23 @@ class OpenCodeMemoryEvidence(OpenCodeRules[FakeCortex]):
             raise NotExercised("The plugin was not seen to call the server.")
 
 
-def prompts(played: PlayedCase[FakeCortex], session: str = MAIN) -> list[str]:
+def prompts(played: PlayedOpenCodeCase[FakeCortex], session: str = MAIN) -> list[str]:
     return played.service.prompts(played.trace.session(session))
 
 
-def captures(played: PlayedCase[FakeCortex], session: str = MAIN) -> list[str]:
+def captures(played: PlayedOpenCodeCase[FakeCortex], session: str = MAIN) -> list[str]:
     return [saved["content"] for saved in played.service.captures(played.trace.session(session))]
 
 
-def stored_session(played: PlayedCase[FakeCortex], session: str = MAIN) -> dict[str, str]:
+def stored_session(played: PlayedOpenCodeCase[FakeCortex], session: str = MAIN) -> dict[str, str]:
     return played.service.session(played.trace.session(session)) or {}
 
 
-def agents_requests(trace: Trace) -> list[ModelRequest]:
+def agents_requests(trace: OpenCodeTrace) -> list[ModelRequest]:
     return [r for r in trace.model if r.purpose == "agent" and r.session == trace.session(MAIN)]
 
 
-def instructions(trace: Trace) -> str:
+def instructions(trace: OpenCodeTrace) -> str:
     """What the plugin added to the main agent's first request."""
     return next(map(added_to, agents_requests(trace)), "")
 

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 from hookproof import Finding, NotExercised
 from hookproof.common.words import excerpt
-from hookproof.fakes.http import Reply, Request
+from hookproof.fakes.http import Reply
 from hookproof.hosts.opencode.locations import key_pattern
 from hookproof.hosts.opencode.needs import errors
 from hookproof.hosts.opencode.scenario import Open, Turn
-from hookproof.hosts.opencode.trace import Trace
+from hookproof.hosts.opencode.trace import OpenCodeTrace
+from hookproof.model.activity import Request
 from hookproof_contracts.cortex.fake import FakeCortex, Tamper, remember
 from hookproof_contracts.cortex.memory.opencode.evidence import (
     HEALTHY,
@@ -35,7 +36,8 @@ from hookproof_contracts.cortex.memory.server_faults import (
 from hookproof_contracts.cortex.memory.wording import CLAIMS_SUCCESS
 from hookproof_contracts.cortex.names import WIRE_FORMAT
 from hookproof_contracts.findings import SAME_FILE_AND_FIX, first_at_each_place
-from hookproof_contracts.services.opencode import EVERY_HOOK, PROMPT, Case, playing
+from hookproof_contracts.services.cases import playing
+from hookproof_contracts.services.opencode import EVERY_HOOK, PROMPT, OpenCodeCase
 
 _OUTCOME = re.compile(r"\b(session|prompt|observation) delivery (\w+)")
 _ALL, _WRITES = ("session", "prompt", "observation"), ("prompt", "observation")
@@ -43,7 +45,7 @@ _ALL, _WRITES = ("session", "prompt", "observation"), ("prompt", "observation")
 
 @dataclass(frozen=True)
 class _Fault:
-    case: Case
+    case: OpenCodeCase
     outcome: str  # what a plugin that reports outcomes should call it
     kinds: tuple[str, ...] = _ALL  # of the deliveries that fail
 
@@ -53,7 +55,7 @@ def _fault(name: str, outcome: str, tamper: Tamper, kinds: tuple[str, ...] = _AL
         remember(service)
         service.tamper = tamper
 
-    return _Fault(Case(name, EVERY_HOOK, set_up=set_up), outcome, kinds)
+    return _Fault(OpenCodeCase(name, EVERY_HOOK, set_up=set_up), outcome, kinds)
 
 
 def _altered(kind: str, key: str) -> _Fault:
@@ -85,7 +87,7 @@ _FAULTS = [
 _PLAY_ALL = playing(HEALTHY, *(fault.case for fault in _FAULTS))
 
 
-def _faulted(evidence: OpenCodeMemoryEvidence) -> list[tuple[_Fault, Trace]]:
+def _faulted(evidence: OpenCodeMemoryEvidence) -> list[tuple[_Fault, OpenCodeTrace]]:
     evidence.require_traffic()
     return [(fault, evidence.played(fault.case).trace) for fault in _FAULTS]
 
@@ -201,7 +203,7 @@ def _failing_at_first(service: FakeCortex) -> None:
     service.tamper = tamper
 
 
-_LATE = Case(
+_LATE = OpenCodeCase(
     "a server whose first answer is 503",
     [Open(), Turn([PROMPT]), Turn([LATER_PROMPT])],
     set_up=_failing_at_first,

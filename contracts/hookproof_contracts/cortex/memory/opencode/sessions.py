@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from hookproof import Finding, NotExercised
-from hookproof.hosts.opencode.scenario import Compact, Open, Turn, World
+from hookproof.hosts.opencode.scenario import Compact, Open, OpenCodeWorld, Turn
 from hookproof.sandbox.project import ProjectKind
 from hookproof_contracts.cortex.fake import TITLES, FakeCortex
 from hookproof_contracts.cortex.memory.opencode.evidence import (
@@ -16,13 +16,14 @@ from hookproof_contracts.cortex.memory.opencode.evidence import (
 from hookproof_contracts.cortex.memory.opencode.suite import contract
 from hookproof_contracts.cortex.memory.server_faults import knowing_each_session
 from hookproof_contracts.cortex.names import SPECIFICATION, WIRE_FORMAT
-from hookproof_contracts.services.opencode import PROMPT, Case, playing
+from hookproof_contracts.services.cases import playing
+from hookproof_contracts.services.opencode import PROMPT, OpenCodeCase
 
-_CREATED = Case("a session that has no prompt yet", [Open()])
-_RESUMED = Case(
+_CREATED = OpenCodeCase("a session that has no prompt yet", [Open()])
+_RESUMED = OpenCodeCase(
     "a resumed session, which no event announces", [Open(title="A greeting", resumed=True), Turn([PROMPT])]
 )
-_RESTARTED = Case(
+_RESTARTED = OpenCodeCase(
     "a resumed session that the server has already",
     _RESUMED.steps,
     set_up=lambda service: setattr(service, "tamper", knowing_each_session),
@@ -30,19 +31,19 @@ _RESTARTED = Case(
 # The host itself decodes `%41` in a folder's name, unless a bare `%` is there too.
 _AWKWARD = 'a&b=c "d" %41 5% #e $(true) é'
 _PROJECTS = {
-    "shop": World(origin="git@git.invalid:team/shop.git"),
-    "site": World(origin="https://git.invalid/team/site"),
-    "checkout": World(project_name="checkout"),
-    _AWKWARD: World(project=ProjectKind.NO_GIT, project_name=_AWKWARD),
+    "shop": OpenCodeWorld(origin="git@git.invalid:team/shop.git"),
+    "site": OpenCodeWorld(origin="https://git.invalid/team/site"),
+    "checkout": OpenCodeWorld(project_name="checkout"),
+    _AWKWARD: OpenCodeWorld(project=ProjectKind.NO_GIT, project_name=_AWKWARD),
 }
 
 
-def _named(project: str, world: World) -> Case:
+def _named(project: str, world: OpenCodeWorld) -> OpenCodeCase:
     def set_up(service: FakeCortex) -> None:
         service.add_memory(TITLES[0], project=project)
 
     name = f"the origin {world.origin}" if world.origin else f"the folder `{project}`"
-    return Case(name, [Open(), Turn([PROMPT]), Compact()], world=world, set_up=set_up)
+    return OpenCodeCase(name, [Open(), Turn([PROMPT]), Compact()], world=world, set_up=set_up)
 
 
 _NAMED = {project: _named(project, world) for project, world in _PROJECTS.items()}

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from hookproof import Finding, NotExercised
 from hookproof.fakes.binaries import FakeBinary
-from hookproof.hosts.opencode.scenario import Open, Turn, World
-from hookproof.hosts.opencode.trace import Trace
+from hookproof.hosts.opencode.scenario import Open, OpenCodeWorld, Turn
+from hookproof.hosts.opencode.trace import OpenCodeTrace
 from hookproof_contracts.cortex.memory.opencode.evidence import (
     HEALTHY,
     PROGRAM,
@@ -15,23 +15,26 @@ from hookproof_contracts.cortex.memory.opencode.evidence import (
 )
 from hookproof_contracts.cortex.memory.opencode.suite import contract
 from hookproof_contracts.cortex.names import SPECIFICATION
-from hookproof_contracts.services.opencode import PROMPT, Case, playing
+from hookproof_contracts.services.cases import playing
+from hookproof_contracts.services.opencode import PROMPT, OpenCodeCase
 
 _OTHER = FakeBinary("chosen-cortex", reads_stdin=False)
 _STEPS = (Open(), Turn([PROMPT]))
-_CHOSEN = Case(
+_CHOSEN = OpenCodeCase(
     "CORTEX_BIN set, and another `cortex` on PATH",
     _STEPS,
     {"CORTEX_BIN": f"{{bin}}/{_OTHER.name}"},
-    World(binaries=[PROGRAM, _OTHER]),
+    OpenCodeWorld(binaries=[PROGRAM, _OTHER]),
     is_down=True,
 )
-_NOT_ON_PATH = Case("no `cortex` on PATH", _STEPS, world=World(binaries=[_OTHER]), is_down=True)
+_NOT_ON_PATH = OpenCodeCase(
+    "no `cortex` on PATH", _STEPS, world=OpenCodeWorld(binaries=[_OTHER]), is_down=True
+)
 _BAKED_IN = re.compile(r"""["'](/[^"'\n]*/[^"'/\n]*cortex[^"'/.\n]*)["']""")
 _SPAWN = r"\bspawn\w*\(.*serve", r"""["' ]serve\b"""
 
 
-def _servers(trace: Trace) -> list[str]:
+def _servers(trace: OpenCodeTrace) -> list[str]:
     """The programs that were run with `serve`."""
     direct = [note["argv"] for note in trace.noted("spawn") if not note["inShell"]]
     seen = [argv[0] for argv in direct if argv[1:2] == ["serve"]]
@@ -55,7 +58,7 @@ def _baked_in(evidence: OpenCodeMemoryEvidence) -> list[str]:
     return [path for script in evidence.plugin.scripts.values() for path in _BAKED_IN.findall(script.code)]
 
 
-def _programs_wanted(evidence: OpenCodeMemoryEvidence) -> list[tuple[Case, str]]:
+def _programs_wanted(evidence: OpenCodeMemoryEvidence) -> list[tuple[OpenCodeCase, str]]:
     if not _servers(evidence.played(SERVER_DOWN).trace):
         raise NotExercised("The plugin starts no server.")
     wanted, baked = [(_CHOSEN, _OTHER.name), (SERVER_DOWN, PROGRAM.name)], _baked_in(evidence)

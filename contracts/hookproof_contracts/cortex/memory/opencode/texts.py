@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterable, Iterator
 
 from hookproof import Finding, NotExercised
-from hookproof.fakes.http import Reply, Request
+from hookproof.fakes.http import Reply
 from hookproof.hosts.opencode import facts
 from hookproof.hosts.opencode.scenario import Compact, Open, Turn
-from hookproof.hosts.opencode.trace import Trace
+from hookproof.hosts.opencode.trace import OpenCodeTrace
+from hookproof.model.activity import Request
 from hookproof.model.results import Status
 from hookproof_contracts.cortex.fake import OTHER_PROJECTS_TITLE, TITLES
 from hookproof_contracts.cortex.memory.opencode.evidence import (
@@ -23,14 +24,17 @@ from hookproof_contracts.cortex.memory.wording import RECOVERY, listed, recovers
 from hookproof_contracts.cortex.names import NAME, PROFILE_VARIABLE, SPECIFICATION
 from hookproof_contracts.cortex.tools.catalogue import EVERY_TOOL, HYBRID, LOCAL, PROFILES, SERVER
 from hookproof_contracts.cortex.tools.mentions import unknown_in
-from hookproof_contracts.services.opencode import PROMPT, Case, playing
+from hookproof_contracts.services.cases import playing
+from hookproof_contracts.services.opencode import PROMPT, OpenCodeCase
 
 _STEPS = (Open(), Turn([PROMPT]), Compact())
 _MODES = {
-    mode: Case(f"CORTEX_MODE={mode}", _STEPS, {"CORTEX_MODE": mode}) for mode in (LOCAL, HYBRID, SERVER)
+    mode: OpenCodeCase(f"CORTEX_MODE={mode}", _STEPS, {"CORTEX_MODE": mode})
+    for mode in (LOCAL, HYBRID, SERVER)
 }
 _SMALLER = {
-    name: Case(f"the `{name}` profile", _STEPS, {PROFILE_VARIABLE: name}) for name in ("dev", "minimal")
+    name: OpenCodeCase(f"the `{name}` profile", _STEPS, {PROFILE_VARIABLE: name})
+    for name in ("dev", "minimal")
 }
 _ON_A_SERVER = {"get_project_context", "list_skills", "get_skill", "resolve_query"}
 _ON_THIS_MACHINE = {"get_code_symbols", "code_map", "code_tests", "graph_path"}
@@ -42,7 +46,7 @@ def _with_a_principal(request: Request) -> Reply | None:
     return Reply(body=b'{"id":"someone"}') if request.target == "/api/me" else None
 
 
-_PROBED = Case(
+_PROBED = OpenCodeCase(
     "a server over HTTPS that answers /api/me",
     _STEPS,
     {"CORTEX_URL": "https://localhost:7601"},
@@ -50,7 +54,7 @@ _PROBED = Case(
 )
 
 
-def _recovery(trace: Trace) -> str:
+def _recovery(trace: OpenCodeTrace) -> str:
     return "\n\n".join(text for call in trace.calls if call.hook == facts.COMPACTING for text in call.added)
 
 

@@ -19,7 +19,7 @@ _TRACERS = ("PYTHONPATH", "NODE_OPTIONS", "CURL_HOME")
 
 
 @dataclass(frozen=True)
-class ToolRun:
+class ToolResult:
     case: ToolInput
     output: str = ""
     is_error: bool = False
@@ -58,7 +58,7 @@ def wait_for(tool: Tool, host: SandboxedHost) -> float:
     return min(tool.timeout_secs, max(limit, LONGEST_WAIT)) if tool.timeout_secs else limit
 
 
-def call(tool: Tool, case: ToolInput, host: SandboxedHost) -> ToolRun:
+def call(tool: Tool, case: ToolInput, host: SandboxedHost) -> ToolResult:
     wait = wait_for(tool, host)
     if isinstance(tool, ToolDescriptor):
         done = _call_of(case, host.ask("execute", wait, name=tool.name, tool_input=case.input))
@@ -71,7 +71,7 @@ def call(tool: Tool, case: ToolInput, host: SandboxedHost) -> ToolRun:
     return done
 
 
-def _run(tool: ProcessTool, case: ToolInput, host: SandboxedHost, seconds: float) -> ToolRun:
+def _run(tool: ProcessTool, case: ToolInput, host: SandboxedHost, seconds: float) -> ToolResult:
     host.start()
     steering = [
         name
@@ -88,6 +88,6 @@ def _run(tool: ProcessTool, case: ToolInput, host: SandboxedHost, seconds: float
     return replace(done, starved_seconds=max(done.starved_seconds, reply.starved))
 
 
-def _call_of(case: ToolInput, reply: BridgeReply) -> ToolRun:
-    told = ToolRun(case, fault=reply.fault, message=reply.message, stderr=reply.stderr, hosts=reply.hosts)
+def _call_of(case: ToolInput, reply: BridgeReply) -> ToolResult:
+    told = ToolResult(case, fault=reply.fault, message=reply.message, stderr=reply.stderr, hosts=reply.hosts)
     return replace(told, **(reply.value if isinstance(reply.value, dict) else {}))

@@ -8,14 +8,14 @@ from hookproof.engine.config import McpConfig
 from hookproof.hosts.mcp.record import Record
 from hookproof.hosts.mcp.server import Server
 from hookproof.sandbox.files import Shipment
-from hookproof_contracts.cortex.sdk.gathering.calls import ToolRun
+from hookproof_contracts.cortex.sdk.gathering.calls import ToolResult
 from hookproof_contracts.cortex.sdk.names import MANIFEST
 from hookproof_contracts.mcp.causes import Diagnosis, cause_of_no_start
 
 _NOT_FOUND = 127
 
 
-def diagnose(done: ToolRun, files: Shipment, config: McpConfig) -> Diagnosis | None:
+def diagnose(done: ToolResult, files: Shipment, config: McpConfig) -> Diagnosis | None:
     said = done.stderr if done.worked or done.fault == "result" else f"{done.said}\n{done.message}"
     if lacked := patterns.NOT_FOUND_BY_PYTHON.search(said):
         said += f"\ncannot start {lacked[1]}: No such file"

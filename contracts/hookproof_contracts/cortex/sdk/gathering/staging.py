@@ -14,9 +14,10 @@ from cortex_ref.sdk.packing import copy_assets
 from hookproof import Blocked
 from hookproof.common.words import excerpt
 from hookproof.engine.lab import Lab
+from hookproof.model.activity import Ending
 from hookproof.sandbox.files import find_shipment
 from hookproof.sandbox.npm_packages import FOLDER, PRODUCTION, declared_in, find_packages
-from hookproof.sandbox.supervise import Command, Ending, run_together
+from hookproof.sandbox.supervise import Command, run_together
 from hookproof.sandbox.toolchain import find_toolchain
 
 _LONGEST_BUILD = 300  # seconds

@@ -3,14 +3,16 @@
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from cortex_ref.sdk.manifest import ProcessTool
+from hookproof.model.scenario import Conversation
 from hookproof.source.variables import VariableRead
 from hookproof_contracts.bridge import BridgeReply
-from hookproof_contracts.cortex.sdk.gathering.calls import Tool, ToolRun, call, wait_for
+from hookproof_contracts.cortex.sdk.gathering.calls import Tool, ToolResult, call, wait_for
+from hookproof_contracts.cortex.sdk.gathering.host import SdkHost
 from hookproof_contracts.cortex.sdk.gathering.inputs import cases_for
 from hookproof_contracts.cortex.sdk.gathering.sandboxed_host import CRASH, SandboxedHost
-from hookproof_contracts.cortex.sdk.gathering.timeline import timeline_of
 from hookproof_contracts.cortex.sdk.gathering.variables import needed
 from hookproof_contracts.mcp.causes import Diagnosis
 
@@ -23,35 +25,32 @@ ulimit -v "$1"; cd "$2" && shift 2 && exec "$program" "$@"
 class ToolTrial:
     tool: Tool
     waited: float  # seconds, at most, for one call
-    calls: list[ToolRun] = field(default_factory=list)
+    calls: list[ToolResult] = field(default_factory=list)
     diagnoses: list[Diagnosis | None] = field(default_factory=list)  # for each call, what this machine lacks
     unset: list[str] = field(default_factory=list)  # variables that it declares and a sandbox lacks
     needs: list[str] = field(default_factory=list)  # variables that it does not declare
-    in_address_space: ToolRun | None = None  # under upstream's kind of memory limit
+    in_address_space: ToolResult | None = None  # under upstream's kind of memory limit
     together: BridgeReply | None = None
     overread: list[str] | None = None  # its answers without a NUL after each buffer, and with one
 
     @property
-    def valid(self) -> list[ToolRun]:
+    def valid(self) -> list[ToolResult]:
         return [done for done in self.calls if done.case.is_valid]
 
     @property
-    def success(self) -> ToolRun | None:
+    def success(self) -> ToolResult | None:
         return next((done for done in self.valid if done.worked), None)
 
     @property
-    def failure(self) -> ToolRun | None:
+    def failure(self) -> ToolResult | None:
         return next((done for done in self.valid if not done.worked and not done.exceeded), None)
 
 
 def try_tool(tool: Tool, reads: Sequence[VariableRead], host: SandboxedHost) -> ToolTrial:
     trial = ToolTrial(tool, wait_for(tool, host))
-    for case in cases_for(tool.input_schema):
-        trial.calls.append(done := call(tool, case, host))
-        # Each further call would cost another start, or another long wait.
-        if (done.exceeded or done.fault in (CRASH, "start")) and not (case.is_large and trial.success):
-            break
-    host.lab.timelines.keep(lambda: timeline_of(f"the tool {tool.name}", tool, trial.calls))
+    SdkHost(host.lab.traces).play(
+        Conversation(f"the tool {tool.name}", partial(_call_with_each_input, trial, host))
+    )
     if isinstance(tool, ProcessTool):
         trial.unset = [name for name in tool.inherited if name not in (*host.environment, *tool.env)]
         if trial.failure:
@@ -69,7 +68,16 @@ def try_tool(tool: Tool, reads: Sequence[VariableRead], host: SandboxedHost) -> 
     return trial
 
 
-def _is_repeatable(done: ToolRun) -> bool:
+def _call_with_each_input(trial: ToolTrial, host: SandboxedHost) -> list[tuple[Tool, ToolResult]]:
+    for case in cases_for(trial.tool.input_schema):
+        trial.calls.append(done := call(trial.tool, case, host))
+        # Each further call would cost another start, or another long wait.
+        if (done.exceeded or done.fault in (CRASH, "start")) and not (case.is_large and trial.success):
+            break
+    return [(trial.tool, done) for done in trial.calls]
+
+
+def _is_repeatable(done: ToolResult) -> bool:
     return not (done.fault or done.exceeded or done.case.is_large or done.case.is_edge)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from cortex_ref.sdk.manifest import ProcessTool
 from hookproof.source.syntax import Script
 from hookproof.source.variables import VariableRead, environment_reads
-from hookproof_contracts.cortex.sdk.gathering.calls import ToolRun, call
+from hookproof_contracts.cortex.sdk.gathering.calls import ToolResult, call
 from hookproof_contracts.cortex.sdk.gathering.sandboxed_host import SandboxedHost
 
 _USUAL = ("PATH", "HOME", "USER", "LANG", "TMPDIR")
@@ -34,7 +34,7 @@ def names(text: str, variable: str) -> bool:
 
 
 def needed(
-    tool: ProcessTool, failed: ToolRun, reads: Sequence[VariableRead], host: SandboxedHost
+    tool: ProcessTool, failed: ToolResult, reads: Sequence[VariableRead], host: SandboxedHost
 ) -> list[str]:
     """The undeclared variables without which this call fails, found by making it again with them."""
     read = [read.name for read in reads]
@@ -44,7 +44,7 @@ def needed(
         if name not in (*tool.inherited, *tool.env)
     ][:_MOST_SUSPECTS]
 
-    def given(variables: Sequence[str]) -> ToolRun:
+    def given(variables: Sequence[str]) -> ToolResult:
         values = {name: host.environment.get(name, "1") for name in variables}
         return call(tool.model_copy(update={"env": values | tool.env}), failed.case, host)
 

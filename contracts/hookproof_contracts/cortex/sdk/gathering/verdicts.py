@@ -9,7 +9,7 @@ from hookproof.common.words import excerpt, squash
 from hookproof.diagnosis import patterns
 from hookproof.diagnosis.crashes import last_words
 from hookproof.model.results import Status
-from hookproof_contracts.cortex.sdk.gathering.calls import TIMEOUT, ToolRun
+from hookproof_contracts.cortex.sdk.gathering.calls import TIMEOUT, ToolResult
 from hookproof_contracts.cortex.sdk.gathering.trial import ToolTrial
 from hookproof_contracts.cortex.sdk.gathering.variables import names
 from hookproof_contracts.mcp.causes import Diagnosis
@@ -31,7 +31,7 @@ class Verdict:
     key: str | None = None  # of the manifest, where the fix lies there
 
 
-def verdict_on(done: ToolRun, trial: ToolTrial, cause: Diagnosis | None) -> Verdict | None:
+def verdict_on(done: ToolResult, trial: ToolTrial, cause: Diagnosis | None) -> Verdict | None:
     topic = ANSWERS if done.case.is_valid else BAD_INPUT
     if not done.worked and trial.needs and not (trial.success and not done.case.is_valid):
         return Verdict(topic, "skip", "lacks a variable; see sdk.tool.environment.", "declare it")
@@ -57,7 +57,7 @@ def verdict_on(done: ToolRun, trial: ToolTrial, cause: Diagnosis | None) -> Verd
     return replace(found, topic=topic)
 
 
-def _fault_in(done: ToolRun, trial: ToolTrial) -> Verdict | None:
+def _fault_in(done: ToolResult, trial: ToolTrial) -> Verdict | None:
     is_process = isinstance(trial.tool, ProcessTool)
     if done.exceeded:
         return _limit(done, trial, done.exceeded)
@@ -74,14 +74,14 @@ def _fault_in(done: ToolRun, trial: ToolTrial) -> Verdict | None:
     return _misread(done) if is_process else None
 
 
-def _limit(done: ToolRun, trial: ToolTrial, key: str) -> Verdict:
+def _limit(done: ToolResult, trial: ToolTrial, key: str) -> Verdict:
     verdict = _excess(done, trial, key)
     # A tool that is asked for the most may be right to take long, or much.
     is_asked_for = done.case.is_edge and verdict.status == "fail"
     return replace(verdict, status="warn") if is_asked_for else verdict
 
 
-def _excess(done: ToolRun, trial: ToolTrial, key: str) -> Verdict:
+def _excess(done: ToolResult, trial: ToolTrial, key: str) -> Verdict:
     declared = getattr(trial.tool, key)
     if key != TIMEOUT:
         is_echo = key == "max_output_bytes" and done.case.is_large and trial.success
@@ -100,7 +100,7 @@ def _excess(done: ToolRun, trial: ToolTrial, key: str) -> Verdict:
     return Verdict(LIMITS, "fail", f"{waited}, its `{key}`.", f"answer sooner, or raise `{key}`", key)
 
 
-def _failed_exit(done: ToolRun, trial: ToolTrial) -> Verdict:
+def _failed_exit(done: ToolResult, trial: ToolTrial) -> Verdict:
     words, uncaught = last_words(done.stderr), patterns.UNCAUGHT_IN_NODE.search(done.stderr)
     if uncaught and not patterns.CRASH.search(done.stderr):
         is_parsing = uncaught[1].startswith(("<anonymous_script>", "undefined"))
@@ -123,7 +123,7 @@ def _failed_exit(done: ToolRun, trial: ToolTrial) -> Verdict:
     return Verdict(ANSWERS, "fail" if is_broken else "warn", message, _REPORT)
 
 
-def _misread(done: ToolRun) -> Verdict | None:
+def _misread(done: ToolResult) -> Verdict | None:
     """Answers that the host takes, and not as they were meant."""
     if not done.stdout.strip():
         status: Status = "fail" if '"output"' in done.stderr else "warn"
@@ -140,7 +140,7 @@ def _misread(done: ToolRun) -> Verdict | None:
     return None
 
 
-def _lost_error(done: ToolRun, keys: tuple[str, ...]) -> Verdict | None:
+def _lost_error(done: ToolResult, keys: tuple[str, ...]) -> Verdict | None:
     for key, value in done.answer.items() if not done.is_error else ():
         if squash(key) in keys and value.lower() not in _NOT_SET:
             kind = f", {_kind(value)} and not a boolean" if key == "is_error" else ""

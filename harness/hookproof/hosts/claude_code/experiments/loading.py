@@ -10,7 +10,8 @@ from hookproof.hosts.claude_code.discover import MANIFEST
 from hookproof.hosts.claude_code.experiments.probe_plugin import ProbePlugin, Row, write_files
 from hookproof.hosts.claude_code.real.host import RealHost
 from hookproof.hosts.claude_code.real.journal import UserAction
-from hookproof.hosts.command_hooks.scenario import Event, Scenario
+from hookproof.hosts.command_hooks.scenario import HookScenario
+from hookproof.model.scenario import Event
 from hookproof.sandbox.bubblewrap import bubblewrap
 
 _AT_START = ("SessionStart", "UserPromptSubmit")
@@ -20,7 +21,7 @@ def observe(bench: ProbePlugin, rows: Sequence[Row]) -> list[Row]:
     """`validate` is left as it is: see `validated`."""
     host = bench.host({}, {})
     assert isinstance(host, RealHost)
-    with host.session(Scenario("loading", [])) as session:
+    with host.session(HookScenario("loading", [])) as session:
         home = session.driver.setting.places.home
         roots = [
             write_files(home / f"probe{n}x", _renamed(row, f"probe{n}x", home)) for n, row in enumerate(rows)
@@ -70,7 +71,7 @@ def _renamed(row: Row, name: str, home: Path) -> dict[str, str]:
 def validated(bench: ProbePlugin, program: Path, rows: Sequence[Row]) -> list[Row]:
     """With the exit code of `claude plugin validate`, which takes one plugin at a time."""
     codes = [
-        bench.lab.play("validate", partial(_validate, program, bench.lab.sandboxes.folder(), row))
+        bench.lab.start("validate", partial(_validate, program, bench.lab.sandboxes.folder(), row))
         for row in rows
     ]
     return [

@@ -11,15 +11,15 @@ from hookproof.hosts.claude_code.experiments.probe_plugin import Furnishing, Pro
 from hookproof.hosts.command_hooks.payloads import RECORDED_PROJECT
 from hookproof.hosts.command_hooks.scenario import (
     Compaction,
-    Event,
-    Scenario,
+    HookScenario,
+    HookWorld,
     Step,
     ToolCall,
     Turn,
     UserPermissions,
-    World,
 )
-from hookproof.hosts.command_hooks.trace import Firing
+from hookproof.hosts.command_hooks.trace import HookFiring
+from hookproof.model.scenario import Event
 
 _SOURCE = {"tool_input.file_path": "src/a.py"}
 _CALLS = [
@@ -77,14 +77,14 @@ def _relative(value: Any) -> Any:
 
 def _selected(
     bench: ProbePlugin, rows: Sequence[Row], steps: Sequence[Step]
-) -> list[tuple[Row, list[Firing]]]:
+) -> list[tuple[Row, list[HookFiring]]]:
     hooks = defaultdict(list)
     for number, row in enumerate(rows):
         handler = {"type": "command", "command": f": {number}", **({"if": row["if"]} if "if" in row else {})}
         matcher = {} if row.get("matcher") is None else {"matcher": row["matcher"]}
         hooks[row.get("event", "PreToolUse")].append({**matcher, "hooks": [handler]})
-    world = World(permissions=UserPermissions(preapproved=True), extras=_Relocation())
-    firings = bench.host(hooks).play(Scenario("matchers", steps, world)).firings
+    world = HookWorld(permissions=UserPermissions(preapproved=True), extras=_Relocation())
+    firings = bench.host(hooks).play(HookScenario("matchers", steps, world)).firings
     return [
         (row, [f for f in firings if any(run.handler.command == f": {number}" for run in f.runs)])
         for number, row in enumerate(rows)

@@ -12,8 +12,9 @@ from hookproof.hosts.claude_code.discover import SETTINGS
 from hookproof.hosts.claude_code.experiments.probe_plugin import Furnishing, ProbePlugin
 from hookproof.hosts.claude_code.facts import FACTS
 from hookproof.hosts.command_hooks import payloads
-from hookproof.hosts.command_hooks.scenario import Event, Scenario, UserPermissions, World
-from hookproof.hosts.command_hooks.trace import Run
+from hookproof.hosts.command_hooks.scenario import HookScenario, HookWorld, UserPermissions
+from hookproof.hosts.command_hooks.trace import HookRun
+from hookproof.model.scenario import Event
 
 # These came from an interactive session, or from work in the background, and are not provoked again.
 NOT_REPEATED = (
@@ -48,7 +49,7 @@ def observe(bench: ProbePlugin) -> dict[str, Any]:
     sessions: dict[str, list[str]] = {}
     for name in (name for name in FACTS.recording_names if name not in NOT_REPEATED):
         sessions.setdefault(_session_for(name), []).append(name)
-    played = [bench.lab.play("payloads", partial(_play, bench, names)) for names in sessions.values()]
+    played = [bench.lab.start("payloads", partial(_play, bench, names)) for names in sessions.values()]
     return dict(sorted(pair for future in played for pair in future.result()))
 
 
@@ -68,10 +69,10 @@ def _play(bench: ProbePlugin, names: list[str]) -> Iterator[tuple[str, Any]]:
         host = bench.settings({SETTINGS[0]: json.dumps({"hooks": watching}), "watched.txt": ""})
     else:
         host = bench.host(hooks)
-    world = World(
+    world = HookWorld(
         permissions=UserPermissions(answer="allow"), extras=_Project(has_app="PostToolUse.Write" not in names)
     )
-    scenario = Scenario("payloads", events, world, has_history=True, may_skip_steps=True)
+    scenario = HookScenario("payloads", events, world, has_history=True, may_skip_steps=True)
     runs = {firing.step: firing.runs[0] for firing in host.play(scenario).firings if firing.runs}
     return iter(
         [(name, runs.get(n) and _normalised(runs[n], FACTS.recording(name))) for n, name in enumerate(names)]
@@ -87,7 +88,7 @@ def _event(name: str) -> Event:
     return Event(event, FACTS.recording(name)["tool_name"], skill, ".".join(rest[1:]) or None)
 
 
-def _normalised(run: Run, pinned: Mapping[str, Any]) -> Any:
+def _normalised(run: HookRun, pinned: Mapping[str, Any]) -> Any:
     text = json.dumps(run.payload).replace(str(run.places.project), payloads.RECORDED_PROJECT)
     for folder in (run.places.home, run.places.world / "driver"):
         text = text.replace(str(folder), "/home/user")

@@ -12,7 +12,7 @@ from hookproof.hosts.claude_code.choice import open_host
 from hookproof.hosts.claude_code.discover import HOOKS, MANIFEST, SETTINGS, SURFACE
 from hookproof.hosts.claude_code.facts import FACTS
 from hookproof.hosts.claude_code.loading import load
-from hookproof.hosts.command_hooks.host import Host
+from hookproof.hosts.command_hooks.host import HookHost
 from hookproof.hosts.command_hooks.plugin import LoadedPlugin
 from hookproof.model.results import Target
 
@@ -49,14 +49,14 @@ class Furnishing:
 
 
 class ProbePlugin:
-    def __init__(self, lab: Lab, opener: Callable[[LoadedPlugin, Lab], Host] = open_host) -> None:
+    def __init__(self, lab: Lab, opener: Callable[[LoadedPlugin, Lab], HookHost] = open_host) -> None:
         self.lab, self._opener = lab, opener
 
-    def host(self, hooks: Mapping[str, Any], files: Mapping[str, str] = COMPONENTS) -> Host:
+    def host(self, hooks: Mapping[str, Any], files: Mapping[str, str] = COMPONENTS) -> HookHost:
         wiring = {MANIFEST: '{"name": "probe"}', HOOKS: json.dumps({"hooks": hooks})}
         root = write_files(self.lab.sandboxes.folder() / "probe", {**wiring, **files})
         return self._opener(load(Target("probe", root, SURFACE)), self.lab)
 
-    def settings(self, files: Mapping[str, str]) -> Host:
+    def settings(self, files: Mapping[str, str]) -> HookHost:
         root = write_files(self.lab.sandboxes.folder() / "project", files)
         return self._opener(load(Target("project", root, SURFACE, root / SETTINGS[0])), self.lab)

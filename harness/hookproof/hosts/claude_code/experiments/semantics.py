@@ -9,18 +9,18 @@ from typing import Any
 
 from hookproof.fakes.world_extras import STEP_FILE, Folders
 from hookproof.hosts.claude_code.experiments.probe_plugin import Furnishing, ProbePlugin, Row
-from hookproof.hosts.command_hooks.answer import Delivery
 from hookproof.hosts.command_hooks.scenario import (
-    Event,
-    Scenario,
+    HookScenario,
+    HookWorld,
     Step,
     ToolCall,
     Turn,
     UserPermissions,
-    World,
 )
-from hookproof.hosts.command_hooks.trace import Firing
-from hookproof.sandbox.supervise import Ending
+from hookproof.hosts.command_hooks.trace import HookFiring
+from hookproof.model.activity import Ending
+from hookproof.model.outcome import Delivery
+from hookproof.model.scenario import Event
 
 _ANSWER = ("stdout", "stderr", "exit", "sleep", "repeats")
 _CALL = ToolCall("Bash", {"tool_input.command": "touch ran.txt; echo tool-output"})
@@ -44,7 +44,7 @@ def observe(bench: ProbePlugin, rows: Sequence[Row]) -> list[Row]:
     sessions = defaultdict(list)
     for row in rows:
         sessions[json.dumps([row["event"], row.get("setup"), _handlers(row)])].append(row)
-    played = [bench.lab.play("semantics", partial(_play, bench, alike)) for alike in sessions.values()]
+    played = [bench.lab.start("semantics", partial(_play, bench, alike)) for alike in sessions.values()]
     seen = {row["id"]: row for future in played for row in future.result()}
     return [seen[row["id"]] for row in rows]
 
@@ -74,7 +74,7 @@ def _play(bench: ProbePlugin, rows: Sequence[Row]) -> list[Row]:
         setup.get("tool_preapproved", True), setup.get("prompt_answer"), setup.get("deny_rule")
     )
     steps = [_STEPS.get(event, Event(event))] * len(rows)
-    scenario = Scenario("semantics", steps, World(permissions=allowed, extras=_Counter()))
+    scenario = HookScenario("semantics", steps, HookWorld(permissions=allowed, extras=_Counter()))
     trace = bench.host({event: [{"hooks": _handlers(rows[0])}]}, files).play(scenario)
     return [
         {**row, "observed": _observed(event, [firing for firing in trace.firings if firing.step == step])}
@@ -96,7 +96,7 @@ def _is_shown(delivery: Delivery) -> bool:
     return delivery.audience == "user" and (delivery.channel != "error" or delivery.text.startswith("MARK_"))
 
 
-def _observed(event: str, firings: Sequence[Firing]) -> Row:
+def _observed(event: str, firings: Sequence[HookFiring]) -> Row:
     own = [firing for firing in firings if firing.event.name == event]
     outcome, runs = own[0].outcome, own[0].runs
     sent = [delivery for delivery in outcome.deliveries if delivery.audience != "user"]

@@ -7,7 +7,7 @@ from hookproof.common.documents import Document, Pointer
 from hookproof.common.words import closest
 from hookproof.hosts.claude_code.loading.documents import read_object
 from hookproof.hosts.command_hooks.facts import HostFacts
-from hookproof.hosts.command_hooks.plugin import Handler, LoadedPlugin, Origin
+from hookproof.hosts.command_hooks.plugin import Hook, LoadedPlugin, Origin
 
 SHAPE = '{"Event": [{"matcher": "...", "hooks": [{"type": "command", "command": "..."}]}]}'
 _NOTES = ("description", "name", "id", "comment", "$comment", "//")
@@ -70,7 +70,7 @@ class _TableReader:
         self.plugin, self.document, self.root = plugin, document, root
         self.origin: Origin = origin
         self.facts = plugin.facts
-        self.handlers: list[Handler] = []
+        self.handlers: list[Hook] = []
         self.usable = True
 
     def refuse(
@@ -117,10 +117,17 @@ class _TableReader:
                 continue
             self.report_ignored(at, spec, _keys_of(self.facts, spec["type"]), "handler")
             runs_on = "SubagentStop" if (self.origin, event) == ("agent", "Stop") else event
-            lines = self.document.line((*at, "command")), self.document.line((*pointer, "matcher"))
             self.handlers.append(
-                Handler(
-                    runs_on, matcher, spec, self.origin, self.document.file, *lines, self.root, self.facts
+                Hook(
+                    event=runs_on,
+                    matcher=matcher,
+                    spec=spec,
+                    origin=self.origin,
+                    file=self.document.file,
+                    line=self.document.line((*at, "command")),
+                    matcher_line=self.document.line((*pointer, "matcher")),
+                    root=self.root,
+                    host_facts=self.facts,
                 )
             )
 

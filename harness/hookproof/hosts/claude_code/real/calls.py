@@ -10,8 +10,9 @@ from hookproof.hosts.claude_code.real.journal import Use
 from hookproof.hosts.claude_code.real.options import OWN_COMMAND
 from hookproof.hosts.command_hooks import payloads
 from hookproof.hosts.command_hooks.matching import PATH_FIELDS
-from hookproof.hosts.command_hooks.scenario import Event, ToolCall
+from hookproof.hosts.command_hooks.scenario import ToolCall
 from hookproof.hosts.command_hooks.trace import WorldPaths
+from hookproof.model.scenario import Event
 
 _NEEDS_A_READ = ("Write", "Edit", "NotebookEdit")
 

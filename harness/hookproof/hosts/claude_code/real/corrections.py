@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from hookproof.hosts.claude_code.real.program import Message
-from hookproof.hosts.command_hooks.answer import Answer, Delivery, Dropped
-from hookproof.hosts.command_hooks.plugin import Handler
-from hookproof.sandbox.supervise import Completed, Ending
+from hookproof.hosts.command_hooks.answer import Answer
+from hookproof.hosts.command_hooks.plugin import Hook
+from hookproof.model.activity import Completed, Ending
+from hookproof.model.outcome import Delivery, Dropped
 
 REFUSED = "Failed to run"  # how the host begins the answer of a hook that it did not start
 _ERRORS = ("hook_non_blocking_error", "hook_error_during_execution")
@@ -18,7 +19,7 @@ _IN_TRANSCRIPTS = (
 _ENOUGH = 60  # characters by which two texts are taken for the same
 
 
-def corrected(expected: Answer, handler: Handler, heard: Sequence[Delivery], effect: str) -> Answer:
+def corrected(expected: Answer, handler: Hook, heard: Sequence[Delivery], effect: str) -> Answer:
     sent = [delivery for delivery in heard if delivery.audience != "user"]
     dropped = [dropped for dropped in expected.dropped if not _arrived(dropped, sent)]
     dropped += (
@@ -52,7 +53,7 @@ def _named(delivery: Delivery, expected: Answer) -> Delivery:
     return replace(delivery, channel="error") if is_error else delivery
 
 
-def error_of(answer: Answer, handler: Handler, done: Completed, records: Sequence[Message]) -> str | None:
+def error_of(answer: Answer, handler: Hook, done: Completed, records: Sequence[Message]) -> str | None:
     is_our_kill = done.ending not in (Ending.EXITED, Ending.NOT_STARTED)  # which the host takes for a crash
     if handler.event not in _IN_TRANSCRIPTS or is_our_kill:
         return answer.error

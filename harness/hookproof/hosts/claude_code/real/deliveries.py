@@ -8,8 +8,8 @@ from typing import Any
 
 from hookproof.common.documents import BOM
 from hookproof.hosts.claude_code.facts import FACTS
-from hookproof.hosts.command_hooks.answer import Delivery
-from hookproof.sandbox.supervise import Completed
+from hookproof.model.activity import Completed
+from hookproof.model.outcome import Delivery
 
 Place = tuple[float, tuple[int, int]]
 

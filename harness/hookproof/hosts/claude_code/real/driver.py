@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from hookproof.common.words import excerpt
-from hookproof.fakes.http import FakeService, Reply, Request
+from hookproof.fakes.http import FakeService, Reply
 from hookproof.fakes.messages_api import Question, refusal
 from hookproof.hosts.claude_code.real.hooks import Hooks
 from hookproof.hosts.claude_code.real.journal import Payload, Sighting, UserAction
@@ -20,8 +20,9 @@ from hookproof.hosts.claude_code.real.options import GUEST, WITNESS, HostOptions
 from hookproof.hosts.claude_code.real.program import HostProcess, Message
 from hookproof.hosts.claude_code.real.services import Services
 from hookproof.hosts.claude_code.real.taps import Switchboard, Tap
+from hookproof.model.activity import Request
 from hookproof.model.errors import Blocked
-from hookproof.sandbox.box import Process, Sandbox
+from hookproof.model.sandbox import Process, Sandbox
 from hookproof.sandbox.clock import stretched
 
 PATIENCE = 90.0  # seconds that the host may stay silent while no hook runs

@@ -16,13 +16,14 @@ from hookproof.hosts.claude_code.real.taps import Tap
 from hookproof.hosts.command_hooks import launch
 from hookproof.hosts.command_hooks.dispatch import DECLARED_TIMEOUT_WAITED, STALL_PATIENCE
 from hookproof.hosts.command_hooks.matching import why_not_selected
-from hookproof.hosts.command_hooks.plugin import Handler
+from hookproof.hosts.command_hooks.plugin import Hook
+from hookproof.model.activity import Change, Ending
 from hookproof.model.errors import Disturbed
-from hookproof.sandbox.box import Sandbox
+from hookproof.model.sandbox import Sandbox
 from hookproof.sandbox.clock import Stopwatch, stretched
-from hookproof.sandbox.files import Change, changes, snapshot
+from hookproof.sandbox.files import changes, snapshot
 from hookproof.sandbox.notes import read_note, read_notes
-from hookproof.sandbox.supervise import OUTPUT_LIMIT, PROCESS_LIMIT, Ending
+from hookproof.sandbox.supervise import OUTPUT_LIMIT, PROCESS_LIMIT
 
 _CATCHING_UP = 0.5  # seconds for the fake to hear out the clients that it has
 _START = 3.0  # seconds within which the host has started a hook, if it is going to
@@ -35,7 +36,7 @@ class Hooks:
         self._box, self._setting, self._network = box, setting, network
         self._plugin, self._places, self._scenario = setting.plugin, setting.places, setting.scenario
         self._left_out = set(self._scenario.left_out)
-        self._strangers: dict[tuple[str, str], Handler] = {}
+        self._strangers: dict[tuple[str, str], Hook] = {}
         self._count = self._requests_seen = 0
         self._files = snapshot(self._places.home)
 
@@ -110,13 +111,13 @@ class Hooks:
 
         return is_settled
 
-    def selected(self, sighting: Sighting) -> list[Handler]:
+    def selected(self, sighting: Sighting) -> list[Hook]:
         """As the simulator would select. It only breaks ties and bounds waits."""
         folders = str(self._places.project), str(self._places.home)
         on_event = (handler for handler in self._plugin.handlers if handler.event == sighting.name)
         return [handler for handler in on_event if not why_not_selected(handler, sighting.payload, *folders)]
 
-    def untapped(self, sighting: Sighting) -> list[Handler]:
+    def untapped(self, sighting: Sighting) -> list[Hook]:
         handlers = self.selected(sighting) if sighting.event else []
         kinds = ("http", "mcp_tool") if self._scenario.world.mcp_fakes is not None else ("http",)
         return [
@@ -125,14 +126,14 @@ class Hooks:
             if h not in self._left_out and (h.type in kinds or (h.exec_form and not h.file.endswith(".json")))
         ]
 
-    def _whose(self, tap: Tap, sighting: Sighting) -> Handler:
+    def _whose(self, tap: Tap, sighting: Sighting) -> Hook:
         is_exec = tap.words[0] == EXEC_FORM
         command = self._plugin.handlers[int(tap.words[1])].command if is_exec else tap.words[0]
         alike = [h for h in self._plugin.handlers if (h.event, h.command) == (sighting.name, command)]
         taken = [*sighting.sat_out, *(started.handler for started in sighting.started)]
         likely = self.selected(sighting) if len(alike) > 1 else alike
 
-        def doubt(handler: Handler) -> tuple[bool, ...]:
+        def doubt(handler: Hook) -> tuple[bool, ...]:
             root = launch.plugin_environment(handler, self._places).get("CLAUDE_PLUGIN_ROOT", "")
             return (
                 handler in taken,
@@ -144,7 +145,15 @@ class Hooks:
             return min(alike, key=doubt)
         # The host has loaded a hook that hookproof's own loader did not.
         spec = {"type": "command", "command": command}
-        stranger = Handler(sighting.name, "", spec, "plugin", HOOKS, 1, 1, ".", self._plugin.facts)
+        stranger = Hook(
+            event=sighting.name,
+            matcher="",
+            spec=spec,
+            file=HOOKS,
+            line=1,
+            matcher_line=1,
+            host_facts=self._plugin.facts,
+        )
         return self._strangers.setdefault((sighting.name, command), stranger)
 
     def time_limit(self, started: Started) -> float:
@@ -183,6 +192,6 @@ class Hooks:
         return deadline is None or (deadline > 0 and waited > deadline + 2 * STALL_PATIENCE)
 
 
-def _is_sure_to_start(handler: Handler) -> bool:
+def _is_sure_to_start(handler: Hook) -> bool:
     is_plain = handler.type == "command" and handler.spec.get("shell") != "powershell"
     return is_plain and handler.origin in ("plugin", "settings") and not why_host_refuses(handler)

@@ -16,10 +16,10 @@ from hookproof.hosts.claude_code.real.options import GUEST, HostOptions
 from hookproof.hosts.claude_code.real.reading import Reader
 from hookproof.hosts.claude_code.real.session import RealSession
 from hookproof.hosts.command_hooks.plugin import LoadedPlugin
-from hookproof.hosts.command_hooks.scenario import Event, Scenario, Step, ToolCall, Turn
-from hookproof.hosts.command_hooks.timeline import timeline_of
-from hookproof.hosts.command_hooks.trace import Trace
+from hookproof.hosts.command_hooks.scenario import HookScenario, Step, ToolCall, Turn
+from hookproof.hosts.command_hooks.trace import HookTrace
 from hookproof.model.errors import NotExercised
+from hookproof.model.scenario import Event
 
 
 class RealHost(SimulatedHost):
@@ -30,7 +30,7 @@ class RealHost(SimulatedHost):
         lab.real_hosts[SURFACE] = self.name
 
     @contextmanager
-    def session(self, scenario: Scenario) -> Iterator[RealSession]:
+    def session(self, scenario: HookScenario) -> Iterator[RealSession]:
         """The scenario's world, with nothing played yet."""
         if scenario.world.mcp_fakes:
             raise NotExercised("The real Claude Code starts the plugin's own MCP servers, and no fake ones.")
@@ -40,11 +40,11 @@ class RealHost(SimulatedHost):
             with closing(Driver(box, setting, [*self.ports, *scenario.world.ports])) as driver:
                 yield RealSession(driver)
 
-    def play(self, scenario: Scenario) -> Trace:
+    def _play(self, scenario: HookScenario) -> HookTrace:
         with self.session(scenario) as session:
             return self.play_in(session)
 
-    def play_in(self, session: RealSession) -> Trace:
+    def play_in(self, session: RealSession) -> HookTrace:
         driver, scenario = session.driver, session.driver.setting.scenario
         unplayed = []
         for number, step in enumerate(scenario.steps):
@@ -58,9 +58,8 @@ class RealHost(SimulatedHost):
         firings = Reader(driver, driver.finish()).firings()
         for run in (run for firing in firings for run in firing.runs if run.handler not in self.scripts):
             self.scripts[run.handler] = self.code.reachable_from(run.handler.script)
-        trace = Trace(scenario, firings, tuple(driver.services.network.service.requests), tuple(unplayed))
-        self.lab.timelines.keep(lambda: timeline_of(self.plugin.target.path, trace, driver.setting.places))
-        return trace
+        requests = tuple(driver.services.network.service.requests)
+        return HookTrace(scenario, firings, requests, driver.setting.places.stand_ins, tuple(unplayed))
 
 
 def _named(step: Step) -> str:

@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from hookproof.fakes.http import Request
 from hookproof.hosts.claude_code.answer import detaches
 from hookproof.hosts.claude_code.real.program import Message
 from hookproof.hosts.claude_code.real.taps import Tap
-from hookproof.hosts.command_hooks.plugin import Handler
-from hookproof.hosts.command_hooks.scenario import Event, ToolCall
+from hookproof.hosts.command_hooks.plugin import Hook
+from hookproof.hosts.command_hooks.scenario import ToolCall
+from hookproof.model.activity import Change, Request
+from hookproof.model.scenario import Event
 from hookproof.sandbox.clock import Stopwatch
-from hookproof.sandbox.files import Change
 
 Payload = Mapping[str, Any]
 
@@ -67,7 +67,7 @@ class Asked:
 
 @dataclass
 class Started:
-    handler: Handler
+    handler: Hook
     tap: Tap
     notes: Path
     stopwatch: Stopwatch = field(default_factory=Stopwatch)
@@ -94,8 +94,8 @@ class Sighting:
     step: int
     at: float = field(default_factory=time.time)
     started: list[Started] = field(default_factory=list)
-    sat_out: list[Handler] = field(default_factory=list)  # selected by the host, and left out by the scenario
-    untapped: list[Handler] = field(default_factory=list)  # the host calls these with no command
+    sat_out: list[Hook] = field(default_factory=list)  # selected by the host, and left out by the scenario
+    untapped: list[Hook] = field(default_factory=list)  # the host calls these with no command
     responses: list[Message] = field(default_factory=list)  # its own report of each answer
     requests: tuple[Request, ...] = ()
     changes: tuple[Change, ...] = ()

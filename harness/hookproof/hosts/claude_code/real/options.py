@@ -14,8 +14,9 @@ from hookproof.hosts.claude_code.discover import HOOKS, MANIFEST, SETTINGS
 from hookproof.hosts.claude_code.facts import FACTS
 from hookproof.hosts.claude_code.real.program import HEADLESS
 from hookproof.hosts.command_hooks.plugin import LoadedPlugin
-from hookproof.hosts.command_hooks.scenario import Event, Scenario, ToolCall, Turn
+from hookproof.hosts.command_hooks.scenario import HookScenario, ToolCall, Turn
 from hookproof.hosts.command_hooks.trace import WorldPaths
+from hookproof.model.scenario import Event
 
 GUEST = Path(__file__).resolve().with_name("guest")
 PYTHON = (os.path.realpath(sys.executable), "-I", "-S", "-B")
@@ -57,7 +58,7 @@ def is_the_hosts(path: Path, places: WorldPaths) -> bool:
 class HostOptions:
     program: Path
     plugin: LoadedPlugin
-    scenario: Scenario
+    scenario: HookScenario
     places: WorldPaths
     env: Mapping[str, str]  # as the simulated host gives it
 

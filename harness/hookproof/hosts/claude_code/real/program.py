@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from hookproof.hosts.claude_code.real.loop import Loop
-from hookproof.sandbox.box import Sandbox
+from hookproof.model.sandbox import Sandbox
 
 Message = dict[str, Any]
 HEADLESS = (

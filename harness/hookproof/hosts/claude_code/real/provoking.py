@@ -9,7 +9,8 @@ from hookproof.hosts.claude_code.real.calls import uses_for
 from hookproof.hosts.claude_code.real.journal import Use, UserAction
 from hookproof.hosts.claude_code.real.options import OWN_COMMAND, OWN_SHELL_COMMAND, OWN_TOOL
 from hookproof.hosts.claude_code.real.session import RealSession
-from hookproof.hosts.command_hooks.scenario import Event, ToolCall
+from hookproof.hosts.command_hooks.scenario import ToolCall
+from hookproof.model.scenario import Event
 from hookproof.sandbox.notes import read_note
 from hookproof.sandbox.project import subfolder_of, write_inside
 

@@ -12,14 +12,15 @@ from hookproof.hosts.claude_code.real.deliveries import Heard
 from hookproof.hosts.claude_code.real.driver import Driver
 from hookproof.hosts.claude_code.real.journal import Sighting, Started
 from hookproof.hosts.claude_code.real.taps import Tap
-from hookproof.hosts.command_hooks.answer import KEPT_TEXT, Answer, Delivery
+from hookproof.hosts.command_hooks.answer import KEPT_TEXT, Answer
+from hookproof.hosts.command_hooks.finished import finished
 from hookproof.hosts.command_hooks.launch import why_not_simulated
-from hookproof.hosts.command_hooks.outcome import Outcome
-from hookproof.hosts.command_hooks.plugin import Handler
-from hookproof.hosts.command_hooks.trace import Firing, Run
-from hookproof.sandbox.box import Process
+from hookproof.hosts.command_hooks.plugin import Hook
+from hookproof.hosts.command_hooks.trace import HookFiring, HookRun
+from hookproof.model.activity import Completed, Ending
+from hookproof.model.outcome import Delivery, Outcome
+from hookproof.model.sandbox import Process
 from hookproof.sandbox.notes import read_notes
-from hookproof.sandbox.supervise import Completed, Ending
 
 _CLOCK_STEP = 0.002  # transcripts give times in milliseconds
 
@@ -38,10 +39,10 @@ class Reader:
             for asked in exchange.questions
         ]
 
-    def firings(self) -> tuple[Firing, ...]:
-        return tuple(self._firing(sighting) for sighting in self._sightings if sighting.event)
+    def firings(self) -> tuple[HookFiring, ...]:
+        return finished(self._setting.plugin, (self._firing(seen) for seen in self._sightings if seen.event))
 
-    def _firing(self, sighting: Sighting) -> Firing:
+    def _firing(self, sighting: Sighting) -> HookFiring:
         assert sighting.event
         start = sighting.at - _CLOCK_STEP
         end = min(
@@ -80,7 +81,7 @@ class Reader:
             effects.input_that_ran(sighting) if runs else None,
         )
         not_run = tuple(self._not_run(sighting, [run.handler for run in runs]))
-        return Firing(sighting.event, sighting.payload, outcome, tuple(runs), not_run, sighting.step)
+        return HookFiring(sighting.event, sighting.payload, outcome, tuple(runs), not_run, sighting.step)
 
     def _window(self, sighting: Sighting, *, is_async: bool) -> list[Heard]:
         """The requests up to the main agent's next. An async hook's text may come in the next turn."""
@@ -122,9 +123,9 @@ class Reader:
             )
             yield Started(sighting.untapped[0], Tap(), nowhere), done
 
-    def _run(self, sighting: Sighting, started: Started, done: Completed, answer: Answer) -> Run:
+    def _run(self, sighting: Sighting, started: Started, done: Completed, answer: Answer) -> HookRun:
         assert sighting.event
-        return Run(
+        return HookRun(
             started.handler,
             sighting.event,
             sighting.payload,
@@ -136,13 +137,13 @@ class Reader:
             sighting.had_transcript,
             str(started.notes),
             started.exports,
-            sighting.requests,
-            sighting.changes,
             read_notes(started.notes),
             tuple(process for process in self._survivors if process.notes == str(started.notes)),
+            requests=sighting.requests,
+            changes=sighting.changes,
         )
 
-    def _not_run(self, sighting: Sighting, ran: Sequence[Handler]) -> Iterator[tuple[Handler, str]]:
+    def _not_run(self, sighting: Sighting, ran: Sequence[Hook]) -> Iterator[tuple[Hook, str]]:
         for handler in self._setting.plugin.handlers:
             if handler.event != sighting.name or handler in ran:
                 continue

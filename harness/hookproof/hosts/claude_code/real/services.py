@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from urllib.parse import urlsplit
 
-from hookproof.fakes.http import REFUSE, FakeService, Reply, Request
+from hookproof.fakes.http import REFUSE, FakeService, Reply
 from hookproof.fakes.network import Network
 from hookproof.hosts.claude_code.real.options import HostOptions
-from hookproof.sandbox.box import Sandbox
+from hookproof.model.activity import Request
+from hookproof.model.sandbox import Sandbox
 
 
 class Services:

@@ -5,7 +5,8 @@ from typing import Any
 
 from hookproof.common.words import excerpt
 from hookproof.hosts.claude_code.real.journal import Cast, Payload, Use
-from hookproof.hosts.command_hooks.scenario import Event, Turn
+from hookproof.hosts.command_hooks.scenario import Turn
+from hookproof.model.scenario import Event
 
 ABOUT_A_CALL = (
     *("PreToolUse", "PermissionRequest", "PermissionDenied", "PostToolUse", "PostToolUseFailure"),

@@ -8,7 +8,8 @@ from hookproof.hosts.claude_code.real.calls import asked_payload, uses_for
 from hookproof.hosts.claude_code.real.journal import UserAction
 from hookproof.hosts.claude_code.real.provoking import lead_to
 from hookproof.hosts.claude_code.real.session import RealSession
-from hookproof.hosts.command_hooks.scenario import Clear, Compaction, Event, Step, ToolCall, Turn
+from hookproof.hosts.command_hooks.scenario import Clear, Compaction, Step, ToolCall, Turn
+from hookproof.model.scenario import Event
 
 _IN_A_COMPACTION = {
     "PreCompact": None,

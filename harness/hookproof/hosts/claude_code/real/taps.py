@@ -10,7 +10,8 @@ from functools import partial
 from typing import Literal
 
 from hookproof.hosts.claude_code.real.loop import Loop
-from hookproof.sandbox.supervise import OUTPUT_LIMIT, Completed, Ending
+from hookproof.model.activity import Completed, Ending
+from hookproof.sandbox.supervise import OUTPUT_LIMIT
 
 Kind = Literal["hook", "bash", "server"]
 _KINDS: Mapping[bytes, Kind] = {b"H": "hook", b"B": "bash", b"S": "server"}

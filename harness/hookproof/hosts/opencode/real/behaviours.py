@@ -9,8 +9,8 @@ from typing import Any
 from hookproof.hosts.opencode import facts
 from hookproof.hosts.opencode.discover import discover
 from hookproof.hosts.opencode.plugin import LoadedPlugin
-from hookproof.hosts.opencode.scenario import Compact, Open, Scenario, Step, ToolCall, Turn, Wait
-from hookproof.hosts.opencode.trace import ModelRequest, Trace
+from hookproof.hosts.opencode.scenario import Compact, Open, OpenCodeScenario, Step, ToolCall, Turn, Wait
+from hookproof.hosts.opencode.trace import ModelRequest, OpenCodeTrace
 
 Row = Mapping[str, Any]
 
@@ -35,7 +35,7 @@ def plugin_of(row: Row, folder: Path) -> LoadedPlugin:
     return project_with(folder, _PRELUDE + row["module"], row.get("file", "p.ts"))
 
 
-def scenario_of(row: Row) -> Scenario:
+def scenario_of(row: Row) -> OpenCodeScenario:
     tools = (facts.MCP_TOOL if name == "mcp" else name for name in row.get("calls", ()))
     calls = [ToolCall(tool, joins="together" in row) for tool in tools]
     steps: list[Step] = [
@@ -45,10 +45,10 @@ def scenario_of(row: Row) -> Scenario:
         *([Compact()] if row.get("compact") else []),
         *([Turn(["Again."])] if row.get("again") else []),
     ]
-    return Scenario(row["id"], steps)
+    return OpenCodeScenario(row["id"], steps)
 
 
-def result_of(trace: Trace) -> dict[str, Any]:
+def result_of(trace: OpenCodeTrace) -> dict[str, Any]:
     """Texts named MARK_A and so on show what reached the model, and a command that ran."""
     failures = [note["how"] for note in trace.noted("failed")]
     failures += [] if trace.noted("end") else ["ends the host"]

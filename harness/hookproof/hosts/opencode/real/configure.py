@@ -11,7 +11,7 @@ from hookproof.hosts.opencode import facts
 from hookproof.hosts.opencode.discover import CONFIG_FILES, listed_modules, plugin_folders, read_object
 from hookproof.hosts.opencode.host import GUEST
 from hookproof.hosts.opencode.plugin import LoadedPlugin
-from hookproof.hosts.opencode.scenario import Scenario, Turn
+from hookproof.hosts.opencode.scenario import OpenCodeScenario, Turn
 from hookproof.hosts.opencode.stage import WorldPaths
 
 HOST_PORT = 4096  # its usual one, which is free on the sandbox's own loopback
@@ -81,7 +81,7 @@ def _overriding(shell: Path, model_port: int) -> dict[str, Any]:
     }
 
 
-def prepare_project(plugin: LoadedPlugin, scenario: Scenario, places: WorldPaths) -> dict[str, Any]:
+def prepare_project(plugin: LoadedPlugin, scenario: OpenCodeScenario, places: WorldPaths) -> dict[str, Any]:
     """The configuration that the host is to read when it opens this project."""
     if (places.project / ".opencode").is_dir():
         _look_installed(places.project / ".opencode")

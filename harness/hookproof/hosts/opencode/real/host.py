@@ -6,17 +6,17 @@ from pathlib import Path
 from hookproof.common.words import excerpt
 from hookproof.engine.lab import Lab
 from hookproof.hosts.opencode import SURFACE, facts
-from hookproof.hosts.opencode.host import Host
+from hookproof.hosts.opencode.host import OpenCodeHost
 from hookproof.hosts.opencode.pinned import OPENCODE
 from hookproof.hosts.opencode.plugin import LoadedPlugin
 from hookproof.hosts.opencode.real.configure import packages_beside
 from hookproof.hosts.opencode.real.launch import ScenarioInHost, SharedStart
-from hookproof.hosts.opencode.scenario import Publish, Scenario, Turn
-from hookproof.hosts.opencode.trace import Note, Trace
+from hookproof.hosts.opencode.scenario import OpenCodeScenario, Publish, Turn
+from hookproof.hosts.opencode.trace import Note, OpenCodeTrace
 from hookproof.model.errors import Blocked, NotExercised
 
 
-class RealHost(Host):
+class RealHost(OpenCodeHost):
     def __init__(self, plugin: LoadedPlugin, lab: Lab, program: Path | None = None) -> None:
         self._given = program
         super().__init__(plugin, lab)
@@ -28,7 +28,7 @@ class RealHost(Host):
     def _find_program(self) -> str:
         return str(self._given or OPENCODE.find())
 
-    def _play(self, scenario: Scenario) -> Trace:
+    def _play(self, scenario: OpenCodeScenario) -> OpenCodeTrace:
         for what in _unprovokable(scenario):
             raise NotExercised(f"The real host cannot be brought to {what}.")
         [trace] = play_together([ScenarioInHost(self, scenario)])
@@ -41,16 +41,16 @@ class RealHost(Host):
         return trace
 
 
-def play_together(cases: Sequence[ScenarioInHost]) -> list[Trace]:
+def play_together(cases: Sequence[ScenarioInHost]) -> list[OpenCodeTrace]:
     """In one start of the host, and in another for the rest if a plugin ends it."""
-    traces: list[Trace] = []
+    traces: list[OpenCodeTrace] = []
     while len(traces) < len(cases):
         traces += SharedStart(cases[len(traces) :]).traces()
         _name_the_host(cases[0].host, traces[-1])
     return traces
 
 
-def _name_the_host(host: Host, trace: Trace) -> None:
+def _name_the_host(host: OpenCodeHost, trace: OpenCodeTrace) -> None:
     versions, broken = trace.noted("host"), trace.noted("broken")
     if broken or not versions:
         said = broken[0]["why"] if broken else f"{trace.completed.stderr} {trace.completed.stdout}"
@@ -61,7 +61,7 @@ def _name_the_host(host: Host, trace: Trace) -> None:
     host.lab.real_hosts[SURFACE] = f"the real OpenCode {versions[0]['version']}"
 
 
-def _unexplained_failure(trace: Trace) -> str | None:
+def _unexplained_failure(trace: OpenCodeTrace) -> str | None:
     """Or else the hooks that were never reached would seem to be sound."""
     has_prompts = any(isinstance(step, Turn) for step in trace.scenario.steps)
     is_explained = (
@@ -88,7 +88,7 @@ def _holder(package: Path) -> Path:
     return next(folder for folder in package.parents if folder.name == "node_modules")
 
 
-def _unprovokable(scenario: Scenario) -> Iterator[str]:
+def _unprovokable(scenario: OpenCodeScenario) -> Iterator[str]:
     for step in scenario.steps:
         if isinstance(step, Publish) and step.type != "tui.toast.show":
             yield f"publish `{step.type}` by itself"

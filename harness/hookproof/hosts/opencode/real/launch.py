@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from hookproof.fakes.http import FakeService
 from hookproof.hosts.opencode import stage
-from hookproof.hosts.opencode.host import Host
+from hookproof.hosts.opencode.host import OpenCodeHost
 from hookproof.hosts.opencode.ready_sandbox import (
     LONGEST_SCENARIO,
     ReadySandbox,
@@ -22,10 +22,11 @@ from hookproof.hosts.opencode.real import configure
 from hookproof.hosts.opencode.real.configure import HOST_PORT
 from hookproof.hosts.opencode.real.model import ScriptedModel
 from hookproof.hosts.opencode.real.observed import observed
-from hookproof.hosts.opencode.scenario import Scenario
-from hookproof.hosts.opencode.trace import Trace
+from hookproof.hosts.opencode.runs import with_firings
+from hookproof.hosts.opencode.scenario import OpenCodeScenario
+from hookproof.hosts.opencode.trace import OpenCodeTrace
+from hookproof.model.activity import Completed, Ending
 from hookproof.sandbox.notes import read_notes
-from hookproof.sandbox.supervise import Completed, Ending
 
 _MARK = "\0script\0"  # on both streams, before each scenario
 _START_UP = 10  # seconds on top of `hook_limit`, for which the host may keep the driver from running
@@ -33,8 +34,8 @@ _START_UP = 10  # seconds on top of `hook_limit`, for which the host may keep th
 
 @dataclass(frozen=True)
 class ScenarioInHost:
-    host: Host
-    scenario: Scenario
+    host: OpenCodeHost
+    scenario: OpenCodeScenario
     watches: bool = True  # if not, nothing stands between the host and the plugin, and no call is noted
 
 
@@ -46,7 +47,7 @@ class SharedStart:
         self._played: list[stage.WorldPaths] = []
         self._earlier_requests: list[int] = []
 
-    def traces(self) -> list[Trace]:
+    def traces(self) -> list[OpenCodeTrace]:
         """One for each case, up to the one that the host ended in."""
         host, scenario = self._cases[0].host, self._cases[0].scenario
         world = replace(scenario.world, ports=[port for port in scenario.world.ports if port != HOST_PORT])
@@ -112,7 +113,7 @@ class SharedStart:
             mark=_MARK,
         )
 
-    def _trace(self, index: int, whole: Completed, files: dict[str, bytes]) -> Trace:
+    def _trace(self, index: int, whole: Completed, files: dict[str, bytes]) -> OpenCodeTrace:
         places, is_last = self._played[index], index + 1 == len(self._played)
         stdout, stderr = (
             "".join(stream.split(_MARK)[index + 1 : index + 2]) if _MARK in stream else stream
@@ -123,19 +124,21 @@ class SharedStart:
         )
         start, end = [*self._earlier_requests, None][index : index + 2]
         requests = self._setting.requests[start:end]
-        trace = Trace(
-            self._cases[index].scenario,
-            completed,
+        case = self._cases[index]
+        trace = OpenCodeTrace(
+            case.scenario,
+            (),
             requests,
-            read_notes(places.notes),
-            files,
             places.stand_ins(),
-        )
-        trace.read(observed(records_in(places)))
+            completed=completed,
+            install=places.install,
+            programs=read_notes(places.notes),
+            files=files,
+        ).read(observed(records_in(places)))
         by_tools = {str(note["args"].get("filePath")) for note in trace.noted("ran")}
         hosts = {path for path in files if path in by_tools or configure.HOSTS_FILES.search(path)}
-        trace.files = {path: content for path, content in files.items() if path not in hosts}
-        return trace
+        own = {path: content for path, content in files.items() if path not in hosts}
+        return with_firings(case.host.plugin, replace(trace, files=own))
 
 
 def _open_folder(line: socket.socket, folder: Path) -> None:

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from hookproof.fakes.chat_api import Answers, ModelReply, said_in
-from hookproof.fakes.http import Reply, Request
+from hookproof.fakes.http import Reply
+from hookproof.model.activity import Request
 
 _ASKS_FOR_A_TITLE = "Generate a title for this conversation"
 _UNSCRIPTED = {"title": ModelReply("A greeting"), "compaction": ModelReply("A summary of the work so far.")}

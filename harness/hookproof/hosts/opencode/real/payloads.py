@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from hookproof.hosts.opencode import facts
-from hookproof.hosts.opencode.trace import Trace
+from hookproof.hosts.opencode.trace import OpenCodeTrace
 
 _EVENTS = re.compile(r"(command|file|permission|session|todo|tui)\.")
 # The simulation builds these from others.
@@ -20,7 +20,7 @@ _VARYING = {
 }
 
 
-def payloads_in(calls: Sequence[dict[str, Any]], trace: Trace) -> dict[str, Any]:
+def payloads_in(calls: Sequence[dict[str, Any]], trace: OpenCodeTrace) -> dict[str, Any]:
     chosen: dict[str, Any] = {}
     for call in calls:
         if name := _name_of(call, trace):
@@ -28,7 +28,7 @@ def payloads_in(calls: Sequence[dict[str, Any]], trace: Trace) -> dict[str, Any]
     return chosen
 
 
-def _name_of(call: dict[str, Any], trace: Trace) -> str | None:
+def _name_of(call: dict[str, Any], trace: OpenCodeTrace) -> str | None:
     hook, args = call["hook"], call["args"]
     if hook == "event":
         return _name_of_event(args[0]["event"]["type"], args[0]["event"]["properties"].get("info", {}))
@@ -66,7 +66,7 @@ def _plain(call: dict[str, Any]) -> Any:
     return call["args"]
 
 
-def _neutral(payload: Any, trace: Trace) -> Any:
+def _neutral(payload: Any, trace: OpenCodeTrace) -> Any:
     text = trace.masked(json.dumps(payload)).replace("<project>", "/home/user/project")
     text = re.sub(r"~(?=[/\"])", "/home/user", text)
     for pattern, fixed in _VARYING.items():

@@ -1,4 +1,4 @@
-"""Authors' scenarios in Claude Code: their steps as a session, and its firings as what happened."""
+"""Authors' scenarios on command hooks: their steps as a session, and its firings as what happened."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -8,55 +8,59 @@ from hookproof import Blocked, Target
 from hookproof.common.lazy import lazy
 from hookproof.engine.lab import Lab
 from hookproof.fakes.mcp.fixture import FixtureError, check_fixture, read_fixture
-from hookproof.hosts.claude_code import HOST
-from hookproof.hosts.claude_code.choice import open_host
-from hookproof.hosts.claude_code.facts import FACTS
-from hookproof.hosts.claude_code.loading import load
-from hookproof.hosts.command_hooks.host import Host
+from hookproof.hosts.command_hooks.adapter import Adapter
+from hookproof.hosts.command_hooks.host import HookHost
 from hookproof.hosts.command_hooks.needs import unmet_needs
 from hookproof.hosts.command_hooks.plugin import LoadedPlugin
-from hookproof.hosts.command_hooks.scenario import Event, Scenario, Turn, UserPermissions, World
-from hookproof.hosts.command_hooks.trace import Firing
+from hookproof.hosts.command_hooks.scenario import HookScenario, HookWorld, Turn, UserPermissions
+from hookproof.hosts.command_hooks.trace import HookFiring
+from hookproof.model.scenario import Event
 from hookproof.sandbox.project import ProjectKind
 from hookproof.scenarios.clock import require_known_clocks
-from hookproof.scenarios.player import PluginFault, StepResult
 from hookproof.scenarios.stage import Stage
+from hookproof.scenarios.step_results import PluginFault, StepResult
 from hookproof.scenarios.texts import rules_of
 from hookproof.scenarios.written import Table, WrittenScenario, WrittenStep
-from hookproof_contracts.claude_code.scripted.step_results import happened_in
-from hookproof_contracts.claude_code.scripted.steps import host_step
+from hookproof_contracts.command_hooks.scripted.step_results import happened_in
+from hookproof_contracts.command_hooks.scripted.steps import host_step
 
 _BACKGROUND_GRACE = 3  # seconds
 
 
-class ClaudeCodePlayer:
-    host = HOST
+class HookPlayer:
     kinds = ("tool", "prompt", "event", "session", "wait", "list")
     world_keys = ("env", "project", "branch", "origin", "mcp")
 
-    def __init__(self, target: Target) -> None:
-        self._target = target
-        self._host: Host | None = None
+    def __init__(self, adapter: Adapter, target: Target) -> None:
+        self.host, self._facts, self._adapter, self._target = (
+            adapter.facts.title,
+            adapter.facts,
+            adapter,
+            target,
+        )
+        self._host: HookHost | None = None
 
     @lazy
     def _plugin(self) -> LoadedPlugin:
-        return load(self._target)
+        return self._adapter.load(self._target, self._facts)
 
     def refuse_mistakes(self, script: WrittenScenario) -> None:
         for step in script.steps:
-            host_step(script, step)
+            host_step(self._facts, script, step)
             _refuse_idle_result(script, step)
         for name in script.world.get("mcp", ()):
             _fixture(script, name)
 
     def play(self, script: WrittenScenario, stage: Stage, lab: Lab) -> list[StepResult]:
         if not self._host or self._host.lab is not lab:
-            self._host = open_host(self._plugin, lab)
+            self._host = self._adapter.open_host(self._plugin, lab)
         host = self._host
         stage.require_own_tmp(script.code for script in host.all_scripts)
         if stage.moves_clock:
             require_known_clocks(s.code for s in host.all_scripts if s.language == "bash")
-        steps = {n: made for n, step in enumerate(script.steps) if (made := host_step(script, step))}
+        steps = {
+            n: made for n, step in enumerate(script.steps) if (made := host_step(self._facts, script, step))
+        }
         stage.owners = list(steps)
         firings = self._firings(host, script, stage, list(steps.values())) if steps else ()
         found = [
@@ -76,12 +80,12 @@ class ClaudeCodePlayer:
         return found
 
     def _firings(
-        self, host: Host, script: WrittenScenario, stage: Stage, steps: Sequence[Any]
-    ) -> Sequence[Firing]:
+        self, host: HookHost, script: WrittenScenario, stage: Stage, steps: Sequence[Any]
+    ) -> Sequence[HookFiring]:
         fixtures = {name: host.lab.sandboxes.folder() / "server.json" for name in script.world.get("mcp", ())}
         for name, file in fixtures.items():
             file.write_text(json.dumps(_fixture(script, name)))
-        world = World(
+        world = HookWorld(
             project=ProjectKind(script.world.get("project", ProjectKind.COMMITTED)),
             responder=stage.responder,
             ports=stage.ports,
@@ -94,10 +98,12 @@ class ClaudeCodePlayer:
         first = steps[0]
         is_new = isinstance(first, Turn) or (
             isinstance(first, Event)
-            and first.name == "SessionStart"
+            and self._facts.events[first.name].role == "SessionStart"
             and first.fields.get("source", first.variant or "startup") == "startup"
         )
-        trace = host.play(Scenario(script.id, steps, world, not is_new, background_grace=_BACKGROUND_GRACE))
+        trace = host.play(
+            HookScenario(script.id, steps, world, not is_new, background_grace=_BACKGROUND_GRACE)
+        )
         for need in (need for run in trace.runs for need in unmet_needs(host, run)):
             if need.name not in script.world.get("binaries", ()):
                 fix = need.hint + (", or fake it under `binaries`" if need.kind == "program" else "")
@@ -109,11 +115,13 @@ class ClaudeCodePlayer:
         return StepResult(("succeeds",), bool(names), model=sorted(names))
 
     def starters(self) -> Iterator[Table]:
-        for handler in sorted(self._plugin.handlers, key=lambda handler: handler.event != "PreToolUse"):
+        for handler in sorted(self._plugin.handlers, key=lambda handler: handler.role != "PreToolUse"):
             if handler.facts.about_a_tool:
-                tools = [tool for tool in FACTS.tool_names if tool in handler.matcher] or ["Bash"]
+                tools = [tool for tool in self._facts.tool_names if tool in handler.matcher] or [
+                    self._facts.default_tool
+                ]
                 yield from ({"event": handler.event, "tool": tool} for tool in tools[:2])
-            elif FACTS.is_recorded(handler.event):
+            elif self._facts.is_recorded(handler.event):
                 yield {"event": handler.event}
         yield {"list": "skills"}
 

@@ -5,15 +5,16 @@ from collections.abc import Iterable
 from typing import Any
 
 from hookproof.common.documents import Pointer
-from hookproof.hosts.claude_code import HOST
-from hookproof.hosts.claude_code.facts import FACTS
 from hookproof.hosts.command_hooks import scenario as session
-from hookproof.hosts.command_hooks.fire import parse_event
-from hookproof.hosts.command_hooks.scenario import Clear, Compaction, Event, ToolCall, Turn
+from hookproof.hosts.command_hooks.facts import HostFacts
+from hookproof.hosts.command_hooks.fire import parse_event, tool_for
+from hookproof.hosts.command_hooks.scenario import Clear, Compaction, ToolCall, Turn
+from hookproof.model.scenario import Event
 from hookproof.scenarios.player import at_line, flattened
 from hookproof.scenarios.validation import hint
 from hookproof.scenarios.written import WrittenScenario, WrittenStep
 from hookproof.scenarios.yaml_file import as_text
+from hookproof_contracts.command_hooks.gathering.translation import for_host
 
 _SESSION: dict[str, session.Step] = {
     "start": Event("SessionStart", variant="startup"),
@@ -24,43 +25,44 @@ _SESSION: dict[str, session.Step] = {
 }
 
 
-def host_step(script: WrittenScenario, step: WrittenStep) -> session.Step | None:
+def host_step(facts: HostFacts, script: WrittenScenario, step: WrittenStep) -> session.Step | None:
     """None for a step in which the host does nothing."""
     match step.kind:
         case "event":
-            return _event(script, step)
+            return _event(facts, script, step)
         case "tool":
-            return _tool_call(script, step)
+            return _tool_call(facts, script, step)
         case "prompt":
             return Turn(step.subject, reply=step.spec.get("reply", Turn.reply))
         case "session":
-            return _SESSION[step.subject]
+            for made in for_host(facts, [_SESSION[step.subject]]):
+                return made
+            raise script.refusal(step.at, f"{facts.title} has no event for a session's {step.subject}")
         case "list" if step.subject != "skills":
-            raise script.refusal(step.at, f"{HOST} lists `skills`; only an MCP server lists `tools`")
+            raise script.refusal(step.at, f"{facts.title} lists `skills`; only an MCP server lists `tools`")
     return None
 
 
-def _event(script: WrittenScenario, step: WrittenStep) -> Event:
+def _event(facts: HostFacts, script: WrittenScenario, step: WrittenStep) -> Event:
     name, recording = step.subject, step.spec.get("recording")
     fields = list(
-        flattened(step.fields, (*step.at, "with"), ("tool_input", "tool_response", *FACTS.nested_fields))
+        flattened(step.fields, (*step.at, "with"), ("tool_input", "tool_response", *facts.nested_fields))
     )
     given = {key: value for key, value, _ in fields}
     tool = step.spec.get("tool")
-    if name in FACTS.events and FACTS.events[name].about_a_tool:
-        tool = as_text(
-            given.get("tool_name", tool or ("Write" if "tool_input.file_path" in given else "Bash"))
-        )
+    if name in facts.events and facts.events[name].about_a_tool:
+        tool = as_text(given.get("tool_name", tool or tool_for(facts, given)))
     with at_line(script, (*step.at, "event")):
-        tool = parse_event(FACTS, name, tool, recording, (), ()).tool
-    return Event(name, tool, _typed(script, name, tool, recording, fields), recording)
+        tool = parse_event(facts, name, tool, recording, (), ()).tool
+    return Event(name, tool, _typed(facts, script, name, tool, recording, fields), recording)
 
 
-def _tool_call(script: WrittenScenario, step: WrittenStep) -> ToolCall:
+def _tool_call(facts: HostFacts, script: WrittenScenario, step: WrittenStep) -> ToolCall:
+    before = facts.event_for("PreToolUse") or "PreToolUse"
     with at_line(script, (*step.at, "tool")):
-        tool = parse_event(FACTS, "PreToolUse", step.subject, None, (), ()).tool or ""
+        tool = parse_event(facts, before, step.subject, None, (), ()).tool or ""
     arguments = [(f"tool_input.{key}", value, (*step.at, "with", key)) for key, value in step.fields.items()]
-    fields = _typed(script, "PreToolUse", tool, None, arguments)
+    fields = _typed(facts, script, before, tool, None, arguments)
     if "result" in step.spec:
         text = as_text(step.spec["result"])
         if step.spec.get("fails") or not (tool == "Bash" or tool.startswith("mcp__")):
@@ -78,6 +80,7 @@ def _tool_call(script: WrittenScenario, step: WrittenStep) -> ToolCall:
 
 
 def _typed(
+    facts: HostFacts,
     script: WrittenScenario,
     event: str,
     tool: str | None,
@@ -89,12 +92,12 @@ def _typed(
     for key, value, at in fields:
         text = json.dumps(value) if isinstance(value, dict | list | None) else as_text(value)
         with at_line(script, at):
-            read = parse_event(FACTS, event, tool, recording, [f"{key}={text}"], ()).fields
-        values = FACTS.events[event].values if key == FACTS.events[event].matches else ()
+            read = parse_event(facts, event, tool, recording, [f"{key}={text}"], ()).fields
+        values = facts.events[event].values if key == facts.events[event].matches else ()
         if values and value not in values:
-            raise script.refusal(at, f"{HOST} never sends {text!r} as `{key}` ({hint(text, values)})")
+            raise script.refusal(at, f"{facts.title} never sends {text!r} as `{key}` ({hint(text, values)})")
         if key in read:
             typed[key] = value if isinstance(value, str | dict | list | None) else read[key]
         elif key != "tool_name":
-            raise script.refusal(at, f"{HOST} never sends `{key}`")
+            raise script.refusal(at, f"{facts.title} never sends `{key}`")
     return typed

@@ -1,4 +1,4 @@
-"""What the firings of one step came to, in a scenario's words."""
+"""What only a host of command hooks knows about a step: its faults, and why a hook did not run."""
 
 import json
 import os
@@ -8,53 +8,37 @@ from collections.abc import Iterator, Sequence
 from hookproof.common.words import excerpt
 from hookproof.diagnosis import patterns
 from hookproof.diagnosis.crashes import breakage
-from hookproof.hosts.claude_code.facts import FACTS
-from hookproof.hosts.command_hooks.host import Host
+from hookproof.hosts.command_hooks.host import HookHost
 from hookproof.hosts.command_hooks.launch import why_not_simulated
 from hookproof.hosts.command_hooks.locations import place_of_error, place_of_frames
 from hookproof.hosts.command_hooks.outcome import missing_inputs
-from hookproof.hosts.command_hooks.trace import Firing, Run
-from hookproof.sandbox.supervise import Ending
-from hookproof.scenarios.player import PluginFault, StepResult
+from hookproof.hosts.command_hooks.trace import HookFiring, HookRun
+from hookproof.model.activity import Ending
 from hookproof.scenarios.routes import json_of
+from hookproof.scenarios.step_results import PluginFault, StepResult, result_of
 from hookproof.source.programs import catches_everything
 from hookproof_contracts.command_hooks.gathering.swallowed import NEVER_INTENDED
 from hookproof_contracts.command_hooks.gathering.symptoms import (
     Symptom,
     error_text,
-    outside_hosts,
     symptom_of,
 )
 
-# The most telling first
-_OUTCOMES = {
-    **dict.fromkeys(("prompt_blocked", "tool_denied", "compaction_blocked"), ("denied",)),
-    "tool_deferred": ("deferred",),
-    "tool_asks": ("asks",),
-    "ends_turn": ("halts",),
-    **dict.fromkeys(("forces_continuation", "wakes_model"), ("continues",)),
-    "tool_allowed": ("approved", "allowed"),
-}
 _SLIPS_IN_A_GUARD = ("TypeError", "AttributeError")
 
 
-def happened_in(host: Host, firings: Sequence[Firing]) -> StepResult:
+def happened_in(host: HookHost, firings: Sequence[HookFiring]) -> StepResult:
     runs = [run for firing in firings for run in firing.runs]
-    effects = {firing.outcome.effect for firing in firings}
-    happened = StepResult(
-        next((words for effect, words in _OUTCOMES.items() if effect in effects), ("allowed",)),
-        bool(runs) or any("its `if` rule" in why for firing in firings for _, why in firing.not_run),
-        [text for firing in firings for text in firing.outcome.model],
-        [text for firing in firings for text in firing.outcome.user],
-        mcp_calls=[
-            (call.argv[1], json_of(call.stdin or "") or {})
-            for run in runs
-            for call in run.notes.calls
-            if run.handler.type == "mcp_tool" and call.argv[:1] == (run.handler.spec["server"],)
-        ],
-        faults=[*(fault for run in runs for fault in _faults(host, run)), *_spoilt_inputs(firings)],
-        clues=[clue for firing in firings for clue in _clues(firing)],
-    )
+    faults = [*(fault for run in runs for fault in _faults(host, run)), *_spoilt_inputs(host, firings)]
+    happened = result_of(firings, faults, has_routes=any(run.scenario.world.responder for run in runs))
+    happened.ran |= any("its `if` rule" in why for firing in firings for _, why in firing.not_run)
+    happened.mcp_calls = [
+        (call.argv[1], json_of(call.stdin or "") or {})
+        for run in runs
+        for call in run.spawns
+        if run.handler.type == "mcp_tool" and call.argv[:1] == (run.handler.spec["server"],)
+    ]
+    happened.clues += (clue for firing in firings for clue in _clues(firing))
     for firing in firings:
         happened.input = firing.outcome.updated_input or happened.input or firing.payload.get("tool_input")
         for handler, why in firing.not_run:
@@ -62,16 +46,12 @@ def happened_in(host: Host, firings: Sequence[Firing]) -> StepResult:
                 why = why.replace("with --fake-mcp FIXTURE", "under `mcp`")
                 happened.unsure = f"the handler at {handler.file}:{handler.line} was not run: {why}"
     _add_result(happened, firings)
-    if happened.faults:
-        happened.outcomes = ("crashes",)
-    elif not runs:
-        happened.outcomes += ("ignored",)
-        if firings and not any(firing.not_run for firing in firings):
-            happened.clues.append(f"The plugin has no handler for {firings[0].event.name}.")
+    if firings and not any(firing.runs or firing.not_run for firing in firings):
+        happened.clues.append(f"The plugin has no handler for {firings[0].event.name}.")
     return happened
 
 
-def _add_result(happened: StepResult, firings: Sequence[Firing]) -> None:
+def _add_result(happened: StepResult, firings: Sequence[HookFiring]) -> None:
     """Only one that the author gave, since a recorded one says nothing about the plugin."""
     for firing in (firing for firing in firings if firing.event.name == "PostToolUse"):
         given = [value for key, value in firing.event.fields.items() if key.startswith("tool_response")]
@@ -91,7 +71,7 @@ def _plain(output: object) -> str:
     return output if isinstance(output, str) else ""
 
 
-def _faults(host: Host, run: Run) -> Iterator[PluginFault]:
+def _faults(host: HookHost, run: HookRun) -> Iterator[PluginFault]:
     done, hook = run.completed, f"The {run.handler.event} hook"
     symptom, said = symptom_of(run), excerpt(run.answer.error or error_text(run), 300)
     if done.ending not in (Ending.EXITED, Ending.NOT_STARTED):
@@ -111,7 +91,7 @@ def _faults(host: Host, run: Run) -> Iterator[PluginFault]:
         yield from _swallowed(host, run)
 
 
-def _blocks_by_accident(run: Run) -> bool:
+def _blocks_by_accident(run: HookRun) -> bool:
     """Interpreters and jq exit 2 when they are called wrongly, as with a path that was split at a space."""
     said, up_to_a_space = run.completed.stderr, str(run.places.install).partition(" ")[0]
     is_split = up_to_a_space != str(run.places.install) and up_to_a_space in said and breakage(said)
@@ -120,7 +100,7 @@ def _blocks_by_accident(run: Run) -> bool:
     )
 
 
-def _is_foreseen(host: Host, run: Run, said: str) -> bool:
+def _is_foreseen(host: HookHost, run: HookRun, said: str) -> bool:
     """A hook may report a service that is down, or look for a file of the user's that is not there."""
     if found := patterns.FILE_NOT_FOUND_BY_TOOL.match(said):
         name = found[1].strip("'")
@@ -130,7 +110,7 @@ def _is_foreseen(host: Host, run: Run, said: str) -> bool:
     return bool(patterns.FAILED_REQUEST.search(said)) and not patterns.BAD_LOOKUP.search(said)
 
 
-def _swallowed(host: Host, run: Run) -> Iterator[PluginFault]:
+def _swallowed(host: HookHost, run: HookRun) -> Iterator[PluginFault]:
     slips = (*NEVER_INTENDED, *(_SLIPS_IN_A_GUARD if run.handler.facts.guards else ()))
     for error in (error for error in run.notes.raised if error.name in slips):
         file, line = place_of_frames(host, run, error.frames[:1], "")
@@ -143,21 +123,17 @@ def _swallowed(host: Host, run: Run) -> Iterator[PluginFault]:
             )
 
 
-def _spoilt_inputs(firings: Sequence[Firing]) -> Iterator[PluginFault]:
+def _spoilt_inputs(host: HookHost, firings: Sequence[HookFiring]) -> Iterator[PluginFault]:
     for firing in (firing for firing in firings if firing.outcome.effect == "tool_input_invalid"):
-        lacking = missing_inputs(FACTS, firing.payload.get("tool_name"), firing.outcome.updated_input)
+        lacking = missing_inputs(host.facts, firing.payload.get("tool_name"), firing.outcome.updated_input)
         yield PluginFault(
             f"`updatedInput` replaces the whole input and lacks {', '.join(lacking)}, so the call fails."
         )
 
 
-def _clues(firing: Firing) -> Iterator[str]:
+def _clues(firing: HookFiring) -> Iterator[str]:
     for handler, why in firing.not_run:
         yield f"The handler at {handler.file}:{handler.matcher_line} did not run: {why}."
-    for dropped in firing.outcome.dropped:
-        yield f'The host dropped "{excerpt(dropped.text, 80)}": {dropped.why}.'
     for run in firing.runs:
-        for host in outside_hosts(run) if not run.scenario.world.responder else ():
-            yield f"The hook could not reach {host}; answer for it under `routes`."
         if not run.completed.stdout.strip() and not run.completed.exit and not run.answer.dropped:
             yield f"`{excerpt(run.handler.command, 80)}` ran on {firing.event.name}, and printed nothing."

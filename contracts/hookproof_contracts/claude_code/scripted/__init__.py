@@ -1,1 +1,0 @@
-"""Authors' own scenarios, played in Claude Code."""

@@ -1,0 +1,1 @@
+"""Authors' own scenarios, played in a host of command hooks."""

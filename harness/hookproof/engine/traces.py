@@ -1,0 +1,35 @@
+"""The traces of one job, cut to what a report has room for."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+
+from hookproof.engine.excerpts import excerpt_of
+from hookproof.model.host import OwnScenario, OwnTrace, TraceKeeper
+from hookproof.model.trace import Handler, Trace
+
+
+class Traces:
+    def __init__(self, room: int = 0, store: TraceKeeper | None = None) -> None:
+        """`room` is in characters, and 0 where no report will draw them."""
+        self._room, self._store, self._excerpts = room, store, list[Trace]()
+
+    def trace_of(
+        self, scenario: OwnScenario, play: Callable[[OwnScenario], OwnTrace], handlers: Sequence[Handler]
+    ) -> OwnTrace:
+        trace = self._store.trace_of(scenario, play, handlers) if self._store else play(scenario)
+        if self._room:
+            self._excerpts.append(excerpt_of(trace))
+        return trace
+
+    def worth_showing(self, clues: Collection[str | None]) -> list[Trace]:
+        """As many as fit, and always what `clues` name: a scenario or a rerun command."""
+        shown, room = [], self._room
+        for trace in sorted(self._excerpts, key=lambda t: (t.scenario.name not in clues, repr(t.scenario))):
+            if (size := len(repr(trace))) <= room or trace.scenario.name in clues:
+                shown.append(trace)
+                room -= size
+            elif firings := [
+                f for f in trace.firings if any(run.rerun and run.rerun in clues for run in f.runs)
+            ]:
+                shown.append(replace(trace, firings=firings, requests=()))
+        return shown

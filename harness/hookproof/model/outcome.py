@@ -1,0 +1,50 @@
+"""What a host made of an event's answers: its effect, and who got which text."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+DropKind = Literal["rejected", "plain", "stderr", "key", "channel", "verdict", "size", "late", "overruled"]
+Decision = Literal["allow", "ask", "defer", "block"]
+
+_BLOCKING = (
+    *("prompt_blocked", "tool_denied", "tool_deferred", "tool_input_invalid"),
+    *("forces_continuation", "compaction_blocked"),
+)
+
+
+@dataclass(frozen=True)
+class Dropped:
+    text: str
+    why: str
+    kind: DropKind = "channel"
+    key: str = ""
+
+
+@dataclass(frozen=True)
+class Delivery:
+    audience: str  # model, subagent, compaction or user
+    text: str
+    channel: str = ""
+
+
+@dataclass
+class Outcome:
+    effect: str = "none"
+    deliveries: list[Delivery] = field(default_factory=list)
+    dropped: list[Dropped] = field(default_factory=list)
+    updated_input: Mapping[str, Any] | None = None
+    permission: Decision | None = None  # what the hooks decided, which `ends_turn` may hide
+
+    @property
+    def blocks(self) -> bool:
+        return self.effect in _BLOCKING
+
+    @property
+    def model(self) -> list[str]:
+        """A subagent and the writer of a compaction summary are models too."""
+        return [delivery.text for delivery in self.deliveries if delivery.audience != "user"]
+
+    @property
+    def user(self) -> list[str]:
+        return [delivery.text for delivery in self.deliveries if delivery.audience == "user"]
