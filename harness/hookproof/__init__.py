@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from hookproof.engine.check import check
-    from hookproof.model.errors import Blocked, NotExercised, UsageError
-    from hookproof.model.results import Finding, Report, Result, Target, TargetReport
+    from hookproof.model.errors import Blocked, CouldNotTest, NotExercised, UsageError
+    from hookproof.model.results import Finding, Report, Result, Target, TargetReport, UntestedPart
     from hookproof.model.suite import Suite
 
 __all__ = [
     "Blocked",
+    "CouldNotTest",
     "Finding",
     "NotExercised",
     "Report",
@@ -21,6 +22,7 @@ __all__ = [
     "Suite",
     "Target",
     "TargetReport",
+    "UntestedPart",
     "UsageError",
     "check",
 ]

@@ -15,9 +15,10 @@ def contract(
     source: str,
     level: Level = "fail",
     prepare: Callable[[HookEvidence], object] | None = None,
+    pedantic: bool = False,
 ) -> Callable[[Judge[HookEvidence]], Contract[HookEvidence]]:
     """The id has no prefix. Each host's suite takes the contracts of a topic in the order of the file."""
-    return lambda judge: Contract(id, level, rule, source, judge, prepare)
+    return lambda judge: Contract(id, level, rule, source, judge, prepare, pedantic)
 
 
 def recorded(behaviour: str, kind: str) -> str:

@@ -53,6 +53,7 @@ def _joined(first: TargetReport, second: TargetReport) -> TargetReport:
     return replace(
         first,
         results=first.results + second.results,
+        coverage=first.coverage | second.coverage,
         traces=first.traces + second.traces,
         errors={**first.errors, **second.errors},
     )

@@ -42,7 +42,14 @@ class Job:
         report = TargetReport(target.path, target.surface, lab.sandboxes.isolation, host, (*results,))
         findings = [result for result in results if result.status not in ("pass", "skip")]
         shown = lab.traces.worth_showing({clue for r in findings for clue in (r.contract, r.rerun)})
-        return replace(report, root=target.root, entry=target.entry, errors=judging.errors, traces=(*shown,))
+        return replace(
+            report,
+            root=target.root,
+            entry=target.entry,
+            errors=judging.errors,
+            coverage=lab.traces.coverage,
+            traces=(*shown,),
+        )
 
     def gather(self, lab: Lab) -> Gathered:
         if self.error:

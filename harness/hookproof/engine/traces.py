@@ -1,9 +1,12 @@
-"""The traces of one job, cut to what a report has room for."""
+"""What a report gets of one job's traces: their coverage, and as much of them as it has room for."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
+from functools import reduce
+from operator import or_
 
 from hookproof.engine.excerpts import excerpt_of
+from hookproof.model.coverage import Coverage
 from hookproof.model.host import OwnScenario, OwnTrace, TraceKeeper
 from hookproof.model.trace import Handler, Trace
 
@@ -12,11 +15,17 @@ class Traces:
     def __init__(self, room: int = 0, store: TraceKeeper | None = None) -> None:
         """`room` is in characters, and 0 where no report will draw them."""
         self._room, self._store, self._excerpts = room, store, list[Trace]()
+        self._coverages: list[Coverage] = []
+
+    @property
+    def coverage(self) -> Coverage:
+        return reduce(or_, self._coverages, Coverage())
 
     def trace_of(
         self, scenario: OwnScenario, play: Callable[[OwnScenario], OwnTrace], handlers: Sequence[Handler]
     ) -> OwnTrace:
         trace = self._store.trace_of(scenario, play, handlers) if self._store else play(scenario)
+        self._coverages.append(trace.coverage)
         if self._room:
             self._excerpts.append(excerpt_of(trace))
         return trace

@@ -33,4 +33,8 @@ class Disturbed(Blocked):
 
 
 class NotExercised(Exception):
-    """Raised by a contract that had nothing to judge. Its result is `skip`."""
+    """Raised by a contract that had nothing to judge, since it does not apply. Its result is `skip`."""
+
+
+class CouldNotTest(NotExercised):
+    """The contract applies, and hookproof could not exercise it. Its result is `skip`, as untested."""

@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from hookproof.model.coverage import Coverage
 from hookproof.model.errors import Exit, UsageError
 from hookproof.model.trace import Trace
 
 Status = Literal["pass", "warn", "fail", "blocked", "skip", "waived"]
+SkipCause = Literal["not-applicable", "untested"]
 Verdict = Literal["pass", "fail", "blocked"]
 
 
@@ -32,7 +34,20 @@ class Finding:
     line: int | None = None
     fix: str | None = None
     rerun: str | None = None
-    status: Status | None = None
+    status: Status | None = None  # a `skip` counts as untested
+    # Names its cause. A contract's findings with one cause, or one message, are reported as one.
+    group: str | None = None
+
+
+@dataclass(frozen=True)
+class UntestedPart:
+    """Something of the plugin's that hookproof could not run. Evidence lists them in `untested()`."""
+
+    what: str  # such as "the prompt handler for Stop"
+    why: str  # such as "it needs a model"
+    file: str | None = None
+    line: int | None = None
+    is_reported: bool = False  # a `fail` or `blocked` result already gives the reason
 
 
 @dataclass(frozen=True)
@@ -45,6 +60,9 @@ class Result:
     fix: str | None = None
     rerun: str | None = None
     reason: str | None = None  # the author's, where it is waived
+    cause: SkipCause | None = None
+    group: str | None = field(default=None, compare=False)
+    also: tuple["Result", ...] = ()  # the same cause, in other places
 
 
 @dataclass(frozen=True)
@@ -56,6 +74,8 @@ class TargetReport:
     results: tuple[Result, ...]
     root: Path | None = field(default=None, compare=False)  # what each result's `file` is relative to
     entry: Path | None = field(default=None, compare=False)
+    coverage: Coverage = field(default_factory=Coverage, compare=False, repr=False)
+    untested: tuple[UntestedPart, ...] = ()
     traces: tuple[Trace, ...] = field(default=(), compare=False, repr=False)
     # By contract id, the UsageError or the bug in hookproof that blocked it.
     errors: Mapping[str, Exception] = field(default_factory=dict, compare=False, repr=False)

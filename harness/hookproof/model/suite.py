@@ -1,13 +1,13 @@
 """Contracts, and the suites that hold them."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Generic, Literal, TypeVar
 
-from hookproof.model.errors import NotExercised
-from hookproof.model.results import Finding, Result, Target
+from hookproof.model.errors import CouldNotTest, NotExercised
+from hookproof.model.results import Finding, Result, SkipCause, Target
 
 Evidence = TypeVar("Evidence")
 Judge = Callable[[Evidence], Iterable[Finding]]
@@ -23,28 +23,23 @@ class Contract(Generic[Evidence]):
     judge: Judge[Evidence]
     # Starts all that `judge` reads. To plan follow-ups it may `yield`, and goes on once all work has ended.
     prepare: Callable[[Evidence], object] | None = None
+    is_pedantic: bool = False  # it is seldom useful, so it runs only with --pedantic or by its exact id
 
     def results(self, evidence: Evidence) -> list[Result]:
         """One result per finding, or a single `pass` or `skip`."""
-        findings: list[Finding] = []
+        results: dict[Result, None] = {}
         try:
-            for finding in self.judge(evidence):
-                findings.append(finding)
+            for found in self.judge(evidence):
+                results[self._result_of(found)] = None
         except NotExercised as reason:
-            findings = findings or [Finding(str(reason), status="skip")]
-        results = [
-            Result(
-                self.id,
-                found.status or self.level,
-                found.message,
-                found.file,
-                found.line,
-                found.fix,
-                found.rerun,
-            )
-            for found in dict.fromkeys(findings)
-        ]
-        return results or [Result(self.id, "pass", self.rule)]
+            cause: SkipCause = "untested" if isinstance(reason, CouldNotTest) else "not-applicable"
+            return [*results] or [Result(self.id, "skip", str(reason), cause=cause)]
+        return [*results] or [Result(self.id, "pass", self.rule)]
+
+    def _result_of(self, found: Finding) -> Result:
+        status = found.status or self.level
+        result = Result(self.id, status, found.message, found.file, found.line, found.fix, found.rerun)
+        return replace(result, cause="untested" if status == "skip" else None, group=found.group)
 
 
 @dataclass(frozen=True)
@@ -103,9 +98,10 @@ class Suite(Generic[Evidence]):
         source: str,
         level: Level = "fail",
         prepare: Callable[[Evidence], object] | None = None,
+        pedantic: bool = False,
     ) -> Callable[[Judge[Evidence]], Judge[Evidence]]:
         def register(judge: Judge[Evidence]) -> Judge[Evidence]:
-            self.contracts.append(Contract(id, level, rule, source, judge, prepare))
+            self.contracts.append(Contract(id, level, rule, source, judge, prepare, pedantic))
             return judge
 
         return register

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from hookproof.model.activity import Change, Completed, Connection, NotedCall, Request
+from hookproof.model.coverage import Coverage, Lines
 from hookproof.model.outcome import Outcome
 from hookproof.model.scenario import Event, Scenario
 
@@ -36,6 +37,8 @@ class Run:
     requests: tuple[Request, ...] = ()
     changes: tuple[Change, ...] = ()
     rerun: str | None = None  # the command that repeats it
+    covered: Lines = field(default_factory=dict)  # where a tracer can tell this run's lines from others'
+    reached: bool | None = None  # whether the plugin's own code started; None where no tracer can tell
 
 
 @dataclass(frozen=True)
@@ -74,6 +77,7 @@ class Trace:
     firings: Sequence[Firing] = ()
     requests: Sequence[Request] = ()
     stand_ins: Mapping[str, str] = field(default_factory=dict)  # by scratch path, innermost first
+    coverage: Coverage = field(default_factory=Coverage, kw_only=True)
 
     @property
     def runs(self) -> Sequence[Run]:

@@ -16,7 +16,11 @@ def render_json(report: Report) -> str:
 
 def _target(target: TargetReport) -> dict[str, object]:
     results = [
-        {key: value for key, value in asdict(result).items() if value or key != "reason"}
+        {
+            key: value
+            for key, value in asdict(result).items()
+            if value or key not in ("reason", "cause", "group", "also")
+        }
         for result in target.results
     ]
     return {key: getattr(target, key) for key in ("path", "surface", "isolation", "host")} | {

@@ -1,0 +1,35 @@
+"""Which lines of a plugin's own code ran."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+Lines = Mapping[str, frozenset[int]]  # by file, named as in a finding
+
+
+@dataclass(frozen=True)
+class Coverage:
+    lines: Lines = field(default_factory=dict)  # those that could run, in each file that can be measured
+    covered: Lines = field(default_factory=dict)  # it may hold more than `lines`
+    unmeasured: Mapping[str, str] = field(default_factory=dict)  # by file, why; completes "..., since"
+
+    def __or__(self, other: "Coverage") -> "Coverage":
+        """A file that either could measure is measured."""
+        lines = _united(self.lines, other.lines)
+        unmeasured = {**self.unmeasured, **other.unmeasured}
+        rest = {file: why for file, why in unmeasured.items() if file not in lines}
+        return Coverage(lines, _united(self.covered, other.covered), rest)
+
+    def ran(self, file: str) -> list[int]:
+        return sorted(self.lines[file] & self.covered.get(file, frozenset()))
+
+    def missed(self, file: str) -> list[int]:
+        return sorted(self.lines[file] - self.covered.get(file, frozenset()))
+
+    @property
+    def counts(self) -> tuple[int, int]:
+        """Of the lines that ran, and of all."""
+        return sum(len(self.ran(file)) for file in self.lines), sum(map(len, self.lines.values()))
+
+
+def _united(first: Lines, second: Lines) -> Lines:
+    return {file: first.get(file, frozenset()) | second.get(file, frozenset()) for file in {*first, *second}}
