@@ -13,11 +13,12 @@ class Coverage:
     unmeasured: Mapping[str, str] = field(default_factory=dict)  # by file, why; completes "..., since"
 
     def __or__(self, other: "Coverage") -> "Coverage":
-        """A file that either could measure is measured."""
-        lines = _united(self.lines, other.lines)
+        """A file that one could not measure is measured only if the other saw some of it run."""
+        covered = _united(self.covered, other.covered)
         unmeasured = {**self.unmeasured, **other.unmeasured}
-        rest = {file: why for file, why in unmeasured.items() if file not in lines}
-        return Coverage(lines, _united(self.covered, other.covered), rest)
+        rest = {file: why for file, why in unmeasured.items() if not covered.get(file)}
+        lines = {file: lines for file, lines in _united(self.lines, other.lines).items() if file not in rest}
+        return Coverage(lines, covered, rest)
 
     def ran(self, file: str) -> list[int]:
         return sorted(self.lines[file] & self.covered.get(file, frozenset()))

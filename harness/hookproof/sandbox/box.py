@@ -45,6 +45,7 @@ def _compile_guests() -> None:
     for name in (
         "init_process",
         "sitecustomize",
+        "hookproof_lines",
     ):  # a sandbox cannot write their bytecode, and a checkout has none
         SourceFileLoader(name, str(GUEST / f"{name}.py")).get_code(name)
 

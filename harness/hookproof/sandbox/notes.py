@@ -75,15 +75,15 @@ def read_notes(folder: Path) -> Notes:
     return notes
 
 
-def read_note(path: Path) -> str | None:
+def read_note(path: Path, most: int = _LARGEST_NOTE) -> str | None:
     if path.is_symlink() or not path.is_file():
         return None
     with path.open("rb") as file:
-        return file.read(_LARGEST_NOTE).decode(errors="replace")
+        return file.read(most).decode(errors="replace")
 
 
 def _add_file(notes: Notes, path: Path) -> None:
-    if path.suffix == ".stdin" or not (text := read_note(path)):
+    if path.suffix in (".stdin", ".lines") or not (text := read_note(path)):
         return
     if path.suffix == ".argv":
         notes.calls.append(

@@ -8,10 +8,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from hookproof.coverage.meter import Meter
 from hookproof.engine.lab import Lab
 from hookproof.fakes import mcp as fake_mcp
 from hookproof.hosts.command_hooks.answer import Answer
 from hookproof.hosts.command_hooks.dispatch import Dispatcher
+from hookproof.hosts.command_hooks.measured import measured
 from hookproof.hosts.command_hooks.plugin import Hook, LoadedPlugin
 from hookproof.hosts.command_hooks.scenario import HookScenario
 from hookproof.hosts.command_hooks.session import EventOrder
@@ -44,6 +46,7 @@ class HookHost(Host[HookScenario, HookTrace]):
         words = {word for script in self.all_scripts for word in programs.PROGRAM_NAME.findall(script.text)}
         self.toolchain = find_toolchain(words)
         self.readable = [*self.toolchain.runtimes, *plugin.packages.readable]
+        self.meter = Meter(plugin.shipment, self.all_scripts)
         self._projects = Projects(lab.sandboxes, self.toolchain.which("git"))
 
     @abstractmethod
@@ -72,7 +75,7 @@ class HookHost(Host[HookScenario, HookTrace]):
         env = session_environment(places, self.plugin, scenario.world, self.toolchain, self._tripwires)
         if any(s.language == "javascript" and "catch" in s.text for s in self.all_scripts):
             env["HOOKPROOF_CATCHES"] = "1"
-        return places, env
+        return places, env | self.meter.start(places.install)
 
     def _play(self, scenario: HookScenario) -> HookTrace:
         fakes = [fake_mcp.FOLDER, *scenario.world.mcp_fakes.values()] if scenario.world.mcp_fakes else []
@@ -89,4 +92,4 @@ class HookHost(Host[HookScenario, HookTrace]):
             )
             with closing(dispatcher.network):
                 self.order(dispatcher).play()
-                return dispatcher.finish()
+                return measured(dispatcher.finish(), places, self.meter, self.scripts)

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Read by every bash through BASH_ENV, so that a missing program is seen even where its error is hidden.
+hookproof_last=$_
 command_not_found_handle() {
     printf '%s\0' "$1" "${BASH_SOURCE[1]-}" "${BASH_LINENO[0]-0}" 2>/dev/null >"${HOOKPROOF_NOTES-/nowhere}/$BASHPID.missing"
     printf '%s: line %s: %s: command not found\n' "${BASH_SOURCE[1]-$0}" "${BASH_LINENO[0]-0}" "$1" >&2
@@ -12,3 +13,29 @@ if [ -n "${HOOKPROOF_ELAPSED-}" ] && [ -n "${EPOCHSECONDS-}" ]; then
     # shellcheck disable=SC2034
     EPOCHSECONDS=$hookproof_now EPOCHREALTIME=$hookproof_now.000000
 fi
+
+# Notes each command the first time that it runs, as it is written: no value is expanded.
+# A DEBUG trap leaves `set -x` to the script. Bash keeps $? and PIPESTATUS across it, and the last argument keeps $_.
+if [ -n "${HOOKPROOF_COVERAGE-}" ] && [ "${BASH_VERSINFO[0]}" -ge 4 ]; then
+    declare -A hookproof_seen=()
+    hookproof_notes=${HOOKPROOF_NOTES-/nowhere}/bash.lines
+    hookproof_note() {
+        builtin printf '%s\0%s\0%s\0%s\0%s\0%s\n' "$$" "${PWD-}" "$1" "$2" "${FUNCNAME[2]-}" "${3//$'\n'/ }" \
+            >>"$hookproof_notes" || builtin :
+    }
+    hookproof_line() {
+        # A long loop must not run out of time, and under functrace a RETURN trap would fire for other functions.
+        if [[ ${hookproof_seen[$1 ${BASH_COMMAND:0:60} $2]-} || $BASH_COMMAND == trap\ *\ @(RETURN|DEBUG)* ]]; then
+            builtin trap - DEBUG
+            builtin set +T
+        fi
+        # shellcheck disable=SC2034
+        hookproof_seen[$1 ${BASH_COMMAND:0:60} $2]=1 hookproof_repeats[0]=0
+        [[ -z $2 ]] || hookproof_note "$2" "$1" "${BASH_COMMAND:0:60}"
+    }
+    hookproof_note "$0" 0 "" 2>/dev/null
+    set -T
+    # On one line, since its own lines would be added to LINENO.
+    trap '{ [[ ${hookproof_seen[$LINENO ${BASH_COMMAND:0:60} ${BASH_SOURCE-}]-} ]] && ((++hookproof_repeats[0] < 20000)) || hookproof_line "$LINENO" "${BASH_SOURCE-}" "$_"; } 2>/dev/null' DEBUG
+fi
+: "$hookproof_last"

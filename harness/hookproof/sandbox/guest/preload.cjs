@@ -140,6 +140,7 @@ function watchExceptions() {
   session.post("Debugger.setPauseOnExceptions", { state: "all" });
 }
 
+if (NOTES && process.env.HOOKPROOF_COVERAGE) require("./lines.cjs");
 if (process.env.HOOKPROOF_ELAPSED) require("./clock.cjs");
 if (NOTES && process.env.HOOKPROOF_CATCHES && process.features.inspector) watchExceptions();
 if (NOTES) {

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from types import FrameType
     from typing import Any
 
+hookproof_lines = __import__("hookproof_lines")
+
 NOTES = os.environ.get("HOOKPROOF_NOTES", "")
 WORLD = os.environ.get("HOOKPROOF_WORLD", "")
 LOCAL_PORT = int(os.environ.get("HOOKPROOF_LOCAL_PORT") or 0)
@@ -159,6 +161,8 @@ def audit(event: str, args: tuple[Any, ...]) -> None:
         note("spawn", argv=[os.fsdecode(word)[:2000] for word in args[1] if word is not None])
     elif event == "os.system":
         note("spawn", argv=["/bin/sh", "-c", os.fsdecode(args[0])[:2000]])
+    elif event == "compile" and isinstance(args[1], str):
+        hookproof_lines.note_start(args[1])
     elif event == "open" and isinstance(args[0], str) and not args[0].startswith(NOTES):
         path = os.path.abspath(args[0])
         reading = isinstance(args[1], str) and args[1].startswith("r")
@@ -166,23 +170,19 @@ def audit(event: str, args: tuple[Any, ...]) -> None:
             note("open", path=args[0], found=os.path.exists(path))
 
 
-def note_exceptions(frame: FrameType, event: str, argument: Any) -> Any:
-    """A trace function for the plugin's own frames, which sees errors that are then caught."""
-    if event == "call":
-        name = frame.f_code.co_filename
-        if not name.startswith((WORLD, "<string>", "<stdin>")) or "site-packages" in name:
-            return None
-        frame.f_trace_lines = False
-    elif event == "exception" and issubclass(argument[0], SLIPS) and argument[1] is not last_error[0]:
-        last_error[0] = error = argument[1]
-        note("exception", name=argument[0].__name__, message=str(error)[:200])
-    return note_exceptions
+def note_exception(kind: type, error: object) -> None:
+    """One in the plugin's own frames, even if it is then caught."""
+    if issubclass(kind, SLIPS) and error is not last_error[0]:
+        last_error[0] = error
+        note("exception", name=kind.__name__, message=str(error)[:200])
 
 
 if os.environ.get("HOOKPROOF_ELAPSED"):
     __import__("hookproof_clock")
-if NOTES:
-    sys.settrace(note_exceptions)
+if NOTES and os.environ.get("HOOKPROOF_ONLY_LINES"):
+    hookproof_lines.follow(None)
+elif NOTES:
+    hookproof_lines.follow(note_exception)
     watch_events()
     steer_sockets()
     sys.meta_path.append(LastFinder)

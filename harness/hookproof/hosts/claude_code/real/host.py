@@ -15,6 +15,7 @@ from hookproof.hosts.claude_code.real.journal import UserAction
 from hookproof.hosts.claude_code.real.options import GUEST, HostOptions
 from hookproof.hosts.claude_code.real.reading import Reader
 from hookproof.hosts.claude_code.real.session import RealSession
+from hookproof.hosts.command_hooks.measured import measured
 from hookproof.hosts.command_hooks.plugin import LoadedPlugin
 from hookproof.hosts.command_hooks.scenario import HookScenario, Step, ToolCall, Turn
 from hookproof.hosts.command_hooks.trace import HookTrace
@@ -59,7 +60,9 @@ class RealHost(SimulatedHost):
         for run in (run for firing in firings for run in firing.runs if run.handler not in self.scripts):
             self.scripts[run.handler] = self.code.reachable_from(run.handler.script)
         requests = tuple(driver.services.network.service.requests)
-        return HookTrace(scenario, firings, requests, driver.setting.places.stand_ins, tuple(unplayed))
+        places = driver.setting.places
+        trace = HookTrace(scenario, firings, requests, places.stand_ins, tuple(unplayed))
+        return measured(trace, places, self.meter, self.scripts)
 
 
 def _named(step: Step) -> str:

@@ -1,0 +1,77 @@
+"""A plugin's own code files: the statements of each, or why they cannot be measured."""
+
+import re
+import threading
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import PurePosixPath
+
+from hookproof.coverage.bash import BashStatements
+from hookproof.coverage.javascript import JavaScriptStatements
+from hookproof.coverage.python import PythonStatements
+from hookproof.coverage.statements import Statements
+from hookproof.sandbox.files import Shipment
+from hookproof.source.reach import LARGEST_SCRIPT, interpreter_of
+from hookproof.source.shell import commands, language_of_interpreter
+from hookproof.source.syntax import LanguageName, Script
+
+_LANGUAGES: dict[str, LanguageName] = {
+    **dict.fromkeys((".sh", ".bash"), "bash"),
+    **dict.fromkeys((".js", ".cjs", ".mjs", ".jsx"), "javascript"),
+    **dict.fromkeys((".ts", ".mts", ".cts"), "typescript"),
+    ".py": "python",
+}
+_TEST = re.compile(r"(^|/)(tests?/|__tests__/|conftest\.py$|test_[^/]*\.py$)|(_test|\.test|\.spec)\.\w+$")
+_PACKAGE = re.compile(r"(^|/)(node_modules|site-packages)/")
+_LONGEST_MEAN_LINE = 300  # characters
+
+
+class OwnFiles:
+    def __init__(self, shipment: Shipment, scripts: Iterable[Script]) -> None:
+        self._root, self._shipped = shipment.root, frozenset(shipment.files)
+        self.scripts = {script.file: script for script in scripts if not script.inline}
+        self._read: dict[str, Statements | str] = {}
+        self._lock = threading.Lock()
+
+    def __contains__(self, file: str) -> bool:
+        return file in self._shipped and not _PACKAGE.search(file)
+
+    @staticmethod
+    def is_test(file: str) -> bool:
+        return bool(_TEST.search(file))
+
+    def statements(self, file: str) -> Statements | str:
+        with self._lock:
+            if file not in self._read:
+                self._read[file] = self._statements(file)
+            return self._read[file]
+
+    def _statements(self, file: str) -> Statements | str:
+        try:
+            script = self._script(file)
+        except OSError:
+            return "it cannot be read"
+        if not script:
+            return "it is too large"
+        if script.language == "other":
+            return "there is no tracer for its language"
+        if script.language == "python":
+            return PythonStatements(script)
+        if script.language == "bash":
+            traps = (command.words for command in commands(script) if command.name == "trap")
+            if any(word.text in ("DEBUG", "RETURN") for words in traps for word in words[2:]):
+                return "it sets a DEBUG or RETURN trap, which the tracer would disturb"
+            return BashStatements(script)
+        if len(script.text) > _LONGEST_MEAN_LINE * (len(script.lines) + 2):
+            return "it is minified"
+        return JavaScriptStatements(script)
+
+    def _script(self, file: str) -> Script | None:
+        by_suffix = _LANGUAGES.get(PurePosixPath(file).suffix)
+        if script := self.scripts.get(file):
+            return replace(script, language="typescript") if by_suffix == "typescript" else script
+        with (self._root / file).open("rb") as opened:
+            source = opened.read(LARGEST_SCRIPT + 1)
+        text = source.decode(errors="replace")
+        language = by_suffix or language_of_interpreter(interpreter_of(text) or "") or "other"
+        return Script(file, language, text) if len(source) <= LARGEST_SCRIPT else None
