@@ -32,11 +32,11 @@ class ProbedServer:
         self.server, self.places = server, CodeLocator(server, target.root if target else None)
         self.is_started = not server.untested and not (server.url is not None and server.is_declared)
         self.title = f"The server `{server.name}`" if server.is_declared else "The server"
-        self._lab = lab
+        self._lab, self._root = lab, target.root if target else None
 
     @lazy
     def probe(self) -> Probe:
-        return Probe(self.server, self._lab)
+        return Probe(self.server, self._lab, self._root)
 
     @lazy
     def cause(self) -> Diagnosis | None:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from hookproof.common.lazy import lazy
 from hookproof.diagnosis.crashes import places_in
+from hookproof.hosts.mcp.measuring import named
 from hookproof.hosts.mcp.record import Record
 from hookproof.hosts.mcp.server import Server
 
@@ -82,7 +83,4 @@ class CodeLocator:
         return None
 
     def _named(self, file: str) -> str:
-        if not self._root or not self._server.files:
-            return file
-        path = self._server.files.root / file
-        return str(path.relative_to(self._root) if path.is_relative_to(self._root) else path)
+        return named(self._server.files.root, self._root, file) if self._server.files else file

@@ -14,6 +14,7 @@ from hookproof.fakes.binaries import install_binaries
 from hookproof.fakes.world_extras import Folders
 from hookproof.hosts.mcp.connect import connect, copy_of
 from hookproof.hosts.mcp.host import McpHost, McpRun
+from hookproof.hosts.mcp.measuring import ServerMeter
 from hookproof.hosts.mcp.record import Exchange, Listing, Record, member
 from hookproof.hosts.mcp.server import Launch, Server
 from hookproof.model.scenario import Conversation
@@ -64,9 +65,8 @@ class McpPlayer:
             return unplayed(
                 script, PluginFault(f"The plugin loads no MCP server{named}.", is_of_loading=True)
             )
-        trace = McpHost(server, lab).play(
-            Conversation(script.id, partial(_converse, server, script, stage, lab))
-        )
+        host = McpHost(server, lab, None if server.is_declared else self.target.root)
+        trace = host.play(Conversation(script.id, partial(_converse, server, script, stage, lab, host.meter)))
         [record] = trace.records
         if not record.version:
             return unplayed(script, _no_start(server, record))
@@ -141,8 +141,10 @@ def _no_start(server: Server, record: Record) -> PluginFault:
     return PluginFault(f"The server does not start: {said}", server.file, server.line, is_of_loading=True)
 
 
-def _converse(server: Server, script: WrittenScenario, stage: Stage, lab: Lab) -> list[Record]:
-    with connect(staged(server, stage), lab) as client:
+def _converse(
+    server: Server, script: WrittenScenario, stage: Stage, lab: Lab, meter: ServerMeter
+) -> list[Record]:
+    with connect(staged(server, stage), lab, meter) as client:
         if client.open():
             client.tools()
             for number, step in enumerate(script.steps):

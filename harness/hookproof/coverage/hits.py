@@ -23,6 +23,7 @@ class Hits:
     commands: set[tuple[int, str]] = field(default_factory=set)  # bash's line, and the start of the command
     in_traps: set[tuple[int, str]] = field(default_factory=set)  # bash's line, and the function
     takes: list[tuple[Range, ...]] = field(default_factory=list)  # of V8's block coverage
+    added: int = 0  # the most that Node has put after the file's text
 
 
 def read_hits(notes: Path) -> dict[str, Hits]:
@@ -43,16 +44,17 @@ def read_hits(notes: Path) -> dict[str, Hits]:
             if command in commands:  # while a trap runs, bash goes on naming the command before it
                 hits[path].in_traps.add((int(line), function))
             commands.add(command)
-    for record in _records(notes / "python.lines"):
+    for record in _records(notes / "numbered.lines"):
         with suppress(ValueError):
             line, path = record.split(" ", 1)
             hits[path].lines.add(int(line))
     for record in _records(notes / "v8.lines"):
         with suppress(ValueError, KeyError, TypeError, RecursionError, OverflowError):
             note = json.loads(record)
-            takes = hits[str(note["file"])].takes
+            found = hits[str(note["file"])]
+            found.added = int(note["added"])
             if ranges := tuple((int(start), int(end), int(count)) for start, end, count in note["ranges"]):
-                takes.append(ranges)
+                found.takes.append(ranges)
     return hits
 
 

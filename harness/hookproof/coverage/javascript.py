@@ -1,5 +1,6 @@
 """The statements of a JavaScript or TypeScript file, and which of them lie in blocks that V8 ran."""
 
+import re
 from bisect import bisect_left
 from functools import lru_cache
 
@@ -20,6 +21,8 @@ _FUNCTIONS = (
     "arrow_function",
     "method_definition",
 )
+_BLOCKS = ("program", "statement_block", "switch_case", "switch_default")
+_EXPORTS = re.compile(r"^\s*(module\.exports|exports\.\w+|export)\s*=", re.MULTILINE)
 _COMPILED = "a loader compiles it before Node runs it"
 
 
@@ -41,13 +44,34 @@ class JavaScriptStatements(Statements):
             (outer.end_byte for outer in ancestors(node) if outer.type in _FUNCTIONS), len(self._source)
         )
 
+    def probes(self) -> list[tuple[int, int, str]] | str:
+        """What to insert at which line and column, so that each statement reports itself, or why not."""
+        if self._script.nodes("program")[0].has_error:
+            return "hookproof cannot parse it"
+        if not self._script.nodes("import_statement", "export_statement") or _EXPORTS.search(
+            self._script.code
+        ):
+            return "it is CommonJS, which Bun lets no loader change"
+        edits = []
+        for node in self._nodes:
+            probe = f"globalThis.__hookproof?.(FILE,{self._script.line(node)});"
+            is_alone = node.parent is not None and node.parent.type not in _BLOCKS
+            edits.append((node.start_byte, 1, node.start_point, ("{" if is_alone else ";") + probe))
+            if is_alone:
+                last = _last_token(node)
+                edits.append((last.end_byte, 0, last.end_point, "}"))
+        units = _in_utf16(self._source, {at for end, _, point, _ in edits for at in (end, end - point[1])})
+        return [
+            (row + 1, units[at] - units[at - column], text) for at, _, (row, column), text in sorted(edits)
+        ]
+
     def ran(self, hits: Hits) -> frozenset[int] | str:
         if hits.lines:
-            return frozenset(hits.lines)
+            return self.lines & hits.lines
         if not hits.takes:
             return "Node could not load it, or was killed before it could report"
         # The first range is the whole of what V8 got. A byte order mark may be gone.
-        if not 0 <= self._length - hits.takes[0][0][1] <= self._script.text.startswith("\ufeff"):
+        if not -hits.added <= self._length - hits.takes[0][0][1] <= self._script.text.startswith("\ufeff"):
             return _COMPILED
         return frozenset().union(*map(self._ran_in, hits.takes))
 
@@ -56,7 +80,7 @@ class JavaScriptStatements(Statements):
         has_run: dict[int, bool] = {}
         for start, end, count in sorted(ranges, key=lambda each: (each[0], -each[1])):
             for index in range(bisect_left(self._starts, start), bisect_left(self._starts, end)):
-                has_run[index] = count > 0 and end <= self._ends[index]
+                has_run[index] = count > 0 and min(end, self._length) <= self._ends[index]
         return frozenset(self._script.line(self._nodes[index]) for index, ran in has_run.items() if ran)
 
 
@@ -73,6 +97,13 @@ def _is_statement(node: Node) -> bool:
     if node.type == "expression_statement" and node.children[0].type in ("string", "internal_module"):
         return False
     return not any(outer.type == "ambient_declaration" for outer in ancestors(node))
+
+
+def _last_token(node: Node) -> Node:
+    """A statement with no semicolon takes in the comment after it."""
+    while code := [child for child in node.children if child.type != "comment"]:
+        node = code[-1]
+    return node
 
 
 def _in_utf16(source: bytes, offsets: set[int]) -> dict[int, int]:

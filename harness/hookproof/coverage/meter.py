@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from hookproof.coverage.hits import read_hits
@@ -34,19 +34,22 @@ class Meter:
             _SHEDS_TRACER.search(script.text) for script in scripts
         )
 
-    def start(self, install: Path) -> dict[str, str]:
+    def start(self, install: Path, world: Path) -> dict[str, str]:
         """Call it once the plugin's copy is ready. It gives the variables that turn the tracers on."""
         if not IS_ON:
             return {}
         for file in self.files.scripts:
-            mark_unread(install / file)
+            # A link may lead to the user's own file.
+            if os.path.realpath(install / file).startswith(f"{world}/"):
+                mark_unread(install / file)
         return {"HOOKPROOF_COVERAGE": "1"}
 
     def seen(self, install: Path, notes: Path) -> Seen:
         seen: dict[str, frozenset[int] | str] = {}
-        root = os.path.realpath(install)
+        roots = os.path.realpath(install), str(self.files.root)  # an editable install runs the originals
         for path, hits in read_hits(notes).items():
-            if "\0" not in path and (file := self._name(os.path.realpath(path), root)):
+            names = (self._name(os.path.realpath(path), root) for root in roots if "\0" not in path)
+            if file := next(filter(None, names), None):
                 statements = self.files.statements(file)
                 _add(seen, file, statements if isinstance(statements, str) else statements.ran(hits))
         return seen
@@ -63,9 +66,10 @@ class Meter:
         """Whether a script that no tracer saw was read by something that can run it. None if unknown."""
         if self._uv_reads and self.files.scripts[file].language == "python":
             return False
-        return was_read(install / file, install.parent)
+        return was_read(install / file)
 
-    def coverage(self, install: Path, runs: Iterable[Seen]) -> Coverage:
+    def coverage(self, install: Path, runs: Iterable[Seen], programs: Iterable[Path] = ()) -> Coverage:
+        """`programs` are the paths that a command line runs. Those that are no scripts cannot be measured."""
         if not IS_ON:
             return Coverage()
         seen: dict[str, frozenset[int] | str] = {}
@@ -75,6 +79,9 @@ class Meter:
         has_traced = bool(seen)
         for file in self.files.scripts.keys() - seen.keys():
             seen[file] = self._of_unseen(install, file, has_traced=has_traced)
+        for path in map(Path, map(os.path.normpath, programs)):
+            if path.is_relative_to(install) and self.files.is_program(file := str(path.relative_to(install))):
+                seen.setdefault(file, _UNTRACED)
         lines, unmeasured = {}, {}
         for file in sorted(file for file in seen if not self.files.is_test(file)):
             statements, ran = self.files.statements(file), seen[file]
@@ -92,6 +99,15 @@ class Meter:
         statements = self.files.statements(file)
         is_library = has_traced and not isinstance(statements, str) and statements.loads_unseen
         return frozenset() if is_library or self.ran_unseen(install, file) is False else _UNTRACED
+
+
+def renamed(coverage: Coverage, name: Callable[[str], str]) -> Coverage:
+    """For files that findings name from another folder."""
+    return Coverage(
+        {name(file): lines for file, lines in coverage.lines.items()},
+        {name(file): lines for file, lines in coverage.covered.items()},
+        {name(file): why for file, why in coverage.unmeasured.items()},
+    )
 
 
 def covered_in(seen: Seen) -> Lines:

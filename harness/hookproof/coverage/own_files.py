@@ -1,5 +1,6 @@
 """A plugin's own code files: the statements of each, or why they cannot be measured."""
 
+import os
 import re
 import threading
 from collections.abc import Iterable
@@ -28,13 +29,19 @@ _LONGEST_MEAN_LINE = 300  # characters
 
 class OwnFiles:
     def __init__(self, shipment: Shipment, scripts: Iterable[Script]) -> None:
-        self._root, self._shipped = shipment.root, frozenset(shipment.files)
+        self.root, self._shipped = shipment.root, frozenset(shipment.files)
         self.scripts = {script.file: script for script in scripts if not script.inline}
         self._read: dict[str, Statements | str] = {}
         self._lock = threading.Lock()
 
     def __contains__(self, file: str) -> bool:
         return file in self._shipped and not _PACKAGE.search(file)
+
+    def is_program(self, file: str) -> bool:
+        """It need not be shipped, as what a build has left in `target` is not."""
+        path = self.root / file
+        is_installed = _PACKAGE.search(file) or os.path.exists(path.parent.parent / "pyvenv.cfg")
+        return os.path.isfile(path) and not is_installed
 
     @staticmethod
     def is_test(file: str) -> bool:
@@ -51,7 +58,9 @@ class OwnFiles:
             script = self._script(file)
         except OSError:
             return "it cannot be read"
-        if not script:
+        if "\0" in script.text:
+            return "it is a compiled program"
+        if len(script.text) > LARGEST_SCRIPT:
             return "it is too large"
         if script.language == "other":
             return "there is no tracer for its language"
@@ -66,12 +75,11 @@ class OwnFiles:
             return "it is minified"
         return JavaScriptStatements(script)
 
-    def _script(self, file: str) -> Script | None:
+    def _script(self, file: str) -> Script:
         by_suffix = _LANGUAGES.get(PurePosixPath(file).suffix)
         if script := self.scripts.get(file):
             return replace(script, language="typescript") if by_suffix == "typescript" else script
-        with (self._root / file).open("rb") as opened:
-            source = opened.read(LARGEST_SCRIPT + 1)
-        text = source.decode(errors="replace")
+        with (self.root / file).open("rb") as opened:
+            text = opened.read(4 * LARGEST_SCRIPT + 1).decode(errors="replace")
         language = by_suffix or language_of_interpreter(interpreter_of(text) or "") or "other"
-        return Script(file, language, text) if len(source) <= LARGEST_SCRIPT else None
+        return Script(file, language, text)

@@ -21,11 +21,15 @@ class Traces:
     def coverage(self) -> Coverage:
         return reduce(or_, self._coverages, Coverage())
 
+    def add_coverage(self, coverage: Coverage) -> None:
+        """For code that runs outside any trace."""
+        self._coverages.append(coverage)
+
     def trace_of(
         self, scenario: OwnScenario, play: Callable[[OwnScenario], OwnTrace], handlers: Sequence[Handler]
     ) -> OwnTrace:
         trace = self._store.trace_of(scenario, play, handlers) if self._store else play(scenario)
-        self._coverages.append(trace.coverage)
+        self.add_coverage(trace.coverage)
         if self._room:
             self._excerpts.append(excerpt_of(trace))
         return trace

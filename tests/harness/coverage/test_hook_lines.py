@@ -1,6 +1,7 @@
 """Which lines of a command hook ran, and that measuring changes nothing."""
 
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -210,6 +211,24 @@ def test_python_is_measured_under_uv(tmp_path):
     assert_as_marked(play(tmp_path, f"uv run --offline {ROOT}/hook.py", PYTHON).coverage, PYTHON)
 
 
+@pytest.mark.parametrize("suffix", ["mts", "cts"])
+def test_typescript_is_measured_where_node_strips_its_types(suffix, tmp_path):
+    if subprocess.check_output(["node", "-p", "process.features.typescript"]) != b"strip\n":
+        pytest.skip("this Node runs no TypeScript")
+    source = "type A = 1\nconst n: A = 1 // ran\nif (!n) { // ran\n  void n // missed\n}\n"
+    files = {f"hook.{suffix}": source}
+
+    assert_as_marked(play(tmp_path, f"node {ROOT}/hook.{suffix}", files).coverage, files)
+
+
+def test_what_a_loader_compiles_is_reached_and_not_measured(tmp_path):
+    loader = 'require.extensions[".ts"] = (module, file) => module._compile("console.log(1)", file)\n'
+    files = {"loader.cjs": loader, "hook.ts": "const n: number = 1\nconsole.log(n)\n"}
+    trace = play(tmp_path, f"node -r {ROOT}/loader.cjs {ROOT}/hook.ts", files)
+
+    assert trace.runs[0].reached and "a loader compiles it" in trace.coverage.unmeasured["hook.ts"]
+
+
 def test_a_killed_hook_keeps_its_lines(tmp_path):
     files = {
         "hook.sh": f"python3 {ROOT}/hook.py # ran\nkill -9 $$ # ran\necho late # missed\n",
@@ -278,9 +297,10 @@ def test_a_wrapper_is_reached_and_the_script_that_it_never_started_is_missed(tmp
         ("perl", "hook.pl", "print 1;\n", "no tracer for its language"),
         ("node", "hook.js", "void 0;" * 1000, "minified"),
         ("node", "hook.js", "void 0;\n" * 70_000, "too large"),
+        ("", "tool", b"\x7fELF\0", "compiled program"),
         ("bash", "hook.sh", "trap : DEBUG\necho hello\n", "DEBUG or RETURN trap"),
     ],
-    ids=lambda value: value[:12],
+    ids=lambda value: str(value)[:12],
 )
 def test_what_cannot_be_measured_has_a_reason_and_no_figure(program, file, source, why, tmp_path):
     coverage = play(tmp_path, f"{program} {ROOT}/{file}", {file: source}).coverage

@@ -16,6 +16,7 @@ from hookproof.common.documents import Document
 from hookproof.common.lazy import lazy, played_once
 from hookproof.engine.lab import Lab
 from hookproof.engine.server_targets import mcp_config
+from hookproof.model.coverage import Coverage
 from hookproof.model.results import Status
 from hookproof.sandbox.files import Shipment, find_shipment
 from hookproof.sandbox.isolation import require_posix
@@ -35,6 +36,8 @@ from hookproof_contracts.cortex.sdk.gathering.trial import ToolTrial, try_tool
 from hookproof_contracts.cortex.sdk.gathering.variables import undeclared_reads
 from hookproof_contracts.cortex.sdk.names import MANIFEST
 from hookproof_contracts.mcp.causes import Diagnosis
+
+_NO_TRACER = "the host gives a process tool only the variables that it declares, so no tracer gets in"
 
 
 class SdkEvidence:
@@ -108,8 +111,12 @@ class SdkEvidence:
         return Code(self._files).reachable_from(command_script(shlex.join([f"./{tool.command}", *tool.args])))
 
     def host(self, root: Path) -> SandboxedHost:
-        texts = (script.text for tool in self.manifest.process_tools for script in self._scripts_of(tool))
-        programs = [name for text in texts if (name := interpreter_of(text))]
+        scripts = [script for tool in self.manifest.process_tools for script in self._scripts_of(tool)]
+        programs = [name for script in scripts if (name := interpreter_of(script.text))]
+        unmeasured = {script.file: _NO_TRACER for script in scripts if not script.inline}
+        if self.manifest.is_native:
+            unmeasured[self.manifest.native.library] = "it is a compiled library"
+        self.lab.traces.add_coverage(Coverage(unmeasured=unmeasured))
         return SandboxedHost(root, self.manifest, programs, self.config, self.lab)
 
     @played_once

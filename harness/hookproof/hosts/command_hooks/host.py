@@ -75,7 +75,7 @@ class HookHost(Host[HookScenario, HookTrace]):
         env = session_environment(places, self.plugin, scenario.world, self.toolchain, self._tripwires)
         if any(s.language == "javascript" and "catch" in s.text for s in self.all_scripts):
             env["HOOKPROOF_CATCHES"] = "1"
-        return places, env | self.meter.start(places.install)
+        return places, env | self.meter.start(places.install, folder)
 
     def _play(self, scenario: HookScenario) -> HookTrace:
         fakes = [fake_mcp.FOLDER, *scenario.world.mcp_fakes.values()] if scenario.world.mcp_fakes else []

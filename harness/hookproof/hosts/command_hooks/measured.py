@@ -34,7 +34,8 @@ def measured(
         return replace(run, covered=covered_in(seen[run]), reached=reached)
 
     firings = tuple(replace(firing, runs=tuple(map(of, firing.runs))) for firing in trace.firings)
-    return replace(trace, firings=firings, coverage=meter.coverage(places.install, seen.values()))
+    named = (path for run in trace.runs for path in _named_files(run, [run.handler.script]) if path)
+    return replace(trace, firings=firings, coverage=meter.coverage(places.install, seen.values(), {*named}))
 
 
 def _reached(run: HookRun, seen: Seen, meter: Meter, scripts: Sequence[Script]) -> bool | None:

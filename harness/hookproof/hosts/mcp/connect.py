@@ -11,6 +11,7 @@ from hookproof.fakes.http import Reply, is_local
 from hookproof.fakes.network import Network
 from hookproof.hosts.mcp.client import Client
 from hookproof.hosts.mcp.detach import detached
+from hookproof.hosts.mcp.measuring import ServerMeter
 from hookproof.hosts.mcp.server import Launch, Server
 from hookproof.hosts.mcp.stdio import Stdio
 from hookproof.model.activity import Connection, Request
@@ -24,14 +25,14 @@ def toolchain_of(server: Server) -> Toolchain:
 
 
 @contextmanager
-def connect(server: Server, lab: Lab) -> Iterator[Client]:
+def connect(server: Server, lab: Lab, meter: ServerMeter | None = None) -> Iterator[Client]:
     """A client that has sent nothing yet. No process outlives the block, and then its record is complete."""
     if server.untested:
         raise NotExercised(f"`{server.name}` is not started: {server.untested}.")
     if server.url is not None and server.is_declared:
         raise NotExercised(f"`{server.name}` is remote, and a URL in a manifest is never contacted.")
     if server.url is None:
-        with _started(server, lab) as stdio:
+        with _started(server, lab, meter) as stdio:
             yield Client(stdio, server.config)
     else:
         from hookproof.hosts.mcp.web import Web
@@ -43,7 +44,7 @@ def connect(server: Server, lab: Lab) -> Iterator[Client]:
 
 
 @contextmanager
-def _started(server: Server, lab: Lab) -> Iterator[Stdio]:
+def _started(server: Server, lab: Lab, meter: ServerMeter | None) -> Iterator[Stdio]:
     toolchain = toolchain_of(server)
     with lab.sandboxes.open([*toolchain.runtimes, *server.readable]) as (box, world):
         launch = detached(server.lay_out(world) if server.lay_out else copy_of(server, world), world, lab)
@@ -59,10 +60,14 @@ def _started(server: Server, lab: Lab) -> Iterator[Stdio]:
                 **server.config.env,
                 **launch.env,
             }
+            env |= meter.start(launch, world, env) if meter else {}
             tried = partial(_hosts_tried, network, world)
             with closing(Stdio(box, replace(launch, env=env), tried, sockets=server.sockets)) as stdio:
                 stdio.record.install, stdio.record.world = launch.install, world
                 yield stdio
+            if meter:
+                has_answered = any(exchange.response for exchange in stdio.record.exchanges)
+                stdio.record.coverage = meter.coverage(launch, world, has_answered=has_answered)
 
 
 def _hosts_tried(network: Network, world: Path) -> list[str]:

@@ -2,12 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
+from pathlib import Path
 
 from hookproof.common.words import as_json
 from hookproof.engine.lab import Lab
+from hookproof.hosts.mcp.measuring import ServerMeter
 from hookproof.hosts.mcp.record import Exchange, Record
 from hookproof.hosts.mcp.server import Server
 from hookproof.model.activity import Completed, Connection
+from hookproof.model.coverage import Coverage
 from hookproof.model.host import Host
 from hookproof.model.outcome import Delivery, Dropped, Outcome
 from hookproof.model.scenario import Conversation, Event
@@ -28,8 +33,10 @@ class McpTrace(Trace):
 
 
 class McpHost(Host[Conversation[Record], McpTrace]):
-    def __init__(self, server: Server, lab: Lab) -> None:
+    def __init__(self, server: Server, lab: Lab, root: Path | None = None) -> None:
+        """`root` is the target's folder, where the server's files may lie outside it."""
         super().__init__(lab.traces)
+        self.meter = ServerMeter(server, root)
         self.handler = Handler(f"the server {server.name}".rstrip(), server.file, server.line)
 
     def _play(self, scenario: Conversation[Record]) -> McpTrace:
@@ -37,7 +44,8 @@ class McpHost(Host[Conversation[Record], McpTrace]):
         for record in records:
             stand_ins |= stand_ins_for({"<plugin>": record.install, "<scratch>": record.world})
         firings = [firing for record in records for firing in self._firings(record)]
-        return McpTrace(scenario, firings, (), stand_ins, records)
+        coverage = reduce(or_, (record.coverage for record in records), Coverage())
+        return McpTrace(scenario, firings, (), stand_ins, records, coverage=coverage)
 
     def _firings(self, record: Record) -> Iterator[Firing]:
         yield from (self._firing(record, exchange) for exchange in record.exchanges)
@@ -53,6 +61,7 @@ class McpHost(Host[Conversation[Record], McpTrace]):
             went_wrong=bool(record.closed),
             error=f"The server {record.closed}." if record.closed else None,
             connections=[Connection(host, 0) for host in record.outside_hosts],
+            reached=True if record.coverage.covered else None,
         )
         yield Firing(event, {}, Outcome(dropped=_strays(record, None)), [run], step=-1)
 
@@ -72,6 +81,7 @@ class McpHost(Host[Conversation[Record], McpTrace]):
             else result,
             went_wrong=exchange.id is not None and answer is None,
             connections=[Connection(host, 0) for host in exchange.outside_hosts],
+            reached=True if record.coverage.covered else None,
         )
         outcome = Outcome(dropped=_strays(record, exchange))
         if answer and (is_call or exchange.is_refused):

@@ -5,6 +5,7 @@ from concurrent.futures import Future
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import partial
+from pathlib import Path
 
 from hookproof.engine.lab import Lab
 from hookproof.hosts.mcp.agenda import Agenda
@@ -22,10 +23,10 @@ from hookproof.model.scenario import Conversation
 class Probe:
     """Starts at once. Each conversation gives the record of every connection that it needed."""
 
-    def __init__(self, server: Server, lab: Lab) -> None:
+    def __init__(self, server: Server, lab: Lab, root: Path | None = None) -> None:
         self.server, self.lab = server, lab
         self._is_isolated = lab.sandboxes.is_confined and server.url is None
-        self._host = McpHost(server, lab)
+        self._host = McpHost(server, lab, root)
         self._start: Future[float] = Future()
         self._quick_tools: Future[set[str]] = Future()
         self._work = lab.start(f"{server.name}: tools", self._do_work, mostly_waits=True)
@@ -69,7 +70,7 @@ class Probe:
         # One that lingers shows by this start whether its tools are to blame.
         done, has_called = records[-1].shutdown, records[-1].made_for(Purpose.CALL)
         if done and (done.from_tools or (not done.survivors if done.exited else has_called)):
-            with connect(self.server, self.lab) as client:
+            with connect(self.server, self.lab, self._host.meter) as client:
                 _shut_down(client, signalled=False, grace=EXIT_GRACE + 2 * self._start.result())
             records.append(client.record)
         return records
@@ -104,7 +105,7 @@ class Probe:
         server = replace(self.server, config=config) if is_main else self.server
         try:
             while True:
-                with connect(server, self.lab) as client:
+                with connect(server, self.lab, self._host.meter) as client:
                     records.append(record := client.record)
                     client.announces = announces
                     is_open = client.open_stateless(self._start.result) if discovers else client.open()

@@ -5,6 +5,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
+from hookproof.model.coverage import Coverage
 from hookproof.model.sandbox import Process
 
 Json = dict[str, Any]
@@ -123,6 +124,7 @@ class Record:
     outside_hosts: tuple[str, ...] = ()  # that it tried to reach
     install: Path | None = None
     world: Path | None = None
+    coverage: Coverage = field(default_factory=Coverage)
 
     @property
     def is_stateless(self) -> bool:

@@ -8,6 +8,7 @@ from hookproof.common.install_hints import install_hint
 from hookproof.common.words import excerpt
 from hookproof.engine.lab import Lab
 from hookproof.hosts.opencode import facts, stage
+from hookproof.hosts.opencode.measuring import OpenCodeMeter
 from hookproof.hosts.opencode.plugin import LoadedPlugin
 from hookproof.hosts.opencode.ready_sandbox import records_in, setting_for, while_it_records
 from hookproof.hosts.opencode.runs import with_firings
@@ -31,6 +32,7 @@ class OpenCodeHost(Host[OpenCodeScenario, OpenCodeTrace]):
         self.toolchain = find_toolchain({"bun", *re.findall(r"""["'`]([\w.+-]+)[ "'`]""", plugin.text)})
         self.program = self._find_program()
         self.projects = Projects(lab.sandboxes, self.toolchain.which("git"))
+        self._meter = OpenCodeMeter(plugin)
         self.readable = {
             *self.toolchain.runtimes,
             GUEST,
@@ -49,6 +51,7 @@ class OpenCodeHost(Host[OpenCodeScenario, OpenCodeTrace]):
             places = stage.lay_out(folder, self.plugin, scenario.world, self.projects)
             with setting_for(box, places, scenario.world, self.toolchain) as setting:
                 script = stage.write_script(self.plugin, scenario, places)
+                setting.env |= self._meter.start(places)
                 argv = [self.program, *_BUN_OPTIONS, str(GUEST / "main.ts"), str(script)]
                 limit = while_it_records(places.records, self.plugin.config.hook_limit + _START_UP)
                 completed, files = setting.run(argv, limit, keeps_files=scenario.keeps_files)
@@ -61,6 +64,7 @@ class OpenCodeHost(Host[OpenCodeScenario, OpenCodeTrace]):
                 install=places.install,
                 programs=read_notes(places.notes),
                 files=files,
+                coverage=self._meter.coverage(places),
             ).read(records_in(places))
         if self.plugin.modules and not trace.calls:
             strays = [note["error"].message for note in trace.noted("stray")]

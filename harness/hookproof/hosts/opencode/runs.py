@@ -60,6 +60,8 @@ def _run(plugin: LoadedPlugin, trace: OpenCodeTrace, call: Call, unclaimed: list
         connections=[Connection(note["host"], note["port"]) for note in call.noted("connect")],
         requests=_claim_requests(call, unclaimed),
         rerun=rerun_command(plugin.target.path, trace, call),
+        # An import may fail before or after the module's first statement.
+        reached=None if call.hook == "import" and call.ending != "returned" else True,
     )
 
 

@@ -16,8 +16,9 @@ if TYPE_CHECKING:
     from types import CodeType, FrameType
     from typing import Any
 
-NOTES = os.path.join(os.environ.get("HOOKPROOF_NOTES", ""), "python.lines")
+NOTES = os.path.join(os.environ.get("HOOKPROOF_NOTES", ""), "numbered.lines")
 WORLD = os.environ.get("HOOKPROOF_WORLD", "")
+ROOTS = (WORLD, os.environ.get("HOOKPROOF_SOURCE") or WORLD)
 MEASURES = bool(os.environ.get("HOOKPROOF_COVERAGE"))
 INLINE = ("<string>", "<stdin>")
 MOST_REPEATS = 1_000_000  # of known lines in a row; a longer loop goes on unwatched
@@ -29,10 +30,11 @@ def own_path(name: str) -> str:
     """Empty for a file that is not the plugin's."""
     if name not in paths:
         try:
-            path = "" if name.startswith("<") or "site-packages" in name else os.path.abspath(name)
+            is_foreign = name.startswith("<") or "site-packages" in name or "/lib/python3." in name
+            path = "" if is_foreign else os.path.abspath(name)
         except OSError:  # the current directory is gone
             path = ""
-        paths[name] = path if path.startswith(WORLD) else ""
+        paths[name] = path if path.startswith(ROOTS) else ""
     return paths[name]
 
 

@@ -5,6 +5,7 @@ import { Stalled, emit, notify } from "./dispatch.ts"
 import { load } from "./loader.ts"
 import { watchOutside } from "./outside.ts"
 import { provideMissingPackages } from "./packages.ts"
+import { addProbes } from "./probes.ts"
 import { type Data, describe, enterStep, frames, note, position, recorded, script } from "./record.ts"
 import { type Session, createSession, deleteSession } from "./state.ts"
 import { customTools } from "./tools.ts"
@@ -93,4 +94,5 @@ process.exit = (code) => (note("exit", { frames: frames() }), exit(code))
 installClock()
 watchOutside()
 provideMissingPackages()
+addProbes(script.install)
 play()

@@ -1,5 +1,6 @@
 // The script that the harness wrote, and the record that it reads back: one JSON object a line.
 import { AsyncLocalStorage } from "node:async_hooks"
+import { columnInFile } from "./probes.ts"
 
 // require, since importing node:fs as a module would load its streams at every start.
 export const fs: typeof import("node:fs") = require("node:fs")
@@ -70,7 +71,9 @@ export function frames(stack: unknown = new Error().stack): Frame[] {
 /** The plugin's line and column that are running, unless a library or the host is. */
 export function caller(): Frame | undefined {
   const [site] = sites(new Error().stack)
-  if (site && isPlugins(site)) return [relative(site)[0], site[1], site[2]]
+  if (!site || !isPlugins(site)) return
+  const [file, line] = relative(site)
+  return [file, line, columnInFile(file, line, site[2]!)]
 }
 
 /** Whether the plugin or one of its libraries is running, and not the real host, whose code is in /$bunfs. */

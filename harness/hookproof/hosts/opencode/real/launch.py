@@ -11,6 +11,7 @@ from urllib.parse import quote
 from hookproof.fakes.http import FakeService
 from hookproof.hosts.opencode import stage
 from hookproof.hosts.opencode.host import OpenCodeHost
+from hookproof.hosts.opencode.measuring import under_the_real_host
 from hookproof.hosts.opencode.ready_sandbox import (
     LONGEST_SCENARIO,
     ReadySandbox,
@@ -134,6 +135,7 @@ class SharedStart:
             install=places.install,
             programs=read_notes(places.notes),
             files=files,
+            coverage=under_the_real_host(case.host.plugin),
         ).read(observed(records_in(places)))
         by_tools = {str(note["args"].get("filePath")) for note in trace.noted("ran")}
         hosts = {path for path in files if path in by_tools or configure.HOSTS_FILES.search(path)}
