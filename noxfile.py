@@ -46,6 +46,8 @@ GATE_OPTIONS = {
         "changed",
         "shard",
         "strict",
+        "pedantic",
+        "min-coverage",
         "jobs",
         "isolation",
         "host",
@@ -59,6 +61,7 @@ TAKE_A_VALUE = (
     "--only",
     "--changed",
     "--shard",
+    "--min-coverage",
     "--jobs",
     "--isolation",
     "--host",
@@ -95,7 +98,7 @@ def contracts(session: nox.Session) -> None:
         else:
             paths.append(word)
     if not paths and not any(word.partition("=")[0] == "--mcp" for word in session.posargs):
-        arguments.append("--hookproof-strict")
+        arguments += ("--hookproof-strict", "--hookproof-pedantic")
         paths = REFERENCE
     arguments += (f"--hookproof={path}" for path in paths)
     # Settings and conftest files near a plugin are not the gate's.

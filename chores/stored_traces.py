@@ -14,6 +14,7 @@ from pathlib import Path
 from hookproof import Report
 from hookproof.engine.lab import Lab
 from hookproof.engine.plan import plan
+from hookproof.engine.running import reports_of
 from hookproof.engine.trace_store import TraceStore
 from hookproof.engine.traces import Traces
 from hookproof.sandbox.levels import NAMESPACE
@@ -56,9 +57,9 @@ def check_with(stored: bytes | None, example: Example, root: Path) -> tuple[Repo
     store = TraceStore(
         {"plugin": root, "fixture": root.parent, "python": Path(sys.prefix), "hookproof": PROJECT}, stored
     )
-    jobs = plan([str(root)], ["mcp"] if example.family == "mcp" else [])
+    jobs = plan([str(root)], ["mcp"] if example.family == "mcp" else [], pedantic=True)
     with Lab(NAMESPACE) as lab:
-        return Report(tuple(job.run(lab, Traces(store=store)) for job in jobs)), store
+        return Report(tuple(reports_of(jobs, lab, lambda: Traces(store=store)))), store
 
 
 def _played(case: tuple[Example, bool]) -> bytes:

@@ -12,6 +12,7 @@ from hookproof.hosts.opencode.discover import (
     is_a_package,
     needs_no_naming,
 )
+from hookproof.hosts.opencode.lone_modules import is_a_lone_module
 from hookproof.model.suite import Search
 
 if TYPE_CHECKING:
@@ -45,7 +46,10 @@ SUITE: "Suite[OpenCodeEvidence]" = Suite(
     topics=[f"{__package__}.{t}" for t in _TOPICS],
     player=_player,
     search=Search(
-        [*USUAL_NAMES, *CONFIG_FILES, "package.json", "plugin", "plugins"], needs_no_naming, is_a_package
+        [*USUAL_NAMES, *CONFIG_FILES, "package.json", "plugin", "plugins"],
+        needs_no_naming,
+        is_a_package,
+        is_a_lone_module,
     ),
 )
 contract = SUITE.contract

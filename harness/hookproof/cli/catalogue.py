@@ -2,6 +2,7 @@
 
 import json
 from argparse import Namespace
+from typing import Any
 
 from hookproof.cli.options import AddCommand
 from hookproof.common.words import suggestion
@@ -25,8 +26,15 @@ def register(add_command: AddCommand) -> None:
 
 
 def list_contracts(arguments: Namespace) -> int:
-    rows = [
-        {"id": c.id, "suite": suite.name, "level": c.level, "rule": c.rule, "source": c.source}
+    rows: list[dict[str, Any]] = [
+        {
+            "id": c.id,
+            "suite": suite.name,
+            "level": c.level,
+            "rule": c.rule,
+            "source": c.source,
+            "pedantic": c.is_pedantic,
+        }
         for suite, c in installed_contracts().values()
     ]
     if arguments.format == "json":
@@ -35,11 +43,15 @@ def list_contracts(arguments: Namespace) -> int:
         print(_reference(rows))
     else:
         width = max(len(row["id"]) for row in rows)
-        print("\n".join(f"{row['id']:{width}}  {row['level']:7}  {row['rule']}" for row in rows))
+        print("\n".join(f"{row['id']:{width}}  {row['level']:7}  {_rule(row)}" for row in rows))
     return Exit.PASS
 
 
-def _reference(rows: list[dict[str, str]]) -> str:
+def _rule(row: dict[str, Any]) -> str:
+    return f"{row['rule']}{' Only with `--pedantic`.' * row['pedantic']}"
+
+
+def _reference(rows: list[dict[str, Any]]) -> str:
     def cell(text: str) -> str:
         pieces = text.replace("|", "\\|").split("`")
         return "`".join(piece if n % 2 else piece.replace("<", "&lt;") for n, piece in enumerate(pieces))
@@ -48,7 +60,7 @@ def _reference(rows: list[dict[str, str]]) -> str:
     for suite in dict.fromkeys(row["suite"] for row in rows):
         lines += ["", f"## {suite}", "", "| Contract | Level | Rule | Source |", "|---|---|---|---|"]
         own = sorted((row for row in rows if row["suite"] == suite), key=lambda row: row["id"])
-        lines += (f"| `{r['id']}` | {r['level']} | {cell(r['rule'])} | {cell(r['source'])} |" for r in own)
+        lines += (f"| `{r['id']}` | {r['level']} | {cell(_rule(r))} | {cell(r['source'])} |" for r in own)
     return "\n".join(lines)
 
 
@@ -59,7 +71,8 @@ def explain(arguments: Namespace) -> int:
     if arguments.id not in contracts:
         raise UsageError(f"no contract is named {arguments.id!r}{suggestion(arguments.id, contracts)}")
     _, contract = contracts[arguments.id]
-    print(f"{contract.id} ({contract.level})\n\n{contract.rule}\n\nSource: {contract.source}")
+    level = f"{contract.level}, only with --pedantic" if contract.is_pedantic else contract.level
+    print(f"{contract.id} ({level})\n\n{contract.rule}\n\nSource: {contract.source}")
     for example in examples_of(contract.id)[:1]:
         print(f"\nExample, with its fix: {example.name}\n\n{example.diff()}")
     return Exit.PASS

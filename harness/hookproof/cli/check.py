@@ -33,6 +33,7 @@ def add_selection(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--suite", **many, metavar="NAME", help="only this suite")
     parser.add_argument("--only", **many, metavar="ID_GLOB", help="only these contracts")
+    parser.add_argument("--pedantic", action="store_true", help="add the contracts that are seldom useful")
     parser.add_argument(
         "--jobs", type=int, metavar="N", help="scenarios at once; default: the cores, up to 8"
     )
@@ -51,6 +52,7 @@ def _add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--changed", metavar="REF", help="only the plugins that changed since this commit")
     parser.add_argument("--shard", metavar="I/N", help="only the I-th of N parts of the plugins")
     parser.add_argument("--strict", action="store_true", help="fail on warnings too")
+    parser.add_argument("--min-coverage", type=float, metavar="N", help="fail if under N%% of the lines ran")
     parser.add_argument("--update-snapshots", action="store_true", help="write the plugin's snapshots anew")
     add_reports(parser)
     parser.set_defaults(run=run)
@@ -69,6 +71,8 @@ def run(arguments: Namespace) -> int:
                 changed=arguments.changed,
                 shard=arguments.shard,
                 strict=arguments.strict,
+                pedantic=arguments.pedantic,
+                min_coverage=arguments.min_coverage,
                 jobs=arguments.jobs,
                 isolation=arguments.isolation,
                 host=arguments.host,

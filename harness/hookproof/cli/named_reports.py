@@ -5,10 +5,16 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, takewhile
 
-SWITCHES = ("-v", "--verbose", "--strict", "--update-snapshots")  # what follows one of these is a PATH
+SWITCHES = (
+    "-v",
+    "--verbose",
+    "--strict",
+    "--pedantic",
+    "--update-snapshots",
+)  # what follows one of these is a PATH
 
 _HELP = re.compile(r"-v*h|--he(lp?)?")
-_FORMAT = re.compile(r"text|json|junit|sarif|github|html")
+_FORMAT = re.compile(r"text|json|junit|sarif|github|html|cobertura")
 
 
 def files_named(argv: Sequence[str]) -> Iterator[str]:

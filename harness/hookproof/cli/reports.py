@@ -22,7 +22,12 @@ def add_reports(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--report", action="append", default=[], metavar="FORMAT=FILE", help="write this report too"
     )
-    parser.add_argument("-v", "--verbose", action="store_true", help="list what passed and what was skipped")
+    parser.add_argument(
+        "-v",
+        "--verbose",
+        action="store_true",
+        help="list what passed, what was skipped, and the lines that never ran",
+    )
 
 
 class Destinations:

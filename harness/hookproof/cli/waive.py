@@ -9,6 +9,7 @@ from hookproof.cli.check import add_selection, print_bugs
 from hookproof.cli.options import AddCommand
 from hookproof.engine.lab import Lab
 from hookproof.engine.plan import plan
+from hookproof.engine.running import reports_of
 from hookproof.engine.unchecked import raise_if_alone
 from hookproof.engine.waivers import WAIVERS
 from hookproof.model.errors import Exit, UsageError
@@ -32,12 +33,19 @@ def _add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     from hookproof.engine.waive import apply, edits_for
 
-    jobs = plan(arguments.paths, arguments.suite, arguments.only, arguments.mcp, arguments.mcp_call)
+    jobs = plan(
+        arguments.paths,
+        arguments.suite,
+        arguments.only,
+        arguments.mcp,
+        arguments.mcp_call,
+        pedantic=arguments.pedantic,
+    )
     with (
         closing(Progress(sys.stderr)) as progress,
         Lab(arguments.isolation, arguments.jobs, progress, host=arguments.host) as lab,
     ):
-        reports = lab.each_target(lambda job: job.run(lab), jobs)
+        reports = reports_of(jobs, lab)
     raise_if_alone(reports)
     whole = Report(tuple(reports))
     print_bugs(whole)

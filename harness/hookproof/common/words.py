@@ -39,3 +39,7 @@ def excerpt(text: str, limit: int = 160) -> str:
 
 def as_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, default=str)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

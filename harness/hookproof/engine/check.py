@@ -2,11 +2,10 @@
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-from pathlib import Path
 
 from hookproof.engine.lab import SIMULATED, Lab
 from hookproof.engine.plan import plan
+from hookproof.engine.running import GateJob, joined, reports_of
 from hookproof.engine.traces import Traces
 from hookproof.engine.unchecked import raise_if_alone
 from hookproof.model.errors import Exit
@@ -25,6 +24,8 @@ def check(
     changed: str | None = None,
     shard: str | None = None,
     strict: bool = False,
+    pedantic: bool = False,
+    min_coverage: float | None = None,
     jobs: int | None = None,
     isolation: str | None = None,
     host: str = SIMULATED,
@@ -33,27 +34,19 @@ def check(
     progress: Callable[[str], None] | None = None,
 ) -> Report:
     """Run the contracts on the plugins at `paths` and the servers in `mcp`, as `hookproof check` does."""
-    merged: dict[tuple[str, str, Path | None], TargetReport] = {}
     lab = Lab(isolation, jobs, progress, update_snapshots=update_snapshots, host=host)
-    planned = plan([os.fspath(path) for path in paths], suites, only, mcp, mcp_call, changed, shard)
-    room = _TIMELINE_ROOM // len(planned) if timelines and planned else 0
+    named = [os.fspath(path) for path in paths]
+    planned = plan(named, suites, only, mcp, mcp_call, changed, shard, pedantic, min_coverage)
+    playing = sum(not isinstance(job, GateJob) for job in planned)
     with lab:
-        reports = lab.each_target(lambda job: job.run(lab, Traces(room)), planned)
+        reports = reports_of(
+            planned, lab, lambda: Traces(_TIMELINE_ROOM // (playing or 1) if timelines else 0)
+        )
     raise_if_alone(reports)
+    by_target: dict[object, list[TargetReport]] = {}
     for report in reports:
-        merged[report.key] = _joined(merged[report.key], report) if report.key in merged else report
+        by_target.setdefault(report.key, []).append(report)
     rules = {contract.id: (contract.rule, contract.source) for job in planned for contract in job.contracts}
-    whole = Report(tuple(merged.values()), strict, rules)
-    is_idle = whole.counts.keys() <= {"skip"}
-    note = planned.note or (planned.note_if_idle if is_idle else "")
+    whole = Report(tuple(map(joined, by_target.values())), strict, rules)
+    note = planned.note or ("" if whole.has_tested else planned.note_if_idle)
     return Report((), strict, note=note, outcome=Exit.PASS) if note else whole
-
-
-def _joined(first: TargetReport, second: TargetReport) -> TargetReport:
-    return replace(
-        first,
-        results=first.results + second.results,
-        coverage=first.coverage | second.coverage,
-        traces=first.traces + second.traces,
-        errors={**first.errors, **second.errors},
-    )

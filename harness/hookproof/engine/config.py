@@ -1,5 +1,6 @@
 """`hookproof.toml`, which an author keeps in the plugin's folder."""
 
+import math
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -27,6 +28,7 @@ _KEYS: dict[str, Any] = {
         "items": {"type": "string", "pattern": r"\S", "description": "be a pattern"},
     },
     "hook_limit": _SECONDS,
+    "min_coverage": {"type": "number", "minimum": 0, "maximum": 100, "description": "be from 0 to 100"},
     "intended_stop_loop": {"type": "boolean"},
     "mcp": {
         "type": "object",
@@ -88,6 +90,7 @@ class Config:
     private_tag: str | None = None
     mcp: McpConfig = field(default_factory=McpConfig)
     exclude: tuple[str, ...] = ()  # patterns, as in .gitignore, of folders that are not searched for plugins
+    min_coverage: float | None = None  # percent
 
 
 def read_toml(path: Path) -> tuple[str, dict[str, Any]]:
@@ -114,8 +117,8 @@ def read_config(root: Path) -> Config:
         raise UsageError(f"{path}: {violation.message}")
     mcp = values.get("mcp", {})
     for key, value in (*values.items(), *((f"mcp.{key}", value) for key, value in mcp.items())):
-        if key.endswith("_limit") and not value > 0:  # TOML has nan, which passes every bound
-            raise UsageError(f"{path}: `{key}` must {_SECONDS['description']}")
+        if isinstance(value, float) and math.isnan(value):  # it passes every bound
+            raise UsageError(f"{path}: `{key}` must {_KEYS.get(key, _SECONDS)['description']}")
     port = values.get("port")
     return Config(
         values.get("hook_limit", Config.hook_limit),
@@ -124,6 +127,7 @@ def read_config(root: Path) -> Config:
         values.get("privacy", {}).get("tag"),
         McpConfig(**{**mcp, "call": tuple(mcp.get("call", ()))}),
         tuple(values.get("exclude", ())),
+        values.get("min_coverage"),
     )
 
 

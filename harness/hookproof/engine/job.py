@@ -1,16 +1,19 @@
 """One target and one suite: gather, then judge, then apply the author's waivers."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 from hookproof.engine.gathering import Gathered, gather
+from hookproof.engine.grouping import grouped
 from hookproof.engine.judging import Judging
 from hookproof.engine.lab import REAL, Lab
 from hookproof.engine.traces import Traces
 from hookproof.engine.waivers import STALE
 from hookproof.engine.waivers.matching import Waiver
 from hookproof.engine.waivers.stale import WaivedResults
-from hookproof.model.results import Result, Target, TargetReport
+from hookproof.model.errors import Blocked, NotExercised
+from hookproof.model.results import Result, Target, TargetReport, UntestedPart
 from hookproof.model.suite import Contract, Suite
 
 
@@ -23,15 +26,18 @@ class Job:
     contracts: tuple[Contract[Any], ...]  # with waivers, the last is `waiver.stale`
     waivers: tuple[Waiver, ...] = ()
     error: Exception | None = None  # what keeps it from running at all
+    is_whole: bool = True  # --only has left out none of its contracts
 
     def run(self, lab: Lab, traces: Traces | None = None) -> TargetReport:
         """Raises nothing: whatever goes wrong is among the results."""
         lab = lab.for_one_job(traces)
         target, host = self.target, self.suite.host
+        untested: tuple[UntestedPart, ...] = ()
         judging = Judging(self.suite, target, lab.sandboxes.disk)
         try:
             gathered = self.gather(lab)
             results = judging.results(gathered)
+            untested = self._untested(gathered, judging)
             if self.waivers:
                 results = self._with_waivers(results, gathered.evidence, judging, lab)
             host = self._host(lab)
@@ -39,7 +45,14 @@ class Job:
             results = [judging.blocked(contract.id, error) for contract in self.contracts]
         if target.surface in lab.real_hosts:
             results = [replace(r, rerun=r.rerun and f"{r.rerun} --host real") for r in results]
-        report = TargetReport(target.path, target.surface, lab.sandboxes.isolation, host, (*results,))
+        report = TargetReport(
+            target.path,
+            target.surface,
+            lab.sandboxes.isolation,
+            host,
+            (*grouped(results),),
+            untested=untested,
+        )
         findings = [result for result in results if result.status not in ("pass", "skip")]
         shown = lab.traces.worth_showing({clue for r in findings for clue in (r.contract, r.rerun)})
         return replace(
@@ -56,6 +69,13 @@ class Job:
             raise self.error
         chosen = [contract for contract in self.contracts if contract.id != STALE]
         return gather(chosen, self.suite.study(self.target, lab), lab)
+
+    def _untested(self, gathered: Gathered, judging: Judging) -> tuple[UntestedPart, ...]:
+        """Only of a whole suite, since what the other contracts would have played is not there to read."""
+        if self.is_whole and not judging.errors:
+            with suppress(Blocked, NotExercised):  # its contracts have said the same
+                return tuple(dict.fromkeys(getattr(gathered.evidence, "untested", tuple)()))
+        return ()
 
     def _with_waivers(
         self, results: list[Result], evidence: object, judging: Judging, lab: Lab

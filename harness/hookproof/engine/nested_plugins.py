@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Set
+from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import suppress
 from pathlib import Path
 
@@ -127,7 +127,11 @@ def members_of(folder: Path) -> Iterator[Path]:
 
 
 def _walk(
-    folder: Path, exclusions: _Exclusions, ignored: set[Path] | None, passed_over: Set[str]
+    folder: Path,
+    exclusions: _Exclusions,
+    ignored: set[Path] | None,
+    passed_over: Set[str],
+    in_packages: Set[str] = frozenset(),
 ) -> Iterator[tuple[Path, set[str]]]:
     try:
         with os.scandir(folder) as entries:
@@ -140,12 +144,25 @@ def _walk(
     if sure:
         yield folder, doubted
         passed_over = passed_over | (_OWN_MATERIAL if any(sure.values()) else _TEST_MATERIAL)
-    names = [name for name in is_folder if is_folder[name] and name[0] != "." and name not in passed_over]
-    if names and (ignored is None or ".git" in is_folder):
+        in_packages = in_packages | {surface for surface, is_a_package in sure.items() if is_a_package}
+    visible = [name for name in is_folder if name[0] != "." and name not in passed_over]
+    files = _lone_files([folder / name for name in visible if not is_folder[name]], in_packages)
+    names = [name for name in visible if is_folder[name]]
+    if (names or files) and (ignored is None or ".git" in is_folder):
         ignored = ignored_below(folder)
-    for child in (folder / name for name in names):
+    for child in (*files, *(folder / name for name in names)):
         if child not in (ignored or ()) and not exclusions.covers(child):
-            yield from _walk(child, exclusions, ignored, passed_over)
+            yield from (
+                [(child, set())]
+                if child in files
+                else _walk(child, exclusions, ignored, passed_over, in_packages)
+            )
+
+
+def _lone_files(files: Sequence[Path], in_packages: Set[str]) -> list[Path]:
+    """Inside a package, a file of the same surface is a part of it."""
+    tests = [s.search.is_a_lone_file for s in installed_suites() if s.name not in in_packages]
+    return [file for file in files if any(test and test(file) for test in tests) and not file.is_symlink()]
 
 
 def _surfaces(folder: Path, names: set[str]) -> tuple[dict[str, bool], set[str]]:

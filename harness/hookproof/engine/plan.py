@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hookproof.common.words import suggestion
-from hookproof.engine import unchecked, waivers
+from hookproof.engine import gate, unchecked, waivers
 from hookproof.engine.config import read_config
 from hookproof.engine.discovery import Found, NothingFound, found_at, suites_named
+from hookproof.engine.gate_plan import gates_for, linked
 from hookproof.engine.job import Job
+from hookproof.engine.running import GateJob
 from hookproof.engine.server_targets import ServerSuite, allowing_calls, server_targets
 from hookproof.engine.waiver_plan import with_waivers
 from hookproof.model.errors import UsageError
@@ -34,7 +36,11 @@ def plan(
     mcp_call: Sequence[str] = (),
     changed: str | None = None,
     shard: str | None = None,
+    pedantic: bool = False,
+    min_coverage: float | None = None,
 ) -> Plan:
+    if min_coverage is not None and not 0 <= min_coverage <= 100:
+        raise UsageError(f"the minimum coverage is a percentage from 0 to 100, not {min_coverage:g}")
     given = list(dict.fromkeys(paths or ([] if mcp else ["."])))
     chosen, selection = suites_named(suites), _selection(given, changed, shard)
     found: list[Found] = []
@@ -52,8 +58,11 @@ def plan(
     offers = list(_offers(found, mcp_call))
     if not any(job.suite is unchecked.SUITE for job in offers):  # or else the id may be in what was not read
         _refuse_unknown(only, offers, chosen)
-    jobs = _narrowed(offers, only)
-    planned = Plan(_each_cause_once([job for job in jobs if _is_selected(job, selection)]))
+    offers = _with_waivers([*offers, *gates_for(offers, min_coverage, has_every_suite=not suites)])
+    only = [*only, gate.COVERAGE] if only and min_coverage is not None else only
+    jobs = _narrowed(offers, only, pedantic)
+    selected = list(_each_cause_once(_selected(jobs, offers, selection)))
+    planned = Plan(linked(selected, _narrowed(offers, (), pedantic)))
     _raise_if_alone(planned)
     if selection and not planned and (jobs or not found):
         planned.note = f"No plugin {selection.condition}."
@@ -70,9 +79,15 @@ def _selection(paths: Sequence[str], changed: str | None, shard: str | None) -> 
     return Selection(paths, changed, shard)
 
 
-def _is_selected(job: Job, selection: "Selection | None") -> bool:
+def _selected(jobs: list[Job], offers: Sequence[Job], selection: "Selection | None") -> list[Job]:
     """Nothing can be said to be unchanged, or another shard's, if it could not be discovered."""
-    return not selection or job.suite is unchecked.SUITE or selection.takes(job.suite, job.target)
+    if not selection:
+        return jobs
+    plain = [job for job in offers if not isinstance(job, GateJob)]
+    taken = [job for job in plain if job.suite is unchecked.SUITE or selection.takes(job.suite, job.target)]
+    wanted = {(job.target.key, id(job.suite)) for job in taken}
+    wanted |= {(job.target.key, id(gate.SUITE)) for job in taken if not job.suite.follows}
+    return [job for job in jobs if (job.target.key, id(job.suite)) in wanted]
 
 
 def _each_cause_once(jobs: list[Job]) -> Iterator[Job]:
@@ -123,23 +138,28 @@ def _mistake_in_config(root: Path) -> UsageError | None:
     return None
 
 
-def _narrowed(jobs: list[Job], only: Sequence[str]) -> list[Job]:
+def _with_waivers(jobs: list[Job]) -> list[Job]:
+    has_any = any(os.path.lexists(job.target.root / waivers.WAIVERS) for job in jobs)
+    return with_waivers(jobs) if has_any else jobs
+
+
+def _narrowed(jobs: list[Job], only: Sequence[str], pedantic: bool) -> list[Job]:
     """With the chosen contracts alone, and their waivers."""
 
     def is_chosen(id: str) -> bool:
         return not only or any(fnmatchcase(id, glob) for glob in only)
 
-    if any(os.path.lexists(job.target.root / waivers.WAIVERS) for job in jobs):
-        jobs = with_waivers(jobs)
     narrowed = []
     for job in jobs:
         own = tuple(
             waiver for waiver in job.waivers if is_chosen(waiver.contract) or is_chosen(waivers.STALE)
         )
-        chosen = [c for c in job.contracts if is_chosen(c.id) or c is unchecked.CONTRACT]
+        usual = [c for c in job.contracts if pedantic or not c.is_pedantic or c.id in only]
+        chosen = [c for c in usual if is_chosen(c.id) or c is unchecked.CONTRACT]
+        is_whole = len(chosen) == len(usual)
         if own or (job.error and not chosen and is_chosen(waivers.STALE)):
             chosen += waivers.SUITE.load()
-        narrowed.append(replace(job, contracts=tuple(chosen), waivers=own))
+        narrowed.append(replace(job, contracts=tuple(chosen), waivers=own, is_whole=is_whole))
     return [job for job in narrowed if job.contracts]
 
 

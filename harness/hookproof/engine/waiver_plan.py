@@ -1,6 +1,6 @@
 """Hand each job the waivers that concern it."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import replace
 from pathlib import Path
 
@@ -24,10 +24,19 @@ def with_waivers(jobs: Sequence[Job]) -> list[Job]:
             waivers = []
             for index in indexes:
                 errors[index] = error
-        for waiver in waivers:
+        ids = {contract.id for index in indexes for contract in jobs[index].contracts}
+        for waiver in (replace(waiver, is_orphan=_is_orphan(waiver, ids, root)) for waiver in waivers):
             for index in [n for n in indexes if _could_use(jobs[n], waiver)] or indexes[:1]:
                 shares[index].append(waiver)
     return [replace(job, waivers=tuple(shares[n]), error=errors[n]) for n, job in enumerate(jobs)]
+
+
+def _is_orphan(waiver: Waiver, ids: Set[str], root: Path) -> bool:
+    """Scenario files may lie anywhere, so that this run has not met a scenario is not enough."""
+    if not waiver.contract.startswith("scenario.") or waiver.contract in ids:
+        return False
+    file_was_read = waiver.contract.rpartition(".")[0] in {id.rpartition(".")[0] for id in ids}
+    return file_was_read or bool(waiver.file and not (root / waiver.file).exists())
 
 
 def _could_use(job: Job, waiver: Waiver) -> bool:

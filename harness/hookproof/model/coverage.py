@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import groupby
 
 Lines = Mapping[str, frozenset[int]]  # by file, named as in a finding
 
@@ -25,6 +26,16 @@ class Coverage:
 
     def missed(self, file: str) -> list[int]:
         return sorted(self.lines[file] - self.covered.get(file, frozenset()))
+
+    def missed_ranges(self, file: str) -> str:
+        """Such as "4-9, 12". A range goes on over lines that hold no code."""
+        missed = set(self.missed(file))
+        groups = (
+            list(group)
+            for is_missed, group in groupby(sorted(self.lines[file]), missed.__contains__)
+            if is_missed
+        )
+        return ", ".join(f"{group[0]}-{group[-1]}" if group[1:] else str(group[0]) for group in groups)
 
     @property
     def counts(self) -> tuple[int, int]:

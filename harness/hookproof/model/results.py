@@ -10,6 +10,8 @@ from hookproof.model.coverage import Coverage
 from hookproof.model.errors import Exit, UsageError
 from hookproof.model.trace import Trace
 
+GATE = "gate"  # the suite that judges a check as a whole
+
 Status = Literal["pass", "warn", "fail", "blocked", "skip", "waived"]
 SkipCause = Literal["not-applicable", "untested"]
 Verdict = Literal["pass", "fail", "blocked"]
@@ -23,6 +25,11 @@ class Target:
     root: Path
     surface: str
     entry: Path | None = None  # the file that it was recognised by, where the folder alone does not say
+
+    @property
+    def key(self) -> tuple[str, str, Path | None]:
+        """The same for each suite's view of one target, and for its reports."""
+        return self.path, self.surface, self.root
 
 
 @dataclass(frozen=True)
@@ -48,6 +55,7 @@ class UntestedPart:
     file: str | None = None
     line: int | None = None
     is_reported: bool = False  # a `fail` or `blocked` result already gives the reason
+    unless_line_ran: tuple[str, int] | None = None  # an author's scenario that reaches it has tested the part
 
 
 @dataclass(frozen=True)
@@ -62,7 +70,12 @@ class Result:
     reason: str | None = None  # the author's, where it is waived
     cause: SkipCause | None = None
     group: str | None = field(default=None, compare=False)
-    also: tuple["Result", ...] = ()  # the same cause, in other places
+    members: tuple["Result", ...] = ()  # where one cause has several places, a result for each
+
+    @property
+    def other_places(self) -> list[tuple[str, int | None]]:
+        places = dict.fromkeys((member.file, member.line) for member in self.members if member.file)
+        return [(file, line) for file, line in places if (file, line) != (self.file, self.line)]
 
 
 @dataclass(frozen=True)
@@ -82,7 +95,6 @@ class TargetReport:
 
     @property
     def key(self) -> tuple[str, str, Path | None]:
-        """The same for each suite's report on one target."""
         return self.path, self.surface, self.root
 
 
@@ -108,6 +120,13 @@ class Report:
         return Counter(result.status for target in self.targets for result in target.results)
 
     @property
+    def has_tested(self) -> bool:
+        """A gate that stands beside other contracts does not count, since it only judges their results."""
+        results = [result for target in self.targets for result in target.results]
+        own = [result for result in results if not result.contract.startswith(f"{GATE}.")]
+        return any(result.status != "skip" for result in own or results)
+
+    @property
     def bugs(self) -> list[Exception]:
         """One error for each, however many contracts it blocked."""
         errors = (error for target in self.targets for error in target.errors.values())
@@ -126,7 +145,7 @@ class Report:
             return Exit.FAIL
         if counts["blocked"]:
             return Exit.BLOCKED
-        return Exit.PASS if counts.total() > counts["skip"] else Exit.USAGE
+        return Exit.PASS if self.has_tested else Exit.USAGE
 
     @property
     def verdict(self) -> Verdict:

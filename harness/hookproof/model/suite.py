@@ -49,6 +49,7 @@ class Search:
     marks: Sequence[str] = ()  # a folder is tried if it holds one of these paths, or their first part
     is_sure: Callable[[Target], bool] = lambda _: True  # nobody has said that it is meant for this host
     is_a_package: Callable[[Target], bool] = lambda _: True  # and no project, which may hold anything
+    is_a_lone_file: Callable[[Path], bool] | None = None  # for a plugin that is one file, outside any package
     # Where the first mark lists plugins: from its folder and content, their folders and what it says of each.
     members: Callable[[Path, bytes], Mapping[Path, object]] | None = None
 

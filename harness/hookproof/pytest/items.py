@@ -7,27 +7,27 @@ from collections import Counter
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pytest
 
 from hookproof.common.signals import fatal_stops_unwind
+from hookproof.engine.gate import UNTESTED
 from hookproof.engine.job import Job
 from hookproof.engine.lab import Lab
 from hookproof.engine.plan import plan
+from hookproof.engine.running import GateJob, run_jobs
 from hookproof.model.errors import Blocked, Exit, UsageError
 from hookproof.model.results import Result, TargetReport
 from hookproof.model.suite import Contract
-from hookproof.pytest.properties import RAN_PORTABLE, STATUS, TARGET, WARNINGS
+from hookproof.pytest.properties import COVERAGE, RAN_PORTABLE, STATUS, TARGET, WARNINGS
+from hookproof.report.coverage import share_that_ran
 from hookproof.report.terminal import Palette, visible
 from hookproof.report.text import render_result
 from hookproof.sandbox.levels import PORTABLE
 
-Outcome = TargetReport | Exception
-
-_OUTCOMES = pytest.StashKey[dict[int, Outcome]]()  # by the id of a job
+_REPORTS = pytest.StashKey[dict[int, TargetReport]]()  # by the id of a job
 _GATES_CONTRACTS = pytest.StashKey[set[tuple[Path, str]]]()
 
 
@@ -65,19 +65,18 @@ class ContractItem(pytest.Item):
 
     def _results_of_its_job(self) -> tuple[Result, ...]:
         """The first item runs the jobs of all, side by side. An xdist worker runs only those it gets."""
-        outcomes, option = self.config.stash.setdefault(_OUTCOMES, {}), self.config.getoption
-        if id(self.job) not in outcomes:
+        reports, option = self.config.stash.setdefault(_REPORTS, {}), self.config.getoption
+        if id(self.job) not in reports:
             items = [] if hasattr(self.config, "workerinput") else self.session.items
-            due = {id(item.job): item.job for item in (*items, self) if isinstance(item, ContractItem)}
+            due = [item.job for item in (*items, self) if isinstance(item, ContractItem)]
             # The second is syrupy's own --snapshot-update.
             update = option("hookproof_update_snapshots") or option("update_snapshots", False)
             isolation, jobs, host = (option(f"hookproof_{name}") for name in ("isolation", "jobs", "host"))
             with Lab(isolation, jobs, update_snapshots=update, host=host) as lab:
-                outcomes.update(
-                    zip(due, lab.each_target(partial(_outcome, lab), [*due.values()]), strict=True)
-                )
-        if isinstance(outcome := outcomes[id(self.job)], Exception):
-            raise outcome
+                run_jobs(due, lab, reports)
+        outcome = reports[id(self.job)]
+        if self.name == UNTESTED and (ran := share_that_ran(outcome.coverage)):
+            self.user_properties.append((COVERAGE, ran))
         if outcome.isolation == PORTABLE:
             self.user_properties.append(RAN_PORTABLE)
         if error := outcome.errors.get(self.name):
@@ -88,18 +87,16 @@ class ContractItem(pytest.Item):
         return self.path, 0, f"{self.name} on {self.path.name}"
 
 
-def _outcome(lab: Lab, job: Job) -> Outcome:
-    try:
-        return job.run(lab)
-    except Exception as error:
-        return error
-
-
 def _pairs(jobs: list[Job]) -> Iterator[tuple[Job, Contract[Any]]]:
     """Scenarios share no evidence, so each is a job, and only those that are selected are played."""
+    pieces: dict[int, list[Job]] = {}
     for job in jobs:
-        is_divisible = job.suite.follows and not job.waivers
-        yield from ((replace(job, contracts=(c,)) if is_divisible else job, c) for c in job.contracts)
+        if job.suite.follows and not job.waivers:
+            pieces[id(job)] = [replace(job, contracts=(contract,)) for contract in job.contracts]
+        elif isinstance(job, GateJob):
+            after = (piece for other in job.after for piece in pieces.get(id(other), [other]))
+            pieces[id(job)] = [replace(job, after=tuple(after))]
+        yield from ((piece, contract) for piece in pieces.get(id(job), [job]) for contract in piece.contracts)
 
 
 class Mistake(pytest.Item):
@@ -143,7 +140,17 @@ class Gate:
         config.add_cleanup((signals := ExitStack()).close)
         signals.enter_context(fatal_stops_unwind())  # so that after SIGTERM, xdist ends its workers first
         try:
-            options = ("", "_suite", "_only", "_mcp", "_mcp_call", "_changed", "_shard")
+            options = (
+                "",
+                "_suite",
+                "_only",
+                "_mcp",
+                "_mcp_call",
+                "_changed",
+                "_shard",
+                "_pedantic",
+                "_min_coverage",
+            )
             self._jobs = plan(*(config.getoption(f"hookproof{option}") for option in options))
         except UsageError as error:
             pytest.exit(f"hookproof: {visible(str(error))}", Exit.USAGE)

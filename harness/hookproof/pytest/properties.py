@@ -7,3 +7,4 @@ STATUS = "hookproof_status"
 WARNINGS = "hookproof_warnings"
 TARGET = "hookproof_target"
 RAN_PORTABLE = ("hookproof_isolation", "portable")
+COVERAGE = "hookproof_coverage"

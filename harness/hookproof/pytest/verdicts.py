@@ -5,7 +5,8 @@ from collections import Counter
 import pytest
 
 from hookproof.model.errors import Exit
-from hookproof.pytest.properties import STATUS, TARGET, WARNINGS
+from hookproof.pytest.properties import COVERAGE, STATUS, TARGET, WARNINGS
+from hookproof.report.terminal import visible_lines
 
 _WORST_FIRST = {"bug": Exit.BUG, "usage": Exit.USAGE, "fail": Exit.FAIL, "blocked": Exit.BLOCKED}
 
@@ -21,6 +22,9 @@ class Verdicts:
         is_every_target = all(said[TARGET] in refused for said in of_targets)
         self._statuses["usage" if is_every_target else "blocked"] += self._statuses.pop("refused", 0)
         self._others_ran = others_ran
+        self._coverage = sorted(
+            f"{said[TARGET]}: {said[COVERAGE]}" for said in of_targets if COVERAGE in said
+        )
         noted = ((report.nodeid, dict(report.user_properties).get(WARNINGS)) for report in reports)
         self._warnings = [f"{nodeid}\n{text}" for nodeid, text in noted if text]
 
@@ -31,6 +35,9 @@ class Verdicts:
         return next(worst, Exit.PASS if ran else Exit.USAGE)
 
     def summarise(self, terminal: pytest.TerminalReporter) -> None:
+        if self._coverage:
+            terminal.section("hookproof coverage")
+            terminal.line(visible_lines("\n".join(self._coverage)))
         if self._warnings:
             terminal.section("hookproof warnings")
             terminal.line("\n\n".join(self._warnings))

@@ -1,6 +1,7 @@
 """The report formats by name."""
 
 from hookproof.model.results import Report
+from hookproof.report.cobertura import render_cobertura
 from hookproof.report.github import render_github
 from hookproof.report.html.page import render_html
 from hookproof.report.json import render_json
@@ -15,6 +16,7 @@ _RENDERERS = {
     "sarif": render_sarif,
     "github": render_github,
     "html": render_html,
+    "cobertura": render_cobertura,
 }
 FORMATS = ("text", *_RENDERERS)
 

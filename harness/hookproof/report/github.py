@@ -91,7 +91,7 @@ def _blocks(report: Report) -> Iterator[str]:
         yield f":warning: {UNCONFINED}\n\n"
     quiet = []
     for target in worst_targets_first(report):
-        name = f"{_code(target.path)} ({target.surface}): {tally(target.results)}"
+        name = f"{_code(target.path)} ({target.surface}): {tally([target])}"
         if not (results := list(worth_saying(target))):
             quiet.append(f"- {name}\n")
             continue

@@ -1,11 +1,12 @@
 """The report for programs. Its schema is `schemas/report.json` in the fixtures."""
 
 import json
-from dataclasses import asdict
 
-from hookproof.model.results import Report, TargetReport
+from hookproof.model.coverage import Coverage
+from hookproof.model.results import Report, Result, TargetReport
 
 FORMAT = 1
+_ALWAYS = ("contract", "status", "message", "file", "line", "fix", "rerun")
 
 
 def render_json(report: Report) -> str:
@@ -15,17 +16,32 @@ def render_json(report: Report) -> str:
 
 
 def _target(target: TargetReport) -> dict[str, object]:
-    results = [
-        {
-            key: value
-            for key, value in asdict(result).items()
-            if value or key not in ("reason", "cause", "group", "also")
-        }
-        for result in target.results
-    ]
+    unmeasured = sorted(target.coverage.unmeasured.items())
     return {key: getattr(target, key) for key in ("path", "surface", "isolation", "host")} | {
-        "results": results
+        "results": [_result(result) for result in target.results],
+        "untested": [
+            {key: getattr(part, key) for key in ("what", "why", "file", "line")} for part in target.untested
+        ],
+        "coverage": _coverage(target.coverage),
+        "unmeasured": [{"file": file, "why": why} for file, why in unmeasured],
     }
+
+
+def _result(result: Result) -> dict[str, object]:
+    places = [{"file": member.file, "line": member.line} for member in result.members]
+    optional = {"reason": result.reason, "cause": result.cause, "places": places}
+    return {key: getattr(result, key) for key in _ALWAYS} | {
+        key: value for key, value in optional.items() if value
+    }
+
+
+def _coverage(coverage: Coverage) -> dict[str, object] | None:
+    ran, lines = coverage.counts
+    files = {
+        file: {"covered": coverage.ran(file), "missed": coverage.missed(file)}
+        for file in sorted(coverage.lines)
+    }
+    return {"lines": lines, "covered": ran, "files": files} if lines else None
 
 
 def as_document(value: object) -> str:

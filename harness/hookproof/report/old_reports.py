@@ -17,6 +17,7 @@ _VERDICT = (
 _SHAPES = {
     "json": (r'\{\s*"format": ?\d+,\s*"verdict":', ""),
     "junit": (r"(?:<\?xml[^>]*>)?\s*<testsuites?\b", ""),
+    "cobertura": (r'<\?xml[^>]*>\s*<coverage version="hookproof ', ""),
     "sarif": (r'\{\s*"\$schema": ?"[^"]*sarif', ""),
     "html": (r"<!DOCTYPE html>(?s:.{0,1000})<title>hookproof: ", ""),
     "github": (r"::(?:error|warning|notice) |PASS: .*\n\Z", rf"(?:::\w+ title=hookproof::)?{_VERDICT}"),

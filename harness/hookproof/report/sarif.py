@@ -3,6 +3,7 @@
 import gzip
 import os
 import re
+from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 from urllib.parse import quote
@@ -18,6 +19,7 @@ from hookproof.report.summary import (
     conclusion,
     is_red_without_cause,
     is_unconfined,
+    other_places_of,
     worst_findings_first,
 )
 from hookproof.report.terminal import visible, visible_command, visible_lines
@@ -26,6 +28,7 @@ from hookproof.report.terminal import visible, visible_command, visible_lines
 MOST_RESULTS = 25_000
 LARGEST_UPLOAD = 10_000_000  # bytes, after gzip
 _LONGEST_DESCRIPTION = 1024
+_MOST_LOCATIONS = 100  # of one result, that it shows
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _BASE = "%SRCROOT%"
@@ -98,8 +101,17 @@ def _note(target: TargetReport, result: Result, locator: Locator) -> Json:
 
 
 def _finding(target: TargetReport, result: Result, locator: Locator) -> Json:
+    others = (
+        locator.locate(target, replace(result, file=file, line=line)) for file, line in result.other_places
+    )
+    related = [
+        found
+        for location in list(dict.fromkeys(others))[:_MOST_LOCATIONS]
+        for found in _locations(location, locator)
+    ]
     return {
         "message": _message(_text(result)),
+        **({"relatedLocations": related} if related else {}),
         "locations": _locations(locator.locate(target, result), locator),
         "properties": {"status": result.status, "target": visible(target.path), "surface": target.surface},
     }
@@ -120,7 +132,8 @@ def _text(result: Result) -> str:
     reason = f"\nReason: {result.reason}" if result.reason else ""
     fix = f"\nFix: {result.fix}" if result.fix else ""
     rerun = f"\nRerun: {visible_command(result.rerun)}" if result.rerun else ""
-    return ends_of(f"{label}{result.message}{reason}{fix}{rerun}", _LONGEST_MESSAGE)
+    others = f"\nAlso at: {other_places_of(result)}" if result.other_places else ""
+    return ends_of(f"{label}{result.message}{others}{reason}{fix}{rerun}", _LONGEST_MESSAGE)
 
 
 def _message(text: str) -> Json:

@@ -1,16 +1,19 @@
 """What the formats for people agree on: the order of results, which are worth saying, and the last word."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from hookproof.common.words import counted
 from hookproof.model.errors import Exit
 from hookproof.model.results import Report, Result, Status, TargetReport
+from hookproof.report.coverage import coverage_of, share_that_ran
 from hookproof.sandbox.levels import PORTABLE
 
 UNCONFINED = "This run used `portable` isolation, so plugin code was unconfined and had the user's rights."
 WORST_FIRST: tuple[Status, ...] = ("fail", "blocked", "warn", "waived", "skip", "pass")
-_COUNTED_AS = {"fail": "failed", "warn": "warned", "skip": "skipped", "pass": "passed"}
+_COUNTED_AS = {"fail": "failed", "warn": "warned", "pass": "passed"}
+SKIPPED_AS = {None: "not applicable", "not-applicable": "not applicable", "untested": "untested"}
 _WITHOUT_RESULTS = {Exit.PASS: "NOTHING TO CHECK", Exit.BLOCKED: "BLOCKED"}
 
 
@@ -48,6 +51,14 @@ def place_of(result: Result) -> str:
     return (result.file or "") + (f":{result.line}" if result.line else "")
 
 
+def other_places_of(result: Result) -> str:
+    """Such as "hooks.json:9, 14; b.sh:2"."""
+    lines: dict[str, list[str]] = {}
+    for file, line in result.other_places:
+        lines.setdefault(file, []).extend([str(line)] if line else [])
+    return "; ".join(f"{file}:{', '.join(numbers)}".rstrip(":") for file, numbers in lines.items())
+
+
 def setting_of(target: TargetReport) -> str:
     is_remote = target.path.startswith(("http://", "https://"))
     return f"{target.host}, {'outside any sandbox' if is_remote else f'{target.isolation} isolation'}"
@@ -57,18 +68,33 @@ def is_unconfined(report: Report) -> bool:
     return any(target.isolation == PORTABLE for target in report.targets)
 
 
-def tally(results: Iterable[Result]) -> str:
+def tally(targets: Sequence[TargetReport]) -> str:
+    """Such as "3 skipped (not applicable), 40 passed; 1 part untested; 85% of 120 lines ran"."""
+    results = [result for target in targets for result in target.results]
     counts = Counter(result.status for result in results)
-    return ", ".join(f"{counts[s]} {_COUNTED_AS.get(s, s)}" for s in WORST_FIRST if counts[s])
+    words = {**_COUNTED_AS, "skip": f"skipped ({_why_skipped(results)})"}
+    parts = sum(len(target.untested) for target in targets)
+    clauses = (
+        ", ".join(f"{counts[s]} {words.get(s, s)}" for s in WORST_FIRST if counts[s]),
+        f"{counted(parts, 'part')} untested" if parts else "",
+        share_that_ran(coverage_of(targets)),
+    )
+    return "; ".join(filter(None, clauses))
+
+
+def _why_skipped(results: Iterable[Result]) -> str:
+    causes = Counter(SKIPPED_AS[result.cause] for result in results if result.status == "skip")
+    return ", ".join(
+        f"{count} {cause}" if len(causes) > 1 else cause for cause, count in sorted(causes.items())
+    )
 
 
 def conclusion(report: Report) -> tuple[str, str]:
     """The verdict in capitals, and what it rests on."""
     if report.outcome is not None:
         return _WITHOUT_RESULTS.get(report.outcome, "NOT CHECKED"), report.note
-    counted = tally(result for target in report.targets for result in target.results)
     word = "NOTHING TESTED" if report.exit_code == Exit.USAGE else report.verdict.upper()
-    return word, counted or "no chosen contract applies"
+    return word, tally(report.targets) or "no chosen contract applies"
 
 
 def is_red_without_cause(report: Report) -> bool:

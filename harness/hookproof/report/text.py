@@ -3,10 +3,13 @@
 from collections.abc import Iterator
 
 from hookproof.model.results import Report, Result
+from hookproof.report.coverage import by_file
 from hookproof.report.summary import (
+    SKIPPED_AS,
     UNCONFINED,
     conclusion,
     is_unconfined,
+    other_places_of,
     place_of,
     setting_of,
     worst_first,
@@ -17,8 +20,11 @@ from hookproof.report.terminal import Palette, visible, visible_command
 
 def render_result(result: Result, paint: Palette) -> str:
     heading = visible(f"{result.contract}  {place_of(result)}").rstrip()
-    lines = [f"{paint(result.status, result.status.upper())} {heading}"]
+    cause = f"  ({SKIPPED_AS[result.cause]})" if result.status == "skip" else ""
+    lines = [f"{paint(result.status, result.status.upper())} {heading}{cause}"]
     lines += (f"  {visible(line)}" for line in result.message.split("\n"))
+    if others := other_places_of(result):
+        lines.append(f"  {paint('dim', 'also')}   {visible(others)}")
     if result.reason:
         lines.append(f"  {paint('dim', 'reason')} {visible(result.reason)}")
     if result.fix:
@@ -34,12 +40,13 @@ def render_text(report: Report, paint: Palette, *, verbose: bool = False) -> str
 
 def _paragraphs(report: Report, paint: Palette, verbose: bool) -> Iterator[str]:
     for target in report.targets:
-        yield f"{paint('bold', visible(target.path))}  {setting_of(target)}"
+        yield f"{paint('bold', visible(target.path))} ({target.surface})  {setting_of(target)}"
         results = worst_first(target.results) if verbose else worth_saying(target)
         yield from (render_result(result, paint) for result in results)
+        if verbose and (files := list(by_file(target.coverage))):
+            yield "\n".join(["Coverage", *(f"  {visible(file)}  {visible(said)}" for file, said in files)])
     if is_unconfined(report):
         yield paint("warn", UNCONFINED)
     word, detail = conclusion(report)
-    has_skips = report.counts["skip"] and not verbose
-    more = paint("dim", "  (--verbose says why each was skipped)") if has_skips else ""
+    more = paint("dim", "  (-v for details)") if report.counts["skip"] and not verbose else ""
     yield f"{paint(report.verdict, word)}: {visible(detail)}{more}"

@@ -220,3 +220,23 @@ def test_an_entrys_own_hooks_are_run_and_blamed_at_their_line(cli, tmp_path):
     code, said, _ = cli("check", "--format=github")
     assert code == 1 and said.startswith(f"::error file=.claude-plugin/marketplace.json,line={line},")
     assert "exit 1" in cli("fire", "plugins/a", "SessionEnd")[1]
+
+
+TYPED = 'import type { Plugin } from "@opencode-ai/plugin"\nexport const Notify: Plugin = async () => ({})\n'
+UNTYPED = 'export const Notify = async () => ({\n  "tool.execute.before": async () => {},\n})\n'
+
+
+def test_lone_modules_and_archives_are_found(tmp_path):
+    lone = {"tools/notify.ts": TYPED, "adapters/opencode/notify.js": UNTYPED, "dist/hello.cpx": ""}
+    others = {
+        "tools/notify.test.ts": TYPED,
+        "tools/helper.ts": 'import type { Hooks } from "@opencode-ai/plugin"\nexport const limit = 3\n',
+        "web/notify.js": UNTYPED,
+        "npm/package.json": '{"main": "index.ts", "dependencies": {"@opencode-ai/plugin": "1"}}',
+        "npm/src/notify.ts": TYPED,
+        "project/.opencode/plugins/a.ts": 'export { Notify } from "../../src/notify"',
+        "project/src/notify.ts": TYPED,
+    }
+    write_files(tmp_path, lone | others)
+
+    assert {path for path, _ in found(".")} == {*lone, "npm", "project"}

@@ -204,3 +204,17 @@ def test_two_targets_in_one_folder_share_a_waiver_and_keep_it(other, cli, tmp_pa
         assert cli("waive", *both, "--reason", "First." if code == HOOK else "Second.")[0] == 0
         assert [w["reason"] for w in tomllib.loads((tmp_path / WAIVERS).read_text())["waiver"]] == ["First."]
         assert cli("check", *both, "--strict")[0] == 0
+
+
+@pytest.mark.parametrize("new_file", ["guard", "renamed"])
+def test_the_waiver_of_a_renamed_scenario_is_stale(cli, tmp_path, new_file):
+    scenario = "scenarios:\n  {}:\n    - event: Stop\n      expect: {}\n"
+    plugin_with(
+        tmp_path, {"Stop": "true"}, {"guard.hookproof.yaml": scenario.format("old name", "continues")}
+    )
+    assert cli("waive", "--reason", "known", "--suite", "scenarios")[0] == 0
+    assert "waiver.stale" not in cli("check", "--only", "scenario.*")[1]
+
+    (tmp_path / "guard.hookproof.yaml").unlink()
+    write_files(tmp_path, {f"{new_file}.hookproof.yaml": scenario.format("new name", "continues")})
+    assert "WARN waiver.stale" in cli("check", "--suite", "scenarios")[1]

@@ -63,6 +63,6 @@ SUITE: "Suite[SdkEvidence]" = Suite(
     _evidence,
     topics=[f"{__package__}.{topic}" for topic in ("manifest", "native", "tools", "package", "upstream")],
     player=_player,
-    search=Search([MANIFEST]),
+    search=Search([MANIFEST], is_a_lone_file=lambda file: file.suffix.lower() == ".cpx"),
 )
 contract = SUITE.contract

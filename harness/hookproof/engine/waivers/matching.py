@@ -12,6 +12,7 @@ from typing import Any
 from hookproof.common.schema import Schema
 from hookproof.common.volatile import steadied
 from hookproof.engine.config import read_toml, refuse_unknown_keys
+from hookproof.engine.grouping import cause_of
 from hookproof.engine.registry import installed_hosts
 from hookproof.engine.server_targets import is_on_disk
 from hookproof.engine.waivers import WAIVERS
@@ -52,6 +53,9 @@ class Waiver:
     message: str | None = None
     number: int = 0  # its place among the waivers of the file
     line: int | None = field(default=None, compare=False)
+    is_orphan: bool = field(
+        default=False, compare=False
+    )  # its scenario file was read, and lacks its scenario
 
     def covers(self, found: "Waiver") -> bool:
         fits = all(
@@ -88,7 +92,7 @@ def _waiver(root: Path, number: int, line: int, entry: dict[str, Any]) -> Waiver
         raise UsageError(f"{where}: {violation.message}")
     plain = {"file": _plain, "target": _plain, "code": _plain_code, "message": _plain_message}
     values = {key: plain.get(key, str.strip)(value) for key, value in entry.items()}
-    return Waiver(**values, number=number, line=line)
+    return Waiver(**values, number=number, line=line, is_orphan=False)
 
 
 def describe(target: Target, result: Result) -> Waiver:
@@ -121,6 +125,11 @@ def match(target: Target, waivers: Iterable[Waiver], results: Sequence[Result]) 
         if fitting:
             matched[index := min(fitting, key=lambda n: results[n].status != "fail")] = waiver
             del open_findings[index]
+    # One that names no line and no message is for the whole finding, as the report shows it.
+    whole = {cause_of(results[n]): w for n, w in matched.items() if not (w.code or w.message)}
+    for index, found in open_findings.items():
+        if (same := whole.get(cause_of(results[index]))) and same.covers(found):
+            matched[index] = same
     return matched
 
 

@@ -8,7 +8,7 @@ from hookproof.common.words import suggestion
 from hookproof.engine.registry import installed_contracts
 from hookproof.engine.waivers import STALE, SUITE, WAIVERS
 from hookproof.engine.waivers.matching import Waiver, match, name_of
-from hookproof.model.errors import NotExercised
+from hookproof.model.errors import CouldNotTest
 from hookproof.model.results import Finding, Result, Target
 
 
@@ -42,7 +42,7 @@ def _stale(outcome: WaivedResults) -> Iterator[Finding]:
             yield Finding(message, WAIVERS, waiver.line, "delete it, or run `hookproof waive`")
     is_in_doubt = any(_is_its_own(waiver, outcome) for waiver, cause in causes.items() if not cause)
     if is_in_doubt or all(result.status != "waived" for result in outcome.results):
-        raise NotExercised("A contract that has a waiver was skipped, blocked or not run.")
+        raise CouldNotTest("A contract that has a waiver was skipped, blocked or not run.")
 
 
 def _is_its_own(waiver: Waiver, outcome: WaivedResults) -> bool:
@@ -54,6 +54,8 @@ def _is_its_own(waiver: Waiver, outcome: WaivedResults) -> bool:
 def _why_stale(waiver: Waiver, outcome: WaivedResults) -> str | None:
     if waiver.has_lost_its_place(outcome.target.root):
         return f"its line is no longer in {waiver.file}"
+    if waiver.is_orphan:
+        return "its scenario was renamed or deleted"
     if _is_its_own(waiver, outcome):
         # A hook that lacks a tool may pass other contracts by doing nothing.
         doubts = (

@@ -8,12 +8,16 @@ from pathlib import Path
 
 from hookproof.common.words import ends_of
 from hookproof.model.results import Report, Result, TargetReport
+from hookproof.report.coverage import share_that_ran
 from hookproof.report.html.markup import Html, folded, prose, rows, tag, together
+from hookproof.report.html.source import draw_sources
 from hookproof.report.html.timelines import draw_firing, draw_timeline
 from hookproof.report.summary import (
+    SKIPPED_AS,
     UNCONFINED,
     conclusion,
     is_unconfined,
+    other_places_of,
     place_of,
     setting_of,
     tally,
@@ -25,7 +29,7 @@ from hookproof.report.terminal import visible_command
 
 LARGEST_PAGE = 5_000_000  # bytes
 _FRAME = 20_000  # for the head and the verdict
-_SECTION_FRAME = 600  # for a target's folds and notes
+_SECTION_FRAME = 800  # for a target's folds and notes
 _LONGEST_MESSAGE = 4000
 
 
@@ -35,6 +39,7 @@ class _Section:
     heading: Html = field(default_factory=Html)
     findings: list[tuple[Result, Html]] = field(default_factory=list)
     others: list[Html] = field(default_factory=list)
+    sources: list[Html] = field(default_factory=list)
     timelines: list[Html] = field(default_factory=list)
 
 
@@ -75,6 +80,8 @@ def render_html(report: Report) -> str:
     for section in sections:
         section.others = room.fill(_other_results(section.target))
     for section in sections:
+        section.sources = room.fill(draw_sources(section.target))
+    for section in sections:
         named = {result.contract for result in section.target.results}
         section.timelines = room.fill(
             draw_timeline(t) for t in section.target.traces if t.scenario.name not in named
@@ -94,7 +101,7 @@ def render_html(report: Report) -> str:
 def _heading(report: Report, target: TargetReport) -> Html:
     worst = worst_first(target.results)[0]
     status = "pass" if worst.status == "skip" and any(r.status == "pass" for r in target.results) else None
-    about = f"{target.surface} on {setting_of(target)}: {tally(target.results)}"
+    about = f"{target.surface} on {setting_of(target)}: {tally([target])}"
     badge = _badge(status or worst.status, report.is_red(worst))
     return together(tag("h2", badge, " ", target.path), tag("p.dim", about))
 
@@ -110,6 +117,7 @@ def _card(report: Report, result: Result) -> Html:
         tag("p.place", tag("code", place_of(result))) if result.file else None,
         tag("p.message", prose(ends_of(result.message, _LONGEST_MESSAGE))),
         rows(
+            ("also", other_places_of(result)),
             ("reason", result.reason),
             ("fix", prose(result.fix or "")),
             ("rerun", result.rerun and tag("code.command", visible_command(result.rerun))),
@@ -135,7 +143,8 @@ def _evidence(target: TargetReport, result: Result) -> Html:
 def _other_results(target: TargetReport) -> Iterator[Html]:
     for result in worst_first(target.results):
         if result.status == "pass" or (result.status == "skip" and not result.file):
-            about = tag("span.dim", prose(ends_of(result.message, _LONGEST_MESSAGE)))
+            cause = f" ({SKIPPED_AS[result.cause]})" if result.status == "skip" else ""
+            about = tag("span.dim", prose(ends_of(result.message, _LONGEST_MESSAGE)), cause)
             line = tag("p", _badge(result.status), " ", tag("code", result.contract), " ", about)
             yield tag("li", line, _evidence(target, result))
 
@@ -147,6 +156,9 @@ def _section(section: _Section) -> Html:
         section.heading,
         *(tag("article", finding) for _, finding in section.findings),
         folded("more", f"Passed and skipped ({len(others)})", tag("ul", *others)) if others else None,
+        folded("more", f"Coverage: {share_that_ran(section.target.coverage)}", *section.sources)
+        if section.sources
+        else None,
         folded("more", f"Scenarios played ({len(timelines)})", *timelines) if timelines else None,
     )
 

@@ -1,0 +1,18 @@
+"""One cause is one result, however many places it has."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import replace
+
+from hookproof.model.results import Result
+
+
+def cause_of(result: Result) -> Hashable:
+    return result.contract, result.group or (result.message, result.fix)
+
+
+def grouped(results: Iterable[Result]) -> list[Result]:
+    """Call it after the waivers, each of which is for one place."""
+    groups: dict[Hashable, list[Result]] = {}
+    for result in results:
+        groups.setdefault((cause_of(result), result.status, result.reason), []).append(result)
+    return [replace(first, members=(first, *rest)) if rest else first for first, *rest in groups.values()]
