@@ -15,4 +15,4 @@ def grouped(results: Iterable[Result]) -> list[Result]:
     groups: dict[Hashable, list[Result]] = {}
     for result in results:
         groups.setdefault((cause_of(result), result.status, result.reason), []).append(result)
-    return [replace(first, members=(first, *rest)) if rest else first for first, *rest in groups.values()]
+    return [replace(first, places=(first, *rest)) if rest else first for first, *rest in groups.values()]

@@ -40,7 +40,7 @@ class GateJob(Job):
 
 
 def _with_every_message(result: Result) -> Result:
-    return replace(result, message="\n".join(member.message for member in result.members or [result]))
+    return replace(result, message="\n".join(member.message for member in result.places or [result]))
 
 
 def run_jobs(

@@ -40,12 +40,12 @@ def edits_for(judged: Sequence[tuple[Job, TargetReport]], strict: bool) -> list[
             member.line
             for r in report.results
             if (r.contract, r.status) == (STALE, "warn")
-            for member in r.members or [r]
+            for member in r.places or [r]
         }
         stale = [waiver for waiver in job.waivers if waiver.line in stale_lines and edit.root not in in_doubt]
         # Two targets in one folder may run the same faulty file, and one waiver then covers both.
         written = [*edit.added, *edit.renewed.values()]
-        for result in (member for whole in report.results for member in whole.members or [whole]):
+        for result in (member for whole in report.results for member in whole.places or [whole]):
             if result.status not in ("fail", "warn") or result.contract == STALE:
                 continue
             new = _waiver_for(job, result)

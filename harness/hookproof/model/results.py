@@ -70,11 +70,11 @@ class Result:
     reason: str | None = None  # the author's, where it is waived
     cause: SkipCause | None = None
     group: str | None = field(default=None, compare=False)
-    members: tuple["Result", ...] = ()  # where one cause has several places, a result for each
+    places: tuple["Result", ...] = ()  # where one cause has several places, a result for each
 
     @property
     def other_places(self) -> list[tuple[str, int | None]]:
-        places = dict.fromkeys((member.file, member.line) for member in self.members if member.file)
+        places = dict.fromkeys((member.file, member.line) for member in self.places if member.file)
         return [(file, line) for file, line in places if (file, line) != (self.file, self.line)]
 
 

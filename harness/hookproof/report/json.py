@@ -28,7 +28,7 @@ def _target(target: TargetReport) -> dict[str, object]:
 
 
 def _result(result: Result) -> dict[str, object]:
-    places = [{"file": member.file, "line": member.line} for member in result.members]
+    places = [{"file": member.file, "line": member.line} for member in result.places]
     optional = {"reason": result.reason, "cause": result.cause, "places": places}
     return {key: getattr(result, key) for key in _ALWAYS} | {
         key: value for key, value in optional.items() if value
