@@ -8,12 +8,12 @@ from cortex_ref.agent_plugins.diagnostics import Diagnostic, Pointer, printable
 from cortex_ref.agent_plugins.package import inspect
 from cortex_ref.agent_plugins.reports import sentence
 from cortex_ref.agent_plugins.skills import Skill
-from hookproof import Finding, NotExercised, Target
+from hookproof import CouldNotTest, Finding, NotExercised, Target, UntestedPart
 from hookproof.common.documents import Document, DocumentError, read_json
 from hookproof.common.lazy import lazy
 from hookproof.engine.lab import Lab
 from hookproof.hosts.mcp.server import Server
-from hookproof_contracts.agent_plugins.names import CONFIG
+from hookproof_contracts.agent_plugins.names import CONFIG, MANIFEST
 from hookproof_contracts.agent_plugins.servers import declared_servers
 from hookproof_contracts.mcp.evidence import McpEvidence
 
@@ -27,7 +27,7 @@ class PackageEvidence:
     def require_accepted(self) -> dict[str, Any]:
         """The manifest."""
         if self.package.manifest is None:
-            raise NotExercised("The package is rejected.")
+            raise CouldNotTest("The package is rejected.")
         return self.package.manifest
 
     @property
@@ -50,6 +50,16 @@ class PackageEvidence:
     @lazy
     def wire(self) -> McpEvidence:
         return McpEvidence(self.servers(), self.lab)
+
+    def untested(self) -> Iterator[UntestedPart]:
+        if self.package.manifest is None:
+            yield UntestedPart("the package", "a client rejects it", MANIFEST, is_reported=True)
+        elif "wire" in vars(self):
+            started = {subject.server.name for subject in self.wire.subjects}
+            for name in (name for name in self.package.entries or () if name not in started):
+                line = self._line_of_server(name)
+                yield UntestedPart(f"the server `{name}`", "no client can start it", CONFIG, line, True)
+            yield from self.wire.untested()
 
     def servers(self) -> list[Server]:
         return declared_servers(self.target, self.package.servers, self._line_of_server)

@@ -37,7 +37,9 @@ def paths(evidence: PackageEvidence) -> Iterator[Finding]:
 def misplaced(evidence: PackageEvidence) -> Iterator[Finding]:
     evidence.require_accepted()
     for file, fix in _strays(evidence):
-        yield Finding(printable(f"No portable client reads {file} (§6.1)."), printable(file), None, fix)
+        yield Finding(
+            printable(f"No portable client reads {file} (§6.1)."), printable(file), None, fix, group=fix
+        )
 
 
 def _strays(evidence: PackageEvidence) -> Iterator[tuple[str, str]]:

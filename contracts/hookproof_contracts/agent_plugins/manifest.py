@@ -52,6 +52,7 @@ def ignored(evidence: PackageEvidence) -> Iterator[Finding]:
     "`version` is a semantic version, and `license` has the form of an SPDX expression.",
     source=specified("5.4", "10.2"),
     level="warn",
+    pedantic=True,
 )
 def metadata(evidence: PackageEvidence) -> Iterator[Finding]:
     manifest = evidence.require_accepted()

@@ -1,18 +1,15 @@
 """Each stdio server can be started as a client starts it, and then keeps the MCP contracts."""
 
-import re
 from collections.abc import Iterator
 
 from cortex_ref.agent_plugins.launch import Entry
-from hookproof import Finding, NotExercised
+from hookproof import CouldNotTest, Finding, NotExercised
 from hookproof_contracts.agent_plugins.evidence import PackageEvidence
 from hookproof_contracts.agent_plugins.names import specified
 from hookproof_contracts.agent_plugins.servers import launch_faults
 from hookproof_contracts.agent_plugins.suite import SUITE
 from hookproof_contracts.mcp import adopt
 from hookproof_contracts.mcp.evidence import McpEvidence
-
-_WANTS_VARIABLE = re.compile(r"did not start without (`(?!PLUGIN_(ROOT|DATA)`)\w+`)")
 
 
 def _local(evidence: PackageEvidence) -> dict[str, Entry]:
@@ -33,22 +30,30 @@ def launch(evidence: PackageEvidence) -> Iterator[Finding]:
             yield evidence.about_server(name, at, f"{what}, so it cannot be started (§7.2.1).", fix)
 
 
+def _prepare_ambient(evidence: PackageEvidence) -> Iterator[None]:
+    _local(evidence)
+    for subject in evidence.wire.subjects:
+        subject.variables_are_reported = True
+    return evidence.wire.gather()
+
+
 @SUITE.contract(
     "agent-plugin.mcp.ambient",
     "A server starts without any variable of the user's.",
     source=specified("9.1"),
-    prepare=lambda evidence: _local(evidence) and evidence.wire.start(),
+    prepare=_prepare_ambient,
 )
 def ambient(evidence: PackageEvidence) -> Iterator[Finding]:
     local = _local(evidence)
     subjects = [each for each in evidence.wire.subjects if each.server.name in local]
     for subject in subjects:
-        if subject.cause and (wanted := _WANTS_VARIABLE.match(subject.cause.message)):
-            message = f"does not start without {wanted[1]}, and a client need not pass that on (§9.1)."
+        if subject.cause and subject.cause.variables:
+            wanted = ", ".join(f"`{name}`" for name in subject.cause.variables)
+            message = f"does not start without {wanted}, and a client need not pass that on (§9.1)."
             fix = "give it a value in `env`; for a secret, start without it, and read a file in PLUGIN_DATA"
             yield evidence.about_server(subject.server.name, (), message, fix)
-    if not any(subject.probe.work[0].version for subject in subjects):
-        raise NotExercised("No server starts; see mcp.start.")
+    if not any(not subject.cause and subject.records[0].version for subject in subjects):
+        raise CouldNotTest("No server starts; see mcp.start.")
 
 
 def _wire(evidence: PackageEvidence) -> McpEvidence:

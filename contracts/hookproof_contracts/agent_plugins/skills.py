@@ -34,6 +34,7 @@ def valid(evidence: PackageEvidence) -> list[Finding]:
     "A skill's frontmatter has only the fields of the format.",
     source=f"{_SOURCE} Its reference validator and HivemindOS refuse other fields.",
     level="warn",
+    pedantic=True,
 )
 def fields(evidence: PackageEvidence) -> Iterator[Finding]:
     for finding in evidence.said("skill-field-ignored") if evidence.skills else ():

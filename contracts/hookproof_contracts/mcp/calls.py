@@ -3,22 +3,23 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
-from hookproof import Finding, NotExercised
+from hookproof import CouldNotTest, Finding, NotExercised
 from hookproof.common.words import excerpt
 from hookproof.diagnosis import patterns
 from hookproof.diagnosis.crashes import bug_in, last_words, undefined_in
 from hookproof.hosts.mcp.record import Exchange, ExchangeEnding, Record, member
 from hookproof.hosts.mcp.steps import Purpose
-from hookproof_contracts.mcp.causes import cause_of_no_answer, masked, outside_cause
-from hookproof_contracts.mcp.evidence import ProbedServer, each_server, shown
-from hookproof_contracts.mcp.locations import handling, quoted
+from hookproof_contracts.mcp.causes import masked, outside_cause
+from hookproof_contracts.mcp.evidence import each_server
+from hookproof_contracts.mcp.locations import handling
+from hookproof_contracts.mcp.probed_server import NOT_CALLED, ProbedServer, shown
 from hookproof_contracts.mcp.schemas import schema_flaw
 from hookproof_contracts.mcp.shapes import TOOL_RESULT, complaints
 from hookproof_contracts.mcp.suite import contract, specified
 
-NOT_CALLED = "No tool was called. Unconfined, only read-only tools and those of --mcp-call are."
 _STOPS = re.compile(r"shut.?down|stop|exit|quit|restart", re.I)
 
 
@@ -37,8 +38,7 @@ def _is_complete(exchange: Exchange) -> bool:
 )
 @each_server
 def call(subject: ProbedServer) -> Iterator[Finding]:
-    tools = subject.tools
-    calls = [(record, exchange) for record in subject.opened for exchange in record.made_for(Purpose.CALL)]
+    calls = subject.made_for(Purpose.CALL, NOT_CALLED) if subject.tools else []
     by_tool: dict[str, Finding] = {}
     for record, exchange in calls:
         for finding in _faults(subject, record, exchange):
@@ -48,30 +48,17 @@ def call(subject: ProbedServer) -> Iterator[Finding]:
             finding, name = _aftermath(subject, record, exchange)
             by_tool.setdefault(name, finding)
     yield from by_tool.values()
-    has_succeeded = any(exchange.result is not None and not exchange.is_refused for _, exchange in calls)
-    if calls and not by_tool and not has_succeeded:
-        first = calls[0][1]
-        said = f": {shown(masked(first.text, calls[0][0]))}" if first.text else ""
-        message = f"gave no call a result, so none is judged. The first was {call_shown(first)}{said}."
-        fix = "give it what it needs under [mcp.env] in hookproof.toml, or put `examples` in the schema"
-        yield subject.finding(message, fix, *handling(first.params["name"]), status="skip")
-    if left := [name for name in tools if all(exchange.params["name"] != name for _, exchange in calls)]:
-        if has_succeeded and not by_tool:
-            yield Finding(f"{subject.title} answered {len(tools) - len(left)} of its tools.", status="pass")
-        if any(subject.probe.may_call(tools[name]) for name in left):
-            why, fix = "a limit on tools, output or failed calls was reached", "mend the other findings first"
-        else:
-            why = "of an unconfined server only read-only tools are"
-            fix = "name those that are safe with --mcp-call, or in `call` under [mcp] in hookproof.toml"
-        message = f"has tools that were not called, since {why}: {excerpt(', '.join(left), 200)}."
-        yield subject.finding(message, fix, *quoted(left[0]), status="skip")
+    if not by_tool and not any(
+        exchange.result is not None and not exchange.is_refused for _, exchange in calls
+    ):
+        raise CouldNotTest(f"{subject.title} gave no call a result.")
 
 
 def _faults(subject: ProbedServer, record: Record, exchange: Exchange) -> Iterator[Finding]:
     near, called = handling(exchange.params["name"]), call_shown(exchange)
-    if exchange.response is None and (cause := cause_of_no_answer(subject.server, exchange)):
-        yield subject.finding(f"did not answer {called}. It {cause.message}", cause.fix, *near, status="skip")
-    elif exchange.ending == ExchangeEnding.SILENT:
+    if exchange.response is None and subject.excuse(exchange):
+        return
+    if exchange.ending == ExchangeEnding.SILENT:
         # A tool may wait on purpose, and nothing tells how long its host would.
         fix = "answer every call; if it is slow on purpose, raise `call_limit` under [mcp] in hookproof.toml"
         yield from subject.unanswered(record, exchange, f"to {called}", fix, *near, status="warn")
@@ -87,10 +74,12 @@ def _faults(subject: ProbedServer, record: Record, exchange: Exchange) -> Iterat
         message = f"answers {called} with an error that reads like a bug: {excerpt(masked(bug, record))}"
         place = subject.places.of_error(exchange.stderr, record) or subject.places.of_pattern(*near)
         fix = "mend the tool; if the input is at fault, say in the error what is wrong with it"
-        yield subject.finding_at(place, message, fix, None if patterns.SURE_BUG.search(bug) else "warn")
+        found = subject.finding_at(place, message, fix, None if patterns.SURE_BUG.search(bug) else "warn")
+        yield replace(found, group=f"{subject.title} {masked(bug, record)}")
     elif _is_complete(exchange) and (wrong := _malformed(record, exchange)):
         message = f"answers {called} with a result that clients refuse: {wrong}."
-        yield subject.finding(message, 'return {"content": [{"type": "text", "text": "..."}]}', *near)
+        found = subject.finding(message, 'return {"content": [{"type": "text", "text": "..."}]}', *near)
+        yield replace(found, group=f"{subject.title} {wrong}")
 
 
 def _bug_behind(subject: ProbedServer, refused: Exchange) -> str:
@@ -98,7 +87,7 @@ def _bug_behind(subject: ProbedServer, refused: Exchange) -> str:
     bug = bug_in(refused.text) or bug_in(last_words(refused.stderr))
     # A tool that evaluates its input says the same of a made-up word.
     is_of_input = any(word in shown(refused.params["arguments"], 10_000) for word in undefined_in(bug))
-    return "" if not bug or is_of_input or cause_of_no_answer(subject.server, refused) else bug
+    return "" if not bug or is_of_input or subject.excuse(refused) else bug
 
 
 def _was_told_to_stop(record: Record) -> bool:
@@ -151,4 +140,6 @@ def output(subject: ProbedServer) -> Iterator[Finding]:
                 fix = "return what `outputSchema` describes, or correct the schema; clients reject the result"
                 yield subject.finding(message, fix, *handling(name))
     if not is_exercised:
-        raise NotExercised("No tool with an `outputSchema` succeeded.")
+        if any("outputSchema" in tool for tool in tools.values()):
+            raise CouldNotTest("No tool with an `outputSchema` succeeded.")
+        raise NotExercised("No tool has an `outputSchema`.")

@@ -13,19 +13,13 @@ from hookproof.common.words import excerpt
 from hookproof.diagnosis import patterns
 from hookproof.diagnosis.crashes import last_words
 from hookproof.diagnosis.needs import missing_names
-from hookproof.diagnosis.settings import FailedStart, asked_for, needed_to_start
 from hookproof.hosts.mcp.given import TOKEN_VARIABLE
 from hookproof.hosts.mcp.record import Exchange, Record
 from hookproof.hosts.mcp.server import Server
 from hookproof.model.results import Status
-from hookproof_contracts.mcp.locations import CodeLocator
 
 _FETCHERS = ("npx", "uvx", "bunx", "pipx", "pnpx")
 _SUPPLY = "give it a made-up value under [mcp.env] in hookproof.toml"
-_SUPPLY_ANY = (
-    "give it made-up variables under [mcp.env] in hookproof.toml; its home folder is empty, "
-    "so point it to any file that it needs"
-)
 
 
 @dataclass(frozen=True)
@@ -33,6 +27,13 @@ class Diagnosis:
     message: str  # completes "The server ..."
     fix: str
     status: Status
+    variables: tuple[str, ...] = ()  # those that it lacks
+
+
+def wanting(names: Sequence[str], template: str) -> Diagnosis:
+    """The first `{}` in `template` stands for the variables."""
+    message = template.replace("{}", ", ".join(f"`{name}`" for name in names), 1)
+    return Diagnosis(message, _SUPPLY, "skip", tuple(names))
 
 
 def masked(text: str, record: Record) -> str:
@@ -50,13 +51,11 @@ def outside_cause(hosts: Sequence[str], stderr: str) -> Diagnosis | None:
     return None
 
 
-def cause_of_no_answer(server: Server, exchange: Exchange) -> Diagnosis | None:
+def cause_of_no_answer(exchange: Exchange) -> Diagnosis | None:
     """What a sandbox does to a request, and a user's machine would not."""
     said = f"{exchange.stderr}\n{exchange.text}"
     if outside := outside_cause(exchange.outside_hosts, said):
         return outside
-    if what := asked_for(said, _given(server)):
-        return Diagnosis(f"needs {what}, so it is not judged.", _SUPPLY, "skip")
     return _held_back_by_sandbox(said) if patterns.READ_ONLY.search(said) else None
 
 
@@ -67,6 +66,7 @@ def is_old_sdk(record: Record, exchange: Exchange) -> bool:
 
 
 def cause_of_no_start(server: Server, record: Record) -> Diagnosis | None:
+    """What one record shows this machine to lack."""
     if server.url is not None:
         status = next(
             (e.http.status for e in record.exchanges if e.http and e.http.status in (401, 403)), None
@@ -89,9 +89,13 @@ def cause_of_no_start(server: Server, record: Record) -> Diagnosis | None:
         _missing_program(server, record, said)
         or outside
         or _missing_package(server, said)
-        or _missing_setting(server, record, said)
         or _held_back_by_sandbox(said)
     )
+
+
+def names_own_file(server: Server) -> bool:
+    shipped = server.files.files if server.files else ()
+    return any("PLUGIN_ROOT" in word or os.path.normpath(word) in shipped for word in server.argv)
 
 
 def _ships(server: Server, pattern: str) -> bool:
@@ -114,9 +118,7 @@ def _missing_program(server: Server, record: Record, said: str) -> Diagnosis | N
         not re.fullmatch(r"[\w.+-]+", name) or _ships(server, rf"(^|/){re.escape(name)}$")
     ):
         return None
-    shipped = server.files.files if server.files else ()
-    names_own_file = any("PLUGIN_ROOT" in word or os.path.normpath(word) in shipped for word in server.argv)
-    runs_own_code = os.path.basename(name) != os.path.basename(server.argv[0]) or names_own_file
+    runs_own_code = os.path.basename(name) != os.path.basename(server.argv[0]) or names_own_file(server)
     message = f"needs `{name}`, which is missing here, so it was not started."
     return Diagnosis(message, install_hint(os.path.basename(name)), "blocked" if runs_own_code else "skip")
 
@@ -143,28 +145,6 @@ def _missing_package(server: Server, said: str) -> Diagnosis | None:
             message = f"needs the npm package `{package}`, which is missing here."
             return Diagnosis(message, "install its packages: npm ci", "blocked")
     return None
-
-
-def _given(server: Server) -> set[str]:
-    """The variables that have a value."""
-    return {*server.config.env, *(name for name, value in server.env.items() if value and "${" not in value)}
-
-
-def _missing_setting(server: Server, record: Record, said: str) -> Diagnosis | None:
-    said += "".join(f"\n{exchange.text}" for exchange in record.exchanges)
-    is_broken_anyway = patterns.BAD_SYNTAX.search(said) or (
-        patterns.MISSING_FILE_OR_MODULE.search(said) and "${" not in said
-    )
-    unset = f"`{server.unset[0]}`" if server.unset and not is_broken_anyway else None
-    shipped, code = server.files.files if server.files else (), CodeLocator(server, None).code
-    start = FailedStart(said, record.exit, _given(server), shipped, code, server.is_declared)
-    if not (what := needed_to_start(start) or unset):
-        return None
-    message = f"did not start without {what}, so it is not judged: {last_words(said) or 'it says nothing'}"
-    fix = _SUPPLY if what.startswith("`") else _SUPPLY_ANY
-    if server.is_declared:
-        return Diagnosis(message, fix, "skip")
-    return Diagnosis(message, f"put NAME=VALUE before the command, or {fix}", "blocked")
 
 
 def _held_back_by_sandbox(said: str) -> Diagnosis | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from hookproof import Finding, NotExercised
+from hookproof import CouldNotTest, Finding, NotExercised
 from hookproof.common.words import excerpt
 from hookproof.hosts.mcp.record import ExchangeEnding, Record, Shutdown
 from hookproof.hosts.mcp.steps import Purpose
@@ -10,8 +10,9 @@ from hookproof.hosts.mcp.transport import LARGEST_MESSAGE, MIB, MOST_BYTES
 from hookproof.model.results import Status
 from hookproof.sandbox.supervise import PROCESS_LIMIT
 from hookproof_contracts.mcp.causes import masked
-from hookproof_contracts.mcp.evidence import ProbedServer, each_server, needing
+from hookproof_contracts.mcp.evidence import each_server
 from hookproof_contracts.mcp.locations import handling
+from hookproof_contracts.mcp.probed_server import ProbedServer, needing
 from hookproof_contracts.mcp.suite import contract, specified
 
 _SOURCE = specified("stdio: shutdown", "no-shutdown")
@@ -26,7 +27,9 @@ def _shutdowns(subject: ProbedServer, *, signalled: bool) -> list[tuple[Record, 
         raise NotExercised("hookproof did not start the server.")
     found = [(r, r.shutdown) for r in subject.opened and subject.records if r.shutdown]
     return needing(
-        [pair for pair in found if pair[1].signalled == signalled], "The server had ended already."
+        [pair for pair in found if pair[1].signalled == signalled],
+        "The server had ended already.",
+        CouldNotTest,
     )
 
 
@@ -92,4 +95,4 @@ def runaway(subject: ProbedServer) -> Iterator[Finding]:
         fix = "return a part and a way to ask for more; start few processes at a time"
         yield subject.finding(f"{record.closed} during `{name}`, and was cut off.", fix, *handling(name))
     if not stopped and not subject.records[0].version:
-        raise NotExercised("No connection opened.")
+        raise CouldNotTest("No connection opened.")

@@ -10,8 +10,9 @@ from hookproof.hosts.mcp.record import Json, Record, Stray
 from hookproof.hosts.mcp.rpc import same_id
 from hookproof.hosts.mcp.steps import Purpose
 from hookproof_contracts.mcp.causes import masked
-from hookproof_contracts.mcp.evidence import ProbedServer, each_server, needing, shown
+from hookproof_contracts.mcp.evidence import each_server
 from hookproof_contracts.mcp.locations import Place, handling, quoted, wording
+from hookproof_contracts.mcp.probed_server import ProbedServer, needing, shown
 from hookproof_contracts.mcp.suite import contract, specified
 
 _PRINTS = r"console\.(log|info|debug)\(|\bprint\((?![^\n]*(stderr|dumps))|(Handler\(|stream=)sys\.stdout"

@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from hookproof import Finding
 from hookproof.hosts.mcp.client import MOST_PAGES
 from hookproof.hosts.mcp.record import ExchangeEnding, Listing, Record
-from hookproof_contracts.mcp.causes import cause_of_no_answer, outside_cause
-from hookproof_contracts.mcp.evidence import ProbedServer, each_server, needing, shown
+from hookproof_contracts.mcp.causes import outside_cause
+from hookproof_contracts.mcp.evidence import each_server
 from hookproof_contracts.mcp.locations import quoted
+from hookproof_contracts.mcp.probed_server import ProbedServer, needing, shown
 from hookproof_contracts.mcp.suite import contract, specified
 
 _LONGEST_NAME = 128
@@ -45,9 +46,7 @@ def _faults(subject: ProbedServer, record: Record, listing: Listing) -> Iterator
     near = ["[cC]ursor"] if len(listing.pages) > 1 else quoted(method)
     page = f"page {len(listing.pages)} of `{method}`" if len(listing.pages) > 1 else f"`{method}`"
     cursor = (last.result or {}).get("nextCursor", "")
-    if last.result is None and (
-        cause := outside_cause(record.outside_hosts, "") or cause_of_no_answer(subject.server, last)
-    ):
+    if last.result is None and (cause := outside_cause(record.outside_hosts, "") or subject.excuse(last)):
         yield subject.finding(f"fails at {page}. It {cause.message}", cause.fix, status="skip")
     elif last.response is None:
         yield from subject.unanswered(record, last, f"when asked for {page}", f"answer `{method}`", *near)

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
-from hookproof import Finding, NotExercised
+from hookproof import CouldNotTest, Finding, NotExercised
 from hookproof.hosts.mcp.client import OPEN
 from hookproof.hosts.mcp.record import HANDSHAKES, STATELESS, ExchangeEnding, member
 from hookproof.hosts.mcp.steps import Purpose
-from hookproof_contracts.mcp.evidence import ProbedServer, each_server, shown
+from hookproof_contracts.mcp.evidence import each_server
 from hookproof_contracts.mcp.locations import quoted
+from hookproof_contracts.mcp.probed_server import ProbedServer, shown
 from hookproof_contracts.mcp.shapes import CACHEABLE, DISCOVERED, INITIALIZED, complaints
 from hookproof_contracts.mcp.suite import contract, specified
 
@@ -27,7 +28,7 @@ def handshake(subject: ProbedServer) -> Iterator[Finding]:
     if opening.result is None and any(exchange.result for exchange in record.made_for(OPEN)):
         raise NotExercised(f"The server speaks only {STATELESS}.")
     if opening.response is None:
-        raise NotExercised("No answer came.")
+        raise CouldNotTest("No answer came.")
     if (result := opening.result) is None:
         message = f"refuses `initialize` at {HANDSHAKES[-1]}: {shown(opening.error or opening.response)}."
         fix = "answer with the newest revision that you support, whichever the client asks for"
@@ -52,7 +53,7 @@ def handshake(subject: ProbedServer) -> Iterator[Finding]:
 def discovery(subject: ProbedServer) -> Iterator[Finding]:
     near = quoted("server/discover")
     if not any(exchange.result for record in subject.records for exchange in record.made_for(OPEN)):
-        raise NotExercised("No connection opened.")
+        raise CouldNotTest("No connection opened.")
     for record in subject.records:
         for opening in (e for e in record.made_for(OPEN) if e.method == "server/discover"):
             if opening.ending == ExchangeEnding.CLOSED:

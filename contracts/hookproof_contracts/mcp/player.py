@@ -26,8 +26,9 @@ from hookproof.scenarios.step_results import PluginFault, StepResult, listing, r
 from hookproof.scenarios.texts import each_text
 from hookproof.scenarios.validation import hint
 from hookproof.scenarios.written import Table, WrittenScenario, WrittenStep
-from hookproof_contracts.mcp.causes import cause_of_no_start
-from hookproof_contracts.mcp.evidence import servers_of, what_happened
+from hookproof_contracts.mcp.evidence import servers_of
+from hookproof_contracts.mcp.no_start import excuse_for
+from hookproof_contracts.mcp.probed_server import what_happened
 
 _EITHER = "mend the step, or the plugin"
 
@@ -69,7 +70,7 @@ class McpPlayer:
         trace = host.play(Conversation(script.id, partial(_converse, server, script, stage, lab, host.meter)))
         [record] = trace.records
         if not record.version:
-            return unplayed(script, _no_start(server, record))
+            return unplayed(script, _no_start(server, record, lab))
         return [
             self._offline(step)
             or _result(record, step, [f for f in trace.firings if f.step == number], stage)
@@ -133,9 +134,8 @@ def wrong_call(step: WrittenStep, schemas: Table) -> PluginFault | None:
     return None
 
 
-def _no_start(server: Server, record: Record) -> PluginFault:
-    cause = cause_of_no_start(server, record)
-    if cause and cause.status in ("blocked", "skip"):
+def _no_start(server: Server, record: Record, lab: Lab) -> PluginFault:
+    if cause := excuse_for(server, record, lab):
         raise Blocked(f"The server {cause.message}", cause.fix)
     said = last_words(record.stderr) or record.closed or "it gives no answer"
     return PluginFault(f"The server does not start: {said}", server.file, server.line, is_of_loading=True)

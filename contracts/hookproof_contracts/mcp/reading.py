@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from hookproof import Finding, NotExercised
+from hookproof import CouldNotTest, Finding, NotExercised
 from hookproof.hosts.mcp.record import STATELESS, ExchangeEnding
 from hookproof.hosts.mcp.steps import LONG_REQUEST, Purpose
-from hookproof_contracts.mcp.evidence import NOT_REACHED, ProbedServer, each_server, needing, shown
+from hookproof_contracts.mcp.evidence import each_server
 from hookproof_contracts.mcp.locations import quoted
+from hookproof_contracts.mcp.probed_server import NOT_REACHED, ProbedServer, needing, shown
 from hookproof_contracts.mcp.suite import contract, specified
 
 _READS = r"""\.on\(\s*["']data["']|\bos\.read\(|\.read1?\(|\bselect\(|\bstdin\b"""
@@ -27,7 +28,7 @@ def lines(subject: ProbedServer) -> Iterator[Finding]:
         raise NotExercised("The server is not on stdio.")
     fix = "split stdin at line ends and keep the rest for the next read, as `readline` does"
     tried = [(record, exchange) for record in subject.opened for exchange in record.made_for(*_OCCASIONS)]
-    for record, exchange in needing(tried, NOT_REACHED):
+    for record, exchange in needing(tried, NOT_REACHED, CouldNotTest):
         occasion, answer = _OCCASIONS[Purpose(exchange.purpose)], exchange.response
         if answer is None and exchange.ending != ExchangeEnding.RUNAWAY:
             yield from subject.unanswered(record, exchange, occasion, fix, _READS)

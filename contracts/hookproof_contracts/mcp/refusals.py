@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from hookproof import Finding
+from hookproof import CouldNotTest, Finding
 from hookproof.common.words import excerpt
 from hookproof.hosts.mcp.record import Exchange, ExchangeEnding
 from hookproof.hosts.mcp.steps import Purpose
 from hookproof_contracts.mcp.calls import call_shown
-from hookproof_contracts.mcp.causes import cause_of_no_answer
-from hookproof_contracts.mcp.evidence import NOT_REACHED, ProbedServer, each_server, needing, shown
+from hookproof_contracts.mcp.evidence import each_server
 from hookproof_contracts.mcp.locations import handling, quoted
+from hookproof_contracts.mcp.probed_server import NOT_REACHED, ProbedServer, needing, shown
 from hookproof_contracts.mcp.suite import contract, specified
 
 _SOURCE = specified("Messages; Tools: error handling", "ordinary-input")
@@ -51,11 +51,9 @@ def arguments(subject: ProbedServer) -> Iterator[Finding]:
     tried = subject.made_for(Purpose.ARGUMENTS, "No tool that may be called takes arguments.")
     tried = [(record, exchange) for record, exchange in tried if exchange.params["name"] not in broken]
     accepted: dict[str, Exchange] = {}
-    for record, exchange in needing(tried, "No tool that takes arguments answers."):
+    for record, exchange in needing(tried, "No tool that takes arguments answers.", CouldNotTest):
         name, called = exchange.params["name"], call_shown(exchange)
-        if exchange.response is None and (cause := cause_of_no_answer(subject.server, exchange)):
-            yield subject.finding(f"did not answer {called}. It {cause.message}", cause.fix, status="skip")
-        elif exchange.response is None and name not in broken:
+        if exchange.response is None and name not in broken and not subject.excuse(exchange):
             broken.add(name)
             yield from subject.unanswered(record, exchange, f"on {called}", fix, *handling(name))
         elif exchange.response and not exchange.is_refused:

@@ -8,8 +8,9 @@ from hookproof import Finding
 from hookproof.hosts.mcp.inputs import follow
 from hookproof.hosts.mcp.record import Json, member
 from hookproof_contracts.mcp.dialects import flaw_in, flaw_in_newest
-from hookproof_contracts.mcp.evidence import ProbedServer, each_server, shown
+from hookproof_contracts.mcp.evidence import each_server
 from hookproof_contracts.mcp.locations import quoted
+from hookproof_contracts.mcp.probed_server import ProbedServer, shown
 from hookproof_contracts.mcp.schema_parts import is_plain, parts_of
 from hookproof_contracts.mcp.suite import contract, specified
 

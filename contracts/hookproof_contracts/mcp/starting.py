@@ -2,30 +2,34 @@
 
 from collections.abc import Iterator
 
-from hookproof import Finding, NotExercised
+from hookproof import CouldNotTest, Finding, NotExercised
 from hookproof.diagnosis import patterns
 from hookproof.diagnosis.crashes import last_words
 from hookproof.hosts.mcp.given import url_problem
 from hookproof.hosts.mcp.record import ExchangeEnding, Record
 from hookproof_contracts.mcp.causes import masked
-from hookproof_contracts.mcp.evidence import ProbedServer, each_server, what_happened
+from hookproof_contracts.mcp.evidence import McpEvidence, each_server
+from hookproof_contracts.mcp.probed_server import ProbedServer, what_happened
 from hookproof_contracts.mcp.suite import contract, specified
+
+
+def _prepare(evidence: McpEvidence) -> Iterator[None]:
+    evidence.reports_starts = True
+    return evidence.gather()
 
 
 @contract(
     "mcp.start",
     "A server starts, and answers its first request.",
     source=specified("Transports", "launch-path"),
+    prepare=_prepare,
 )
 @each_server
 def start(subject: ProbedServer) -> Iterator[Finding]:
-    server = subject.server
-    if server.untested:
-        fix = "check it with --mcp, with a value filled in"
-        yield subject.finding(f"is not started: {server.untested}.", fix, status="skip")
-        return
-    if subject.is_started and subject.cause and subject.cause.status == "skip":
-        yield subject.finding(subject.cause.message, subject.cause.fix, status="skip")
+    if subject.server.untested:
+        raise CouldNotTest(f"{subject.title} is not started: {subject.server.untested}.")
+    if subject.is_blocked and (cause := subject.cause):
+        yield Finding(cause.message, *subject.places.declaration, cause.fix, status="blocked")
         return
     record = subject.records[0]
     first = record.exchanges[0]
@@ -34,7 +38,7 @@ def start(subject: ProbedServer) -> Iterator[Finding]:
         fix = "read one line at a time, and flush stdout after each message"
         yield subject.finding(message, fix, r"stdin\.read(lines)?\(\)", r"stdout\.write|\bprint\(")
     elif first.ending == ExchangeEnding.RUNAWAY:
-        raise NotExercised(f"The server {record.closed}.")
+        raise CouldNotTest(f"The server {record.closed}.")
     elif not any(exchange.response for exchange in record.exchanges):
         said = last_words(masked(record.stderr, record))
         if said.startswith("cannot start "):
@@ -81,5 +85,4 @@ def remote_url(subject: ProbedServer) -> Iterator[Finding]:
     if not is_open and (problem := url_problem(url, ("https", "http", "wss", "ws"))):
         yield subject.finding(f"has the URL `{url}`, which {problem}.", "write https://HOST/PATH")
     else:
-        message = "is remote. A URL in a manifest is never contacted, so the server is not tested."
-        yield subject.finding(message, "check a server that you run with --mcp URL", status="skip")
+        raise CouldNotTest(f"{subject.title} is remote, and a URL in a manifest is never contacted.")

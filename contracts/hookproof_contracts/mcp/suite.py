@@ -68,7 +68,7 @@ SUITE: "Suite[McpEvidence]" = ServerSuite(
     topics=[f"{__package__}.{topic}" for topic in _TOPICS],
     player=_player,
 )
-contract = partial(SUITE.contract, prepare=lambda evidence: evidence.start())
+contract = partial(SUITE.contract, prepare=lambda evidence: evidence.gather())
 
 
 _ENV_ADVICE = r"give it [\w -]+ under \[mcp\.env\] in hookproof\.toml"
@@ -85,9 +85,6 @@ def adopt(suite: Suite[Evidence], servers_in: Callable[[Evidence], "McpEvidence"
             return finding
         return replace(finding, fix=re.sub(_ENV_ADVICE, lambda _: env_fix, finding.fix))
 
-    def prepare(evidence: Evidence) -> None:
-        servers_in(evidence).start()
-
     def adopted(own: Contract[Any]) -> Contract[Evidence]:
         return Contract(
             own.id,
@@ -95,7 +92,8 @@ def adopt(suite: Suite[Evidence], servers_in: Callable[[Evidence], "McpEvidence"
             own.rule,
             own.source,
             lambda evidence: map(advised, own.judge(servers_in(evidence))),
-            prepare,
+            lambda evidence: own.prepare and own.prepare(servers_in(evidence)),
+            own.is_pedantic,
         )
 
     suite.contracts += map(adopted, SUITE.load())

@@ -6,8 +6,9 @@ from hookproof import Finding
 from hookproof.common.words import excerpt
 from hookproof.hosts.mcp.record import STATELESS
 from hookproof.hosts.mcp.steps import FOREIGN_ORIGIN, Purpose
-from hookproof_contracts.mcp.evidence import ProbedServer, each_server, needing
+from hookproof_contracts.mcp.evidence import each_server
 from hookproof_contracts.mcp.framing import not_json
+from hookproof_contracts.mcp.probed_server import ProbedServer, needing
 from hookproof_contracts.mcp.suite import contract, specified
 
 _SOURCE = specified("Streamable HTTP")

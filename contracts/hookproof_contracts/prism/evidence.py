@@ -1,12 +1,13 @@
 """The evidence about one plugin: its manifest, the probe of its server, and its run under the manager."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 
 from cortex_ref.prism.manifest import PrismManifest, parse_manifest
 from cortex_ref.prism.permissions import address_of
 from cortex_ref.prism.validation import problems
-from hookproof import Blocked, Finding, NotExercised, Target
+from hookproof import Blocked, CouldNotTest, Finding, Target, UntestedPart
 from hookproof.common.documents import Document, DocumentError, read_json
 from hookproof.common.install_hints import install_hint
 from hookproof.common.lazy import lazy, played_once
@@ -56,15 +57,15 @@ class PrismEvidence:
     @lazy
     def manifest(self) -> PrismManifest:
         if self.faults:
-            raise NotExercised("The manager refuses the manifest.")
+            raise CouldNotTest("The manager refuses the manifest.")
         return parse_manifest(self.document.value)
 
     @lazy
     def layout(self) -> PluginLayout:
         if not self.manifest.command:
-            raise NotExercised("The server is remote, and a URL in a manifest is never contacted.")
+            raise CouldNotTest("The server is remote, and a URL in a manifest is never contacted.")
         if self.manifest.transport != "stdio" and not self._lab.sandboxes.is_confined:
-            raise NotExercised("Under `portable`, its URL could lead to a server that is already running.")
+            raise CouldNotTest("Under `portable`, its URL could lead to a server that is already running.")
         return PluginLayout(self.manifest, self._root, self.document.line(["entryPoint"]), self._config)
 
     @played_once
@@ -81,13 +82,30 @@ class PrismEvidence:
     @played_once
     def trial(self) -> ManagerTrial:
         server = self.layout.server
+        if self.manifest.transport == "stdio":
+            [subject] = self.wire.subjects
+            is_told = subject.is_blocked and self.wire.reports_starts
+            if is_told or not subject.records[0].version:
+                raise CouldNotTest("The server does not start; see mcp.start.")
         program = server.argv[0]
         is_on_path = re.fullmatch(r"[\w.+-]+", program) and "PATH" not in server.env
         if is_on_path and not (self._root / program).exists() and not toolchain_of(server).which(program):
             raise Blocked(f"The server needs `{program}`, which is missing here.", install_hint(program))
-        if self.manifest.transport == "stdio" and not self.wire.subjects[0].records[0].version:
-            raise NotExercised("The server does not start; see mcp.start.")
         return run_trial(self.layout, self._lab)
+
+    def untested(self) -> Iterator[UntestedPart]:
+        if self.faults:
+            yield UntestedPart("the server", "the manager refuses the manifest", MANIFEST, is_reported=True)
+        elif "wire" in vars(self):
+            for part in self.wire.untested():
+                is_left_out = self.manifest.command and not self.wire.subjects[0].is_started
+                yield replace(part, why=self._why_not_probed) if is_left_out and self.manifest.url else part
+
+    @property
+    def _why_not_probed(self) -> str:
+        if not self._lab.sandboxes.is_confined:
+            return "under `portable`, its URL could lead to a server that is already running"
+        return "it could not be reached at its URL; see prism.plugin.runs"
 
     def _probe_inside(self) -> McpEvidence | None:
         """The manager starts an HTTP server in the sandbox. None if it will not be reached by another URL."""

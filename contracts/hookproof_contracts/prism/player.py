@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from hookproof import NotExercised, Target
+from hookproof import CouldNotTest, Target
 from hookproof.engine.lab import Lab
 from hookproof.hosts.mcp.server import Server
 from hookproof_contracts.mcp.player import McpPlayer
@@ -19,5 +19,5 @@ def _servers(target: Target, lab: Lab) -> Sequence[Server]:
     if evidence.faults:
         return []
     if evidence.manifest.transport != "stdio":
-        raise NotExercised("Scenarios are played only on a server that speaks stdio.")
+        raise CouldNotTest("Scenarios are played only on a server that speaks stdio.")
     return [evidence.layout.server]

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from hookproof import Finding, NotExercised
+from hookproof import CouldNotTest, Finding
 from hookproof.common.words import excerpt
 from hookproof.model.results import Status
 from hookproof_contracts.mcp import adopt
 from hookproof_contracts.mcp.causes import cause_of_no_start
+from hookproof_contracts.mcp.no_start import graded
 from hookproof_contracts.prism.evidence import PrismEvidence
 from hookproof_contracts.prism.names import GUIDE, MANIFEST
 from hookproof_contracts.prism.sandboxed_manager import in_short
@@ -72,7 +73,9 @@ def runs(evidence: PrismEvidence) -> Iterator[Finding]:
 def _no_start(evidence: PrismEvidence) -> Finding:
     trial, server = evidence.trial, evidence.layout.server
     if cause := cause_of_no_start(server, replace(trial.record, stderr=trial.listing.message)):
-        return _finding(evidence, f"The server {cause.message}", cause.fix, status=cause.status)
+        return _finding(
+            evidence, f"The server {cause.message}", cause.fix, status=graded(server, cause).status
+        )
     message = f"Under the manager, {in_short(trial.listing)}"
     if evidence.manifest.transport == "stdio":
         return _finding(evidence, message, "see the messages with `cortex-ref prism tools NAME --verbose`")
@@ -91,7 +94,7 @@ def _no_start(evidence: PrismEvidence) -> Finding:
 def cap(evidence: PrismEvidence) -> Iterator[Finding]:
     results = {name: outcome.value for name, outcome in evidence.trial.calls.items() if not outcome.fault}
     if not results:
-        raise NotExercised("No tool gave a result. Under `portable`, only read-only tools are called.")
+        raise CouldNotTest("No tool gave a result. Under `portable`, only read-only tools are called.")
     for name in (name for name, result in results.items() if result.get("truncated")):
         message = f"The result of `{name}` is cut at {evidence.manifest.max_output_bytes:,} bytes."
         yield _finding(evidence, message, "return less, or raise `mcp.maxOutputBytes`", "maxOutputBytes")
@@ -106,18 +109,18 @@ def cap(evidence: PrismEvidence) -> Iterator[Finding]:
 def confined(evidence: PrismEvidence) -> Iterator[Finding]:
     keys = ("permissions", "capabilities")
     if not evidence.layout.can_be_confined:
-        raise NotExercised(
+        raise CouldNotTest(
             'An HTTP server needs "permissions": {"network": true}, or else --unconfined at install.'
         )
     if refusal := evidence.layout.unkeepable_grant():
         fix = "name a path that the plugin ships, or use CORTEX_PLUGIN_DATA"
         yield _finding(evidence, f"The manager refuses to start it: {refusal}.", fix, *keys)
     elif not (outcome := evidence.trial.confined):
-        raise NotExercised("The server does not start even with all rights.")
+        raise CouldNotTest("The server does not start even with all rights.")
     elif "cannot be enforced here" in outcome.message:
-        raise NotExercised("The manager's bubblewrap does not work here; as root, try --isolation portable.")
+        raise CouldNotTest("The manager's bubblewrap does not work here; as root, try --isolation portable.")
     elif outcome.fault == "not_found" or (outcome.fault and evidence.trial.wanted_a_host):
-        raise NotExercised(
+        raise CouldNotTest(
             f"It needs a path or a host that a sandbox lacks: {excerpt(in_short(outcome), 300)}"
         )
     elif outcome.fault:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Generic
 
-from hookproof import Blocked, Finding, NotExercised, Target
+from hookproof import Blocked, CouldNotTest, Finding, Target
 from hookproof.common.install_hints import install_hint
 from hookproof.common.lazy import played_once
 from hookproof.engine.lab import Lab
@@ -78,7 +78,7 @@ class HookCases(Cases[HookCase, PlayedHookCase[Service]]):
     @played_once
     def host(self) -> HookHost:
         if not self.plugin.loads:
-            raise NotExercised("No hook loads.")
+            raise CouldNotTest("No hook loads.")
         host = open_host(self.plugin, self.lab)
         for program in self.required_programs:
             if not host.toolchain.which(program):

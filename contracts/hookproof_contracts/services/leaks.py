@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from hookproof import Finding, NotExercised
+from hookproof import CouldNotTest, Finding
 from hookproof.fakes.http import Reply
 from hookproof.hosts.opencode.trace import OpenCodeTrace
 from hookproof.model.activity import Request
@@ -71,6 +71,6 @@ def nothing_leaves(evidence: OpenCodeRules[Any]) -> Iterable[Finding]:
                     planted.shape, evidence.finding(message, fix, REDACTING.format(tag=evidence.tag))
                 )
     if not findings and not any_text_leaves:
-        raise NotExercised("No text of the user's was seen to leave the plugin.")
+        raise CouldNotTest("No text of the user's was seen to leave the plugin.")
     # Where even the simplest span leaks, the others say nothing new.
     return list(findings.values())[: 1 if spans.SIMPLEST in findings else None]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Generic
 
-from hookproof import Finding, NotExercised, Target
+from hookproof import CouldNotTest, Finding, Target
 from hookproof.common.lazy import played_once
 from hookproof.engine.config import Config
 from hookproof.engine.lab import Lab
@@ -89,7 +89,7 @@ class OpenCodeRules(Cases[OpenCodeCase, PlayedOpenCodeCase[Service]], rules.Serv
     def played(self, case: OpenCodeCase) -> PlayedOpenCodeCase[Service]:
         """Raises NotExercised if the plugin does not load even when all is well."""
         if not any(note["keys"] for note in super().played(_case({})).trace.noted("plugin")):
-            raise NotExercised("No hook loads.")
+            raise CouldNotTest("No hook loads.")
         return super().played(case)
 
     def _work_for(self, case: OpenCodeCase) -> Callable[[], PlayedOpenCodeCase[Service]]:

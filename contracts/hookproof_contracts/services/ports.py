@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from hookproof import Finding, NotExercised
+from hookproof import CouldNotTest, Finding, NotExercised
 from hookproof.fakes.http import is_local
 from hookproof.model.suite import Contract
 from hookproof_contracts.findings import SAME_FILE_AND_FIX, first_at_each_place
@@ -27,7 +27,7 @@ def _wrong_ports(
                 message = f"With {described(settings)}, {caller.name} calls port {min(wrong)}, not {port}."
                 findings.append(caller.finding(message, fix, str(min(wrong)), evidence.port.variable))
     if not has_traffic:
-        raise NotExercised(_NO_TRAFFIC)
+        raise CouldNotTest(_NO_TRAFFIC)
     return first_at_each_place(findings, SAME_FILE_AND_FIX)
 
 
@@ -50,7 +50,7 @@ def _strays(evidence: ServiceRules) -> Iterator[Finding]:
     cases = _invalid(evidence)
     usual = {host for caller in evidence.callers({}) for host, _ in caller.aims}
     if not any(map(is_local, usual)):
-        raise NotExercised(_NO_TRAFFIC)
+        raise CouldNotTest(_NO_TRAFFIC)
     for settings in cases:
         for caller in evidence.callers(settings):
             if strays := {host for host, _ in caller.aims if not is_local(host)} - usual:

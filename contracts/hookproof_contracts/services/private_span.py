@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from hookproof import Finding, NotExercised
+from hookproof import CouldNotTest, Finding
 from hookproof.hosts.command_hooks.trace import HookRun
 from hookproof_contracts.findings import SAME_FILE_AND_FIX, first_at_each_place
 from hookproof_contracts.services import ports
@@ -60,7 +60,7 @@ def _sent(run: HookRun) -> bytes:
 def private_span(evidence: ClaudeCodeRules[Any]) -> Iterable[Finding]:
     trace = evidence.played(_case(evidence)).trace
     if not trace.requests:
-        raise NotExercised("No hook was seen to send a request.")
+        raise CouldNotTest("No hook was seen to send a request.")
     return first_at_each_place(
         (
             evidence.finding(

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from hookproof.fakes.world_extras import Folders
-from hookproof.model.errors import NotExercised
+from hookproof.model.errors import CouldNotTest
 from hookproof.sandbox.box import GUEST
 from hookproof.sandbox.project import write_inside
 from hookproof.scenarios.writable_files import WritableFiles
@@ -25,7 +25,7 @@ def shifted(real: str) -> list[str]:
 def require_known_clocks(shell_code: Iterable[str]) -> None:
     for code in shell_code:
         if found := _OTHER_CLOCKS.search(code):
-            raise NotExercised(
+            raise CouldNotTest(
                 f"`wait` cannot move the clock of `{found[1] or found[0]}`, which the plugin uses."
             )
 

@@ -8,7 +8,7 @@ from shlex import join
 
 from hookproof.common.documents import Pointer
 from hookproof.engine.lab import Lab
-from hookproof.model.errors import NotExercised
+from hookproof.model.errors import CouldNotTest
 from hookproof.model.results import Finding
 from hookproof.scenarios.binding import BoundScenario
 from hookproof.scenarios.expectations import Seen, complaints
@@ -93,7 +93,7 @@ def require_certainty(script: WrittenScenario, played: Play, *, of_every_outcome
         is_settled = happened.outcomes[:1] == (step.expect.get("outcome", *happened.outcomes[:1]),)
         is_settled = is_settled and happened.outcomes[0] in _SURE_OUTCOMES
         if happened.unsure and (played.is_idle or (is_asked and not is_settled)):
-            raise NotExercised(f"{_title(step)}: {happened.unsure}.")
+            raise CouldNotTest(f"{_title(step)}: {happened.unsure}.")
 
 
 def _without(expect: Table, left_out: str) -> Table:

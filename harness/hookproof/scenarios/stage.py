@@ -14,7 +14,7 @@ from hookproof.engine.lab import Lab
 from hookproof.fakes.http import REFUSE, Reply, Responder, is_local
 from hookproof.fakes.world_extras import STEP_FILE, Folders
 from hookproof.model.activity import Request
-from hookproof.model.errors import Blocked, NotExercised
+from hookproof.model.errors import Blocked, CouldNotTest
 from hookproof.sandbox.files import Snapshot, changes
 from hookproof.sandbox.notes import read_note
 from hookproof.sandbox.project import SAMPLE_FILES, write_inside
@@ -90,7 +90,7 @@ class Stage:
             (self._script.world.get("files"), self._script.expectations)
         )
         if is_asked and not self._lab.sandboxes.is_confined and any(_TRUE_TMP.search(text) for text in code):
-            raise NotExercised("The plugin writes in /tmp itself, which `portable` isolation cannot follow.")
+            raise CouldNotTest("The plugin writes in /tmp itself, which `portable` isolation cannot follow.")
 
     @property
     def ports(self) -> list[int]:

@@ -53,7 +53,7 @@ sound.Server().run()
         ({"command": "serve"}, {"bin/serve": "#!/bin/sh\n"}, "fail"),
         (OWN, {"main.py": "import no_such_sdk"}, "blocked"),
         (OWN, {}, "fail"),
-        ({**OWN, "env": {"KEY": "${ACME}"}}, {"main.py": KEYED}, "skip"),
+        ({**OWN, "env": {"KEY": "${ACME}"}}, {"main.py": KEYED}, "blocked"),
         ({**OWN, "env": {"KEY": "${ACME}"}}, {"main.py": "def (:"}, "fail"),
         (
             {**OWN, "env": {"KEY": "${ACME}"}},
@@ -71,11 +71,11 @@ sound.Server().run()
 def test_what_a_failure_to_start_means(server, files, status, tmp_path):
     result = started(tmp_path, server, files)
     assert result.status == status, result
-    assert status == "pass" or (result.file and result.line and result.fix)
+    assert status in ("pass", "skip") or (result.file and result.line and result.fix)
 
 
 def test_a_hook_may_install_what_the_server_lacks(tmp_path):
-    assert started(tmp_path, OWN, hooks={"SessionStart": "make"}).status == "skip"
+    assert started(tmp_path, OWN, hooks={"SessionStart": "make"}).status == "blocked"
 
 
 def test_a_declared_url_is_never_contacted(tmp_path):

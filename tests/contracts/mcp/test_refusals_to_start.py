@@ -1,83 +1,101 @@
-"""A server that asks for a credential or for set-up is not judged. One that crashes fails."""
+"""Why a server gave no answer is found by experiment, whatever it says."""
+
+import json
 
 import pytest
 
-from hookproof import check
-from hookproof.engine.config import McpConfig
-from hookproof.hosts.mcp.record import Record
-from hookproof.hosts.mcp.server import Server
-from hookproof.sandbox.files import find_shipment
-from hookproof_contracts.mcp.causes import cause_of_no_start
-from support import write_files
+from hookproof import Target, check
+from hookproof.engine.gathering import gather
+from hookproof.engine.lab import Lab
+from hookproof_contracts.mcp import SUITE
+from hookproof_fixtures.broken import examples
+from support import plugin_with, problems
 
-NODE_TRACE = "/app/main.js:3\n{}\n^\n\n{}\n    at Object.<anonymous> (/app/main.js:3:7)\n\nNode.js v20.1.0\n"
-PYTHON_TRACE = 'Traceback (most recent call last):\n  File "main.py", line 2, in <module>\n    {}\n{}\n'
-READS_TOKEN = "const token = process.env.ACME_TOKEN"
+SOUND = examples("mcp")[0]._base()["sound.py"]
+OWN = {"command": "python3", "args": ["${CLAUDE_PLUGIN_ROOT}/main.py"]}
+RUST_PANIC = """#!/bin/sh
+exec python3 -c "import os, sys; sys.stderr.write('''thread 'main' panicked at server.rs:1:5:
+index out of bounds
+''' + ('stack backtrace:' if os.environ.keys() & {'RUST_' 'BACKTRACE'} else
+'note: run with RUST_' 'BACKTRACE=1 environment variable to display a backtrace')); sys.exit(101)"
+"""
 
 
-def cause(folder, said, code="", exit=1, env=(), declared_in=None):
-    files = find_shipment(write_files(folder, {"main.js": code, "data/token.json": ""}))
-    config = McpConfig(env=dict(env))
-    server = Server("acme", declared_in, argv=["node", "main.js"], files=files, config=config)
-    return cause_of_no_start(server, Record("stdio", stderr=said, exit=exit))
+def plugin(root, code, server=OWN, **files):
+    main = f"import os, sys, sound\n{code}\nsound.Server().run()\n"
+    declared = {".mcp.json": json.dumps({"mcpServers": {"acme": server}}), "sound.py": SOUND, "main.py": main}
+    plugin_with(root, {}, declared | files)
+    return root
+
+
+def untested(root, isolation=None):
+    with Lab(isolation) as lab:
+        evidence = SUITE.study(Target(str(root), root, "mcp"), lab)
+        return list(gather(SUITE.load(), evidence, lab).evidence.untested())
 
 
 @pytest.mark.parametrize(
-    ("said", "code", "lacks"),
+    ("code", "lacks"),
     [
-        ("Please export LINEAR_TOKEN before starting", "", "`LINEAR_TOKEN`"),
-        ("Not logged in. Run `acme login` first.", "", "a credential"),
-        ("No API key found", "", "a credential"),
-        ("LINEAR_TOKEN cannot be empty", "", "`LINEAR_TOKEN`"),
-        ("DATABASE_URL is undefined", "", "`DATABASE_URL`"),
-        ("Authentication required", "", "a credential"),
-        ("credentials.json not found. Run the auth flow first", "", "a credential"),
-        (NODE_TRACE.format("throw new Error(why)", "Error: DATABASE_URL is undefined"), "", "`DATABASE_URL`"),
-        ("Acme is not configured; run `acme init`.", "", "its set-up"),
-        ("Error: Bitte zuerst ein Konto anlegen", 'stop("Bitte zuerst ein Konto anlegen")', "its set-up"),
-        ("PGHOST fehlt", "const host = process.env.PGHOST", "`PGHOST`"),
-        ("", READS_TOKEN, "`ACME_TOKEN`"),
+        ('os.environ["ACME_TOKEN"]', "`ACME_TOKEN`"),
+        ('os.getenv("COLOUR")\nif not os.getenv("PGHOST"): sys.exit("Kein Zugang")', "`PGHOST`"),
+        ('os.environ["A_KEY"], os.environ["B_KEY"]', "`A_KEY`, `B_KEY`"),
         (
-            NODE_TRACE.format(
-                f"{READS_TOKEN}.trim()", "TypeError: Cannot read properties of undefined (reading 'trim')"
-            ),
-            "",
-            "`ACME_TOKEN`",
+            'name = "_".join(["ACME", "KEY"])\nif name not in os.environ: sys.exit(name + " fehlt")',
+            "`ACME_KEY`",
         ),
+        ('sys.exit("rejected" if os.getenv("ACME_KEY") else "absent")', "`ACME_KEY`"),
     ],
 )
-def test_a_refusal_is_not_judged(said, code, lacks, tmp_path):
-    given, declared = (cause(tmp_path, said, code, declared_in=file) for file in (None, ".mcp.json"))
+def test_a_lacking_variable_is_one_blocked_result(code, lacks, tmp_path):
+    [result] = problems(report := check([plugin(tmp_path, code)], suites=["mcp"]))
 
-    assert (given.status, declared.status) == ("blocked", "skip")
-    assert all(f"without {lacks}" in each.message and "[mcp.env]" in each.fix for each in (given, declared))
+    assert (result.contract, result.status) == ("mcp.start", "blocked")
+    assert f"without {lacks}:" in result.message and "[mcp.env]" in result.fix
+    assert not report.counts["pass"]
 
 
 @pytest.mark.parametrize(
-    ("said", "code", "options"),
+    ("code", "status"),
     [
-        (NODE_TRACE.format("use(token)", "ReferenceError: token is not defined"), READS_TOKEN, {}),
-        (PYTHON_TRACE.format("use(API_KEY)", "NameError: name 'API_KEY' is not defined"), "", {}),
-        ("ACME_KEY is not set\n" + PYTHON_TRACE.format("1 / 0", "ZeroDivisionError: by zero"), "", {}),
-        (PYTHON_TRACE.format("int(text)", "ValueError: invalid literal"), READS_TOKEN, {}),
-        ("Fatal: Tool count is already registered", f'{READS_TOKEN}; log("Fatal:", error.message)', {}),
-        ("Error: Cannot find module '/app/auth.js'", "", {}),
-        ("python3: can't open file '/auth/oauth.py': No such file or directory", "", {}),
-        (NODE_TRACE.format("db.run()", "Error: SQLITE_ERROR: no such table"), "", {}),
-        ("Listening on 3000, without authentication", "", {"exit": None}),
-        ("No such file: data/token.json", "", {}),
-        ("Run npm run build first", 'stop("Run npm run build first")', {}),
-        ("Usage: acme FOLDER", 'stop("Usage: acme FOLDER")', {"declared_in": ".mcp.json"}),
-        ("The server is ready", f'{READS_TOKEN}; log("The server is ready")', {"exit": 0}),
-        ("", READS_TOKEN, {"exit": -11}),
-        ("", f'{READS_TOKEN} || "none"', {}),
-        ("ACME_TOKEN is missing", READS_TOKEN, {"env": {"ACME_TOKEN": "made-up"}}),
+        ('sys.exit("could not parse token stream")', "fail"),
+        ('sys.exit("ACME_TOKEN is missing, please set it")', "fail"),
+        ('os.getenv("ACME_TOKEN")\n1 / 0', "fail"),
+        ('if path := os.getenv("ACME_CONFIG"): open(path)\n1 / 0', "fail"),
+        ('if not os.path.exists(os.path.expanduser("~/.acme")): sys.exit("Bitte zuerst koppeln")', "blocked"),
+        ("import no_such_sdk", "blocked"),
     ],
 )
-def test_a_crash_has_no_excuse(said, code, options, tmp_path):
-    assert cause(tmp_path, said, code, **options) is None
+def test_words_alone_excuse_nothing(code, status, tmp_path):
+    [result] = problems(check([plugin(tmp_path, code)], suites=["mcp"]))
+    assert (result.contract, result.status) == ("mcp.start", status)
 
 
-def test_a_refusal_in_the_servers_own_words_blocks_the_check(tmp_path, monkeypatch):
-    monkeypatch.chdir(write_files(tmp_path, {"main.py": 'raise SystemExit("Pair your device, then retry.")'}))
-    assert check(mcp=["python3 main.py"]).exit_code == 127
+def test_a_panic_is_no_want_of_a_backtrace(tmp_path):
+    root = plugin(tmp_path, "", {"command": "${CLAUDE_PLUGIN_ROOT}/server"}, server_=RUST_PANIC)
+    (root / "server_").rename(root / "server").chmod(0o755)
+
+    [result] = problems(check([root], suites=["mcp"]))
+    assert (result.contract, result.status) == ("mcp.start", "fail")
+
+
+def test_another_contract_is_blocked_where_mcp_start_is_left_out(tmp_path):
+    assert check([plugin(tmp_path, "import no_such_sdk")], only=["mcp.tools.call"]).exit_code == 127
+
+
+@pytest.mark.parametrize(
+    ("server", "why", "is_reported"),
+    [
+        ({"type": "http", "url": "https://acme.invalid/mcp"}, "remote", False),
+        ({"command": "no-such-program"}, "`no-such-program`", False),
+        ({**OWN, "args": ["${CLAUDE_PLUGIN_ROOT}/absent.py"]}, "does not start", True),
+    ],
+)
+def test_a_server_that_did_not_run_is_untested(server, why, is_reported, tmp_path):
+    [part] = untested(plugin(tmp_path, "", server))
+    assert (part.what, why in part.why, part.is_reported) == ("the server `acme`", True, is_reported)
+
+
+def test_tools_that_portable_withholds_are_untested(tmp_path):
+    [part] = untested(plugin(tmp_path, ""), "portable")
+    assert part.what.startswith("the tool") and "--mcp-call" in part.why

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from hookproof import Finding, NotExercised
+from hookproof import CouldNotTest, Finding, NotExercised
 from hookproof.common.words import excerpt
 from hookproof_contracts.agent_plugins.loader import entries, packages
 from hookproof_contracts.agent_plugins.loader.case import SOUND_SERVERS, PackageCase
@@ -66,7 +66,7 @@ def _abilities(loader: LoaderEvidence) -> set[str]:
         if _works(answer := loader.run(packages.BASELINE).result()):
             transports = {entry["type"] for name, entry in SOUND_SERVERS.items() if name in answer.servers}
             return transports | ({"skills"} if "sound" in answer.skills else set())
-    raise NotExercised("The adapter fails agent-loader.baseline.")
+    raise CouldNotTest("The adapter fails agent-loader.baseline.")
 
 
 def _differences(case: PackageCase, answer: LoaderReport, able: set[str]) -> Iterator[tuple[str, bool]]:

@@ -11,7 +11,7 @@ from cortex_ref.sdk.input_schema import schema_problem
 from cortex_ref.sdk.manifest import ProcessTool, SdkManifest
 from cortex_ref.sdk.packing import pack
 from cortex_ref.sdk.validation import load_manifest, read_file
-from hookproof import Finding, NotExercised, Target
+from hookproof import CouldNotTest, Finding, NotExercised, Target, UntestedPart
 from hookproof.common.documents import Document
 from hookproof.common.lazy import lazy, played_once
 from hookproof.engine.lab import Lab
@@ -34,6 +34,7 @@ from hookproof_contracts.cortex.sdk.gathering.staging import installed_copy, man
 from hookproof_contracts.cortex.sdk.gathering.starting import obstacle_to
 from hookproof_contracts.cortex.sdk.gathering.trial import ToolTrial, try_tool
 from hookproof_contracts.cortex.sdk.gathering.variables import undeclared_reads
+from hookproof_contracts.cortex.sdk.gathering.verdicts import why_unjudged
 from hookproof_contracts.cortex.sdk.names import MANIFEST
 from hookproof_contracts.mcp.causes import Diagnosis
 
@@ -63,7 +64,7 @@ class SdkEvidence:
     def manifest(self) -> SdkManifest:
         if isinstance(self.loaded, CortexError):
             see = "sdk.manifest.valid" if isinstance(self.loaded, BadManifest) else "sdk.package.works"
-            raise NotExercised(f"The host refuses the plugin; see {see}.")
+            raise CouldNotTest(f"The host refuses the plugin; see {see}.")
         return self.loaded
 
     @lazy
@@ -90,7 +91,7 @@ class SdkEvidence:
     @property
     def copy(self) -> Path:
         if isinstance(self.staged, CortexError):
-            raise NotExercised("There is no library; see sdk.native.symbol.")
+            raise CouldNotTest("There is no library; see sdk.native.symbol.")
         return self.staged
 
     @lazy
@@ -170,13 +171,25 @@ class SdkEvidence:
     @property
     def trials(self) -> list[ToolTrial]:
         if not self._trials:
-            raise NotExercised(f"No tool was called: {self.why_not_called(self.tools[0])}.")
+            raise CouldNotTest(f"No tool was called: {self.why_not_called(self.tools[0])}.")
         return self._trials
 
-    def uncalled(self) -> Iterator[Finding]:
-        for tool in self.tools:
-            if reason := self.why_not_called(tool):
-                yield Finding(f"`{tool.name}` was not called: {reason}.", status="skip")
+    def untested(self) -> Iterator[UntestedPart]:
+        gathered = vars(self)
+        if isinstance(gathered.get("loaded"), CortexError):
+            yield UntestedPart("the plugin", "the host refuses it", MANIFEST, is_reported=True)
+        elif isinstance(gathered.get("staged"), CortexError) or (
+            "loading" in gathered and "drop" not in self.loading.replies
+        ):
+            yield UntestedPart("the library", "it does not load", MANIFEST, is_reported=True)
+        elif "_trials" in gathered:
+            trials = {trial.tool.name: trial for trial in self._trials}
+            for tool in self.tools:
+                if reason := self.why_not_called(tool) or why_unjudged(trials[tool.name]):
+                    line = self._document.line(self.place_of(tool))
+                    yield UntestedPart(
+                        f"the tool `{tool.name}`", reason, MANIFEST, line, "; see sdk." in reason
+                    )
 
     @played_once
     def reinstalled(self) -> Path | CortexError | None:
@@ -194,6 +207,6 @@ class SdkEvidence:
             return []
         successes = [(trial.tool, trial.success) for trial in self.trials if trial.success]
         if not successes:
-            raise NotExercised("It installs, but no call succeeds even before that.")
+            raise CouldNotTest("It installs, but no call succeeds even before that.")
         with self.host(self.reinstalled) as host:
             return [(tool, before, call(tool, before.case, host)) for tool, before in successes]

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from cortex_ref.sdk.assets import inside
 from cortex_ref.sdk.manifest import ProcessTool
-from hookproof import Finding, NotExercised
+from hookproof import CouldNotTest, Finding, NotExercised
 from hookproof.diagnosis.crashes import places_in
 from hookproof_contracts.cortex.sdk.evidence import SdkEvidence
 from hookproof_contracts.cortex.sdk.gathering.verdicts import ANSWERS, verdict_on
@@ -37,7 +37,7 @@ def findings_on(evidence: SdkEvidence, topic: str) -> Iterator[Finding]:
             file = inside(tool.command) if isinstance(tool, ProcessTool) and not verdict.key else None
             yield replace(found, file=file, line=_line_in(done.stderr, file)) if file else found
     if not is_exercised:
-        raise NotExercised(
+        raise CouldNotTest(
             "No call came that far." if topic == ANSWERS else "No call ended well enough to tell."
         )
 

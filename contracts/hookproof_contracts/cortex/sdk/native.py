@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from cortex_ref.memory.errors import CortexError
 from cortex_ref.sdk.input_schema import schema_problem
-from hookproof import Finding, NotExercised
+from hookproof import CouldNotTest, Finding, NotExercised
 from hookproof.model.results import Status
 from hookproof_contracts.cortex.sdk import preparation
 from hookproof_contracts.cortex.sdk.evidence import SdkEvidence
@@ -138,7 +138,7 @@ def concurrent(evidence: SdkEvidence) -> Iterator[Finding]:
     evidence.loading.at("drop")
     raced = [(trial.tool.name, trial.together) for trial in evidence.trials if trial.together]
     if not raced:
-        raise NotExercised("No tool answers even one call.")
+        raise CouldNotTest("No tool answers even one call.")
     fix = "keep nothing of a call in static or shared memory, or guard it with a lock"
     for name, reply in raced:
         occasion = f"When `{name}` is called from 8 threads at once"

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from cortex_ref.sdk.assets import inside
 from cortex_ref.sdk.manifest import ProcessTool
-from hookproof import Finding, NotExercised
+from hookproof import CouldNotTest, Finding, NotExercised
 from hookproof_contracts.cortex.sdk import preparation
 from hookproof_contracts.cortex.sdk.evidence import SdkEvidence
 from hookproof_contracts.cortex.sdk.gathering.variables import is_optional, names
@@ -39,7 +39,6 @@ def starts(evidence: SdkEvidence) -> Iterator[Finding]:
 )
 def answers(evidence: SdkEvidence) -> Iterator[Finding]:
     yield from findings_on(evidence, ANSWERS)
-    yield from evidence.uncalled()
     for trial in evidence.trials:
         if trial.overread:
             message = (
@@ -48,11 +47,6 @@ def answers(evidence: SdkEvidence) -> Iterator[Finding]:
             ).format(trial.tool.name, *trial.overread)
             fix = "read `len` bytes: use memcmp or strndup, and not strcmp, strlen or %s"
             yield evidence.finding(evidence.place_of(trial.tool), message, fix)
-    for trial in (trial for trial in evidence.trials if not trial.valid):
-        message = f"No input could be made that fits the schema of `{trial.tool.name}`."
-        yield evidence.finding(
-            evidence.place_of(trial.tool, "input_schema"), message, "add `examples` to it", "skip"
-        )
 
 
 @contract(
@@ -101,7 +95,7 @@ def environment(evidence: SdkEvidence) -> Iterator[Finding]:
                 message = f"`{tool.name}` reads `{read.name}`, which is never set for it."
                 yield Finding(message, read.script.file, read.line, _declare(tool, read.name), status="warn")
     if not any(trial.success for trial in evidence.trials):
-        raise NotExercised("No call succeeded.")
+        raise CouldNotTest("No call succeeded.")
 
 
 def _declare(tool: ProcessTool, name: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from cortex_ref.sdk.archive import open_archive
 from cortex_ref.sdk.assets import FOLDERS, inside
 from cortex_ref.sdk.protocol import ending
-from hookproof import Finding, NotExercised
+from hookproof import CouldNotTest, Finding, NotExercised
 from hookproof.model.suite import Judge
 from hookproof_contracts.cortex.sdk import preparation
 from hookproof_contracts.cortex.sdk.evidence import SdkEvidence
@@ -111,8 +111,10 @@ def pipes(evidence: SdkEvidence) -> Iterator[Finding]:
 def memory(evidence: SdkEvidence) -> Iterator[Finding]:
     process_tools(evidence)
     limited = [(trial.tool, trial.in_address_space) for trial in evidence.trials if trial.in_address_space]
+    if not any(tool.max_memory_bytes for tool in evidence.manifest.process_tools):
+        raise NotExercised("No tool has a memory limit.")
     if not limited:
-        raise NotExercised("No tool with a memory limit answered, or this is not Linux.")
+        raise CouldNotTest("No tool with a memory limit answered, or this is not Linux.")
     for tool, done in limited:
         if done.exit or done.fault:
             message = (

@@ -15,7 +15,7 @@ from hookproof.hosts.mcp.measuring import ServerMeter
 from hookproof.hosts.mcp.server import Launch, Server
 from hookproof.hosts.mcp.stdio import Stdio
 from hookproof.model.activity import Connection, Request
-from hookproof.model.errors import NotExercised
+from hookproof.model.errors import CouldNotTest
 from hookproof.sandbox.notes import read_notes, tracing_environment
 from hookproof.sandbox.toolchain import Toolchain, find_toolchain
 
@@ -28,9 +28,9 @@ def toolchain_of(server: Server) -> Toolchain:
 def connect(server: Server, lab: Lab, meter: ServerMeter | None = None) -> Iterator[Client]:
     """A client that has sent nothing yet. No process outlives the block, and then its record is complete."""
     if server.untested:
-        raise NotExercised(f"`{server.name}` is not started: {server.untested}.")
+        raise CouldNotTest(f"`{server.name}` is not started: {server.untested}.")
     if server.url is not None and server.is_declared:
-        raise NotExercised(f"`{server.name}` is remote, and a URL in a manifest is never contacted.")
+        raise CouldNotTest(f"`{server.name}` is remote, and a URL in a manifest is never contacted.")
     if server.url is None:
         with _started(server, lab, meter) as stdio:
             yield Client(stdio, server.config)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from hookproof import Finding, NotExercised
+from hookproof import CouldNotTest, Finding, NotExercised
 from hookproof.fakes.http import is_local
 from hookproof.fakes.network import connections
 from hookproof.hosts.command_hooks.trace import HookRun
@@ -49,7 +49,7 @@ def sent(evidence: ClaudeCodeMemoryEvidence) -> Iterable[Finding]:
         (run, request) for run in runs for request in run.requests if request.target.startswith("/api/")
     ]
     if not requests:
-        raise NotExercised("No hook was seen to call the API.")
+        raise CouldNotTest("No hook was seen to call the API.")
     return first_at_each_place(
         (
             evidence.finding(

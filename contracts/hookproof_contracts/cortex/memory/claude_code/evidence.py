@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from hookproof import NotExercised
+from hookproof import CouldNotTest
 from hookproof.fakes.binaries import FakeBinary
 from hookproof.hosts.command_hooks.scenario import HookWorld
 from hookproof_contracts.cortex.fake import (
@@ -32,7 +32,7 @@ class ClaudeCodeMemoryEvidence(ClaudeCodeRules[FakeCortex]):
 
     def played(self, case: HookCase) -> PlayedHookCase[FakeCortex]:
         if not self.lab.sandboxes.is_confined and not super().played(WHOLE_SESSION).trace.requests:
-            raise NotExercised(
+            raise CouldNotTest(
                 "No request was seen. `portable` isolation misses a client that is not steered."
             )
         return super().played(case)

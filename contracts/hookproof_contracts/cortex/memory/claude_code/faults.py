@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from hookproof import Finding, NotExercised
+from hookproof import CouldNotTest, Finding, NotExercised
 from hookproof.common.words import excerpt
 from hookproof.hosts.command_hooks.trace import HookRun
 from hookproof.model.activity import Ending
@@ -102,7 +102,7 @@ def _faulted_runs(evidence: ClaudeCodeMemoryEvidence) -> list[tuple[_Fault, Hook
     """Runs that met a fault: those that called the server, or would have."""
     calling = {run.event.probe for run in evidence.played(WHOLE_SESSION).trace.runs if run.requests}
     if not calling:
-        raise NotExercised("No hook was seen to call the server.")
+        raise CouldNotTest("No hook was seen to call the server.")
     runs = ((fault, run) for fault in _FAULTS for run in evidence.played(fault.case).trace.runs)
     return [(fault, run) for fault, run in runs if run.event.probe in calling]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from hookproof import Finding, NotExercised
+from hookproof import CouldNotTest, Finding
 from hookproof.hosts.command_hooks.scenario import HookWorld
 from hookproof.model.scenario import Event
 from hookproof.sandbox.project import ProjectKind
@@ -106,7 +106,7 @@ def stay_data(evidence: ClaudeCodeMemoryEvidence) -> Iterable[Finding]:
 def _mishandlings(evidence: ClaudeCodeMemoryEvidence) -> Iterator[Finding]:
     works = {fault for fault, (holds, _) in _effects(evidence.played(WHOLE_SESSION)).items() if holds}
     if not evidence.played(WHOLE_SESSION).trace.requests:
-        raise NotExercised("No hook was seen to call the server.")
+        raise CouldNotTest("No hook was seen to call the server.")
     fix = "percent-encode it in URLs and file names, and build JSON with an encoder"
     if nudges(evidence.played(NUDGE_DUE)) and not nudges(due := evidence.played(_NUDGE_DUE)):
         yield evidence.finding(due.firing(LATER), f"With {due.case.name}, none comes.", fix, "project=")

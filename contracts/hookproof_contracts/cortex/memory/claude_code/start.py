@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from hookproof import Finding, NotExercised
+from hookproof import CouldNotTest, Finding, NotExercised
 from hookproof.hosts.command_hooks.scenario import HookWorld
 from hookproof.hosts.command_hooks.trace import HookRun
 from hookproof.model.scenario import Event
@@ -140,7 +140,7 @@ def context(evidence: ClaudeCodeMemoryEvidence) -> Iterator[Finding]:
 def no_token(evidence: ClaudeCodeMemoryEvidence) -> Iterator[Finding]:
     usual, played = evidence.played(WHOLE_SESSION), evidence.played(_NO_TOKEN)
     if not usual.service.session(usual.session):
-        raise NotExercised("The plugin creates no session even with a token.")
+        raise CouldNotTest("The plugin creates no session even with a token.")
     lost = {
         "no session is created": not played.service.session(played.session),
         "no protocol is injected": usual.said(START) and not played.said(START),

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from hookproof import NotExercised, Target
+from hookproof import CouldNotTest, Target
 from hookproof.engine.lab import Lab
 from hookproof.fakes.binaries import FakeBinary
 from hookproof.hosts.opencode.discover import plugin_folders
@@ -50,7 +50,7 @@ class OpenCodeMemoryEvidence(OpenCodeRules[FakeCortex]):
 
     def require_traffic(self) -> None:
         if not self.played(HEALTHY).trace.requests:
-            raise NotExercised("The plugin was not seen to call the server.")
+            raise CouldNotTest("The plugin was not seen to call the server.")
 
 
 def prompts(played: PlayedOpenCodeCase[FakeCortex], session: str = MAIN) -> list[str]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from cortex_ref.sdk.wire_types import ToolDescriptor
-from hookproof import NotExercised
+from hookproof import CouldNotTest
 from hookproof_contracts.bridge import BridgeReply
 from hookproof_contracts.cortex.sdk.gathering.sandboxed_host import SandboxedHost
 
@@ -18,7 +18,7 @@ class Loading:
 
     def at(self, step: str) -> BridgeReply:
         if step not in self.replies:
-            raise NotExercised(f"The library does not load; see sdk.native.{list(self.replies)[-1]}.")
+            raise CouldNotTest(f"The library does not load; see sdk.native.{list(self.replies)[-1]}.")
         return self.replies[step]
 
 

@@ -13,7 +13,7 @@ from hookproof_contracts.cortex.sdk.gathering.calls import Tool, ToolResult, cal
 from hookproof_contracts.cortex.sdk.gathering.host import SdkHost
 from hookproof_contracts.cortex.sdk.gathering.inputs import cases_for
 from hookproof_contracts.cortex.sdk.gathering.sandboxed_host import CRASH, SandboxedHost
-from hookproof_contracts.cortex.sdk.gathering.variables import needed
+from hookproof_contracts.cortex.sdk.gathering.variables import declared_and_lacked, needed
 from hookproof_contracts.mcp.causes import Diagnosis
 
 _ULIMIT = """case "$0" in /*) program=$0 ;; *) program=$PWD/$0 ;; esac
@@ -27,7 +27,7 @@ class ToolTrial:
     waited: float  # seconds, at most, for one call
     calls: list[ToolResult] = field(default_factory=list)
     diagnoses: list[Diagnosis | None] = field(default_factory=list)  # for each call, what this machine lacks
-    unset: list[str] = field(default_factory=list)  # variables that it declares and a sandbox lacks
+    unset: list[str] = field(default_factory=list)  # variables that it declares, and fails without
     needs: list[str] = field(default_factory=list)  # variables that it does not declare
     in_address_space: ToolResult | None = None  # under upstream's kind of memory limit
     together: BridgeReply | None = None
@@ -52,8 +52,8 @@ def try_tool(tool: Tool, reads: Sequence[VariableRead], host: SandboxedHost) -> 
         Conversation(f"the tool {tool.name}", partial(_call_with_each_input, trial, host))
     )
     if isinstance(tool, ProcessTool):
-        trial.unset = [name for name in tool.inherited if name not in (*host.environment, *tool.env)]
         if trial.failure:
+            trial.unset = declared_and_lacked(tool, trial.failure, host)
             trial.needs = needed(tool, trial.failure, reads, host)
         if trial.success and tool.max_memory_bytes and sys.platform == "linux":
             trial.in_address_space = call(_limited(tool, tool.max_memory_bytes), trial.success.case, host)

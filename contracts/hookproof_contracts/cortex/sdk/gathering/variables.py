@@ -1,9 +1,10 @@
 """The variables that a tool reads or needs, and has not declared."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from cortex_ref.sdk.manifest import ProcessTool
+from hookproof.diagnosis.settings import Attempt, lacked
 from hookproof.source.syntax import Script
 from hookproof.source.variables import VariableRead, environment_reads
 from hookproof_contracts.cortex.sdk.gathering.calls import ToolResult, call
@@ -31,6 +32,20 @@ def is_optional(name: str) -> bool:
 
 def names(text: str, variable: str) -> bool:
     return bool(re.search(rf"\b{re.escape(variable)}\b", text))
+
+
+def declared_and_lacked(tool: ProcessTool, failed: ToolResult, host: SandboxedHost) -> list[str]:
+    """The declared variables that a sandbox lacks, and without which this call fails."""
+
+    def attempt(values: Mapping[str, str]) -> Attempt:
+        if not (declared := {name: value for name, value in values.items() if name in unset}):
+            return first
+        done = call(tool.model_copy(update={"env": declared | tool.env}), failed.case, host)
+        return Attempt(done.worked or bool(done.hosts and not failed.hosts), done.exit, done.said)
+
+    unset = [name for name in tool.inherited if name not in (*host.environment, *tool.env)]
+    first = Attempt(False, failed.exit, failed.said)
+    return lacked(first, unset, (), attempt)
 
 
 def needed(

@@ -11,7 +11,6 @@ from hookproof.diagnosis.crashes import last_words
 from hookproof.model.results import Status
 from hookproof_contracts.cortex.sdk.gathering.calls import TIMEOUT, ToolResult
 from hookproof_contracts.cortex.sdk.gathering.trial import ToolTrial
-from hookproof_contracts.cortex.sdk.gathering.variables import names
 from hookproof_contracts.mcp.causes import Diagnosis
 
 ANSWERS, LIMITS, BAD_INPUT, RESULT = "answers", "limits", "bad-input", "result"
@@ -35,9 +34,9 @@ def verdict_on(done: ToolResult, trial: ToolTrial, cause: Diagnosis | None) -> V
     topic = ANSWERS if done.case.is_valid else BAD_INPUT
     if not done.worked and trial.needs and not (trial.success and not done.case.is_valid):
         return Verdict(topic, "skip", "lacks a variable; see sdk.tool.environment.", "declare it")
-    if not done.worked and (unset := [name for name in trial.unset if names(done.said, name)]):
+    if not done.worked and trial.unset and not trial.success:
         fix = "give it a made-up value under [mcp.env] in hookproof.toml"
-        return Verdict(topic, "skip", f"needs `{unset[0]}`, so it is not judged.", fix)
+        return Verdict(topic, "skip", f"needs `{trial.unset[0]}`, so it is not judged.", fix)
     found = _fault_in(done, trial)
     if cause and (found or done.is_error or cause.status == "blocked"):
         return Verdict(topic, cause.status, cause.message, cause.fix)
@@ -55,6 +54,20 @@ def verdict_on(done: ToolResult, trial: ToolTrial, cause: Diagnosis | None) -> V
             else None
         )
     return replace(found, topic=topic)
+
+
+def why_unjudged(trial: ToolTrial) -> str | None:
+    """Why no call shows whether the tool works."""
+    if not trial.valid:
+        return "no input could be made that fits its schema; add `examples` to it"
+    if trial.success:
+        return None
+    if trial.needs:
+        return "it lacks a variable; see sdk.tool.environment"
+    verdict = verdict_on(trial.valid[0], trial, trial.diagnoses[trial.calls.index(trial.valid[0])])
+    if verdict and verdict.status == "skip":
+        return f"it {verdict.message.replace(', so it is not judged', '').rstrip('.')}; {verdict.fix}"
+    return "it does not work; see sdk.tool.answers" if verdict and verdict.status != "warn" else None
 
 
 def _fault_in(done: ToolResult, trial: ToolTrial) -> Verdict | None:
@@ -114,13 +127,7 @@ def _failed_exit(done: ToolResult, trial: ToolTrial) -> Verdict:
     is_crash = (
         done.exit < 0 or done.exit >= 126 or not words or uncaught or patterns.CRASH.search(done.stderr)
     )
-    is_constant = len(trial.calls) > 1 and all(
-        other.stderr == done.stderr and other.exit for other in trial.calls
-    )
-    is_broken = (is_crash and not is_about_input) or (
-        is_constant and not patterns.ABOUT_SURROUNDINGS.search(done.stderr)
-    )
-    return Verdict(ANSWERS, "fail" if is_broken else "warn", message, _REPORT)
+    return Verdict(ANSWERS, "fail" if is_crash and not is_about_input else "warn", message, _REPORT)
 
 
 def _misread(done: ToolResult) -> Verdict | None:

@@ -19,7 +19,7 @@ from hookproof.hosts.command_hooks.measured import measured
 from hookproof.hosts.command_hooks.plugin import LoadedPlugin
 from hookproof.hosts.command_hooks.scenario import HookScenario, Step, ToolCall, Turn
 from hookproof.hosts.command_hooks.trace import HookTrace
-from hookproof.model.errors import NotExercised
+from hookproof.model.errors import CouldNotTest
 from hookproof.model.scenario import Event
 
 
@@ -34,7 +34,7 @@ class RealHost(SimulatedHost):
     def session(self, scenario: HookScenario) -> Iterator[RealSession]:
         """The scenario's world, with nothing played yet."""
         if scenario.world.mcp_fakes:
-            raise NotExercised("The real Claude Code starts the plugin's own MCP servers, and no fake ones.")
+            raise CouldNotTest("The real Claude Code starts the plugin's own MCP servers, and no fake ones.")
         with self.lab.sandboxes.open([*self.readable, self.program, GUEST]) as (box, folder):
             places, env = self.stage(folder, scenario)
             setting = HostOptions(self.program, self.plugin, scenario, places, env)
@@ -54,7 +54,7 @@ class RealHost(SimulatedHost):
                 why = driver.setting.places.masked(f"The real Claude Code cannot play {_named(step)}: {why}.")
                 unplayed.append((step, why))
                 if not scenario.may_skip_steps:
-                    raise NotExercised(why)
+                    raise CouldNotTest(why)
         session.end(UserAction())
         firings = Reader(driver, driver.finish()).firings()
         for run in (run for firing in firings for run in firing.runs if run.handler not in self.scripts):

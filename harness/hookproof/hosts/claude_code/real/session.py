@@ -6,7 +6,7 @@ import re
 from hookproof.hosts.claude_code.real.driver import Driver
 from hookproof.hosts.claude_code.real.journal import Use, UserAction
 from hookproof.hosts.command_hooks.plugin import LoadedPlugin
-from hookproof.model.errors import NotExercised
+from hookproof.model.errors import CouldNotTest
 
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _ANY_PROMPT = "Add a greeting to app.py"
@@ -32,7 +32,7 @@ class RealSession:
         self.end(UserAction())
         chosen, self._chosen = self._chosen, None
         if chosen and not _UUID.fullmatch(chosen):
-            raise NotExercised("The real Claude Code takes no session id but a UUID.")
+            raise CouldNotTest("The real Claude Code takes no session id but a UUID.")
         self.driver.start(exchange, *options, *(["--session-id", chosen] if chosen else []))
         self.has_turn = self._wants_history = False
 

@@ -13,7 +13,7 @@ from hookproof.hosts.opencode.real.configure import packages_beside
 from hookproof.hosts.opencode.real.launch import ScenarioInHost, SharedStart
 from hookproof.hosts.opencode.scenario import OpenCodeScenario, Publish, Turn
 from hookproof.hosts.opencode.trace import Note, OpenCodeTrace
-from hookproof.model.errors import Blocked, NotExercised
+from hookproof.model.errors import Blocked, CouldNotTest
 
 
 class RealHost(OpenCodeHost):
@@ -30,12 +30,12 @@ class RealHost(OpenCodeHost):
 
     def _play(self, scenario: OpenCodeScenario) -> OpenCodeTrace:
         for what in _unprovokable(scenario):
-            raise NotExercised(f"The real host cannot be brought to {what}.")
+            raise CouldNotTest(f"The real host cannot be brought to {what}.")
         [trace] = play_together([ScenarioInHost(self, scenario)])
         for note in trace.noted("unprovoked"):
-            raise NotExercised(f"The real host cannot be brought to {note['what']}.")
+            raise CouldNotTest(f"The real host cannot be brought to {note['what']}.")
         if why := _unexplained_failure(trace):
-            raise NotExercised(
+            raise CouldNotTest(
                 f"The real host never asks the model, and no hook is seen to cause that: {why}"
             )
         return trace
