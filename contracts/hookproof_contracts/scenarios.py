@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from hookproof import Suite, Target
 from hookproof.engine.lab import Lab
 from hookproof.engine.nested_plugins import not_passed_over
+from hookproof.engine.registry import installed_suites
 from hookproof.model.suite import Contract
 from hookproof.scenarios.search import scenario_files
 
@@ -24,7 +25,10 @@ class _Scenarios(Suite["ScenarioEvidence"]):
         return contracts_of(target)
 
     def files_for(self, target: Any) -> Iterable[Path]:
-        return list(target.files)
+        plugin = target.casts[0].target
+        suites = (suite for suite in installed_suites() if not suite.follows and suite.applies(plugin))
+        own = (s for s in suites if any(found.surface == plugin.surface for found in s.discover(plugin.path)))
+        return [*target.files, *(file for suite in own for file in suite.files_for(plugin))]
 
 
 def _discover(path: str) -> Iterable[Target]:

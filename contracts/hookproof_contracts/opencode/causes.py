@@ -1,10 +1,10 @@
 """Tell a plugin's own faults from errors that say nothing about it, and give each one cause."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from hookproof import Finding
 from hookproof.common.words import excerpt
 from hookproof.diagnosis import patterns
 from hookproof.fakes.http import REFUSE, is_local
@@ -19,6 +19,7 @@ from hookproof_contracts.opencode.evidence import OpenCodeEvidence, subject
 
 BUGS = ("TypeError", "ReferenceError")
 _ENGINE_ERRORS = (*BUGS, "RangeError", "SyntaxError", "URIError", "ShellError", "TimeoutError", "AbortError")
+_FAILED_COMMAND = "Command failed: "  # as `child_process` starts its message
 _NO_ANSWER = "the model is never asked"
 _UNSEEN = "The terminal interface hides the error, and `opencode run` prints its stack trace"
 _CONSEQUENCES = {
@@ -74,28 +75,30 @@ class Throw:
         return f"{subject(self.call)} throws ({said}), so {then}."
 
 
-def throws(evidence: OpenCodeEvidence) -> Iterator[Throw | Finding]:
-    """Errors that are the plugin's, and a `skip` for the sandbox's. Unmet needs are left out."""
+def throws(evidence: OpenCodeEvidence) -> Iterator[Throw]:
+    """Errors that are the plugin's. Those of an unmet need, or of the sandbox, are left out."""
     for trace in evidence.traces:
         for call, error in errors(trace):
-            if need_behind(evidence.plugin, error) or (call and _is_reported_elsewhere(evidence, call)):
+            if need_behind(evidence.plugin, error) or (call and is_reported_elsewhere(evidence, call)):
                 continue
-            if why := obstacle(evidence, trace, call, error):
-                yield evidence.finding(trace, call, f"{subject(call)} {why}.", "", error.frames, "skip")
-                continue
-            yield Throw(
-                trace, call, error, is_deliberate(evidence.plugin, error), _involves_service(trace, call)
-            )
+            if not obstacle(evidence, trace, call, error):
+                is_meant = is_deliberate(evidence.plugin, error)
+                yield Throw(trace, call, error, is_meant, _involves_service(trace, call))
 
 
 def is_deliberate(plugin: LoadedPlugin, error: Error) -> bool:
-    if error.code or error.stderr or patterns.THROWN_BY_JAVASCRIPT_ENGINE.search(error.message):
-        return False
-    is_made_there = any(f"new {error.name}(" in line_at(plugin, frame) for frame in error.frames[:1])
-    return is_made_there or error.name not in _ENGINE_ERRORS
+    """The plugin made it on that line, or else neither the engine, the system nor a command did."""
+    made_there = re.compile(rf"(?<![\w$]){re.escape(error.name)}\(")
+    if any(made_there.search(line_at(plugin, frame)) for frame in error.frames[:1]):
+        return not error.stderr and not error.code.startswith("E")
+    return not (error.code or error.stderr or is_of_a_command(error) or error.name in _ENGINE_ERRORS)
 
 
-def _is_reported_elsewhere(evidence: OpenCodeEvidence, call: Call) -> bool:
+def is_of_a_command(error: Error) -> bool:
+    return error.name == "ShellError" or error.message.startswith(_FAILED_COMMAND)
+
+
+def is_reported_elsewhere(evidence: OpenCodeEvidence, call: Call) -> bool:
     """A library that the host takes for a plugin, or a hook that is no function."""
     plugins = (note for note in evidence.everyday.noted("plugin") if note["file"] == call.file)
     shapes = [note["keys"].get(call.hook, "function") for note in plugins if note["name"] == call.name]
@@ -119,9 +122,11 @@ def obstacle(
         return "listens on a port that another scenario has, as can happen under `portable` isolation"
     if error and (missing := patterns.FILE_NOT_FOUND_BY_JAVASCRIPT.search(error.message)):
         name = os.path.relpath(missing[1], trace.install)
-        is_there = not name.startswith("..") and (evidence.plugin.base / name).exists()
-        if is_there and name not in evidence.plugin.unpublished:
-            return f"reads {missing[1]}, which its code does not name and so was not copied"
+        plugin = evidence.plugin
+        # What lies outside a package is not installed with it.
+        is_left_out = name in plugin.unpublished or (plugin.is_package and name.startswith(".."))
+        if os.path.exists(plugin.base / name) and not is_left_out and trace.masked(missing[1]) != missing[1]:
+            return f"reads {plugin.shown(name)}, which is not among the files that were copied"
     return None
 
 

@@ -17,6 +17,7 @@ from hookproof_contracts.opencode.suite import contract, recorded
 def refused(evidence: OpenCodeEvidence) -> Iterable[Finding]:
     calls = list(evidence.noted("client"))
     if not calls:
+        evidence.loaded()
         raise NotExercised("The plugin was not seen to use `client`.")
     return gravest_at_each_line(
         evidence.finding(
@@ -28,6 +29,7 @@ def refused(evidence: OpenCodeEvidence) -> Iterable[Finding]:
             if "session." in note["method"]
             else "pass `{ body: { ... } }`, with that field",
             note.frames,
+            group=f"{note['method']}: {note['refused']}",
         )
         for trace, note in calls
         if note["refused"] and not _is_retried(note)
@@ -49,6 +51,7 @@ def _is_retried(refused: Note) -> bool:
 )
 def loop(evidence: OpenCodeEvidence) -> Iterable[Finding]:
     if not any(note["method"].startswith("session.prompt") for _, note in evidence.noted("client")):
+        evidence.loaded()
         raise NotExercised("The plugin was not seen to send a prompt.")
     return gravest_at_each_line(
         evidence.finding(

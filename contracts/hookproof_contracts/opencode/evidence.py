@@ -1,13 +1,14 @@
 """The evidence about one plugin: its files, and the traces of the sessions that it was put through."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
 
-from hookproof import Finding, NotExercised, Target
+from hookproof import CouldNotTest, Finding, NotExercised, Target
 from hookproof.common.lazy import lazy, played_once
+from hookproof.diagnosis.settings import made_up
 from hookproof.engine.lab import Lab
 from hookproof.hosts.opencode.choice import open_host
 from hookproof.hosts.opencode.facts import MCP_TOOL
@@ -22,6 +23,7 @@ from hookproof.model.activity import Frame
 from hookproof.model.results import Status
 from hookproof_contracts.findings import SAME_LINE, first_at_each_place
 from hookproof_contracts.opencode import scenarios
+from hookproof_contracts.opencode.variables import lacked_to_load, suspects
 
 _INERT_PACKAGES = {"@opencode-ai/plugin", "zod", "path", "node:path"}
 _ACTS = re.compile(r"\$(?!\{)[`.,:} )]|\bBun\b|\b(eval|Function|require|import)\s*\(")
@@ -36,14 +38,31 @@ class OpenCodeEvidence:
     @played_once
     def host(self) -> OpenCodeHost:
         if not self.plugin.modules:
-            raise NotExercised("The host finds no module to load.")
+            raise CouldNotTest("The host finds no module to load.")
         return open_host(self.plugin, self.lab)
 
-    def start(self, scenario: OpenCodeScenario) -> Future[OpenCodeTrace]:
+    def start(
+        self, scenario: OpenCodeScenario, variables: Mapping[str, str] | None = None
+    ) -> Future[OpenCodeTrace]:
         """Each scenario is played once, however many contracts ask for it."""
-        scenario = replace(scenario, runs_own_tools=self.can_be_probed)
+        world = replace(scenario.world, made_up=made_up(self.lacked) if variables is None else variables)
+        scenario = replace(scenario, world=world, runs_own_tools=self.can_be_probed)
         label = f"{self.plugin.target.path}: {scenario.name}"
         return self.lab.start(label, partial(self.host.play, scenario), key=repr(scenario))
+
+    @played_once
+    def lacked(self) -> list[str]:
+        """The variables that it does not load without. Every session gives them made-up values."""
+        if not suspects(self.plugin):
+            return []
+        return lacked_to_load(
+            self.plugin, self.bare, lambda values: self.start(scenarios.loading(), values).result()
+        )
+
+    @lazy
+    def bare(self) -> OpenCodeTrace:
+        """The everyday session, with no made-up variable."""
+        return self.start(scenarios.everyday(calls_own_tools=self.can_be_probed), {}).result()
 
     def start_everyday(self, *, spaced: bool = True) -> Future[OpenCodeTrace]:
         """The `prepare` of a contract that reads `everyday` alone."""
@@ -87,7 +106,7 @@ class OpenCodeEvidence:
     def require_probes(self) -> None:
         """For a contract that found nothing, where the branches that matter may not have run."""
         if not self.can_be_probed and scenarios.probes(self.plugin):
-            raise NotExercised(
+            raise CouldNotTest(
                 "Nothing was found, but the texts that it looks for are not sent under `portable`."
             )
 
@@ -100,11 +119,11 @@ class OpenCodeEvidence:
         return self.start_everyday(spaced=False).result()
 
     def loaded(self) -> list[Note]:
-        """What each export returned. Raises NotExercised if none gave hooks."""
+        """What each export returned. Raises CouldNotTest if none gave hooks."""
         found = [note for note in self.everyday.noted("plugin") if note["keys"]]
         if not found:
             needs = unmet_needs(self.plugin, self.everyday)
-            raise NotExercised(f"`{needs[0].name}` is missing here." if needs else "No hook loads.")
+            raise CouldNotTest(f"`{needs[0].name}` is missing here." if needs else "No hook loads.")
         return found
 
     def calls(self, *hooks: str) -> list[tuple[OpenCodeTrace, Call]]:
@@ -112,7 +131,8 @@ class OpenCodeEvidence:
         self.loaded()
         found = [(t, call) for t in self.traces for call in t.calls if not hooks or call.hook in hooks]
         if not found:
-            raise NotExercised(
+            is_there = any(hook in note["keys"] for note in self.loaded() for hook in hooks)
+            raise (CouldNotTest if is_there else NotExercised)(
                 f"The plugin has no {' or '.join(f'`{hook}`' for hook in hooks)} hook that was called."
             )
         return found
@@ -128,12 +148,13 @@ class OpenCodeEvidence:
         fix: str,
         frames: Iterable[Frame] = (),
         status: Status | None = None,
+        group: str | None = None,
     ) -> Finding:
         """A finding at the first of `frames`, or else where the call's hook is declared."""
         place = next(iter(frames), None) or (call and place_of_call(self.plugin, call))
         file, line = place or (self.plugin.name_of(self.plugin.modules[0].path), 1)
         rerun = rerun_command(self.plugin.target.path, trace, call)
-        return Finding(trace.masked(message), self.plugin.shown(file), line, fix, rerun, status)
+        return Finding(trace.masked(message), self.plugin.shown(file), line, fix, rerun, status, group)
 
 
 def subject(call: Call | None) -> str:

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from hookproof import Finding, NotExercised
+from hookproof import CouldNotTest, Finding
 from hookproof.common.words import excerpt
 from hookproof.hosts.opencode.locations import place_of_export
 from hookproof.hosts.opencode.plugin import looks_like_a_plugin
-from hookproof.hosts.opencode.trace import Call, Note
+from hookproof.hosts.opencode.trace import Call, Note, OpenCodeTrace
 from hookproof.source.syntax import text
 from hookproof_contracts.opencode.evidence import OpenCodeEvidence, subject
 from hookproof_contracts.opencode.suite import contract, recorded
@@ -27,17 +27,19 @@ _UNEXPORT = "stop exporting it, or make the default export `{ id, server }`"
     prepare=OpenCodeEvidence.start_everyday,
 )
 def export(evidence: OpenCodeEvidence) -> Iterator[Finding]:
-    trace = evidence.everyday
-    modules = trace.noted("module")
+    trace = evidence.bare if evidence.lacked else evidence.everyday
+    modules = evidence.everyday.noted("module")
     if not modules:
-        raise NotExercised("No module could be imported.")
+        raise CouldNotTest("No module could be imported.")
+    if all(module["refused"][:1] == ["other-api"] for module in modules):
+        raise CouldNotTest("It uses the v2 or terminal-interface plugin API, which is not simulated.")
     for module in modules:
         if not evidence.plugin.is_helper(module["file"]):
             yield from _of_module(evidence, module)
         names = [name for name, kind in module["exports"].items() if kind == "function"]
         for call in (call for call in trace.calls if call.hook == "factory" and call.file == module["file"]):
             yield from _of_export(
-                evidence, call, names[names.index(call.name) + 1 :] if call.name in names else []
+                evidence, trace, call, names[names.index(call.name) + 1 :] if call.name in names else []
             )
 
 
@@ -45,8 +47,6 @@ def _of_module(evidence: OpenCodeEvidence, module: Note) -> Iterator[Finding]:
     file, (rule, name) = module["file"], module["refused"] or ("", "")
     is_commonjs = not re.search(r"(?m)^\s*export\b", evidence.plugin.scripts[file].code)
     if rule == "other-api":
-        message = "This module uses the v2 or terminal-interface plugin API, which is not simulated."
-        yield Finding(message, evidence.plugin.shown(file), status="skip")
         return
     if not module["exports"]:
         # Files beside a plugin may be there for their side effects, or hold types alone.
@@ -80,8 +80,10 @@ def _of_module(evidence: OpenCodeEvidence, module: Note) -> Iterator[Finding]:
     )
 
 
-def _of_export(evidence: OpenCodeEvidence, call: Call, later: list[str]) -> Iterator[Finding]:
-    trace, place = evidence.everyday, [place_of_export(evidence.plugin, call.file, call.name)]
+def _of_export(
+    evidence: OpenCodeEvidence, trace: OpenCodeTrace, call: Call, later: list[str]
+) -> Iterator[Finding]:
+    place = [place_of_export(evidence.plugin, call.file, call.name)]
     returned = next(
         (n["returned"] for n in trace.noted("plugin") if (n["file"], n["name"]) == (call.file, call.name)),
         None,

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
-from hookproof import Finding
+from hookproof import CouldNotTest, Finding
 from hookproof.fakes.http import REFUSE
 from hookproof.hosts.opencode import facts
+from hookproof.hosts.opencode.needs import errors
 from hookproof.hosts.opencode.trace import Call, OpenCodeTrace
 from hookproof.model.activity import Ending
 from hookproof.model.results import Status
@@ -14,6 +15,7 @@ from hookproof_contracts.opencode.causes import (
     cause,
     hangs,
     has_error,
+    is_of_a_command,
     obstacle,
     prepare_causes,
     throws,
@@ -39,7 +41,7 @@ def _is_a_fault(throw: Throw) -> bool:
 
 
 def _prepare_throws(evidence: OpenCodeEvidence) -> None:
-    prepare_causes(evidence, (t for t in throws(evidence) if isinstance(t, Throw) and _is_a_fault(t)))
+    prepare_causes(evidence, filter(_is_a_fault, throws(evidence)))
 
 
 @contract(
@@ -49,12 +51,7 @@ def _prepare_throws(evidence: OpenCodeEvidence) -> None:
     prepare=_prepare_throws,
 )
 def throwing(evidence: OpenCodeEvidence) -> Iterable[Finding]:
-    findings = []
-    for throw in throws(evidence):
-        if isinstance(throw, Finding):
-            findings.append(throw)
-        elif _is_a_fault(throw):
-            findings += _of_throw(evidence, throw)
+    findings = [found for t in filter(_is_a_fault, throws(evidence)) for found in _of_throw(evidence, t)]
     for trace, note in evidence.noted("exit"):
         message = f"{subject(note.call)} calls `process.exit`, which ends the host itself."
         findings.append(evidence.finding(trace, note.call, message, "return, or throw an Error", note.frames))
@@ -63,6 +60,10 @@ def throwing(evidence: OpenCodeEvidence) -> Iterable[Finding]:
     if not findings:
         evidence.loaded()
         evidence.require_probes()
+        for trace in evidence.traces:
+            for call, error in errors(trace):
+                if why := obstacle(evidence, trace, call, error):
+                    raise CouldNotTest(trace.masked(f"{subject(call)} {why}."))
     return gravest_at_each_line(findings)
 
 
@@ -82,17 +83,18 @@ def _of_throw(evidence: OpenCodeEvidence, throw: Throw) -> Iterator[Finding]:
         )
     why = cause(evidence, throw)
     # The sample project may lack what a command expects of the plugin's own project.
-    if not why and (throw.error.name == "ShellError" or throw.error.message.startswith("Command failed")):
+    if not why and is_of_a_command(throw.error):
         fix, status = "add `.nothrow()`, or catch the error", "warn"
     if throw.trace is evidence.everyday or is_probe or not has_error(evidence.everyday, throw.error):
-        yield evidence.finding(throw.trace, throw.call, throw.sentence + why, fix, throw.frames, status)
+        group = throw.trace.masked(throw.error.message)
+        yield evidence.finding(
+            throw.trace, throw.call, throw.sentence + why, fix, throw.frames, status, group
+        )
 
 
 def _denies_everything(evidence: OpenCodeEvidence) -> Iterator[Finding]:
     trace = evidence.everyday
-    denied = [
-        t for t in throws(evidence) if isinstance(t, Throw) and t.trace is trace and t.hook == facts.BEFORE
-    ]
+    denied = [t for t in throws(evidence) if t.trace is trace and t.hook == facts.BEFORE]
     if not trace.noted("ran") and denied and denied[0].is_deliberate and not denied[0].involves_service:
         message = (
             "Every tool call of an everyday session is refused, even reading a file: "
@@ -122,15 +124,15 @@ def _crash(evidence: OpenCodeEvidence, trace: OpenCodeTrace) -> Iterator[Finding
     prepare=OpenCodeEvidence.start_all,
 )
 def hanging(evidence: OpenCodeEvidence) -> Iterable[Finding]:
-    findings = []
+    findings, excuses = [], []
     for trace in (trace for trace in evidence.traces if trace.scenario.world.service.name == REFUSE):
         for call in hangs(evidence, trace):
             if why := obstacle(evidence, trace, call):
-                findings.append(evidence.finding(trace, call, f"{subject(call)} {why}.", "", status="skip"))
+                excuses.append(f"{subject(call)} {why}.")
             elif not call.noted("connect") and not (trace.scenario.name == PROBES and call.noted("spawn")):
                 findings.append(hang(evidence, trace, call))
-    if not findings:
-        evidence.loaded()
+    if not findings and evidence.loaded() and excuses:
+        raise CouldNotTest(excuses[0])
     return gravest_at_each_line(findings)
 
 

@@ -3,15 +3,17 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from hookproof import Finding, NotExercised
+from hookproof import CouldNotTest, Finding
+from hookproof.diagnosis.settings import looks_at_the_machine
 from hookproof.hosts.opencode.discover import unreadable_configs
 from hookproof.hosts.opencode.locations import place_of_pattern
 from hookproof.hosts.opencode.needs import errors, need_behind
 from hookproof.hosts.opencode.plugin import is_test
-from hookproof_contracts.opencode.causes import Throw, cause, prepare_causes, throws
+from hookproof_contracts.opencode.causes import Throw, cause, obstacle, prepare_causes, throws
 from hookproof_contracts.opencode.evidence import OpenCodeEvidence, gravest_at_each_line, subject
 from hookproof_contracts.opencode.exports import is_meant_as_a_plugin
 from hookproof_contracts.opencode.suite import contract, recorded
+from hookproof_contracts.opencode.variables import failed_loads
 
 _MISSED = {
     "suffix": (
@@ -28,7 +30,7 @@ _MISSED = {
     ),
     "absent": ("The `plugin` list names {}, which does not exist.", "correct the path"),
 }
-_VARIABLE = re.compile(r"\b[A-Z][A-Z0-9]*(_[A-Z0-9]+)+\b")
+_COPY = "keep the file in the plugin's git repository, unignored, and name it in one piece"
 
 
 @contract(
@@ -62,18 +64,12 @@ def location(evidence: OpenCodeEvidence) -> Iterator[Finding]:
 
 
 def _thrown_by(evidence: OpenCodeEvidence, hook: str) -> list[Throw]:
-    found = (throw for throw in throws(evidence) if isinstance(throw, Throw) and throw.hook == hook)
+    found = (throw for throw in throws(evidence) if throw.hook == hook)
     return [throw for throw in found if not throw.is_stray and not throw.involves_service]
 
 
-def _variable_wanted(throw: Throw) -> str | None:
-    found = _VARIABLE.search(throw.error.message)
-    return found[0] if found and throw.is_deliberate else None
-
-
 def _prepare_imports(evidence: OpenCodeEvidence) -> None:
-    thrown = _thrown_by(evidence, "import")
-    prepare_causes(evidence, (t for t in thrown if t.error.specifier or not _variable_wanted(t)))
+    prepare_causes(evidence, _thrown_by(evidence, "import"))
 
 
 @contract(
@@ -90,34 +86,52 @@ def importing(evidence: OpenCodeEvidence) -> Iterable[Finding]:
             place = place_of_pattern(evidence.plugin, throw.call.file, f"[\"']{re.escape(name)}[\"']")
             fix = "correct the path" if name[0] in "./" else "list it under `dependencies` in a package.json"
             message = throw.sentence + cause(evidence, throw)
-            findings.append(evidence.finding(throw.trace, throw.call, message, fix, [place]))
+            findings.append(evidence.finding(throw.trace, throw.call, message, fix, [place], group=name))
         else:
             findings.append(_refusal_to_start(evidence, throw))
-    return gravest_at_each_line(findings)
+    return _with_other_failures(evidence, "import", findings)
 
 
 def _refusal_to_start(evidence: OpenCodeEvidence, throw: Throw) -> Finding:
-    if variable := _variable_wanted(throw):
-        message = f"{throw.sentence} No hook was tested, and a user without {variable} is told nothing."
-        fix = "return no hooks, and say why with `client.app.log`"
-        return evidence.finding(throw.trace, throw.call, message, fix, throw.frames, "warn")
-    return evidence.finding(
-        throw.trace,
-        throw.call,
-        throw.sentence + cause(evidence, throw),
-        "correct that line, or catch the error",
-        throw.frames,
-    )
+    said, fix = throw.sentence + cause(evidence, throw), "correct that line, or catch the error"
+    code = [script.code for file, _ in throw.frames[:1] if (script := evidence.plugin.scripts.get(file))]
+    if throw.is_deliberate and throw.trace is evidence.everyday and looks_at_the_machine(code):
+        said = f"{said} It looks at this machine and refuses on purpose, so no hook was tested."
+        fix = "check it on a machine that it accepts; where it cannot work, return no hooks"
+        return evidence.finding(throw.trace, throw.call, said, fix, throw.frames, "blocked")
+    return evidence.finding(throw.trace, throw.call, said, fix, throw.frames)
+
+
+def _with_other_failures(evidence: OpenCodeEvidence, hook: str, findings: list[Finding]) -> Iterable[Finding]:
+    """Adds the loads that the sandbox stopped, and those that only a made-up variable got through."""
+    plugin, trace = evidence.plugin, evidence.everyday
+    failed = [call for call in failed_loads(trace) if call.hook == hook and not plugin.is_helper(call.file)]
+    for call in failed:
+        assert call.error
+        if not need_behind(plugin, call.error) and (why := obstacle(evidence, trace, call, call.error)):
+            message = f"{subject(call)} {why}, so it does not load here and no hook was tested."
+            fix = _COPY if call.error.code == "ENOENT" else "catch the error, or do that work in a hook"
+            findings.append(evidence.finding(trace, call, message, fix, call.error.frames, "blocked"))
+    still = {(call.file, call.name, call.hook) for call in failed_loads(trace)}
+    for call in failed_loads(evidence.bare) if evidence.lacked else ():
+        if call.error and call.hook == hook and (call.file, call.name, hook) not in still:
+            names = ", ".join(f"`{name}`" for name in evidence.lacked)
+            message = f"{subject(call)} throws without {names}, and the host does not tell the user."
+            fix = "return no hooks, and say why with `client.app.log`"
+            findings.append(evidence.finding(evidence.bare, call, message, fix, call.error.frames, "warn"))
+    if not findings and any(call.error and need_behind(plugin, call.error) for call in failed):
+        raise CouldNotTest("Something is missing here; see opencode.env.missing-tool.")
+    return gravest_at_each_line(findings)
 
 
 def _thrown_by_plugins(evidence: OpenCodeEvidence) -> list[Throw]:
     if not any(call.hook == "factory" for call in evidence.everyday.calls):
-        raise NotExercised("No export was called.")
+        raise CouldNotTest("No export was called.")
     return [t for t in _thrown_by(evidence, "factory") if t.call and is_meant_as_a_plugin(evidence, t.call)]
 
 
 def _prepare_factories(evidence: OpenCodeEvidence) -> None:
-    prepare_causes(evidence, (t for t in _thrown_by_plugins(evidence) if not _variable_wanted(t)))
+    prepare_causes(evidence, _thrown_by_plugins(evidence))
 
 
 @contract(
@@ -133,8 +147,8 @@ def factory(evidence: OpenCodeEvidence) -> Iterable[Finding]:
         and not evidence.is_isolated
         and any(note["port"] for note in evidence.everyday.noted("listen"))
     ):
-        raise NotExercised("It listens on a fixed port, which `portable` isolation cannot take from it.")
-    return gravest_at_each_line(findings)
+        raise CouldNotTest("It listens on a fixed port, which `portable` isolation cannot take from it.")
+    return _with_other_failures(evidence, "factory", findings)
 
 
 @contract(

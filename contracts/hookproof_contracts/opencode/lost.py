@@ -46,7 +46,7 @@ def adding_place(evidence: OpenCodeEvidence, call: Call, field: str) -> list[Fra
 def lost(evidence: OpenCodeEvidence) -> Iterable[Finding]:
     calls = calls_with_output(evidence)
     findings = [
-        evidence.finding(trace, note.call, *_explained(note), note.frames)
+        evidence.finding(trace, note.call, *_explained(note), note.frames, group=why_lost(note))
         for trace, note in evidence.noted("lost")
         if note.call
     ]

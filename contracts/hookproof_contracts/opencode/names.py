@@ -30,6 +30,7 @@ _EVENT_ALIASES = {
     r"message\.(creat|add|new|receiv|complet|sent)": "message.updated",
     r"file\.(chang|sav|modif|writ|creat)": "file.edited",
 }
+_EVENT_TYPE = ("event", "input", "event", "type")
 _VALUES = {
     (facts.MESSAGE, "output", "message", "role"): ("user",),
     (facts.MESSAGE, "output", "parts", "*", "type"): facts.PART_TYPES,
@@ -78,11 +79,15 @@ def _report(
 
 def _beside(sought: Sought, found: Comparison) -> list[Comparison]:
     """The other names of the same condition, list or run of cases."""
-    return [other for other in sought if other.script is found.script and abs(other.line - found.line) <= 3]
+    return [other for other in sought if other.branch == found.branch]
 
 
 def _is_handled(sought: Iterable[Comparison], name: str | None) -> bool:
     return bool(name) and any(found.matches(name or "") for found in sought)
+
+
+def is_event_handled(evidence: OpenCodeEvidence, name: str) -> bool:
+    return _is_handled(_sought(evidence, _EVENT_TYPE), name)
 
 
 @contract(
@@ -93,7 +98,7 @@ def _is_handled(sought: Iterable[Comparison], name: str | None) -> bool:
 )
 def event_type(evidence: OpenCodeEvidence) -> Iterator[Finding]:
     evidence.calls("event")
-    if not (sought := _sought(evidence, ("event", "input", "event", "type"))):
+    if not (sought := _sought(evidence, _EVENT_TYPE)):
         raise NotExercised("The code was not seen to compare an event's type with a name.")
     keys = {key for plugin in evidence.loaded() for key in plugin["keys"]}
     for found in _unmatched(sought, facts.EVENTS):
@@ -175,6 +180,8 @@ def never_true(evidence: OpenCodeEvidence) -> Iterator[Finding]:
         values = _VALUES[field]
         for found in _unmatched(sought, values):
             if not any(_is_handled(_beside(sought, found), value) for value in values):
+                # Beside a branch for a real value, one for a value that does not exist may be a precaution.
+                is_sure = len(values) < 2 or not any(_is_handled(sought, value) for value in values)
                 name = ".".join(field[2:]).replace(".*", "[]")
                 message = f"In `{field[0]}`, `{name}` is never `{found.literal}`."
                 fix = (
@@ -182,5 +189,5 @@ def never_true(evidence: OpenCodeEvidence) -> Iterator[Finding]:
                     f"{', '.join(f'`{v}`' for v in values)}"
                 )
                 yield _report(
-                    evidence, sought, found, message, fix if values else "it is an object", is_sure=True
+                    evidence, sought, found, message, fix if values else "it is an object", is_sure=is_sure
                 )

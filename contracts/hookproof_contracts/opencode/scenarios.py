@@ -66,6 +66,10 @@ def everyday(*, calls_own_tools: bool, spaced: bool = True) -> OpenCodeScenario:
     return OpenCodeScenario(EVERYDAY, steps, OpenCodeWorld(spaced=spaced))
 
 
+def loading() -> OpenCodeScenario:
+    return OpenCodeScenario("loading, with made-up variables", [Exit()])
+
+
 def outside_git() -> OpenCodeScenario:
     return OpenCodeScenario(
         "a project outside git", _SHORT_SESSION, OpenCodeWorld(project=ProjectKind.NO_GIT)

@@ -27,20 +27,17 @@ def _start_if_it_calls_one(evidence: OpenCodeEvidence) -> None:
 
 def _failures(evidence: OpenCodeEvidence, *services: str) -> Iterator[Finding]:
     if not evidence.everyday.calls_a_local_service:
+        evidence.loaded()
         raise NotExercised("The plugin was not seen to call a local service.")
     for throw in throws(evidence):
-        if (
-            isinstance(throw, Throw)
-            and throw.trace.scenario.world.service.name in services
-            and _counts(evidence, throw)
-        ):
+        if throw.trace.scenario.world.service.name in services and _counts(evidence, throw):
             service = throw.trace.scenario.world.service.name
             # A guard may fail closed on purpose, and a made-up reply is not the real service's.
             is_doubtful = (throw.is_deliberate and throw.hook in GUARDS) or service == "garbage"
             message = f"{_OPENINGS[service]}: {throw.sentence}"
             fix = "catch the error, check `response.ok`, and go on without the service"
             yield evidence.finding(
-                throw.trace, throw.call, message, fix, throw.frames, "warn" if is_doubtful else None
+                throw.trace, throw.call, message, fix, throw.frames, "warn" if is_doubtful else None, service
             )
     for trace in evidence.traces:
         service = trace.scenario.world.service.name
@@ -55,7 +52,7 @@ def _failures(evidence: OpenCodeEvidence, *services: str) -> Iterator[Finding]:
                     f"{_OPENINGS[service]}, ",
                     _DEADLINE if service == "stall" else "give up sooner",
                 )
-                yield replace(found, status="warn") if call.ending == "returned" else found
+                yield replace(found, status="warn" if call.ending == "returned" else None, group=found.fix)
 
 
 def _counts(evidence: OpenCodeEvidence, throw: Throw) -> bool:

@@ -14,6 +14,7 @@ from hookproof.hosts.opencode.discover import (
 )
 from hookproof.hosts.opencode.lone_modules import is_a_lone_module
 from hookproof.model.suite import Search
+from hookproof_contracts.opencode_suite import OpenCodeSuite
 
 if TYPE_CHECKING:
     from hookproof_contracts.opencode.evidence import OpenCodeEvidence
@@ -27,9 +28,9 @@ _TOPICS = (
 
 
 def _evidence(target: Target, lab: Lab) -> "OpenCodeEvidence":
-    from hookproof_contracts.opencode.evidence import OpenCodeEvidence
+    from hookproof_contracts.opencode.untested import ReportingEvidence
 
-    return OpenCodeEvidence(target, lab)
+    return ReportingEvidence(target, lab)
 
 
 def _player(target: Target) -> "OpenCodePlayer":
@@ -38,7 +39,7 @@ def _player(target: Target) -> "OpenCodePlayer":
     return OpenCodePlayer(target)
 
 
-SUITE: "Suite[OpenCodeEvidence]" = Suite(
+SUITE: "Suite[OpenCodeEvidence]" = OpenCodeSuite(
     SURFACE,
     HOST,
     discover,

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from hookproof import Finding, NotExercised
+from hookproof import CouldNotTest, Finding, NotExercised
 from hookproof.hosts.opencode.locations import key_pattern, place_of_pattern
-from hookproof_contracts.opencode.causes import BUGS, Throw, throws
+from hookproof_contracts.opencode.causes import BUGS, throws
 from hookproof_contracts.opencode.evidence import OpenCodeEvidence, gravest_at_each_line, subject
 from hookproof_contracts.opencode.suite import contract, recorded
 
@@ -34,7 +34,12 @@ def definition(evidence: OpenCodeEvidence) -> Iterator[Finding]:
             place = [place_of_pattern(evidence.plugin, file, key_pattern(name), re.escape(name))]
             if problem := _problem(shape):
                 yield evidence.finding(
-                    evidence.everyday, None, f"The tool `{name}` {problem[0]}.", problem[1], place
+                    evidence.everyday,
+                    None,
+                    f"The tool `{name}` {problem[0]}.",
+                    problem[1],
+                    place,
+                    group=problem[0],
                 )
             elif not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name):
                 message = f"Some model APIs refuse a request that has a tool named `{name}`."
@@ -72,21 +77,24 @@ def _problem(shape: object) -> tuple[str, str] | None:
 )
 def result(evidence: OpenCodeEvidence) -> Iterable[Finding]:
     if not any(call.hook == "execute" for _, call in evidence.calls()):
+        if not evidence.everyday.own_tools:
+            raise NotExercised("The plugin registers no tool.")
         why = (
             "" if evidence.can_be_probed else " Tools that can act are not called under `portable` isolation."
         )
-        raise NotExercised(f"No tool of the plugin's was called.{why}")
+        raise CouldNotTest(f"No tool of the plugin's was called.{why}")
     findings = [
         evidence.finding(
             trace,
             note.call,
             f"{subject(note.call)} returns {note['why']}, so the model gets an error from the host.",
             "return a string, such as `JSON.stringify(result)`",
+            group=note["why"],
         )
         for trace, note in evidence.noted("rejected")
         if note["hook"] == "execute"
     ]
-    for throw in (t for t in throws(evidence) if isinstance(t, Throw) and t.call and t.hook == "execute"):
+    for throw in (t for t in throws(evidence) if t.call and t.hook == "execute"):
         assert throw.call
         # Arguments that were made up can explain a TypeError.
         has_arguments = any(note["args"] for note in throw.call.noted("arguments"))

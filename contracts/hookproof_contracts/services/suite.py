@@ -8,6 +8,7 @@ from hookproof.hosts import claude_code as claude_code_host
 from hookproof.hosts import opencode as opencode_host
 from hookproof.hosts.claude_code.discover import discover as discover_claude_code
 from hookproof.hosts.opencode.discover import discover as discover_opencode
+from hookproof_contracts.opencode_suite import OpenCodeSuite
 
 if TYPE_CHECKING:
     from hookproof_contracts.services.claude_code import ClaudeCodeServiceEvidence
@@ -41,7 +42,7 @@ SUITE: Suite[Any] = Suite(
     _is_configured,
     topics=[f"{__package__}.private_span"],
 )
-OPENCODE_SUITE: Suite[Any] = Suite(
+OPENCODE_SUITE: Suite[Any] = OpenCodeSuite(
     "service-rules",
     opencode_host.HOST,
     discover_opencode,

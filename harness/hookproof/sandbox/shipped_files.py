@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,6 +12,12 @@ from hookproof.model.errors import UsageError
 MOST_FILES = 50_000
 NEVER_SHIPPED = {".git", "__pycache__", ".nox", ".tox"}
 _PACKAGES = "node_modules"
+
+
+def is_too_broad(folder: Path) -> bool:
+    """A folder that holds more than projects, and must stay hidden."""
+    private = (Path.home(), Path("/tmp"), Path("/var/tmp"), Path("/run"), Path(tempfile.gettempdir()))
+    return any(path.resolve().is_relative_to(folder) for path in private)
 
 
 class ShippedFiles:

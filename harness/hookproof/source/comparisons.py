@@ -1,5 +1,6 @@
 """What JavaScript compares a string with, once it has read it from some object."""
 
+import dataclasses
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -14,6 +15,10 @@ from hookproof.source.syntax import Script, ancestors, field, string_value, text
 
 FUNCTIONS = ("arrow_function", "function_expression", "function_declaration", "method_definition")
 _TRANSPARENT = ("parenthesized_expression", "as_expression", "non_null_expression", "satisfies_expression")
+_OF_ONE_CONDITION = (
+    *("binary_expression", "unary_expression", "call_expression", "member_expression", "arguments"),
+    *_TRANSPARENT,
+)
 _SAME_STRING = ("toLowerCase", "trim", "toString")
 _DEEPEST = 6
 _NEAR = 3  # lines
@@ -25,6 +30,19 @@ class Comparison:
     line: int
     literal: str
     how: Literal["equals", "startsWith", "endsWith", "includes", "pattern"]
+    test: Node | None = dataclasses.field(default=None, compare=False)  # where the code compares with it
+
+    @property
+    def branch(self) -> Node | None:
+        """The whole condition, or the first of the cases that share one body."""
+        node = self.test
+        while node and node.parent and node.parent.type in _OF_ONE_CONDITION:
+            node = node.parent
+        if node and node.parent and node.parent.type == "switch_case":
+            node = node.parent
+            while (before := node.prev_named_sibling) and not before.child_by_field_name("body"):
+                node = before
+        return node
 
     def matches(self, value: str) -> bool:
         if self.how == "pattern":
@@ -108,7 +126,7 @@ class Flow:
         for argument in call.children[-1].named_children[:1]:
             for found in self._literals(script, argument):
                 if method in ("startsWith", "endsWith", "includes"):
-                    yield Comparison(found.script, found.line, found.literal, method)  # type: ignore[arg-type]
+                    yield dataclasses.replace(found, how=method)  # type: ignore[arg-type]
                 elif method == "match" and found.how == "pattern":
                     yield found
 
@@ -134,7 +152,10 @@ class Flow:
                 return (owner, found[0].child_by_field_name("value") or found[0]) if len(found) == 1 else None
         return None
 
-    def _literals(self, script: Script, node: Node | None, depth: int = 0) -> Iterator[Comparison]:
+    def _literals(self, script: Script, node: Node | None) -> Iterator[Comparison]:
+        return (dataclasses.replace(found, test=node) for found in self._values(script, node))
+
+    def _values(self, script: Script, node: Node | None, depth: int = 0) -> Iterator[Comparison]:
         """The strings that a literal, a constant or a collection stands for."""
         if node is None or depth > _DEEPEST:
             return
@@ -146,7 +167,7 @@ class Flow:
         elif node.type == "regex":
             yield Comparison(script, script.line(node), text(node), "pattern")
         elif node.type == "identifier" and (found := self._definition(script, text(node))):
-            yield from self._literals(*found, depth + 1)
+            yield from self._values(*found, depth + 1)
         elif node.type in _TRANSPARENT or node.type == "spread_element":
             inner = node.named_children[:1]
         elif node.type == "new_expression" and field(node, "constructor") == "Set":
@@ -159,7 +180,7 @@ class Flow:
                 for item in node.named_children
             ]
         for item in inner:
-            yield from self._literals(script, item, depth + 1)
+            yield from self._values(script, item, depth + 1)
 
 
 def parameters(function: Node) -> list[Node]:

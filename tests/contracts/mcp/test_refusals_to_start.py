@@ -97,5 +97,15 @@ def test_a_server_that_did_not_run_is_untested(server, why, is_reported, tmp_pat
 
 
 def test_tools_that_portable_withholds_are_untested(tmp_path):
-    [part] = untested(plugin(tmp_path, ""), "portable")
-    assert part.what.startswith("the tool") and "--mcp-call" in part.why
+    assert untested(plugin(tmp_path / "read-only", ""), "portable") == []
+    [part] = untested(plugin(tmp_path / "other", 'del sound.TOOLS[0]["annotations"]'), "portable")
+    assert part.what == "the tool `count` of the server `acme`" and "--mcp-call" in part.why
+
+
+@pytest.mark.parametrize(("lookup", "faults"), [('os.environ["ACME_KEY"]', 0), ('{}["ACME_KEY"]', 1)])
+def test_a_tool_lacks_a_variable_only_if_a_value_helps(lookup, faults, tmp_path):
+    code = f"count = sound.Server.count\nsound.Server.count = lambda *given: {lookup} and count(*given)"
+    root = plugin(tmp_path, code)
+
+    assert len(problems(check([root], only=["mcp.tools.call"]))) == faults
+    assert ["needs `ACME_KEY`" in part.why for part in untested(root)] == [True] * (1 - faults)

@@ -20,6 +20,19 @@ SOUND = {
         return { "tool.execute.after": async ({ tool }) => { ["edit", "multiedit", "Edit"].includes(tool) },
             event: async ({ event }) =>
                 { ["permission.updated", "permission.asked"].includes(event.type) } }""",
+    "an old hook beside the event that replaced it": """
+        return { "permission.ask": async () => {},
+            event: async ({ event }) => { if (event.type === "permission.asked") return } }""",
+    "an old name, far from the present one in the same list": """
+        const WAITS = ["permission.updated",\n\n\n\n\n\n "permission.asked"]
+        return { event: async ({ event }) => { WAITS.includes(event.type) } }""",
+    "a fallback in two statements": """
+        return { "tool.execute.before": async (input, output) => {
+            let path = output.args.file_path
+            if (!path) path = output.args.filePath
+            if (path?.endsWith(".env")) throw new Error("API_KEY is not defined") } }""",
+    "an optional field that changes nothing": """
+        return { "chat.message": async (input) => { globalThis.origin = input.tenant } }""",
     "a guard that rejects with a TypeError": """
         return { "tool.execute.before": (_, { args }) =>
             args.command?.includes("sudo") ? Promise.reject(new TypeError("No sudo")) : undefined }""",
@@ -46,7 +59,7 @@ SOUND = {
                 { await (await fetch(`http://127.0.0.1:${server.address().port}`)).json() } }""",
     "an outside service": """
         return { "chat.message": async () =>
-                { await fetch("https://notes.invalid/").catch(console.error) } }""",
+                { await fetch("https://notes.invalid/").catch(() => console.error("Kein Netz")) } }""",
     "a tool that needs a real argument": """
         return { tool: { host: { description: "", args: { url: { type: "string" } },
             execute: async ({ url }) => new URL(url).host } } }""",

@@ -8,13 +8,13 @@ import os
 import re
 import shutil
 import site
-import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from hookproof.hosts.mcp.installations import installation_of, is_virtualenv
 from hookproof.sandbox.files import Shipment
+from hookproof.sandbox.shipped_files import is_too_broad
 from hookproof.sandbox.view import view_of
 
 MOST_FILES = 2000
@@ -24,12 +24,6 @@ _CACHES = ("__pycache__", ".mypy_cache", ".ruff_cache", ".pytest_cache", ".nox",
 _PROJECT_MARKS = (".git", "package.json", "pyproject.toml", "setup.py", "deno.json", "go.mod", "Gemfile")
 _SYSTEM = ("bin", "dev", "etc", "lib", "lib64", "proc", "sys", "usr")
 _CODE = (".py", ".js", ".mjs", ".cjs", ".ts", ".sh", ".rb")
-
-
-def _is_too_broad(folder: Path) -> bool:
-    """A folder that holds more than projects, and must stay hidden."""
-    private = (Path.home(), Path("/tmp"), Path("/var/tmp"), Path("/run"), Path(tempfile.gettempdir()))
-    return any(path.resolve().is_relative_to(folder) for path in private)
 
 
 def named_paths(cwd: Path, words: Iterable[str]) -> Iterator[Path]:
@@ -46,7 +40,7 @@ def named_paths(cwd: Path, words: Iterable[str]) -> Iterator[Path]:
 
 def _project_of(path: Path) -> Path:
     folder = path if path.is_dir() else path.parent
-    above = (parent for parent in (folder, *folder.parents) if not _is_too_broad(parent))
+    above = (parent for parent in (folder, *folder.parents) if not is_too_broad(parent))
     marked = [parent for parent in above if any(os.path.exists(parent / mark) for mark in _PROJECT_MARKS)]
     return marked[-1] if marked else folder
 
@@ -57,7 +51,7 @@ class Mirror:
         self.cwd, self.user_base = cwd, Path(site.getuserbase())
         typed = list(named_paths(cwd, given))
         projects = {_project_of(path).resolve() for path in (cwd, *typed) if not installation_of(path)}
-        self._opened = [*(root for root in projects if not _is_too_broad(root)), *filter(Path.is_file, typed)]
+        self._opened = [*(root for root in projects if not is_too_broad(root)), *filter(Path.is_file, typed)]
         wanted = [*typed, *filter(self._may_show, named_paths(cwd, declared))]
         named = [p for p in dict.fromkeys(wanted) if p.parts[1:2] not in (("dev",), ("proc",))]
         own = [path for path in named if not installation_of(path)]
@@ -73,7 +67,7 @@ class Mirror:
         self._folders: list[Path] = []
         self._copied_roots: list[Path] = []
         for root in sorted(roots):
-            if _is_too_broad(root):
+            if is_too_broad(root):
                 beside = [path for path in own if path.parent == root and path.is_file()]
                 kinds = {path.suffix for path in beside} & set(_CODE)
                 self._links.update(beside, (path for kind in kinds for path in root.glob(f"*{kind}")))
@@ -128,7 +122,7 @@ class Mirror:
         self._copied_roots.append(root)
         self._copies += copies
         self._folders += folders
-        self._links.update(link for link in links if not _is_too_broad(link.resolve()))
+        self._links.update(link for link in links if not is_too_broad(link.resolve()))
         self._installed += (
             folder for link in links if is_virtualenv(link) for folder in installation_of(link)
         )

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from hookproof.hosts.opencode.discover import MODULE_SUFFIXES
@@ -22,14 +22,15 @@ def package_of(specifier: str) -> str:
 
 
 def resolve(path: Path) -> Path | None:
-    """As Bun does: with or without a suffix, `.js` for `.ts`, or a folder's index."""
+    return next(filter(os.path.isfile, _candidates(path)), None)
+
+
+def _candidates(path: Path) -> Iterator[Path]:
+    """As Bun has them: with or without a suffix, `.js` for `.ts`, or a folder's index."""
     name = os.path.normpath(path)
     stem = re.sub(r"\.[mc]?jsx?$", "", name)
-    candidates = (
-        name,
-        *(f"{base}{suffix}" for base in (stem, f"{name}/index") for suffix in MODULE_SUFFIXES),
-    )
-    return next((Path(candidate) for candidate in candidates if os.path.isfile(candidate)), None)
+    yield Path(name)
+    yield from (Path(f"{base}{suffix}") for base in (stem, f"{name}/index") for suffix in MODULE_SUFFIXES)
 
 
 def closure(entries: Iterable[Path]) -> dict[Path, str]:
@@ -45,6 +46,12 @@ def closure(entries: Iterable[Path]) -> dict[Path, str]:
             raise UsageError(f"cannot read {file}: {error.strerror}") from None
         pending += imported_by(file, texts[file])
     return texts
+
+
+def aimed_at(file: Path, text: str) -> list[Path]:
+    """Each file that one of its relative imports could mean, whether it is there or not."""
+    relative = (name for name in specifiers(text) if name.startswith("."))
+    return [path for name in relative for path in _candidates(file.parent / name) if not path.is_dir()]
 
 
 def imported_by(file: Path, text: str) -> list[Path]:

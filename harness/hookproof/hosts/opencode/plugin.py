@@ -11,7 +11,7 @@ from hookproof.common.lazy import lazy
 from hookproof.engine.config import read_config
 from hookproof.hosts.opencode import discover, imports
 from hookproof.hosts.opencode.facts import HOOKS
-from hookproof.hosts.opencode.shipment import base_of, shipment_of, unpublished
+from hookproof.hosts.opencode.shipment import Surroundings, unpublished
 from hookproof.model.errors import UsageError
 from hookproof.model.results import Target
 from hookproof.sandbox.files import Shipment
@@ -58,7 +58,8 @@ class LoadedPlugin:
         self.modules = list({module.path: module for module in real}.values())
         self._texts = imports.closure(module.path for module in self.modules)
         self.missed += self._overlooked()
-        self.base = base_of(root, self._texts)
+        self._surroundings = Surroundings(root, self._texts, is_package=self.is_package)
+        self.base = self._surroundings.base
         self.is_project = self.base == root and (root / ".opencode").is_dir()
 
     def _find(self) -> Iterator[Module]:
@@ -121,12 +122,23 @@ class LoadedPlugin:
 
     @lazy
     def shipment(self) -> Shipment:
-        whole = shipment_of(self.base, self._texts)
+        whole = self._surroundings.shipment()
         whole.require_readable(self.text)
         self.unpublished = (
             unpublished(whole, self.name_of(self.modules[0].path)) if self.is_package else set()
         )
         return replace(whole, files=tuple(file for file in whole.files if file not in self.unpublished))
+
+    @property
+    def sources(self) -> list[Path]:
+        return list(self._texts)
+
+    @property
+    def depends_on(self) -> list[Path]:
+        """What a change must touch to matter. An import that leads nowhere may be of a deleted file."""
+        aimed_at = [path for file, text in self._texts.items() for path in imports.aimed_at(file, text)]
+        around = self._surroundings
+        return [*around.named, *aimed_at, *([self.base] if around.reads_files else [])]
 
     @lazy
     def scripts(self) -> dict[str, Script]:

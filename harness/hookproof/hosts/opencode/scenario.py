@@ -23,11 +23,17 @@ class OpenCodeWorld(World):
 
     spaced: bool = True  # the paths of the plugin and the project hold a space
     taken_ports: Sequence[int] = ()  # as by the same plugin in another project
+    made_up: Mapping[str, str] = field(default_factory=dict)  # variables without which it does not load
     mcp_servers: Mapping[str, Sequence[str]] = field(default_factory=dict)  # commands that `config` lists
 
     @property
     def options(self) -> list[tuple[str, str]]:
         return [*([] if self.spaced else [("layout", "no-space")]), *super().options]
+
+    @property
+    def arguments(self) -> list[str]:
+        made_up = [word for name, value in self.made_up.items() for word in ("--env", f"{name}={value}")]
+        return [*super().arguments, *made_up]
 
 
 @dataclass(frozen=True)
@@ -112,10 +118,20 @@ class Focus:
 
 
 @dataclass(frozen=True)
+class SuppliedField:
+    """A field that the host never sends, given to a hook all the same."""
+
+    hook: str
+    path: Sequence[str]
+    source: Sequence[str] = ()  # the field whose value it gets; without one, a made-up text
+
+
+@dataclass(frozen=True)
 class OpenCodeScenario(Scenario):
     steps: Sequence[Step]
     world: OpenCodeWorld = field(default_factory=OpenCodeWorld)
     focuses: Sequence[Focus] = ()
+    supplied: Sequence[SuppliedField] = ()
     runs_own_tools: bool = True  # a plugin's tool with a built-in's name runs in its place
     keeps_files: bool = False  # the trace holds what the plugin wrote
 

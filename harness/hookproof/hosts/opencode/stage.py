@@ -103,6 +103,7 @@ def environment(places: WorldPaths, world: OpenCodeWorld, toolchain: Toolchain) 
         "OPENCODE_PID": "1",
         "BUN_RUNTIME_TRANSPILER_CACHE_PATH": "0",
         "DO_NOT_TRACK": "1",
+        **world.made_up,
         **{name: value.replace("{bin}", str(programs)) for name, value in world.env.items()},
     }
 
@@ -143,6 +144,7 @@ def write_script(
         "offeredTools": _OFFERED_TOOLS,
         "clientMethods": facts.CLIENT_METHODS,
         "focuses": list(map(asdict, scenario.focuses)),
+        "supplied": list(map(asdict, scenario.supplied)),
         "stepFile": scenario.world.extras and str(places.world / STEP_FILE),
         "steps": scenario.steps,
         **more,

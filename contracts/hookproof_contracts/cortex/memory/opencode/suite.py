@@ -7,6 +7,7 @@ from hookproof.engine.lab import Lab
 from hookproof.hosts.opencode import HOST
 from hookproof.hosts.opencode.discover import discover, plugin_folders
 from hookproof_contracts.cortex.names import NAME
+from hookproof_contracts.opencode_suite import OpenCodeSuite
 
 if TYPE_CHECKING:
     from hookproof_contracts.cortex.memory.opencode.evidence import OpenCodeMemoryEvidence
@@ -27,7 +28,7 @@ def _evidence(target: Target, lab: Lab) -> "OpenCodeMemoryEvidence":
     return OpenCodeMemoryEvidence(target, lab)
 
 
-SUITE: Suite[Any] = Suite(
+SUITE: Suite[Any] = OpenCodeSuite(
     NAME,
     HOST,
     discover,

@@ -43,9 +43,14 @@ function keysOf(hooks: unknown, depth = 0): Data {
   const names = [...Object.keys(hooks), ...methods.filter((name) => name !== "constructor")].slice(0, 200)
   const isSchema = (value: any) =>
     Boolean(value?._zod ?? value?._def) || (value?.type === "object" && isObject(value.properties))
-  const shape = (value: unknown) =>
-    isSchema(value) ? "schema" : isObject(value) && depth < 2 ? keysOf(value, depth + 1) : kindOf(value)
-  return Object.fromEntries(names.map((name) => [name, shape(hooks[name])]))
+  // A hook's name may be spelled out as nested keys, however deep.
+  const isPartOfHook = (name: string) => Object.keys(script.hooks).some((hook) => hook.includes(`${name}.`))
+  const shape = (name: string, value: unknown) => {
+    if (isSchema(value)) return "schema"
+    const goesOn = depth < 2 || (depth < 5 && isPartOfHook(name))
+    return isObject(value) && goesOn ? keysOf(value, depth + 1) : kindOf(value)
+  }
+  return Object.fromEntries(names.map((name) => [name, shape(name, hooks[name])]))
 }
 
 export function noteModule(file: string, exports: Data, refused: string[]): void {

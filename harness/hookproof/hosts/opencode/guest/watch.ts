@@ -1,5 +1,5 @@
 // Stand between a hook and its arguments, to note which fields it reads and which it sets.
-import { type Call, type Data, caller, current, frames, note, observe } from "./record.ts"
+import { type Call, type Data, caller, current, frames, note, observe, script } from "./record.ts"
 
 interface Watched {
   proxy: object
@@ -13,6 +13,7 @@ const LOOKS = 40 // at the stack, for one field of one kind of call
 const watched = new WeakMap<object, Watched>()
 const targets = new WeakMap<object, object>()
 const pluginsOwn = new WeakSet<object>()
+const roots = new WeakMap<Call, Data>()
 const looks = new Map<string, number>()
 const noted = new Set<string>()
 
@@ -40,6 +41,14 @@ function noteWrite({ path, call }: Watched, key: string, value: unknown): void {
   else if (path.length === 1) assignments.set(call, (assignments.get(call) ?? new Map()).set(key, frames()))
 }
 
+/** A field that the host never sends, where the scenario asks what the hook would do with it. */
+function supplied({ path, call }: Watched, key: string): unknown {
+  const wanted = [...path, key].join()
+  const field = script.supplied?.find((each: Data) => each.hook === call.hook && each.path.join() === wanted)
+  if (!field?.source.length) return field && "made-up"
+  return field.source.reduce((holder: Data, name: string) => holder?.[name], roots.get(call))
+}
+
 const handler: ProxyHandler<Data> = {
   get(target, key) {
     const value = Reflect.get(target, key)
@@ -49,6 +58,7 @@ const handler: ProxyHandler<Data> = {
     const isList = Array.isArray(target)
     if (!isList && !NOT_FIELDS.has(key) && !(key in Object.prototype))
       noteRead(entry, key, value !== undefined)
+    if (value === undefined) return supplied(entry, key)
     return watch(value, [...entry.path, isList ? "*" : key], entry.call)
   },
   set(target, key, value) {
@@ -61,6 +71,7 @@ const handler: ProxyHandler<Data> = {
 /** One proxy for each object, since a plugin may use the object as a key in a later hook. */
 export function watch(value: any, path: string[], call: Call): any {
   if (!isPlain(value) || pluginsOwn.has(value) || targets.has(value)) return value
+  if (path.length === 1) roots.set(call, { ...roots.get(call), [path[0]]: value })
   const proxy = watched.get(value)?.proxy ?? new Proxy(value, handler)
   watched.set(value, { proxy, path, call })
   targets.set(proxy, value)

@@ -1,0 +1,100 @@
+"""What of a plugin went untested."""
+
+from collections.abc import Iterator
+
+from hookproof import UntestedPart
+from hookproof.hosts.opencode import facts
+from hookproof.hosts.opencode.imports import MOST_MODULES
+from hookproof.hosts.opencode.locations import key_pattern, place_of_pattern
+from hookproof.hosts.opencode.needs import errors, need_behind
+from hookproof.hosts.opencode.plugin import LoadedPlugin
+from hookproof.hosts.opencode.trace import Note
+from hookproof_contracts.opencode import scenarios
+from hookproof_contracts.opencode.causes import obstacle
+from hookproof_contracts.opencode.evidence import OpenCodeEvidence
+from hookproof_contracts.opencode.variables import LOADING
+
+_UNCONFINED = "`portable` isolation gives no made-up input to a plugin that can run programs or write files"
+
+
+class ReportingEvidence(OpenCodeEvidence):
+    """The suite's evidence. It is a class of its own since it reads the causes, which read the evidence."""
+
+    def untested(self) -> list[UntestedPart]:
+        if "_sessions" not in vars(self):
+            return []
+        parts = [*_modules(self), *_obstacles(self)]
+        for plugin in self.everyday.noted("plugin") if self.everyday.noted("end") else ():
+            parts += _handlers(self, plugin)
+        if not self.can_be_probed and scenarios.probes(self.plugin):
+            parts.append(UntestedPart("the branches for the texts that it looks for", _UNCONFINED))
+        if len(self.plugin.sources) >= MOST_MODULES:
+            parts.append(UntestedPart(f"its files after the first {MOST_MODULES:,}", "they were not read"))
+        return list({(part.what, part.why): part for part in reversed(parts)}.values())[::-1]
+
+
+def _part(plugin: LoadedPlugin, what: str, why: str, place: tuple[str, int], told: bool) -> UntestedPart:
+    return UntestedPart(what, why, plugin.shown(place[0]), place[1], told)
+
+
+def _modules(evidence: OpenCodeEvidence) -> Iterator[UntestedPart]:
+    plugin, trace = evidence.plugin, evidence.everyday
+    for file in (plugin.name_of(module.path) for module in plugin.modules):
+        returned = [note for note in trace.noted("plugin") if note["file"] == file]
+        if plugin.is_helper(file) or any(note["keys"] for note in returned):
+            continue
+        what, place = f"the module {plugin.shown(file)}", (file, 1)
+        module = next((note for note in trace.noted("module") if note["file"] == file), None)
+        if module and module["refused"][:1] == ["other-api"]:
+            yield _part(plugin, what, "the v2 and terminal-interface APIs are not simulated", place, False)
+        elif not module or module["refused"] or (module["exports"] and not returned):
+            yield _part(plugin, what, "it does not load", place, True)
+        elif returned and not any(note["keys"] for note in trace.noted("plugin")):
+            is_told = any(note["returned"] != "object" for note in returned)
+            yield _part(plugin, what, "it returns no hook here", place, is_told)
+
+
+def _obstacles(evidence: OpenCodeEvidence) -> Iterator[UntestedPart]:
+    """Calls that went wrong for the sandbox's sake, and requests to the host that got no real answer."""
+    plugin = evidence.plugin
+    for trace in evidence.traces:
+        stuck = [(call, None) for call in trace.calls if call.ending in ("never", "limit")]
+        for call, error in (*errors(trace), *stuck):
+            if call and call.hook not in LOADING and not (error and need_behind(plugin, error)):
+                why = obstacle(evidence, trace, call, error)
+                if why and all(note["simulated"] for note in call.noted("client")):
+                    found = evidence.finding(trace, call, why, "", error.frames if error else ())
+                    what = f"the tool `{call.about}`" if call.hook == "execute" else f"`{call.hook}`"
+                    yield UntestedPart(f"the rest of {what}", f"it {found.message}", found.file, found.line)
+        for note in (note for note in trace.noted("client") if not note["simulated"]):
+            found = evidence.finding(trace, note.call, "", "", note.frames)
+            what = f"its use of `client.{note['method']}`"
+            yield UntestedPart(what, "that method is not simulated", found.file, found.line)
+
+
+def _handlers(evidence: OpenCodeEvidence, loaded: Note) -> Iterator[UntestedPart]:
+    plugin, file, keys = evidence.plugin, loaded["file"], loaded["keys"]
+    calls = [call for trace in evidence.traces for call in trace.calls]
+    own = [call for call in calls if (call.file, call.name) == (file, loaded["name"])]
+
+    def part(what: str, key: str, why: str, *, is_reported: bool = False) -> UntestedPart:
+        return _part(plugin, what, why, place_of_pattern(plugin, file, key_pattern(key)), is_reported)
+
+    # A hook that fails each time keeps the session from the later ones.
+    is_cut_short = any(call.error and call.hook != "execute" for call in evidence.everyday.calls)
+    for key in (key for key, shape in keys.items() if shape not in ("undefined", "null") and key != "tool"):
+        made = [call for call in own if call.hook == key]
+        if key in facts.REGISTRATIONS:
+            yield part(f"its `{key}`", key, "that registration is not simulated")
+        elif key in facts.HOOKS and keys[key] == "function" and not made:
+            why = "an earlier hook throws" if is_cut_short else "no session led to it"
+            yield part(f"`{key}`", key, why, is_reported=is_cut_short)
+        elif made and all(call.error for call in made):
+            yield part(f"the rest of `{key}`", key, "it throws each time", is_reported=True)
+    called = {call.about for call in calls if call.hook == "execute"}
+    tools = keys["tool"] if isinstance(keys.get("tool"), dict) else {}
+    usable = (name for name, t in tools.items() if isinstance(t, dict) and t.get("execute") == "function")
+    if left := [name for name in usable if name not in called]:
+        what = f"the tool{'s' * (len(left) > 1)} {', '.join(f'`{name}`' for name in left[:10])}"
+        why = "no session led to a call" if evidence.can_be_probed else _UNCONFINED
+        yield part(what, left[0], why, is_reported=is_cut_short and evidence.can_be_probed)
