@@ -51,7 +51,9 @@ def call(subject: ProbedServer) -> Iterator[Finding]:
     if not by_tool and not any(
         exchange.result is not None and not exchange.is_refused for _, exchange in calls
     ):
-        raise CouldNotTest(f"{subject.title} gave no call a result.")
+        record, first = calls[0]
+        said = f": {shown(masked(first.text, record))}" if first.text else ""
+        raise CouldNotTest(f"{subject.title} gave no call a result. The first was {call_shown(first)}{said}.")
 
 
 def _faults(subject: ProbedServer, record: Record, exchange: Exchange) -> Iterator[Finding]:

@@ -95,7 +95,10 @@ def cause_of_no_start(server: Server, record: Record) -> Diagnosis | None:
 
 def names_own_file(server: Server) -> bool:
     shipped = server.files.files if server.files else ()
-    return any("PLUGIN_ROOT" in word or os.path.normpath(word) in shipped for word in server.argv)
+    words = (*server.argv, *server.env.values())
+    return server.is_bundled or any(
+        "PLUGIN_ROOT" in word or word.startswith("./") or os.path.normpath(word) in shipped for word in words
+    )
 
 
 def _ships(server: Server, pattern: str) -> bool:

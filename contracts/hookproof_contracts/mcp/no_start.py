@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from hookproof.diagnosis import patterns
 from hookproof.diagnosis.crashes import has_trace, last_words
-from hookproof.diagnosis.settings import looks_at_the_machine
+from hookproof.diagnosis.settings import is_in_own_words, looks_at_the_machine
 from hookproof.engine.lab import Lab
 from hookproof.hosts.mcp.record import Record
 from hookproof.hosts.mcp.server import Server
@@ -36,12 +36,9 @@ def graded(server: Server, cause: Diagnosis) -> Diagnosis:
 
 
 def _refuses_this_machine(server: Server, record: Record) -> bool:
-    """It exits with a line that its own code holds, which is thus no error that it caught."""
     if not record.exit or record.exit < 0 or has_trace(record.stderr):
         return False
     if patterns.LOST_CODE.search(record.stderr) or _NAMES_CODE.search(record.stderr):
         return False
     code = CodeLocator(server, None).code
-    line = re.sub(r"^(\[.*?\]|\w+:)\s+", "", last_words(record.stderr))
-    words = r"\W+".join(re.findall(r"\w+", line))
-    return bool(words) and any(re.search(words, text) for text in code) and looks_at_the_machine(code)
+    return is_in_own_words(record.stderr, code) and looks_at_the_machine(code)

@@ -83,6 +83,7 @@ def _having(server: Server, values: Mapping[str, str]) -> Server:
         # A host may have put an empty text in the place of a variable that is unset.
         declared = {name: filled(text) for name, text in server.env.items() if filled(text) != text}
         env = {name: filled(text) or declared.get(name, "") for name, text in launch.env.items()}
-        return replace(launch, argv=list(map(filled, launch.argv)), env={**env, **values})
+        env |= {name: value for name, value in values.items() if name not in server.unset}
+        return replace(launch, argv=list(map(filled, launch.argv)), env=env)
 
     return replace(server, lay_out=lay_out)

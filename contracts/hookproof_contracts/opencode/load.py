@@ -94,7 +94,8 @@ def importing(evidence: OpenCodeEvidence) -> Iterable[Finding]:
 
 def _refusal_to_start(evidence: OpenCodeEvidence, throw: Throw) -> Finding:
     said, fix = throw.sentence + cause(evidence, throw), "correct that line, or catch the error"
-    code = [script.code for file, _ in throw.frames[:1] if (script := evidence.plugin.scripts.get(file))]
+    files = [file for file, _ in throw.frames] or [throw.call.file if throw.call else ""]
+    code = [script.code for file in files if (script := evidence.plugin.scripts.get(file))]
     if throw.is_deliberate and throw.trace is evidence.everyday and looks_at_the_machine(code):
         said = f"{said} It looks at this machine and refuses on purpose, so no hook was tested."
         fix = "check it on a machine that it accepts; where it cannot work, return no hooks"

@@ -81,7 +81,7 @@ def _handlers(evidence: OpenCodeEvidence, loaded: Note) -> Iterator[UntestedPart
         return _part(plugin, what, why, place_of_pattern(plugin, file, key_pattern(key)), is_reported)
 
     # A hook that fails each time keeps the session from the later ones.
-    is_cut_short = any(call.error and call.hook != "execute" for call in evidence.everyday.calls)
+    is_cut_short = any(call.error and call.hook not in ("execute", "event") for call in evidence.everyday.calls)
     for key in (key for key, shape in keys.items() if shape not in ("undefined", "null") and key != "tool"):
         made = [call for call in own if call.hook == key]
         if key in facts.REGISTRATIONS:
@@ -89,7 +89,7 @@ def _handlers(evidence: OpenCodeEvidence, loaded: Note) -> Iterator[UntestedPart
         elif key in facts.HOOKS and keys[key] == "function" and not made:
             why = "an earlier hook throws" if is_cut_short else "no session led to it"
             yield part(f"`{key}`", key, why, is_reported=is_cut_short)
-        elif made and all(call.error for call in made):
+        elif made and all(call.error and not obstacle(evidence, evidence.everyday, call) for call in made):
             yield part(f"the rest of `{key}`", key, "it throws each time", is_reported=True)
     called = {call.about for call in calls if call.hook == "execute"}
     tools = keys["tool"] if isinstance(keys.get("tool"), dict) else {}

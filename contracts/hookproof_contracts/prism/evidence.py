@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 from cortex_ref.prism.manifest import PrismManifest, parse_manifest
@@ -73,7 +74,11 @@ class PrismEvidence:
         manifest = self.manifest
         if manifest.transport == "stdio":
             return McpEvidence([self.layout.server], self._lab)
-        is_ours = manifest.command and self._lab.sandboxes.is_confined and not self.trial.listing.fault
+        is_ours = False
+        with suppress(Blocked):  # prism.plugin.runs says so
+            is_ours = (
+                bool(manifest.command) and self._lab.sandboxes.is_confined and not self.trial.listing.fault
+            )
         line = self.document.line(["mcp", "url"])
         return (is_ours and self._probe_inside()) or McpEvidence(
             [Server(manifest.name, MANIFEST, line, url=manifest.url)], self._lab

@@ -37,6 +37,7 @@ class PluginLayout:
             env=manifest.env,
             files=Shipment(root, tuple(own), None),
             lay_out=self.launch,
+            is_bundled=True,
             readable=self.mirror.readable,
             untested=self.mirror.withheld(argv),
             unset=[name for name, default in self._uses if not default and not self.caller(root)[name]],

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from hookproof import CouldNotTest, Finding
+from hookproof import Blocked, CouldNotTest, Finding
 from hookproof.common.words import excerpt
 from hookproof.model.results import Status
 from hookproof_contracts.mcp import adopt
@@ -13,6 +13,7 @@ from hookproof_contracts.prism.evidence import PrismEvidence
 from hookproof_contracts.prism.names import GUIDE, MANIFEST
 from hookproof_contracts.prism.sandboxed_manager import in_short
 from hookproof_contracts.prism.suite import SUITE
+from hookproof_contracts.prism.trial import ManagerTrial
 
 _SECURITY = f"{GUIDE}: Security Considerations."
 _REMEDIES = {
@@ -31,6 +32,14 @@ def _play_trial(evidence: PrismEvidence) -> object:
 
 def _play_trial_if_confinable(evidence: PrismEvidence) -> object:
     return evidence.layout.can_be_confined and not evidence.layout.unkeepable_grant() and evidence.trial
+
+
+def _trial(evidence: PrismEvidence) -> ManagerTrial:
+    """What blocks it is reported once, by `prism.plugin.runs`."""
+    try:
+        return evidence.trial
+    except Blocked as blocked:
+        raise CouldNotTest(str(blocked)) from None
 
 
 def _finding(
@@ -92,7 +101,7 @@ def _no_start(evidence: PrismEvidence) -> Finding:
     prepare=_play_trial,
 )
 def cap(evidence: PrismEvidence) -> Iterator[Finding]:
-    results = {name: outcome.value for name, outcome in evidence.trial.calls.items() if not outcome.fault}
+    results = {name: outcome.value for name, outcome in _trial(evidence).calls.items() if not outcome.fault}
     if not results:
         raise CouldNotTest("No tool gave a result. Under `portable`, only read-only tools are called.")
     for name in (name for name, result in results.items() if result.get("truncated")):
@@ -115,7 +124,7 @@ def confined(evidence: PrismEvidence) -> Iterator[Finding]:
     if refusal := evidence.layout.unkeepable_grant():
         fix = "name a path that the plugin ships, or use CORTEX_PLUGIN_DATA"
         yield _finding(evidence, f"The manager refuses to start it: {refusal}.", fix, *keys)
-    elif not (outcome := evidence.trial.confined):
+    elif not (outcome := _trial(evidence).confined):
         raise CouldNotTest("The server does not start even with all rights.")
     elif "cannot be enforced here" in outcome.message:
         raise CouldNotTest("The manager's bubblewrap does not work here; as root, try --isolation portable.")

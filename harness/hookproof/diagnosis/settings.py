@@ -98,6 +98,12 @@ def _fewest(names: Sequence[str], suffice: Callable[[Sequence[str]], bool]) -> l
     return kept
 
 
+def is_in_own_words(stderr: str, code: Iterable[str]) -> bool:
+    """Its code holds its last line, which is thus no other program's, and no error that it caught."""
+    words = r"\W+".join(re.findall(r"\w+", re.sub(r"^(\[.*?\]|\w+:)\s+", "", last_words(stderr))))
+    return bool(words) and any(re.search(words, text) for text in code)
+
+
 def looks_at_the_machine(code: Iterable[str]) -> bool:
     """Then a program that refuses to start here may start for a user who has set it up."""
     return any(map(_LOOKS_AT_THE_MACHINE.search, code))

@@ -237,6 +237,6 @@ def test_a_link_is_judged_by_where_it_leads(package, path, status):
 def test_no_fix_names_the_variables_that_a_package_never_gets(tmp_path):
     example = next(each for each in EXAMPLES if each.contract == "agent-plugin.mcp.ambient")
 
-    [skipped] = check([example.write(tmp_path, fixed=False)], only=["mcp.start"]).targets[0].results
+    [result] = check([example.write(tmp_path, fixed=False)], only=["mcp.start"]).targets[0].results
 
-    assert skipped.status == "skip" and "mcp.json" in skipped.fix and "[mcp.env]" not in skipped.fix
+    assert result.status == "blocked" and "mcp.json" in result.fix and "[mcp.env]" not in result.fix

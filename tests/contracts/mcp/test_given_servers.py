@@ -47,7 +47,7 @@ def test_a_sound_server_passes_in_each_era_and_transport(era, transport, fake_se
 
 def test_at_a_url_only_read_only_and_named_tools_are_called(fake_server, listening, tmp_path, here):
     url = listening([*fake_server({"tools": TOOLS}), "--http", "0"])
-    assert "erase, send" in results(check(mcp=[url]), "mcp.tools.call")[1].message
+    assert "`erase`, `send`" in check(mcp=[url]).targets[0].untested[0].what
     assert called(tmp_path) == {"look"}
     check(mcp=[url], mcp_call=["s*"])
     assert called(tmp_path) == {"look", "send"}
@@ -97,13 +97,13 @@ def test_the_home_folder_stays_hidden_beside_a_script_in_it(here, monkeypatch):
     [
         ("import no_such_sdk", "blocked", "`no_such_sdk`"),
         ("import os; os.environ['ACME_API_KEY']", "blocked", "`ACME_API_KEY`"),
-        ("raise SystemExit('An API key is required')", "blocked", "a credential"),
+        ("raise SystemExit('An API key is required')", "fail", "An API key"),
         (
             "import urllib.request as u; u.urlopen('http://api.example.invalid')",
-            "skip",
+            "blocked",
             "api.example.invalid",
         ),
-        ("raise ConnectionRefusedError(111, 'Connection refused')", "skip", "outside its sandbox"),
+        ("raise ConnectionRefusedError(111, 'Connection refused')", "blocked", "outside its sandbox"),
         ("print(MAX_SIZE)", "fail", "NameError"),
         ("raise SyntaxError('Unexpected token, missing )')", "fail", "SyntaxError"),
         ("import helpers", "fail", "helpers"),
@@ -116,7 +116,7 @@ def test_why_a_server_does_not_start(code, status, says, here):
 
     assert (result.status, says in result.message) == (status, True), result
     assert "pass" not in report.counts
-    assert status != "fail" or (result.file, result.line) == ("main.py", 2)
+    assert status != "fail" or (result.file, result.line) == ("main.py", 1 if "SystemExit" in code else 2)
 
 
 def test_one_tools_outside_host_does_not_excuse_anothers_crash(here):

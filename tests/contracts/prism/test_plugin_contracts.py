@@ -89,7 +89,8 @@ def test_the_server_gets_only_the_variables_that_its_manifest_names(tmp_path):
     notes = 'import os\nnote = str\nassert os.environ["KEY"] and "NOTES_KEY" not in os.environ\n'
     write_files(root, {"manifest.json": json.dumps(manifest), "notes.py": notes})
 
-    assert "NOTES_KEY" in results(unset := check([root]), "mcp.start")[0].message and problems(unset) == []
+    [unset] = problems(check([root]))
+    assert (unset.contract, unset.status, "`NOTES_KEY`" in unset.message) == ("mcp.start", "blocked", True)
     write_files(root, {"hookproof.toml": '[mcp.env]\nNOTES_KEY = "made up"\n'})
     assert statuses(check([root], only=["mcp.start"]), "mcp.start") == {"pass"}
 
@@ -111,7 +112,9 @@ def test_an_http_server_is_started_and_probed_inside_the_sandbox(plugin):
 
 
 def test_a_missing_runtime_blocks_the_check(plugin):
-    assert check([plugin(entryPoint="no-such-runtime run")]).exit_code == 127
+    assert [result.status for result in problems(check([plugin(entryPoint="no-such-runtime run")]))] == [
+        "blocked"
+    ]
 
 
 def test_a_url_without_an_entry_point_is_never_contacted(plugin):

@@ -163,6 +163,7 @@ class SdkEvidence:
                     else []
                 )
                 trials.append(trial := try_tool(tool, reads, host))
+                trial.code = [s.code for s in self._scripts_of(tool)] if isinstance(tool, ProcessTool) else []
                 trial.diagnoses = [diagnose(done, self._files, self.config) for done in trial.calls]
             if trials and self.manifest.is_native:
                 self.drop_after_calls = host.ask("drop")

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
-from hookproof import Finding, Target
+from hookproof import Finding, Target, UntestedPart
 from hookproof.engine.lab import Lab
 from hookproof.hosts.mcp.client import Client
 from hookproof.hosts.mcp.record import Exchange, Json, member
@@ -55,13 +55,22 @@ class ToolsEvidence:
     def __init__(self, target: Target, lab: Lab) -> None:
         self.target, self.lab = target, lab
         self.is_reference = target.entry is None
+        self._started: dict[ModeAndProfile, Future[SettingReplies]] = {}
 
     def start(self, settings: Iterable[ModeAndProfile]) -> None:
         for setting in settings:
             self._start(setting)
 
     def _start(self, setting: ModeAndProfile) -> Future[SettingReplies]:
-        return self.lab.start(f"{self.target.path}: {setting}", partial(self._play, setting), key=setting)
+        label = f"{self.target.path}: {setting}"
+        self._started[setting] = self.lab.start(label, partial(self._play, setting), key=setting)
+        return self._started[setting]
+
+    def untested(self) -> Iterator[UntestedPart]:
+        for setting, played in self._started.items():
+            if not played.exception() and (why := played.result().obstacle):
+                must_work = setting.mode == LOCAL or self.is_reference
+                yield UntestedPart(f"its tools in {setting}", why.rstrip("."), is_reported=must_work)
 
     def judged(
         self,

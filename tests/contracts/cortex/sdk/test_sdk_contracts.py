@@ -103,8 +103,8 @@ def test_a_missing_interpreter_or_compiler_is_blocked(plugin, example, tmp_path)
 def test_time_spent_waiting_for_a_core_is_not_the_tools(starved, exceeded, plugin, monkeypatch):
     case = ToolInput("plain", {})
     runs = [
-        calls.ToolRun(case, exceeded="timeout_secs", seconds=1, starved_seconds=0.7),
-        calls.ToolRun(case, seconds=3, starved_seconds=starved),
+        calls.ToolResult(case, exceeded="timeout_secs", seconds=1, starved_seconds=0.7),
+        calls.ToolResult(case, seconds=3, starved_seconds=starved),
     ]
     monkeypatch.setattr(calls, "_run", lambda *_: runs.pop(0))
     monkeypatch.setattr(calls, "wait_for", lambda *_: 1)

@@ -27,6 +27,7 @@ class ToolTrial:
     waited: float  # seconds, at most, for one call
     calls: list[ToolResult] = field(default_factory=list)
     diagnoses: list[Diagnosis | None] = field(default_factory=list)  # for each call, what this machine lacks
+    code: list[str] = field(default_factory=list)  # the text of its scripts
     unset: list[str] = field(default_factory=list)  # variables that it declares, and fails without
     needs: list[str] = field(default_factory=list)  # variables that it does not declare
     in_address_space: ToolResult | None = None  # under upstream's kind of memory limit

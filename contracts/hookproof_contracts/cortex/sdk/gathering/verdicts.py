@@ -8,6 +8,7 @@ from cortex_ref.sdk.protocol import ending
 from hookproof.common.words import excerpt, squash
 from hookproof.diagnosis import patterns
 from hookproof.diagnosis.crashes import last_words
+from hookproof.diagnosis.settings import is_in_own_words, looks_at_the_machine
 from hookproof.model.results import Status
 from hookproof_contracts.cortex.sdk.gathering.calls import TIMEOUT, ToolResult
 from hookproof_contracts.cortex.sdk.gathering.trial import ToolTrial
@@ -127,7 +128,11 @@ def _failed_exit(done: ToolResult, trial: ToolTrial) -> Verdict:
     is_crash = (
         done.exit < 0 or done.exit >= 126 or not words or uncaught or patterns.CRASH.search(done.stderr)
     )
-    return Verdict(ANSWERS, "fail" if is_crash and not is_about_input else "warn", message, _REPORT)
+    is_constant = len(trial.calls) > 1 and all(c.stderr == done.stderr and c.exit for c in trial.calls)
+    # Another program's complaint, or one about this machine, may not come for a user.
+    is_own_refusal = is_in_own_words(done.stderr, trial.code) and not looks_at_the_machine(trial.code)
+    is_broken = (is_crash and not is_about_input) or (is_constant and is_own_refusal)
+    return Verdict(ANSWERS, "fail" if is_broken else "warn", message, _REPORT)
 
 
 def _misread(done: ToolResult) -> Verdict | None:
