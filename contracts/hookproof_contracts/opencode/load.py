@@ -9,7 +9,7 @@ from hookproof.hosts.opencode.discover import unreadable_configs
 from hookproof.hosts.opencode.locations import place_of_pattern
 from hookproof.hosts.opencode.needs import errors, need_behind
 from hookproof.hosts.opencode.plugin import is_test
-from hookproof_contracts.opencode.causes import Throw, cause, obstacle, prepare_causes, throws
+from hookproof_contracts.opencode.causes import Throw, cause, has_error, obstacle, prepare_causes, throws
 from hookproof_contracts.opencode.evidence import OpenCodeEvidence, gravest_at_each_line, subject
 from hookproof_contracts.opencode.exports import is_meant_as_a_plugin
 from hookproof_contracts.opencode.suite import contract, recorded
@@ -96,7 +96,7 @@ def _refusal_to_start(evidence: OpenCodeEvidence, throw: Throw) -> Finding:
     said, fix = throw.sentence + cause(evidence, throw), "correct that line, or catch the error"
     files = [file for file, _ in throw.frames] or [throw.call.file if throw.call else ""]
     code = [script.code for file in files if (script := evidence.plugin.scripts.get(file))]
-    if throw.is_deliberate and throw.trace is evidence.everyday and looks_at_the_machine(code):
+    if throw.is_deliberate and has_error(evidence.everyday, throw.error) and looks_at_the_machine(code):
         said = f"{said} It looks at this machine and refuses on purpose, so no hook was tested."
         fix = "check it on a machine that it accepts; where it cannot work, return no hooks"
         return evidence.finding(throw.trace, throw.call, said, fix, throw.frames, "blocked")
