@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from hookproof import Suite, Target, UsageError
+from hookproof import Blocked, Suite, Target, UsageError
 from hookproof.model.suite import Evidence
 
 
@@ -15,5 +15,5 @@ class OpenCodeSuite(Suite[Evidence]):
 
         try:
             return LoadedPlugin(target).depends_on
-        except UsageError:
+        except (Blocked, UsageError):
             return [Path(target.root.anchor)]  # any change may be to blame, and the check says what is wrong

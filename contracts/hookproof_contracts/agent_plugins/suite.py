@@ -81,7 +81,17 @@ def _player(target: Target) -> object:
     return player_for(target)
 
 
-SUITE: "Suite[PackageEvidence]" = Suite(
+class _PackageSuite(Suite["PackageEvidence"]):
+    def files_for(self, target: Target) -> Iterator[Path]:
+        from cortex_ref.agent_plugins.package import inspect
+        from hookproof_contracts.mcp.reach import files_behind
+
+        for entry in inspect(target.root).servers.values():
+            if entry["type"] == "stdio":
+                yield from files_behind(target.root, [entry["command"], *entry.get("args", ())])
+
+
+SUITE: "Suite[PackageEvidence]" = _PackageSuite(
     "agent-plugin",
     HOST,
     _discover,

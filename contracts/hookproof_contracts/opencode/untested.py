@@ -81,7 +81,9 @@ def _handlers(evidence: OpenCodeEvidence, loaded: Note) -> Iterator[UntestedPart
         return _part(plugin, what, why, place_of_pattern(plugin, file, key_pattern(key)), is_reported)
 
     # A hook that fails each time keeps the session from the later ones.
-    is_cut_short = any(call.error and call.hook not in ("execute", "event") for call in evidence.everyday.calls)
+    is_cut_short = any(
+        call.error and call.hook not in ("execute", "event") for call in evidence.everyday.calls
+    )
     for key in (key for key, shape in keys.items() if shape not in ("undefined", "null") and key != "tool"):
         made = [call for call in own if call.hook == key]
         if key in facts.REGISTRATIONS:

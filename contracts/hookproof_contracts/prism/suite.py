@@ -52,7 +52,21 @@ def _player(target: Target) -> object:
     return player_for(target)
 
 
-SUITE: "Suite[PrismEvidence]" = Suite(
+class _PrismSuite(Suite["PrismEvidence"]):
+    def files_for(self, target: Target) -> list[Path]:
+        from cortex_ref.prism.manifest import parse_manifest
+        from cortex_ref.prism.validation import problems
+        from hookproof.common.documents import DocumentError, read_json
+        from hookproof_contracts.mcp.reach import files_behind
+
+        try:
+            fields = read_json(target.root, MANIFEST, bom_allowed=True).value
+        except DocumentError:
+            return []
+        return [] if any(problems(fields)) else files_behind(target.root, parse_manifest(fields).command)
+
+
+SUITE: "Suite[PrismEvidence]" = _PrismSuite(
     "prism",
     HOST,
     _discover,

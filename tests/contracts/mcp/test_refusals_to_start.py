@@ -4,10 +4,7 @@ import json
 
 import pytest
 
-from hookproof import Target, check
-from hookproof.engine.gathering import gather
-from hookproof.engine.lab import Lab
-from hookproof_contracts.mcp import SUITE
+from hookproof import check
 from hookproof_fixtures.broken import examples
 from support import plugin_with, problems
 
@@ -29,9 +26,7 @@ def plugin(root, code, server=OWN, **files):
 
 
 def untested(root, isolation=None):
-    with Lab(isolation) as lab:
-        evidence = SUITE.study(Target(str(root), root, "mcp"), lab)
-        return list(gather(SUITE.load(), evidence, lab).evidence.untested())
+    return list(check([root], only=["mcp.*"], isolation=isolation).targets[0].untested)
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,6 @@ import subprocess
 import pytest
 
 from hookproof import check
-from hookproof.engine.gathering import gather
-from hookproof.engine.lab import Lab
 from hookproof.hosts.opencode.plugin import LoadedPlugin
 from hookproof_contracts.opencode import SUITE
 from support import needs_bun, problems, write_files
@@ -47,9 +45,7 @@ def module_with(folder, hooks, setup=""):
 
 
 def untested(root, isolation=None):
-    [target] = SUITE.discover(str(root))
-    with Lab(isolation) as lab:
-        return gather(SUITE.load(), SUITE.study(target, lab), lab).evidence.untested()
+    return [part for target in check([root], isolation=isolation).targets for part in target.untested]
 
 
 def test_outside_a_repository_it_gets_the_neighbour_that_it_names(tmp_path, monkeypatch):

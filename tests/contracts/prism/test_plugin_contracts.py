@@ -4,6 +4,7 @@ import json
 import select
 import shutil
 import socket
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -138,3 +139,19 @@ def test_a_url_without_an_entry_point_is_never_contacted(plugin):
 def test_another_kind_of_manifest_is_no_target(tmp_path, text):
     with pytest.raises(UsageError, match="no plugin found"):
         check([write_files(tmp_path, {"manifest.json": text})])
+
+
+@pytest.mark.parametrize(
+    ("code", "is_checked"), [('import sys; sys.path.append("../lib")', True), ("", False)]
+)
+def test_changed_follows_a_server_out_of_its_folder(code, is_checked, plugin, tmp_path):
+    root = write_files(plugin(entryPoint="python3 main.py"), {"main.py": code})
+    for command in (
+        ["init"],
+        ["add", "-A"],
+        ["-c", "user.name=a", "-c", "user.email=a@b", "commit", "-m", "a"],
+    ):
+        subprocess.run(["git", *command], cwd=tmp_path, check=True, capture_output=True)
+    write_files(tmp_path, {"lib/notes.py": ""})
+
+    assert bool(check([root], changed="HEAD", only=["prism.manifest.*"]).targets) == is_checked

@@ -21,7 +21,6 @@ PLUGIN = {".claude-plugin/plugin.json": '{"name": "bad"}'}
 UNBUILT = {"package.json": '{"main": "dist/index.js", "dependencies": {"@opencode-ai/plugin": "1"}}'}
 WAIVER = 'format = 1\n\n[[waiver]]\ncontract = "{}"\nfile = "gone.sh"\ncode = "gone"\nreason = "Later."\n'
 MISTAKES = {
-    "dist/index.js": UNBUILT,
     "hookproof.toml": {**PLUGIN, "hookproof.toml": "hook_limit = ", "scripts/a.sh": ""},
     "hookproof-waivers.toml": {**PLUGIN, "hookproof-waivers.toml": "format = 9"},
     "bad pattern": {"hookproof.toml": 'exclude = ["!"]', "below/a.txt": ""},
@@ -64,8 +63,17 @@ def test_alone_it_is_bad_usage(cause, top):
         check([write_files(top / "bad", MISTAKES[cause])])
 
 
+@pytest.mark.parametrize("paths", [["bad"], ["bad", "good"]])
+def test_an_unbuilt_package_is_blocked(paths, top):
+    write_files(top / "bad", UNBUILT)
+
+    report = check(paths, only=QUICK[:3])
+
+    assert report.exit_code == 127 and "dist/index.js" in report.targets[0].results[0].message
+
+
 def test_the_exit_code_is_2_if_all_are_refused_and_1_if_another_fails(top):
-    write_files(top / "a", UNBUILT)
+    write_files(top / "a", MISTAKES["hookproof.toml"])
     write_files(top / "b", MISTAKES["hookproof.toml"])
     plugin_with(top / "c", {"Stop": "exit 1"})
 
@@ -136,7 +144,7 @@ def test_waive_serves_the_others_and_keeps_the_waivers_of_what_was_not_checked(t
 
 
 @pytest.mark.parametrize(("path", "code"), [(".", 127), ("bad", 2)])
-@pytest.mark.parametrize("cause", ["dist/index.js", "hookproof-waivers.toml", "a.hookproof.yaml"])
+@pytest.mark.parametrize("cause", ["hookproof-waivers.toml", "a.hookproof.yaml"])
 def test_under_pytest(cause, path, code, top):
     write_files(top / "bad", MISTAKES[cause])
     only = [f"--hookproof-only={glob}" for glob in QUICK[:3]]

@@ -12,7 +12,7 @@ from hookproof.engine.config import read_config
 from hookproof.hosts.opencode import discover, imports
 from hookproof.hosts.opencode.facts import HOOKS
 from hookproof.hosts.opencode.shipment import Surroundings, unpublished
-from hookproof.model.errors import UsageError
+from hookproof.model.errors import Blocked
 from hookproof.model.results import Target
 from hookproof.sandbox.files import Shipment
 from hookproof.sandbox.npm_packages import PRODUCTION, Packages, declared_in, find_packages, look_up
@@ -85,8 +85,9 @@ class LoadedPlugin:
         if not (entry := discover.package_entry(self.target.root)):
             return []
         if not (found := imports.resolve(entry)):
-            raise UsageError(
-                f"package.json names {entry}, which is missing: build it, or name the source module"
+            named = os.path.relpath(entry, self.target.root)
+            raise Blocked(
+                f"package.json names {named}, which is missing.", "build it, or name the source module"
             )
         package = discover.read_object(self.target.root / "package.json")
         if isinstance(package.get("exports"), dict) and not discover.declared_entry(package):
