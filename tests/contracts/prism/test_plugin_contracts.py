@@ -109,7 +109,8 @@ def test_an_http_server_is_started_and_probed_inside_the_sandbox(plugin):
 
     assert statuses(report, "mcp.http.reply") == {"pass"}
     assert {result.contract for result in problems(report)} == {"mcp.tools.call", "prism.plugin.runs"}
-    assert problems(portable) == [] and statuses(portable, "prism.plugin.runs") == {"skip"}
+    assert [result.contract for result in problems(portable)] == ["gate.untested"]
+    assert statuses(portable, "prism.plugin.runs") == {"skip"}
 
 
 def test_a_missing_runtime_blocks_the_check(plugin):
