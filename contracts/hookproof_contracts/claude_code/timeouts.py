@@ -18,12 +18,12 @@ _LIKELY_MILLISECONDS = 1000
 )
 def timeout_value(evidence: HookEvidence) -> Iterator[Finding]:
     for handler in evidence.handlers():
-        declared = handler.spec.get("timeout", 0)
-        if declared >= _LIKELY_MILLISECONDS:
+        declared, place = handler.spec.get("timeout", 0), (handler.file, handler.line_of("timeout"))
+        # 1800 and 3600 are round in minutes, and 1500 and 30000 in milliseconds.
+        if declared >= _LIKELY_MILLISECONDS and declared % 500 == 0:
             message = f"`timeout` is in seconds, so {declared} is {declared // 60} minutes."
-            yield Finding(message, handler.file, handler.line, f"for milliseconds, write {declared // 1000}")
+            fix = f"for milliseconds, write {declared / 1000:g}"
+            yield Finding(message, *place, fix, group="milliseconds")
         elif declared > handler.timeout and not handler.is_async:
             message = f"A plugin's {handler.event} hook gets {handler.timeout:g} s, whatever its `timeout`."
-            yield Finding(
-                message, handler.file, handler.line, "remove it, and make the hook async if it needs longer"
-            )
+            yield Finding(message, *place, "remove it, and make the hook async if it needs longer")

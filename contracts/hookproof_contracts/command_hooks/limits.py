@@ -11,7 +11,7 @@ from hookproof_contracts.command_hooks.evidence import HookEvidence, first_at_ea
 from hookproof_contracts.command_hooks.gathering.scenarios import LEFTOVER_GRACE, WATCHED_FOR_LEFTOVERS
 from hookproof_contracts.command_hooks.shared import contract, recorded, reported
 
-_IN_BACKGROUND = r"(?m)(?<![&>])&\s*\)?\s*(;|$)|\b(nohup|setsid|Popen|spawn|fork)\b"
+_IN_BACKGROUND = r"(?m)(?<![&>])&\s*\)?\s*(;|$|done\b)|\b(nohup|setsid|Popen|spawn|fork)\b"
 
 
 def _stopped(evidence: HookEvidence, ending: Ending, what: str, where: str, fix: str) -> Iterator[Finding]:

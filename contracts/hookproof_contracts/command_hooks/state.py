@@ -64,6 +64,7 @@ def install_folder(evidence: HookEvidence) -> Iterator[Finding]:
     source=_SOURCE,
     level="warn",
     prepare=HookEvidence.play,
+    pedantic=True,
 )
 def location(evidence: HookEvidence) -> Iterator[Finding]:
     if evidence.plugin.scope != "plugin":

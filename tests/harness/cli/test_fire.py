@@ -72,7 +72,6 @@ def test_values_take_the_type_that_the_host_sends(tmp_path):
     ("arguments", "said"),
     [
         (["PreToolUs"], "did you mean `PreToolUse`"),
-        (["TeammateIdle"], "never recorded"),
         (["Stop", "--tool", "Bash"], "not about a tool call"),
         (["PreToolUse", "--tool", "bash"], "did you mean `Bash`"),
         (["PreToolUse", "--set", "command=ls"], "did you mean `tool_input.command`"),

@@ -11,6 +11,7 @@ SURFACE = "claude-code"
 MANIFEST = ".claude-plugin/plugin.json"
 HOOKS = "hooks/hooks.json"
 SETTINGS = (".claude/settings.json", ".claude/settings.local.json")
+GEMINI_MANIFEST = "gemini-extension.json"  # its hooks have the same path
 _COMPONENTS = ("skills/*/SKILL.md", "commands/*.md", "agents/*.md")
 
 
@@ -42,7 +43,7 @@ def needs_no_naming(target: Target) -> bool:
     """Other hosts have a settings.json, or a hooks/hooks.json beside a manifest of their own."""
     if target.entry:
         return target.entry.parent.name == ".claude"
-    others = (*target.root.glob(".*-plugin/plugin.json"), *target.root.glob("gemini-extension.json"))
+    others = (*target.root.glob(".*-plugin/plugin.json"), *target.root.glob(GEMINI_MANIFEST))
     return (target.root / MANIFEST).exists() or not others or bool(entries_for(target.root))
 
 
@@ -50,7 +51,7 @@ def _is_a_plugin(folder: Path) -> bool:
     """A marketplace's entry can stand in for a manifest."""
     return (
         (folder / MANIFEST).exists()
-        or (folder / HOOKS).exists()
+        or ((folder / HOOKS).exists() and not (folder / GEMINI_MANIFEST).exists())
         or (folder.is_dir() and bool(entries_for(folder)))
     )
 

@@ -26,6 +26,7 @@ class EventFacts:
     reason_key: str = "reason"
     halt: str | None = None
     observed: bool = True
+    from_types: bool = False
     guards: bool = False
     env_file: bool = False
     out_of_view: bool = False

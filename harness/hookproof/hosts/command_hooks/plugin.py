@@ -8,6 +8,7 @@ from pathlib import Path
 from shlex import join
 from typing import Any, Literal, Self
 
+from hookproof.common.documents import Pointer
 from hookproof.common.lazy import lazy
 from hookproof.engine.config import Config, read_config
 from hookproof.hosts.command_hooks.fact_tables import EventFacts
@@ -36,6 +37,7 @@ class Hook(Handler):
     file: str = field()
     line: int = field()
     matcher_line: int
+    key_lines: Mapping[Pointer, int] = field(default_factory=dict, repr=False)  # of the parts of `spec`
     root: str | None = "."  # where the plugin's root variable points, from the target; None if unset
     host_facts: HostFacts = field(repr=False)
 
@@ -49,6 +51,9 @@ class Hook(Handler):
     @property
     def role(self) -> str:
         return self.facts.role
+
+    def line_of(self, *pointer: str | int) -> int:
+        return self.key_lines.get(pointer, self.line)
 
     def matches(self, value: str) -> bool:
         return self.host_facts.matches(self.matcher, value)
@@ -111,6 +116,7 @@ class LoadProblem:
     line: int
     fix: str
     harmless: bool = False
+    group: str | None = None  # the same for problems with one cause
 
 
 @dataclass
@@ -186,6 +192,6 @@ class LoadedPlugin:
         return any(path.startswith(f"{name}/") and os.path.exists(self.target.root / path) for name in names)
 
     def complain(
-        self, topic: Topic, message: str, file: str, line: int, fix: str, *, harmless: bool = False
+        self, topic: Topic, message: str, file: str, line: int, fix: str, *, harmless: bool = False, group: str | None = None
     ) -> None:
-        self.problems.append(LoadProblem(topic, message, file, line, fix, harmless))
+        self.problems.append(LoadProblem(topic, message, file, line, fix, harmless, group))

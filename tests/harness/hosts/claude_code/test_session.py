@@ -56,8 +56,9 @@ def test_a_hook_gets_each_recording_as_one_compact_line(name, play, tmp_path):
     assert set(recorded) <= set(FACTS.events[event].all_fields)
 
 
-def test_34_of_35_events_are_recorded():
-    assert (sum(map(FACTS.is_recorded, FACTS.events)), len(FACTS.events)) == (34, 35)
+def test_every_event_has_a_payload_and_one_is_made_from_types():
+    assert sum(map(FACTS.is_recorded, FACTS.events)) == len(FACTS.events) == 35
+    assert [name for name, event in FACTS.events.items() if event.from_types] == ["TeammateIdle"]
 
 
 def test_the_transcript_appears_after_the_first_prompt_and_holds_the_turn(play, tmp_path):

@@ -47,7 +47,8 @@ class _Project(Furnishing):
 def observe(bench: ProbePlugin) -> dict[str, Any]:
     """By the name of the recording. One that can no longer be provoked is None."""
     sessions: dict[str, list[str]] = {}
-    for name in (name for name in FACTS.recording_names if name not in NOT_REPEATED):
+    made_up = [name for name, event in FACTS.events.items() if event.from_types]
+    for name in (name for name in FACTS.recording_names if name not in (*NOT_REPEATED, *made_up)):
         sessions.setdefault(_session_for(name), []).append(name)
     played = [bench.lab.start("payloads", partial(_play, bench, names)) for names in sessions.values()]
     return dict(sorted(pair for future in played for pair in future.result()))

@@ -12,6 +12,7 @@ from hookproof.hosts.command_hooks.plugin import Hook, LoadedPlugin, Origin
 SHAPE = '{"Event": [{"matcher": "...", "hooks": [{"type": "command", "command": "..."}]}]}'
 _NOTES = ("description", "name", "id", "comment", "$comment", "//")
 _CHANGES_BEHAVIOUR = ("matcher", "if", "async", "args", "timeout")
+_OTHER_HOSTS_COMMANDS = ("commandWindows", "command_windows", "bash", "powershell", "windows", "linux", "osx")
 _OTHER_HOSTS_EVENTS = {
     "BeforeTool": "PreToolUse",
     "AfterTool": "PostToolUse",
@@ -126,6 +127,7 @@ class _TableReader:
                     file=self.document.file,
                     line=self.document.line((*at, "command")),
                     matcher_line=self.document.line((*pointer, "matcher")),
+                    key_lines={p[len(at) :]: n for p, n in self.document.lines.items() if p[: len(at)] == at},
                     root=self.root,
                     host_facts=self.facts,
                 )
@@ -138,7 +140,9 @@ class _TableReader:
             if key in known or key in _NOTES or str(key).startswith("_"):
                 continue
             meant = closest(str(key), [*known, *_CHANGES_BEHAVIOUR], 0.75)
-            fix = f"remove it, or name it `{meant}`" if meant else "remove it, unless another host reads it"
+            if _is_for_another_host(str(key), meant, value):
+                continue
+            fix = f"remove it, or name it `{meant}`" if meant else "remove it: it has no effect"
             if meant == key:
                 fix = "move it beside `hooks`" if key == "matcher" else "move it into a handler that takes it"
             self.plugin.complain(
@@ -147,8 +151,14 @@ class _TableReader:
                 self.document.file,
                 self.document.line((*pointer, key)),
                 fix,
-                harmless=meant not in ("matcher", "if") or (meant in known and meant in value),
+                harmless=meant not in ("matcher", "if"),
+                group=f"ignored {key}",
             )
+
+
+def _is_for_another_host(key: str, meant: str | None, value: dict[Any, Any]) -> bool:
+    """It stands beside the key that this host reads, as `commandWindows` does beside `command`."""
+    return (meant != key and meant in value) or ("command" in value and key in _OTHER_HOSTS_COMMANDS)
 
 
 def _keys_of(facts: HostFacts, handler_type: str) -> list[str]:

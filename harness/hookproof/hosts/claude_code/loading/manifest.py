@@ -13,6 +13,7 @@ from hookproof.hosts.claude_code.loading.documents import read_object
 from hookproof.hosts.claude_code.loading.hooks import add_hooks, load_hooks_file
 from hookproof.hosts.claude_code.loading.listing import add_entry_hooks, read_entries
 from hookproof.hosts.claude_code.loading.mcp import add_servers, load_mcp_file
+from hookproof.hosts.claude_code.marketplace import entries_for
 from hookproof.hosts.command_hooks.plugin import LoadedPlugin
 
 _NOT_LOADED = "the plugin does not load"
@@ -115,9 +116,8 @@ class _Declared:
             path = posixpath.normpath(item)
             if complaint := self._complaint(key, path):
                 message = f"`{key}` names {item}, which {complaint[0]}."
-                self.plugin.complain(
-                    "manifest", message, self.manifest.file, self.manifest.line(pointer), complaint[1]
-                )
+                file, line = self.manifest.file, self.manifest.line(pointer)
+                self.plugin.complain("manifest", message, file, line, complaint[1], group=f"{key} {complaint[0]}")
             elif path in found or (key, path) == ("hooks", HOOKS):
                 message = (
                     f"`{key}` names {item}, which is loaded already. {HOST} loads it once; "
@@ -147,12 +147,18 @@ class _Declared:
 
 def _report_misplaced(plugin: LoadedPlugin, declared: set[str]) -> None:
     plugin.inspected.add("misplaced")
+    root = plugin.target.root
+    # A marketplace may name `.claude-plugin` itself as a source. It is then a plugin's own folder.
+    if root.name == ".claude-plugin":
+        declared = {*declared, "plugin.json"}
+    elif entries_for(root / ".claude-plugin"):
+        declared = {*declared, *(found for found in _MISPLACED if found.startswith(".claude-plugin/"))}
     for found, wanted in _MISPLACED.items():
         is_declared = any(f"{path}/".startswith(f"{found}/") for path in declared)
         has_its_own = plugin.ships(wanted) or (wanted == HOOKS and plugin.handlers)
         if plugin.loads and plugin.ships(found) and not is_declared and not has_its_own:
             # A root hooks.json or plugin.json may be meant for another host.
-            path = plugin.target.root / found
+            path = root / found
             for_others = (
                 "/" not in found and path.is_file() and b"CLAUDE_PLUGIN_ROOT" not in path.read_bytes()
             )

@@ -37,6 +37,8 @@ def lead_to(session: RealSession, event: Event, asked: dict[str, Any], exchange:
             session.compact(exchange, str(asked.get("custom_instructions") or ""))
         case ("SessionStart" | "SessionEnd", _):
             return _INTERACTIVE
+        case "TeammateIdle", _:
+            return "only a team of agents has it"
         case "Notification", _ if asked["notification_type"] != "elicitation_response":
             return _INTERACTIVE
         case "ConfigChange" | "FileChanged" | "DirectoryAdded", _:
