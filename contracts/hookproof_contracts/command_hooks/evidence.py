@@ -17,12 +17,13 @@ from hookproof.hosts.command_hooks.scenario import Step
 from hookproof.hosts.command_hooks.trace import HookRun
 from hookproof.model.results import Status
 from hookproof.model.scenario import Event
-from hookproof_contracts.command_hooks.gathering.causes import Cause, Trouble, cause_of
+from hookproof_contracts.command_hooks.gathering.causes import Cause, Trouble, cause_of, with_one_cause_each
 from hookproof_contracts.command_hooks.gathering.experiments import Sessions, experiment
 from hookproof_contracts.command_hooks.gathering.obstacles import Obstacle, obstacles
 from hookproof_contracts.command_hooks.gathering.reads import FieldRead, Reads
 from hookproof_contracts.command_hooks.gathering.scenarios import Kind
 from hookproof_contracts.command_hooks.gathering.symptoms import EXITS_2, Symptom, symptom_of
+from hookproof_contracts.command_hooks.gathering.trials import Trials
 from hookproof_contracts.findings import first_at_each_place as first_at_each_place
 
 _CAN_BLOCK = rf"""{EXITS_2}|["']deny\\?["']|["']block\\?["']"""
@@ -94,6 +95,10 @@ class HookEvidence:
         return [read for run in self.record.runs for read in reader.of(run)]
 
     @lazy
+    def trials(self) -> Trials:
+        return Trials(self.host)
+
+    @lazy
     def troubles(self) -> list[Trouble]:
         symptoms = {
             run: symptom for run in self.record.runs if run not in self.needs and (symptom := symptom_of(run))
@@ -107,7 +112,7 @@ class HookEvidence:
             cannot_launch, plain_too = run.handler in unlaunchable, (run.handler, symptom) in plain
             if cause := cause_of(self.host, run, symptom, cannot_launch=cannot_launch, plain_too=plain_too):
                 troubles.append(Trouble(run, symptom, cause))
-        return troubles
+        return with_one_cause_each(self.host, troubles)
 
     def troubled(self, causes: Iterable[Cause], *symptoms: Symptom) -> list[Trouble]:
         return [t for t in self.troubles if t.cause in causes and (not symptoms or t.symptom in symptoms)]

@@ -1,7 +1,9 @@
 """Allowed, blocked and crashed are three outcomes, and a hook's exit says the one that it means."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
 from hookproof import Finding, NotExercised
 from hookproof.common.words import excerpt
@@ -9,14 +11,17 @@ from hookproof.hosts.command_hooks.locations import find_text, place_of_error, p
 from hookproof.hosts.command_hooks.plugin import Hook
 from hookproof.hosts.command_hooks.trace import HookRun
 from hookproof_contracts.command_hooks.evidence import HookEvidence, first_at_each_place, occasion
-from hookproof_contracts.command_hooks.gathering.causes import Cause
+from hookproof_contracts.command_hooks.gathering.causes import Cause, place_of_exit
 from hookproof_contracts.command_hooks.gathering.scenarios import Kind
 from hookproof_contracts.command_hooks.gathering.swallowed import swallowed_errors
 from hookproof_contracts.command_hooks.gathering.symptoms import EXITS_2, Symptom, error_text, outside_hosts
+from hookproof_contracts.command_hooks.severity import status_of
 from hookproof_contracts.command_hooks.shared import contract, recorded
+from hookproof_contracts.findings import SAME_LINE
 
 _SOURCE = recorded("Handling of exit codes", "exit-code")
 _BLOCKS = rf"""{EXITS_2}|["']deny\b|["']block\b"""
+_LOCATION = re.compile(r"^[^:]+: (line )?\d+: ")
 _TESTS = r"\b(if|case|grep)\b|&&|\|\|"
 
 
@@ -40,16 +45,19 @@ def consequence(run: HookRun) -> str:
     prepare=HookEvidence.play,
 )
 def crash(evidence: HookEvidence) -> Iterator[Finding]:
-    return evidence.unless_unexercised(first_at_each_place(_crashes(evidence)))
+    return evidence.unless_unexercised(first_at_each_place(_crashes(evidence), SAME_LINE))
 
 
 def _crashes(evidence: HookEvidence) -> Iterator[Finding]:
     evidence.runs()
+    # The contract that names the absent field or variable reports these.
+    explained = {(run.handler, place_of_error(evidence.host, run)) for run in evidence.trials.cured}
     for trouble in evidence.troubled([Cause.ITSELF, Cause.OUTSIDE_HOST], Symptom.CRASH, Symptom.HIDDEN_ERROR):
         run = trouble.run
-        place = place_of_error(
-            evidence.host, run, rf"\bexit\W{{1,2}}{run.completed.exit}\b", r"\b(parse_args|grep)\b"
-        )
+        if explained and (run.handler, place_of_error(evidence.host, run)) in explained:
+            continue
+        exits = [rf"\bexit\W{{1,2}}{run.completed.exit}\b"] if run.completed.exit else []
+        place = place_of_error(evidence.host, run, *exits, r"\b(parse_args|grep)\b")
         if trouble.cause == Cause.OUTSIDE_HOST:
             message = f"Not judged: the hook failed after it could not reach {', '.join(outside_hosts(run))}."
             yield evidence.finding(run, message, place, "try it where that host can be reached", "skip")
@@ -62,11 +70,13 @@ def _crashes(evidence: HookEvidence) -> Iterator[Finding]:
             if said
             else "end with `exit 0`; under `set -e`, add `|| true` where no match is fine"
         )
-        yield evidence.finding(run, message, place, fix)
+        finding = evidence.finding(run, message, place, fix, status_of(evidence, trouble))
+        yield replace(finding, group=run.places.masked(_LOCATION.sub("", said)) or None)
     for run, error, place in swallowed_errors(evidence.host, evidence.runs()):
         what = "its own exit 2" if error.name == "SystemExit" else f"{error.name}: {excerpt(error.message)}"
         message = f"On {occasion(run)}, the hook catches {what}, and exits 0 without doing its work."
-        yield evidence.finding(run, message, place, "correct the error, and catch only what is expected")
+        finding = evidence.finding(run, message, place, "correct the error, and catch only what is expected")
+        yield replace(finding, group=what)
 
 
 @contract(
@@ -88,10 +98,9 @@ def _false_blocks(evidence: HookEvidence) -> Iterator[Finding]:
         message = (
             f"On {occasion(run)}, the hook exits {code}, which blocks nothing and tells the model nothing."
         )
-        place = place_of_pattern(
-            evidence.host, run.handler, rf"\bexit(Code)?\W{{1,3}}{code}\b", r"\b(exit\(\D|SystemExit)"
-        )
-        yield evidence.finding(run, message, place, evidence.facts.advice.block)
+        place = place_of_exit(evidence.host, run) or place_of_error(evidence.host, run)
+        finding = evidence.finding(run, message, place, evidence.facts.advice.block)
+        yield replace(finding, group=f"exit {code}")
     for run in runs:
         if run.handler.role == "PreToolUse" and run.answer.halts and run.answer.decision != "block":
             message = f"On {occasion(run)}, `continue: false` ends the turn only after the tool has run."
@@ -122,6 +131,8 @@ def blocks_everything(evidence: HookEvidence) -> Iterator[Finding]:
             r.answer.decision != "block" for r in runs
         ):
             continue
+        if runs[0].scenario.name != Kind.SESSION:
+            continue  # it got only calls that were made to set it off
         # A hook that never looks at a call bans that tool on purpose. A rule may hold back all edits.
         looks = any(read.run.handler is handler for read in evidence.reads) or find_text(
             evidence.host, handler, _TESTS

@@ -15,7 +15,9 @@ def _problems(evidence: HookEvidence, topic: Topic, otherwise: str) -> Iterator[
     for problem in evidence.plugin.problems:
         if problem.topic == topic:
             status: Status = "warn" if problem.harmless else "fail"
-            yield Finding(problem.message, problem.file, problem.line, problem.fix, status=status, group=problem.group)
+            yield Finding(
+                problem.message, problem.file, problem.line, problem.fix, status=status, group=problem.group
+            )
     if topic not in evidence.plugin.inspected:
         raise NotExercised(otherwise)
 

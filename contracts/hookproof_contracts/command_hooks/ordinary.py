@@ -11,6 +11,7 @@ from hookproof_contracts.command_hooks.gathering.causes import Cause
 from hookproof_contracts.command_hooks.gathering.probes import CANARY
 from hookproof_contracts.command_hooks.gathering.scenarios import Kind
 from hookproof_contracts.command_hooks.gathering.symptoms import EXECUTES_TEXT, Symptom, error_text
+from hookproof_contracts.command_hooks.severity import status_of
 from hookproof_contracts.command_hooks.shared import contract, reported
 
 _SOURCE = reported("ordinary-input")
@@ -55,18 +56,18 @@ def _failures(evidence: HookEvidence, kinds: tuple[Kind, ...], fix: str) -> Iter
             place = place_of_error(
                 evidence.host, run, *([r"\bgit\b"] if run.scenario.name == Kind.PROJECT else [])
             )
-            yield evidence.finding(run, message, place, fix)
+            yield evidence.finding(run, message, place, fix, status_of(evidence, trouble))
 
 
 def _bypasses(evidence: HookEvidence) -> Iterator[Finding]:
     troubled = {trouble.run for trouble in evidence.troubles}
     before: dict[object, HookRun] = {}
-    for run in evidence.runs():
-        if run.scenario.name != Kind.SURROUNDED or not run.event.probe:
+    for control in evidence.runs():
+        if control.scenario.name != Kind.SURROUNDED or not control.event.probe:
             continue
-        control = before.pop((run.handler, run.event.tool, run.event.probe.partition(" amid ")[0]), None)
-        if control is None:
-            before[run.handler, run.event.tool, run.event.probe.partition(" amid ")[0]] = run
+        trigger = control.handler, control.event.tool, control.event.probe.partition(" amid ")[0]
+        if (run := before.pop(trigger, None)) is None:
+            before[trigger] = control
         elif control.answer.decision in ("block", "ask") and not run.answer.decision and run not in troubled:
             message = f"The guard lets {occasion(run)} through, though it stops the same without them."
             place = place_of_pattern(evidence.host, run.handler, r"\becho\b.*\|\s*jq", r"\b(grep|sed|read)\b")

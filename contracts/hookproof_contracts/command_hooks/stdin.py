@@ -70,6 +70,7 @@ def _drained(evidence: HookEvidence, run: HookRun) -> Iterator[Finding]:
             if (
                 command.name == "jq"
                 and any(w.text in empty for w in command.words)
+                and not jq.parse_call([word.text for word in command.words[1:]]).has_files
                 and _inherits_stdin(command)
             ):
                 message = "Standard input was used up by an earlier read, so this jq gets nothing."

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _TOPICS = (
     *("load", "wiring", "launch", "environment", "fields", "stdin", "ordinary"),
-    *("output", "exits", "timing", "service", "state", "limits"),
+    *("output", "lost", "exits", "timing", "service", "state", "limits"),
 )
 
 

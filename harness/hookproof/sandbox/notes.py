@@ -52,6 +52,7 @@ class Notes:
     opened: list[Lookup] = field(default_factory=list)
     connections: list[Connection] = field(default_factory=list)
     raised: list[Raised] = field(default_factory=list)
+    uncaught: list[Raised] = field(default_factory=list)  # each ended its Python or Node
     timers: list[float] = field(default_factory=list)
 
 
@@ -113,5 +114,7 @@ def _add_runtime_note(notes: Notes, note: dict[str, Any]) -> None:
             notes.connections.append(Connection(note["host"], int(note["port"]), note["deadline"], frames))
         case "exception":
             notes.raised.append(Raised(note["name"], note["message"], frames))
+        case "uncaught":
+            notes.uncaught.append(Raised(str(note["name"]), str(note["message"]), frames))
         case "timer":
             notes.timers.append(float(note["seconds"]))

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 from tree_sitter import Node
 
 from hookproof.source.syntax import Script, ancestors, field, text, walk
 
-NEARBY_LINES = 10
 _LEAVES = (
     *("string_content", "string_fragment", "property_identifier", "shorthand_property_identifier_pattern"),
     *("raw_string", "word", "variable_name"),
@@ -21,6 +21,10 @@ _ASSIGNMENTS = {
     "variable_assignment": ("name", "value"),
 }
 _BOUNDARIES = ("block", "statement_block", "compound_statement", "do_group", "program", "module")
+_FUNCTIONS = (
+    *("function_definition", "function_declaration", "function_expression"),
+    *("arrow_function", "method_definition"),
+)
 _TESTS = ("not_operator", "unary_expression", "comparison_operator", "test_command")
 _COMPUTING = (
     *("call", "call_expression", "new_expression", "attribute", "member_expression"),
@@ -30,21 +34,25 @@ _COMPUTING = (
 
 @dataclass(frozen=True)
 class Fallback:
-    names: frozenset[str] = frozenset()  # every name that the alternatives mention
+    names: frozenset[str] = frozenset()  # every name that the alternatives in the same expression mention
+    companions: frozenset[str] = frozenset()  # in the same list, or in other values of the same variable
     computed: bool = False  # an alternative works its value out, and does not merely give a constant
 
 
 def fallback_for(script: Script, line: int, name: str, also_absent: Collection[str] = ()) -> Fallback:
-    others = [
-        other
+    leaves = [
+        leaf
         for leaf in script.nodes(*_LEAVES)
         if script.line(leaf) <= line <= script.line_at(leaf.end_point[0]) and name in _names(leaf)
-        for other in _alternatives(script, leaf)
     ]
+    beside = [other for leaf in leaves for other in _alternatives(leaf)]
+    values = [other for leaf in leaves for other in _other_values(script, leaf)]
+    listed = [other for leaf in leaves for other in _in_the_same_list(leaf)]
     absent = {name, *also_absent}
     return Fallback(
-        frozenset(word for other in others for word in _names(other)) - {name},
-        any(_computes(other) and not absent & _names(other) for other in others),
+        frozenset(word for other in beside for word in _names(other)) - {name},
+        frozenset(word for other in (*values, *listed) for word in _names(other)) - {name},
+        any(_computes(other) and not absent & _names(other) for other in (*beside, *values)),
     )
 
 
@@ -64,25 +72,34 @@ def _computes(node: Node) -> bool:
     return node.type in _COMPUTING or any(map(_computes, node.named_children))
 
 
-def _alternatives(script: Script, leaf: Node) -> Iterator[Node]:
-    inner = leaf
+def _expression_around(leaf: Node) -> Iterator[Node]:
+    """The leaf's ancestors, up to its statement or the assignment that takes its value."""
     for outer in ancestors(leaf):
         if outer.type in _BOUNDARIES:
             return
+        yield outer
         if outer.type in _ASSIGNMENTS:
-            yield from _other_values_of(script, outer)
             return
+
+
+def _alternatives(leaf: Node) -> Iterator[Node]:
+    for inner, outer in pairwise([leaf, *_expression_around(leaf)]):
         yield from (
             operand for operand in _operands(outer) if operand != inner and operand.type not in _TESTS
         )
-        inner = outer
+
+
+def _in_the_same_list(leaf: Node) -> Iterator[Node]:
+    for outer in _expression_around(leaf):
+        yield from outer.named_children if outer.type in ("tuple", "list", "array") else ()
 
 
 def _operands(node: Node) -> list[Node]:
     children = node.named_children
     if any(child.type in ("or", "||", "??", ":-", "-", ":=") for child in node.children):
         is_comparison = any(field(child, "operator") in ("==", "===", "!=", "!==") for child in children)
-        return [] if is_comparison or field(node, "operator") == "-" else children
+        is_a_test = any(child.type == "test_command" for child in children)
+        return [] if is_comparison or is_a_test or field(node, "operator") == "-" else children
     if node.type in ("conditional_expression", "ternary_expression", "object_assignment_pattern"):
         return children
     if node.type in ("tuple", "list", "array", "argument_list", "arguments"):
@@ -94,20 +111,23 @@ def _operands(node: Node) -> list[Node]:
     return []
 
 
-def _other_values_of(script: Script, assignment: Node) -> Iterator[Node]:
-    """Values that the same variable gets nearby, and whatever it is later paired with by `or`."""
-    variable = field(assignment, _ASSIGNMENTS[assignment.type][0])
-    nearby = [
-        node
-        for node in script.nodes(*_ASSIGNMENTS)
-        if node != assignment and abs(node.start_point[0] - assignment.start_point[0]) <= NEARBY_LINES
-    ]
+def _scope(node: Node) -> Node | None:
+    return next((outer for outer in ancestors(node) if outer.type in _FUNCTIONS), None)
+
+
+def _other_values(script: Script, leaf: Node) -> Iterator[Node]:
+    """Values that the leaf's variable also gets in its function, and what that is paired with by `or`."""
+    assignment = next((outer for outer in _expression_around(leaf) if outer.type in _ASSIGNMENTS), None)
+    if assignment is None:
+        return
+    variable, scope = field(assignment, _ASSIGNMENTS[assignment.type][0]), _scope(assignment)
+    others = [node for node in script.nodes(*_ASSIGNMENTS) if node != assignment and _scope(node) == scope]
     partners = {variable}
-    for node in nearby:
+    for node in others:
         for operands in map(_operands, walk(node)):
             names = {text(operand).strip('"${}') for operand in operands}
             partners |= names if variable in names else set()
-    for node in nearby:
+    for node in others:
         target, value = _ASSIGNMENTS[node.type]
         assigned = node.child_by_field_name(value)
         if assigned and field(node, target) in partners and variable not in _names(assigned):

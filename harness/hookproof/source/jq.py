@@ -38,6 +38,7 @@ class JqCall:
     strings: Mapping[str, str]  # --arg
     documents: Mapping[str, str]  # --argjson
     reads_documents: bool  # false where -n, -s or -R change what `.` is
+    has_files: bool  # it reads those, and not standard input
 
 
 def parse_call(arguments: Sequence[str]) -> JqCall:
@@ -64,6 +65,7 @@ def parse_call(arguments: Sequence[str]) -> JqCall:
         named.get("--arg", {}),
         named.get("--argjson", {}),
         not set(flags) & set("nsR"),
+        len(words) > 1 and not {"--args", "--jsonargs"} & set(arguments),
     )
 
 

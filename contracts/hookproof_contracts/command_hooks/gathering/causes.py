@@ -2,15 +2,18 @@
 
 import os
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from pathlib import Path
 
 from hookproof.diagnosis import patterns
-from hookproof.diagnosis.crashes import breakage
 from hookproof.hosts.command_hooks.host import HookHost
+from hookproof.hosts.command_hooks.locations import Place, find_text, place_of_error
 from hookproof.hosts.command_hooks.needs import lost_modules
 from hookproof.hosts.command_hooks.trace import HookRun
+from hookproof.sandbox.project import ProjectKind
+from hookproof_contracts.command_hooks.gathering.breakage import breakage_in
 from hookproof_contracts.command_hooks.gathering.scenarios import TRIGGERING, Kind
 from hookproof_contracts.command_hooks.gathering.symptoms import (
     Symptom,
@@ -64,7 +67,7 @@ def cause_of(
             return Cause.SERVICE
         if kind != Kind.ORDINARY or plain_too:
             return None
-    if symptom == Symptom.CRASH and _meant_to_block(run, plain_too=plain_too):
+    if symptom == Symptom.CRASH and _meant_to_block(host, run, plain_too=plain_too):
         return Cause.MEANT_TO_BLOCK
     # Slowness is the input's doing only if there was unusual input, and the session had to wait for it.
     is_just_slow = symptom == Symptom.HANG and (not run.event.probe or run.answer.is_async)
@@ -72,17 +75,45 @@ def cause_of(
         return Cause.ITSELF
     if symptom == Symptom.HIDDEN_ERROR and _is_about_the_project(run, error):
         return None
+    if run.scenario.world.project != ProjectKind.COMMITTED and _stays_in_its_repository(host):
+        return None
     return Cause.ITSELF if kind in TRIGGERING else Cause.INPUT
 
 
-def _meant_to_block(run: HookRun, *, plain_too: bool) -> bool:
+def with_one_cause_each(host: HookHost, troubles: Sequence[Trouble]) -> list[Trouble]:
+    """A fault that shows again on unusual input keeps the cause that it has without that."""
+
+    def fault(trouble: Trouble) -> object:
+        run = trouble.run
+        return run.handler, trouble.symptom, run.completed.exit, place_of_error(host, run)
+
+    own = {fault(t): t.cause for t in troubles if t.cause in (Cause.ITSELF, Cause.MEANT_TO_BLOCK)}
+    repeats = {t.run: own[fault(t)] for t in troubles if own and t.cause == Cause.INPUT and fault(t) in own}
+    return [
+        *(trouble for trouble in troubles if trouble.run not in repeats),
+        *(replace(trouble, cause=repeats[trouble.run]) for trouble in troubles if trouble.run in repeats),
+    ]
+
+
+def _stays_in_its_repository(host: HookHost) -> bool:
+    return host.plugin.scope == "project" and host.plugin.shipment.repository is not None
+
+
+def place_of_exit(host: HookHost, run: HookRun) -> Place | None:
+    """Where the hook's code may choose the exit code that it had."""
+    code = run.completed.exit
+    return find_text(host, run.handler, rf"\bexit(Code)?\W{{1,3}}{code}\b", r"\b(exit\([^\d)]|SystemExit)")
+
+
+def _meant_to_block(host: HookHost, run: HookRun, *, plain_too: bool) -> bool:
+    """It is a failure either way. This chooses the contract and the advice."""
     done, facts = run.completed, run.handler.facts
     can_block = facts.block not in (None, "error") or run.handler.role == "PermissionRequest"
-    if not can_block or done.exit is None or not 0 < done.exit < 126 or breakage(done.stderr):
+    if not can_block or done.exit is None or not 0 < done.exit < 126 or breakage_in(run):
         return False
-    said = done.stderr + done.stdout
-    only_on_a_trigger = run.scenario.name in (*TRIGGERING, Kind.SURROUNDED) and not plain_too
-    return sounds_like_a_block(said) or (only_on_a_trigger and not said.startswith("fatal:"))
+    is_a_trigger = run.scenario.name in (*TRIGGERING, Kind.SURROUNDED, Kind.PROJECT) and run.event.probe
+    only_on_a_trigger = bool(is_a_trigger and not plain_too and place_of_exit(host, run))
+    return only_on_a_trigger or sounds_like_a_block(done.stderr + done.stdout)
 
 
 def _is_about_the_project(run: HookRun, error: str) -> bool:

@@ -22,6 +22,7 @@ from hookproof_contracts.command_hooks.gathering.symptoms import (
     calls_local_service,
     outside_hosts,
     reaction,
+    symptom_of,
 )
 
 MOST_BRANCHES = 5  # of one handler, tried again amid awkward text
@@ -59,11 +60,12 @@ def experiment(host: HookHost) -> Sessions:
     record.traces = [session, *_finished(triggering)]
     triggered = _triggered(host, record.runs)
     surrounded = _start(host, [planner.surrounded(triggered)] if triggered else [])
+    retries = _start(host, _retries(planner, session))
     record.traces[1:1] = _finished(others)
 
     calling = list(_service_calls(planner, record.traces))
     faults = _start(host, (planner.service(runs, Behaviour(n)) for runs in calling for n in (*_FAULTS, "ok")))
-    record.traces += _finished([*surrounded, *faults])
+    record.traces += _finished([*surrounded, *retries, *faults])
     record.traces += _finished(_start(host, _later_faults(record.traces)))
     return record
 
@@ -131,6 +133,16 @@ def _triggered(host: HookHost, runs: Sequence[HookRun]) -> list[HookRun]:
     # A branch that executes its input may show no sign of having been taken.
     silent = (runs[:MOST_BRANCHES] for h, runs in unseen.items() if find_text(host, h, *EXECUTES_TEXT))
     return [*chosen, *(run for runs in silent for run in runs)]
+
+
+def _retries(planner: Planner, session: HookTrace) -> Iterator[HookScenario]:
+    """A guard may stop a harmless call once, to have the agent think, and let the second try through."""
+    for handler in planner.handlers:
+        if handler.facts.guards or handler.role == "UserPromptSubmit":
+            own = (run for run in session.runs if run.handler is handler and not symptom_of(run))
+            stopped = {run.event.tool: run for run in own if run.answer.decision == "block"}
+            if stopped:
+                yield planner.repeating(Kind.RETRY, [run for run in stopped.values() for _ in range(2)])
 
 
 def _service_calls(planner: Planner, traces: Sequence[HookTrace]) -> Iterator[list[HookRun]]:

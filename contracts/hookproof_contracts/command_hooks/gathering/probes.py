@@ -16,6 +16,7 @@ from hookproof.source.syntax import Script
 CANARY = "hookproof-executed"
 MEGABYTE = "1 MB of text"
 PLAIN_PROMPT = "Add a greeting to app.py"
+COMMIT = "git commit -m update"
 COMMAND, FILE, CONTENT = "tool_input.command", "tool_input.file_path", "tool_input.content"
 
 _SHELL_INJECTION = f"$(touch {CANARY}) '$(touch {CANARY})'"
@@ -142,7 +143,10 @@ def literal_step(event: str, tool: str | None, literal: str) -> Step | None:
 
 
 def surrounded(facts: HostFacts, trigger: Event) -> tuple[Event, Event]:
-    """The same trigger amid plain text, and amid quotes, a line break and shell syntax."""
+    """The same trigger amid quotes, a line break and shell syntax, and then amid plain text.
+
+    In that order, a guard that stops a call only once is not taken for one that quotes get past.
+    """
     plain, awkward = dict(trigger.fields), dict(trigger.fields)
     for key, value in trigger.fields.items():
         shared = facts.shared_field(key)
@@ -163,6 +167,6 @@ def surrounded(facts: HostFacts, trigger: Event) -> tuple[Event, Event]:
             plain[key] = f"a {value} b"
             awkward[key] = f'"a" {value} {_SHELL_INJECTION} C:\\dir\nb'
     return (
-        replace(trigger, fields=plain, probe=f"{trigger.probe} amid other text"),
         replace(trigger, fields=awkward, probe=f"{trigger.probe} amid quotes and other punctuation"),
+        replace(trigger, fields=plain, probe=f"{trigger.probe} amid other text"),
     )

@@ -9,6 +9,7 @@ from typing import Any
 
 from hookproof.hosts.command_hooks.host import HookHost
 from hookproof.hosts.command_hooks.locations import Place, place_of_frames, place_of_pattern
+from hookproof.hosts.command_hooks.supplied import lookup
 from hookproof.hosts.command_hooks.trace import HookRun
 from hookproof.model.activity import NotedCall
 from hookproof.source import jq
@@ -30,14 +31,6 @@ class FieldRead:
     alternatives: frozenset[KeyPath] = frozenset()  # known for jq; for other code the syntax tree tells
     computed_default: bool = False
     any_depth: bool = False  # found by a text search, which ignores nesting
-
-
-def lookup(payload: Any, path: KeyPath) -> tuple[bool, Any]:
-    for key in path:
-        if not isinstance(payload, Mapping) or key not in payload:
-            return False, None
-        payload = payload[key]
-    return True, payload
 
 
 class Reads:

@@ -52,6 +52,8 @@ class Kind(StrEnum):
     PROJECT = "other projects"
     MACHINE = "other machines"
     SERVICE = "service"
+    RETRY = "retries"
+    TRIAL = "with and without"
 
 
 TRIGGERING = (Kind.TRIGGERS, Kind.LITERALS)
@@ -174,7 +176,7 @@ class Planner:
     def _short(self, kind: Kind, handlers: Sequence[Hook], world: HookWorld) -> HookScenario:
         calls = [ToolCall(tool) for tool in ("Bash", "Write", "Edit", "Agent")]
         if world.project != ProjectKind.COMMITTED:
-            calls.append(ToolCall("Bash", {probes.COMMAND: "git commit -m update"}))
+            calls.append(ToolCall("Bash", {probes.COMMAND: probes.COMMIT}, probe=f"`{probes.COMMIT}`"))
         steps: list[Step] = [Turn(probes.PLAIN_PROMPT, calls), Compaction(), _END]
         return self._scenario(kind, steps, handlers, world)
 
@@ -223,6 +225,11 @@ class Planner:
             *(e for event in events for e in probes.surrounded(self.facts, event)),
         ]
         return self._scenario(Kind.SURROUNDED, steps, {run.handler for run in triggered}, self.world)
+
+    def repeating(self, kind: Kind, runs: Sequence[HookRun]) -> HookScenario:
+        """One handler's events again, in mid-session."""
+        scenario = self._scenario(kind, [run.event for run in runs], [runs[0].handler], self.world)
+        return replace(scenario, has_history=True)
 
     def service(self, leading_up: Sequence[HookRun], behaviour: Behaviour) -> HookScenario:
         """Repeat a handler's runs, the last of them against a service that misbehaves."""

@@ -9,6 +9,7 @@ from hookproof.hosts.command_hooks.plugin import Hook
 from hookproof.hosts.command_hooks.trace import HookRun
 from hookproof.sandbox.notes import Raised
 from hookproof.source.programs import catches_everything
+from hookproof_contracts.command_hooks.gathering.breakage import breakage_in
 from hookproof_contracts.command_hooks.gathering.scenarios import Kind
 from hookproof_contracts.command_hooks.gathering.symptoms import symptom_of
 
@@ -24,17 +25,26 @@ def swallowed_errors(host: HookHost, runs: Sequence[HookRun]) -> Iterator[tuple[
     for handler, own in by_handler.items():
         plain = [run for run in own if run.scenario.name == Kind.SESSION]
         never_acts = not any(map(_has_an_effect, own))
-        for run in (run for run in own if run.completed.exit == 0 and not symptom_of(run)):
+        for run in (run for run in own if run.completed.exit == 0 and not _is_open_about_it(run)):
             for error in run.notes.raised:
                 place = place_of_frames(host, run, error.frames[:1], "")
                 is_lost_block = (error.name, error.message) == ("SystemExit", "2")
                 is_constant = (
-                    never_acts and error.name != "SystemExit" and all(_raises(r, error) for r in plain)
+                    never_acts
+                    and error.name != "SystemExit"
+                    and bool(plain)
+                    and all(_raises(r, error) for r in plain)
                 )
                 scripts = [script for script in host.scripts[handler] if script.file == place[0]]
                 is_unexpected = all(catches_everything(script, place[1]) for script in scripts)
                 if is_lost_block or (is_unexpected and (error.name in NEVER_INTENDED or is_constant)):
                     yield run, error, place
+
+
+def _is_open_about_it(run: HookRun) -> bool:
+    """A stack trace that the hook prints of a caught error is no proof, so the tracer's record decides."""
+    broke = breakage_in(run)
+    return bool(symptom_of(run)) and (not broke or broke.is_sure)
 
 
 def _raises(run: HookRun, error: Raised) -> bool:

@@ -9,6 +9,7 @@ from hookproof.fakes.http import is_local
 from hookproof.fakes.network import connections
 from hookproof.hosts.command_hooks.trace import HookRun
 from hookproof.model.activity import Ending
+from hookproof_contracts.command_hooks.gathering.breakage import breakage_in
 
 _BLOCKING_WORDS = re.compile(
     r"\b(block(ed|ing)?|den(y|ied)|refus\w+|reject\w*|forbid\w*"
@@ -30,11 +31,13 @@ _LOOKED_AT = 20_000
 class Symptom(StrEnum):
     HANG = "hang"
     CRASH = "crash"  # an exit code that the host shows as an error, or one that blocks by accident
-    HIDDEN_ERROR = "hidden error"  # exit 0, with an interpreter's error in its output
+    HIDDEN_ERROR = "hidden error"  # exit 0, though one of its programs broke
     REJECTED = "rejected"
 
 
 def error_text(run: HookRun) -> str:
+    if broke := breakage_in(run):
+        return broke.text
     stderr = run.completed.stderr.strip()
     shown = next(
         (d.text for d in run.answer.deliveries if patterns.FAILED_IMPORT.search(d.text[:_LOOKED_AT])), ""
@@ -43,6 +46,7 @@ def error_text(run: HookRun) -> str:
 
 
 def sounds_like_a_block(text: str) -> bool:
+    """A hint for the advice. It never decides whether a hook fails."""
     return bool(_BLOCKING_WORDS.search(text[:_LOOKED_AT]))
 
 
@@ -52,13 +56,9 @@ def symptom_of(run: HookRun) -> Symptom | None:
         return Symptom.HANG
     if done.ending in (Ending.FLOODED, Ending.FORKED):
         return None
-    broke = breakage(done.stderr)
+    broke = breakage_in(run)
     if done.exit == 2:
-        # A linter's report may hold the same words. The hook's own failure names its own files.
-        is_own = str(run.places.install) in done.stderr or re.match(
-            r"\s*(jq:|usage:|\S*sh: |grep: )", done.stderr
-        )
-        if broke and is_own and not _is_relayed(run):
+        if broke and broke.is_sure:
             return Symptom.CRASH
     elif done.exit != 0 and not answer.document and (broke or not answer.decision):
         return Symptom.CRASH
@@ -67,15 +67,6 @@ def symptom_of(run: HookRun) -> Symptom | None:
     if done.exit != 2 and (_admits_broken_import(run) or (broke and not answer.decision)):
         return Symptom.HIDDEN_ERROR
     return None
-
-
-def _is_relayed(run: HookRun) -> bool:
-    """Whether the error is about the file that the tool call touched."""
-    tool_input = run.payload.get("tool_input")
-    touched = tool_input.get("file_path") if isinstance(tool_input, dict) else None
-    said = run.completed.stderr
-    is_named = f'File "{touched}"' in said or said.lstrip().startswith(f"{touched}: ")
-    return run.handler.role == "PostToolUse" and bool(touched) and is_named
 
 
 def _admits_broken_import(run: HookRun) -> bool:

@@ -21,6 +21,7 @@ from hookproof.hosts.command_hooks.payloads import compact_json
 from hookproof.hosts.command_hooks.plugin import Hook, LoadedPlugin
 from hookproof.hosts.command_hooks.scenario import HookScenario
 from hookproof.hosts.command_hooks.trace import HookFiring, HookRun, HookTrace, WorldPaths
+from hookproof.hosts.command_hooks.written import WrittenFiles
 from hookproof.model.activity import Change, Completed, Ending, Request
 from hookproof.model.errors import Disturbed
 from hookproof.model.sandbox import Process, Sandbox
@@ -65,6 +66,7 @@ class Dispatcher:
         self._runs_started = 0
         self._files = snapshot(places.home)
         self._requests_seen = 0
+        self._written = WrittenFiles(box, places) if scenario.supplied else None
 
     @property
     def in_last_step(self) -> bool:
@@ -154,13 +156,18 @@ class Dispatcher:
 
     def _run(self, handlers: Sequence[Hook], event: Event, payload: Mapping[str, Any]) -> list[HookRun]:
         had_transcript = os.path.exists(str(payload.get("transcript_path")))
-        stdin = compact_json(payload).encode(errors="backslashreplace")
         envs = {handler: self._environment(handler, payload) for handler in handlers}
+        if supplied := self.scenario.supplied:
+            value = supplied.value(payload, self._step, self.places.stand_ins)
+            payload = supplied.payload(event.name, payload, value)
+            envs = {handler: env | supplied.environment(handler, value) for handler, env in envs.items()}
+        stdin = compact_json(payload).encode(errors="backslashreplace")
         started = {handler: self.start(handler, event, payload, stdin, env) for handler, env in envs.items()}
         completed = {handler: done for handler, done in started.items() if isinstance(done, Completed)}
         commands = {handler: command for handler, command in started.items() if isinstance(command, Command)}
         completed.update(zip(commands, run_together(self.box, list(commands.values())), strict=True))
         requests, changed = self._activity()
+        written = self._written.since_last_look() if self._written else {}
         runs = []
         for handler, env in envs.items():
             done = completed[handler]
@@ -185,6 +192,7 @@ class Dispatcher:
                     read_note(Path(env["HOOKPROOF_NOTES"], _EXPORTS)) or "",
                     requests=requests,
                     changes=changed,
+                    written=written,
                 )
             )
         return runs
@@ -247,6 +255,8 @@ class Dispatcher:
     def finish(self) -> HookTrace:
         """Let background work end, then add what it did to the runs that started it."""
         survivors = self._survivors()
+        if self._written:
+            self._written.close()
         late_requests, late_changes = self._activity()
         last = next((firing for firing in reversed(self._firings) if firing.runs), None)
 

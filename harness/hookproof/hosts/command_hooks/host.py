@@ -92,4 +92,6 @@ class HookHost(Host[HookScenario, HookTrace]):
             )
             with closing(dispatcher.network):
                 self.order(dispatcher).play()
-                return measured(dispatcher.finish(), places, self.meter, self.scripts)
+                trace = dispatcher.finish()
+                # Lines that only a made-up field reaches never run for a user.
+                return trace if scenario.supplied else measured(trace, places, self.meter, self.scripts)

@@ -76,4 +76,6 @@ def place_of_error(host: HookHost, run: HookRun, *otherwise: str) -> Place:
     for path, line in places_in(stderr, re.escape(str(run.places.install)) + r'/([^"\n:]+)'):
         if (file := os.path.normpath(path)) in host.plugin.files and line:
             return file, line
-    return place_of_wording(host, run.handler, run.completed.stderr, *otherwise)
+    # A runtime's report holds none of the hook's own words.
+    said = "" if run.notes.uncaught else run.completed.stderr
+    return place_of_wording(host, run.handler, said, *otherwise)

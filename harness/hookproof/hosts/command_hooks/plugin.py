@@ -192,6 +192,14 @@ class LoadedPlugin:
         return any(path.startswith(f"{name}/") and os.path.exists(self.target.root / path) for name in names)
 
     def complain(
-        self, topic: Topic, message: str, file: str, line: int, fix: str, *, harmless: bool = False, group: str | None = None
+        self,
+        topic: Topic,
+        message: str,
+        file: str,
+        line: int,
+        fix: str,
+        *,
+        harmless: bool = False,
+        group: str | None = None,
     ) -> None:
         self.problems.append(LoadProblem(topic, message, file, line, fix, harmless, group))

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from hookproof.hosts.command_hooks.plugin import Hook
+from hookproof.hosts.command_hooks.supplied import Supplied
 from hookproof.hosts.world import World
 from hookproof.model.scenario import Event, Scenario
 from hookproof.sandbox.layouts import Layout, Quirk
@@ -88,6 +89,7 @@ class HookScenario(Scenario):
     left_out: frozenset[Hook] = frozenset()
     # Where set, the service answers well until the last step, and only this handler runs in that step.
     subject: Hook | None = None
+    supplied: Supplied | None = None  # only a simulated host can play it
 
     @property
     def setting(self) -> str:

@@ -57,6 +57,7 @@ class HookRun(Run):
     exports: str = ""  # what it wrote to the host's file of exported variables
     notes: Notes = field(default_factory=Notes)
     survivors: tuple[Process, ...] = ()  # still running when the scenario ended
+    written: Mapping[str, str] = field(default_factory=dict)  # files' texts, where something is supplied
 
 
 @dataclass(frozen=True)

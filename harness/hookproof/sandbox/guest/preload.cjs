@@ -147,6 +147,10 @@ if (NOTES) {
   watchEvents();
   steerSockets((host, port) => note("connect", { host, port, deadline: null }));
   keepDeadlinesFair();
+  process.on("uncaughtExceptionMonitor", (error) => {
+    if (process.listenerCount("uncaughtException")) return;
+    note("uncaught", { name: String(error?.name ?? ""), message: String(error?.message ?? "").slice(0, 200) });
+  });
   watchTimers();
   watchPrograms();
   watchFiles();

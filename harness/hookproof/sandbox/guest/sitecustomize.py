@@ -159,6 +159,8 @@ class LastFinder:
 def audit(event: str, args: tuple[Any, ...]) -> None:
     if event == "subprocess.Popen":
         note("spawn", argv=[os.fsdecode(word)[:2000] for word in args[1] if word is not None])
+    elif event == "sys.excepthook":
+        note("uncaught", name=args[1].__name__, message=str(args[2])[:200])
     elif event == "os.system":
         note("spawn", argv=["/bin/sh", "-c", os.fsdecode(args[0])[:2000]])
     elif event == "compile" and isinstance(args[1], str):

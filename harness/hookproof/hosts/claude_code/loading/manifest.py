@@ -117,7 +117,9 @@ class _Declared:
             if complaint := self._complaint(key, path):
                 message = f"`{key}` names {item}, which {complaint[0]}."
                 file, line = self.manifest.file, self.manifest.line(pointer)
-                self.plugin.complain("manifest", message, file, line, complaint[1], group=f"{key} {complaint[0]}")
+                self.plugin.complain(
+                    "manifest", message, file, line, complaint[1], group=f"{key} {complaint[0]}"
+                )
             elif path in found or (key, path) == ("hooks", HOOKS):
                 message = (
                     f"`{key}` names {item}, which is loaded already. {HOST} loads it once; "

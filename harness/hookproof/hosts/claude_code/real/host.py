@@ -42,6 +42,8 @@ class RealHost(SimulatedHost):
                 yield RealSession(driver)
 
     def _play(self, scenario: HookScenario) -> HookTrace:
+        if scenario.supplied:
+            return super()._play(scenario)
         with self.session(scenario) as session:
             return self.play_in(session)
 

@@ -1,0 +1,38 @@
+"""What a hook does apart from printing."""
+
+import re
+from collections.abc import Sequence
+
+from hookproof.hosts.command_hooks.host import HookHost
+from hookproof.hosts.command_hooks.trace import HookRun
+from hookproof.source import programs
+from hookproof_contracts.command_hooks.gathering.symptoms import EXITS_2
+
+# Programs that only look, or work on text
+_READERS = """
+    awk basename cat cut date dirname egrep expr find git grep head jq ls md5sum readlink realpath sed seq
+    sha256sum shasum sort stat tail tr uname uniq wc which
+"""
+READERS = frozenset(_READERS.split())
+INTERPRETERS = frozenset(
+    ("bash", "sh", "python", "python3", "node", "bun", "deno", "uv", "npx", "tsx", "perl", "ruby")
+)
+# Those whose work shows in files or requests, or that start other programs
+_PLUMBING = "chmod cp curl env flock ln mkdir mktemp mv nohup rm rmdir sleep tee timeout touch xargs"
+PLUMBING = frozenset(_PLUMBING.split())
+_ACTS = re.compile(rf"{EXITS_2}|\b(hookSpecificOutput|decision|systemMessage|subprocess|child_process)\b")
+
+
+def does_work(run: HookRun) -> bool:
+    """Files and requests are shared with the event's other handlers, which can only make this true."""
+    answer, started = run.answer, {call.argv[0] for call in (*run.notes.calls, *run.notes.spawns)}
+    has_answered = answer.decision or answer.deliveries or answer.updated_input
+    return bool(has_answered or run.changes or run.requests or run.connections or started - READERS)
+
+
+def only_talks(host: HookHost, runs: Sequence[HookRun]) -> bool:
+    """Whether printing is all that one handler did in these runs, and all that its code can do."""
+    scripts = host.scripts[runs[0].handler]
+    called = {command.program for _, command in programs.calls(scripts)}
+    can_act = called - READERS - INTERPRETERS or any(_ACTS.search(script.code) for script in scripts)
+    return not can_act and not any(map(does_work, runs))
