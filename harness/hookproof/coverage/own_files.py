@@ -14,7 +14,7 @@ from hookproof.coverage.statements import Statements
 from hookproof.sandbox.files import Shipment
 from hookproof.source.reach import LARGEST_SCRIPT, interpreter_of
 from hookproof.source.shell import commands, language_of_interpreter
-from hookproof.source.syntax import LanguageName, Script
+from hookproof.source.syntax import LanguageName, Script, text
 
 _LANGUAGES: dict[str, LanguageName] = {
     **dict.fromkeys((".sh", ".bash"), "bash"),
@@ -24,6 +24,7 @@ _LANGUAGES: dict[str, LanguageName] = {
 }
 _TEST = re.compile(r"(^|/)(tests?/|__tests__/|conftest\.py$|test_[^/]*\.py$)|(_test|\.test|\.spec)\.\w+$")
 _PACKAGE = re.compile(r"(^|/)(node_modules|site-packages)/")
+_STOPS_TRACER = re.compile(r"trap .* (RETURN|DEBUG)|set -([a-z]*v|o verbose)", re.DOTALL)  # as in bash_env.sh
 _LONGEST_MEAN_LINE = 300  # characters
 
 
@@ -67,9 +68,8 @@ class OwnFiles:
         if script.language == "python":
             return PythonStatements(script)
         if script.language == "bash":
-            traps = (command.words for command in commands(script) if command.name == "trap")
-            if any(word.text in ("DEBUG", "RETURN") for words in traps for word in words[2:]):
-                return "it sets a DEBUG or RETURN trap, which the tracer would disturb"
+            if any(_STOPS_TRACER.match(text(command.node)) for command in commands(script)):
+                return "it uses `set -v` or a DEBUG or RETURN trap, which the tracer would disturb"
             return BashStatements(script)
         if len(script.text) > _LONGEST_MEAN_LINE * (len(script.lines) + 2):
             return "it is minified"
@@ -80,6 +80,6 @@ class OwnFiles:
         if script := self.scripts.get(file):
             return replace(script, language="typescript") if by_suffix == "typescript" else script
         with (self.root / file).open("rb") as opened:
-            text = opened.read(4 * LARGEST_SCRIPT + 1).decode(errors="replace")
-        language = by_suffix or language_of_interpreter(interpreter_of(text) or "") or "other"
-        return Script(file, language, text)
+            source = opened.read(4 * LARGEST_SCRIPT + 1).decode(errors="replace")
+        language = by_suffix or language_of_interpreter(interpreter_of(source) or "") or "other"
+        return Script(file, language, source)

@@ -13,7 +13,8 @@ from hookproof.engine.lab import Lab
 from hookproof.hosts.claude_code.discover import discover
 from hookproof.hosts.claude_code.host import SimulatedHost
 from hookproof.hosts.claude_code.loading import load
-from hookproof.hosts.command_hooks.scenario import HookScenario
+from hookproof.hosts.claude_code.real.host import RealHost
+from hookproof.hosts.command_hooks.scenario import HookScenario, Turn
 from hookproof.model.scenario import Event
 from support import ISOLATIONS, needs_bun, plugin_with
 
@@ -194,6 +195,17 @@ def test_each_line_is_told_exactly(program, files, isolation, tmp_path):
     assert run.covered == trace.coverage.covered
 
 
+@pytest.mark.real_host
+@pytest.mark.parametrize(("program", "files"), [("", BASH), ("python3", PYTHON), ("node", COMMONJS)])
+def test_the_real_host_gives_the_same_lines(program, files, tmp_path):
+    plugin_with(tmp_path, {"Stop": f"{program} {ROOT}/{next(iter(files))}"}, files)
+    with Lab(host="real") as lab:
+        trace = RealHost(load(next(discover(str(tmp_path)))), lab).play(HookScenario("test", [Turn("Go")]))
+
+    assert [run.reached for run in trace.runs] == [True]
+    assert_as_marked(trace.coverage, files)
+
+
 def other_pythons():
     """Those that a version manager keeps beside ours. 3.12 and later are followed through sys.monitoring."""
     return sorted(Path(sys.base_prefix).parent.glob("3.1[02-9]*/bin"))
@@ -252,6 +264,7 @@ NEEDS_PACKAGE = '# /// script\n# dependencies = ["absent"]\n# ///\nprint(1)\n'
         (f"env -i bash {ROOT}/hook.sh", SAYS, None),
         (f"python3 -I {ROOT}/hook.py", {"hook.py": "print(1)\n"}, None),
         (f"perl {ROOT}/hook.pl", {"hook.pl": "print 1;\n"}, None),
+        ("grep -q setup.py || true", {"setup.py": "print(1)\n"}, None),
         (f"{ROOT}/tool", {"tool": None}, None),
         (f"bash {ROOT}/hook.sh", {"hook.sh": "if then\n"}, True),
         (f"python3 {ROOT}/hook.py", {"hook.py": "def (\n"}, True),
@@ -318,6 +331,7 @@ def test_what_cannot_be_measured_has_a_reason_and_no_figure(program, file, sourc
         ("bash", "set -eE\ntrap 'echo \"$BASH_COMMAND $LINENO $?\"' ERR\ntrap 'echo $?' EXIT\n(exit 3)"),
         ("bash", "g() { echo g; }\nf() { :; trap 'echo left' RETURN; g; echo f; }\nf\ng"),
         ("bash", "trap 'echo \"$BASH_COMMAND\"' DEBUG\nf() { echo f; }\nf"),
+        ("bash", "set -ev\necho one\necho two"),
         ("bash", "set -aC; printf() { echo mine; }\nenv | grep -c ^hookproof_; exec 2>&-\necho done"),
         ("bash", "x=$(head -c 3000000 /dev/zero | tr '\\0' a)\n: $x\necho ${#_}"),
         ("bash", "for ((n = 0; n < 50000; n++)); do :; done\necho $n $_"),

@@ -49,20 +49,37 @@ def _reached(run: HookRun, seen: Seen, meter: Meter, scripts: Sequence[Script]) 
     if not files and not named:
         has_runner = any(command.name in _RUNNERS for script in inline for command in commands(script))
         return None if has_runner else True
-    could_not_execute = run.completed.exit in _CANNOT_EXECUTE
+    if not named and not any(_from_a_variable(script, run.handler.command) for script in files):
+        return None  # a bare name may be data, as in `grep -q setup.py`
+    return _reached_unseen(run, meter, inline, files, named)
+
+
+def _reached_unseen(
+    run: HookRun,
+    meter: Meter,
+    inline: Sequence[Script],
+    files: Sequence[Script],
+    named: Sequence[Path | None],
+) -> bool | None:
+    """The command line is meant to run a file, and no tracer saw one start."""
+    install, could_not_execute = run.places.install, run.completed.exit in _CANNOT_EXECUTE
     if any(script.language != "bash" for script in inline) and not could_not_execute:
         return True  # a launcher after `node -e` or `python3 -c`
-    read = {script: meter.ran_unseen(run.places.install, script.file) for script in files}
+    read = {script: meter.ran_unseen(install, script.file) for script in files}
     # No tracer gets into sh or Bun, but they run whatever script they read.
     if any(was_read and script.under_sh for script, was_read in read.items()):
-        return not _has_carriage_return(files[0])
+        return not (could_not_execute and _has_carriage_return(files[0]))
     if any(was_read and _is_run_by_bun(script, inline) for script, was_read in read.items()):
         return not could_not_execute
-    known = {os.path.realpath(run.places.install / script.file) for script in files}
+    known = {os.path.realpath(install / script.file) for script in files}
     # Such as a compiled program.
     has_other = any(os.path.exists(path) and os.path.realpath(path) not in known for path in named if path)
     may_have_run = has_other or (None in named and not files) or set(read.values()) - {False}
     return None if may_have_run and not could_not_execute else False
+
+
+def _from_a_variable(script: Script, command: str) -> bool:
+    return bool(re.search(rf"[$~]\S*/{re.escape(os.path.basename(script.file))}", command))
 
 
 def _is_run_by_bun(script: Script, inline: Sequence[Script]) -> bool:

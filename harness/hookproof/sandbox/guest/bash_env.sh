@@ -24,8 +24,10 @@ if [ -n "${HOOKPROOF_COVERAGE-}" ] && [ "${BASH_VERSINFO[0]}" -ge 4 ]; then
             >>"$hookproof_notes" || builtin :
     }
     hookproof_line() {
-        # A long loop must not run out of time, and under functrace a RETURN trap would fire for other functions.
-        if [[ ${hookproof_seen[$1 ${BASH_COMMAND:0:60} $2]-} || $BASH_COMMAND == trap\ *\ @(RETURN|DEBUG)* ]]; then
+        # It stops where it would show. A long loop could run out of time, under functrace a RETURN trap would
+        # fire for other functions, and `set -v` would print this trap.
+        if [[ ${hookproof_seen[$1 ${BASH_COMMAND:0:60} $2]-} || $BASH_COMMAND == trap\ *\ @(RETURN|DEBUG)* ||
+            $BASH_COMMAND == set\ -@(*([a-z])v|o\ verbose)* ]]; then
             builtin trap - DEBUG
             builtin set +T
         fi
