@@ -13,17 +13,19 @@ from hookproof.model.results import Target
 if TYPE_CHECKING:
     from argparse import Namespace
 
+    from hookproof.dependencies.declared import Dependency
     from hookproof.engine.firing import Fired, Surroundings
 
 
 @dataclass(frozen=True)
 class HostCommands:
-    """A host's part in `fire` and `doctor`."""
+    """A host's part in `fire`, `doctor` and `prepare`."""
 
     events: Sequence[str]  # those that can be fired
     fire: "Callable[[Target, Namespace, Surroundings, Lab], Fired]"
     # Each program that a plugin's code calls, and whether it does so without probing for it.
     programs: Callable[[Target], Iterable[tuple[str, bool]]] = lambda _: ()
+    dependencies: "Callable[[Target], Iterable[Dependency]]" = lambda _: ()
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from hookproof.common.install_hints import install_hint
+from hookproof.dependencies.cache import cache_folder
 from hookproof.model.errors import Blocked
 from hookproof.sandbox.bubblewrap import bubblewrap
 
@@ -27,8 +28,7 @@ class HostProgram:
 
     @property
     def folder(self) -> Path:
-        cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-        return cache / "hookproof" / f"{self.surface}-{self.version}"
+        return cache_folder() / f"{self.surface}-{self.version}"
 
     def installed(self) -> Path | None:
         # Of several builds, the plainest name is the one for this machine's usual C library and processor.

@@ -43,12 +43,21 @@ class Raised:
 
 
 @dataclass(frozen=True)
+class Unprepared:
+    """A call of a runner, such as uv or npx, that started nothing since its packages were not fetched."""
+
+    argv: tuple[str, ...]
+    lacks: str
+
+
+@dataclass(frozen=True)
 class Notes:
     calls: list[NotedCall] = field(default_factory=list)  # through a shim or a fake binary
     spawns: list[NotedCall] = field(default_factory=list)  # from Python or Node
     reads: list[Read] = field(default_factory=list)
     missing_programs: list[Lookup] = field(default_factory=list)
     missing_modules: list[Lookup] = field(default_factory=list)
+    unprepared: list[Unprepared] = field(default_factory=list)
     opened: list[Lookup] = field(default_factory=list)
     connections: list[Connection] = field(default_factory=list)
     raised: list[Raised] = field(default_factory=list)
@@ -108,6 +117,8 @@ def _add_runtime_note(notes: Notes, note: dict[str, Any]) -> None:
             notes.spawns.append(NotedCall(tuple(note["argv"]), None, frames))
         case "module":
             notes.missing_modules.append(Lookup(note["name"], frames))
+        case "unprepared" if note["argv"]:
+            notes.unprepared.append(Unprepared(tuple(map(str, note["argv"])), str(note["lacks"])))
         case "open":
             notes.opened.append(Lookup(note["path"], frames, note["found"]))
         case "connect":

@@ -1,9 +1,12 @@
-"""`hookproof fire` and `hookproof doctor` for a plugin with command hooks."""
+"""`hookproof fire`, `doctor` and `prepare` for a plugin with command hooks."""
 
+import re
 from argparse import Namespace
 from collections.abc import Iterator
 from functools import partial
 
+from hookproof.dependencies.declared import Dependency, NpmProject
+from hookproof.dependencies.scan import runner_dependencies
 from hookproof.engine.firing import Fired, Surroundings, mcp_fakes
 from hookproof.engine.host_entry import HostCommands
 from hookproof.engine.lab import Lab
@@ -20,7 +23,9 @@ from hookproof.source import programs
 
 def commands_of(adapter: Adapter) -> HostCommands:
     events = [*filter(adapter.facts.is_recorded, adapter.facts.events)]
-    return HostCommands(events, partial(_fire, adapter), partial(_programs_called, adapter))
+    return HostCommands(
+        events, partial(_fire, adapter), partial(_programs_called, adapter), partial(_dependencies, adapter)
+    )
 
 
 def scenario_for(facts: HostFacts, arguments: Namespace, around: Surroundings) -> HookScenario:
@@ -63,3 +68,12 @@ def _programs_called(adapter: Adapter, target: Target) -> Iterator[tuple[str, bo
     ).all_scripts  # nothing is run
     optional = programs.probed(scripts)
     return ((call.program, call.program not in optional) for _, call in programs.calls(scripts))
+
+
+def _dependencies(adapter: Adapter, target: Target) -> Iterator[Dependency]:
+    plugin = adapter.load(target, adapter.facts)
+    uses_npm = re.search(r"\b(node|node_modules|npm|npx|bunx?|tsx|pnpm|yarn)\b", plugin.text)
+    is_missing = (target.root / "package.json").is_file() and not (target.root / "node_modules").is_dir()
+    if uses_npm and is_missing and plugin.gets_packages:
+        yield NpmProject(target.root)
+    yield from runner_dependencies(target.root, plugin.scripts)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from hookproof.coverage.meter import Meter
+from hookproof.dependencies.runners import Runners
 from hookproof.engine.lab import Lab
 from hookproof.fakes import mcp as fake_mcp
 from hookproof.hosts.command_hooks.answer import Answer
@@ -45,8 +46,9 @@ class HookHost(Host[HookScenario, HookTrace]):
         )
         words = {word for script in self.all_scripts for word in programs.PROGRAM_NAME.findall(script.text)}
         self.toolchain = find_toolchain(words)
-        self.readable = [*self.toolchain.runtimes, *plugin.packages.readable]
         self.meter = Meter(plugin.shipment, self.all_scripts)
+        self._runners = Runners(" ".join(words), self.toolchain)
+        self.readable = [*self.toolchain.runtimes, *plugin.packages.readable, *self._runners.readable]
         self._projects = Projects(lab.sandboxes, self.toolchain.which("git"))
 
     @abstractmethod
@@ -73,6 +75,7 @@ class HookHost(Host[HookScenario, HookTrace]):
     def stage(self, folder: Path, scenario: HookScenario) -> tuple[WorldPaths, dict[str, str]]:
         places = lay_out(folder, self.plugin, scenario.world, self._projects)
         env = session_environment(places, self.plugin, scenario.world, self.toolchain, self._tripwires)
+        self._runners.install(folder, self.lab.sandboxes)
         if any(s.language == "javascript" and "catch" in s.text for s in self.all_scripts):
             env["HOOKPROOF_CATCHES"] = "1"
         return places, env | self.meter.start(places.install, folder)

@@ -6,11 +6,13 @@ import shutil
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from hookproof.dependencies.cache import LOCKFILES, prepared_modules
 from hookproof.sandbox.files import Shipment, make_folders
 from hookproof.sandbox.npm_packages import (
     FOLDER,
     PRODUCTION,
     Packages,
+    children_of,
     declared_in,
     find_packages,
     installed_in,
@@ -24,16 +26,22 @@ _INSTALLED = (*PRODUCTION, "devDependencies")
 
 def has_lockfile(root: Path) -> bool:
     """Whether an install brings the plugin's npm packages."""
-    return any(os.path.exists(root / name) for name in ("package-lock.json", "bun.lock", "bun.lockb"))
+    return any(os.path.exists(root / name) for name in LOCKFILES)
 
 
-def packages_of(shipment: Shipment) -> Packages:
+def packages_of(shipment: Shipment, *, or_prepared: bool) -> Packages:
+    """With `or_prepared`, what `hookproof prepare` fetched stands in for a node_modules that is not there."""
     root = shipment.root
     wanted: list[Path] = []
     for name in shipment.package_folders:
         is_installed_anew = name == FOLDER and has_lockfile(root) and os.path.isfile(root / "package.json")
         wanted += _locked(root) if is_installed_anew else installed_in(root / name)
-    return find_packages(root, wanted)
+    own = find_packages(root, wanted)
+    if not (or_prepared and (prepared := prepared_modules(root))):
+        return own
+    places = (*installed_in(prepared), *children_of(prepared / ".bin"))
+    found = {root / FOLDER / place.relative_to(prepared): place.resolve() for place in places}
+    return Packages({**own.found, **found}, own.paths | {prepared})
 
 
 def _locked(root: Path) -> Iterator[Path]:
@@ -68,6 +76,7 @@ def install_packages(
     by_path = {*re.findall(rf"{FOLDER}/((?:@[\w.-]+/)?\w[\w.-]*)", code)}
     for name, real in places.items():
         copy, is_link = install / name, os.path.islink(root / name)
+        is_link |= "/.bin/" in name and real.parent.name != ".bin"  # as among prepared packages
         if os.path.lexists(copy):
             continue
         if _is_a_workspace(real, root):

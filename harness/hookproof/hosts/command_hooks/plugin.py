@@ -13,7 +13,7 @@ from hookproof.common.lazy import lazy
 from hookproof.engine.config import Config, read_config
 from hookproof.hosts.command_hooks.fact_tables import EventFacts
 from hookproof.hosts.command_hooks.facts import HostFacts
-from hookproof.hosts.command_hooks.packages import packages_of, places_in
+from hookproof.hosts.command_hooks.packages import has_lockfile, packages_of, places_in
 from hookproof.model.results import Target
 from hookproof.model.trace import Handler
 from hookproof.sandbox.files import Shipment, find_shipment
@@ -164,9 +164,14 @@ class LoadedPlugin:
     def files(self) -> frozenset[str]:
         return frozenset(self.shipment.files)
 
+    @property
+    def gets_packages(self) -> bool:
+        """Whether what package.json lists is there for users. A project's own developers install it."""
+        return self.scope != "plugin" or has_lockfile(self.target.root)
+
     @lazy
     def packages(self) -> Packages:
-        return packages_of(self.shipment)
+        return packages_of(self.shipment, or_prepared=self.gets_packages)
 
     @lazy
     def package_places(self) -> dict[str, Path]:
@@ -177,19 +182,32 @@ class LoadedPlugin:
         return Code(self.shipment)
 
     @lazy
-    def text(self) -> str:
+    def scripts(self) -> list[Script]:
         """The commands of its hooks and servers, and the scripts that they reach."""
         specs = (server.spec for server in self.mcp_servers if "command" in server.spec)
         commands = [command_script(join([spec["command"], *spec.get("args", ())])) for spec in specs]
         commands += (handler.script for handler in self.handlers)
-        return "\n".join(script.text for command in commands for script in self.code.reachable_from(command))
+        return list(dict.fromkeys(s for command in commands for s in self.code.reachable_from(command)))
+
+    @lazy
+    def text(self) -> str:
+        return "\n".join(script.text for script in self.scripts)
 
     def ships(self, path: str) -> bool:
         """Whether users get this file or folder."""
         names = (*self.files, *self.package_places, *self.shipment.unreadable)
         if path == "." or path in names or any(name.startswith(f"{path}/") for name in names):
             return True
-        return any(path.startswith(f"{name}/") and os.path.exists(self.target.root / path) for name in names)
+        return any(path.startswith(f"{name}/") for name in names) and os.path.exists(self.real_path(path))
+
+    def real_path(self, path: str) -> Path:
+        """Where a shipped file lies: in the checkout, or among the prepared packages."""
+        inside = (
+            real / path[len(n) + 1 :]
+            for n, real in self.package_places.items()
+            if f"{path}/".startswith(f"{n}/")
+        )
+        return next(inside, self.target.root / path)
 
     def complain(
         self,

@@ -1,11 +1,13 @@
 """Reach a server: start its command in a sandbox, or connect to its URL."""
 
+import shlex
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from hookproof.dependencies.runners import Runners
 from hookproof.engine.lab import Lab
 from hookproof.fakes.http import Reply, is_local
 from hookproof.fakes.network import Network
@@ -18,6 +20,8 @@ from hookproof.model.activity import Connection, Request
 from hookproof.model.errors import CouldNotTest
 from hookproof.sandbox.notes import read_notes, tracing_environment
 from hookproof.sandbox.toolchain import Toolchain, find_toolchain
+from hookproof.source.reach import Code
+from hookproof.source.shell import command_script
 
 
 def toolchain_of(server: Server) -> Toolchain:
@@ -46,10 +50,12 @@ def connect(server: Server, lab: Lab, meter: ServerMeter | None = None) -> Itera
 @contextmanager
 def _started(server: Server, lab: Lab, meter: ServerMeter | None) -> Iterator[Stdio]:
     toolchain = toolchain_of(server)
-    with lab.sandboxes.open([*toolchain.runtimes, *server.readable]) as (box, world):
+    runners = Runners(_code_of(server), toolchain)
+    with lab.sandboxes.open([*toolchain.runtimes, *server.readable, *runners.readable]) as (box, world):
         launch = detached(server.lay_out(world) if server.lay_out else copy_of(server, world), world, lab)
         for folder in ("home", "tmp", "notes"):
             (world / folder).mkdir(exist_ok=True)
+        runners.install(world, lab.sandboxes)
         respond, is_up = server.responder or (lambda _: Reply()), bool(server.responder)
         with closing(
             Network(box, world, respond, up=is_up, ports=server.ports, extras=server.extras)
@@ -68,6 +74,13 @@ def _started(server: Server, lab: Lab, meter: ServerMeter | None) -> Iterator[St
             if meter:
                 has_answered = any(exchange.response for exchange in stdio.record.exchanges)
                 stdio.record.coverage = meter.coverage(launch, world, has_answered=has_answered)
+
+
+def _code_of(server: Server) -> str:
+    """Its command, and the scripts that this reaches."""
+    command = command_script(shlex.join(server.argv))
+    scripts = Code(server.files).reachable_from(command) if server.files else [command]
+    return "\n".join(script.text for script in scripts)
 
 
 def _hosts_tried(network: Network, world: Path) -> list[str]:

@@ -12,9 +12,9 @@ from hookproof.hosts.opencode.pinned import OPENCODE
 
 def _commands() -> HostCommands:
     from hookproof.hosts.opencode.fire import NAMES
-    from hookproof.hosts.opencode.fire_command import fire
+    from hookproof.hosts.opencode.fire_command import dependencies, fire
 
-    return HostCommands(NAMES, fire)
+    return HostCommands(NAMES, fire, dependencies=dependencies)
 
 
 def _record(program: Path, lab: Lab) -> Recordings:

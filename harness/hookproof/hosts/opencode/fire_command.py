@@ -1,11 +1,13 @@
-"""`hookproof fire` for an OpenCode plugin."""
+"""`hookproof fire` and `prepare` for an OpenCode plugin."""
 
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
 from hookproof.common.words import suggestion
+from hookproof.dependencies.declared import Dependency, NpmProject
+from hookproof.dependencies.scan import runner_dependencies
 from hookproof.engine.firing import Fired, Surroundings
 from hookproof.engine.lab import Lab
 from hookproof.hosts.opencode import HOST, facts
@@ -20,6 +22,7 @@ from hookproof.hosts.opencode.trace import Call, OpenCodeTrace
 from hookproof.model.errors import UsageError
 from hookproof.model.results import Target
 from hookproof.model.trace import Firing
+from hookproof.sandbox.npm_packages import PRODUCTION, declared_in
 
 
 def fire(target: Target, arguments: Namespace, around: Surroundings, lab: Lab) -> Fired:
@@ -46,6 +49,15 @@ def fire(target: Target, arguments: Namespace, around: Surroundings, lab: Lab) -
     calls = [call for call in trace.calls if is_focused(call, focus)]
     problems = [(plugin.shown(file), 1, why) for file, why in obstacles(plugin, trace, calls)]
     return Fired(_firing(trace, calls, focus), problems, needs)
+
+
+def dependencies(target: Target) -> Iterator[Dependency]:
+    plugin = LoadedPlugin(target)
+    for folder in plugin.package_folders:
+        is_imported = plugin.packages.intersection(declared_in(folder, [*PRODUCTION, "devDependencies"]))
+        if is_imported and not (folder / "node_modules").is_dir():
+            yield NpmProject(folder)
+    yield from runner_dependencies(plugin.base, list(plugin.scripts.values()))
 
 
 def _refuse_unknown_tool(tool: str | None, trace: OpenCodeTrace) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from hookproof.common.install_hints import install_hint
 from hookproof.common.words import excerpt
+from hookproof.dependencies.runners import Runners
 from hookproof.engine.lab import Lab
 from hookproof.hosts.opencode import facts, stage
 from hookproof.hosts.opencode.measuring import OpenCodeMeter
@@ -33,7 +34,9 @@ class OpenCodeHost(Host[OpenCodeScenario, OpenCodeTrace]):
         self.program = self._find_program()
         self.projects = Projects(lab.sandboxes, self.toolchain.which("git"))
         self._meter = OpenCodeMeter(plugin)
+        self.runners = Runners(plugin.text, self.toolchain)
         self.readable = {
+            *self.runners.readable,
             *self.toolchain.runtimes,
             GUEST,
             facts.FOLDER,
@@ -49,6 +52,7 @@ class OpenCodeHost(Host[OpenCodeScenario, OpenCodeTrace]):
     def _play(self, scenario: OpenCodeScenario) -> OpenCodeTrace:
         with self.lab.sandboxes.open(self.readable) as (box, folder):
             places = stage.lay_out(folder, self.plugin, scenario.world, self.projects)
+            self.runners.install(folder, self.lab.sandboxes)
             with setting_for(box, places, scenario.world, self.toolchain) as setting:
                 script = stage.write_script(self.plugin, scenario, places)
                 setting.env |= self._meter.start(places)

@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass, fields, is_dataclass
 from pathlib import Path
 from typing import Any
 
+from hookproof.dependencies.cache import prepared_modules
 from hookproof.fakes.binaries import install_binaries
 from hookproof.fakes.world_extras import STEP_FILE, Folders
 from hookproof.hosts.opencode import facts
@@ -76,12 +77,13 @@ def lay_out(
 
 def installed_packages(plugin: LoadedPlugin) -> dict[Path, Path]:
     """Each node_modules that the plugin sees, by the folder that holds it, innermost first."""
-    found = {folder: folder / "node_modules" for folder in plugin.package_folders}
+    found = {folder: prepared_modules(folder) or folder / "node_modules" for folder in plugin.package_folders}
     return {folder: path.resolve() for folder, path in found.items() if path.is_dir()}
 
 
 def _link_packages(plugin: LoadedPlugin, places: WorldPaths, sandboxes: Sandboxes) -> None:
-    target_of = link_targets(Originals(plugin.installed.paths), sandboxes, places.world)
+    prepared = set(filter(None, map(prepared_modules, plugin.package_folders)))
+    target_of = link_targets(Originals(plugin.installed.paths | prepared), sandboxes, places.world)
     outside = iter(folder for folder in places.install.parents if folder.is_relative_to(places.world))
     for folder, packages in installed_packages(plugin).items():
         inside = folder.is_relative_to(plugin.base)
