@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from operator import attrgetter
 
-from hookproof import Finding
+from hookproof import Finding, NotExercised
 
 # What makes two findings one.
 SAME_LINE = attrgetter("file", "line")
@@ -16,7 +16,11 @@ def first_at_each_place(
 ) -> Iterator[Finding]:
     """One at its contract's own level outranks an earlier one with another status."""
     chosen: dict[object, Finding] = {}
-    for finding in findings:
-        if (key := same(finding)) not in chosen or (chosen[key].status and not finding.status):
-            chosen[key] = finding
+    try:
+        for finding in findings:
+            if (key := same(finding)) not in chosen or (chosen[key].status and not finding.status):
+                chosen[key] = finding
+    except NotExercised:  # a fault that kept every hook from starting is still a finding
+        if not chosen:
+            raise
     return iter(chosen.values())

@@ -5,7 +5,10 @@ import re
 import sys
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 
+from hookproof.diagnosis.needs import UNPREPARED
+from hookproof.model.errors import CouldNotTest
 from hookproof import Finding, NotExercised
 from hookproof.common.words import excerpt
 from hookproof.hosts.command_hooks.locations import place_of_error
@@ -35,23 +38,18 @@ _PERSONAL_LITERAL = re.compile(
     prepare=HookEvidence.play,
 )
 def missing_tool(evidence: HookEvidence) -> Iterator[Finding]:
-    needed = set()
+    needed: dict[str, Finding] = {}
     for run, needs in evidence.needs.items():
-        for need in needs:
-            if need.name not in needed:
-                needed.add(need.name)
-                hidden = " The hook hides that and exits 0." if run.completed.exit == 0 else ""
-                message = (
-                    f"The {need.kind} `{need.name}` is missing here, so the hook was not tested.{hidden}"
-                )
-                yield evidence.finding(
-                    run, message, need.place or (run.handler.file, run.handler.line), need.hint
-                )
-    if not evidence.record.runs:
-        raise NotExercised("No hook ran.")
+        for need in (need for need in needs if need.name not in needed):
+            hidden = " The hook hides that and exits 0." if run.completed.exit == 0 else ""
+            message = f"{need.lack}, so the hook was not tested.{hidden}"
+            finding = evidence.finding(run, message, need.place or (run.handler.file, run.handler.line), need.hint)
+            needed[need.name] = replace(finding, group=UNPREPARED if need.kind == UNPREPARED else None)
+    yield from needed.values()
+    evidence.runs()
     called = {command.program for _, command in programs.calls(evidence.host.all_scripts)}
     if not needed and (absent := sorted(name for name in called if not evidence.host.toolchain.which(name))):
-        raise NotExercised(
+        raise CouldNotTest(
             f"No run needed {', '.join(absent)}, but the code that calls it could not be tested here."
         )
 
@@ -65,7 +63,7 @@ def author_path(evidence: HookEvidence) -> Iterator[Finding]:
             if not any((finding.file, finding.line) == (script.file, line) for finding in findings):
                 message = f"`{found[1]}` looks like a path on one machine."
                 findings.append(
-                    Finding(message, script.file, line, "build it from the environment", status="warn")
+                    Finding(message, script.file, line, "build it from the environment", status="warn", group="/".join(found[1].split("/")[:3]))
                 )
     return first_at_each_place(findings)
 
@@ -111,7 +109,7 @@ def _needs_more(evidence: HookEvidence, script: Script) -> Iterator[Finding]:
             and not near_checkout(evidence.host, name)
         ):
             message = f"`{name}` is not in the standard library, and nothing installs it for users."
-            yield Finding(message, script.file, script.line(node), "do without it, or ship it in the plugin")
+            yield Finding(message, script.file, script.line(node), f"do without it, or ship it in the {evidence.plugin.noun}")
 
 
 def _newer_syntax(script: Script) -> int | None:
@@ -158,5 +156,5 @@ def encoding(evidence: HookEvidence) -> Iterator[Finding]:
     prepare=HookEvidence.play,
 )
 def module_type(evidence: HookEvidence) -> Iterator[Finding]:
-    fix = "name the file .cjs, or add a package.json to the plugin"
+    fix = f"name the file .cjs, or add a package.json to the {evidence.plugin.noun}"
     return _on_another_machine(evidence, Quirk.MODULE_PARENT, "No CommonJS hook ran.", fix)

@@ -3,6 +3,14 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 
+from functools import partial, reduce
+from operator import or_
+
+from hookproof.hosts.command_hooks.prerequisites import prerequisites
+from hookproof.model.coverage import Coverage
+from hookproof.model.errors import CouldNotTest
+from hookproof_contracts.command_hooks.gathering.starts import did_without, ended_in_its_runner, never_started, turned_away
+from hookproof_contracts.command_hooks.untested import cannot_be_run, left_unreached, part_for, refused_hooks, too_large
 from hookproof import Finding, NotExercised, Target
 from hookproof.common.lazy import lazy
 from hookproof.diagnosis.needs import Need
@@ -10,29 +18,29 @@ from hookproof.engine.lab import REAL, Lab
 from hookproof.hosts.command_hooks.adapter import Adapter
 from hookproof.hosts.command_hooks.fire import rerun_command
 from hookproof.hosts.command_hooks.host import HookHost
-from hookproof.hosts.command_hooks.locations import Place, find_text
+from hookproof.hosts.command_hooks.locations import Place, entry_script
 from hookproof.hosts.command_hooks.needs import unmet_needs
 from hookproof.hosts.command_hooks.plugin import Hook
-from hookproof.hosts.command_hooks.scenario import Step
-from hookproof.hosts.command_hooks.trace import HookRun
-from hookproof.model.results import Status
+from hookproof.hosts.command_hooks.scenario import HookScenario, Step
+from hookproof.hosts.command_hooks.trace import HookRun, HookTrace
+from hookproof.model.results import Status, UntestedPart
 from hookproof.model.scenario import Event
 from hookproof_contracts.command_hooks.gathering.causes import Cause, Trouble, cause_of, with_one_cause_each
 from hookproof_contracts.command_hooks.gathering.experiments import Sessions, experiment
 from hookproof_contracts.command_hooks.gathering.obstacles import Obstacle, obstacles
 from hookproof_contracts.command_hooks.gathering.reads import FieldRead, Reads
 from hookproof_contracts.command_hooks.gathering.scenarios import Kind
-from hookproof_contracts.command_hooks.gathering.symptoms import EXITS_2, Symptom, symptom_of
 from hookproof_contracts.command_hooks.gathering.trials import Trials
+from hookproof_contracts.command_hooks.gathering.symptoms import Symptom, symptom_of
 from hookproof_contracts.findings import first_at_each_place as first_at_each_place
 
-_CAN_BLOCK = rf"""{EXITS_2}|["']deny\\?["']|["']block\\?["']"""
 
 
 class HookEvidence:
     def __init__(self, adapter: Adapter, target: Target, lab: Lab) -> None:
         self.facts, self.plugin = adapter.facts, adapter.load(target, adapter.facts)
         self._adapter, self._lab = adapter, lab
+        self._prerequisites: dict[HookRun, Need] = {}
         self._played: Sessions | Exception | None = None
 
     @lazy
@@ -54,12 +62,19 @@ class HookEvidence:
         """Play the scenarios and their follow-ups, once. An error waits for the judges that read runs."""
         if self._played is None and any(handler.type == "command" for handler in self.plugin.handlers):
             try:
-                self._played = experiment(self.host)
+                record = experiment(self.host)
+                plain = {run for run in record.runs if run.scenario.name == Kind.SESSION}
+                self._prerequisites = prerequisites(self.host, record.traces, self._play_one, plain)
+                self._played = record
             except Exception as error:
                 self._played = error
 
+    def _play_one(self, scenario: HookScenario) -> HookTrace:
+        name = f"{self.plugin.target.path}: {scenario.name}"
+        return self._lab.start(name, partial(self.host.play, scenario)).result()
+
     def play_if_real(self) -> None:
-        """For `gaps`, of which the simulated host has none."""
+        """For `_gaps`, of which the simulated host has none."""
         if self._lab.host == REAL:
             self.play()
 
@@ -72,7 +87,7 @@ class HookEvidence:
             raise self._played
         return self._played
 
-    def gaps(self, handler: Hook) -> list[str]:
+    def _gaps(self, handler: Hook) -> list[str]:
         """What the real host could not be brought to do with this handler."""
         if self._lab.host != REAL or handler.type != "command":
             return []
@@ -83,11 +98,12 @@ class HookEvidence:
             if handler not in trace.scenario.left_out and _concerns(step, why, handler)
         ]
         has_run = any(run.handler.command == handler.command for run in self.record.runs)
-        return list(dict.fromkeys(found if found or has_run else ["The real host never started this hook."]))
+        return list(dict.fromkeys(found if found or has_run else ["the real host never started it"]))
 
     @lazy
     def needs(self) -> dict[HookRun, list[Need]]:
-        return {run: needs for run in self.record.runs if (needs := unmet_needs(self.host, run))}
+        noted = {run: needs for run in self.record.runs if (needs := unmet_needs(self.host, run))}
+        return {run: [need] for run, need in self._prerequisites.items()} | noted
 
     @lazy
     def reads(self) -> list[FieldRead]:
@@ -100,9 +116,9 @@ class HookEvidence:
 
     @lazy
     def troubles(self) -> list[Trouble]:
-        symptoms = {
-            run: symptom for run in self.record.runs if run not in self.needs and (symptom := symptom_of(run))
-        }
+        own = (run for run in self.record.runs if run not in self.needs and not ended_in_its_runner(run))
+        symptoms = {run: symptom for run in own if (symptom := symptom_of(run))}
+        symptoms = {run: s for run, s in symptoms.items() if s != Symptom.HIDDEN_ERROR or not did_without(self.host, run)}
         plain = {
             (run.handler, symptom) for run, symptom in symptoms.items() if run.scenario.name == Kind.SESSION
         }
@@ -120,41 +136,54 @@ class HookEvidence:
     @lazy
     def _sound_runs(self) -> list[HookRun]:
         void = {*self.needs, *(trouble.run for trouble in self.troubled([Cause.LAUNCH, Cause.UNSHIPPED]))}
-        return [run for run in self.record.runs if run not in void and run.handler.type == "command"]
+        commands = (run for run in self.record.runs if run.handler.type == "command")
+        return [run for run in commands if run not in void and not never_started(run)]
 
     def runs(
         self, wanted: Callable[[HookRun], object] = bool, otherwise: str = "No hook ran."
     ) -> list[HookRun]:
         """Runs that got as far as the hook's own work. With none, the contract is skipped."""
-        found = [run for run in self._sound_runs if wanted(run)]
-        if not found:
-            raise NotExercised(
-                otherwise if self._sound_runs or not self.record.runs else "No hook got to run."
-            )
-        return found
+        if found := [run for run in self._sound_runs if wanted(run)]:
+            return found
+        if not self._sound_runs or any(wanted(run) for run in self.record.runs if run.handler.type == "command"):
+            raise CouldNotTest("No hook that this concerns got to run its own code.")
+        raise NotExercised(otherwise)
 
-    def unless_unexercised(self, findings: Iterable[Finding]) -> Iterator[Finding]:
-        """For faults that show only in a branch that triggers: with none found, say if a branch never ran."""
-        found = list(findings)
-        yield from found
-        if found:
-            return
-        if self.record.withheld:
-            raise NotExercised(
-                "Inputs made from the hook's own literals are not sent under `portable` isolation."
-            )
-        if self._never_triggered:
-            file, line = self._never_triggered
-            raise NotExercised(f"No input reached the branch that blocks, at {file}:{line}.")
+    def untested(self) -> Iterator[UntestedPart]:
+        """Without runs, as under `--only claude.load.*`, only what the declarations show."""
+        yield from refused_hooks(self.plugin)
+        is_played = isinstance(self._played, Sessions)
+        parts = (self._untested_in(h) if is_played else cannot_be_run(h, self.plugin) for h in self.plugin.handlers)
+        yield from dict.fromkeys(filter(None, parts))
+        if is_played:
+            yield from too_large(self.plugin)
+
+    def _untested_in(self, handler: Hook) -> UntestedPart | None:
+        """At most one part, for the first reason."""
+        runs = [run for run in self.record.runs if run.handler.command == handler.command]
+        runs = [run for run in runs if run.handler.event == handler.event and handler.type == "command"]
+        if not runs:
+            never = next(iter(self._gaps(handler)), "no event that it matches could be fired")
+            return cannot_be_run(handler, self.plugin) or part_for(handler, never)
+        if need := next((self.needs[run][0] for run in runs if run in self.needs), None):
+            return part_for(handler, need.lack[:1].lower() + need.lack[1:], is_reported=True)
+        crashed = {t.run for t in self.troubles if t.symptom == Symptom.CRASH or t.cause == Cause.LAUNCH}
+        if not set(runs).intersection(self._sound_runs) - crashed and not all(map(turned_away, runs)):
+            is_offline = any(trouble.run in runs for trouble in self.troubled([Cause.OUTSIDE_HOST]))
+            why = "it stops when it cannot reach the network" if is_offline else "a fault stops it"
+            return part_for(handler, why, is_reported=not is_offline)
+        if gaps := self._gaps(handler):
+            return part_for(handler, gaps[0])
+        if handler in self.record.withheld:
+            why = "inputs made from its own literals are not sent under `portable` isolation"
+            return part_for(handler, f"{why}; install bubblewrap")
+        script = entry_script(self.host, handler)
+        sharing = [run for run in self.record.runs if entry_script(self.host, run.handler) == script]
+        return left_unreached(self.host, handler, sharing, self._coverage)
 
     @lazy
-    def _never_triggered(self) -> Place | None:
-        reacted = [
-            run for run in self.record.runs if run.completed.exit or run.answer.decision or run.answer.dropped
-        ]
-        shared = {script for run in reacted for script in self.host.scripts[run.handler]}
-        silent = [handler for handler in self.plugin.handlers if not shared & set(self.host.scripts[handler])]
-        return next(filter(None, (find_text(self.host, handler, _CAN_BLOCK) for handler in silent)), None)
+    def _coverage(self) -> Coverage:
+        return reduce(or_, (trace.coverage for trace in self.record.traces), Coverage())
 
     def finding(
         self, run: HookRun, message: str, place: Place, fix: str, status: Status | None = None

@@ -13,7 +13,7 @@ from hookproof.hosts.command_hooks.locations import (
     place_of_pattern,
     place_of_text,
 )
-from hookproof.hosts.command_hooks.needs import lost_modules, near_checkout
+from hookproof.hosts.command_hooks.needs import lost_modules, near_checkout, own_program
 from hookproof.hosts.command_hooks.plugin import LoadedPlugin, McpServer
 from hookproof.hosts.command_hooks.trace import HookRun
 from hookproof.model.results import Status
@@ -23,24 +23,15 @@ from hookproof.source.syntax import text
 from hookproof_contracts.command_hooks.evidence import HookEvidence, first_at_each_place, occasion
 from hookproof_contracts.command_hooks.gathering.causes import Cause, unshipped_file
 from hookproof_contracts.command_hooks.gathering.matching_events import command_that_fires
-from hookproof_contracts.command_hooks.gathering.obstacles import ANY_PROJECT_HAS, Barrier
+from hookproof_contracts.command_hooks.gathering.obstacles import ANY_PROJECT_HAS, Barrier, anchor_of
 from hookproof_contracts.command_hooks.gathering.references import INSTALL, paths_in
 from hookproof_contracts.command_hooks.gathering.scenarios import Kind
 from hookproof_contracts.command_hooks.gathering.symptoms import error_text, symptom_of
+from hookproof_contracts.command_hooks.launch_findings import barred_by, misbehaviour
 from hookproof_contracts.command_hooks.shared import contract, recorded, reported
 
 _SOURCE = recorded("How commands are started", "launch-path")
 _TESTED_FOR = re.compile(r"""\b(?:exists|isfile|existsSync)\(\s*["']([\w./-]+)["']\s*\)""")
-
-
-def _barred(evidence: HookEvidence, barrier: Barrier) -> Iterator[Finding]:
-    return first_at_each_place(found.finding for found in evidence.obstacles if found.barrier == barrier)
-
-
-def _misbehaviour(run: HookRun) -> str:
-    if symptom_of(run):
-        return f"fails on {occasion(run)}: {excerpt(error_text(run))}"
-    return f"silently does less on {occasion(run)}."
 
 
 @contract(
@@ -62,13 +53,15 @@ def unquoted_path(evidence: HookEvidence) -> Iterator[Finding]:
                 # A user's own home folder either has a space or has none.
                 status: Status | None = "warn" if evidence.plugin.scope == "user" else None
                 fix = "put the path in double quotes"
-                findings.append(Finding(message, script.file, script.line(node), fix, rerun, status))
+                variable = re.search(r"\$\{?(\w+)", text(node))
+                cause = variable[1] if variable else None
+                findings.append(Finding(message, script.file, script.line(node), fix, rerun, status, cause))
     for handler, run in evidence.record.space_sensitive.items():
         if handler not in explained:
             place = place_of_error(
                 evidence.host, run, rf"{evidence.facts.variables.root}|__file__|__dirname|import\.meta|\$0"
             )
-            message = f"With a space in the plugin's path, the hook {_misbehaviour(run)}"
+            message = f"With a space in the {evidence.plugin.noun}'s path, the hook {misbehaviour(run)}"
             findings.append(
                 evidence.finding(run, message, place, "quote the path, or pass it as one argument")
             )
@@ -93,7 +86,7 @@ def placeholder(evidence: HookEvidence) -> Iterator[Finding]:
                 )
                 yield Finding(message, server.file, server.line, f"write {names.in_braces}, with braces")
     if evidence.plugin.handlers or not evidence.plugin.mcp_servers:
-        yield from _barred(evidence, Barrier.PLACEHOLDER)
+        yield from barred_by(evidence, Barrier.PLACEHOLDER)
 
 
 @contract(
@@ -121,21 +114,19 @@ def missing_file(evidence: HookEvidence) -> Iterator[Finding]:
                 fix = "commit the file, or correct the path"
                 yield Finding(message, server.file, server.line, fix, status="warn" if is_prepared else None)
     if evidence.plugin.handlers or not evidence.plugin.mcp_servers:
-        yield from _barred(evidence, Barrier.MISSING)
+        yield from barred_by(evidence, Barrier.MISSING)
         yield from first_at_each_place(_not_found_at_run_time(evidence))
 
 
 def _not_found_at_run_time(evidence: HookEvidence) -> Iterator[Finding]:
     """The plugin's own programs, where only a run shows the name. The error may well have been hidden."""
-    barred = {found.handler for found in evidence.obstacles}
+    plugin, barred = evidence.plugin, {found.handler for found in evidence.obstacles}
     for run in (run for run in evidence.record.runs if run.handler not in barred):
         for lookup in run.notes.missing_programs:
-            own = next(
-                (file for file in evidence.plugin.files if os.path.basename(file) == lookup.name), None
-            )
+            own = own_program(evidence.host, run.handler, lookup.name)
             if own or lookup.name.endswith((".sh", ".py")):
-                message = f"`{lookup.name}` is not on a hook's PATH, which holds no folder of the plugin."
-                fix = f'call it as "{evidence.facts.variables.in_braces}/{own or lookup.name}"'
+                message = f"`{lookup.name}` is not on a hook's PATH, which holds no folder of the {plugin.noun}."
+                fix = f'call it as "{anchor_of(plugin)}/{own or lookup.name}"'
                 yield evidence.finding(
                     run, message, place_of_text(evidence.host, run.handler, lookup.name), fix
                 )
@@ -143,7 +134,7 @@ def _not_found_at_run_time(evidence: HookEvidence) -> Iterator[Finding]:
             is_interpreter = language_of_interpreter(os.path.basename(spawn.argv[0]))
             script = spawn.argv[1] if is_interpreter and spawn.argv[1:] else spawn.argv[0]
             path = os.path.relpath(script, run.places.install) if os.path.isabs(script) else ".."
-            if not path.startswith("..") and not os.path.exists(evidence.plugin.target.root / path):
+            if not path.startswith("..") and not os.path.exists(plugin.real_path(path)):
                 place = place_of_frames(evidence.host, run, spawn.frames, os.path.basename(path))
                 message = f"`{path}` does not exist in the plugin."
                 yield evidence.finding(run, message, place, "add the file, or correct the path")
@@ -155,7 +146,7 @@ def _not_found_at_run_time(evidence: HookEvidence) -> Iterator[Finding]:
     source=_SOURCE,
 )
 def not_runnable(evidence: HookEvidence) -> Iterator[Finding]:
-    return _barred(evidence, Barrier.NOT_RUNNABLE)
+    return barred_by(evidence, Barrier.NOT_RUNNABLE)
 
 
 @contract(
@@ -182,7 +173,7 @@ def relative_path(evidence: HookEvidence) -> Iterator[Finding]:
                     f"write {evidence.facts.variables.in_braces}/{word.removeprefix('./')}",
                 )
     if evidence.plugin.handlers or not evidence.plugin.mcp_servers:
-        yield from _barred(evidence, Barrier.RELATIVE)
+        yield from barred_by(evidence, Barrier.RELATIVE)
         yield from first_at_each_place(_opened_in_the_project(evidence))
 
 
@@ -225,7 +216,7 @@ def _has_folder(plugin: LoadedPlugin, server: McpServer) -> bool:
     source=recorded("How commands are started", "environment"),
 )
 def shell_dialect(evidence: HookEvidence) -> Iterator[Finding]:
-    return _barred(evidence, Barrier.DIALECT)
+    return barred_by(evidence, Barrier.DIALECT)
 
 
 @contract(
@@ -258,46 +249,3 @@ def stream_device(evidence: HookEvidence) -> Iterator[Finding]:
     return first_at_each_place(findings)
 
 
-@contract(
-    "launch.install-layout",
-    "The plugin works from its shipped files alone, in a folder named for its version.",
-    source=reported("install-layout"),
-    prepare=HookEvidence.play,
-)
-def install_layout(evidence: HookEvidence) -> Iterator[Finding]:
-    yield from _barred(evidence, Barrier.UNSHIPPED)
-    yield from first_at_each_place(_needs_the_checkout(evidence))
-
-
-def _needs_the_checkout(evidence: HookEvidence) -> Iterator[Finding]:
-    host, root = evidence.host, evidence.plugin.target.root
-    variable = evidence.facts.variables.root
-    for handler, run in evidence.record.name_sensitive.items():
-        modules = [place for _, place in lost_modules(host, run)]
-        place = modules[0] if modules else place_of_text(host, handler, root.name)
-        message = f"It needs its folder to be named `{root.name}`. Installed, the hook {_misbehaviour(run)}"
-        yield evidence.finding(run, message, place, f"find the plugin's files from {variable} itself")
-    fix = "ship it inside the plugin's folder"
-    barred = {found.handler for found in evidence.obstacles if found.finding.status is None}
-    for run in evidence.record.runs:
-        if run in evidence.needs or run.handler in barred:
-            continue
-        if file := unshipped_file(host, run):
-            path = os.path.relpath(file, root)
-            message = f"The hook needs `{path}`, which is not there once the plugin is installed."
-            is_sure = evidence.plugin.scope == "plugin" and (symptom_of(run) or path.startswith(".."))
-            place = place_of_text(host, run.handler, file.name, file.stem)
-            yield evidence.finding(run, message, place, fix, None if is_sure else "warn")
-            continue
-        for name, place in lost_modules(host, run):
-            where = near_checkout(host, name.partition(".")[0])
-            found = f" The checkout has it at `{os.path.relpath(where, root)}`." if where else ""
-            message = f"The hook imports `{name}`, which it cannot find once the plugin is installed.{found}"
-            yield evidence.finding(
-                run,
-                message,
-                place,
-                f"put its folder on `sys.path`, from {variable}"
-                if where and where.is_relative_to(root)
-                else fix,
-            )

@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from hookproof_contracts.command_hooks.evidence import HookEvidence
 
 _TOPICS = (
-    *("load", "wiring", "launch", "environment", "fields", "stdin", "ordinary"),
+    *("load", "wiring", "launch", "install_layout", "not_started", "environment"),
+    *("fields", "stdin", "ordinary"),
     *("output", "lost", "exits", "timing", "service", "state", "limits"),
 )
 

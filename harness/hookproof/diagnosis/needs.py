@@ -5,13 +5,22 @@ from dataclasses import dataclass
 
 from hookproof.common.install_hints import install_hint
 
+UNPREPARED = "dependency"  # what `hookproof prepare` would fetch for a runner
+
 
 @dataclass(frozen=True)
 class Need:
     name: str
-    kind: str  # program, package, Python package or npm package
+    kind: str  # program, package, Python package, npm package, or UNPREPARED
     hint: str
     place: tuple[str, int] | None = None  # the file and line that need it
+
+    @property
+    def lack(self) -> str:
+        """Starts a sentence."""
+        if self.kind == UNPREPARED:
+            return f"{self.name[:1].upper()}{self.name[1:]} has not been fetched"
+        return f"The {self.kind} `{self.name}` is missing here"
 
 
 def program_need(name: str, place: tuple[str, int] | None = None) -> Need:
@@ -22,12 +31,3 @@ def missing_names(said: str, *patterns: re.Pattern[str]) -> list[str]:
     """What those patterns capture, each name once, in the order of the text."""
     found = sorted((m for pattern in patterns for m in pattern.finditer(said)), key=lambda m: m.start())
     return list(dict.fromkeys(name for match in found for name in match.groups() if name))
-
-
-def gives_up_over(program: str, stderr: str) -> bool:
-    """Whether a script's first words are its own complaint that the program is missing."""
-    says_so = r"not (found|installed|available|on)|required|missing|needs?|install"
-    return any(
-        re.search(rf"\b{re.escape(program)}\b", line) and re.search(says_so, line, re.IGNORECASE)
-        for line in stderr.splitlines()[:3]
-    )

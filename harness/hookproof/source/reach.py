@@ -42,6 +42,7 @@ class Code:
         self._root = shipment.root
         self._by_name: dict[str, list[str]] = defaultdict(list)
         self._loaded: dict[tuple[str, str | None], Script | None] = {}
+        self.too_large: set[str] = set()  # scripts that were named, and not read
         for file in shipment.files:
             if "node_modules/" not in file:
                 self._by_name[os.path.basename(file)].append(file)
@@ -96,7 +97,10 @@ class Code:
 
     def _read(self, file: str, runner: str | None) -> Script | None:
         path = self._root / file
-        if not path.is_file() or path.stat().st_size > LARGEST_SCRIPT:
+        if not path.is_file():
+            return None
+        if path.stat().st_size > LARGEST_SCRIPT:
+            self.too_large.update([file] if runner or path.suffix in _BY_SUFFIX else [])
             return None
         source = path.read_bytes().decode(errors="replace")
         interpreter = runner or interpreter_of(source.removeprefix("\ufeff"))

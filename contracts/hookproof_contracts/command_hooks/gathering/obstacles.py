@@ -3,6 +3,7 @@
 import os
 import posixpath
 import re
+import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
@@ -10,8 +11,9 @@ from pathlib import Path
 
 from hookproof import Finding
 from hookproof.hosts.command_hooks.host import HookHost
-from hookproof.hosts.command_hooks.plugin import Hook
+from hookproof.hosts.command_hooks.plugin import Hook, LoadedPlugin
 from hookproof.model.results import Status
+from hookproof.sandbox.guest.hookproof_runners.calls import script_metadata
 from hookproof.source.bashisms import bashisms
 from hookproof.source.reach import interpreter_of
 from hookproof_contracts.command_hooks.gathering.matching_events import command_that_fires
@@ -58,17 +60,23 @@ def obstacles(host: HookHost, handler: Hook) -> Iterator[Obstacle]:
         yield Obstacle(handler, barrier, replace(finding, rerun=command))
 
 
-def _of_reference(host: HookHost, reference: Reference) -> Iterator[Found]:
-    plugin, path, names = host.plugin, reference.path, host.facts.variables
+def anchor_of(plugin: LoadedPlugin) -> str:
+    """What a path to one of its own files should start with."""
+    names = plugin.facts.variables
+    return {"plugin": names.in_braces, "project": f"${names.project}", "user": "$HOME"}[plugin.scope]
 
-    def here(barrier: Barrier, message: str, fix: str, status: Status | None = None) -> Found:
-        return barrier, Finding(message, reference.script.file, reference.line, fix, status=status)
+
+def _of_reference(host: HookHost, reference: Reference) -> Iterator[Found]:
+    plugin, path, anchor = host.plugin, reference.path, anchor_of(host.plugin)
+
+    def here(barrier: Barrier, message: str, fix: str, status: Status | None = None, group: str | None = None) -> Found:
+        return barrier, Finding(message, reference.script.file, reference.line, fix, status=status, group=group)
 
     if reference.base == "absolute":
         is_checkout = Path(path).is_relative_to(plugin.target.root)
         if (is_checkout or _PERSONAL.match(path)) and plugin.scope != "user" and not reference.optional:
             message = f"`{path}` is a path on one machine, which other users do not have."
-            yield here(Barrier.AUTHOR_PATH, message, f"use {names.in_braces}, or find the program on PATH")
+            yield here(Barrier.AUTHOR_PATH, message, f"use {anchor}, or find the program on PATH", group="/".join(path.split("/")[:3]))
     elif reference.base == "install" and plugin.ships(path):
         yield from _not_runnable(host, reference)
     elif reference.base == "install" and not reference.optional:
@@ -82,23 +90,28 @@ def _of_reference(host: HookHost, reference: Reference) -> Iterator[Found]:
         elif not is_own_state and not os.path.exists(plugin.target.root / path):
             yield here(
                 Barrier.MISSING,
-                f"`{path}` does not exist in the plugin.",
+                f"`{path}` does not exist in the {plugin.noun}.",
                 "add the file, or correct the path",
             )
     elif reference.base != "install" and not reference.optional:
         beside_script = posixpath.normpath(posixpath.join(posixpath.dirname(reference.script.file), path))
         own = next((file for file in (path, beside_script) if file in plugin.files), None)
         if own and not (reference.role == "read" and ANY_PROJECT_HAS.fullmatch(path)):
-            anchor = names.in_braces if plugin.scope == "plugin" else f"${names.project}"
             folder = "the session's current folder" if reference.base == "relative" else "the user's project"
             works_at_first = plugin.scope != "plugin" and own == path
             message = f"`{reference.written}` is looked for in {folder}" + (
                 f", which changes when {host.facts.agent} runs `cd`."
                 if works_at_first
-                else ", and not in the plugin."
+                else ", and not in the plugin." if plugin.scope == "plugin" else ", and not beside the script."
             )
             never_moves = works_at_first and reference.handler.role == "SessionStart"
-            yield here(Barrier.RELATIVE, message, f'write "{anchor}/{own}"', "warn" if never_moves else None)
+            status: Status | None = "warn" if never_moves else None
+            yield here(Barrier.RELATIVE, message, f'write "{anchor}/{own}"', status, f"{folder} {status}")
+        elif reference.base == "relative" and reference.role != "read":
+            word, _, rest = path.partition("/")
+            if re.fullmatch(r"[A-Z_]{4,}|__\w+__|@\w+@", word) and rest in plugin.files:
+                message = f"Nothing fills in the bare word `{word}`, so `{rest}` is never found."
+                yield here(Barrier.PLACEHOLDER, message, f'write "{anchor}/{rest}"', group=word)
 
 
 def _not_runnable(host: HookHost, reference: Reference) -> Iterator[Found]:
@@ -110,7 +123,7 @@ def _not_runnable(host: HookHost, reference: Reference) -> Iterator[Found]:
     first_line = start.partition(b"\n")[0].decode(errors="replace")
 
     def refusal(message: str, fix: str, barrier: Barrier = Barrier.NOT_RUNNABLE) -> Found:
-        return barrier, Finding(message, file, 1, fix)
+        return barrier, Finding(message, file, 1, fix, group=message)
 
     executed = reference.role == "executed"
     is_shell = reference.interpreter in ("sh", "bash", "dash", ".", "source") or (
@@ -120,6 +133,11 @@ def _not_runnable(host: HookHost, reference: Reference) -> Iterator[Found]:
         yield refusal(
             "The file is not executable, so the hook exits 126.", f"chmod +x {file}, and commit that"
         )
+    if "uv" in (reference.interpreter, executed and interpreter_of(first_line)):
+        try:
+            tomllib.loads(script_metadata(start.decode(errors="replace")) or "")
+        except tomllib.TOMLDecodeError as error:
+            yield refusal(f"uv refuses the script: its `# /// script` block is not TOML: {error}.", "correct it")
     if first_line.endswith("\r") and (is_shell or (executed and first_line.startswith("#!"))):
         yield refusal(
             "The file has Windows line endings, which break it.", "save it with LF, and set `eol=lf` in git"

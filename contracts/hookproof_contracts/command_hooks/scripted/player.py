@@ -6,6 +6,10 @@ from typing import Any
 
 from hookproof import Blocked, Target
 from hookproof.common.lazy import lazy
+from hookproof.common.words import excerpt
+from hookproof.hosts.command_hooks.prerequisites import prerequisites
+from hookproof_contracts.command_hooks.gathering.starts import ended_in_its_runner, never_started, turned_away
+from hookproof_contracts.command_hooks.gathering.symptoms import error_text
 from hookproof.engine.lab import Lab
 from hookproof.fakes.mcp.fixture import FixtureError, check_fixture, read_fixture
 from hookproof.hosts.command_hooks.adapter import Adapter
@@ -13,7 +17,7 @@ from hookproof.hosts.command_hooks.host import HookHost
 from hookproof.hosts.command_hooks.needs import unmet_needs
 from hookproof.hosts.command_hooks.plugin import LoadedPlugin
 from hookproof.hosts.command_hooks.scenario import HookScenario, HookWorld, Turn, UserPermissions
-from hookproof.hosts.command_hooks.trace import HookFiring
+from hookproof.hosts.command_hooks.trace import HookFiring, HookRun
 from hookproof.model.scenario import Event
 from hookproof.sandbox.project import ProjectKind
 from hookproof.scenarios.clock import require_known_clocks
@@ -104,10 +108,15 @@ class HookPlayer:
         trace = host.play(
             HookScenario(script.id, steps, world, not is_new, background_grace=_BACKGROUND_GRACE)
         )
-        for need in (need for run in trace.runs for need in unmet_needs(host, run)):
+        needs = [need for run in trace.runs for need in unmet_needs(host, run)]
+        for need in needs or prerequisites(host, [trace], host.play).values():
             if need.name not in script.world.get("binaries", ()):
                 fix = need.hint + (", or fake it under `binaries`" if need.kind == "program" else "")
-                raise Blocked(f"The hook needs the {need.kind} `{need.name}`, which is missing here.", fix)
+                raise Blocked(f"{need.lack}, and the hook needs it.", fix)
+        for run in filter(_proves_nothing, trace.runs):
+            said = excerpt(error_text(run)) or f"it exited {run.completed.exit}"
+            fix = "provide what its command needs, under `env`, `files` or `binaries`"
+            raise Blocked(f"The {run.handler.event} hook never started its own code: {said}", fix)
         return trace.firings
 
     def _listing(self) -> StepResult:
@@ -124,6 +133,12 @@ class HookPlayer:
             elif self._facts.is_recorded(handler.event):
                 yield {"event": handler.event}
         yield {"list": "skills"}
+
+
+def _proves_nothing(run: HookRun) -> bool:
+    """A command that fails by its own fault is the step's failure instead."""
+    is_silent = run.completed.exit == 0 and not run.completed.stderr.strip()
+    return not turned_away(run) and (ended_in_its_runner(run) or (never_started(run) and is_silent))
 
 
 def _refuse_idle_result(script: WrittenScenario, step: WrittenStep) -> None:

@@ -17,6 +17,7 @@ from hookproof.model.activity import Ending
 from hookproof.scenarios.routes import json_of
 from hookproof.scenarios.step_results import PluginFault, StepResult, result_of
 from hookproof.source.programs import catches_everything
+from hookproof_contracts.command_hooks.gathering.starts import did_without, never_started
 from hookproof_contracts.command_hooks.gathering.swallowed import NEVER_INTENDED
 from hookproof_contracts.command_hooks.gathering.symptoms import (
     Symptom,
@@ -82,13 +83,17 @@ def _faults(host: HookHost, run: HookRun) -> Iterator[PluginFault]:
     elif symptom == Symptom.REJECTED:
         why = next(dropped.why for dropped in run.answer.dropped if dropped.kind == "rejected")
         yield PluginFault(f"{hook} printed JSON that the host drops: {why}.", *place_of_error(host, run))
-    elif symptom == Symptom.CRASH or run.answer.error or _blocks_by_accident(run):
+    elif symptom == Symptom.CRASH or run.answer.error or _blocks_by_accident(run) or _failed_to_start(run):
         said = excerpt(error_text(run), 300) or said
         yield PluginFault(f"{hook} failed with exit {done.exit}: {said}", *place_of_error(host, run))
-    elif symptom == Symptom.HIDDEN_ERROR and not _is_foreseen(host, run, said):
+    elif symptom == Symptom.HIDDEN_ERROR and not (_is_foreseen(host, run, said) or did_without(host, run)):
         yield PluginFault(f"{hook} exits {done.exit} after an error: {said}", *place_of_error(host, run))
     elif done.exit == 0 and not run.answer.decision:
         yield from _swallowed(host, run)
+
+
+def _failed_to_start(run: HookRun) -> bool:
+    return never_started(run) and bool(run.completed.stderr.strip())
 
 
 def _blocks_by_accident(run: HookRun) -> bool:

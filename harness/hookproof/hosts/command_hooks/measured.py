@@ -12,12 +12,12 @@ from hookproof.hosts.command_hooks.launch import plugin_environment
 from hookproof.hosts.command_hooks.plugin import Hook
 from hookproof.hosts.command_hooks.trace import HookRun, HookTrace, WorldPaths
 from hookproof.model.activity import Ending
+from hookproof.source.best_effort import RUNS_PACKAGES
 from hookproof.source.reach import interpreter_of
 from hookproof.source.shell import commands
 from hookproof.source.syntax import Script
 
 _CANNOT_EXECUTE = (126, 127)
-_RUNNERS = ("npx", "pnpx", "bunx", "uvx", "uv", "pipx", "npm", "pnpm", "yarn", "bun", "deno")
 _CODE_FILE = re.compile(r".*\.(py|sh|[cm]?[jt]s)")
 
 
@@ -47,7 +47,7 @@ def _reached(run: HookRun, seen: Seen, meter: Meter, scripts: Sequence[Script]) 
     files = [script for script in scripts if not script.inline and script.file in meter.files.scripts]
     named = list(_named_files(run, inline))
     if not files and not named:
-        has_runner = any(command.name in _RUNNERS for script in inline for command in commands(script))
+        has_runner = any(command.name in RUNS_PACKAGES for script in inline for command in commands(script))
         return None if has_runner else True
     if not named and not any(_from_a_variable(script, run.handler.command) for script in files):
         return None  # a bare name may be data, as in `grep -q setup.py`
@@ -106,7 +106,7 @@ def _named_files(run: HookRun, inline: Sequence[Script]) -> Iterator[Path | None
         words = [command.program] if "/" in command.program[1:] and command.program[0] != "/" else []
         if command.script and command.name not in (".", "source"):
             words.append(command.script.text)
-        elif command.name in _RUNNERS:
+        elif command.name in RUNS_PACKAGES:
             words += [word.text for word in command.words if _CODE_FILE.fullmatch(word.text)][:1]
         for word in words:
             word = re.sub(r"^~/", "${HOME}/", word)

@@ -4,29 +4,34 @@ import json
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from hookproof.dependencies.cache import PREPARE
 from hookproof.diagnosis import patterns
-from hookproof.diagnosis.needs import Need, gives_up_over, missing_names, program_need
+from hookproof.diagnosis.needs import UNPREPARED, Need, missing_names, program_need
 from hookproof.hosts.command_hooks.host import HookHost
 from hookproof.hosts.command_hooks.locations import Place, entry_script, place_of_frames, place_of_text
-from hookproof.hosts.command_hooks.packages import has_lockfile
+from hookproof.hosts.command_hooks.plugin import Hook
 from hookproof.hosts.command_hooks.trace import HookRun
+from hookproof.sandbox.guest.hookproof_runners.calls import script_metadata
 from hookproof.source import programs
+from hookproof.source.best_effort import code_ignores, names_one_of, runs_code, shell_ignores
 from hookproof.source.reach import interpreter_of
 from hookproof.source.shell import BUILTINS, command_script, functions
 
 # The tracer knows more about a failed spawn than its message tells.
-_NOT_FOUND = patterns.NOT_FOUND_BY_SHELL, patterns.NOT_FOUND_BY_ANYONE, patterns.NOT_FOUND_BY_LAUNCHER
+_NOT_FOUND = patterns.NOT_FOUND_BY_SHELL, patterns.NOT_FOUND_BY_LAUNCHER
 _NO_MODULE = patterns.MISSING_PYTHON_MODULE, patterns.MISSING_JAVASCRIPT_MODULE
+_SCRIPT_NAME = re.compile(r"\.(sh|py|[cm]?js)$")
 _LOCAL_MODULE_NAME = re.compile(r"_\w*|\w*(utils?|lib|common|helpers?|shared|core|config|src|hooks?|scripts)")
 
 
 def unmet_needs(host: HookHost, run: HookRun) -> list[Need]:
     found = [
+        *_unprepared(host, run),
         *_shell_programs(host, run),
         *_spawned_programs(host, run),
         *(_package(host, run, name, place) for name, place in lost_modules(host, run)),
@@ -39,25 +44,40 @@ def _available(host: HookHost, name: str) -> bool:
     return bool(host.toolchain.which(name)) or "/" in name or "$" in name
 
 
+def _can_be_ignored(host: HookHost, run: HookRun, words: Sequence[str]) -> bool:
+    """A call that runs the hook's own code, or makes its answer, is needed however its failure is hidden."""
+    is_its_work = words[0] == "jq" or names_one_of(words[1:], host.scripts[run.handler])
+    has_inline_code = runs_code(words[0]) and not {"-c", "-e", "-"}.isdisjoint(words)
+    return run.completed.exit in (0, 2) and not is_its_work and not has_inline_code
+
+
+def _unprepared(host: HookHost, run: HookRun) -> Iterator[Need]:
+    """A runner's package is needed even in a best-effort call, since one command fetches it."""
+    for call in run.notes.unprepared:
+        own = [os.path.basename(file) for file in names_one_of(call.argv, host.scripts[run.handler])]
+        yield Need(call.lacks, UNPREPARED, PREPARE, place_of_text(host, run.handler, *own[:1], call.argv[0]))
+
+
 def _shell_programs(host: HookHost, run: HookRun) -> Iterator[Need]:
     scripts, said = host.scripts[run.handler], run.completed.stderr[:20_000]
     names = [lookup.name for lookup in run.notes.missing_programs]
     names += missing_names(said, *_NOT_FOUND)
-    if run.completed.exit != 0 and said:
-        # A probe is no need, unless the hook then gives up with an error.
-        names += [name for name in programs.probed(scripts) if gives_up_over(name, said)]
     if run.completed.exit == 127:
         names += filter(None, [interpreter_of(entry_script(host, run.handler).text)])
     available = partial(_available, host)
     for name in dict.fromkeys(names):
         calls = [(script, command) for script, command in programs.calls(scripts) if command.program == name]
         if calls:
-            spared = all(programs.shell_does_without(script, call, available) for script, call in calls)
+            spared = all(
+                programs.shell_does_without(script, call, available)
+                or (shell_ignores(call) and _can_be_ignored(host, run, [word.text for word in call.words]))
+                for script, call in calls
+            )
             place = calls[0][0].file, calls[0][0].line(calls[0][1].node)
         else:
             spared = programs.is_one_candidate(scripts, name, available)
             place = place_of_text(host, run.handler, name)
-        if _is_outside_program(host, run, name) and (not spared or run.completed.exit == 127):
+        if is_outside_program(host, run, name) and (not spared or run.completed.exit == 127):
             yield program_need(name, place)
 
 
@@ -67,9 +87,15 @@ def _spawned_programs(host: HookHost, run: HookRun) -> Iterator[Need]:
         retries = (later for later in spawns[index + 1 :] if spawn.frames and later.frames == spawn.frames)
         if spawn.argv[-1].endswith("--version") or any(_available(host, r.argv[0]) for r in retries):
             continue
+        if not spawn.frames:  # a library's own try, as when pytest looks for `hg`
+            continue
         for name in _programs_of(spawn.argv):
-            if _is_outside_program(host, run, name) and name not in programs.probed(scripts):
+            if is_outside_program(host, run, name) and name not in programs.probed(scripts):
                 file, line = place_of_frames(host, run, spawn.frames, name)
+                inner = place_of_frames(host, run, spawn.frames, "")
+                is_ignored = any(code_ignores(s, inner[1]) for s in scripts if s.file == inner[0])
+                if is_ignored and _can_be_ignored(host, run, [name, spawn.argv[-1]] if name != spawn.argv[0] else spawn.argv):
+                    continue
                 if not any(programs.handles_failure(s, line) for s in scripts if s.file == file):
                     yield program_need(name, (file, line))
 
@@ -83,7 +109,7 @@ def _programs_of(argv: tuple[str, ...]) -> list[str]:
     return [command.program for _, command in programs.calls([script])]
 
 
-def _is_outside_program(host: HookHost, run: HookRun, name: str) -> bool:
+def is_outside_program(host: HookHost, run: HookRun, name: str) -> bool:
     """False for a script or function of the plugin's own, a slip of the pen, or executed input."""
     if (
         not programs.PROGRAM_NAME.fullmatch(name)
@@ -93,13 +119,18 @@ def _is_outside_program(host: HookHost, run: HookRun, name: str) -> bool:
     ):
         return False
     scripts = host.scripts[run.handler]
-    is_own = re.search(r"\.(sh|py|[cm]?js)$", name) or any(
-        os.path.basename(f) == name for f in host.plugin.files
-    )
+    is_own = _SCRIPT_NAME.search(name) or own_program(host, run.handler, name)
     is_function = any(name in functions(script) for script in host.all_scripts)
     after_failed_source = "_" in name and patterns.FAILED_SOURCE.search(run.completed.stderr)
     is_input = not any(name in s.text for s in scripts) and name in json.dumps(run.event.fields, default=str)
     return not (is_own or is_function or after_failed_source or is_input)
+
+
+def own_program(host: HookHost, handler: Hook, name: str) -> str | None:
+    """The plugin's file that a bare `name` is meant for. One in an unrelated folder only shares its name."""
+    folders = {"bin", *(os.path.dirname(script.file) for script in host.scripts[handler])}
+    files = (file for file in sorted(host.plugin.files) if os.path.basename(file) == name)
+    return next((f for f in files if _SCRIPT_NAME.search(name) or os.path.dirname(f) in folders), None)
 
 
 def lost_modules(host: HookHost, run: HookRun) -> Iterator[tuple[str, Place]]:
@@ -123,10 +154,12 @@ def _package(host: HookHost, run: HookRun, name: str, place: Place) -> Need | No
     if any(script.language == "javascript" for script in host.scripts[run.handler]):
         with suppress(OSError):
             is_declared = f'"{name.partition("/")[0]}' in (root / "package.json").read_text(errors="replace")
-            if is_declared and (has_lockfile(root) or host.plugin.scope != "plugin") and name[0] not in "./":
-                return Need(name, "npm package", "install the plugin's packages: npm ci", place)
+            if is_declared and host.plugin.gets_packages and name[0] not in "./":
+                return Need(name, "npm package", f"{PREPARE}, or `npm ci`", place)
         return None
-    top = name.partition(".")[0]
+    top, entry = name.partition(".")[0], entry_script(host, run.handler)
+    if script_metadata(entry.text) is not None and re.search(r"\buv run\b", run.handler.command + entry.lines[0]):
+        return None  # uv gives it all that it declares
     if (
         top != name
         or top in sys.stdlib_module_names

@@ -165,6 +165,11 @@ class LoadedPlugin:
         return frozenset(self.shipment.files)
 
     @property
+    def noun(self) -> str:
+        """What a message calls it."""
+        return "home folder" if self.scope == "user" else self.scope
+
+    @property
     def gets_packages(self) -> bool:
         """Whether what package.json lists is there for users. A project's own developers install it."""
         return self.scope != "plugin" or has_lockfile(self.target.root)

@@ -1,0 +1,112 @@
+"""Why no event can select a handler."""
+
+import re
+
+from hookproof import Finding
+from hookproof.common.words import closest
+from hookproof.hosts.command_hooks.matchers import compiled, listed_names
+from hookproof.hosts.command_hooks.matching import parse_rule, why_never_called
+from hookproof.hosts.command_hooks.plugin import Hook, LoadedPlugin
+from hookproof_contracts.command_hooks.gathering.matching_events import mcp_prefix, selected_values, spelled_values
+
+EVERYTHING = ("", "*", ".*")
+
+
+def why_dead(handler: Hook, plugin: LoadedPlugin) -> Finding | None:
+    """Also where only a part of its matcher selects nothing."""
+    if reason := why_never_called(handler):
+        where = " in hooks/hooks.json" if plugin.scope == "plugin" else ""
+        return Finding(f"This handler never runs: {reason}.", handler.file, handler.line, f"use a `command` handler{where}")
+    if found := _dead_matcher(handler, plugin):
+        return Finding(found[0], handler.file, handler.matcher_line, found[1])
+    if found := _dead_condition(handler):
+        return Finding(f"This handler never runs: {found[0]}.", handler.file, handler.line, found[1])
+    return None
+
+
+def _dead_matcher(handler: Hook, plugin: LoadedPlugin) -> tuple[str, str] | None:
+    matcher, facts, host = handler.matcher, handler.facts, plugin.facts
+    if not facts.matches or matcher in EVERYTHING:
+        return None
+    names = listed_names(matcher)
+    if names is None and compiled(matcher) is None:
+        fix = "match tool names here, and file names in `if`" if "." in matcher else "correct it"
+        return f"`{matcher}` is not a valid JavaScript regular expression, so it matches nothing.", fix
+    if short := _unqualified(handler, plugin):
+        return f"The host calls this `{short[1]}`, which `{short[0]}` does not match.", f"write `{short[1]}`"
+    known = (
+        [*host.tool_names]
+        if facts.about_a_tool
+        else [*facts.values] or [*host.built_in_agents, *plugin.agents]
+    )
+    if selected_values(handler, plugin):
+        # One name of several may be dead. That matters where it is a slip, and its real twin is not listed.
+        for name in spelled_values(matcher):
+            meant = closest(name, known, 0.88) if name not in (*known, *host.retired_tools) else None
+            if (
+                meant
+                and not handler.matches(meant)
+                and (facts.about_a_tool or facts.values or name.lower() == meant.lower())
+            ):
+                return f"`{name}` in the matcher selects nothing: names are exact.", f"write `{meant}`"
+        return None
+    selects = f"selects no {facts.matches} that {host.title} sends"
+    message = f"The matcher `{matcher}` {selects}, so the hook never runs."
+    if rule := re.fullmatch(r"(\w+)\(.*\)", matcher):
+        return message, f'write "matcher": "{rule[1]}", and put "if": "{matcher}" in the handler'
+    if matcher.startswith("mcp__"):
+        return message, f"write `{matcher.rstrip('_')}__.*` for all the tools of a server"
+    near = closest((names or [matcher])[0], known, 0.6)
+    return message, f"write `{near}`" if near else f"use one of {', '.join(known[:8])}, joined with |"
+
+
+def _unqualified(handler: Hook, plugin: LoadedPlugin) -> tuple[str, str] | None:
+    """A matcher that names a part of this plugin without the prefix that the host gives it."""
+    matcher = handler.matcher
+    if handler.facts.about_a_tool:
+        for server in plugin.mcp_servers:
+            prefix, bare = mcp_prefix(plugin, server.name), f"mcp__{server.name}__"
+            for name in spelled_values(matcher):
+                if f"{name}__".startswith(bare) and not handler.matches(
+                    prefix + (name[len(bare) :] or "tool")
+                ):
+                    return matcher, f"{prefix}.*"
+        return None
+    own = {"agent_type": plugin.agents, "command_name": plugin.commands}.get(handler.facts.matches or "", ())
+    for name in own:
+        bare = name.rpartition(":")[2]
+        if (
+            bare not in plugin.facts.built_in_agents
+            and handler.matches(bare)
+            and not handler.matches(name)
+            and bare in matcher
+        ):
+            return matcher, name
+    return None
+
+
+def _dead_condition(handler: Hook) -> tuple[str, str] | None:
+    rule, host = handler.condition, handler.host_facts
+    if not rule:
+        return None
+    if not handler.facts.about_a_tool:
+        return f"`if` tests a tool call, and {handler.event} has none", "remove `if`, and test in the script"
+    tool, pattern = parse_rule(host, rule) or ("", "")
+    if not re.fullmatch(r"[^|, ]+", tool) or re.search(r"\)\s*(\|\|?|,|&&|or)?\s*[A-Z]\w+\(", pattern):
+        return f"`{rule}` is not one permission rule", "write one rule, such as Bash(git *), for each handler"
+    if tool not in host.tool_names and not re.fullmatch(r"mcp__[\w-]+?__[\w-]+", tool):
+        near = closest(tool, host.tool_names, 0.6)
+        return (
+            f"`if` names `{tool}`, which is no tool",
+            f"write `{near}`" if near else "name one tool exactly",
+        )
+    if not handler.matches(tool):
+        return f"`if` wants {tool}, and the matcher `{handler.matcher}` excludes it", "make the two agree"
+    if tool != "Bash" and re.search(r"\{.*,.*\}", pattern):
+        return "a path in `if` takes no {a,b} list", "write a handler for each pattern"
+    if pattern and tool == "Agent":
+        return (
+            "`if` does not test the type of a subagent",
+            "match it on SubagentStart, or test it in the script",
+        )
+    return None

@@ -1,0 +1,79 @@
+"""A plugin works once it is installed, away from its checkout."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterator
+
+from hookproof import Finding
+from hookproof.common.words import excerpt
+from hookproof.hosts.command_hooks.locations import (
+    place_of_error,
+    place_of_frames,
+    place_of_pattern,
+    place_of_text,
+)
+from hookproof.hosts.command_hooks.needs import lost_modules, near_checkout, own_program
+from hookproof.hosts.command_hooks.plugin import LoadedPlugin, McpServer
+from hookproof.hosts.command_hooks.trace import HookRun
+from hookproof.model.results import Status
+from hookproof.sandbox.notes import Lookup
+from hookproof.source.shell import language_of_interpreter
+from hookproof.source.syntax import text
+from hookproof_contracts.command_hooks.evidence import HookEvidence, first_at_each_place, occasion
+from hookproof_contracts.command_hooks.gathering.causes import Cause, unshipped_file
+from hookproof_contracts.command_hooks.gathering.matching_events import command_that_fires
+from hookproof_contracts.command_hooks.gathering.obstacles import ANY_PROJECT_HAS, Barrier, anchor_of
+from hookproof_contracts.command_hooks.gathering.references import INSTALL, paths_in
+from hookproof_contracts.command_hooks.gathering.scenarios import Kind
+from hookproof_contracts.command_hooks.gathering.symptoms import error_text, symptom_of
+from hookproof_contracts.command_hooks.shared import contract, recorded, reported
+from hookproof_contracts.command_hooks.launch_findings import barred_by, misbehaviour
+
+
+@contract(
+    "launch.install-layout",
+    "The plugin works from its shipped files alone, in a folder named for its version.",
+    source=reported("install-layout"),
+    prepare=HookEvidence.play,
+)
+def install_layout(evidence: HookEvidence) -> Iterator[Finding]:
+    yield from barred_by(evidence, Barrier.UNSHIPPED)
+    yield from first_at_each_place(_needs_the_checkout(evidence))
+
+
+def _needs_the_checkout(evidence: HookEvidence) -> Iterator[Finding]:
+    host, root = evidence.host, evidence.plugin.target.root
+    names = evidence.facts.variables
+    variable = names.root if evidence.plugin.scope == "plugin" else names.project
+    for handler, run in evidence.record.name_sensitive.items():
+        modules = [place for _, place in lost_modules(host, run)]
+        place = modules[0] if modules else place_of_text(host, handler, root.name)
+        message = f"It needs its folder to be named `{root.name}`. Installed, the hook {misbehaviour(run)}"
+        yield evidence.finding(run, message, place, f"find its files from {variable} itself")
+    is_a_plugin = evidence.plugin.scope == "plugin"
+    fix = "ship it inside the plugin's folder" if is_a_plugin else "commit it, or declare it as a dependency"
+    elsewhere = "once the plugin is installed" if is_a_plugin else "in a fresh copy of the " + evidence.plugin.noun
+    barred = {found.handler for found in evidence.obstacles if found.finding.status is None}
+    for run in evidence.record.runs:
+        if run in evidence.needs or run.handler in barred:
+            continue
+        if file := unshipped_file(host, run):
+            path = os.path.relpath(file, root)
+            message = f"The hook needs `{path}`, which is not there {elsewhere}."
+            is_sure = evidence.plugin.scope == "plugin" and (symptom_of(run) or path.startswith(".."))
+            place = place_of_text(host, run.handler, file.name, file.stem)
+            yield evidence.finding(run, message, place, fix, None if is_sure else "warn")
+            continue
+        for name, place in lost_modules(host, run):
+            where = near_checkout(host, name.partition(".")[0])
+            found = f" The checkout has it at `{os.path.relpath(where, root)}`." if where else ""
+            message = f"The hook imports `{name}`, which it cannot find {elsewhere}.{found}"
+            yield evidence.finding(
+                run,
+                message,
+                place,
+                f"put its folder on `sys.path`, from {variable}"
+                if where and where.is_relative_to(root)
+                else fix,
+            )
