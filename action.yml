@@ -47,6 +47,16 @@ runs:
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
         INPUT_BUN: ${{ inputs.bun }}
+    - uses: actions/cache@v5
+      with:
+        path: ${{ runner.temp }}/hookproof/cache
+        key: hookproof-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('**/hooks.json', '**/*mcp.json', '**/.claude/**', '**/package.json', '**/package-lock.json', '**/*.lock', '**/pyproject.toml', '**/hooks/**', '!**/node_modules/**') }}
+        restore-keys: hookproof-${{ runner.os }}-${{ runner.arch }}-
+    - shell: bash
+      run: bash "$GITHUB_ACTION_PATH/action/prepare.sh"
+      env:
+        INPUT_PATHS: ${{ inputs.paths }}
+        INPUT_MCP: ${{ inputs.mcp }}
     - id: check
       shell: bash
       run: bash "$GITHUB_ACTION_PATH/action/check.sh"

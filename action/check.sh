@@ -37,6 +37,6 @@ arguments+=(--)
 add '' "$INPUT_PATHS"
 
 code=0
-PATH=$PATH:$home/bin "$home/venv/bin/hookproof" check "${arguments[@]}" || code=$?
+PATH=$PATH:$home/bin XDG_CACHE_HOME=$home/cache "$home/venv/bin/hookproof" check "${arguments[@]}" || code=$?
 echo "exit-code=$code" >>"$GITHUB_OUTPUT"
 exit "$code"

@@ -15,7 +15,7 @@ import yaml
 from harness.report.reports import ASKS_FOR_PORTABLE
 from hookproof.engine.waivers import WAIVERS
 from hookproof_fixtures.broken import examples_of
-from support import ISOLATIONS, needs_namespace, plugin_with, write_files
+from support import ISOLATIONS, needs_namespace, path_without, plugin_with, write_files
 
 PROJECT = Path(__file__).parents[2]
 ACTION = yaml.safe_load((PROJECT / "action.yml").read_text())
@@ -85,6 +85,16 @@ def test_the_check_step(isolation, installed):
     assert not (installed / "workspace/ran").exists()
 
 
+@pytest.mark.parametrize("command", ["uvx notes", "true"])
+def test_the_prepare_step_installs_uv_only_for_a_plugin_that_needs_it(command, installed):
+    plugin_with(installed / "workspace", {"Stop": command})
+    write_files(installed, {"RUNNER_TEMP/hookproof/venv/bin/python": '#!/bin/sh\necho "$@" >pip-call; exit 1'})
+    ran = run_step("prepare", installed, path_without(installed / "bin")["PATH"])
+
+    assert ran.returncode == 0 and ("NOT FETCHED" in ran.stdout) == (command != "true")
+    assert (installed / "RUNNER_TEMP/hookproof/pip-call").exists() == (command != "true")
+
+
 @pytest.mark.parametrize(("strict", "code"), [("false", 0), ("true", 1), ("yes please", 2)])
 def test_the_strict_input(strict, code, installed):
     plugin_with(installed / "workspace", {"Stop": {"type": "command", "command": ":", "colour": "red"}})
@@ -144,7 +154,7 @@ def test_the_sandbox_step_changes_only_what_it_must(bwrap, is_restricted, expect
 def test_the_action_from_nothing(tmp_path):
     shutil.copytree(PROJECT / "benchmarks/opencode-plugin", tmp_path / "workspace")
     without_bun = os.pathsep.join(folder for folder in os.get_exec_path() if not Path(folder, "bun").exists())
-    for name in ("install", "check"):
+    for name in ("install", "prepare", "check"):
         ran = run_step(name, tmp_path, without_bun)
         assert ran.returncode == 0, ran.stdout + ran.stderr
     assert ran.stdout.startswith("PASS")

@@ -1,6 +1,7 @@
 """Install npm packages in the cache. No script runs, and npm never sees a file of the plugin's."""
 
 import json
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -25,11 +26,11 @@ def fetch_npx(wanted: NpxPackages) -> Failures:
     ranges = {npm_name(spec): spec[len(npm_name(spec)) + 1 :] or "*" for spec in wanted.specs}
     if not all(is_from_a_registry(*pair) for pair in ranges.items()):
         yield NotFetched(", ".join(wanted.specs), NOT_FROM_A_REGISTRY)
-    elif not ((place := packages_folder() / npx_folder(wanted.specs)) / _WHOLE).exists():
-        if why := _why_not({"dependencies": ranges}, {}, place):
-            yield NotFetched(", ".join(wanted.specs), why)
-        else:
-            (place / _WHOLE).touch()
+        return
+    place = packages_folder() / npx_folder(wanted.specs)
+    is_pinned = all(re.fullmatch(r"\d+\.\d+\.\d+", version) for version in ranges.values())
+    if not (is_pinned and place.exists()) and (why := _why_not({"dependencies": ranges}, {}, place)):
+        yield NotFetched(", ".join(wanted.specs), why)
 
 
 def fetch_project(wanted: NpmProject) -> Failures:

@@ -67,6 +67,8 @@ def _python(request: str, folder: Path) -> str:
     find = ("python", "find", "--no-project", request)
     with suppress(InstallerFailed):
         return _uv(folder, *find).strip()
+    if os.environ.get("UV_PYTHON_DOWNLOADS") == "never":
+        raise InstallerFailed("none is on PATH, and UV_PYTHON_DOWNLOADS forbids a download")
     _uv(folder, "python", "install", "--quiet", "--no-bin", request)
     return _uv(folder, *find).strip()
 

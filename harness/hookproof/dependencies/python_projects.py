@@ -35,10 +35,11 @@ def python_dependencies(
             added += (
                 re.sub(r"@latest$", "", spec) for spec in call.packages if not re.search(r"^[./]|\$", spec)
             )
-        if added or _python_of(call):
+        has_block = any(_runs(call, file) for file in blocks)
+        if added or _python_of(call) or not has_block:
             versioned = (re.sub(r"(?<=[\w\]])@(?=\d)", "==", requirement) for requirement in added)
             yield PythonPackages(tuple(versioned), _python_of(call) or pinned)
-        if not call.has("--no-project") and not any(_runs(call, file) for file in blocks):
+        if not call.has("--no-project") and not has_block:
             for folder in _projects_of(call, root, scripts):
                 yield from _project(folder, call)
 

@@ -22,6 +22,7 @@ NOT_FOUND_BY_LAUNCHER = _any_of("not_found_by_launcher")
 NOT_FOUND_BY_JAVASCRIPT = _any_of("not_found_by_javascript")
 NOT_FOUND_BY_PYTHON = _any_of("not_found_by_python")
 
+UNPREPARED = _any_of("unprepared")
 MISSING_PYTHON_MODULE = _any_of("missing_module.python")
 MISSING_JAVASCRIPT_MODULE = _any_of("missing_module.javascript")
 FAILED_IMPORT = _any_of("missing_file.module", "failed_import", "stack_trace.python")

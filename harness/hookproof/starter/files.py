@@ -12,6 +12,7 @@ from hookproof.common.git import repository_of
 from hookproof.engine.config import FILE as CONFIG
 from hookproof.engine.lab import Lab
 from hookproof.engine.nested_plugins import plugins_below
+from hookproof.engine.preparation import declared_at
 from hookproof.model.errors import UsageError
 from hookproof.scenarios import SUFFIXES
 from hookproof.scenarios.binding import Candidate, players_at, server_player
@@ -51,6 +52,9 @@ def write_starter(path: str, mcp: str | None, isolation: str | None, source: str
         *(["--mcp", mcp] if mcp else []),
     ]
     needs_bun = any(each.surface == "opencode" for each, _ in candidates)
+    declared = declared_at([] if mcp else [path], [mcp] if mcp else [])
+    needs_uv = any(each.installer == "uv" for _, dependencies in declared for each in dependencies)
+    more = " uv" * needs_uv + "\n          npm install -g bun@1.4.4" * needs_bun
     files |= {
         scenario: files.get(scenario, ""),
         tests / _SCHEMA: SCHEMA_FILE.read_text(encoding="utf-8"),
@@ -59,7 +63,7 @@ def write_starter(path: str, mcp: str | None, isolation: str | None, source: str
             "noxfile", requirement=_literal(requirement or ""), targets=_literal(targets)
         ),
         top / ".github/workflows/hookproof.yml": _filled(
-            "workflow", branch=_main_branch(top), more="\n          npm install -g bun@1.4.4" * needs_bun
+            "workflow", branch=_main_branch(top), more=more
         ),
     }
     for file, text in files.items():
@@ -135,6 +139,8 @@ def _about_own_nox(file: Path, targets: list[str], given: str | None) -> Iterato
             "The workflow needs a `contracts` session in your noxfile.py that runs `hookproof check "
             f"{shlex.join(targets)}`."
         )
+    if "prepare" not in text:
+        yield "The workflow also calls a `prepare` session, which should run `hookproof prepare` on the same."
     if re.search(r"""["']hookproof *[=<>~]=""", text):
         yield (
             "Your noxfile.py installs hookproof by name, and that name is not ours on any index. "
