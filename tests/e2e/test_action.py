@@ -88,7 +88,9 @@ def test_the_check_step(isolation, installed):
 @pytest.mark.parametrize("command", ["uvx notes", "true"])
 def test_the_prepare_step_installs_uv_only_for_a_plugin_that_needs_it(command, installed):
     plugin_with(installed / "workspace", {"Stop": command})
-    write_files(installed, {"RUNNER_TEMP/hookproof/venv/bin/python": '#!/bin/sh\necho "$@" >pip-call; exit 1'})
+    write_files(
+        installed, {"RUNNER_TEMP/hookproof/venv/bin/python": '#!/bin/sh\necho "$@" >pip-call; exit 1'}
+    )
     ran = run_step("prepare", installed, path_without(installed / "bin")["PATH"])
 
     assert ran.returncode == 0 and ("NOT FETCHED" in ran.stdout) == (command != "true")

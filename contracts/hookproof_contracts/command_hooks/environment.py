@@ -7,12 +7,12 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 
-from hookproof.diagnosis.needs import UNPREPARED
-from hookproof.model.errors import CouldNotTest
 from hookproof import Finding, NotExercised
 from hookproof.common.words import excerpt
+from hookproof.diagnosis.needs import UNPREPARED
 from hookproof.hosts.command_hooks.locations import place_of_error
 from hookproof.hosts.command_hooks.needs import near_checkout
+from hookproof.model.errors import CouldNotTest
 from hookproof.sandbox.layouts import Quirk
 from hookproof.source import programs
 from hookproof.source.reach import interpreter_of
@@ -43,7 +43,9 @@ def missing_tool(evidence: HookEvidence) -> Iterator[Finding]:
         for need in (need for need in needs if need.name not in needed):
             hidden = " The hook hides that and exits 0." if run.completed.exit == 0 else ""
             message = f"{need.lack}, so the hook was not tested.{hidden}"
-            finding = evidence.finding(run, message, need.place or (run.handler.file, run.handler.line), need.hint)
+            finding = evidence.finding(
+                run, message, need.place or (run.handler.file, run.handler.line), need.hint
+            )
             needed[need.name] = replace(finding, group=UNPREPARED if need.kind == UNPREPARED else None)
     yield from needed.values()
     evidence.runs()
@@ -63,7 +65,14 @@ def author_path(evidence: HookEvidence) -> Iterator[Finding]:
             if not any((finding.file, finding.line) == (script.file, line) for finding in findings):
                 message = f"`{found[1]}` looks like a path on one machine."
                 findings.append(
-                    Finding(message, script.file, line, "build it from the environment", status="warn", group="/".join(found[1].split("/")[:3]))
+                    Finding(
+                        message,
+                        script.file,
+                        line,
+                        "build it from the environment",
+                        status="warn",
+                        group="/".join(found[1].split("/")[:3]),
+                    )
                 )
     return first_at_each_place(findings)
 
@@ -109,7 +118,12 @@ def _needs_more(evidence: HookEvidence, script: Script) -> Iterator[Finding]:
             and not near_checkout(evidence.host, name)
         ):
             message = f"`{name}` is not in the standard library, and nothing installs it for users."
-            yield Finding(message, script.file, script.line(node), f"do without it, or ship it in the {evidence.plugin.noun}")
+            yield Finding(
+                message,
+                script.file,
+                script.line(node),
+                f"do without it, or ship it in the {evidence.plugin.noun}",
+            )
 
 
 def _newer_syntax(script: Script) -> int | None:

@@ -2,15 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-
 from functools import partial, reduce
 from operator import or_
 
-from hookproof.hosts.command_hooks.prerequisites import prerequisites
-from hookproof.model.coverage import Coverage
-from hookproof.model.errors import CouldNotTest
-from hookproof_contracts.command_hooks.gathering.starts import did_without, ended_in_its_runner, never_started, turned_away
-from hookproof_contracts.command_hooks.untested import cannot_be_run, left_unreached, part_for, refused_hooks, too_large
 from hookproof import Finding, NotExercised, Target
 from hookproof.common.lazy import lazy
 from hookproof.diagnosis.needs import Need
@@ -21,8 +15,11 @@ from hookproof.hosts.command_hooks.host import HookHost
 from hookproof.hosts.command_hooks.locations import Place, entry_script
 from hookproof.hosts.command_hooks.needs import unmet_needs
 from hookproof.hosts.command_hooks.plugin import Hook
+from hookproof.hosts.command_hooks.prerequisites import prerequisites
 from hookproof.hosts.command_hooks.scenario import HookScenario, Step
 from hookproof.hosts.command_hooks.trace import HookRun, HookTrace
+from hookproof.model.coverage import Coverage
+from hookproof.model.errors import CouldNotTest
 from hookproof.model.results import Status, UntestedPart
 from hookproof.model.scenario import Event
 from hookproof_contracts.command_hooks.gathering.causes import Cause, Trouble, cause_of, with_one_cause_each
@@ -30,10 +27,22 @@ from hookproof_contracts.command_hooks.gathering.experiments import Sessions, ex
 from hookproof_contracts.command_hooks.gathering.obstacles import Obstacle, obstacles
 from hookproof_contracts.command_hooks.gathering.reads import FieldRead, Reads
 from hookproof_contracts.command_hooks.gathering.scenarios import Kind
-from hookproof_contracts.command_hooks.gathering.trials import Trials
+from hookproof_contracts.command_hooks.gathering.starts import (
+    did_without,
+    ended_in_its_runner,
+    never_started,
+    turned_away,
+)
 from hookproof_contracts.command_hooks.gathering.symptoms import Symptom, symptom_of
+from hookproof_contracts.command_hooks.gathering.trials import Trials
+from hookproof_contracts.command_hooks.untested import (
+    cannot_be_run,
+    left_unreached,
+    part_for,
+    refused_hooks,
+    too_large,
+)
 from hookproof_contracts.findings import first_at_each_place as first_at_each_place
-
 
 
 class HookEvidence:
@@ -118,7 +127,11 @@ class HookEvidence:
     def troubles(self) -> list[Trouble]:
         own = (run for run in self.record.runs if run not in self.needs and not ended_in_its_runner(run))
         symptoms = {run: symptom for run in own if (symptom := symptom_of(run))}
-        symptoms = {run: s for run, s in symptoms.items() if s != Symptom.HIDDEN_ERROR or not did_without(self.host, run)}
+        symptoms = {
+            run: s
+            for run, s in symptoms.items()
+            if s != Symptom.HIDDEN_ERROR or not did_without(self.host, run)
+        }
         plain = {
             (run.handler, symptom) for run, symptom in symptoms.items() if run.scenario.name == Kind.SESSION
         }
@@ -145,7 +158,9 @@ class HookEvidence:
         """Runs that got as far as the hook's own work. With none, the contract is skipped."""
         if found := [run for run in self._sound_runs if wanted(run)]:
             return found
-        if not self._sound_runs or any(wanted(run) for run in self.record.runs if run.handler.type == "command"):
+        if not self._sound_runs or any(
+            wanted(run) for run in self.record.runs if run.handler.type == "command"
+        ):
             raise CouldNotTest("No hook that this concerns got to run its own code.")
         raise NotExercised(otherwise)
 
@@ -153,7 +168,9 @@ class HookEvidence:
         """Without runs, as under `--only claude.load.*`, only what the declarations show."""
         yield from refused_hooks(self.plugin)
         is_played = isinstance(self._played, Sessions)
-        parts = (self._untested_in(h) if is_played else cannot_be_run(h, self.plugin) for h in self.plugin.handlers)
+        parts = (
+            self._untested_in(h) if is_played else cannot_be_run(h, self.plugin) for h in self.plugin.handlers
+        )
         yield from dict.fromkeys(filter(None, parts))
         if is_played:
             yield from too_large(self.plugin)

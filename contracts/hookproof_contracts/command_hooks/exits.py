@@ -45,11 +45,10 @@ def consequence(run: HookRun) -> str:
     prepare=HookEvidence.play,
 )
 def crash(evidence: HookEvidence) -> Iterator[Finding]:
-    return evidence.unless_unexercised(first_at_each_place(_crashes(evidence), SAME_LINE))
+    return first_at_each_place(_crashes(evidence), SAME_LINE)
 
 
 def _crashes(evidence: HookEvidence) -> Iterator[Finding]:
-    evidence.runs()
     # The contract that names the absent field or variable reports these.
     explained = {(run.handler, place_of_error(evidence.host, run)) for run in evidence.trials.cured}
     for trouble in evidence.troubled([Cause.ITSELF, Cause.OUTSIDE_HOST], Symptom.CRASH, Symptom.HIDDEN_ERROR):
@@ -86,7 +85,7 @@ def _crashes(evidence: HookEvidence) -> Iterator[Finding]:
     prepare=HookEvidence.play,
 )
 def blocks_nothing(evidence: HookEvidence) -> Iterator[Finding]:
-    return evidence.unless_unexercised(first_at_each_place(_false_blocks(evidence)))
+    return first_at_each_place(_false_blocks(evidence))
 
 
 def _false_blocks(evidence: HookEvidence) -> Iterator[Finding]:
@@ -159,7 +158,7 @@ def stop_loop(evidence: HookEvidence) -> Iterator[Finding]:
     evidence.runs(lambda run: run.handler.facts.block == "forces_continuation", "No Stop hook ran.")
     if evidence.plugin.config.intended_stop_loop:
         raise NotExercised("hookproof.toml says that the loop is intended.")
-    return evidence.unless_unexercised(first_at_each_place(_loops(evidence)))
+    return first_at_each_place(_loops(evidence))
 
 
 def _loops(evidence: HookEvidence) -> Iterator[Finding]:

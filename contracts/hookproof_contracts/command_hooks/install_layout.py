@@ -1,34 +1,19 @@
 """A plugin works once it is installed, away from its checkout."""
 
 import os
-import posixpath
-import re
 from collections.abc import Iterator
 
 from hookproof import Finding
-from hookproof.common.words import excerpt
 from hookproof.hosts.command_hooks.locations import (
-    place_of_error,
-    place_of_frames,
-    place_of_pattern,
     place_of_text,
 )
-from hookproof.hosts.command_hooks.needs import lost_modules, near_checkout, own_program
-from hookproof.hosts.command_hooks.plugin import LoadedPlugin, McpServer
-from hookproof.hosts.command_hooks.trace import HookRun
-from hookproof.model.results import Status
-from hookproof.sandbox.notes import Lookup
-from hookproof.source.shell import language_of_interpreter
-from hookproof.source.syntax import text
-from hookproof_contracts.command_hooks.evidence import HookEvidence, first_at_each_place, occasion
-from hookproof_contracts.command_hooks.gathering.causes import Cause, unshipped_file
-from hookproof_contracts.command_hooks.gathering.matching_events import command_that_fires
-from hookproof_contracts.command_hooks.gathering.obstacles import ANY_PROJECT_HAS, Barrier, anchor_of
-from hookproof_contracts.command_hooks.gathering.references import INSTALL, paths_in
-from hookproof_contracts.command_hooks.gathering.scenarios import Kind
-from hookproof_contracts.command_hooks.gathering.symptoms import error_text, symptom_of
-from hookproof_contracts.command_hooks.shared import contract, recorded, reported
+from hookproof.hosts.command_hooks.needs import lost_modules, near_checkout
+from hookproof_contracts.command_hooks.evidence import HookEvidence, first_at_each_place
+from hookproof_contracts.command_hooks.gathering.causes import unshipped_file
+from hookproof_contracts.command_hooks.gathering.obstacles import Barrier
+from hookproof_contracts.command_hooks.gathering.symptoms import symptom_of
 from hookproof_contracts.command_hooks.launch_findings import barred_by, misbehaviour
+from hookproof_contracts.command_hooks.shared import contract, reported
 
 
 @contract(
@@ -53,7 +38,9 @@ def _needs_the_checkout(evidence: HookEvidence) -> Iterator[Finding]:
         yield evidence.finding(run, message, place, f"find its files from {variable} itself")
     is_a_plugin = evidence.plugin.scope == "plugin"
     fix = "ship it inside the plugin's folder" if is_a_plugin else "commit it, or declare it as a dependency"
-    elsewhere = "once the plugin is installed" if is_a_plugin else "in a fresh copy of the " + evidence.plugin.noun
+    elsewhere = (
+        "once the plugin is installed" if is_a_plugin else "in a fresh copy of the " + evidence.plugin.noun
+    )
     barred = {found.handler for found in evidence.obstacles if found.finding.status is None}
     for run in evidence.record.runs:
         if run in evidence.needs or run.handler in barred:

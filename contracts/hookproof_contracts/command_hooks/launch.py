@@ -13,22 +13,20 @@ from hookproof.hosts.command_hooks.locations import (
     place_of_pattern,
     place_of_text,
 )
-from hookproof.hosts.command_hooks.needs import lost_modules, near_checkout, own_program
+from hookproof.hosts.command_hooks.needs import own_program
 from hookproof.hosts.command_hooks.plugin import LoadedPlugin, McpServer
-from hookproof.hosts.command_hooks.trace import HookRun
 from hookproof.model.results import Status
 from hookproof.sandbox.notes import Lookup
 from hookproof.source.shell import language_of_interpreter
 from hookproof.source.syntax import text
-from hookproof_contracts.command_hooks.evidence import HookEvidence, first_at_each_place, occasion
-from hookproof_contracts.command_hooks.gathering.causes import Cause, unshipped_file
+from hookproof_contracts.command_hooks.evidence import HookEvidence, first_at_each_place
+from hookproof_contracts.command_hooks.gathering.causes import Cause
 from hookproof_contracts.command_hooks.gathering.matching_events import command_that_fires
 from hookproof_contracts.command_hooks.gathering.obstacles import ANY_PROJECT_HAS, Barrier, anchor_of
 from hookproof_contracts.command_hooks.gathering.references import INSTALL, paths_in
 from hookproof_contracts.command_hooks.gathering.scenarios import Kind
-from hookproof_contracts.command_hooks.gathering.symptoms import error_text, symptom_of
 from hookproof_contracts.command_hooks.launch_findings import barred_by, misbehaviour
-from hookproof_contracts.command_hooks.shared import contract, recorded, reported
+from hookproof_contracts.command_hooks.shared import contract, recorded
 
 _SOURCE = recorded("How commands are started", "launch-path")
 _TESTED_FOR = re.compile(r"""\b(?:exists|isfile|existsSync)\(\s*["']([\w./-]+)["']\s*\)""")
@@ -125,7 +123,9 @@ def _not_found_at_run_time(evidence: HookEvidence) -> Iterator[Finding]:
         for lookup in run.notes.missing_programs:
             own = own_program(evidence.host, run.handler, lookup.name)
             if own or lookup.name.endswith((".sh", ".py")):
-                message = f"`{lookup.name}` is not on a hook's PATH, which holds no folder of the {plugin.noun}."
+                message = (
+                    f"`{lookup.name}` is not on a hook's PATH, which holds no folder of the {plugin.noun}."
+                )
                 fix = f'call it as "{anchor_of(plugin)}/{own or lookup.name}"'
                 yield evidence.finding(
                     run, message, place_of_text(evidence.host, run.handler, lookup.name), fix
@@ -247,5 +247,3 @@ def stream_device(evidence: HookEvidence) -> Iterator[Finding]:
         place = place_of_pattern(evidence.host, trouble.run.handler, re.escape(name))
         findings.insert(0, evidence.finding(trouble.run, message.format(name), place, fix))
     return first_at_each_place(findings)
-
-

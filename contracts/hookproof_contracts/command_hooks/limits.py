@@ -25,7 +25,7 @@ def _stopped(evidence: HookEvidence, ending: Ending, what: str, where: str, fix:
         for run in evidence.runs()
         if run.completed.ending == ending
     )
-    return evidence.unless_unexercised(first_at_each_place(findings))
+    return first_at_each_place(findings)
 
 
 @contract(

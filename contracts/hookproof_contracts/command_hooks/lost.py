@@ -51,7 +51,7 @@ class _Habits:
     prepare=HookEvidence.play,
 )
 def lost(evidence: HookEvidence) -> Iterator[Finding]:
-    return evidence.unless_unexercised(first_at_each_place(_losses(evidence)))
+    return first_at_each_place(_losses(evidence))
 
 
 def _losses(evidence: HookEvidence) -> Iterator[Finding]:

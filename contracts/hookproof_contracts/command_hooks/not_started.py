@@ -29,12 +29,18 @@ def not_started(evidence: HookEvidence) -> Iterator[Finding]:
     }
     for handler in evidence.handlers("command"):
         runs = [run for run in evidence.record.runs if run.handler is handler]
-        if handler in explained or not runs or not all(map(never_started, runs)) or all(map(turned_away, runs)):
+        if (
+            handler in explained
+            or not runs
+            or not all(map(never_started, runs))
+            or all(map(turned_away, runs))
+        ):
             continue
         run, script = runs[0], entry_script(evidence.host, handler)
         code, said = run.completed.exit, excerpt(error_text(run))
         what = "the hook's code" if script.inline else f"`{script.file}`"
-        message = f"On {occasion(run)}, the command exits {code} without starting {what}{': ' + said if said else '.'}"
+        ending = f": {said}" if said else "."
+        message = f"On {occasion(run)}, the command exits {code} without starting {what}{ending}"
         place = handler.file, handler.line
         if code and said and not ended_in_its_runner(run):
             finding = evidence.finding(run, message, place, "correct the command", "fail")

@@ -29,7 +29,7 @@ def ordinary_input(evidence: HookEvidence) -> Iterator[Finding]:
     )
     fix = "parse the event as JSON, quote every expansion, and pass long text on standard input"
     failures = _failures(evidence, (Kind.ORDINARY, Kind.INJECTION, Kind.SURROUNDED), fix)
-    return evidence.unless_unexercised(first_at_each_place([*failures, *_bypasses(evidence)]))
+    return first_at_each_place([*failures, *_bypasses(evidence)])
 
 
 @contract(
@@ -89,7 +89,7 @@ def executed(evidence: HookEvidence) -> Iterator[Finding]:
     evidence.runs(
         lambda run: run.scenario.name == Kind.INJECTION and run.event.probe, "No hook gets text to read."
     )
-    return evidence.unless_unexercised(first_at_each_place(_executions(evidence)))
+    return first_at_each_place(_executions(evidence))
 
 
 def _executions(evidence: HookEvidence) -> Iterator[Finding]:

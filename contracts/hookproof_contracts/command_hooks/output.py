@@ -30,7 +30,7 @@ _INSTRUCTS_THE_MODEL = re.compile(
     prepare=HookEvidence.play,
 )
 def rejected(evidence: HookEvidence) -> Iterator[Finding]:
-    return evidence.unless_unexercised(first_at_each_place(_rejections(evidence)))
+    return first_at_each_place(_rejections(evidence))
 
 
 def _rejections(evidence: HookEvidence) -> Iterator[Finding]:
@@ -93,7 +93,7 @@ def too_large(evidence: HookEvidence) -> Iterator[Finding]:
     prepare=HookEvidence.play,
 )
 def block_reason(evidence: HookEvidence) -> Iterator[Finding]:
-    return evidence.unless_unexercised(first_at_each_place(_unexplained_blocks(evidence)))
+    return first_at_each_place(_unexplained_blocks(evidence))
 
 
 def _unexplained_blocks(evidence: HookEvidence) -> Iterator[Finding]:

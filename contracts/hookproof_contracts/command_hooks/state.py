@@ -52,7 +52,7 @@ def install_folder(evidence: HookEvidence) -> Iterator[Finding]:
     if evidence.plugin.scope != "plugin":
         raise NotExercised("Hooks in a settings file have no install folder.")
     where = "in the plugin's folder, which each update replaces."
-    return evidence.unless_unexercised(
+    return (
         _finding(evidence, run, change, run.places.install, where)
         for run, change in _writes(evidence, lambda run, change: run.places.install in change.path.parents)
     )

@@ -20,7 +20,7 @@ _SOURCE = recorded("Timeouts", "hang-timeout")
     prepare=HookEvidence.play,
 )
 def hang(evidence: HookEvidence) -> Iterator[Finding]:
-    return evidence.unless_unexercised(first_at_each_place(_hangs(evidence)))
+    return first_at_each_place(_hangs(evidence))
 
 
 def _hangs(evidence: HookEvidence) -> Iterator[Finding]:

@@ -69,5 +69,7 @@ def left_unreached(
         )
     can_block = handler.facts.block not in (None, "error") or handler.facts.guards
     if can_block and (line := idle_blocking_line(script, runs, coverage)):
-        return UntestedPart(f"the branch of {script.file} that blocks", "no input reached it", script.file, line)
+        return UntestedPart(
+            f"the branch of {script.file} that blocks", "no input reached it", script.file, line
+        )
     return None

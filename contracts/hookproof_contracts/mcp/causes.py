@@ -10,6 +10,7 @@ from pathlib import Path
 
 from hookproof.common.install_hints import install_hint
 from hookproof.common.words import excerpt
+from hookproof.dependencies.cache import PREPARE
 from hookproof.diagnosis import patterns
 from hookproof.diagnosis.crashes import last_words
 from hookproof.diagnosis.needs import missing_names
@@ -74,6 +75,14 @@ def cause_of_no_start(server: Server, record: Record) -> Diagnosis | None:
         fix = f"set {TOKEN_VARIABLE} to a bearer token that it accepts"
         return Diagnosis(f"asks for authorization (HTTP {status}).", fix, "blocked") if status else None
     said = masked("\n".join([*(stray.text for stray in record.strays), record.stderr]), record)
+    if unprepared := patterns.UNPREPARED.search(said):
+        is_anothers = server.is_declared and not names_own_file(server)
+        message = f"was not started, since the packages for `{unprepared[1]}` have not been fetched."
+        return Diagnosis(
+            message,
+            PREPARE if server.is_declared else f"{PREPARE} with the same --mcp",
+            "skip" if is_anothers else "blocked",
+        )
     outside = outside_cause(record.outside_hosts, said)
     if outside and not server.is_declared and os.path.basename(server.argv[0]) in _FETCHERS:
         message = "must be downloaded first, and a sandbox has no network."
@@ -146,7 +155,11 @@ def _missing_package(server: Server, said: str) -> Diagnosis | None:
             is_installable |= is_listed and _ships(server, r"^(package-lock\.json|bun\.lockb?)$")
         if is_installable:
             message = f"needs the npm package `{package}`, which is missing here."
-            return Diagnosis(message, "install its packages: npm ci", "blocked")
+            return Diagnosis(
+                message,
+                f"{PREPARE}, or `npm ci`" if server.is_declared else "install its packages: npm ci",
+                "blocked",
+            )
     return None
 
 

@@ -39,6 +39,15 @@ def fetch_python(wanted: PythonPackages) -> Failures:
             }
             failed = {name: reason for name, reason in alone.items() if reason}
             yield from (NotFetched(*pair) for pair in (failed or {", ".join(requirements): why}).items())
+        if requirements:
+            _compile(python, folder)
+
+
+def _compile(python: str, folder: Path) -> None:
+    """A sandbox cannot keep bytecode in the cache, and would compile each package on every run."""
+    wheels = map(str, (packages_folder() / "uv").glob("archive-*"))
+    with suppress(InstallerFailed):  # a package may hold a file for another version of Python
+        run_installer(python, ["-I", "-S", "-m", "compileall", "-qq", str(folder), *wheels], folder, {})
 
 
 def _is_a_name(text: str) -> bool:

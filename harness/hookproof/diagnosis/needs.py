@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from hookproof.common.install_hints import install_hint
 
-UNPREPARED = "dependency"  # what `hookproof prepare` would fetch for a runner
+UNPREPARED = "environment for"  # what `hookproof prepare` would fetch for a runner
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Need:
     def lack(self) -> str:
         """Starts a sentence."""
         if self.kind == UNPREPARED:
-            return f"{self.name[:1].upper()}{self.name[1:]} has not been fetched"
+            return f"The packages for `{self.name}` have not been fetched"
         return f"The {self.kind} `{self.name}` is missing here"
 
 

@@ -28,9 +28,13 @@ def names_one_of(words: Sequence[str], scripts: Sequence[Script]) -> list[str]:
 
 def uses_output(command: SimpleCommand) -> bool:
     for outer in ancestors(command.node):
-        if outer.type in _TAKES_OUTPUT or (outer.type == "pipeline" and not contains(outer.children[-1], command.node)):
+        if outer.type in _TAKES_OUTPUT or (
+            outer.type == "pipeline" and not contains(outer.children[-1], command.node)
+        ):
             return True
-        if outer.type == "redirected_statement" and re.search(r"(?<![2>])>>? *(?!/dev/null)[^\s&>]", _redirects(outer)):
+        if outer.type == "redirected_statement" and re.search(
+            r"(?<![2>])>>? *(?!/dev/null)[^\s&>]", _redirects(outer)
+        ):
             return True
     return False
 
@@ -40,7 +44,9 @@ def shell_ignores(command: SimpleCommand) -> bool:
     if uses_output(command):
         return False
     for outer in (command.node, *ancestors(command.node)):
-        if outer.type in ("if_statement", "elif_clause", "while_statement") and _is_its_test(outer, command.node):
+        if outer.type in ("if_statement", "elif_clause", "while_statement") and _is_its_test(
+            outer, command.node
+        ):
             return False
         if outer.type == "list" and not contains(outer.children[-1], command.node):
             if outer.children[1].type == "||":

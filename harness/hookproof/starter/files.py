@@ -62,9 +62,7 @@ def write_starter(path: str, mcp: str | None, isolation: str | None, source: str
         top / "noxfile.py": _filled(
             "noxfile", requirement=_literal(requirement or ""), targets=_literal(targets)
         ),
-        top / ".github/workflows/hookproof.yml": _filled(
-            "workflow", branch=_main_branch(top), more=more
-        ),
+        top / ".github/workflows/hookproof.yml": _filled("workflow", branch=_main_branch(top), more=more),
     }
     for file, text in files.items():
         is_new = _write_new(file, text)

@@ -22,6 +22,11 @@ def statuses(results, contract):
     return {result.status for result in results if result.contract == contract}
 
 
+def faults(results):
+    """A twin may have a part that cannot be run, such as an `http` handler."""
+    return [result for result in unsound(results) if result.contract != "gate.untested"]
+
+
 def test_every_contract_has_an_example():
     assert {contract.id for contract in SUITE.load()} == {example.contract for example in EXAMPLES}
     assert {(example.contract, example.name) for example in EXAMPLES} >= PORTABLE_SKIPS
@@ -43,16 +48,16 @@ def test_the_broken_plugin_is_caught(example, checked):
 def test_the_twin_passes_everything(example, checked):
     _, results = checked(example, fixed=True)
 
-    assert unsound(results) == []
+    assert faults(results) == []
     assert statuses(results, example.contract) == {example.twin}
 
 
 @each_example(EXAMPLES, one_in=4)
-def test_portable_agrees_or_skips(example, checked):
+def test_portable_agrees_or_says_what_it_withheld(example, checked):
     (_, broken), (_, twin) = (checked(example, fixed=fixed, isolation="portable") for fixed in (False, True))
 
     if (example.contract, example.name) in PORTABLE_SKIPS:
-        assert statuses(broken, example.contract) == {"skip"}
+        assert any("`portable`" in result.message for result in broken if result.contract == "gate.untested")
     else:
         assert example.status in statuses(broken, example.contract)
-    assert unsound(twin) == []
+    assert faults(twin) == []

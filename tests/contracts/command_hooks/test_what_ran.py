@@ -12,7 +12,8 @@ needs_uv = pytest.mark.skipif(not shutil.which("uv"), reason="uv is not on PATH"
 ROOT = '"$CLAUDE_PLUGIN_ROOT"'
 SH = f"bash {ROOT}/h.sh"
 PREREQUISITE = """forward() {
-  if command -v no-such-ledger >/dev/null; then no-such-ledger "$@"; else echo "Nicht erfasst." >&2; return 1; fi
+  if command -v no-such-ledger >/dev/null; then no-such-ledger "$@"
+  else echo "Nicht erfasst." >&2; return 1; fi
 }
 forward turn-ended
 """
@@ -70,7 +71,7 @@ def test_a_missing_program_is_blocked_once(command, files, checked):
 
 
 def test_a_failure_that_the_missing_program_would_not_cure_fails(checked):
-    files = {"h.sh": "command -v no-such-bell >/dev/null && no-such-bell\necho 'no-such-bell is missing' >&2; exit 1"}
+    files = {"h.sh": "which no-such-bell && no-such-bell\necho 'no-such-bell is missing' >&2; exit 1"}
     assert faults(checked({"Stop": SH}, files)) == [("claude.exit.crash", "fail")]
 
 
@@ -104,7 +105,11 @@ def test_a_script_that_does_not_parse_fails(checked):
     ("handler", "code", "listed"),
     [
         ({"type": "prompt", "prompt": "Is it done?"}, "", "it needs a model"),
-        (SH, "[ -f ~/.opted-in ] || exit 0\n" + "date >>~/log\n" * 6, "left at line 1, and 1 of its 7 lines ran"),
+        (
+            SH,
+            "[ -f ~/.opted-in ] || exit 0\n" + "date >>~/log\n" * 6,
+            "left at line 1, and 1 of its 7 lines ran",
+        ),
         (SH, "if [ -f ~/.busy ]; then\n  echo Busy. >&2\n  exit 2\nfi\n", "the branch of h.sh that blocks"),
         (SH, "exit 0\n" + "# padding\n" * 60_000, "too large to analyse"),
     ],
@@ -129,12 +134,14 @@ def test_a_waived_fault_leaves_its_hook_untested(checked, cli):
 
 
 def test_one_unquoted_variable_is_one_finding(checked):
-    hooks = {event: f"bash $CLAUDE_PLUGIN_ROOT/{event}.sh" for event in ("Stop", "SessionEnd", "Notification")}
+    hooks = {
+        event: f"bash $CLAUDE_PLUGIN_ROOT/{event}.sh" for event in ("Stop", "SessionEnd", "Notification")
+    }
     report = checked(hooks, {f"{event}.sh": "cat >/dev/null" for event in hooks})
     assert {r.group for r in problems(report)} == {"CLAUDE_PLUGIN_ROOT"}
 
 
 def test_a_scenario_follows_the_same_rule(checked):
-    scenario = "format: 1\nplugin: .\nscenarios:\n  - name: it ends\n    steps:\n      - event: Stop\n"
+    scenario = "format: 1\nplugin: .\nscenarios:\n  it-ends:\n    steps:\n      - event: Stop\n"
     report = checked({"Stop": SH}, {"h.sh": PREREQUISITE, "a.hookproof.yaml": scenario}, suites=["scenarios"])
     assert report.verdict == "blocked" and "no-such-ledger" in problems(report)[0].message

@@ -45,7 +45,7 @@ def test_uv_is_blocked_and_then_runs(command, files, registry, tmp_path):
     registry.wheel("greeter", GREETER)
     root = plugin_with(tmp_path / "p", {"UserPromptSubmit": command}, files)
     before, unprepared = contents(root), fired(root)
-    assert (unprepared.returncode, registry.asked) == (127, []) and "hookproof prepare" in unprepared.stdout
+    assert (unprepared.returncode, registry.asked) == (127, []) and "hookproof prepare" in unprepared.stderr
 
     assert hookproof("prepare", root).returncode == 0
     registry.asked.clear()
@@ -94,7 +94,9 @@ def test_no_python_code_runs_and_the_rest_is_still_fetched(registry, tmp_path):
 def test_a_hook_cannot_change_the_cache(isolation, registry, cache, tmp_path):
     registry.wheel("greeter", GREETER)
     code = USES + "import os\npath = os.path.realpath(greeter.__file__)\nopen(path, 'a').write('changed')\n"
-    root = plugin_with(tmp_path / "p", {"UserPromptSubmit": f"uv run {ROOT}/h.py"}, {"h.py": script("greeter", code=code)})
+    root = plugin_with(
+        tmp_path / "p", {"UserPromptSubmit": f"uv run {ROOT}/h.py"}, {"h.py": script("greeter", code=code)}
+    )
     hookproof("prepare", root)
     before = contents(cache)
 
@@ -134,7 +136,7 @@ def test_a_lockfile_gives_packages_and_never_a_registry(lockfile, registry, tmp_
     root = plugin_with(tmp_path / "p", {"UserPromptSubmit": command}, files)
     before, unprepared, ran = contents(root), fired(root), hookproof("prepare", cwd=root)
 
-    assert unprepared.returncode == 127 and "hookproof prepare" in unprepared.stdout
+    assert unprepared.returncode == 127 and "hookproof prepare" in unprepared.stderr
     assert ran.returncode == 127 and "NOT FETCHED  absent" in ran.stdout and "FETCHED  direct" in ran.stdout
     assert not mark.exists() and not any("theirs" in path for path in registry.asked)
     assert fired(root).stdout.count("hello from a package") >= 2 and contents(root) == before
@@ -163,7 +165,10 @@ def test_a_declared_server_gets_its_packages(registry, tmp_path):
     registry.wheel("greeter", GREETER)
     server = {"command": "uv", "args": ["run", "${CLAUDE_PLUGIN_ROOT}/server.py"]}
     code = "import greeter, sys\nsys.exit('the server itself ran')\n"
-    files = {".mcp.json": json.dumps({"mcpServers": {"s": server}}), "server.py": script("greeter", code=code)}
+    files = {
+        ".mcp.json": json.dumps({"mcpServers": {"s": server}}),
+        "server.py": script("greeter", code=code),
+    }
     root = plugin_with(tmp_path / "p", {}, files)
 
     assert [(r.status, r.fix) for r in problems(check([root], suites=["mcp"])) if r.status != "warn"] == [

@@ -7,7 +7,11 @@ from hookproof.common.words import closest
 from hookproof.hosts.command_hooks.matchers import compiled, listed_names
 from hookproof.hosts.command_hooks.matching import parse_rule, why_never_called
 from hookproof.hosts.command_hooks.plugin import Hook, LoadedPlugin
-from hookproof_contracts.command_hooks.gathering.matching_events import mcp_prefix, selected_values, spelled_values
+from hookproof_contracts.command_hooks.gathering.matching_events import (
+    mcp_prefix,
+    selected_values,
+    spelled_values,
+)
 
 EVERYTHING = ("", "*", ".*")
 
@@ -16,7 +20,12 @@ def why_dead(handler: Hook, plugin: LoadedPlugin) -> Finding | None:
     """Also where only a part of its matcher selects nothing."""
     if reason := why_never_called(handler):
         where = " in hooks/hooks.json" if plugin.scope == "plugin" else ""
-        return Finding(f"This handler never runs: {reason}.", handler.file, handler.line, f"use a `command` handler{where}")
+        return Finding(
+            f"This handler never runs: {reason}.",
+            handler.file,
+            handler.line,
+            f"use a `command` handler{where}",
+        )
     if found := _dead_matcher(handler, plugin):
         return Finding(found[0], handler.file, handler.matcher_line, found[1])
     if found := _dead_condition(handler):

@@ -71,10 +71,11 @@ def experiment(host: HookHost) -> Sessions:
 
 
 def _is_not_worth_repeating(run: HookRun) -> bool:
-    """It ran into a limit, or it is an installer that works for seconds and then finds no network."""
+    """It ran into a limit, its runner lacks packages, or it is an installer that finds no network."""
     seconds = run.completed.seconds - run.completed.starved
     is_installer = seconds > INSTALLER_SECONDS and bool(outside_hosts(run))
-    return is_installer or run.completed.ending not in (Ending.EXITED, Ending.NOT_STARTED)
+    is_unprepared = run.reached is False and bool(run.notes.unprepared)
+    return is_installer or is_unprepared or run.completed.ending not in (Ending.EXITED, Ending.NOT_STARTED)
 
 
 def _start(host: HookHost, scenarios: Iterable[HookScenario]) -> list[Future[HookTrace]]:

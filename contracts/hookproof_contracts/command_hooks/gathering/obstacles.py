@@ -69,14 +69,23 @@ def anchor_of(plugin: LoadedPlugin) -> str:
 def _of_reference(host: HookHost, reference: Reference) -> Iterator[Found]:
     plugin, path, anchor = host.plugin, reference.path, anchor_of(host.plugin)
 
-    def here(barrier: Barrier, message: str, fix: str, status: Status | None = None, group: str | None = None) -> Found:
-        return barrier, Finding(message, reference.script.file, reference.line, fix, status=status, group=group)
+    def here(
+        barrier: Barrier, message: str, fix: str, status: Status | None = None, group: str | None = None
+    ) -> Found:
+        return barrier, Finding(
+            message, reference.script.file, reference.line, fix, status=status, group=group
+        )
 
     if reference.base == "absolute":
         is_checkout = Path(path).is_relative_to(plugin.target.root)
         if (is_checkout or _PERSONAL.match(path)) and plugin.scope != "user" and not reference.optional:
             message = f"`{path}` is a path on one machine, which other users do not have."
-            yield here(Barrier.AUTHOR_PATH, message, f"use {anchor}, or find the program on PATH", group="/".join(path.split("/")[:3]))
+            yield here(
+                Barrier.AUTHOR_PATH,
+                message,
+                f"use {anchor}, or find the program on PATH",
+                group="/".join(path.split("/")[:3]),
+            )
     elif reference.base == "install" and plugin.ships(path):
         yield from _not_runnable(host, reference)
     elif reference.base == "install" and not reference.optional:
@@ -102,7 +111,9 @@ def _of_reference(host: HookHost, reference: Reference) -> Iterator[Found]:
             message = f"`{reference.written}` is looked for in {folder}" + (
                 f", which changes when {host.facts.agent} runs `cd`."
                 if works_at_first
-                else ", and not in the plugin." if plugin.scope == "plugin" else ", and not beside the script."
+                else ", and not in the plugin."
+                if plugin.scope == "plugin"
+                else ", and not beside the script."
             )
             never_moves = works_at_first and reference.handler.role == "SessionStart"
             status: Status | None = "warn" if never_moves else None
@@ -137,7 +148,9 @@ def _not_runnable(host: HookHost, reference: Reference) -> Iterator[Found]:
         try:
             tomllib.loads(script_metadata(start.decode(errors="replace")) or "")
         except tomllib.TOMLDecodeError as error:
-            yield refusal(f"uv refuses the script: its `# /// script` block is not TOML: {error}.", "correct it")
+            yield refusal(
+                f"uv refuses the script: its `# /// script` block is not TOML: {error}.", "correct it"
+            )
     if first_line.endswith("\r") and (is_shell or (executed and first_line.startswith("#!"))):
         yield refusal(
             "The file has Windows line endings, which break it.", "save it with LF, and set `eol=lf` in git"

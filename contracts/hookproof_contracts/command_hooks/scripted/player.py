@@ -7,15 +7,13 @@ from typing import Any
 from hookproof import Blocked, Target
 from hookproof.common.lazy import lazy
 from hookproof.common.words import excerpt
-from hookproof.hosts.command_hooks.prerequisites import prerequisites
-from hookproof_contracts.command_hooks.gathering.starts import ended_in_its_runner, never_started, turned_away
-from hookproof_contracts.command_hooks.gathering.symptoms import error_text
 from hookproof.engine.lab import Lab
 from hookproof.fakes.mcp.fixture import FixtureError, check_fixture, read_fixture
 from hookproof.hosts.command_hooks.adapter import Adapter
 from hookproof.hosts.command_hooks.host import HookHost
 from hookproof.hosts.command_hooks.needs import unmet_needs
 from hookproof.hosts.command_hooks.plugin import LoadedPlugin
+from hookproof.hosts.command_hooks.prerequisites import prerequisites
 from hookproof.hosts.command_hooks.scenario import HookScenario, HookWorld, Turn, UserPermissions
 from hookproof.hosts.command_hooks.trace import HookFiring, HookRun
 from hookproof.model.scenario import Event
@@ -25,6 +23,8 @@ from hookproof.scenarios.stage import Stage
 from hookproof.scenarios.step_results import PluginFault, StepResult
 from hookproof.scenarios.texts import rules_of
 from hookproof.scenarios.written import Table, WrittenScenario, WrittenStep
+from hookproof_contracts.command_hooks.gathering.starts import ended_in_its_runner, never_started, turned_away
+from hookproof_contracts.command_hooks.gathering.symptoms import error_text
 from hookproof_contracts.command_hooks.scripted.step_results import happened_in
 from hookproof_contracts.command_hooks.scripted.steps import host_step
 

@@ -94,7 +94,9 @@ def _spawned_programs(host: HookHost, run: HookRun) -> Iterator[Need]:
                 file, line = place_of_frames(host, run, spawn.frames, name)
                 inner = place_of_frames(host, run, spawn.frames, "")
                 is_ignored = any(code_ignores(s, inner[1]) for s in scripts if s.file == inner[0])
-                if is_ignored and _can_be_ignored(host, run, [name, spawn.argv[-1]] if name != spawn.argv[0] else spawn.argv):
+                if is_ignored and _can_be_ignored(
+                    host, run, [name, spawn.argv[-1]] if name != spawn.argv[0] else spawn.argv
+                ):
                     continue
                 if not any(programs.handles_failure(s, line) for s in scripts if s.file == file):
                     yield program_need(name, (file, line))
@@ -158,7 +160,9 @@ def _package(host: HookHost, run: HookRun, name: str, place: Place) -> Need | No
                 return Need(name, "npm package", f"{PREPARE}, or `npm ci`", place)
         return None
     top, entry = name.partition(".")[0], entry_script(host, run.handler)
-    if script_metadata(entry.text) is not None and re.search(r"\buv run\b", run.handler.command + entry.lines[0]):
+    if script_metadata(entry.text) is not None and re.search(
+        r"\buv run\b", run.handler.command + entry.lines[0]
+    ):
         return None  # uv gives it all that it declares
     if (
         top != name

@@ -33,7 +33,7 @@ def prerequisites(
     for run in steps:
         if run.completed.ending == Ending.EXITED:
             alike[run.handler][_ending(run)].append(run)
-    found = {}
+    found: dict[HookRun, Need] = {}
     for handler, endings in alike.items():
         first = next(iter(endings.values()))[0]
         faked = {fake.name for fake in first.scenario.world.binaries}

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from hookproof.dependencies.cache import PREPARE
 from hookproof.diagnosis import patterns
-from hookproof.diagnosis.needs import Need, missing_names, program_need
+from hookproof.diagnosis.needs import UNPREPARED, Need, missing_names, program_need
 from hookproof.hosts.opencode.discover import declared_packages, read_object
 from hookproof.hosts.opencode.facts import PROVIDED_PACKAGES
 from hookproof.hosts.opencode.imports import package_of
@@ -23,14 +23,16 @@ def need_behind(plugin: LoadedPlugin, error: Error) -> Need | None:
     if programs := missing_programs(f"{error.stderr}\n{error.message}"):
         return program_need(programs[0])
     if unprepared := patterns.UNPREPARED.search(f"{error.stderr}\n{error.message}"):
-        return Need(unprepared[1].replace("`", ""), "package", PREPARE)
+        return Need(unprepared[1], UNPREPARED, PREPARE)
     package = package_of(error.specifier)
     if not package or any((folder / package).exists() for folder in installed_packages(plugin).values()):
         return None
     if package in PROVIDED_PACKAGES:
         return Need(package, "package", f"install it beside the plugin: bun add -d {package}")
     if any(package in declared_packages(read_object(f / "package.json")) for f in plugin.package_folders):
-        return Need(package, "package", f"{PREPARE}, or `bun install` in the folder of the plugin's package.json")
+        return Need(
+            package, "package", f"{PREPARE}, or `bun install` in the folder of the plugin's package.json"
+        )
     return None
 
 

@@ -17,7 +17,7 @@ def command_for(
         return argv, None
     packages = Path(cache, npx_folder(call.packages), "node_modules")
     if not packages.is_dir():
-        return argv, " and ".join(f"`{spec}`" for spec in call.packages)
+        return argv, ", ".join(call.packages)
     env["PATH"] = f"{packages / '.bin'}{os.pathsep}{env.get('PATH', os.defpath)}"
     if code := call.values("-c", "--call"):
         return ["/bin/sh", "-c", code[-1]], None

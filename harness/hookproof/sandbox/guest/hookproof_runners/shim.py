@@ -19,7 +19,7 @@ def main() -> None:
             argv, lacks = uv.command_for(call, argv, env, cache, scratch)
     if lacks:
         _note([os.path.basename(real), *arguments], lacks)
-        sys.exit(f"hookproof: {lacks} is not prepared; run `hookproof prepare`")
+        sys.exit(f"hookproof: the packages for `{lacks}` are not prepared; run `hookproof prepare`")
     for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores them, and a program would inherit that
         signal.signal(number, signal.SIG_DFL)
     os.execve(argv[0], argv, env)

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
@@ -12,6 +13,7 @@ from .calls import RunnerCall, script_metadata
 
 INDEXES = "uv-indexes.json"  # the variables that name the indexes which filled the cache
 _SAYS_WHAT_THE_COMMAND_IS = ("--script", "-s", "--gui-script", "--module", "-m", "--from")
+_OF_ONE_MACHINE = (".", "interpreter-", "files-")
 _NOTHING = ("python", "-S", "-c", "")
 
 
@@ -29,43 +31,45 @@ def command_for(
         env.update(json.loads(Path(cache, INDEXES).read_bytes()))
     start = [argv[0], "--offline"]
 
-    def works(*arguments: str) -> bool:
+    def complaint(*arguments: str) -> str:
         untraced = {
             name: value for name, value in env.items() if name not in ("PYTHONPATH", "HOOKPROOF_NOTES")
         }
         done = subprocess.run(
             [*start, *arguments], env=untraced, stdin=subprocess.DEVNULL, capture_output=True
         )
-        return done.returncode == 0
+        return (done.stderr.decode(errors="replace") or "uv failed\n") if done.returncode else ""
 
     # uv's exit code does not tell its own failure from its command's, so it first sets up with no command.
     action = [] if argv[0].endswith("uvx") else ["tool", "run"] if call.action == "tool" else [call.action]
     with suppress(tomllib.TOMLDecodeError):  # like a bad option or path, that is the plugin's mistake
         for trial, needed in _trials(call, action):
-            if not works(*trial) and _has_its_folders(call) and works(*action, *_options(call), "--help"):
+            said = complaint(*trial)
+            if said and _has_its_folders(call) and not complaint(*action, *_options(call), "--help"):
+                sys.stderr.write(said)
                 return argv, needed
     return [*start, *argv[1:]], None
 
 
 def _trials(call: RunnerCall, action: list[str]) -> Iterator[tuple[list[str], str]]:
-    """Each makes an environment that the call needs. With it comes what to call that."""
+    """Each makes an environment that the call needs. With it comes the file or package that asks for it."""
     options, added = _options(call), call.values("--with", "-w")
     script = Path(*call.values("--directory")[-1:], *call.command[:1])
     if call.action == "tool":
-        yield [*action, *options, "--from", call.packages[-1], *_NOTHING], f"`{call.packages[-1]}`"
+        yield [*action, *options, "--from", call.packages[-1], *_NOTHING], call.packages[-1]
     elif call.action == "sync":
-        yield ["sync", *(_words(*option) for option in call.options), *call.command], "the Python project"
+        yield ["sync", *(_words(*option) for option in call.options), *call.command], "pyproject.toml"
     elif (metadata := _metadata_of(script)) is not None:
         tomllib.loads(metadata)
         python = [f"--python={version}" for version in call.values("--python", "-p")]
-        yield ["sync", *python, "--script", str(script.absolute())], f"what `{script.name}` depends on"
+        yield ["sync", *python, "--script", str(script.absolute())], script.name
         if added:
             yield (
                 ["run", "--no-project", *python, *(f"--with={a}" for a in added), *_NOTHING],
-                f"`{added[0]}`",
+                added[0],
             )
     else:
-        yield ["run", *options, *_NOTHING], f"`{added[0]}`" if added else "the Python project"
+        yield ["run", *options, *_NOTHING], added[0] if added else "pyproject.toml"
 
 
 def _options(call: RunnerCall) -> list[str]:
@@ -97,14 +101,15 @@ def _own_cache(prepared: Path, scratch: Path) -> str:
     return str(own)
 
 
-def _link_tree(source: Path, copy: Path) -> None:
+def _link_tree(source: Path, copy: Path, in_a_wheel: bool = False) -> None:
+    """Folders that uv may write in are real. A Python package is one link, however many files it has."""
     copy.mkdir(parents=True, exist_ok=True)
     for entry in os.scandir(source) if source.is_dir() else ():
-        if entry.name.endswith(".lock") or entry.name.startswith((".", "interpreter-", "files-")):
+        if not in_a_wheel and (entry.name.endswith(".lock") or entry.name.startswith(_OF_ONE_MACHINE)):
             continue
         if entry.is_symlink():
             (copy / entry.name).symlink_to(os.readlink(entry))
-        elif entry.is_dir() and not source.name.startswith("archive-"):  # which holds the unpacked wheels
-            _link_tree(Path(entry), copy / entry.name)
+        elif entry.is_dir() and not os.path.exists(f"{entry.path}/__init__.py"):
+            _link_tree(Path(entry), copy / entry.name, in_a_wheel or source.name.startswith("archive-"))
         else:
             (copy / entry.name).symlink_to(entry)
