@@ -27,7 +27,8 @@ def python_dependencies(
         except tomllib.TOMLDecodeError as error:
             yield NotFetched(file, f"its `# /// script` block is not TOML: {error}")
             continue
-        python = next(filter(None, map(_python_of, own)), "") or str(table.get("requires-python", ""))
+        asked = (*map(_python_of, own), *(_pinned_python(root / above) for above in Path(file).parents))
+        python = next(filter(None, asked), "") or str(table.get("requires-python", ""))
         yield from _environment(table, _texts(table, "dependencies"), python, root / f"{file}.lock")
     for call in calls:
         added = [*_added_by(call, root)]

@@ -142,6 +142,6 @@ def test_one_unquoted_variable_is_one_finding(checked):
 
 
 def test_a_scenario_follows_the_same_rule(checked):
-    scenario = "format: 1\nplugin: .\nscenarios:\n  it-ends:\n    steps:\n      - event: Stop\n"
+    scenario = "format: 1\nplugin: .\nscenarios: {ends: {steps: [{event: Stop, expect: {model: hello}}]}}"
     report = checked({"Stop": SH}, {"h.sh": PREREQUISITE, "a.hookproof.yaml": scenario}, suites=["scenarios"])
     assert report.verdict == "blocked" and "no-such-ledger" in problems(report)[0].message

@@ -86,6 +86,8 @@ def test_no_python_code_runs_and_the_rest_is_still_fetched(registry, tmp_path):
     assert ran.returncode == 127
     assert all(f"NOT FETCHED  {name}" in ran.stdout for name in ("built", "absent", "direct", "Python `"))
     assert not mark.exists() and not any("theirs" in path for path in registry.asked)
+    for name in ("uv.toml", ".python-version"):  # in the sandbox, uv would follow them
+        (root / name).unlink()
     assert "hello from a package" in fired(root).stdout
 
 
