@@ -48,7 +48,7 @@ class Meter:
         seen: dict[str, frozenset[int] | str] = {}
         roots = os.path.realpath(install), str(self.files.root)  # an editable install runs the originals
         for path, hits in read_hits(notes).items():
-            names = (self._name(os.path.realpath(path), root) for root in roots if "\0" not in path)
+            names = (self._name(os.path.realpath(path), root) for root in roots if os.path.isfile(path))
             if file := next(filter(None, names), None):
                 statements = self.files.statements(file)
                 _add(seen, file, statements if isinstance(statements, str) else statements.ran(hits))

@@ -250,6 +250,15 @@ def test_a_killed_hook_keeps_its_lines(tmp_path):
     assert_as_marked(play(tmp_path, f"bash {ROOT}/hook.sh", files).coverage, files)
 
 
+def test_stray_text_among_the_notes_is_passed_over(tmp_path):
+    strays = r"""{"file": "/\ud800", "ranges": [], "added": 0}""" + '\n{"file": 1}\n[\n1 \0\nx y\n'
+    files = {
+        "hook.sh": f'cd "$HOOKPROOF_NOTES" # ran\ntee -a {{bash,numbered,v8}}.lines <{ROOT}/strays # ran\n'
+    }
+
+    assert_as_marked(play(tmp_path, f"bash {ROOT}/hook.sh", files | {"strays": strays}).coverage, files)
+
+
 SAYS = {"hook.sh": "echo hello\n"}
 FAILING_RUNNER = {"hook.ts": "console.log(1)\n"}
 NEEDS_PACKAGE = '# /// script\n# dependencies = ["absent"]\n# ///\nprint(1)\n'
