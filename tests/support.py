@@ -84,6 +84,11 @@ def problems(report):
     return unsound(result for target in report.targets for result in target.results)
 
 
+def faults(report):
+    """Its problems, less the warning that a remote server is not contacted."""
+    return [r for r in problems(report) if r.contract != "gate.untested" or "is remote" not in r.message]
+
+
 def wait_until(condition):
     deadline = time.monotonic() + 120
     while not condition():

@@ -14,7 +14,7 @@ from hookproof.dependencies.cache import PREPARE
 from hookproof.diagnosis import patterns
 from hookproof.diagnosis.crashes import last_words
 from hookproof.diagnosis.needs import missing_names
-from hookproof.hosts.mcp.given import TOKEN_VARIABLE
+from hookproof.hosts.mcp.given import TOKEN_VARIABLE, url_problem
 from hookproof.hosts.mcp.record import Exchange, Record
 from hookproof.hosts.mcp.server import Server
 from hookproof.model.results import Status
@@ -41,6 +41,12 @@ def masked(text: str, record: Record) -> str:
     """Without the scratch paths, which differ from run to run."""
     text = text.replace(f"{record.world}/files/", "/")
     return text.replace(f"{record.install}/", "").replace(str(record.world), "<scratch>")
+
+
+def declared_url_problem(url: str) -> str | None:
+    """What the user fills in cannot be judged."""
+    is_open = not url or "${" in "/".join(url.split("/")[:3])
+    return None if is_open else url_problem(url, ("https", "http", "wss", "ws"))
 
 
 def outside_cause(hosts: Sequence[str], stderr: str) -> Diagnosis | None:

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from hookproof import CouldNotTest, Finding, NotExercised
 from hookproof.diagnosis import patterns
 from hookproof.diagnosis.crashes import last_words
-from hookproof.hosts.mcp.given import url_problem
 from hookproof.hosts.mcp.record import ExchangeEnding, Record
-from hookproof_contracts.mcp.causes import masked
+from hookproof_contracts.mcp.causes import declared_url_problem, masked
 from hookproof_contracts.mcp.evidence import McpEvidence, each_server
 from hookproof_contracts.mcp.probed_server import ProbedServer, what_happened
 from hookproof_contracts.mcp.suite import contract, specified
@@ -80,9 +79,7 @@ def remote_url(subject: ProbedServer) -> Iterator[Finding]:
     url = subject.server.url
     if url is None or not subject.server.is_declared:
         raise NotExercised("No manifest declares a URL.")
-    # What the user fills in cannot be judged.
-    is_open = not url or "${" in "/".join(url.split("/")[:3])
-    if not is_open and (problem := url_problem(url, ("https", "http", "wss", "ws"))):
+    if problem := declared_url_problem(url):
         yield subject.finding(f"has the URL `{url}`, which {problem}.", "write https://HOST/PATH")
     else:
         raise CouldNotTest(f"{subject.title} is remote, and a URL in a manifest is never contacted.")

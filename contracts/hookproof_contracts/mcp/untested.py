@@ -7,7 +7,7 @@ from hookproof import UntestedPart
 from hookproof.common.words import excerpt
 from hookproof.hosts.mcp.record import Exchange, Record
 from hookproof.hosts.mcp.steps import Purpose
-from hookproof_contracts.mcp.causes import Diagnosis, masked
+from hookproof_contracts.mcp.causes import Diagnosis, declared_url_problem, masked
 from hookproof_contracts.mcp.locations import handling
 from hookproof_contracts.mcp.probed_server import ProbedServer
 from hookproof_contracts.mcp.variables import has_failed
@@ -25,7 +25,8 @@ def untested_parts(subject: ProbedServer) -> Iterator[UntestedPart]:
     if server.untested:
         yield whole(server.untested)
     elif not subject.is_started:
-        yield whole("it is remote, and a URL in a manifest is never contacted")
+        why = "it is remote, and a URL in a manifest is never contacted"
+        yield whole(why, is_reported=bool(declared_url_problem(server.url or "")))
     elif cause := subject.cause:
         yield whole(_why(cause, subject), is_reported=subject.is_blocked or subject.is_faulted_elsewhere)
     elif not subject.records[0].version:
@@ -37,7 +38,8 @@ def untested_parts(subject: ProbedServer) -> Iterator[UntestedPart]:
         for why, tools in _untested_tools(subject).items():
             listed = excerpt(", ".join(f"`{tool}`" for tool in tools), 200)
             what = f"the tool{'s' * (len(tools) > 1)} {listed} of {name}"
-            yield UntestedPart(what, why, *subject.places.of_pattern(*handling(tools[0])))
+            is_misnamed = len(subject.listed) > len(subject.tools)  # mcp.tools.name says so
+            yield UntestedPart(what, why, *subject.places.of_pattern(*handling(tools[0])), is_misnamed)
 
 
 def _why(cause: Diagnosis, subject: ProbedServer) -> str:

@@ -25,7 +25,7 @@ _FROM_OTHER_HOSTS = {
     "opencode.hook.key",
     "Each key that a plugin returns is a hook that the host calls.",
     source=recorded("The hooks that are dispatched", "never-fires"),
-    prepare=OpenCodeEvidence.start_all,
+    prepare=OpenCodeEvidence.start_everyday,
 )
 def hook_key(evidence: OpenCodeEvidence) -> Iterator[Finding]:
     plugins = evidence.loaded()

@@ -49,13 +49,15 @@ _VALUES = {
 Sought = dict[Comparison, tuple[OpenCodeTrace, Call]]
 
 
-def _sought(evidence: OpenCodeEvidence, *fields: tuple[str, ...]) -> Sought:
+def _sought(
+    evidence: OpenCodeEvidence, *fields: tuple[str, ...], trace: OpenCodeTrace | None = None
+) -> Sought:
     """What the code compares these fields with. Each starts with its hook. Reads say where to look."""
     flow = Flow(list(evidence.plugin.scripts.values()))
     sites: dict[tuple[Any, ...], tuple[OpenCodeTrace, Call]] = {}
-    for trace, read in evidence.noted("read"):
+    for seen_in, read in ((trace, read) for read in trace.noted("read")) if trace else evidence.noted("read"):
         if read.call and (read.call.hook, *read["path"]) in fields:
-            sites.setdefault((*read.frames[0], read["column"], read["path"][-1]), (trace, read.call))
+            sites.setdefault((*read.frames[0], read["column"], read["path"][-1]), (seen_in, read.call))
     return {
         comparison: where
         for (file, line, column, key), where in sites.items()
@@ -87,7 +89,7 @@ def _is_handled(sought: Iterable[Comparison], name: str | None) -> bool:
 
 
 def is_event_handled(evidence: OpenCodeEvidence, name: str) -> bool:
-    return _is_handled(_sought(evidence, _EVENT_TYPE), name)
+    return _is_handled(_sought(evidence, _EVENT_TYPE, trace=evidence.everyday), name)
 
 
 @contract(

@@ -11,7 +11,7 @@ from hookproof_contracts.agent_plugins.links import file_links
 from hookproof_contracts.agent_plugins.loader.case import Link, Pipe, config, manifest, remote, skill, stdio
 from hookproof_contracts.agent_plugins.loader.grading import GROUPS
 from hookproof_fixtures.broken import examples
-from support import ISOLATIONS, problems
+from support import ISOLATIONS, faults, problems
 
 EXAMPLES = examples("agent_plugin")
 CASES = [case for _, cases in GROUPS.values() for case in cases]
@@ -32,11 +32,11 @@ def test_the_broken_package_is_caught_and_its_twin_passes(example, tmp_path):
     root = example.write(tmp_path / "broken", fixed=False)
 
     [found] = problems(check([root], only=[example.contract]))
-    twin = check([example.write(tmp_path / "twin", fixed=True)])
+    twin = check([example.write(tmp_path / "twin", fixed=True)], pedantic=True)
 
     assert found.status == example.status and found.fix and found.rerun and (root / found.file).exists()
     assert_blames(example, root, [found])
-    assert problems(twin) == [] and statuses(twin, example.contract) == {"pass"}
+    assert faults(twin) == [] and statuses(twin, example.contract) == {"pass"}
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)

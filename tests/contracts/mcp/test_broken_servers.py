@@ -10,7 +10,7 @@ from contracts.stored import report_on
 from hookproof import check
 from hookproof_contracts.mcp import SUITE
 from hookproof_fixtures.broken import examples
-from support import PORTABLE_IF_THOROUGH, problems
+from support import PORTABLE_IF_THOROUGH, faults, problems
 
 DECLARED, ON_HTTP = examples("mcp"), examples("mcp_http")
 
@@ -63,7 +63,7 @@ def test_the_broken_server_is_caught(example, broken_reports):
 def test_the_twin_passes_everything(example, twin_reports):
     _, twin = twin_reports(example)
 
-    assert problems(twin) == []
+    assert faults(twin) == []
     assert {result.status for result in results_of(twin, example)} == {example.twin}
 
 

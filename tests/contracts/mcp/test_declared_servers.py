@@ -82,7 +82,8 @@ def test_a_declared_url_is_never_contacted(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         server = {"type": "http", "url": f"http://127.0.0.1:{listener.getsockname()[1]}/mcp"}
         plugin_with(tmp_path, {}, {".mcp.json": json.dumps({"docs": server})})
-        assert check([tmp_path], suites=["mcp"]).counts.keys() == {"skip"}
+        report = check([tmp_path], suites=["mcp"])
+        assert not report.counts["pass"] and "remote" in report.targets[0].untested[0].why
         listener.setblocking(False)
         with pytest.raises(BlockingIOError):
             listener.accept()

@@ -124,7 +124,8 @@ def test_a_url_without_an_entry_point_is_never_contacted(plugin):
         mcp = {"transport": "http", "url": f"http://127.0.0.1:{outside.getsockname()[1]}/mcp"}
         report = check([plugin(entryPoint=None, mcp=mcp)])
         assert not select.select([outside], [], [], 0)[0]
-    assert problems(report) == [] and "never contacted" in results(report, "mcp.remote.url")[0].message
+    [warning] = problems(report)
+    assert warning.contract == "gate.untested" and "never contacted" in warning.message
 
 
 @pytest.mark.parametrize(
