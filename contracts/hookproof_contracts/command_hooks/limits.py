@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from hookproof import Finding
 from hookproof.common.words import excerpt
 from hookproof.hosts.command_hooks.locations import place_of_pattern
+from hookproof.hosts.command_hooks.trace import HookRun
 from hookproof.model.activity import Ending
 from hookproof.sandbox.supervise import OUTPUT_LIMIT, PIPE_GRACE, PROCESS_LIMIT
 from hookproof_contracts.command_hooks.evidence import HookEvidence, first_at_each_place, occasion
@@ -61,7 +62,7 @@ def leftover(evidence: HookEvidence) -> Iterator[Finding]:
     findings = []
     for run in evidence.runs(lambda run: run.scenario.name in WATCHED_FOR_LEFTOVERS):
         place = place_of_pattern(evidence.host, run.handler, _IN_BACKGROUND)
-        if run.survivors:
+        if run.survivors and not _keeps_one_service(evidence, run):
             process = excerpt(" ".join(run.survivors[0].argv), 200)
             message = (
                 f"The {run.handler.event} hook left `{process}` running. "
@@ -76,3 +77,9 @@ def leftover(evidence: HookEvidence) -> Iterator[Finding]:
                 evidence.finding(run, message, place, "redirect the child's output: >/dev/null 2>&1")
             )
     return first_at_each_place(findings)
+
+
+def _keeps_one_service(evidence: HookEvidence, run: HookRun) -> bool:
+    """It ran again in that session and started no second process, so it looks after a daemon on purpose."""
+    own = evidence.runs(lambda other: other.handler is run.handler and other.scenario is run.scenario)
+    return len(own) > 1 and sum(bool(other.survivors) for other in own) == 1 and run is not own[-1]

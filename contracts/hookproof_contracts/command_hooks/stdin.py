@@ -2,17 +2,21 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
-from hookproof import Finding
+from hookproof import Finding, NotExercised
 from hookproof.common.words import closest
 from hookproof.hosts.command_hooks.facts import HostFacts
-from hookproof.hosts.command_hooks.locations import entry_script
+from hookproof.hosts.command_hooks.locations import Place, entry_script
+from hookproof.hosts.command_hooks.supplied import ARGUMENT, SameAs
 from hookproof.hosts.command_hooks.trace import HookRun
 from hookproof.source import jq
 from hookproof.source.shell import SimpleCommand, commands
 from hookproof.source.syntax import Script, ancestors, text
 from hookproof.source.variables import first_argument_read
 from hookproof_contracts.command_hooks.evidence import HookEvidence, first_at_each_place
+from hookproof_contracts.command_hooks.gathering.dependence import Effect
+from hookproof_contracts.command_hooks.gathering.trials import Question
 from hookproof_contracts.command_hooks.shared import contract, recorded
 
 _SOURCE = recorded("How an event is passed to a hook", "wrong-input")
@@ -23,39 +27,56 @@ _COMPARED_WITH = (
     rf"""{_TOOL_NAME}\s+(?:not )?in\s*[(\[{{]([^)\]}}]+)""",
     rf"""\bcase\s+\W{{1,3}}{_TOOL_NAME}\s+in\s+([\w|"' ]+)\)""",
 )
+_PARSES_JSON = re.compile(r"JSON\.parse|json\.loads|\bjq\b")
+_HAS_A_DEFAULT = re.compile(
+    r"""\$\{1:?-[^}]|else\s+(?!["']{2}|None)|(\|\||\?\?)\s*["']\w|[=!]=+\s*["']?-|case\b"""
+)
 _FOLDS_CASE = re.compile(r"(?i)lower|downcase|casefold|nocasematch|,,\}")
 _KEEPS_QUOTES = re.compile(r"""(\w+)="?\$\([^()\n]*\bjq (?:-c )?["']?\.[\w.]+["']?\s*(?:<<<[^|)]*)?\)""")
+
+
+def _try_arguments(evidence: HookEvidence) -> None:
+    evidence.play()
+    with suppress(NotExercised):
+        evidence.trials.ask(question for question, _, _ in _unpassed_arguments(evidence))
 
 
 @contract(
     "input.not-received",
     "A hook takes its event from standard input, once, and not from an argument that nobody passes.",
     source=_SOURCE,
-    prepare=HookEvidence.play,
+    prepare=_try_arguments,
 )
 def not_received(evidence: HookEvidence) -> Iterator[Finding]:
-    runs = evidence.runs()
-    listening = {run.handler for run in runs if run.completed.read_stdin}
-    first_runs = {run.handler: run for run in reversed(runs)}.values()
+    first_runs = {run.handler: run for run in reversed(evidence.runs())}.values()
     findings = [found for run in first_runs for found in _drained(evidence, run)]
-    findings += (
-        found for run in first_runs if run.handler not in listening for found in _expected(evidence, run)
-    )
+    for question, place, code in _unpassed_arguments(evidence):
+        # Given the event as that argument, a hook does more only if it was waiting for it.
+        depends = evidence.trials.effect(question) >= Effect.SHOWS
+        if depends or _PARSES_JSON.search(code):
+            message = "The hook reads an argument that the command does not pass, and never the event."
+            fix = "read the JSON on standard input"
+            findings.append(
+                evidence.finding(question.runs[0], message, place, fix, None if depends else "warn")
+            )
     return first_at_each_place(findings)
 
 
-def _expected(evidence: HookEvidence, run: HookRun) -> Iterator[Finding]:
-    handler, script = run.handler, entry_script(evidence.host, run.handler)
-    name = script.file.rpartition("/")[2]
-    gets_no_argument = script is handler.script or any(
-        name in c.words[-1].text for c in commands(handler.script)
-    )
-    if gets_no_argument and (line := first_argument_read(script)):
-        code = script.text.split("\n")[0 if script.one_line else line - script.first_line]
-        has_default = re.search(r"""\$\{1:?-[^}]|else\s+(?!["']{2}|None)|(\|\||\?\?)\s*["']\w""", code)
-        if not has_default and not re.search(r"""[=!]=+\s*["']?-|case\b""", code):
-            message = "The hook reads an argument that the command does not pass, and never the event."
-            yield evidence.finding(run, message, (script.file, line), "read the JSON on standard input")
+def _unpassed_arguments(evidence: HookEvidence) -> Iterator[tuple[Question, Place, str]]:
+    """Of handlers that never read their input: the trial, and the place and code that take an argument."""
+    runs = evidence.runs()
+    listening = {run.handler for run in runs if run.completed.read_stdin}
+    for handler in dict.fromkeys(run.handler for run in runs if run.handler not in listening):
+        script = entry_script(evidence.host, handler)
+        name = script.file.rpartition("/")[2]
+        gets_none = script is handler.script or any(
+            name in c.words[-1].text for c in commands(handler.script)
+        )
+        if gets_none and (line := first_argument_read(script)):
+            code = script.text.split("\n")[0 if script.one_line else line - script.first_line]
+            if not _HAS_A_DEFAULT.search(code):
+                own = [run for run in runs if run.handler is handler]
+                yield Question(own, [SameAs(())], variable=ARGUMENT), (script.file, line), code
 
 
 def _drained(evidence: HookEvidence, run: HookRun) -> Iterator[Finding]:

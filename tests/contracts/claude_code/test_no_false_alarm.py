@@ -24,6 +24,14 @@ CORRECT = {
         "sh": "jq -r .tool_input.command | grep -q sudo || exit 0\n"
         'echo "$0: No such file or directory, SyntaxError" >&2; exit 2'
     },
+    "an option for use by hand": {
+        "event": "SessionStart",
+        "js": 'const flags = process.argv.slice(2);\nif (!flags.includes("--quiet")) console.log("Hello.");',
+    },
+    "a daemon that is started once": {
+        "event": "SessionStart",
+        "sh": 'mkdir "$CLAUDE_PLUGIN_DATA/up" 2>/dev/null || exit 0\nsleep 300 >/dev/null 2>&1 &',
+    },
     "a note of work that is done": {
         "event": "Stop",
         "sh": 'date >>"$CLAUDE_PLUGIN_DATA/log"; echo "Note: your session was saved."',

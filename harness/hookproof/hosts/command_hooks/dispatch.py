@@ -20,6 +20,7 @@ from hookproof.hosts.command_hooks.outcome import merge
 from hookproof.hosts.command_hooks.payloads import compact_json
 from hookproof.hosts.command_hooks.plugin import Hook, LoadedPlugin
 from hookproof.hosts.command_hooks.scenario import HookScenario
+from hookproof.hosts.command_hooks.supplied import with_argument
 from hookproof.hosts.command_hooks.trace import HookFiring, HookRun, HookTrace, WorldPaths
 from hookproof.hosts.command_hooks.written import WrittenFiles
 from hookproof.model.activity import Change, Completed, Ending, Request
@@ -140,7 +141,7 @@ class Dispatcher:
             return Completed()
         if handler.type == "http":
             return launch.post(handler, stdin, env, self.network.service, up=self._up)
-        argv = launch.command_line(handler, self.plugin, self.places, env)
+        argv = with_argument(handler, launch.command_line(handler, self.plugin, self.places, env), env)
         limit = partial(self._time_allowed, handler, self.network.service.lateness.seconds)
         return Command(
             argv, env, self.places.cwd_during(event), stdin, limit, partial(self._hangs, handler, env)

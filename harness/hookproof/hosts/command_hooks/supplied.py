@@ -1,12 +1,15 @@
 """A field or a variable that the host never sends, given to a hook to learn whether it depends on it."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from hookproof.hosts.command_hooks.plugin import Hook
 from hookproof.source.jq import KeyPath
+
+ARGUMENT = "HOOKPROOF_ARGUMENT"  # a variable whose value also becomes the command's last argument
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,16 @@ class Supplied:
         if not self.variable or handler is not self.handler or value is None:
             return {}
         return {self.variable: (value if isinstance(value, str) else json.dumps(value)).replace("\0", "")}
+
+
+def with_argument(handler: Hook, argv: list[str], env: Mapping[str, str]) -> list[str]:
+    if ARGUMENT not in env:
+        return argv
+    if handler.exec_form:
+        return [*argv, env[ARGUMENT]]
+    if re.search(r"\$\{?1", handler.command):
+        return [*argv, "sh", env[ARGUMENT]]
+    return [*argv[:-1], f'{argv[-1].rstrip()} "${ARGUMENT}"']
 
 
 def lookup(payload: Any, path: KeyPath) -> tuple[bool, Any]:
