@@ -47,21 +47,23 @@ def matcher_ignored(evidence: HookEvidence) -> Iterator[Finding]:
 def not_run(evidence: HookEvidence) -> Iterator[Finding]:
     for handler in evidence.handlers():
         if fault := _misdeclared(handler, evidence.plugin):
-            yield Finding(fault[0], handler.file, handler.line, fault[1])
+            yield Finding(fault[0], handler.file, handler.line_of(fault[2]), fault[1])
 
 
-def _misdeclared(handler: Hook, plugin: LoadedPlugin) -> tuple[str, str] | None:
+def _misdeclared(handler: Hook, plugin: LoadedPlugin) -> tuple[str, str, str] | None:
+    """What is wrong, the fix, and the key that it is about."""
     spec = handler.spec
     if handler.type in ("prompt", "agent") and not spec["prompt"].strip():
-        return "The handler's prompt is empty.", "say what the model should check"
+        return "The handler's prompt is empty.", "say what the model should check", "prompt"
     if handler.type == "mcp_tool" and any(server.name == spec["server"] for server in plugin.mcp_servers):
         name = f"plugin:{plugin.name}:{spec['server']}"
-        return f"The host knows this plugin's server as `{name}`.", f"write `{name}`"
+        return f"The host knows this plugin's server as `{name}`.", f"write `{name}`", "server"
     if handler.type == "http":
         used = re.findall(r"\$\{?([A-Z_]\w*)", " ".join(spec.get("headers", {}).values()))
         if unlisted := [name for name in used if name not in spec.get("allowedEnvVars", ())]:
             return (
                 f"The host sends ${unlisted[0]} in the header as empty text.",
                 "list it in `allowedEnvVars`",
+                "headers",
             )
     return None

@@ -23,13 +23,13 @@ def why_dead(handler: Hook, plugin: LoadedPlugin) -> Finding | None:
         return Finding(
             f"This handler never runs: {reason}.",
             handler.file,
-            handler.line,
+            handler.line_of("type"),
             f"use a `command` handler{where}",
         )
     if found := _dead_matcher(handler, plugin):
         return Finding(found[0], handler.file, handler.matcher_line, found[1])
     if found := _dead_condition(handler):
-        return Finding(f"This handler never runs: {found[0]}.", handler.file, handler.line, found[1])
+        return Finding(f"This handler never runs: {found[0]}.", handler.file, handler.line_of("if"), found[1])
     return None
 
 

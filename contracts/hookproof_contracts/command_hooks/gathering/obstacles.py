@@ -49,8 +49,8 @@ Found = tuple[Barrier, Finding]
 def obstacles(host: HookHost, handler: Hook) -> Iterator[Obstacle]:
     rerun = command_that_fires(handler, host.plugin)
     found = [
-        (Barrier.PLACEHOLDER, Finding(message, handler.file, handler.line, fix))
-        for message, fix in unfilled_placeholders(host, handler)
+        (Barrier.PLACEHOLDER, Finding(message, handler.file, line, fix))
+        for message, fix, line in unfilled_placeholders(host, handler)
     ]
     for reference in () if found else references(host, handler):
         found += _of_reference(host, reference)

@@ -1,4 +1,4 @@
-"""Variables in a handler's command that nothing fills in. Each comes as a message and its fix."""
+"""Variables in a handler's command that nothing fills in. Each comes as a message, its fix and its line."""
 
 import re
 from collections.abc import Iterator
@@ -14,26 +14,30 @@ _NAMES_A_FOLDER = re.compile(
 )
 
 
-def unfilled_placeholders(host: HookHost, handler: Hook) -> Iterator[tuple[str, str]]:
+def unfilled_placeholders(host: HookHost, handler: Hook) -> Iterator[tuple[str, str, int]]:
     if refusal := host.why_refused(handler):
         fix = "use `args`" if "user_config" in refusal else f"use ${host.facts.variables.project}"
-        yield f"The host refuses to run this command: {refusal}.", fix
+        yield f"The host refuses to run this command: {refusal}.", fix, handler.line
+    elif handler.exec_form:
+        yield from _without_a_shell(handler)
     else:
-        yield from _without_a_shell(handler) if handler.exec_form else _in_a_shell(handler)
+        yield from ((message, fix, handler.line) for message, fix in _in_a_shell(handler))
 
 
-def _without_a_shell(handler: Hook) -> Iterator[tuple[str, str]]:
+def _without_a_shell(handler: Hook) -> Iterator[tuple[str, str, int]]:
     program, arguments = handler.spec["command"], handler.spec["args"]
     names = handler.host_facts.variables
     filled_in = re.compile(rf"\$\{{({'|'.join(names.placeholders)}|user_config\.\w+)\}}")
     runs_code = "-c" in arguments or "-e" in arguments
-    for word in [program] if runs_code else [program, *arguments]:
+    for index, word in enumerate([program] if runs_code else [program, *arguments], -1):
         if "/" in word and (left := re.search(r"^~/|\$\{?[A-Za-z_]\w+\}?", filled_in.sub("", word))):
             fix = f"write {names.in_braces}, with braces; only the host's three paths are filled in"
-            yield f"With `args` there is no shell, so `{left[0]}` stays as it is written.", fix
+            message = f"With `args` there is no shell, so `{left[0]}` stays as it is written."
+            yield message, fix, handler.line_of("args", index)
     if re.search(r"""^[\w.-]+ |^["']""", program):
         fix = "name the program alone, and move the rest to `args`"
-        yield f"With `args` there is no shell, so all of `{program}` is taken as one program's name.", fix
+        message = f"With `args` there is no shell, so all of `{program}` is taken as one program's name."
+        yield message, fix, handler.line
 
 
 def _in_a_shell(handler: Hook) -> Iterator[tuple[str, str]]:
