@@ -6,13 +6,10 @@ from dataclasses import replace
 from hookproof.model.results import Result
 
 
-def cause_of(result: Result) -> Hashable:
-    return result.contract, result.group or (result.message, result.fix)
-
-
 def grouped(results: Iterable[Result]) -> list[Result]:
     """Call it after the waivers, each of which is for one place."""
     groups: dict[Hashable, list[Result]] = {}
     for result in results:
-        groups.setdefault((cause_of(result), result.status, result.reason), []).append(result)
+        cause = result.group or (result.message, result.fix)
+        groups.setdefault((result.contract, cause, result.status, result.reason), []).append(result)
     return [replace(first, places=(first, *rest)) if rest else first for first, *rest in groups.values()]

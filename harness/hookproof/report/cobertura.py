@@ -1,15 +1,17 @@
 """Line coverage as Cobertura XML, which code hosts and coverage services read."""
 
+import re
 import time
 from importlib.metadata import version
 from itertools import groupby
 from pathlib import Path
-from xml.etree.ElementTree import Element, SubElement, indent, tostring
+from xml.etree.ElementTree import Comment, Element, SubElement, indent, tostring
 
 from hookproof.model.coverage import Coverage
 from hookproof.model.results import Report
 from hookproof.report.coverage import coverage_of
 from hookproof.report.locations import Locator
+from hookproof.report.summary import UNCONFINED, conclusion, is_unconfined
 from hookproof.report.terminal import visible
 
 _NO_BRANCHES = {"branch-rate": "0", "complexity": "0"}
@@ -27,6 +29,8 @@ def render_cobertura(report: Report) -> str:
     }
     stamp = {"version": f"hookproof {version('hookproof')}", "timestamp": str(int(time.time() * 1000))}
     top = Element("coverage", stamp | totals | _rates(coverage, list(coverage.lines)))
+    said = " ".join([": ".join(conclusion(report)), *[UNCONFINED] * is_unconfined(report)])
+    top.append(Comment(f" {re.sub('-+', '-', visible(said))} "))  # a comment cannot hold two dashes
     SubElement(SubElement(top, "sources"), "source").text = visible(str(base))
     packages = SubElement(top, "packages")
     measured = sorted(

@@ -83,7 +83,7 @@ def test_waiting_ends_when_a_scenario_is_cancelled_before_it_starts():
     with Lab("portable", jobs=1) as lab:
         lab.start("running", lambda: release.wait(60))
         lab.start("queued", lambda: None).add_done_callback(lambda _: release.set())
-    waiter = threading.Thread(target=lab.plays, daemon=True)
+    waiter = threading.Thread(target=lab.wait, daemon=True)
     waiter.start()
     waiter.join(60)
     assert not waiter.is_alive()

@@ -47,7 +47,7 @@ def repository(tmp_path, git, monkeypatch):
 
 
 def chosen(*paths, **options):
-    jobs = plan(paths, **options)
+    jobs = [job for job in plan(paths, **options) if job.suite.name != "gate"]
     return {job.suite.name if job.suite.name != "claude-code" else job.target.root.name for job in jobs}
 
 

@@ -25,7 +25,11 @@ FRONTMATTER = "claude.load.frontmatter"
 def statuses(root, contract, **options):
     report = check([root], **{"only": [contract], **options})
     found = (
-        r for target in report.targets for r in target.results if r.contract in (contract, "waiver.stale")
+        place
+        for target in report.targets
+        for r in target.results
+        if r.contract in (contract, "waiver.stale")
+        for place in r.places or [r]
     )
     return sorted((r.status, r.line) for r in found if r.status not in ("pass", "skip"))
 

@@ -1,6 +1,7 @@
 """Reports to render, and how to read each format."""
 
 import json
+import re
 from xml.etree import ElementTree
 
 from hookproof import Report, Result, TargetReport
@@ -15,6 +16,7 @@ IS_RED = {
     ),
     "sarif": lambda text: any(r["level"] == "error" for r in json.loads(text)["runs"][0]["results"]),
     "github": lambda text: any(line.startswith("::error ") for line in text.splitlines()),
+    "cobertura": lambda text: not re.search("<!-- (PASS|NOTHING TO CHECK)", text),
     "html": lambda text: '<header class="pass">' not in text,
 }
 _ESCAPES = "open('escaped', 'w')"

@@ -12,7 +12,7 @@ from typing import Any
 from hookproof.common.schema import Schema
 from hookproof.common.volatile import steadied
 from hookproof.engine.config import read_toml, refuse_unknown_keys
-from hookproof.engine.grouping import cause_of
+from hookproof.engine.gate import UNTESTED
 from hookproof.engine.registry import installed_hosts
 from hookproof.engine.server_targets import is_on_disk
 from hookproof.engine.waivers import WAIVERS
@@ -125,11 +125,11 @@ def match(target: Target, waivers: Iterable[Waiver], results: Sequence[Result]) 
         if fitting:
             matched[index := min(fitting, key=lambda n: results[n].status != "fail")] = waiver
             del open_findings[index]
-    # One that names no line and no message is for the whole finding, as the report shows it.
-    whole = {cause_of(results[n]): w for n, w in matched.items() if not (w.code or w.message)}
-    for index, found in open_findings.items():
-        if (same := whole.get(cause_of(results[index]))) and same.covers(found):
-            matched[index] = same
+    # The parts of `gate.untested` are shown as one warning, so a waiver that names none is for them all.
+    for waiver in (
+        w for w in matched.copy().values() if w.contract == UNTESTED and not (w.code or w.message)
+    ):
+        matched |= {index: waiver for index, found in open_findings.items() if waiver.covers(found)}
     return matched
 
 
