@@ -64,12 +64,13 @@ def left_unreached(
         return None
     if left := early_exit(script, runs, coverage):
         counts = f"{len(coverage.ran(script.file))} of its {len(coverage.lines[script.file])} lines ran"
-        return UntestedPart(
-            f"most of {script.file}", f"every run left at line {left[0]}, and {counts}", script.file, left[1]
-        )
+        return _from_line(script.file, left[1], "most", f"every run left at line {left[0]}, and {counts}")
     can_block = handler.facts.block not in (None, "error") or handler.facts.guards
     if can_block and (line := idle_blocking_line(script, runs, coverage)):
-        return UntestedPart(
-            f"the branch of {script.file} that blocks", "no input reached it", script.file, line
-        )
+        return _from_line(script.file, line, "the blocking branch", "no input reached it")
     return None
+
+
+def _from_line(file: str, line: int, part: str, why: str) -> UntestedPart:
+    """An author's scenario may yet reach that line."""
+    return UntestedPart(f"{part} of {file}", why, file, line, unless_line_ran=(file, line))

@@ -17,6 +17,7 @@ from hookproof.sandbox.scratch import remove_tree
 _OPTIONS = (
     *("--ignore-scripts", "--no-audit", "--no-fund", "--no-update-notifier", "--loglevel=error"),
     *("--fetch-retries=1", "--include=dev", "--include=optional", "--global=false"),
+    "--workspaces=false",  # so that it takes no folder above for the project
     "--git=false",  # to pack a package from git, npm would run its `prepare` script
 )
 _WHOLE = "whole"  # a file that says that nothing failed, so that there is nothing to try again
@@ -62,7 +63,7 @@ def _why_not(manifest: Mapping[str, Any], locked: Mapping[str, Any], place: Path
         lock = {"lockfileVersion": 3, "requires": True, "packages": {"": manifest, **locked}}
         (folder / "package-lock.json").write_text(json.dumps(lock))
         try:
-            run_installer("npm", ["install", f"--prefix={folder}", *_OPTIONS], folder, {})
+            run_installer("npm", ["install", *_OPTIONS], folder, {})
         except InstallerFailed as failure:
             return str(failure).replace("npm error ", "").partition(" A complete log")[0]
         if place:

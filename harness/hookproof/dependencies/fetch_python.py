@@ -4,6 +4,7 @@ import json
 import os
 import re
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from packaging.requirements import InvalidRequirement, Requirement
@@ -73,13 +74,14 @@ def _uv(folder: Path, *arguments: str) -> str:
 
 
 def _python(request: str, folder: Path) -> str:
-    find = ("python", "find", "--no-project", request)
+    # From the root, since uv would start the Python of a `.venv` above a cache that lies in a checkout.
+    find = partial(_uv, Path("/"), "python", "find", "--no-project", request)
     with suppress(InstallerFailed):
-        return _uv(folder, *find).strip()
+        return find().strip()
     if os.environ.get("UV_PYTHON_DOWNLOADS") == "never":
         raise InstallerFailed("none is on PATH, and UV_PYTHON_DOWNLOADS forbids a download")
     _uv(folder, "python", "install", "--quiet", "--no-bin", request)
-    return _uv(folder, *find).strip()
+    return find().strip()
 
 
 def _why_not(requirements: list[str], python: str, folder: Path, is_a_project: bool = False) -> str | None:

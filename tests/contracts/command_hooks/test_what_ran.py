@@ -110,7 +110,7 @@ def test_a_script_that_does_not_parse_fails(checked):
             "[ -f ~/.opted-in ] || exit 0\n" + "date >>~/log\n" * 6,
             "left at line 1, and 1 of its 7 lines ran",
         ),
-        (SH, "if [ -f ~/.busy ]; then\n  echo Busy. >&2\n  exit 2\nfi\n", "the branch of h.sh that blocks"),
+        (SH, "if [ -f ~/.busy ]; then\n  echo Busy. >&2\n  exit 2\nfi\n", "the blocking branch of h.sh"),
         (SH, "exit 0\n" + "# padding\n" * 60_000, "too large to analyse"),
     ],
     ids=["a model", "an opening check", "a blocking branch", "a bundle"],
