@@ -83,7 +83,7 @@ def cause_of_no_start(server: Server, record: Record) -> Diagnosis | None:
     said = masked("\n".join([*(stray.text for stray in record.strays), record.stderr]), record)
     if unprepared := patterns.UNPREPARED.search(said):
         is_anothers = server.is_declared and not names_own_file(server)
-        message = f"was not started, since the packages for `{unprepared[1]}` have not been fetched."
+        message = f"needs the packages for `{unprepared[1]}`, which have not been fetched."
         return Diagnosis(
             message,
             PREPARE if server.is_declared else f"{PREPARE} with the same --mcp",

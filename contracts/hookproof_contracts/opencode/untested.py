@@ -8,9 +8,9 @@ from hookproof.hosts.opencode.imports import MOST_MODULES
 from hookproof.hosts.opencode.locations import key_pattern, place_of_pattern
 from hookproof.hosts.opencode.needs import errors, need_behind
 from hookproof.hosts.opencode.plugin import LoadedPlugin
-from hookproof.hosts.opencode.trace import Note
+from hookproof.hosts.opencode.trace import Call, Note
 from hookproof_contracts.opencode import scenarios
-from hookproof_contracts.opencode.causes import obstacle
+from hookproof_contracts.opencode.causes import is_deliberate, obstacle
 from hookproof_contracts.opencode.evidence import OpenCodeEvidence
 from hookproof_contracts.opencode.variables import LOADING
 
@@ -72,6 +72,13 @@ def _obstacles(evidence: OpenCodeEvidence) -> Iterator[UntestedPart]:
             yield UntestedPart(what, "that method is not simulated", found.file, found.line)
 
 
+def _is_stopped(evidence: OpenCodeEvidence, call: Call) -> bool:
+    """By a fault. A hook that refuses a tool call has done its work."""
+    if not call.error or obstacle(evidence, evidence.everyday, call):
+        return False
+    return not (call.hook in (facts.BEFORE, facts.AFTER) and is_deliberate(evidence.plugin, call.error))
+
+
 def _handlers(evidence: OpenCodeEvidence, loaded: Note) -> Iterator[UntestedPart]:
     plugin, file, keys = evidence.plugin, loaded["file"], loaded["keys"]
     calls = [call for trace in evidence.traces for call in trace.calls]
@@ -91,7 +98,7 @@ def _handlers(evidence: OpenCodeEvidence, loaded: Note) -> Iterator[UntestedPart
         elif key in facts.HOOKS and keys[key] == "function" and not made:
             why = "an earlier hook throws" if is_cut_short else "no session led to it"
             yield part(f"`{key}`", key, why, is_reported=is_cut_short)
-        elif made and all(call.error and not obstacle(evidence, evidence.everyday, call) for call in made):
+        elif made and all(_is_stopped(evidence, call) for call in made):
             yield part(f"the rest of `{key}`", key, "it throws each time", is_reported=True)
     called = {call.about for call in calls if call.hook == "execute"}
     tools = keys["tool"] if isinstance(keys.get("tool"), dict) else {}

@@ -101,7 +101,9 @@ class Surroundings:
 
     def _whole(self, folder: Path) -> list[Path]:
         if folder not in self._wholes:
-            self._wholes[folder] = self._files_of(folder, _LARGE if self.reads_files else _SMALL)
+            self._wholes[folder] = self._files_of(
+                folder, _LARGE if self.reads_files and self._repository else _SMALL
+            )
         return self._wholes[folder]
 
     def _walk(self, folder: Path) -> Iterator[Path]:
