@@ -34,6 +34,7 @@ _KEYS: dict[str, Any] = {
         "type": "object",
         "properties": {
             "call": {"type": "array", "items": {"type": "string"}},
+            "programs": {"type": "object", "additionalProperties": {"type": "string", "minLength": 1}},
             "env": {
                 "type": "object",
                 "propertyNames": _NAME,
@@ -78,6 +79,7 @@ class PortRule:
 class McpConfig:
     call: tuple[str, ...] = ()  # globs of tools that may be called although they are not confined
     env: Mapping[str, str] = field(default_factory=dict)
+    programs: Mapping[str, str] = field(default_factory=dict)  # what stands in for a declared command
     start_limit: float = 30  # seconds
     call_limit: float = 10
 

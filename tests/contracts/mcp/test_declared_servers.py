@@ -47,6 +47,14 @@ sound.Server().run()
     ("server", "files", "status"),
     [
         ({"command": "no-such-program", "args": ["mcp"]}, {}, "skip"),
+        (
+            {**OWN, "command": "acme"},
+            {
+                "main.py": "import sound\nsound.Server().run()",
+                "hookproof.toml": "mcp.programs.acme='python3'",
+            },
+            "pass",
+        ),
         ({"command": "${HOME}/bin/tool"}, {}, "skip"),
         ({"command": "${CLAUDE_PLUGIN_ROOT}/bin/tool"}, {}, "fail"),
         ({**OWN, "command": "no-such-runtime"}, {"main.py": ""}, "blocked"),

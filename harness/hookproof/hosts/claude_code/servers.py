@@ -1,8 +1,12 @@
 """How the host starts the MCP servers that a plugin declares."""
 
 import json
+import os
 import re
+import shutil
+import sys
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -32,6 +36,12 @@ def _describe(server: McpServer, plugin: LoadedPlugin, config: McpConfig, projec
     described = partial(Server, server.name, server.file, server.line, config)
     if server.spec.get("type", "stdio") != "stdio":
         return described(url=_expand(server.spec["url"], plugin, config.env))
+    if stand_in := config.programs.get(server.spec["command"]):
+        # hookproof's own virtualenv need not be on PATH.
+        folders = os.pathsep.join([*os.get_exec_path(), os.path.dirname(sys.executable)])
+        server = replace(
+            server, spec={**server.spec, "command": shutil.which(stand_in, path=folders) or stand_in}
+        )
     argv, env = _command(server, config.env)
     text = "\n".join([*argv, *env.values()])
     options = [name for name in _OPTION.findall(text) if name not in plugin.option_defaults]
