@@ -145,3 +145,10 @@ def test_a_scenario_follows_the_same_rule(checked):
     scenario = "format: 1\nplugin: .\nscenarios: {ends: {steps: [{event: Stop, expect: {model: hello}}]}}"
     report = checked({"Stop": SH}, {"h.sh": PREREQUISITE, "a.hookproof.yaml": scenario}, suites=["scenarios"])
     assert report.verdict == "blocked" and "no-such-ledger" in problems(report)[0].message
+
+
+@needs_uv
+def test_a_path_that_uv_gets_in_two_pieces_is_one_failure(checked):
+    report = checked({"Stop": "uv run $CLAUDE_PLUGIN_ROOT/h.py"}, {"h.py": "# /// script\n#\n# ///\ninput()"})
+    assert faults(report) == [("claude.launch.unquoted-path", "fail")]
+    assert "claude.exit.crash" in passed(report)
