@@ -13,7 +13,7 @@ class PythonPackages:
     requirements: tuple[str, ...]
     python: str = ""  # a version, or a range of them
     pins: tuple[str, ...] = ()  # from a lockfile
-    is_a_project: bool = False  # uv resolves it for every platform
+    locked_for: str | None = None  # a project's `requires-python`; uv resolves it for every version in that
     installer = "uv"
 
     def __str__(self) -> str:

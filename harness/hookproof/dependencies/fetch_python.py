@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+import tomlkit
 from packaging.requirements import InvalidRequirement, Requirement
 
 from hookproof.common.atomic_write import write_whole
@@ -34,7 +35,7 @@ def fetch_python(wanted: PythonPackages) -> Failures:
         except InstallerFailed as failure:
             yield NotFetched(f"Python {request}", str(failure))
             return
-        if requirements and (why := _why_not(requirements, python, folder, wanted.is_a_project)):
+        if requirements and (why := _why_not(requirements, python, folder)):
             alone = {
                 name: _why_not([name], python, folder) if requirements[1:] else why for name in requirements
             }
@@ -42,6 +43,17 @@ def fetch_python(wanted: PythonPackages) -> Failures:
             yield from (NotFetched(*pair) for pair in (failed or {", ".join(requirements): why}).items())
         if requirements:
             _compile(python, folder)
+        if requirements and wanted.locked_for is not None:
+            _lock(requirements, wanted.locked_for, python, folder)
+
+
+def _lock(requirements: list[str], pythons: str, python: str, folder: Path) -> None:
+    """To lock a project, uv reads about packages that only other platforms and Pythons need."""
+    project = {"name": "hookproof-draft", "version": "0", "dependencies": requirements}
+    supported = {"requires-python": pythons} if pythons else {}
+    (folder / "pyproject.toml").write_text(tomlkit.dumps({"project": project | supported}), encoding="utf-8")
+    with suppress(InstallerFailed):
+        _uv(folder, "lock", "--no-build", f"--python={python}")
 
 
 def _compile(python: str, folder: Path) -> None:
@@ -84,7 +96,7 @@ def _python(request: str, folder: Path) -> str:
     return find().strip()
 
 
-def _why_not(requirements: list[str], python: str, folder: Path, is_a_project: bool = False) -> str | None:
+def _why_not(requirements: list[str], python: str, folder: Path) -> str | None:
     (folder / "wanted.txt").write_text("\n".join(requirements), encoding="utf-8")
     common = ("--only-binary=:all:", f"--python={python}", "--constraints=pins.txt")
     try:
@@ -103,9 +115,6 @@ def _why_not(requirements: list[str], python: str, folder: Path, is_a_project: b
             )
     except InstallerFailed as failure:
         return str(failure)
-    if is_a_project:  # to lock it, uv reads about packages that only other platforms need
-        with suppress(InstallerFailed):
-            _uv(folder, "pip", "compile", *common, "--universal", "wanted.txt")
     return None
 
 

@@ -98,7 +98,7 @@ def _project(folder: Path, call: RunnerCall) -> Iterator[Dependency]:
     ]
     range_of_pythons = str(_table(table, "project").get("requires-python", ""))
     python = _python_of(call) or _pinned_python(folder) or range_of_pythons
-    yield from _environment(table, wanted, python, folder / "uv.lock", is_a_project=True)
+    yield from _environment(table, wanted, python, folder / "uv.lock", locked_for=range_of_pythons)
     # The sandbox builds the project. Hatchling asks for one more package when it does.
     backend = _texts(table, "build-system", "requires")
     backend += ["editables"] if any(name.startswith("hatchling") for name in backend) else []
@@ -107,14 +107,14 @@ def _project(folder: Path, call: RunnerCall) -> Iterator[Dependency]:
 
 
 def _environment(
-    table: object, wanted: Iterable[str], python: str, lockfile: Path, *, is_a_project: bool = False
+    table: object, wanted: Iterable[str], python: str, lockfile: Path, *, locked_for: str | None = None
 ) -> Iterator[Dependency]:
     sources = {_plain(name): source for name, source in _table(table, "tool", "uv", "sources").items()}
     for name, source in sources.items():
         if not _table(source).keys() & {"path", "workspace"}:
             yield NotFetched(name, NOT_FROM_A_REGISTRY)
     ordinary = tuple(requirement for requirement in wanted if _plain(requirement) not in sources)
-    yield PythonPackages(ordinary, python, _pins(lockfile), is_a_project)
+    yield PythonPackages(ordinary, python, _pins(lockfile), locked_for)
 
 
 def _pins(lockfile: Path) -> tuple[str, ...]:
