@@ -7,7 +7,7 @@ from hookproof import Finding, NotExercised
 from hookproof.model.results import Status
 from hookproof_contracts.claude_code.unset_variables import UnsetVariable, unset_variables
 from hookproof_contracts.command_hooks.evidence import HookEvidence
-from hookproof_contracts.command_hooks.gathering.dependence import Effect, outcome_of, status_for
+from hookproof_contracts.command_hooks.gathering.dependence import Effect, status_for, with_outcome
 from hookproof_contracts.command_hooks.shared import contract, recorded
 
 
@@ -31,9 +31,10 @@ def unknown_variable(evidence: HookEvidence) -> Iterator[Finding]:
         read, status = suspect.read, _status(evidence, suspect)
         if status != "pass":
             unset = f"which {evidence.facts.title} does not set on {suspect.handler.event}"
-            message = f"Reads the variable `{read.name}`, {unset}, {outcome_of(_effect(evidence, suspect))}."
+            message = f"Reads the variable `{read.name}`, {unset}."
+            fix = with_outcome(suspect.fix, _effect(evidence, suspect))
             finding = Finding(
-                message, read.script.file, read.line, suspect.fix, None, status, f"{status} {read.name}"
+                message, read.script.file, read.line, fix, None, status, f"{status} {read.name}"
             )
             first_in_file.setdefault((read.script.file, read.name), finding)
     return iter(first_in_file.values())

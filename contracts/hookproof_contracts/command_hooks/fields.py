@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from hookproof import CouldNotTest, Finding, NotExercised
 from hookproof_contracts.command_hooks.evidence import HookEvidence
-from hookproof_contracts.command_hooks.gathering.dependence import outcome_of, status_for
+from hookproof_contracts.command_hooks.gathering.dependence import status_for, with_outcome
 from hookproof_contracts.command_hooks.gathering.unsent_fields import UnsentField, unsent_fields
 from hookproof_contracts.command_hooks.shared import contract, recorded
 
@@ -55,10 +55,14 @@ def _judge(evidence: HookEvidence, suspect: UnsentField) -> Finding | None:
     names_its_tools = len(read.path) > 1 and None not in tools and len(tools) < 4
     subject = f"{event} for {' or '.join(map(str, tools))}" if names_its_tools else event
     message = (
-        f"Reads `{name}` from {subject}, which {evidence.facts.title} never sends, {outcome_of(effect)}."
+        f"Reads `{name}` from {subject}, which {evidence.facts.title} never sends, so the hook gets nothing."
     )
     finding = evidence.finding(
-        read.run, message, read.place, _fix(suspect), "warn" if status == "warn" else None
+        read.run,
+        message,
+        read.place,
+        with_outcome(_fix(suspect), effect),
+        "warn" if status == "warn" else None,
     )
     # `.user_prompt // .message` is one slip.
     return replace(finding, group=f"{status} {suspect.meant or name}")

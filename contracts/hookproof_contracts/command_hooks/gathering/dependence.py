@@ -57,11 +57,11 @@ def status_for(
     return "fail" if is_a_loss and not has_other_means else "warn"
 
 
-def outcome_of(effect: Effect) -> str:
-    return {
-        Effect.NONE: "so the hook gets nothing",
-        Effect.DIFFERS: "and the hook behaves differently when it is given one",
-        Effect.SHOWS: "so its value is missing from what the hook says, writes or runs",
-        Effect.ACTS: "so the hook skips work that it does when it is given one",
-        Effect.CURES: "so the hook crashes",
-    }[effect]
+def with_outcome(fix: str, effect: Effect) -> str:
+    """It goes with the fix, since a waiver is matched by the message."""
+    outcome = {
+        Effect.DIFFERS: "the hook behaves differently when it has the value",
+        Effect.ACTS: "without the value, the hook skips its work",
+        Effect.CURES: "without the value, the hook crashes",
+    }.get(effect)
+    return f"{fix}; {outcome}" if outcome else fix
