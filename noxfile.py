@@ -98,7 +98,9 @@ def contracts(session: nox.Session) -> None:
         else:
             paths.append(word)
     if not paths and not any(word.partition("=")[0] == "--mcp" for word in session.posargs):
-        arguments += ("--hookproof-strict", "--hookproof-pedantic")
+        # Under `portable` some inputs are withheld, and `gate.untested` rightly warns of that.
+        is_portable = "portable" in " ".join([*arguments, os.environ.get("HOOKPROOF_ISOLATION", "")])
+        arguments += ["--hookproof-pedantic", *["--hookproof-strict"] * (not is_portable)]
         paths = REFERENCE
     arguments += (f"--hookproof={path}" for path in paths)
     # Settings and conftest files near a plugin are not the gate's.

@@ -27,5 +27,7 @@ def differences(quiet: Verdicts, other: Verdicts, *, skips_aside: bool = False) 
     for name in {**quiet, **other}:
         was, now = quiet.get(name, _ABSENT), other.get(name, _ABSENT)
         aside = {"skip"} if skips_aside else set()
+        if skips_aside and name.endswith("gate.untested"):
+            continue  # it says what those skips left out
         if set(was["statuses"]) - aside != set(now["statuses"]) - aside and _told(now) not in aside:
             yield f"{name}: {_told(was)} became {_told(now)}{_why(now)}"

@@ -54,7 +54,7 @@ class PackageEvidence:
     def untested(self) -> Iterator[UntestedPart]:
         if self.package.manifest is None:
             yield UntestedPart("the package", "a client rejects it", MANIFEST, is_reported=True)
-        elif "wire" in vars(self):
+        else:
             started = {subject.server.name for subject in self.wire.subjects}
             for name in (name for name in self.package.entries or () if name not in started):
                 line = self._line_of_server(name)

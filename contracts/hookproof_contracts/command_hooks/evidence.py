@@ -165,9 +165,8 @@ class HookEvidence:
         raise NotExercised(otherwise)
 
     def untested(self) -> Iterator[UntestedPart]:
-        """Without runs, as under `--only claude.load.*`, only what the declarations show."""
         yield from refused_hooks(self.plugin)
-        is_played = isinstance(self._played, Sessions)
+        is_played = isinstance(self._played, Sessions)  # not so without command hooks
         parts = (
             self._untested_in(h) if is_played else cannot_be_run(h, self.plugin) for h in self.plugin.handlers
         )
@@ -193,7 +192,7 @@ class HookEvidence:
             return part_for(handler, gaps[0])
         if handler in self.record.withheld:
             why = "inputs made from its own literals are not sent under `portable` isolation"
-            return part_for(handler, f"{why}; install bubblewrap")
+            return part_for(handler, why)
         script = entry_script(self.host, handler)
         sharing = [run for run in self.record.runs if entry_script(self.host, run.handler) == script]
         return left_unreached(self.host, handler, sharing, self._coverage)

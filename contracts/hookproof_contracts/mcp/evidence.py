@@ -20,11 +20,10 @@ class McpEvidence:
     def __init__(self, servers: Sequence[Server], lab: Lab, target: Target | None = None) -> None:
         self.subjects = [ProbedServer(server, lab, target) for server in servers]
         self.reports_starts = False  # `mcp.start` was chosen, so no other contract repeats its finding
-        self._is_gathered = False
 
     def gather(self) -> Iterator[None]:
         """Every `mcp.*` contract reads both conversations of each probe, and the experiments that follow."""
-        self._is_gathered, started = True, [subject for subject in self.subjects if subject.is_started]
+        started = [subject for subject in self.subjects if subject.is_started]
         for subject in started:
             _ = subject.probe
         yield
@@ -32,7 +31,7 @@ class McpEvidence:
             _ = subject.cause or subject.lacks
 
     def untested(self) -> Iterator[UntestedPart]:
-        for subject in self.subjects if self._is_gathered else ():
+        for subject in self.subjects:
             yield from untested_parts(subject)
 
 

@@ -21,8 +21,6 @@ class ReportingEvidence(OpenCodeEvidence):
     """The suite's evidence. It is a class of its own since it reads the causes, which read the evidence."""
 
     def untested(self) -> list[UntestedPart]:
-        if "_sessions" not in vars(self):
-            return []
         parts = [*_modules(self), *_obstacles(self)]
         for plugin in self.everyday.noted("plugin") if self.everyday.noted("end") else ():
             parts += _handlers(self, plugin)

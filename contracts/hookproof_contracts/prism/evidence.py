@@ -101,7 +101,7 @@ class PrismEvidence:
     def untested(self) -> Iterator[UntestedPart]:
         if self.faults:
             yield UntestedPart("the server", "the manager refuses the manifest", MANIFEST, is_reported=True)
-        elif "wire" in vars(self):
+        else:
             for part in self.wire.untested():
                 is_left_out = self.manifest.command and not self.wire.subjects[0].is_started
                 yield replace(part, why=self._why_not_probed) if is_left_out and self.manifest.url else part

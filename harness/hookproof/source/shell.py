@@ -16,6 +16,7 @@ _BUILTINS = """
     eval exec exit export false fg function getopts hash jobs kill let local mapfile popd printf pushd pwd
     read readarray readonly return select set shift shopt source test time times trap true type typeset
     ulimit umask unalias unset wait
+    case do done elif else esac fi for if in then until while { }
 """
 BUILTINS = frozenset(_BUILTINS.split())
 EXPANSIONS = ("simple_expansion", "expansion")

@@ -15,7 +15,7 @@ from hookproof_fixtures.broken import examples_of
 from support import plugin_with, write_files
 
 READS = "claude.input.unknown-field"
-HOOK = '#!/bin/bash\ninput=$(cat)\nreport=$(jq -r .stdout <<<"$input")\nexit 0\n'
+HOOK = '#!/bin/bash\ninput=$(cat)\nreport=$(jq -r .stdout <<<"$input")\necho "$report" >>~/log\nexit 0\n'
 # Faults that loading alone finds, so that no hook has to run.
 LOAD = "--only=claude.load.*"
 AGENT = "---\nname: a\ndescription: Use it: when: ever\n  x: [\n---\n"

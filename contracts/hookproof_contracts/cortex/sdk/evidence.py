@@ -176,14 +176,13 @@ class SdkEvidence:
         return self._trials
 
     def untested(self) -> Iterator[UntestedPart]:
-        gathered = vars(self)
-        if isinstance(gathered.get("loaded"), CortexError):
+        if isinstance(self.loaded, CortexError):
             yield UntestedPart("the plugin", "the host refuses it", MANIFEST, is_reported=True)
-        elif isinstance(gathered.get("staged"), CortexError) or (
-            "loading" in gathered and "drop" not in self.loading.replies
+        elif isinstance(self.staged, CortexError) or (
+            self.loaded.is_native and "drop" not in self.loading.replies
         ):
             yield UntestedPart("the library", "it does not load", MANIFEST, is_reported=True)
-        elif "_trials" in gathered:
+        else:
             trials = {trial.tool.name: trial for trial in self._trials}
             for tool in self.tools:
                 if reason := self.why_not_called(tool) or why_unjudged(trials[tool.name]):

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -119,10 +119,13 @@ def name_of(target: Target) -> str:
 def match(target: Target, waivers: Iterable[Waiver], results: Sequence[Result]) -> dict[int, Waiver]:
     """By the index of the result. Exact waivers choose first, and loose ones take what is left."""
     open_findings = {n: describe(target, r) for n, r in enumerate(results) if r.status in ("fail", "warn")}
-    matched = {}
-    for waiver in sorted(waivers, key=lambda w: [w.message, w.code, w.file].count(None)):
-        fitting = [n for n, found in open_findings.items() if waiver.covers(found)]
-        if fitting:
+    matched: dict[int, Waiver] = {}
+    ranked = sorted(waivers, key=lambda w: [w.message, w.code, w.file].count(None))
+    # A release may reword a message. The same contract on the same line of code is still the same fault.
+    reworded = [(w, replace(w, message=None)) for w in ranked if w.code and w.contract != UNTESTED]
+    for waiver, pattern in [*zip(ranked, ranked, strict=True), *reworded]:
+        fitting = [n for n, found in open_findings.items() if pattern.covers(found)]
+        if fitting and not any(waiver is used for used in matched.values()):
             matched[index := min(fitting, key=lambda n: results[n].status != "fail")] = waiver
             del open_findings[index]
     # The parts of `gate.untested` are shown as one warning, so a waiver that names none is for them all.
