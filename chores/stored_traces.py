@@ -24,7 +24,7 @@ PROJECT = Path(__file__).parents[1]
 ARCHIVE = PROJECT / "tests/contracts/traces.zip"
 FAMILIES = ("claude_code", "opencode", "mcp")
 # A trace says nothing about other code than the code that made it.
-MADE_BY = ("model", "hosts", "sandbox", "fakes", "coverage")
+MADE_BY = ("model", "hosts", "sandbox", "fakes", "coverage", "dependencies")
 
 
 @cache

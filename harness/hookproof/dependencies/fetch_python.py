@@ -76,7 +76,7 @@ def _is_a_name(text: str) -> bool:
 def _uv(folder: Path, *arguments: str) -> str:
     env = {
         "PATH": os.pathsep.join(
-            find_toolchain(["python"]).folders
+            find_toolchain(["python", "uv"]).folders
         ),  # so it finds the Python that a hook will
         "UV_CACHE_DIR": str(packages_folder() / "uv"),
         "UV_NO_CACHE": "0",

@@ -17,6 +17,8 @@ def gates_for(jobs: Sequence[Job], min_coverage: float | None, *, has_every_suit
     leading = (job for job in jobs if not (job.suite.follows or job.error or job.suite is unchecked.SUITE))
     roots: set[Path] = set()
     for target in {job.target.key: job.target for job in leading}.values():
+        if not (os.path.exists(target.path) or target.surface == "mcp"):
+            continue  # a host or a service under test, which has no parts of a plugin
         least = min_coverage
         if least is None and has_every_suite and is_on_disk(target):
             least = read_config(target.root).min_coverage

@@ -10,7 +10,7 @@ from hookproof.dependencies.scan import runner_dependencies
 from hookproof.engine.discovery import found_at, suites_named
 from hookproof.engine.registry import installed_hosts
 from hookproof.engine.unchecked import Unchecked
-from hookproof.model.errors import UsageError
+from hookproof.model.errors import Blocked, UsageError
 from hookproof.model.results import Target
 from hookproof.sandbox.files import find_shipment
 from hookproof.sandbox.npm_packages import read_manifest
@@ -29,7 +29,7 @@ def declared_at(paths: Sequence[str], mcp: Sequence[str]) -> Iterator[tuple[str,
     for target in {(t.path, t.surface, t.entry): t for _, t in found}.values():
         try:
             declared = list(_declared_by(target))
-        except (UsageError, OSError) as error:
+        except (UsageError, Blocked, OSError) as error:
             declared = [NotFetched("what it declares", str(error))]
         by_path.setdefault(target.path, {}).update(dict.fromkeys(declared))
     yield from ((path, list(declared)) for path, declared in by_path.items())

@@ -42,6 +42,8 @@ def own_runtime() -> set[Path]:
 def find_toolchain(words: Iterable[str] = ()) -> Toolchain:
     """This machine's PATH, with version managers' shims resolved for the programs among `words`."""
     wanted = {"python3", "node", *words}
+    if wanted & {"uv", "uvx"}:  # it takes any Python on PATH that a script's version range allows
+        wanted |= {f"python3.{minor}" for minor in range(8, 20)}
     folders: list[str] = []
     runtimes = own_runtime()
     for folder in dict.fromkeys(filter(os.path.isabs, os.get_exec_path())):

@@ -108,6 +108,7 @@ an event type as a key: {symptom: no_hook_runs}
 a hook that the types declare and the host never calls: {symptom: no_hook_runs, calls: [{tool: bash, asks: true}]}
 no experimental prefix: {symptom: no_hook_runs}
 nested keys: {symptom: no_hook_runs, calls: [bash]}
+keys nested under `hooks`: {symptom: no_hook_runs, calls: [bash]}
 a table of events: {symptom: no_hook_runs}
 a type that does not exist: {symptom: is_silent, edit: [[globalThis.done = true, console.log(1)]]}
 in a switch, behind a function and a variable:
@@ -125,17 +126,11 @@ the assistant's messages, which this hook never gets:
 an object, taken for a text: {symptom: is_silent, edit: [[") return", ") console.log(1)"]]}
 a status that does not exist: {symptom: is_silent, edit: [[globalThis.done = true, console.log(1)]]}
 Claude Code's name for an argument: {symptom: [runs, .env], calls: [{tool: read, args: {filePath: <project>/.env}}]}
-the arguments, on the wrong side:
-  {symptom: is_silent, calls: [bash], edit: [["globalThis.last =", "if ("], ["|| {}", ") console.log(1)"]]}
-a session's id, one level too high:
-  {symptom: [prints, undefined], edit: [["globalThis.id =", "void console.log("], ["\n    },", ")},"]]}
-the prompt, in the message:
+the arguments, on the wrong side: {symptom: [writes, "{}"], calls: [bash]}
+a session's id, one level too high: {symptom: [writes, undefined]}
+the prompt, in the message, with no effect that shows:
   {symptom: [prints, undefined], edit: [["globalThis.asked =", "void console.log("], [" },\n", ") },\n"]]}
-a reply, without its data:
-  symptom: is_silent
-  calls: [task]
-  edit: [[") return", ") console.log(1)"]]
-a command's exit code:
-  {symptom: is_silent, calls: [{tool: bash, variant: nonzero}], edit: [[") return", ") console.log(1)"]]}
+a reply, without its data: {symptom: [writes, undefined]}
+a command's exit code: {symptom: [model_never_gets, It failed.], calls: [{tool: bash, variant: nonzero}]}
 a tool's context: {symptom: [model_never_gets, ses_], calls: [whoami]}
-a folder that the context lacks: {symptom: [prints, undefined], edit: [["\n  return {", "; console.log(folder); return {"]]}
+a folder that the context lacks: {symptom: [writes, undefined]}

@@ -92,6 +92,10 @@ def prints(trace, text):
     return any(text in printed for _, printed in trace.printed())
 
 
+def writes(trace, text):
+    return text.encode() in trace.files.values()
+
+
 def is_silent(trace):
     return not trace.printed()
 
@@ -112,7 +116,7 @@ def scenario_of(entry):
         service=next((SERVICES[name] for name in extras if name in SERVICES), Behaviour()),
         taken_ports=[4777] * ("port-taken" in extras),
     )
-    return OpenCodeScenario("symptom", steps, world)
+    return OpenCodeScenario("symptom", steps, world, keeps_files=True)
 
 
 def case_of(example, lab, *, fixed):

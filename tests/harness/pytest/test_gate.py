@@ -10,7 +10,7 @@ from hookproof import check
 from support import plugin_with, write_files
 
 PROJECT = Path(__file__).parents[3]
-EXITS = [({"Stop": ":"}, 0), ({"Stop": "exit 1"}, 1), ({"Stop": "no-such-tool || true"}, 127)]
+EXITS = [({"Stop": ":"}, 0), ({"Stop": "exit 1"}, 1), ({"Stop": "no-such-tool"}, 127)]
 
 
 def run(module, *arguments, cwd):
@@ -20,14 +20,16 @@ def run(module, *arguments, cwd):
 
 
 def test_items_have_the_verdicts_of_the_command_line(tmp_path):
-    root = plugin_with(tmp_path / "plugin", {"Stop": "exit 1", "PostToolUse": "echo log"})
+    root = plugin_with(
+        tmp_path / "plugin", {"Stop": "exit 1", "PostToolUse": {"type": "prompt", "prompt": "Is it done?"}}
+    )
     write_files(tmp_path, {"test_other.py": "def test_other(): assert False"})
     ran = run("pytest", "--hookproof=plugin", "-v", cwd=tmp_path)
 
     outcomes = {"pass": "PASSED", "warn": "PASSED", "skip": "SKIPPED", "fail": "FAILED"}
     for result in check([root]).targets[0].results:
         assert f"plugin::{result.contract} {outcomes[result.status]}" in ran.stdout
-    assert "WARN claude.output.lost" in ran.stdout and "test_other" not in ran.stdout
+    assert "WARN gate.untested" in ran.stdout and "test_other" not in ran.stdout
 
 
 @pytest.mark.parametrize(("hooks", "code"), EXITS)

@@ -4,6 +4,7 @@ import shlex
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 from signal import SIGINT, SIGKILL, SIGTERM
 
@@ -121,6 +122,11 @@ def test_a_plugin_is_not_taken_for_the_name_of_a_report(cli, tmp_path):
     assert format_of(tmp_path / "notes") == "text"
 
 
+def is_asleep(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.name() == "sleep"
+
+
 @pytest.mark.parametrize("number", [SIGINT, SIGTERM, SIGKILL])
 @pytest.mark.parametrize(
     "argv",
@@ -131,7 +137,7 @@ def test_a_run_that_is_stopped(argv, number, tmp_path):
     plugin_with(tmp_path, {"SessionStart": "sleep 604"}, {"old.xml": GREEN["junit"], "tmp/.keep": ""})
     run = start(tmp_path, *argv, TMPDIR=str(tmp_path / "tmp"))
     try:
-        wait_until(lambda: any(p.as_dict(["name"])["name"] == "sleep" for p in run.children(recursive=True)))
+        wait_until(lambda: any(map(is_asleep, run.children(recursive=True))))
     finally:
         run.send_signal(number)
     assert run.wait() != 0 and IS_RED["junit"]((tmp_path / "old.xml").read_text())
