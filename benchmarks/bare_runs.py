@@ -36,7 +36,7 @@ class Scenario:
 
 @contextmanager
 def recording(keep: Path) -> Iterator[list[Scenario]]:
-    scenarios, current, play = [], threading.local(), Lab.play
+    scenarios, current, play = [], threading.local(), Lab.start
 
     def noting_waits(lab, label, work, *, key=None, mostly_waits=False):
         def marked():
@@ -70,7 +70,7 @@ def recording(keep: Path) -> Iterator[list[Scenario]]:
         return completed
 
     with ExitStack() as patches:
-        patches.enter_context(patch.object(Lab, "play", noting_waits))
+        patches.enter_context(patch.object(Lab, "start", noting_waits))
         for host in HOSTS:
             patches.enter_context(patch(f"{host}.Network", network))
             patches.enter_context(patch(f"{host}.run_together", run))

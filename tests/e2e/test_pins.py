@@ -12,7 +12,12 @@ PATTERNS = ("*.yml", "*.py", "*.md", ".github/**/*.yml", "action/*", "docs/**/*.
 TEXT = "\n".join(file.read_text() for pattern in PATTERNS for file in PROJECT.glob(pattern))
 NPM = json.loads((PROJECT / "package.json").read_text())["devDependencies"]
 # The first major version whose action.yml says `using: node24`
-FIRST_ON_NODE_24 = {"actions/checkout": 5, "actions/setup-python": 6, "actions/upload-artifact": 6}
+FIRST_ON_NODE_24 = {
+    "actions/cache": 5,
+    "actions/checkout": 5,
+    "actions/setup-python": 6,
+    "actions/upload-artifact": 6,
+}
 
 
 def test_each_action_has_one_version_which_runs_on_node_24():

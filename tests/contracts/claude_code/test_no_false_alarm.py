@@ -156,7 +156,9 @@ CORRECT = {
 
 @pytest.mark.parametrize("name", CORRECT)
 def test_it_neither_fails_nor_warns(name, tmp_path):
-    assert (
-        problems(check([Example("claude_code", "", name, [], **CORRECT[name]).write(tmp_path, fixed=False)]))
-        == []
+    found = problems(
+        check([Example("claude_code", "", name, [], **CORRECT[name]).write(tmp_path, fixed=False)])
     )
+
+    untested = [("gate.untested", "gemini-extension.json")] if "Gemini" in name else []
+    assert [(result.contract, result.file) for result in found] == untested

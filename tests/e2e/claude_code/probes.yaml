@@ -15,7 +15,7 @@ claude.input.unknown-variable:
     prints: unknown
   an export that only the Bash tool gets:
     before: [SessionStart]
-    edit: [["] || true", "] && echo unset >&2 || true"]]
+    edit: [["] || touch", "] && echo unset >&2 || touch"]]
     prints: unset
 claude.input.unknown-value:
   a tool name in lower case, in Python: {append: 'print("guarding", file=sys.stderr)', prints: ""}

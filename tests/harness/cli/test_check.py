@@ -14,6 +14,7 @@ from hookproof_fixtures import ROOT
 from hookproof_fixtures.broken import examples_of
 from support import hookproof, path_without, plugin_with, write_files
 
+WARNS = {"Stop": {"type": "command", "command": ":", "timeout": 30000}}
 NEEDS_JQ = {"Stop": "jq . >/dev/null 2>&1; exit 0"}
 
 
@@ -22,8 +23,8 @@ NEEDS_JQ = {"Stop": "jq . >/dev/null 2>&1; exit 0"}
     [
         ({"Stop": ":"}, [], 0, "pass"),
         ({"Stop": "exit 1"}, [], 1, "fail"),
-        ({"Stop": "echo log"}, [], 0, "pass"),
-        ({"Stop": "echo log"}, ["--strict"], 1, "fail"),
+        (WARNS, [], 0, "pass"),
+        (WARNS, ["--strict"], 1, "fail"),
         ({"Stop": "no-such-tool"}, [], 127, "blocked"),
         ({"Stop": "no-such-tool", "SessionEnd": "exit 1"}, [], 1, "fail"),
         ({"Stop": "exit 1"}, ["--only", "claude.load.*"], 0, "pass"),

@@ -12,7 +12,7 @@ from hookproof.engine.server_targets import ServerTarget
 from hookproof.engine.waivers import WAIVERS
 from hookproof.engine.waivers.matching import describe
 from hookproof_fixtures.broken import examples_of
-from support import plugin_with, write_files
+from support import plugin_with, problems, write_files
 
 READS = "claude.input.unknown-field"
 HOOK = '#!/bin/bash\ninput=$(cat)\nreport=$(jq -r .stdout <<<"$input")\necho "$report" >>~/log\nexit 0\n'
@@ -50,9 +50,11 @@ def test_a_waiver_follows_its_line_and_hides_no_other_fault(cli, tmp_path):
     assert code == 0 and f"WAIVED {READS}  a.sh:3" in said and 'reason It\'s "old"\\ é' in said
 
     root = root.rename(tmp_path / "dé placé")
-    write_files(root, {"a.sh": HOOK.replace("report=", '# Why.\nx=$(jq -r .result <<<"$input")\n  report=')})
+    write_files(
+        root, {"a.sh": HOOK.replace("report=", '# Why.\njq -r .result <<<"$input" >>~/log\n  report=')}
+    )
     assert statuses(root, READS) == [("fail", 4), ("waived", 5)]
-    write_files(root, {"a.sh": HOOK.replace("report=", "another=")})
+    write_files(root, {"a.sh": HOOK.replace("report", "another")})
     assert statuses(root, READS) == [("fail", 3), ("warn", 4)]
 
 
@@ -107,7 +109,7 @@ def test_a_stale_waiver_warns_at_its_line(tmp_path):
     [example] = examples_of("waiver.stale")
     broken, twin = (example.write(tmp_path / str(fixed), fixed=fixed) for fixed in (False, True))
     assert statuses(broken, "waiver.stale") == [("warn", 5)]
-    assert check([twin], strict=True).verdict == "pass"
+    assert [result.contract for result in problems(check([twin]))] == ["claude.exit.crash", "gate.untested"]
 
 
 @pytest.mark.parametrize(
@@ -203,7 +205,7 @@ def test_two_targets_in_one_folder_share_a_waiver_and_keep_it(other, cli, tmp_pa
 
     write_files(tmp_path, {"a.json": settings("a.sh"), "b.json": settings(other), "sound.sh": ""})
     both = ("a.json", "b.json", "--only", READS)
-    for code in (HOOK, HOOK.replace("report=", "another=")):
+    for code in (HOOK, HOOK.replace("report", "another")):
         write_files(tmp_path, {"a.sh": code})
         assert cli("waive", *both, "--reason", "First." if code == HOOK else "Second.")[0] == 0
         assert [w["reason"] for w in tomllib.loads((tmp_path / WAIVERS).read_text())["waiver"]] == ["First."]

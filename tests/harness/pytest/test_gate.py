@@ -43,7 +43,7 @@ def test_exit_codes_survive_xdist(hooks, code, tmp_path):
     ("hooks", "options", "code"),
     [
         *((hooks, [], code) for hooks, code in EXITS),
-        ({"Stop": "echo log"}, ["--strict"], 1),
+        ({"Stop": {"type": "prompt", "prompt": "Is it done?"}}, ["--strict"], 1),
         ({"Stop": "exit 1"}, ["--only", "claude.load.*"], 0),
         ({"Stop": ":"}, ["absent"], 2),
         ({"Stop": ":"}, ["--no-such-option"], 2),
