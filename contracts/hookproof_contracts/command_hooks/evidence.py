@@ -23,6 +23,7 @@ from hookproof.model.errors import CouldNotTest
 from hookproof.model.results import Status, UntestedPart
 from hookproof.model.scenario import Event
 from hookproof_contracts.command_hooks.gathering.causes import Cause, Trouble, cause_of, with_one_cause_each
+from hookproof_contracts.command_hooks.gathering.effects import was_still_at_work
 from hookproof_contracts.command_hooks.gathering.experiments import Sessions, experiment
 from hookproof_contracts.command_hooks.gathering.obstacles import Obstacle, obstacles
 from hookproof_contracts.command_hooks.gathering.reads import FieldRead, Reads
@@ -126,7 +127,11 @@ class HookEvidence:
     @lazy
     def troubles(self) -> list[Trouble]:
         own = (run for run in self.record.runs if run not in self.needs and not ended_in_its_runner(run))
-        symptoms = {run: symptom for run in own if (symptom := symptom_of(run))}
+        symptoms = {
+            run: symptom
+            for run in own
+            if (symptom := symptom_of(run)) and not was_still_at_work(self.host, run)
+        }
         symptoms = {
             run: s
             for run, s in symptoms.items()
@@ -183,6 +188,9 @@ class HookEvidence:
             return cannot_be_run(handler, self.plugin) or part_for(handler, never)
         if need := next((self.needs[run][0] for run in runs if run in self.needs), None):
             return part_for(handler, need.lack[:1].lower() + need.lack[1:], is_reported=True)
+        if cut := next((run for run in runs if was_still_at_work(self.host, run)), None):
+            why = f"it was still at work after {cut.time_limit:g} s; raise `hook_limit` in hookproof.toml"
+            return part_for(handler, why)
         crashed = {t.run for t in self.troubles if t.symptom == Symptom.CRASH or t.cause == Cause.LAUNCH}
         if not set(runs).intersection(self._sound_runs) - crashed and not all(map(turned_away, runs)):
             is_offline = any(trouble.run in runs for trouble in self.troubled([Cause.OUTSIDE_HOST]))

@@ -93,6 +93,7 @@ def runaway(subject: ProbedServer) -> Iterator[Finding]:
     for record, exchange in stopped[:1]:
         name = exchange.params.get("name", exchange.method)
         fix = "return a part and a way to ask for more; start few processes at a time"
-        yield subject.finding(f"{record.closed} during `{name}`, and was cut off.", fix, *handling(name))
+        near = [*[r"\b(Popen|spawn|fork|execFile)\("] * ("processes" in record.closed), *handling(name)]
+        yield subject.finding(f"{record.closed} during `{name}`, and was cut off.", fix, *near)
     if not stopped and not subject.records[0].version:
         raise CouldNotTest("No connection opened.")

@@ -37,6 +37,7 @@ class Completed:
     ignored_sigterm: bool = False
     held_streams: bool = False
     starved: float = 0  # of its `seconds`, those spent waiting for a core
+    cpu_seconds: float = 0  # known only for one that was stopped
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,7 @@ class Stopwatch:
     def __init__(self, watch: Watch | None = None) -> None:
         self._watch = watch
         self._started = self._looked = time.monotonic()
-        self._cpu_seconds: float | None = None
+        self.cpu_seconds: float | None = None
         self.lost = 0.0
 
     def read(self) -> float:
@@ -42,8 +42,8 @@ class Stopwatch:
         """Below 0 where they sleep now and have worked, which evens out the looks that found them at work."""
         if self._watch is None:
             return span - span / crowding()
-        usage, before = self._watch(), self._cpu_seconds
-        self._cpu_seconds = usage.cpu_seconds
+        usage, before = self._watch(), self.cpu_seconds
+        self.cpu_seconds = usage.cpu_seconds
         if usage.is_runnable is None:
             return 0 if usage.cpu_seconds == before else span - span / crowding()
         worked = 0 if before is None else min(max(usage.cpu_seconds - before, 0), span)

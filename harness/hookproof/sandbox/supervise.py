@@ -43,7 +43,7 @@ class _Job:
         self.exit: int | None = None
         self.exited_at: float | None = None
         self.stopped_at: float | None = None
-        self.hoped_at = self.starved = 0.0
+        self.hoped_at = self.starved = self.cpu_seconds = 0.0
         self.ignored_sigterm = self.is_finished = False
         # Sockets, as in the real hosts: opening /dev/stdin or /dev/stderr fails on them.
         (self.stdin, self.their_stdin), *outputs = (socket.socketpair() for _ in range(4))
@@ -88,6 +88,7 @@ class _Job:
 
     def stop(self, ending: Ending, number: int) -> None:
         if self.stopped_at is None:
+            self.cpu_seconds = self.stopwatch.cpu_seconds or 0
             self.ending, self.stopped_at = ending, self.stopwatch.read()
         self.box.signal(self.pid, number)
 
@@ -126,6 +127,7 @@ class _Job:
             ignored_sigterm=self.ignored_sigterm,
             held_streams=bool(self.open) and self.stopped_at is None,
             starved=self.starved,
+            cpu_seconds=self.cpu_seconds,
         )
 
     def close(self) -> None:

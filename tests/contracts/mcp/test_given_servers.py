@@ -38,7 +38,7 @@ def called(tmp_path):
 def test_a_sound_server_passes_in_each_era_and_transport(era, transport, fake_server, listening):
     argv = fake_server({"era": era, "tools": TOOLS, "page_size": 2, "streams": transport == "streams"})
     server = shlex.join(argv) if transport == "stdio" else listening([*argv, "--http", "0"])
-    report = check(mcp=[server.replace("/mcp", "/sse") if transport == "sse" else server])
+    report = check(mcp=[server.replace("/mcp", "/sse") if transport == "sse" else server], mcp_call=["*"])
 
     assert (problems(report), report.targets[0].surface) == ([], "mcp")
     assert results(report, "mcp.tools.call")[0].status == "pass"

@@ -30,7 +30,7 @@ def test_a_changed_manager_runs_only_if_the_user_allows_it(tmp_path):
     )
     report = check([tmp_path], suites=["prism-manager"])
 
-    assert set(report.counts) == {"blocked"} and "--isolation portable" in problems(report)[0].fix
+    assert set(report.counts) - {"skip"} == {"blocked"} and "--isolation portable" in problems(report)[0].fix
     assert not (tmp_path / "ran").exists()
 
 

@@ -141,7 +141,7 @@ def test_writing_again_keeps_what_the_author_wrote(mark, newline, cli, tmp_path)
     assert cli("waive", LOAD, "--reason=First.")[0] == 0
     head, *blocks = (root / WAIVERS).read_text().split("[[waiver]]")
     gone, reworded, kept = blocks
-    reworded = reworded.replace("The host drops", "Hosts drop").replace('"First."', '"Ask Ada." # she knows')
+    reworded = reworded.replace("Use it: when", "Take it: when").replace('"First."', '"Ask Ada." # she knows')
     text = f"{head}# About b.\n[[waiver]]{gone}# Agents.\n\n"
     text += f"# About c.\n[[waiver]]{reworded}[[waiver]]{kept}# End.\n"
     (root / WAIVERS).write_text(mark + text, newline=newline)
@@ -151,7 +151,7 @@ def test_writing_again_keeps_what_the_author_wrote(mark, newline, cli, tmp_path)
     code, _, error = cli("waive", LOAD)
     assert code == 2 and "--reason" in error and (root / WAIVERS).read_bytes() == before
     assert cli("waive", LOAD, "--reason=Second.")[0] == 0
-    expected = text.replace(f"# About b.\n[[waiver]]{gone}", "").replace("Hosts drop", "The host drops")
+    expected = text.replace(f"# About b.\n[[waiver]]{gone}", "").replace("Take it", "Use it")
     expected += "\n[[waiver]]" + kept.replace("ä.md", "d.md").replace("First.", "Second.")
     assert (root / WAIVERS).read_bytes() == (mark + expected.replace("\n", newline)).encode()
     assert cli("check", LOAD, "--strict")[0] == 0 and "No waiver to add" in cli("waive", LOAD)[1]
@@ -224,3 +224,13 @@ def test_the_waiver_of_a_renamed_scenario_is_stale(cli, tmp_path, new_file):
     (tmp_path / "guard.hookproof.yaml").unlink()
     write_files(tmp_path, {f"{new_file}.hookproof.yaml": scenario.format("new name", "continues")})
     assert "WARN waiver.stale" in cli("check", "--suite", "scenarios")[1]
+
+
+def test_a_waiver_outlives_a_release_that_rewords_its_message(cli, tmp_path):
+    plugin_with(tmp_path, {}, {"agents/a.md": AGENT})
+    assert cli("waive", LOAD, "--reason=Known.")[0] == 0
+    written = (tmp_path / WAIVERS).read_text()
+    assert "The host drops" in written
+
+    (tmp_path / WAIVERS).write_text(written.replace("The host drops", "Hosts drop"))
+    assert cli("check", LOAD, "--strict")[0] == 0

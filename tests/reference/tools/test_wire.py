@@ -15,7 +15,9 @@ from support import hookproof
 
 
 def passed(server, folder, **env):
-    checked = hookproof("check", "--mcp", server, "--strict", "--format", "json", cwd=folder, env=env)
+    checked = hookproof(
+        "check", "--mcp", server, "--mcp-call=*", "--strict", "--format", "json", cwd=folder, env=env
+    )
     assert checked.returncode == 0, checked.stdout + checked.stderr
     [target] = json.loads(checked.stdout)["targets"]
     return {result["contract"] for result in target["results"] if result["status"] == "pass"}

@@ -1,10 +1,12 @@
 """What a hook does apart from printing."""
 
+import os
 import re
 from collections.abc import Sequence
 
 from hookproof.hosts.command_hooks.host import HookHost
 from hookproof.hosts.command_hooks.trace import HookRun
+from hookproof.model.activity import Ending
 from hookproof.source import programs
 from hookproof_contracts.command_hooks.gathering.symptoms import EXITS_2
 
@@ -36,3 +38,19 @@ def only_talks(host: HookHost, runs: Sequence[HookRun]) -> bool:
     called = {command.program for _, command in programs.calls(scripts)}
     can_act = called - READERS - INTERPRETERS or any(_ACTS.search(script.code) for script in scripts)
     return not can_act and not any(map(does_work, runs))
+
+
+def was_still_at_work(host: HookHost, run: HookRun) -> bool:
+    """hookproof's own limit cut short another program, such as the project's tests. The host would wait."""
+    done = run.completed
+    is_our_limit = done.ending == Ending.OUT_OF_TIME and (
+        run.time_limit < run.handler.timeout or run.answer.is_async
+    )
+    if not is_our_limit or done.cpu_seconds < run.time_limit / 4:
+        return False
+    calls = [command for _, command in programs.calls(host.scripts[run.handler])]
+    starts_a_tool = any(
+        c.name not in READERS | PLUMBING and not (c.script or c.inline_code or "/" in c.program)
+        for c in calls
+    )
+    return starts_a_tool or any(os.path.basename(spawn.argv[0]) not in READERS for spawn in run.notes.spawns)

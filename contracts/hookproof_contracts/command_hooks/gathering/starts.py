@@ -1,11 +1,15 @@
 """Whether a run got as far as the hook's own code."""
 
+import re
+
 from hookproof.hosts.command_hooks.host import HookHost
 from hookproof.hosts.command_hooks.needs import is_outside_program
 from hookproof.hosts.command_hooks.trace import HookRun
 from hookproof.source.best_effort import RUNS_PACKAGES
 from hookproof.source.shell import commands
 from hookproof_contracts.command_hooks.gathering.symptoms import error_text, outside_hosts
+
+_TESTS_A_PROJECT_FILE = re.compile(r"""(\[|\btest) (! )?-[defrsx] ["']?(?![^\s;]*PLUGIN_ROOT)[^\s"']""")
 
 
 def never_started(run: HookRun) -> bool:
@@ -23,9 +27,10 @@ def ended_in_its_runner(run: HookRun) -> bool:
 
 
 def turned_away(run: HookRun) -> bool:
-    """The command line read the event, and chose not to start its script."""
+    """The command line looked at the event or at the project's files, and chose not to start its script."""
     done = run.completed
-    return never_started(run) and done.read_stdin and done.exit in (0, 1) and not done.stderr.strip()
+    has_looked = done.read_stdin or _TESTS_A_PROJECT_FILE.search(run.handler.command)
+    return never_started(run) and bool(has_looked) and done.exit in (0, 1) and not done.stderr.strip()
 
 
 def did_without(host: HookHost, run: HookRun) -> bool:

@@ -74,7 +74,8 @@ def test_a_users_program_passes_without_a_server_mode_and_touches_none_of_their_
     [target] = check([binary], suites=["cortex-memory"]).targets
     skipped = {result.message for result in target.results if result.status == "skip"}
 
-    assert {result.status for result in target.results} == {"pass", "skip"} and len(skipped) == 2
+    assert {result.status for result in target.results} == {"pass", "skip", "warn"} and len(skipped) == 2
+    assert "server mode" in target.untested[0].what
     assert "Not tested in server mode: `cortex serve` answers 404 to /api/me" in min(skipped)
     assert not (folder / "mine.db").exists()
 

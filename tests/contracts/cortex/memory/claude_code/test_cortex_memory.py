@@ -64,7 +64,7 @@ def test_a_missing_program_blocks_the_suite(program, tmp_path):
         "check", REFERENCE, "--suite", "cortex-memory", env=path_without(tmp_path / "bin", program)
     )
     assert checked.returncode == 127 and f"install `{program}`" in checked.stdout
-    assert checked.stdout.endswith(f"BLOCKED: {len(SUITE.load())} blocked\n")
+    assert f"BLOCKED: {len(SUITE.load())} blocked, 1 skipped" in checked.stdout
 
 
 def test_the_life_of_a_snapshot(plugin):

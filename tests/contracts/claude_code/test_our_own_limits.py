@@ -1,0 +1,35 @@
+"""What only hookproof's made-up world or its time limit kept from running is untested, and no fault."""
+
+import pytest
+
+from hookproof import check
+from support import needs_namespace, plugin_with, problems
+
+pytestmark = needs_namespace
+SPINS = "while True: pass\n"
+
+
+def found_in(root, command, files):
+    report = check(
+        [plugin_with(root, {"SessionStart": command}, {"hookproof.toml": "hook_limit = 1", **files})]
+    )
+    return {result.contract: result for result in problems(report)}
+
+
+def test_a_tool_that_is_still_at_work_is_no_hang(tmp_path):
+    [(contract, result)] = found_in(tmp_path, "python3 -m timeit -n 99999999999", {}).items()
+    assert contract == "gate.untested" and "still at work after 1 s" in result.message
+
+
+def test_an_endless_loop_of_its_own_is_one(tmp_path):
+    found = found_in(tmp_path, 'python3 "$CLAUDE_PLUGIN_ROOT/hook.py"', {"hook.py": SPINS})
+    assert found["claude.time.hang"].status == "fail"
+
+
+@pytest.mark.parametrize(
+    ("looked_for", "contract"),
+    [("notes/index.md", "gate.untested"), ('"$CLAUDE_PLUGIN_ROOT/built"', "claude.launch.not-started")],
+)
+def test_a_command_that_first_looks_for_a_file(looked_for, contract, tmp_path):
+    command = f'[ -f {looked_for} ] && bash "$CLAUDE_PLUGIN_ROOT/hook.sh" || true'
+    assert [*found_in(tmp_path, command, {"hook.sh": "echo Read the notes."})] == [contract]
