@@ -166,7 +166,7 @@ class HookEvidence:
         if not self._sound_runs or any(
             wanted(run) for run in self.record.runs if run.handler.type == "command"
         ):
-            raise CouldNotTest("No hook that this concerns got to run its own code.")
+            raise CouldNotTest("The hooks that it applies to never got as far as their own code.")
         raise NotExercised(otherwise)
 
     def untested(self) -> Iterator[UntestedPart]:
