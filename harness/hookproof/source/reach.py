@@ -4,6 +4,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from pathlib import PurePosixPath
 
 from hookproof.sandbox.files import Shipment
@@ -20,6 +21,7 @@ _BY_SUFFIX: dict[str, LanguageName] = {
     **dict.fromkeys((".jq", ".rb", ".pl"), "other"),
     ".py": "python",
 }
+_PATTERN_FLAGS = ("-name", "-iname", "-path", "-ipath", "--include", "--exclude")  # as of find and grep
 _MODULE_ENDINGS = {
     "python": (".py", "/__init__.py"),
     "javascript": (".js", ".cjs", ".mjs", ".ts", "/index.js"),
@@ -121,7 +123,10 @@ def _mentions(script: Script) -> Iterator[tuple[str, str | None]]:
                 yield command.program, ""
         for command in commands(script):
             if command.name not in ("echo", "printf"):
-                yield from ((word.text, None) for word in command.words[1:] if _looks_like_a_path(word.text))
+                named = (
+                    word.text for before, word in pairwise(command.words) if before.text not in _PATTERN_FLAGS
+                )
+                yield from ((word, None) for word in filter(_looks_like_a_path, named))
             if command.language == "python":
                 yield from ((word.text.replace(".", "/") + ".py", None) for word in command.words[2:])
         for assignment in script.nodes("variable_assignment"):

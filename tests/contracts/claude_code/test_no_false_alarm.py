@@ -150,6 +150,10 @@ CORRECT = {
         "sh": """echo 'To block, a hook prints {"decision": "block"} and exits 0.'""",
     },
     "work in the background that ends by itself": {"event": "Setup", "sh": "sleep 0.5 >/dev/null 2>&1 &"},
+    "a script of the repository, named only as a pattern to find": {
+        "sh": 'find . -name "main.py" >/dev/null',
+        "files": {"demos/main.py": "import no_such_package\n"},
+    },
     "an optional import": {"py": "try:\n    import no_such_package\nexcept ImportError:\n    pass\n"},
 }
 
