@@ -12,6 +12,7 @@ from hookproof.hosts.command_hooks.plugin import Hook
 from hookproof.hosts.command_hooks.trace import HookRun
 from hookproof_contracts.command_hooks.evidence import HookEvidence, first_at_each_place, occasion
 from hookproof_contracts.command_hooks.gathering.causes import Cause, place_of_exit
+from hookproof_contracts.command_hooks.gathering.effects import runs_a_tool
 from hookproof_contracts.command_hooks.gathering.scenarios import Kind
 from hookproof_contracts.command_hooks.gathering.swallowed import swallowed_errors
 from hookproof_contracts.command_hooks.gathering.symptoms import EXITS_2, Symptom, error_text, outside_hosts
@@ -166,6 +167,8 @@ def _loops(evidence: HookEvidence) -> Iterator[Finding]:
     most = evidence.facts.most_stop_blocks
     streaks: dict[Hook, int] = defaultdict(int)
     for run in evidence.runs(lambda run: "stop_hook_active" in run.payload):
+        if run.scenario.name == Kind.MACHINE:
+            continue  # what it blocks for there is the machine's doing
         answer = run.answer
         holds_on = (
             (answer.decision == "block" or answer.continues) and not answer.halts and run not in troubled
@@ -179,4 +182,7 @@ def _loops(evidence: HookEvidence) -> Iterator[Finding]:
             fix = (
                 "exit 0 when `stop_hook_active` is true, or set `intended_stop_loop = true` in hookproof.toml"
             )
-            yield evidence.finding(run, message, place, fix)
+            # A real model may mend what the tool complains of, and then the hook gives way.
+            is_a_gate = answer.decision and runs_a_tool(evidence.host, run)
+            message += " It does so for as long as its check fails." if is_a_gate else ""
+            yield evidence.finding(run, message, place, fix, "warn" if is_a_gate else None)

@@ -61,6 +61,8 @@ def processes(evidence: HookEvidence) -> Iterator[Finding]:
 def leftover(evidence: HookEvidence) -> Iterator[Finding]:
     findings = []
     for run in evidence.runs(lambda run: run.scenario.name in WATCHED_FOR_LEFTOVERS):
+        if not (run.survivors or run.completed.held_streams):
+            continue
         place = place_of_pattern(evidence.host, run.handler, _IN_BACKGROUND)
         if run.survivors and not _keeps_one_service(evidence, run):
             process = excerpt(" ".join(run.survivors[0].argv), 200)

@@ -154,6 +154,12 @@ CORRECT = {
         "sh": 'find . -name "main.py" >/dev/null',
         "files": {"demos/main.py": "import no_such_package\n"},
     },
+    "a guess at another shape, in a list after the real field": {
+        "py": """event = json.load(sys.stdin)
+places = [event.get("tool_input", {}).get("command"), event.get("tool", {}).get("input", {}).get("command")]
+command = next(filter(None, places), "")
+""",
+    },
     "an optional import": {"py": "try:\n    import no_such_package\nexcept ImportError:\n    pass\n"},
 }
 

@@ -33,3 +33,12 @@ def test_an_endless_loop_of_its_own_is_one(tmp_path):
 def test_a_command_that_first_looks_for_a_file(looked_for, contract, tmp_path):
     command = f'[ -f {looked_for} ] && bash "$CLAUDE_PLUGIN_ROOT/hook.sh" || true'
     assert [*found_in(tmp_path, command, {"hook.sh": "echo Read the notes."})] == [contract]
+
+
+@pytest.mark.parametrize(
+    ("test", "status"), [("diff missing.lock /dev/null 2>/dev/null", "warn"), ("false", "fail")]
+)
+def test_a_stop_hook_that_holds_on_until_a_tool_is_content_only_warns(test, status, tmp_path):
+    root = plugin_with(tmp_path, {"Stop": f"{test} || {{ echo Renew the lockfile. >&2; exit 2; }}"})
+    [result] = check([root], only=["claude.stop.loop"]).targets[0].results
+    assert result.status == status

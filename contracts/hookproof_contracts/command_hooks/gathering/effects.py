@@ -48,9 +48,12 @@ def was_still_at_work(host: HookHost, run: HookRun) -> bool:
     )
     if not is_our_limit or done.cpu_seconds < run.time_limit / 4:
         return False
-    calls = [command for _, command in programs.calls(host.scripts[run.handler])]
-    starts_a_tool = any(
-        c.name not in READERS | PLUMBING and not (c.script or c.inline_code or "/" in c.program)
-        for c in calls
-    )
-    return starts_a_tool or any(os.path.basename(spawn.argv[0]) not in READERS for spawn in run.notes.spawns)
+    return runs_a_tool(host, run)
+
+
+def runs_a_tool(host: HookHost, run: HookRun) -> bool:
+    """Such as a linter or the project's tests, whose result depends on the project and on this machine."""
+    calls = (command for _, command in programs.calls(host.scripts[run.handler]))
+    called = [c.name for c in calls if not (c.script or c.inline_code or "/" in c.program)]
+    spawned = [os.path.basename(spawn.argv[0]) for spawn in run.notes.spawns]
+    return bool({*called, *spawned} - READERS - PLUMBING)

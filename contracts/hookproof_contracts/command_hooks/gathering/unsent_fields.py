@@ -86,7 +86,7 @@ def _suspect(host: HookHost, read: FieldRead, own: Sequence[FieldRead], dead: se
     # Of the names that fit, one that this event has comes first.
     meant = sorted(likely_meant(read.path, real), key=lambda path: not lookup(read.run.payload, path)[0])
     companions = _named({n for fallback in fallbacks for n in fallback.companions}, others, scripts)
-    right = [path for path in meant or companions if any(_is_of(other, path) for other in own)]
+    right = [path for path in (*meant, *companions) if any(_is_of(other, path) for other in own)]
     has_other_means = read.computed_default or any(fallback.computed for fallback in fallbacks)
     if (read.probe or name in _OTHER_HOSTS_FIELDS) and (right or not meant):
         return None
