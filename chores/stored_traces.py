@@ -5,6 +5,7 @@
 
 import hashlib
 import sys
+import sysconfig
 import tempfile
 import zipfile
 from concurrent.futures import ProcessPoolExecutor
@@ -54,9 +55,8 @@ def name_of(example: Example, *, fixed: bool) -> str:
 
 def check_with(stored: bytes | None, example: Example, root: Path) -> tuple[Report, TraceStore]:
     """With no traces given, all are played and kept."""
-    store = TraceStore(
-        {"plugin": root, "fixture": root.parent, "python": Path(sys.prefix), "hookproof": PROJECT}, stored
-    )
+    pythons = {"python": Path(sys.prefix), "standard library": Path(sysconfig.get_path("stdlib"))}
+    store = TraceStore({"plugin": root, "fixture": root.parent, **pythons, "hookproof": PROJECT}, stored)
     jobs = plan([str(root)], ["mcp"] if example.family == "mcp" else [], pedantic=True)
     with Lab(NAMESPACE) as lab:
         return Report(tuple(reports_of(jobs, lab, lambda: Traces(store=store)))), store
