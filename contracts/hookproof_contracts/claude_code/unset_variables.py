@@ -18,24 +18,20 @@ from hookproof_contracts.command_hooks.gathering.field_suggestions import likely
 from hookproof_contracts.command_hooks.gathering.obstacles import Barrier
 from hookproof_contracts.command_hooks.gathering.plausible import plausible_values
 from hookproof_contracts.command_hooks.gathering.trials import Question
+from hookproof_contracts.command_hooks.gathering.variable_names import EVENT_DATA, TAKEN_FOR_THE_HOSTS
 
 _OPTION = "CLAUDE_PLUGIN_OPTION_"
 _MOST_HANDLERS = 3  # tried for one read in a script that they share
 _ALWAYS_SET = ("CLAUDE_PROJECT_DIR", "CLAUDE_CODE_SESSION_ID")
 _FOLDER = r"(PLUGIN|PROJECT|SKILL|WORKING|WORKSPACE)_(ROOT|DIR|DIRECTORY|PATH|DATA_DIR)|CWD"
-_EVENT_DATA = (
-    r"(HOOK_)?TOOL_(NAME|INPUT|OUTPUT|RESULT|RESPONSE|ARGS|ARGUMENTS|PARAMS|COMMAND|FILE|USE_ID|EXIT_CODE)\w*"
-    r"|HOOK_(EVENT|INPUT|DATA|PAYLOAD|TYPE)\w*|(USER_)?PROMPT(_TEXT)?|USER_(MESSAGE|INPUT)|FILE_PATHS?|SESSION_ID"
-    r"|TRANSCRIPT(_PATH)?|STOP_HOOK_ACTIVE|LAST_(ASSISTANT_)?MESSAGE|(SUB)?AGENT_(TYPE|OUTPUT|RESULT)|ARGUMENTS"
-)
 _ONLY_WITH_PREFIX = (
     r"TOOL|FILES?|EDITED_FILES?|(BASH_)?COMMAND|INPUT|OUTPUT|RESPONSE|MESSAGE|NOTIFICATION(_MESSAGE|_TYPE)?"
     r"|EVENT(_TYPE|_NAME)?|HOOK_NAME|PERMISSION_MODE|(SUB)?AGENT_(NAME|ID)|(CONVERSATION|SESSION)(_ID|_SOURCE)?"
 )
 # Names that read as the host's, unlike a plugin's own settings such as CLAUDE_NOTIFY_SOUND.
 _SOUNDS_LIKE_THE_HOST = re.compile(
-    rf"CLAUDE_(?:CODE_|HOOK_)?(?P<prefixed>{_FOLDER}|{_EVENT_DATA}|{_ONLY_WITH_PREFIX})"
-    rf"|(?P<bare>{_EVENT_DATA}|PLUGIN_(ROOT|DATA)|FILE|COMMAND|CWD|PROJECT_DIR)"
+    rf"CLAUDE_(?:CODE_|HOOK_)?(?P<prefixed>{_FOLDER}|{EVENT_DATA}|{_ONLY_WITH_PREFIX})"
+    rf"|(?P<bare>{TAKEN_FOR_THE_HOSTS})"
 )
 
 

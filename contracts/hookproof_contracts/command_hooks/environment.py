@@ -32,7 +32,7 @@ _PERSONAL_LITERAL = re.compile(
 
 @contract(
     "env.missing-tool",
-    "This machine has every program and package that the hooks need.",
+    "This machine has every program, package and variable that the hooks need.",
     source=_SOURCE,
     level="blocked",
     prepare=HookEvidence.play,

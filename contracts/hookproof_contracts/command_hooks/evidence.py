@@ -36,6 +36,7 @@ from hookproof_contracts.command_hooks.gathering.starts import (
 )
 from hookproof_contracts.command_hooks.gathering.symptoms import Symptom, symptom_of
 from hookproof_contracts.command_hooks.gathering.trials import Trials
+from hookproof_contracts.command_hooks.gathering.user_variables import lacked_variables
 from hookproof_contracts.command_hooks.untested import (
     cannot_be_run,
     left_unreached,
@@ -74,7 +75,8 @@ class HookEvidence:
             try:
                 record = experiment(self.host)
                 plain = {run for run in record.runs if run.scenario.name == Kind.SESSION}
-                self._prerequisites = prerequisites(self.host, record.traces, self._play_one, plain)
+                for find in (lacked_variables, prerequisites):
+                    self._prerequisites |= find(self.host, record.traces, self._play_one, plain)
                 self._played = record
             except Exception as error:
                 self._played = error

@@ -11,7 +11,7 @@ UNPREPARED = "environment for"  # what `hookproof prepare` would fetch for a run
 @dataclass(frozen=True)
 class Need:
     name: str
-    kind: str  # program, package, Python package, npm package, or UNPREPARED
+    kind: str  # program, package, Python package, npm package, variable, or UNPREPARED
     hint: str
     place: tuple[str, int] | None = None  # the file and line that need it
 

@@ -15,6 +15,11 @@ FILE = "hookproof.toml"
 FORMAT = 1
 
 _NAME = {"type": "string", "pattern": r"^[A-Za-z_][A-Za-z0-9_]*$", "description": "be the name of a variable"}
+_VARIABLES = {
+    "type": "object",
+    "propertyNames": _NAME,
+    "additionalProperties": {"type": "string", "pattern": r"^[^\x00]*$", "description": "be text"},
+}
 _SECONDS = {
     "type": "number",
     "exclusiveMinimum": 0,
@@ -23,6 +28,7 @@ _SECONDS = {
 }
 _KEYS: dict[str, Any] = {
     "format": {"const": FORMAT, "description": f"be {FORMAT}, since this hookproof reads format {FORMAT}"},
+    "env": _VARIABLES,
     "exclude": {
         "type": "array",
         "items": {"type": "string", "pattern": r"\S", "description": "be a pattern"},
@@ -35,15 +41,7 @@ _KEYS: dict[str, Any] = {
         "properties": {
             "call": {"type": "array", "items": {"type": "string"}},
             "programs": {"type": "object", "additionalProperties": {"type": "string", "minLength": 1}},
-            "env": {
-                "type": "object",
-                "propertyNames": _NAME,
-                "additionalProperties": {
-                    "type": "string",
-                    "pattern": r"^[^\x00]*$",
-                    "description": "be text",
-                },
-            },
+            "env": _VARIABLES,
             "start_limit": _SECONDS,
             "call_limit": _SECONDS,
         },
@@ -93,6 +91,7 @@ class Config:
     mcp: McpConfig = field(default_factory=McpConfig)
     exclude: tuple[str, ...] = ()  # patterns, as in .gitignore, of folders that are not searched for plugins
     min_coverage: float | None = None  # percent
+    env: Mapping[str, str] = field(default_factory=dict)  # what a user would have exported, for command hooks
 
 
 def read_toml(path: Path) -> tuple[str, dict[str, Any]]:
@@ -130,6 +129,7 @@ def read_config(root: Path) -> Config:
         McpConfig(**{**mcp, "call": tuple(mcp.get("call", ()))}),
         tuple(values.get("exclude", ())),
         values.get("min_coverage"),
+        values.get("env", {}),
     )
 
 

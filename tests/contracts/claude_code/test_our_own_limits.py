@@ -42,3 +42,30 @@ def test_a_stop_hook_that_holds_on_until_a_tool_is_content_only_warns(test, stat
     root = plugin_with(tmp_path, {"Stop": f"{test} || {{ echo Renew the lockfile. >&2; exit 2; }}"})
     [result] = check([root], only=["claude.stop.loop"]).targets[0].results
     assert result.status == status
+
+
+ASKS = '[ -n "${%s:-}" ] || { echo "%s fehlt." >&2; exit 1; }\necho Hello.\n'
+RUNS_IT = 'bash "$CLAUDE_PLUGIN_ROOT/hook.sh"'
+
+
+def test_a_hook_that_asks_for_a_variable_is_blocked_until_it_is_given_one(tmp_path):
+    files = {"hook.sh": ASKS % ("NOTES_VAULT", "NOTES_VAULT")}
+    [(contract, result)] = found_in(tmp_path / "bare", RUNS_IT, files).items()
+    assert (contract, result.status, result.line) == ("claude.env.missing-tool", "blocked", 1)
+    assert "`NOTES_VAULT`" in result.message
+    assert not found_in(tmp_path / "set", RUNS_IT, {**files, "hookproof.toml": 'env.NOTES_VAULT = "notes"'})
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        ASKS % ("TOOL_INPUT", "TOOL_INPUT"),
+        'set -u\necho "$NOTES_VAULT"',
+        '[ -z "$SKIP_NOTES" ] || exit 0\necho "Failed. Set SKIP_NOTES." >&2; exit 1',
+        'echo "$NOTES_VAULT" >/dev/null\necho "NOTES_VAULT is wrong." >&2; exit 1',
+    ],
+    ids=["taken for the host's", "a crash", "a switch", "no cure"],
+)
+def test_other_failures_that_name_a_variable_stay_failures(script, tmp_path):
+    found = found_in(tmp_path, RUNS_IT, {"hook.sh": script})
+    assert {result.status for result in found.values()} == {"fail"}

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from hookproof.diagnosis import patterns
@@ -12,7 +12,7 @@ from hookproof.hosts.command_hooks.host import HookHost
 from hookproof.hosts.command_hooks.locations import place_of_text
 from hookproof.hosts.command_hooks.needs import is_outside_program, unmet_needs
 from hookproof.hosts.command_hooks.plugin import Hook
-from hookproof.hosts.command_hooks.scenario import HookScenario
+from hookproof.hosts.command_hooks.scenario import HookScenario, HookWorld
 from hookproof.hosts.command_hooks.trace import HookRun, HookTrace
 from hookproof.model.activity import Ending
 from hookproof.source import programs
@@ -41,7 +41,7 @@ def prerequisites(
         absent = [name for name in probed if is_outside_program(host, first, name)]
         suspects = [runs for runs in endings.values() if absent and _may_have_given_up(host, runs, absent)]
         for runs in suspects[:MOST_ENDINGS]:
-            trial = _Trial(host, runs[0], steps[runs[0]], play)
+            trial = Trial(host, runs[0], steps[runs[0]], play)
             if name := trial.wanted_among(absent, is_harmless=runs[0] in harmless):
                 found |= dict.fromkeys(runs, program_need(name, place_of_text(host, handler, name)))
     return found
@@ -60,8 +60,8 @@ def _may_have_given_up(host: HookHost, runs: Sequence[HookRun], absent: Sequence
     return runs[0].completed.exit != 0 or (has_idle_script and any(map(runs_code, absent)))
 
 
-class _Trial:
-    """One run again, with and without fakes of some programs."""
+class Trial:
+    """One run again, with and without fakes of some programs, or with some variables."""
 
     def __init__(self, host: HookHost, run: HookRun, step: int, play: Play) -> None:
         self._host, self._run, self._step, self._play = host, run, step, play
@@ -87,16 +87,24 @@ class _Trial:
         is_parser = any(call.program == name and uses_output(call) for _, call in programs.calls(scripts))
         return name if is_harmless or not is_parser or str(name) in control.completed.stderr else None
 
+    def with_variables(self, values: Mapping[str, str]) -> HookRun | None:
+        world = self._run.scenario.world
+        return self._in(replace(world, env={**world.env, **values}), f"with made-up {', '.join(values)}")
+
     def _again(self, names: Sequence[str]) -> HookRun | None:
+        world = self._run.scenario.world
+        fakes = [*world.binaries, *(FakeBinary(name, reads_stdin=False) for name in names)]
+        return self._in(replace(world, binaries=fakes), f"{'with' if names else 'without'} missing programs")
+
+    def _in(self, world: HookWorld, difference: str) -> HookRun | None:
         scenario, handler = self._run.scenario, self._run.handler
-        fakes = [*scenario.world.binaries, *(FakeBinary(name, reads_stdin=False) for name in names)]
         others = {h for h in self._host.plugin.handlers if h is not handler and h.role != "SessionStart"}
         trace = self._play(
             replace(
                 scenario,
-                name=f"{scenario.name}, {'with' if names else 'without'} missing programs",
+                name=f"{scenario.name}, {difference}",
                 steps=scenario.steps[: self._step + 1],
-                world=replace(scenario.world, binaries=fakes, extras=None, responder=None),
+                world=replace(world, extras=None, responder=None),
                 left_out=frozenset(others),
             )
         )

@@ -71,12 +71,13 @@ def session_environment(
 ) -> dict[str, str]:
     """Built from nothing: no variable of the user's reaches a hook."""
     install_binaries(places.world / "bin", toolchain, world.binaries, tripwires, records_jq=world.records_jq)
+    declared = {**plugin.config.env, **plugin.env}
     return {
         **toolchain.environment(places.world, places.home),
         **plugin.facts.environment,
         plugin.facts.variables.project: str(places.project),
         **tracing_environment(places.world),
         **(_LEGACY_ENCODING if Quirk.LEGACY_ENCODING in world.quirks else {}),
-        **{name: value for name, value in plugin.env.items() if name not in ("PATH", "HOME", "TMPDIR")},
+        **{name: value for name, value in declared.items() if name not in ("PATH", "HOME", "TMPDIR")},
         **world.env,
     }
