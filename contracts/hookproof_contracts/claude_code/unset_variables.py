@@ -9,6 +9,7 @@ from hookproof.common.words import closest
 from hookproof.hosts.command_hooks.launch import plugin_variables
 from hookproof.hosts.command_hooks.plugin import Hook
 from hookproof.hosts.command_hooks.supplied import SameAs
+from hookproof.hosts.command_hooks.user_config import PREFIX, variable_of
 from hookproof.source.alternatives import fallback_for
 from hookproof.source.jq import KeyPath
 from hookproof.source.shell import commands
@@ -19,7 +20,6 @@ from hookproof_contracts.command_hooks.gathering.obstacles import Barrier
 from hookproof_contracts.command_hooks.gathering.plausible import plausible_values
 from hookproof_contracts.command_hooks.gathering.trials import Question
 
-_OPTION = "CLAUDE_PLUGIN_OPTION_"
 _MOST_HANDLERS = 3  # tried for one read in a script that they share
 _ALWAYS_SET = ("CLAUDE_PROJECT_DIR", "CLAUDE_CODE_SESSION_ID")
 _FOLDER = r"(PLUGIN|PROJECT|SKILL|WORKING|WORKSPACE)_(ROOT|DIR|DIRECTORY|PATH|DATA_DIR)|CWD"
@@ -87,7 +87,7 @@ def _did_not_run(suspect: UnsetVariable) -> bool:
 
 
 def _set_for(evidence: HookEvidence, handler: Hook) -> list[str]:
-    options = (_OPTION + re.sub(r"[^A-Za-z0-9_]", "_", key).upper() for key in evidence.plugin.options)
+    options = map(variable_of, evidence.plugin.options if handler.origin == "plugin" else ())
     env_file = ["CLAUDE_ENV_FILE"] if handler.facts.env_file else []
     return [*_ALWAYS_SET, *plugin_variables(handler), *env_file, *options]
 
@@ -106,7 +106,9 @@ def _meaning(
     if name in evidence.facts.variables.placeholders:
         fix = f"use CLAUDE_PROJECT_DIR: hooks in {handler.origin} files do not have it"
         return _Meaning(fix, _value_of(name), "CLAUDE_PROJECT_DIR")
-    if name.startswith(_OPTION) and name != _OPTION:
+    if name.startswith(PREFIX) and name != PREFIX:
+        if handler.origin == "skill":
+            return _Meaning("declare the hook in hooks/hooks.json: a skill's hooks get no options")
         if name.upper() in is_set:
             return _Meaning(
                 f"read `{name.upper()}`: the host writes an option's name in capitals", (), name.upper()
@@ -175,6 +177,6 @@ def _suspect(
         bool(meaning.values),
         reads_that_too,
         fallback.computed or takes_settings or is_shared,
-        name.startswith(_OPTION) and meaning.variable == name.upper() and not reads_that_too,
+        name.startswith(PREFIX) and meaning.variable == name.upper() and not reads_that_too,
         Question(runs, values, variable=name) if runs else None,
     )

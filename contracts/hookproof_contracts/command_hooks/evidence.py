@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future
 from functools import partial, reduce
 from operator import or_
 
@@ -14,12 +15,12 @@ from hookproof.hosts.command_hooks.fire import rerun_command
 from hookproof.hosts.command_hooks.host import HookHost
 from hookproof.hosts.command_hooks.locations import Place, entry_script
 from hookproof.hosts.command_hooks.needs import unmet_needs
-from hookproof.hosts.command_hooks.plugin import Hook
+from hookproof.hosts.command_hooks.plugin import Hook, LoadProblem, Topic
 from hookproof.hosts.command_hooks.prerequisites import prerequisites
 from hookproof.hosts.command_hooks.scenario import HookScenario, Step
 from hookproof.hosts.command_hooks.trace import HookRun, HookTrace
 from hookproof.model.coverage import Coverage
-from hookproof.model.errors import CouldNotTest
+from hookproof.model.errors import Blocked, CouldNotTest
 from hookproof.model.results import Status, UntestedPart
 from hookproof.model.scenario import Event
 from hookproof_contracts.command_hooks.gathering.causes import Cause, Trouble, cause_of, with_one_cause_each
@@ -52,6 +53,7 @@ class HookEvidence:
         self._adapter, self._lab = adapter, lab
         self._prerequisites: dict[HookRun, Need] = {}
         self._played: Sessions | Exception | None = None
+        self._loaded: Future[list[LoadProblem]] | None = None
 
     @lazy
     def host(self) -> HookHost:
@@ -87,6 +89,22 @@ class HookEvidence:
         """For `_gaps`, of which the simulated host has none."""
         if self._lab.host == REAL:
             self.play()
+
+    def load_if_real(self) -> None:
+        """Let the real host load the plugin, once."""
+        if self._lab.host == REAL and self.plugin.scope == "plugin" and self._loaded is None:
+            self._loaded = Future()
+            try:
+                self._loaded = self._lab.start(f"{self.plugin.target.path}: loading", self.host.load_problems)
+            except Blocked as error:
+                self._loaded.set_exception(error)
+
+    def load_problems(self, topic: Topic) -> Iterator[LoadProblem]:
+        """The real host's follow the loader's, unless they may have the same cause."""
+        yield from (problem for problem in self.plugin.problems if problem.topic == topic)
+        explained = {problem.topic for problem in self.plugin.problems if not problem.harmless}
+        if self._loaded and self.plugin.loads and topic in {"manifest", "hooks"} - explained:
+            yield from (problem for problem in self._loaded.result() if problem.topic == topic)
 
     @property
     def record(self) -> Sessions:
@@ -171,6 +189,7 @@ class HookEvidence:
 
     def untested(self) -> Iterator[UntestedPart]:
         yield from refused_hooks(self.plugin)
+        yield from self.plugin.not_run
         is_played = isinstance(self._played, Sessions)  # not so without command hooks
         parts = (
             self._untested_in(h) if is_played else cannot_be_run(h, self.plugin) for h in self.plugin.handlers

@@ -12,22 +12,31 @@ _SOURCE = recorded("Loading", "config-rejected")
 
 
 def _problems(evidence: HookEvidence, topic: Topic, otherwise: str) -> Iterator[Finding]:
-    for problem in evidence.plugin.problems:
-        if problem.topic == topic:
-            status: Status = "warn" if problem.harmless else "fail"
-            yield Finding(
-                problem.message, problem.file, problem.line, problem.fix, status=status, group=problem.group
-            )
+    for problem in evidence.load_problems(topic):
+        status: Status = "warn" if problem.harmless else "fail"
+        yield Finding(
+            problem.message, problem.file, problem.line, problem.fix, status=status, group=problem.group
+        )
     if topic not in evidence.plugin.inspected:
         raise NotExercised(otherwise)
 
 
-@contract("load.manifest", "The host accepts the manifest and finds every path in it.", source=_SOURCE)
+@contract(
+    "load.manifest",
+    "The host accepts the manifest and finds every path in it.",
+    source=_SOURCE,
+    prepare=HookEvidence.load_if_real,
+)
 def manifest(evidence: HookEvidence) -> Iterator[Finding]:
     return _problems(evidence, "manifest", "There is no manifest.")
 
 
-@contract("load.hooks", "The host accepts every event, entry and handler.", source=_SOURCE)
+@contract(
+    "load.hooks",
+    "The host accepts every event, entry and handler.",
+    source=_SOURCE,
+    prepare=HookEvidence.load_if_real,
+)
 def hooks(evidence: HookEvidence) -> Iterator[Finding]:
     return _problems(evidence, "hooks", "No hook is declared.")
 

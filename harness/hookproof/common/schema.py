@@ -3,13 +3,13 @@
 import json
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import fastjsonschema
 
 from hookproof.common.documents import Pointer
 from hookproof.common.lazy import lazy
-from hookproof.common.words import excerpt
+from hookproof.common.words import excerpt, suggestion
 
 if TYPE_CHECKING:
     from jsonschema import ValidationError
@@ -20,33 +20,53 @@ class Violation:
     pointer: Pointer
     message: str
 
+    @classmethod
+    def at(cls, pointer: Pointer, complaint: str) -> "Violation":
+        subject = f"`{'.'.join(map(str, pointer))}`" if pointer else "it"
+        return cls(pointer, f"{subject} {complaint}")
+
 
 class Schema:
     """A subschema's `description` completes the sentence "it must ...", for rules that have no plain name."""
 
     def __init__(self, definition: Mapping[str, Any]) -> None:
         self.definition = definition
+        self._parts: dict[tuple[str, str], Schema] = {}
+
+    def part(self, table: str, name: str) -> "Schema":
+        """One of its `properties` or `definitions`. A part is much quicker to compile than the whole."""
+        if (table, name) not in self._parts:
+            shared = self.definition.get("definitions", {})
+            self._parts[table, name] = Schema(
+                {"allOf": [self.definition[table][name]], "definitions": shared}
+            )
+        return self._parts[table, name]
 
     @lazy
     def _acceptor(self) -> Callable[[object], object]:
         compiled: Callable[[object], object] = fastjsonschema.compile(dict(self.definition))
         return compiled
 
-    def violations(self, value: Any) -> list[Violation]:
+    def violations(self, value: Any, at: Pointer = ()) -> list[Violation]:
+        """`at` is where the value stands in its document."""
         try:
             self._acceptor(value)
         except fastjsonschema.JsonSchemaValueException:
-            return list(dict.fromkeys(self._explain(value)))
+            return list(dict.fromkeys(self._explain(value, at)))
         return []
 
-    def _explain(self, value: Any) -> Iterator[Violation]:
+    def _explain(self, value: Any, at: Pointer) -> Iterator[Violation]:
         # jsonschema finds every error, but its import takes a tenth of a second: valid input never pays it.
         from jsonschema import Draft7Validator
 
         for error in Draft7Validator(self.definition).iter_errors(value):
-            pointer = tuple(error.absolute_path)
-            subject = f"`{'.'.join(map(str, pointer))}`" if pointer else "it"
-            yield Violation(pointer, f"{subject} {_complaint(error)}")
+            pointer, schema = (*at, *error.absolute_path), cast(Any, error.schema)
+            if error.validator == "additionalProperties" and "patternProperties" not in schema:
+                known = schema.get("properties", {})
+                for key in (key for key in cast(Any, error.instance) if key not in known):
+                    yield Violation.at((*pointer, key), f"is an unknown key{suggestion(key, known)}")
+            else:
+                yield Violation.at(pointer, _complaint(error))
 
 
 def _complaint(error: "ValidationError") -> str:

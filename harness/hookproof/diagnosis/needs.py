@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from hookproof.common.install_hints import install_hint
 
 UNPREPARED = "environment for"  # what `hookproof prepare` would fetch for a runner
+OPTION = "option"  # of a plugin, for which a made-up value will not do
 
 
 @dataclass(frozen=True)
 class Need:
     name: str
-    kind: str  # program, package, Python package, npm package, or UNPREPARED
+    kind: str  # program, package, Python package, npm package, OPTION or UNPREPARED
     hint: str
     place: tuple[str, int] | None = None  # the file and line that need it
 
@@ -20,6 +21,8 @@ class Need:
         """Starts a sentence."""
         if self.kind == UNPREPARED:
             return f"The packages for `{self.name}` have not been fetched"
+        if self.kind == OPTION:
+            return f"The option `{self.name}` has only a made-up value"
         return f"The {self.kind} `{self.name}` is missing here"
 
 

@@ -57,6 +57,7 @@ _KEYS: dict[str, Any] = {
             "ignored": {"type": "array", "items": _NAME},
         },
     },
+    "user_config": {"type": "object"},  # the plugin's manifest says what it may hold
     "privacy": {
         "type": "object",
         "required": ["tag"],
@@ -93,6 +94,7 @@ class Config:
     mcp: McpConfig = field(default_factory=McpConfig)
     exclude: tuple[str, ...] = ()  # patterns, as in .gitignore, of folders that are not searched for plugins
     min_coverage: float | None = None  # percent
+    user_config: Mapping[str, Any] = field(default_factory=dict)  # values for the plugin's options
 
 
 def read_toml(path: Path) -> tuple[str, dict[str, Any]]:
@@ -130,6 +132,7 @@ def read_config(root: Path) -> Config:
         McpConfig(**{**mcp, "call": tuple(mcp.get("call", ()))}),
         tuple(values.get("exclude", ())),
         values.get("min_coverage"),
+        values.get("user_config", {}),
     )
 
 

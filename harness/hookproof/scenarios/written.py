@@ -125,7 +125,7 @@ def _merged(shared: Table, own: Table) -> Table:
     """The scenario's own entries come first, since the first route that fits answers."""
     tables = {
         key: {**own[key], **shared[key], **own[key]}
-        for key in ("files", "env", "routes", "binaries", "mcp")
+        for key in ("files", "env", "routes", "binaries", "mcp", "user_config")
         if key in own and key in shared
     }
     return {**shared, **own, **tables}

@@ -9,7 +9,7 @@ from typing import Literal
 
 from tree_sitter import Language, Node, Parser
 
-LanguageName = Literal["bash", "python", "javascript", "typescript", "other"]
+LanguageName = Literal["bash", "python", "javascript", "typescript", "tsx", "other"]
 
 
 _LONGEST_RUN = 200  # characters of a word, or of blanks
@@ -28,11 +28,14 @@ class Script:
     under_sh: bool = False  # shell code that /bin/sh runs
 
     @cached_property
+    def root(self) -> Node:
+        return Parser(_grammar(self.language)).parse(self.text.encode(errors="replace")).root_node
+
+    @cached_property
     def _by_type(self) -> dict[str, list[Node]]:
         index: dict[str, list[Node]] = {}
         if self.language != "other":
-            tree = Parser(_grammar(self.language)).parse(self.text.encode(errors="replace"))
-            for node in walk(tree.root_node):
+            for node in walk(self.root):
                 index.setdefault(node.type, []).append(node)
         return index
 
@@ -65,8 +68,9 @@ class Script:
 
 @cache
 def _grammar(name: str) -> Language:
-    module = importlib.import_module(f"tree_sitter_{name}")
-    return Language(module.language_typescript() if name == "typescript" else module.language())
+    if name in ("typescript", "tsx"):
+        return Language(getattr(importlib.import_module("tree_sitter_typescript"), f"language_{name}")())
+    return Language(importlib.import_module(f"tree_sitter_{name}").language())
 
 
 def walk(root: Node) -> Iterator[Node]:

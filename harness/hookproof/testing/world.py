@@ -25,6 +25,7 @@ class World:
         """The files that it is given are relative to `folder`."""
         self._folder = Path(folder).absolute()
         self.env: dict[str, str] = {}
+        self.user_config: dict[str, object] = {}
         self.service: Literal["refuse", "ok", "stall", "garbage", "noise"] | int | None = None
         self.project: Literal["committed", "no-commit", "no-git"] | None = None
         self.branch: str | None = None
@@ -93,6 +94,7 @@ class World:
             raise UsageError(f"{file} has no scenario `{scenario}` ({hint(scenario, worlds)})")
         data = deepcopy(dict(document.value.get("world", {}) if scenario is None else worlds[scenario]))
         self.env |= {name: as_text(value) for name, value in data.pop("env", {}).items()}
+        self.user_config |= data.pop("user_config", {})
         for spec in (
             spec for spec in data.get("files", {}).values() if isinstance(spec, dict) and "from" in spec
         ):
@@ -114,7 +116,8 @@ class World:
 
     def as_data(self) -> dict[str, Any]:
         """As a scenario file has it."""
-        settings = {key: getattr(self, key) for key in ("env", "service", "project", "branch", "origin")}
+        keys = ("env", "user_config", "service", "project", "branch", "origin")
+        settings = {key: getattr(self, key) for key in keys}
         return {**self._data, **{key: value for key, value in settings.items() if value}}
 
     def _table(self, key: str) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from hookproof.hosts.command_hooks.plugin import LoadedPlugin
 from hookproof.hosts.command_hooks.prerequisites import prerequisites
 from hookproof.hosts.command_hooks.scenario import HookScenario, HookWorld, Turn, UserPermissions
 from hookproof.hosts.command_hooks.trace import HookFiring, HookRun
+from hookproof.hosts.command_hooks.user_config import misfits
 from hookproof.model.scenario import Event
 from hookproof.sandbox.project import ProjectKind
 from hookproof.scenarios.clock import require_known_clocks
@@ -33,7 +34,7 @@ _BACKGROUND_GRACE = 3  # seconds
 
 class HookPlayer:
     kinds = ("tool", "prompt", "event", "session", "wait", "list")
-    world_keys = ("env", "project", "branch", "origin", "mcp")
+    world_keys = ("env", "project", "branch", "origin", "mcp", "user_config")
 
     def __init__(self, adapter: Adapter, target: Target) -> None:
         self.host, self._facts, self._adapter, self._target = (
@@ -54,6 +55,9 @@ class HookPlayer:
             _refuse_idle_result(script, step)
         for name in script.world.get("mcp", ()):
             _fixture(script, name)
+        if values := script.world.get("user_config"):
+            for key, why in misfits(self._plugin, values):
+                raise script.refusal(script.in_world("user_config", key), why)
 
     def play(self, script: WrittenScenario, stage: Stage, lab: Lab) -> list[StepResult]:
         if not self._host or self._host.lab is not lab:
@@ -97,6 +101,7 @@ class HookPlayer:
             env=stage.env,
             binaries=stage.programs(),
             mcp_fakes=fixtures,
+            user_config=script.world.get("user_config", {}),
             extras=stage,
         )
         first = steps[0]

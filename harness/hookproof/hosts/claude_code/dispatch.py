@@ -1,6 +1,7 @@
 """How Claude Code starts a handler, beyond what all hosts do."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +10,13 @@ from hookproof.hosts.claude_code.answer import detaches
 from hookproof.hosts.command_hooks.dispatch import Dispatcher
 from hookproof.hosts.command_hooks.launch import plugin_variables
 from hookproof.hosts.command_hooks.plugin import Hook
+from hookproof.hosts.command_hooks.user_config import (
+    as_text,
+    filled_in,
+    options_named,
+    saved_values,
+    variable_of,
+)
 from hookproof.model.activity import Completed, Ending
 from hookproof.model.scenario import Event
 from hookproof.sandbox.supervise import Command
@@ -31,7 +39,7 @@ class ClaudeCodeDispatcher(Dispatcher):
     def _mcp_tools(self) -> "McpTools":
         from hookproof.hosts.claude_code.mcp_tool import McpTools
 
-        return McpTools(self.box, self.plugin, self.places, self.scenario.world.mcp_fakes or {})
+        return McpTools(self.box, self.plugin, self.places, self.scenario.world)
 
     def why_not_started(self, handler: Hook) -> str | None:
         if handler.type == "mcp_tool" and self.scenario.world.mcp_fakes is not None:
@@ -45,10 +53,25 @@ class ClaudeCodeDispatcher(Dispatcher):
             return self._mcp_tools.call(handler, payload, env, self.time_limit(handler, b""))
         if handler.type == "command" and (refusal := why_host_refuses(handler)):
             return Completed(stderr=refusal, exit=None, ending=Ending.NOT_STARTED)
-        return super().start(handler, event, payload, stdin, env)
+        options = self._options_of(handler)
+        if handler.exec_form and (unset := set(options_named(handler.command)) - options.keys()):
+            return Completed(
+                stderr=f"the option `{min(unset)}` is not set", exit=None, ending=Ending.NOT_STARTED
+            )
+        started = super().start(handler, event, payload, stdin, env)
+        if handler.exec_form and isinstance(started, Command):
+            return replace(started, argv=[filled_in(word, options) for word in started.argv])
+        return started
+
+    def _options_of(self, handler: Hook) -> dict[str, Any]:
+        """A skill's hooks get none."""
+        return (
+            saved_values(self.plugin, self.scenario.world, self.places) if handler.origin == "plugin" else {}
+        )
 
     def own_variables(self, handler: Hook, payload: Mapping[str, Any], exports: Path) -> dict[str, str]:
         env = {"CLAUDE_ENV_FILE": str(exports)} if handler.facts.env_file else {}
+        env |= {variable_of(key): as_text(value) for key, value in self._options_of(handler).items()}
         if isinstance(effort := payload.get("effort"), dict):
             env["CLAUDE_EFFORT"] = str(effort.get("level", ""))
         return env

@@ -12,6 +12,7 @@ from hookproof.fakes import mcp as fake
 from hookproof.hosts.claude_code.servers import launch_of
 from hookproof.hosts.command_hooks.payloads import compact_json
 from hookproof.hosts.command_hooks.plugin import Hook, LoadedPlugin
+from hookproof.hosts.command_hooks.scenario import HookWorld
 from hookproof.hosts.command_hooks.trace import WorldPaths
 from hookproof.hosts.mcp.client import Client
 from hookproof.hosts.mcp.record import Exchange, member
@@ -44,12 +45,11 @@ def filled_in(value: Any, payload: Mapping[str, Any]) -> Any:
 
 
 class McpTools:
-    """`fakes` maps the names of servers to fixture files. The plugin's own server answers for the rest."""
+    """The world's fake servers answer first, and the plugin's own answer for the rest."""
 
-    def __init__(
-        self, box: Sandbox, plugin: LoadedPlugin, places: WorldPaths, fakes: Mapping[str, Path]
-    ) -> None:
-        self._box, self._plugin, self._places, self._fakes = box, plugin, places, fakes
+    def __init__(self, box: Sandbox, plugin: LoadedPlugin, places: WorldPaths, world: HookWorld) -> None:
+        self._box, self._plugin, self._places, self._world = box, plugin, places, world
+        self._fakes = world.mcp_fakes or {}
         self._own = {f"plugin:{plugin.name}:{server.name}": server for server in plugin.mcp_servers}
 
     def why_not_called(self, handler: Hook) -> str | None:
@@ -92,7 +92,7 @@ class McpTools:
         if fixture := self._fixture(name):
             return Launch(fake.command(fixture), env, self._places.project, fake.FOLDER)
         variables = {**self._plugin.config.mcp.env, **env}
-        launch = launch_of(self._own[name], self._plugin, self._places, variables)
+        launch = launch_of(self._own[name], self._plugin, self._places, variables, self._world)
         return replace(launch, env={**variables, **launch.env})
 
 

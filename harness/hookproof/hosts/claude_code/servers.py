@@ -1,6 +1,5 @@
 """How the host starts the MCP servers that a plugin declares."""
 
-import json
 import os
 import re
 import shutil
@@ -9,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from hookproof.engine.config import McpConfig
 from hookproof.engine.lab import Lab
@@ -17,12 +17,12 @@ from hookproof.hosts.command_hooks.plugin import LoadedPlugin, McpServer
 from hookproof.hosts.command_hooks.scenario import HookWorld
 from hookproof.hosts.command_hooks.stage import lay_out
 from hookproof.hosts.command_hooks.trace import WorldPaths
+from hookproof.hosts.command_hooks.user_config import filled_in, options_named, server_values
 from hookproof.hosts.mcp.server import Launch, Server
 from hookproof.sandbox.project import Projects
 from hookproof.sandbox.toolchain import find_toolchain
 
 _VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}")
-_OPTION = re.compile(r"\$\{user_config\.([^}]+)\}")
 _ALWAYS_SET = (*FACTS.variables.placeholders, "HOME", "PATH")
 
 
@@ -34,8 +34,10 @@ def declared_servers(plugin: LoadedPlugin, config: McpConfig, lab: Lab) -> list[
 
 def _describe(server: McpServer, plugin: LoadedPlugin, config: McpConfig, projects: Projects) -> Server:
     described = partial(Server, server.name, server.file, server.line, config)
+    known = {key: option["default"] for key, option in plugin.options.items() if "default" in option}
+    known |= plugin.config.user_config
     if server.spec.get("type", "stdio") != "stdio":
-        return described(url=_expand(server.spec["url"], plugin, config.env))
+        return described(url=_expand(server.spec["url"], known, config.env))
     if stand_in := config.programs.get(server.spec["command"]):
         # hookproof's own virtualenv need not be on PATH.
         folders = os.pathsep.join([*os.get_exec_path(), os.path.dirname(sys.executable)])
@@ -44,14 +46,13 @@ def _describe(server: McpServer, plugin: LoadedPlugin, config: McpConfig, projec
         )
     argv, env = _command(server, config.env)
     text = "\n".join([*argv, *env.values()])
-    options = [name for name in _OPTION.findall(text) if name not in plugin.option_defaults]
+    undeclared = [key for key in options_named(text) if key not in plugin.options]
     named = (found[1] for found in _VARIABLE.finditer(text) if found[2] is None)
-    is_set_up = any(handler.event in ("SessionStart", "Setup") for handler in plugin.handlers)
 
     def laid_out(world: Path) -> Launch:
         places = lay_out(world, plugin, HookWorld(), projects)
         variables = {"HOME": str(places.home), "PATH": ":".join(find_toolchain(argv).folders), **config.env}
-        return launch_of(server, plugin, places, variables)
+        return launch_of(server, plugin, places, variables, HookWorld())
 
     return described(
         argv=argv,
@@ -61,20 +62,25 @@ def _describe(server: McpServer, plugin: LoadedPlugin, config: McpConfig, projec
         readable=list(plugin.packages.readable),
         sockets=True,
         unset=[name for name in named if name not in (*_ALWAYS_SET, *config.env) and "PLUGIN" not in name],
-        set_up_by="a SessionStart or Setup hook" if is_set_up else None,
-        untested=f"it needs the option `{options[0]}`, which the user sets" if options else None,
+        set_up_by="a SessionStart or Setup hook" if plugin.sets_itself_up else None,
+        unset_options=[key for key in options_named(text) if known.get(key, "") == ""],
+        untested=f"it names the option `{undeclared[0]}`, which is not declared" if undeclared else None,
     )
 
 
 def _command(server: McpServer, variables: Mapping[str, str]) -> tuple[list[str], dict[str, str]]:
     """A variable that the author supplies takes the place of an option that the user would set."""
     declared = server.spec.get("env", {}).items()
-    env = {name: value for name, value in declared if not (name in variables and _OPTION.search(value))}
+    env = {name: value for name, value in declared if not (name in variables and options_named(value))}
     return [server.spec["command"], *server.spec.get("args", ())], env
 
 
 def launch_of(
-    server: McpServer, plugin: LoadedPlugin, places: WorldPaths, variables: Mapping[str, str]
+    server: McpServer,
+    plugin: LoadedPlugin,
+    places: WorldPaths,
+    variables: Mapping[str, str],
+    world: HookWorld,
 ) -> Launch:
     own = dict(
         zip(
@@ -84,25 +90,22 @@ def launch_of(
         )
     )
 
+    options = server_values(plugin, world, places)
+
     def expand(text: str) -> str:
         # The host fills in its own names only where they have no default.
         for name, value in own.items():
             text = text.replace(f"${{{name}}}", value)
-        return _expand(text, plugin, {name: value for name, value in variables.items() if name not in own})
+        return _expand(text, options, {name: value for name, value in variables.items() if name not in own})
 
     argv, env = _command(server, variables)
     env = {**own, "CLAUDECODE": "1", **{name: expand(value) for name, value in env.items()}}
     return Launch(list(map(expand, argv)), env, places.project, places.install, places.data)
 
 
-def _expand(text: str, plugin: LoadedPlugin, variables: Mapping[str, str]) -> str:
+def _expand(text: str, options: Mapping[str, Any], variables: Mapping[str, str]) -> str:
     """An unset variable with no default stays as it is."""
-
-    def option(found: re.Match[str]) -> str:
-        value = plugin.option_defaults.get(found[1], found[0])
-        return value if isinstance(value, str) else json.dumps(value)
-
-    text = _OPTION.sub(option, text)
+    text = filled_in(text, options)
     return _VARIABLE.sub(
         lambda found: variables.get(found[1], found[0] if found[2] is None else found[2]), text
     )

@@ -15,7 +15,7 @@ from hookproof.fakes import mcp as fake_mcp
 from hookproof.hosts.command_hooks.answer import Answer
 from hookproof.hosts.command_hooks.dispatch import Dispatcher
 from hookproof.hosts.command_hooks.measured import measured
-from hookproof.hosts.command_hooks.plugin import Hook, LoadedPlugin
+from hookproof.hosts.command_hooks.plugin import Hook, LoadedPlugin, LoadProblem
 from hookproof.hosts.command_hooks.scenario import HookScenario
 from hookproof.hosts.command_hooks.session import EventOrder
 from hookproof.hosts.command_hooks.stage import lay_out, session_environment
@@ -60,6 +60,10 @@ class HookHost(Host[HookScenario, HookTrace]):
     def why_refused(self, handler: Hook) -> str | None:
         """Why the host loads this handler's command and then does not start it."""
         return None
+
+    def load_problems(self) -> list[LoadProblem]:
+        """What a real host says of the plugin's files. A simulated one has only `plugin.problems`."""
+        return []
 
     @cached_property
     def _tripwires(self) -> set[str]:

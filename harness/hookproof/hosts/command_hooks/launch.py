@@ -29,8 +29,6 @@ def why_not_simulated(handler: Hook) -> str | None:
         return f"`{handler.type}` handlers need a model, so they are validated and not run"
     if handler.type == "mcp_tool":
         return "`mcp_tool` handlers are validated here, and `hookproof fire` runs them"
-    if handler.exec_form and "${user_config." in handler.command:
-        return "it needs an option that the user sets"
     return None
 
 

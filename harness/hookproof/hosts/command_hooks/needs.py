@@ -11,11 +11,12 @@ from pathlib import Path
 
 from hookproof.dependencies.cache import PREPARE
 from hookproof.diagnosis import patterns
-from hookproof.diagnosis.needs import UNPREPARED, Need, missing_names, program_need
+from hookproof.diagnosis.needs import OPTION, UNPREPARED, Need, missing_names, program_need
 from hookproof.hosts.command_hooks.host import HookHost
 from hookproof.hosts.command_hooks.locations import Place, entry_script, place_of_frames, place_of_text
 from hookproof.hosts.command_hooks.plugin import Hook
 from hookproof.hosts.command_hooks.trace import HookRun
+from hookproof.hosts.command_hooks.user_config import HOW_TO_SET, as_text, made_up_values, variable_of
 from hookproof.sandbox.guest.hookproof_runners.calls import script_metadata
 from hookproof.source import programs
 from hookproof.source.best_effort import code_ignores, names_one_of, runs_code, shell_ignores
@@ -30,6 +31,8 @@ _LOCAL_MODULE_NAME = re.compile(r"_\w*|\w*(utils?|lib|common|helpers?|shared|cor
 
 
 def unmet_needs(host: HookHost, run: HookRun) -> list[Need]:
+    if options := list(_real_values(host, run)):
+        return options
     found = [
         *_unprepared(host, run),
         *_shell_programs(host, run),
@@ -56,6 +59,19 @@ def _unprepared(host: HookHost, run: HookRun) -> Iterator[Need]:
     for call in run.notes.unprepared:
         own = [os.path.basename(file) for file in names_one_of(call.argv, host.scripts[run.handler])]
         yield Need(call.lacks, UNPREPARED, PREPARE, place_of_text(host, run.handler, *own[:1], call.argv[0]))
+
+
+def _real_values(host: HookHost, run: HookRun) -> Iterator[Need]:
+    """A hook that fails over a made-up value, and names it, is not at fault."""
+    if run.completed.exit in (0, 2) or run.handler.origin != "plugin":
+        return
+    said = run.completed.stderr[-20_000:]
+    # A traceback also quotes sound lines that read the variable.
+    last = said.strip().rpartition("\n")[2]
+    for key, value in made_up_values(host.plugin, run.scenario.world, run.places).items():
+        text, name = as_text(value), variable_of(key)
+        if ("made-up" in text and text.removeprefix("https://") in said) or re.search(rf"\b{name}\b", last):
+            yield Need(key, OPTION, HOW_TO_SET, place_of_text(host, run.handler, name))
 
 
 def _shell_programs(host: HookHost, run: HookRun) -> Iterator[Need]:

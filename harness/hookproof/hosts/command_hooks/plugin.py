@@ -14,7 +14,7 @@ from hookproof.engine.config import Config, read_config
 from hookproof.hosts.command_hooks.fact_tables import EventFacts
 from hookproof.hosts.command_hooks.facts import HostFacts
 from hookproof.hosts.command_hooks.packages import has_lockfile, packages_of, places_in
-from hookproof.model.results import Target
+from hookproof.model.results import Target, UntestedPart
 from hookproof.model.trace import Handler
 from hookproof.sandbox.files import Shipment, find_shipment
 from hookproof.sandbox.npm_packages import Packages
@@ -135,8 +135,10 @@ class LoadedPlugin:
     mcp_servers: list[McpServer] = field(default_factory=list)
     agents: list[str] = field(default_factory=list)  # as the host names them
     commands: list[str] = field(default_factory=list)  # skills too
-    options: list[str] = field(default_factory=list)  # keys of userConfig
-    option_defaults: dict[str, Any] = field(default_factory=dict)
+    options: dict[str, Mapping[str, Any]] = field(default_factory=dict)  # as `userConfig` declares them
+    module: str | None = None  # the file of its hook module
+    has_dependencies: bool = False  # on other plugins
+    not_run: list[UntestedPart] = field(default_factory=list)  # components that are only read
     env: dict[str, str] = field(default_factory=dict)  # from a settings file
 
     @classmethod
@@ -168,6 +170,11 @@ class LoadedPlugin:
     def noun(self) -> str:
         """What a message calls it."""
         return "home folder" if self.scope == "user" else self.scope
+
+    @property
+    def sets_itself_up(self) -> bool:
+        """Whether a hook may install what the plugin does not ship."""
+        return any(handler.role in ("SessionStart", "Setup") for handler in self.handlers)
 
     @property
     def gets_packages(self) -> bool:

@@ -27,6 +27,7 @@ class HookWorld(World):
     permissions: UserPermissions = UserPermissions()
     # Fixture files of fake MCP servers, by name. Where it is None, `mcp_tool` handlers are not run.
     mcp_fakes: Mapping[str, Path] | None = None
+    user_config: Mapping[str, Any] = field(default_factory=dict)  # the plugin's options; None unsets one
     records_jq: bool = True  # two more processes for each call, and needed only to follow reads
 
     @property

@@ -48,7 +48,11 @@ def lay_out(folder: Path, plugin: LoadedPlugin, world: HookWorld, projects: Proj
     if world.extras:
         world.extras.furnish(Folders(folder, home, project, install, data))
     cwd = subfolder_of(project) if Quirk.SUBFOLDER in world.quirks else project
-    return WorldPaths(folder, home, project, cwd, install, data, home / folders.transcripts)
+    places = WorldPaths(folder, home, project, cwd, install, data, home / folders.transcripts)
+    if any(option["type"] in ("file", "directory") for option in plugin.options.values()):
+        places.made_up_file.parent.mkdir(exist_ok=True)
+        places.made_up_file.touch()
+    return places
 
 
 def _install(plugin: LoadedPlugin, install: Path, sandboxes: Sandboxes, folder: Path) -> None:

@@ -37,6 +37,11 @@ class WorldPaths:
         }
         return stand_ins_for(innermost_first)
 
+    @property
+    def made_up_file(self) -> Path:
+        """For an option that asks for a file, or for its folder."""
+        return self.home / "made-up-folder/made-up-file"
+
     def masked(self, text: str) -> str:
         return masked(text, self.stand_ins)
 

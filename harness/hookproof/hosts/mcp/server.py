@@ -43,6 +43,7 @@ class Server:
     readable: Sequence[Path] = ()  # what else must show, though /tmp and the home folder are hidden
     sockets: bool = False  # its streams are sockets, as under a host that Node runs, and not pipes
     unset: Sequence[str] = ()  # variables that the user is meant to supply; one may be why it does not start
+    unset_options: Sequence[str] = ()  # a plugin's options that it gets empty, or with a made-up value
     is_bundled: bool = False  # it is the plugin itself, whatever its command names
     set_up_by: str | None = None  # what installs its files or packages; that excuses their absence
     untested: str | None = None  # why it cannot be started at all; completes "It is not started: ..."

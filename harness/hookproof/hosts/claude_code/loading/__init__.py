@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from hookproof.engine.config import read_config
+from hookproof.engine.config import FILE, read_config
 from hookproof.hosts.claude_code.discover import HOOKS, MANIFEST
 from hookproof.hosts.claude_code.facts import FACTS
 from hookproof.hosts.claude_code.loading.manifest import load_plugin_files
@@ -12,6 +12,8 @@ from hookproof.hosts.claude_code.loading.settings import load_settings
 from hookproof.hosts.command_hooks.facts import HostFacts
 from hookproof.hosts.command_hooks.packages import has_lockfile
 from hookproof.hosts.command_hooks.plugin import LoadedPlugin, Scope
+from hookproof.hosts.command_hooks.user_config import misfits
+from hookproof.model.errors import UsageError
 from hookproof.model.results import Target
 from hookproof.sandbox.files import find_shipment
 
@@ -41,4 +43,7 @@ def load(target: Target, facts: HostFacts = FACTS) -> LoadedPlugin:
     if not plugin.loads:
         plugin.handlers.clear()
         plugin.mcp_servers.clear()
+        plugin.not_run.clear()
+    for _, why in misfits(plugin, plugin.config.user_config):
+        raise UsageError(f"{root / FILE}: under [user_config], {why}")
     return plugin

@@ -12,7 +12,7 @@ from hookproof.model.errors import UsageError
 def load_skills(plugin: LoadedPlugin, folders: Iterable[str]) -> None:
     files = {}
     for folder in folders:
-        below = _markdown_below(plugin, folder)
+        below = files_below(plugin, folder, ".md")
         own = [file for file, rest in below.items() if rest == "SKILL.md" and folder != "skills"]
         skills = own or [file for file, rest in below.items() if rest.split("/")[1:] == ["SKILL.md"]]
         files.update(dict.fromkeys(skills))
@@ -21,7 +21,7 @@ def load_skills(plugin: LoadedPlugin, folders: Iterable[str]) -> None:
     for file in files:
         folder = posixpath.dirname(file)
         plugin.commands.append(_qualified(plugin, posixpath.basename(folder) or plugin.name))
-        document = _frontmatter(plugin, file)
+        document = check_frontmatter(plugin, file)
         if document and "hooks" in document.value:
             root = "." if plugin.scope == "plugin" else folder
             add_hooks(plugin, document, ("hooks",), document.value["hooks"], "skill", root)
@@ -30,15 +30,15 @@ def load_skills(plugin: LoadedPlugin, folders: Iterable[str]) -> None:
 
 def load_commands(plugin: LoadedPlugin, paths: Iterable[str]) -> None:
     for path in paths:
-        for file, rest in _markdown_below(plugin, path).items():
+        for file, rest in files_below(plugin, path, ".md").items():
             plugin.commands.append(_qualified(plugin, rest.removesuffix(".md").replace("/", ":")))
-            _refuse_hooks(plugin, _frontmatter(plugin, file), "command")
+            _refuse_hooks(plugin, check_frontmatter(plugin, file), "command")
 
 
 def load_agents(plugin: LoadedPlugin, paths: Iterable[str]) -> None:
     for path in paths:
-        for file, rest in _markdown_below(plugin, path).items():
-            document = _frontmatter(plugin, file)
+        for file, rest in files_below(plugin, path, ".md").items():
+            document = check_frontmatter(plugin, file)
             *folders, stem = rest.removesuffix(".md").split("/")
             name = str(document.value.get("name", stem)) if document else stem
             plugin.agents.append(_qualified(plugin, ":".join([*folders, name])))
@@ -52,20 +52,20 @@ def _qualified(plugin: LoadedPlugin, name: str) -> str:
     return f"{plugin.name}:{name}" if plugin.scope == "plugin" else name
 
 
-def _markdown_below(plugin: LoadedPlugin, path: str) -> dict[str, str]:
-    """Each Markdown file at or below `path`, with the rest of its name."""
+def files_below(plugin: LoadedPlugin, path: str, suffix: str) -> dict[str, str]:
+    """Each such file at or below `path`, with the rest of its name."""
     prefix = "" if path == "." else f"{path}/"
     for name in plugin.shipment.unreadable:
-        if f"{name}/".startswith(prefix) and (name.endswith(".md") or (plugin.target.root / name).is_dir()):
+        if f"{name}/".startswith(prefix) and (name.endswith(suffix) or (plugin.target.root / name).is_dir()):
             raise UsageError(f"cannot read {plugin.target.root / name}, which may declare hooks")
     return {
         file: posixpath.basename(file) if file == path else file.removeprefix(prefix)
         for file in plugin.shipment.files
-        if file.endswith(".md") and (file == path or file.startswith(prefix))
+        if file.endswith(suffix) and (file == path or file.startswith(prefix))
     }
 
 
-def _frontmatter(plugin: LoadedPlugin, file: str) -> Document | None:
+def check_frontmatter(plugin: LoadedPlugin, file: str) -> Document | None:
     from hookproof.hosts.claude_code.loading.frontmatter import read_frontmatter  # YAML is slow to import
 
     plugin.inspected.add("frontmatter")

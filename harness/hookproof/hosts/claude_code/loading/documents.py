@@ -1,19 +1,48 @@
 """Read one of a plugin's JSON files, and report it if the host could not."""
 
+from collections.abc import Callable, Iterable
+from typing import Any
+
 from hookproof.common.documents import Document, DocumentError, read_json
+from hookproof.common.schema import Violation
 from hookproof.hosts.command_hooks.plugin import LoadedPlugin, Topic
+
+
+def _read(plugin: LoadedPlugin, topic: Topic, file: str, loss: str, bom_allowed: bool) -> Document | None:
+    plugin.inspected |= {topic, "ignored"}
+    try:
+        return read_json(plugin.target.root, file, bom_allowed=bom_allowed)
+    except DocumentError as error:
+        fix = "save it as strict JSON, in UTF-8" + ("" if bom_allowed else " without a byte order mark")
+        plugin.complain(topic, f"The file does not parse: {error}. So {loss}.", file, error.line, fix)
+        return None
+
+
+def read_checked(
+    plugin: LoadedPlugin,
+    file: str,
+    definition: str,
+    loss: str,
+    more_rules: Callable[[Any], Iterable[Violation]] = lambda _: (),
+    *,
+    bom_allowed: bool = False,
+) -> Document | None:
+    """A file that holds what the manifest could hold in its place."""
+    if (document := _read(plugin, "manifest", file, loss, bom_allowed)) is None:
+        return None
+    schema = plugin.facts.schema("manifest").part("definitions", definition)
+    violations = schema.violations(document.value) or list(more_rules(document.value))
+    for violation in violations:
+        message = f"The file is invalid: {violation.message}. So {loss}."
+        plugin.complain("manifest", message, file, document.line(violation.pointer), "correct it")
+    return None if violations else document
 
 
 def read_object(
     plugin: LoadedPlugin, topic: Topic, file: str, loss: str, *, bom_allowed: bool = False
 ) -> Document | None:
     """`loss` says what does not load without the file."""
-    plugin.inspected |= {topic, "ignored"}
-    try:
-        document = read_json(plugin.target.root, file, bom_allowed=bom_allowed)
-    except DocumentError as error:
-        fix = "save it as strict JSON, in UTF-8" + ("" if bom_allowed else " without a byte order mark")
-        plugin.complain(topic, f"The file does not parse: {error}. So {loss}.", file, error.line, fix)
+    if (document := _read(plugin, topic, file, loss, bom_allowed)) is None:
         return None
     if not isinstance(document.value, dict):
         plugin.complain(topic, f"The file must hold a JSON object. So {loss}.", file, 1, "wrap it in { }")

@@ -6,6 +6,8 @@ from typing import Any
 from hookproof.common.documents import Document, Pointer
 from hookproof.common.words import closest
 from hookproof.hosts.claude_code.loading.documents import read_object
+from hookproof.hosts.claude_code.loading.modules import load_module
+from hookproof.hosts.claude_code.loading.stray_guards import refuse_stray_guards, stray_guards
 from hookproof.hosts.command_hooks.facts import HostFacts
 from hookproof.hosts.command_hooks.plugin import Hook, LoadedPlugin, Origin
 
@@ -30,24 +32,31 @@ def load_hooks_file(plugin: LoadedPlugin, file: str) -> None:
     if document is None:
         return
     value = document.value
-    strays = [key for key in value if key in plugin.facts.events]
-    if strays:
-        fatal = any(plugin.facts.events[event].guards for event in strays)
-        plugin.loads &= not fatal
-        result = "the plugin does not load" if fatal else "it is ignored"
-        message = f"`{strays[0]}` stands outside the `hooks` object, so {result}."
-        plugin.complain(
-            "hooks", message, file, document.line(strays[:1]), 'wrap the events in {"hooks": { }}'
-        )
-    elif "hooks" not in value and "modules" not in value:
+    if refuse_stray_guards(plugin, "hooks", document, ["hooks"]):
+        return
+    if stray := next((key for key in value if key in plugin.facts.events), None):
+        message = f"`{stray}` stands outside the `hooks` object, so it is ignored."
+        plugin.complain("hooks", message, file, document.line([stray]), 'wrap the events in {"hooks": { }}')
+    elif "hooks" not in value and value.get("modules", []) == []:
         plugin.complain(
             "hooks", f"The file has no `hooks` object, so {loss}.", file, 1, f'write {{"hooks": {SHAPE}}}'
         )
-    if not isinstance(value.get("description", ""), str):
-        message = f"`description` must be a string, so {loss}."
-        plugin.complain("hooks", message, file, document.line(["description"]), "make it a string")
-    elif "hooks" in value:
+    if violations := plugin.facts.schema("hooks-file").violations(value):
+        table = value.get("hooks")
+        events = (
+            (plugin.facts.events.get(name) for name in table if table[name])
+            if isinstance(table, dict)
+            else ()
+        )
+        plugin.loads &= not any(event and event.guards for event in events)
+        for violation in violations:
+            message = f"{violation.message}, so {loss if plugin.loads else 'the plugin does not load'}."
+            plugin.complain("hooks", message, file, document.line(violation.pointer), "correct it")
+        return
+    if "hooks" in value:
         plugin.loads &= add_hooks(plugin, document, ("hooks",), value["hooks"], "plugin", ".")
+    for module in value.get("modules", ()):
+        load_module(plugin, document, module)
 
 
 def add_hooks(
@@ -88,9 +97,13 @@ class _TableReader:
             fix = f"name it `{near}`" if near else "use an event that `hookproof fire --help` lists"
             if event == "hooks":
                 fix = "take the events out of the inner `hooks` object"
-            self.refuse(pointer, f"{self.facts.title} has no event `{event}`", guards=False, fix=fix)
+            is_misspelled = isinstance(groups, list) and event != "hooks"
+            guards = any(stray_guards(self.facts, groups, pointer[-1:], in_event=is_misspelled))
+            guards &= self.origin == "plugin"
+            self.refuse(pointer, f"{self.facts.title} has no event `{event}`", guards=guards, fix=fix)
         elif not isinstance(groups, list):
-            self.refuse(pointer, f"`{event}` must be a list", guards=self.facts.events[event].guards)
+            guards = any(stray_guards(self.facts, {event: groups}))
+            self.refuse(pointer, f"`{event}` must be a list", guards=guards)
         else:
             for index, group in enumerate(groups):
                 self.read_group((*pointer, index), event, group)
@@ -111,6 +124,10 @@ class _TableReader:
         for index, spec in enumerate(group["hooks"]):
             at = (*pointer, "hooks", index)
             violations = self.facts.schema("handler").violations(spec)
+            if [violation.pointer for violation in violations] == [("command",)] and spec["command"] == "":
+                message, line = "This hook's command is empty.", self.document.line((*at, "command"))
+                self.plugin.complain("hooks", message, self.document.file, line, "remove it", harmless=True)
+                continue
             for violation in violations:
                 cause = f"A `{event}` handler is malformed: {violation.message}"
                 self.refuse((*at, *violation.pointer), cause, guards=guards, fix="correct the handler")

@@ -6,6 +6,7 @@ from dataclasses import replace
 from hookproof.common.documents import Document
 from hookproof.hosts.claude_code.discover import MANIFEST
 from hookproof.hosts.claude_code.loading.hooks import add_hooks
+from hookproof.hosts.claude_code.loading.options import add_options
 from hookproof.hosts.claude_code.marketplace import entries_for
 from hookproof.hosts.command_hooks.plugin import LoadedPlugin
 
@@ -19,11 +20,8 @@ def read_entries(plugin: LoadedPlugin) -> list[Document]:
         plugin.inspected.update(["manifest"] if entries else [])
         for entry in entries[:1]:
             plugin.name = str(entry.value.get("name", plugin.name))
-        for options in (entry.value.get("userConfig") for entry in entries):
-            for key, option in options.items() if isinstance(options, dict) else ():
-                plugin.options.append(key)
-                if isinstance(option, dict) and "default" in option:
-                    plugin.option_defaults[key] = option["default"]
+        for entry in entries:
+            add_options(plugin, entry)
         return entries
     for entry in entries:
         if entry.value.get("strict") is False and (key := next(filter(entry.value.get, _COMPONENTS), None)):

@@ -12,11 +12,12 @@ from hookproof.hosts.claude_code.pinned import CLAUDE_CODE
 from hookproof.hosts.claude_code.real import steps
 from hookproof.hosts.claude_code.real.driver import Driver
 from hookproof.hosts.claude_code.real.journal import UserAction
+from hookproof.hosts.claude_code.real.load_report import as_problems, load_report
 from hookproof.hosts.claude_code.real.options import GUEST, HostOptions
 from hookproof.hosts.claude_code.real.reading import Reader
 from hookproof.hosts.claude_code.real.session import RealSession
 from hookproof.hosts.command_hooks.measured import measured
-from hookproof.hosts.command_hooks.plugin import LoadedPlugin
+from hookproof.hosts.command_hooks.plugin import LoadedPlugin, LoadProblem
 from hookproof.hosts.command_hooks.scenario import HookScenario, Step, ToolCall, Turn
 from hookproof.hosts.command_hooks.trace import HookTrace
 from hookproof.model.errors import CouldNotTest
@@ -40,6 +41,10 @@ class RealHost(SimulatedHost):
             setting = HostOptions(self.program, self.plugin, scenario, places, env)
             with closing(Driver(box, setting, [*self.ports, *scenario.world.ports])) as driver:
                 yield RealSession(driver)
+
+    def load_problems(self) -> list[LoadProblem]:
+        with self.session(HookScenario("loading", [])) as session:
+            return list(as_problems(load_report(session), self.plugin, session.driver.setting.places))
 
     def _play(self, scenario: HookScenario) -> HookTrace:
         if scenario.supplied:

@@ -16,6 +16,7 @@ from hookproof.hosts.claude_code.real.program import HEADLESS
 from hookproof.hosts.command_hooks.plugin import LoadedPlugin
 from hookproof.hosts.command_hooks.scenario import HookScenario, ToolCall, Turn
 from hookproof.hosts.command_hooks.trace import WorldPaths
+from hookproof.hosts.command_hooks.user_config import saved_values
 from hookproof.model.scenario import Event
 
 GUEST = Path(__file__).resolve().with_name("guest")
@@ -122,6 +123,10 @@ class HostOptions:
         # As a user has said once, and without which the hooks of a project's agents do not run.
         trusted = {"projects": {str(self.places.project): {"hasTrustDialogAccepted": True}}}
         (self.places.home / ".claude.json").write_text(json.dumps(trusted))
+        if self.plugin.has_dependencies:
+            # They are not installed here, and the host would load nothing without them.
+            copy = self.places.install / MANIFEST
+            copy.write_text(json.dumps({**json.loads(copy.read_bytes()), "dependencies": []}))
         for file in {h.file for h in self.plugin.handlers if h.exec_form and h.file.endswith(".json")}:
             copy = self.places.install / file
             copy.write_text(json.dumps(self._tapped(json.loads(copy.read_bytes()))))
@@ -174,8 +179,17 @@ class HostOptions:
             options["--permission-prompt-tool"] = "stdio"
         if target.entry and (entry := target.entry.relative_to(target.root).as_posix()) not in SETTINGS:
             options["--settings"] = str(self.places.install / entry)
+        if not target.entry:
+            options["--settings"] = json.dumps(self._as_installed())
         own = [] if target.entry else [f"--plugin-dir={self.places.install}"]
         return [str(self.program), *HEADLESS, *own, *(f"{k}={v}" for k, v in options.items() if v), *more]
+
+    def _as_installed(self) -> dict[str, Any]:
+        """The settings of a user who has enabled the plugin, and saved its options."""
+        has_manifest = (self.places.install / MANIFEST).exists()
+        name = f"{self.plugin.name if has_manifest else self.places.install.name}@inline"
+        values = saved_values(self.plugin, self.scenario.world, self.places)
+        return {"enabledPlugins": {name: True}, "pluginConfigs": {name: {"options": values}}}
 
     def _other_servers(self) -> str | None:
         """A stand-in for each server that a step calls and the plugin does not bring."""
