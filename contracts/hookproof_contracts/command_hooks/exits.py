@@ -10,6 +10,7 @@ from hookproof.common.words import excerpt
 from hookproof.hosts.command_hooks.locations import find_text, place_of_error, place_of_pattern, place_of_text
 from hookproof.hosts.command_hooks.plugin import Hook
 from hookproof.hosts.command_hooks.trace import HookRun
+from hookproof.hosts.command_hooks.user_config import how_to_do_without
 from hookproof_contracts.command_hooks.evidence import HookEvidence, first_at_each_place, occasion
 from hookproof_contracts.command_hooks.gathering.causes import Cause, place_of_exit
 from hookproof_contracts.command_hooks.gathering.effects import runs_a_tool
@@ -66,7 +67,7 @@ def _crashes(evidence: HookEvidence) -> Iterator[Finding]:
         how = f": {said.rstrip('.')}" if said else ", and says nothing"
         message = f"The hook fails on {occasion(run)}{how}. {consequence(run)}"
         fix = (
-            "correct the error"
+            how_to_do_without(evidence.plugin, said) or "correct the error"
             if said
             else "end with `exit 0`; under `set -e`, add `|| true` where no match is fine"
         )

@@ -89,11 +89,6 @@ def cause_of_no_start(server: Server, record: Record) -> Diagnosis | None:
             PREPARE if server.is_declared else f"{PREPARE} with the same --mcp",
             "skip" if is_anothers else "blocked",
         )
-    if server.unset_options:
-        message = f"is not judged, since it may need a real value for the option `{server.unset_options[0]}`"
-        return Diagnosis(
-            f"{message}: {last_words(said)}", "set it under [user_config] in hookproof.toml", "skip"
-        )
     outside = outside_cause(record.outside_hosts, said)
     if outside and not server.is_declared and os.path.basename(server.argv[0]) in _FETCHERS:
         message = "must be downloaded first, and a sandbox has no network."

@@ -21,6 +21,9 @@ def excuse_for(server: Server, record: Record, lab: Lab) -> Diagnosis | None:
     cause = cause_of_no_start(server, record)
     if not cause and server.url is None:
         said = last_words(masked(record.stderr, record)) or "it says nothing"
+        if server.unset_options and not _is_a_bug(record.stderr):
+            message = f"may need a real value for the option `{server.unset_options[0]}`: {said}"
+            return Diagnosis(message, "set it under [user_config] in hookproof.toml", "skip")
         if names := lacked_at_start(server, record, lab):
             cause = wanting(names, f"did not start without {{}}: {said}")
         elif _refuses_this_machine(server, record):
@@ -33,6 +36,13 @@ def graded(server: Server, cause: Diagnosis) -> Diagnosis:
     """The plugin's own server must start. Somebody else's, which it only names, is merely untested."""
     is_own = not server.is_declared or names_own_file(server)
     return replace(cause, status="blocked") if is_own else cause
+
+
+def _is_a_bug(said: str) -> bool:
+    """No value of an option would mend it."""
+    return any(
+        p.search(said) for p in (patterns.SURE_BUG, patterns.BAD_SYNTAX, patterns.REFUSED_BY_INTERPRETER)
+    )
 
 
 def _refuses_this_machine(server: Server, record: Record) -> bool:

@@ -69,6 +69,14 @@ sound.Server().run()
             "pass",
         ),
         ({**OWN, "env": {"KEY": "${user_config.b}"}}, {"main.py": KEYED}, "skip"),
+        ({**OWN, "env": {"KEY": "${user_config.b}"}}, {"main.py": "def (:"}, "fail"),
+        ({**OWN, "env": {"KEY": "${user_config.b}"}}, {}, "fail"),
+        ({**OWN, "env": {"KEY": "made-${user_config.b}up"}}, {"main.py": KEYED}, "pass"),
+        (
+            {**OWN, "env": {"KEY": "${user_config.b}"}},
+            {"main.py": KEYED, "hookproof.toml": "user_config.b='made-up'"},
+            "pass",
+        ),
         (
             {**OWN, "env": {"KEY": "${user_config.b}"}},
             {"main.py": KEYED, "hookproof.toml": "mcp.env.KEY='made-up'"},

@@ -8,7 +8,9 @@ from pathlib import Path
 import pytest
 
 from e2e.claude_code.random_manifests import files_of, plugins
-from harness.hosts.claude_code.component_cases import CASES, case_files, with_module
+from harness.hosts.claude_code.component_cases import CASES, MODULE, OPTION, case_files, manifest, with_module
+from hookproof import check
+from hookproof.engine.lab import HOSTS
 from hookproof.hosts.claude_code.discover import SURFACE
 from hookproof.hosts.claude_code.experiments.probe_plugin import ProbePlugin
 from hookproof.hosts.claude_code.facts import FACTS
@@ -20,7 +22,7 @@ from hookproof.hosts.command_hooks.scenario import HookScenario
 from hookproof.model.results import Target
 from hookproof.sandbox.bubblewrap import bubblewrap
 from hookproof_contracts.mcp.causes import declared_url_problem
-from support import write_files
+from support import unsound, write_files
 
 pytestmark = pytest.mark.real_host
 GENERATED = plugins(seed=1, mixed=300)
@@ -109,3 +111,31 @@ def test_the_host_has_every_event_that_a_module_may_name(lab):
     [(plugin, verdict, errors, _)] = compared(lab, 1, lambda _, name: case_files(files, name))
 
     assert (verdict, errors, plugin.problems) == ("sound", [], [])
+
+
+@pytest.mark.parametrize(
+    ("files", "contract", "said"),
+    [
+        (with_module("export function register() { throw new Error('boom') }"), "claude.load.hooks", "boom"),
+        (manifest(defaultEnabled="yes"), "claude.load.manifest", "defaultEnabled"),
+    ],
+)
+def test_a_real_check_reports_what_only_the_host_sees(files, contract, said, tmp_path, monkeypatch):
+    # As if the host had a rule that is newer than the schema.
+    monkeypatch.setattr("hookproof.hosts.claude_code.loading.manifest.manifest_violations", lambda *_: [])
+    root = write_files(tmp_path, case_files(files))
+    [simulated], [real] = (check([root], only=[contract], host=h).targets[0].results for h in HOSTS)
+
+    assert (simulated.status, real.status) == ("pass", "fail")
+    assert said in real.message and real.file in files
+
+
+def test_a_real_check_passes_a_sound_module_that_is_off_and_has_dependencies(tmp_path):
+    options = {"token": {**OPTION, "required": True}}
+    files = with_module(MODULE) | manifest(defaultEnabled=False, dependencies=["other"], userConfig=options)
+    report = check([write_files(tmp_path / "sound", case_files(files))], host="real")
+    files["hooks/m.js"] += "throw new Error('boom')"
+    broken = check([write_files(tmp_path / "broken", case_files(files))], host="real")
+
+    assert [result.contract for result in unsound(report.targets[0].results)] == ["gate.untested"]
+    assert broken.counts["fail"] == 1

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from hookproof.hosts.command_hooks.host import HookHost
 from hookproof.hosts.command_hooks.launch import plugin_variables
 from hookproof.hosts.command_hooks.plugin import Hook
+from hookproof.hosts.command_hooks.user_config import how_to_declare, options_named
 from hookproof.source.shell import commands
 from hookproof.source.syntax import text
 
@@ -19,6 +20,9 @@ def unfilled_placeholders(host: HookHost, handler: Hook) -> Iterator[tuple[str, 
         fix = "use `args`" if "user_config" in refusal else f"use ${host.facts.variables.project}"
         yield f"The host refuses to run this command: {refusal}.", fix, handler.line
     elif handler.exec_form:
+        for key in (key for key in options_named(handler.command) if key not in host.plugin.options):
+            message = f"The host refuses to run this command: no option `{key}` is declared."
+            yield message, how_to_declare(host.plugin, key), handler.line
         yield from _without_a_shell(handler)
     else:
         yield from ((message, fix, handler.line) for message, fix in _in_a_shell(handler))

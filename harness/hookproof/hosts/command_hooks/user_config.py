@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from hookproof.common.words import suggestion
+from hookproof.common.words import closest, suggestion
 from hookproof.hosts.command_hooks.plugin import LoadedPlugin
 from hookproof.hosts.command_hooks.scenario import HookWorld
 from hookproof.hosts.command_hooks.trace import WorldPaths
@@ -31,6 +31,19 @@ def variable_of(key: str) -> str:
 
 def options_named(text: str) -> list[str]:
     return list(dict.fromkeys(_PLACEHOLDER.findall(text)))
+
+
+def how_to_declare(plugin: LoadedPlugin, key: str) -> str:
+    near = closest(key, plugin.options, 0.7)
+    return f"name it `{near}`" if near else "declare it under `userConfig` in the manifest"
+
+
+def how_to_do_without(plugin: LoadedPlugin, error: str) -> str | None:
+    """The fix for an error that names the variable of an option which is not set."""
+    unset = plugin.options.keys() - {*lacking(plugin, HookWorld()), *plugin.config.user_config}
+    if key := next((key for key in sorted(unset) if re.search(rf"\b{variable_of(key)}\b", error)), None):
+        return f"make `{key}` required, or read it with a fallback: hooks do not get an option's `default`"
+    return None
 
 
 def filled_in(text: str, values: Mapping[str, Any]) -> str:

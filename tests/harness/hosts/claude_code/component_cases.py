@@ -50,6 +50,7 @@ CASES = {
         "a channel with no server": manifest(channels=[{"nope": 1}]),
         "a number as a dependency": manifest(dependencies=[42]),
         "a dependency with a range": manifest(dependencies=["other@>=1.0"]),
+        "a name that turns the text round": manifest(name="a\u202eb"),
         "defaultEnabled as text": manifest(defaultEnabled="yes"),
         "a guard beside the hooks": manifest(**GUARD),
         "a guard wrapped twice": manifest(hooks={"hooks": GUARD}),

@@ -1,5 +1,7 @@
 """The manifest's other components, and hook modules."""
 
+import json
+
 import pytest
 
 from harness.hosts.claude_code.component_cases import (
@@ -16,6 +18,7 @@ from harness.hosts.claude_code.component_cases import (
 from hookproof import check
 from hookproof.hosts.claude_code.discover import HOOKS, MANIFEST, discover
 from hookproof.hosts.claude_code.loading import load
+from hookproof.hosts.claude_code.marketplace import MARKETPLACE
 from support import write_files
 
 WORKFLOW = "// About it.\nexport const meta = { name: 'a', description: 'b' }\nreturn await agent('Go')\n"
@@ -85,3 +88,13 @@ def test_what_is_only_read_is_listed_as_untested(tmp_path):
         *("the hooks of hooks/m.js", "the monitor `log`"),
         *("the LSP server `go`", "the workflow workflows/a.js"),
     }
+
+
+@pytest.mark.parametrize(("server", "loads"), [(LSP, True), ({"command": "gopls"}, False)])
+def test_a_marketplaces_entry_has_the_manifests_rules(server, loads, tmp_path):
+    entry = {"name": "go", "source": "./go", "strict": False, "lspServers": {"go": server}}
+    listing = json.dumps({"name": "all", "owner": {"name": "A"}, "plugins": [entry]})
+    write_files(tmp_path, {MARKETPLACE: listing, "go/README.md": ""})
+    plugin = load(next(discover(str(tmp_path / "go"))))
+
+    assert (plugin.loads, len(plugin.not_run), len(plugin.problems)) == (loads, int(loads), int(not loads))

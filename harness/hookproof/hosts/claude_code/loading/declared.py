@@ -29,10 +29,7 @@ class Declared:
     def _items(self, key: str) -> list[tuple[Pointer, Any]]:
         at, value = self.get(key)
         if key == "commands" and isinstance(value, dict):
-            commands = value.items()
-            return [
-                ((key, name), c["source"]) for name, c in commands if isinstance(c, dict) and "source" in c
-            ]
+            return [((key, name), c["source"]) for name, c in value.items() if "source" in c]
         return (
             [((*at, n), item) for n, item in enumerate(value)] if isinstance(value, list) else [(at, value)]
         )

@@ -7,6 +7,7 @@ from hookproof.common.documents import Document
 from hookproof.hosts.claude_code.discover import MANIFEST
 from hookproof.hosts.claude_code.loading.hooks import add_hooks
 from hookproof.hosts.claude_code.loading.options import add_options
+from hookproof.hosts.claude_code.loading.rules import manifest_violations
 from hookproof.hosts.claude_code.marketplace import entries_for
 from hookproof.hosts.command_hooks.plugin import LoadedPlugin
 
@@ -15,7 +16,7 @@ _COMPONENTS = ("commands", "agents", "skills", "hooks", "outputStyles", "themes"
 
 def read_entries(plugin: LoadedPlugin) -> list[Document]:
     """Each with the keys that count: all where it is the manifest, and else the components."""
-    entries = entries_for(plugin.target.root)
+    entries = [entry for entry in entries_for(plugin.target.root) if _is_valid(plugin, entry)]
     if not (plugin.target.root / MANIFEST).exists():
         plugin.inspected.update(["manifest"] if entries else [])
         for entry in entries[:1]:
@@ -33,6 +34,17 @@ def read_entries(plugin: LoadedPlugin) -> list[Document]:
             fix = f'remove "strict": false, or `{key}`'
             plugin.complain("manifest", message, entry.file, entry.line(["strict"]), fix)
     return [replace(e, value={k: v for k, v in e.value.items() if k in _COMPONENTS}) for e in entries]
+
+
+def _is_valid(plugin: LoadedPlugin, entry: Document) -> bool:
+    """Its name and its hooks have rules of their own."""
+    rest = {key: value for key, value in entry.value.items() if key not in ("name", "hooks")}
+    for violation in (violations := manifest_violations(plugin.facts, rest)):
+        plugin.loads = False
+        plugin.inspected.add("manifest")
+        message = f"Its marketplace entry is invalid: {violation.message}. So the plugin cannot be installed."
+        plugin.complain("manifest", message, entry.file, entry.line(violation.pointer), "correct it")
+    return not violations
 
 
 def add_entry_hooks(plugin: LoadedPlugin, entries: Sequence[Document]) -> None:

@@ -1,7 +1,6 @@
 """A plugin's manifest, and the components that it and the folder conventions bring in."""
 
 import posixpath
-from typing import Any
 
 from hookproof.common.documents import Document
 from hookproof.common.schema import Violation
@@ -14,17 +13,18 @@ from hookproof.hosts.claude_code.loading.extras import load_extras
 from hookproof.hosts.claude_code.loading.hooks import add_hooks, load_hooks_file
 from hookproof.hosts.claude_code.loading.listing import add_entry_hooks, read_entries
 from hookproof.hosts.claude_code.loading.mcp import add_servers, load_mcp_file
-from hookproof.hosts.claude_code.loading.options import add_options, bad_choices, report_unset_options
+from hookproof.hosts.claude_code.loading.options import add_options, report_unset_options
 from hookproof.hosts.claude_code.loading.programs import (
     LSP_FILE,
     MONITORS,
     load_lsp_servers,
     load_monitors,
-    repeated_names,
 )
+from hookproof.hosts.claude_code.loading.rules import manifest_violations
 from hookproof.hosts.claude_code.loading.stray_guards import refuse_stray_guards
 from hookproof.hosts.claude_code.marketplace import entries_for
 from hookproof.hosts.command_hooks.plugin import LoadedPlugin
+from hookproof.model.results import UntestedPart
 
 _NOT_LOADED = "the plugin does not load"
 _COMPONENT_KEYS = ("hooks", "commands", "agents", "skills", "mcpServers", "lspServers", "userConfig")
@@ -56,6 +56,8 @@ def load_plugin_files(plugin: LoadedPlugin) -> None:
     for file in dict.fromkeys([*filter(plugin.ships, [".mcp.json"]), *declared.paths("mcpServers")]):
         if file.endswith(".json"):
             load_mcp_file(plugin, file)
+        else:
+            plugin.not_run.append(UntestedPart(f"the MCP bundle {file}", "hookproof opens no bundle", file))
     load_skills(plugin, ["skills", *declared.paths("skills")])
     for key, load in (("commands", load_commands), ("agents", load_agents)):
         load(plugin, declared.paths_or(key, key))
@@ -78,7 +80,8 @@ def _read_manifest(plugin: LoadedPlugin) -> Document | None:
         plugin.complain(
             "manifest", message, MANIFEST, manifest.line(violation.pointer), "correct it", harmless=True
         )
-    violations = _violations(plugin, value)
+    violations = [] if "name" in value else [Violation.at((), "lacks `name`")]
+    violations += manifest_violations(plugin.facts, value)
     for violation in violations:
         message = f"The manifest is invalid: {violation.message}. So {_NOT_LOADED}."
         plugin.complain("manifest", message, MANIFEST, manifest.line(violation.pointer), "correct it")
@@ -96,18 +99,6 @@ def _read_manifest(plugin: LoadedPlugin) -> Document | None:
         message = f"`types` names {value['types']}, which is missing. `claude plugin validate` rejects that."
         plugin.complain("manifest", message, MANIFEST, manifest.line(["types"]), "add it", harmless=True)
     return manifest
-
-
-def _violations(plugin: LoadedPlugin, manifest: dict[str, Any]) -> list[Violation]:
-    schema = plugin.facts.schema("manifest")
-    found = [] if "name" in manifest else [Violation.at((), "lacks `name`")]
-    for key in (key for key in manifest if key in schema.definition["properties"]):
-        found += schema.part("properties", key).violations(manifest[key], (key,))
-    if not found:
-        found += (*bad_choices(manifest), *repeated_names(manifest.get("monitors"), ("monitors",)))
-        if isinstance(experimental := manifest.get("experimental"), dict):
-            found += repeated_names(experimental.get("monitors"), ("experimental", "monitors"))
-    return found
 
 
 def _report_misplaced(plugin: LoadedPlugin, declared: set[str]) -> None:

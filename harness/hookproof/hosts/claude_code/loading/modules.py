@@ -12,7 +12,7 @@ from hookproof.source.es_module import LANGUAGES, exported_names, imports, read_
 from hookproof.source.syntax import Script
 
 _SUFFIXES = ", ".join(LANGUAGES)
-_NOT_RUN = "hookproof runs no hook module; `claude plugin test` does"
+_NOT_RUN = "no contract judges what a module does; use `claude plugin test`"
 
 
 def load_module(plugin: LoadedPlugin, hooks_file: Document, given: str) -> None:

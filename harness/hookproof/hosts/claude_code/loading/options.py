@@ -5,29 +5,27 @@ from typing import Any
 
 from hookproof.common.documents import Document, Pointer
 from hookproof.common.schema import Violation
-from hookproof.common.words import closest
 from hookproof.hosts.command_hooks.plugin import LoadedPlugin
-from hookproof.hosts.command_hooks.user_config import options_named
+from hookproof.hosts.command_hooks.user_config import how_to_declare, options_named
 
 
 def declarations(manifest: Mapping[str, Any]) -> Iterator[tuple[Pointer, dict[str, Any]]]:
-    """Each pointer ends with the option's key. A marketplace's entry may hold anything."""
-    channels = manifest.get("channels")
+    """In a manifest that fits the schema. Each pointer ends with the option's key."""
     holders: list[tuple[Pointer, Any]] = [((), manifest)]
-    holders += ((("channels", n), c) for n, c in enumerate(channels if isinstance(channels, list) else ()))
+    holders += ((("channels", n), c) for n, c in enumerate(manifest.get("channels", ())))
     for at, holder in holders:
-        if isinstance(holder, dict) and isinstance(options := holder.get("userConfig"), dict):
-            yield from (((*at, "userConfig", key), o) for key, o in options.items() if isinstance(o, dict))
+        yield from (
+            ((*at, "userConfig", key), option) for key, option in holder.get("userConfig", {}).items()
+        )
 
 
 def add_options(plugin: LoadedPlugin, manifest: Document) -> None:
     for at, option in declarations(manifest.value):
-        if not plugin.facts.schema("manifest").part("definitions", "option").violations(option):
-            plugin.options.setdefault(str(at[-1]), option)
+        plugin.options.setdefault(str(at[-1]), option)
 
 
 def bad_choices(manifest: Mapping[str, Any]) -> Iterator[Violation]:
-    """The rules for `options` that a schema cannot state, in a manifest that fits the schema."""
+    """The rules for `options` that a schema cannot state."""
     for at, option in declarations(manifest):
         if not (choices := option.get("options")):
             continue
@@ -46,21 +44,13 @@ def report_unset_options(plugin: LoadedPlugin) -> None:
     for server in plugin.mcp_servers:
         for key in (key for key in options_named(str(server.spec)) if key not in plugin.options):
             message = f"The host never starts the MCP server `{server.name}`: no option `{key}` is declared."
-            plugin.complain("mcp", message, server.file, server.line, _declare(plugin, key))
+            plugin.complain("mcp", message, server.file, server.line, how_to_declare(plugin, key))
     for hook in (hook for hook in plugin.handlers if hook.exec_form and hook.origin == "plugin"):
         for key in options_named(hook.command):
-            if key not in plugin.options:
-                message = f"The host never starts this hook: no option `{key}` is declared."
-                plugin.complain("hooks", message, hook.file, hook.line, _declare(plugin, key))
-            elif not plugin.options[key].get("required"):
+            if key in plugin.options and not plugin.options[key].get("required"):
                 message = (
                     f"Until the user saves a value for `{key}`, the host shows an error and skips this hook."
                 )
                 message += " Hooks do not get an option's `default`." * ("default" in plugin.options[key])
                 fix = "make the option `required`, or read its variable with a fallback"
                 plugin.complain("hooks", message, hook.file, hook.line, fix, harmless=True)
-
-
-def _declare(plugin: LoadedPlugin, key: str) -> str:
-    near = closest(key, plugin.options, 0.7)
-    return f"name it `{near}`" if near else "declare it under `userConfig` in the manifest"

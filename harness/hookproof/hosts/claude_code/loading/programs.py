@@ -22,7 +22,10 @@ _OWN_FILE = re.compile(r"\$\{CLAUDE_PLUGIN_ROOT\}/([^$*?{]+)")
 
 
 def load_lsp_servers(plugin: LoadedPlugin, declared: Declared) -> None:
-    tables = [(declared.manifest, at, table) for at, table in declared.objects("lspServers")]
+    sources = (declared, *declared.others)
+    tables = [
+        (source.manifest, at, table) for source in sources for at, table in source.objects("lspServers")
+    ]
     for file in dict.fromkeys([*filter(plugin.ships, [LSP_FILE]), *declared.paths("lspServers")]):
         if document := read_checked(
             plugin, file, "lspServers", "none of its LSP servers load", bom_allowed=True
@@ -35,8 +38,8 @@ def load_lsp_servers(plugin: LoadedPlugin, declared: Declared) -> None:
 
 
 def load_monitors(plugin: LoadedPlugin, declared: Declared) -> None:
-    at, inline = declared.get("monitors")
-    lists = [(declared.manifest, at, inline)] if isinstance(inline, list) else []
+    inline = ((source.manifest, *source.get("monitors")) for source in (declared, *declared.others))
+    lists = [(document, at, value) for document, at, value in inline if isinstance(value, list)]
     for file in declared.paths_or("monitors", MONITORS):
         if document := read_checked(plugin, file, "monitors", "none of its monitors start", repeated_names):
             lists.append((document, (), document.value))

@@ -6,6 +6,7 @@ from dataclasses import replace
 from hookproof.hosts.claude_code.real.program import Message
 from hookproof.hosts.command_hooks.answer import Answer
 from hookproof.hosts.command_hooks.plugin import Hook
+from hookproof.hosts.command_hooks.user_config import options_named
 from hookproof.model.activity import Completed, Ending
 from hookproof.model.outcome import Delivery, Dropped
 
@@ -32,6 +33,14 @@ def corrected(expected: Answer, handler: Hook, heard: Sequence[Delivery], effect
         answer.drop(answer.reason or "the block", "the real host did not block", "verdict")
         answer.decision = None
     return answer
+
+
+def is_refusal(output: str, handler: Hook) -> bool:
+    """The host names the command that it did not start, or an option of it that is not set."""
+    unset = (f'Plugin option "{key}" isn\'t set' for key in options_named(handler.command))
+    return output.startswith(REFUSED) and (
+        output.endswith(handler.command) or any(s in output for s in unset)
+    )
 
 
 def _alike(text: str, other: str) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from hookproof.common.words import ends_of
 from hookproof.hosts.claude_code.answer import read_answer
 from hookproof.hosts.claude_code.real import deliveries, effects, records
-from hookproof.hosts.claude_code.real.corrections import REFUSED, corrected, error_of
+from hookproof.hosts.claude_code.real.corrections import corrected, error_of, is_refusal
 from hookproof.hosts.claude_code.real.deliveries import Heard
 from hookproof.hosts.claude_code.real.driver import Driver
 from hookproof.hosts.claude_code.real.journal import Sighting, Started
@@ -104,9 +104,7 @@ class Reader:
             printed.remove(said) if said in printed else left.append(response)
         nowhere = self._setting.places.world / "notes/none"
         for handler in self._driver.hooks.selected(sighting):
-            refusals = (
-                r for r in left if r["output"].startswith(REFUSED) and r["output"].endswith(handler.command)
-            )
+            refusals = (r for r in left if is_refusal(r["output"], handler))
             if refusal := next(refusals, None):
                 left.remove(refusal)
                 done = Completed("", refusal["output"], None, Ending.NOT_STARTED)
