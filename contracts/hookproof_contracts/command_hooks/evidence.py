@@ -20,7 +20,7 @@ from hookproof.hosts.command_hooks.prerequisites import prerequisites
 from hookproof.hosts.command_hooks.scenario import HookScenario, Step
 from hookproof.hosts.command_hooks.trace import HookRun, HookTrace
 from hookproof.model.coverage import Coverage
-from hookproof.model.errors import Blocked, CouldNotTest
+from hookproof.model.errors import CouldNotTest
 from hookproof.model.results import Status, UntestedPart
 from hookproof.model.scenario import Event
 from hookproof_contracts.command_hooks.gathering.causes import Cause, Trouble, cause_of, with_one_cause_each
@@ -93,11 +93,9 @@ class HookEvidence:
     def load_if_real(self) -> None:
         """Let the real host load the plugin, once."""
         if self._lab.host == REAL and self.plugin.scope == "plugin" and self._loaded is None:
-            self._loaded = Future()
-            try:
-                self._loaded = self._lab.start(f"{self.plugin.target.path}: loading", self.host.load_problems)
-            except Blocked as error:
-                self._loaded.set_exception(error)
+            label = f"{self.plugin.target.path}: loading"
+            # A host that cannot be opened then blocks the contracts that read the result.
+            self._loaded = self._lab.start(label, lambda: self.host.load_problems())
 
     def load_problems(self, topic: Topic) -> Iterator[LoadProblem]:
         """The real host's follow the loader's, unless they may have the same cause."""

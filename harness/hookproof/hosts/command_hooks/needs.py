@@ -63,9 +63,9 @@ def _unprepared(host: HookHost, run: HookRun) -> Iterator[Need]:
 
 def _real_values(host: HookHost, run: HookRun) -> Iterator[Need]:
     """A hook that fails over a made-up value, and names it, is not at fault."""
-    if run.completed.exit in (0, 2) or run.handler.origin != "plugin":
-        return
     said = run.completed.stderr[-20_000:]
+    if run.completed.exit in (0, 2) or run.handler.origin != "plugin" or patterns.SURE_BUG.search(said):
+        return
     # A traceback also quotes sound lines that read the variable.
     last = said.strip().rpartition("\n")[2]
     for key, value in made_up_values(host.plugin, run.scenario.world, run.places).items():

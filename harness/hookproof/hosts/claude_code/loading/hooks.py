@@ -42,13 +42,7 @@ def load_hooks_file(plugin: LoadedPlugin, file: str) -> None:
             "hooks", f"The file has no `hooks` object, so {loss}.", file, 1, f'write {{"hooks": {SHAPE}}}'
         )
     if violations := plugin.facts.schema("hooks-file").violations(value):
-        table = value.get("hooks")
-        events = (
-            (plugin.facts.events.get(name) for name in table if table[name])
-            if isinstance(table, dict)
-            else ()
-        )
-        plugin.loads &= not any(event and event.guards for event in events)
+        plugin.loads &= not any(stray_guards(plugin.facts, value.get("hooks")))
         for violation in violations:
             message = f"{violation.message}, so {loss if plugin.loads else 'the plugin does not load'}."
             plugin.complain("hooks", message, file, document.line(violation.pointer), "correct it")

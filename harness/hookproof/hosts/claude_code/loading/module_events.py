@@ -12,6 +12,7 @@ from hookproof.source.es_module import FUNCTIONS, function_named, parameters
 from hookproof.source.syntax import Script, ancestors, field, string_value, text, walk
 
 _LITERALS = ("string", "template_string")
+_WRAPPERS = ("parenthesized_expression", "as_expression", "satisfies_expression", "non_null_expression")
 
 
 def module_events(facts: HostFacts) -> list[str]:
@@ -56,11 +57,8 @@ def _first_arguments(scripts: Sequence[Script], register: str) -> Iterator[tuple
             listed = call.child_by_field_name("arguments")
             if not listed or _binder(call, on[0]) != function:
                 continue
-            arguments, callee = (
-                [n for n in listed.named_children if n.type != "comment"],
-                field(call, "function"),
-            )
-            if callee == on[0]:
+            arguments = [node for node in listed.named_children if node.type != "comment"]
+            if (callee := field(call, "function")) == on[0]:
                 yield from ((script, _unwrapped(node)) for node in arguments[:1])
             elif on[0] in (passed := list(map(text, arguments))):
                 owners = [script] if function_named(script, callee) else scripts
@@ -74,11 +72,6 @@ def _binder(node: Node, name: str) -> Node | None:
 
 def _unwrapped(node: Node) -> Node:
     """Without brackets and TypeScript's casts."""
-    while node.type in (
-        "parenthesized_expression",
-        "as_expression",
-        "satisfies_expression",
-        "non_null_expression",
-    ):
+    while node.type in _WRAPPERS:
         node = node.named_children[0]
     return node.named_children[-1] if node.type == "type_assertion" else node

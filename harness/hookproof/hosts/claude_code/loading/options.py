@@ -42,7 +42,8 @@ def bad_choices(manifest: Mapping[str, Any]) -> Iterator[Violation]:
 def report_unset_options(plugin: LoadedPlugin) -> None:
     """The host starts no hook or server that names an option with no value."""
     for server in plugin.mcp_servers:
-        for key in (key for key in options_named(str(server.spec)) if key not in plugin.options):
+        filled_in = [server.spec.get(field) for field in ("command", "args", "env", "url", "headers")]
+        for key in (key for key in options_named(str(filled_in)) if key not in plugin.options):
             message = f"The host never starts the MCP server `{server.name}`: no option `{key}` is declared."
             plugin.complain("mcp", message, server.file, server.line, how_to_declare(plugin, key))
     for hook in (hook for hook in plugin.handlers if hook.exec_form and hook.origin == "plugin"):
