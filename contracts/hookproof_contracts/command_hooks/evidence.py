@@ -7,7 +7,7 @@ from functools import partial, reduce
 from operator import or_
 
 from hookproof import Finding, NotExercised, Target
-from hookproof.common.lazy import lazy
+from hookproof.common.lazy import lazy, played_once
 from hookproof.diagnosis.needs import Need
 from hookproof.engine.lab import REAL, Lab
 from hookproof.hosts.command_hooks.adapter import Adapter
@@ -53,7 +53,6 @@ class HookEvidence:
         self._adapter, self._lab = adapter, lab
         self._prerequisites: dict[HookRun, Need] = {}
         self._played: Sessions | Exception | None = None
-        self._loaded: Future[list[LoadProblem]] | None = None
 
     @lazy
     def host(self) -> HookHost:
@@ -90,19 +89,21 @@ class HookEvidence:
         if self._lab.host == REAL:
             self.play()
 
-    def load_if_real(self) -> None:
-        """Let the real host load the plugin, once."""
-        if self._lab.host == REAL and self.plugin.scope == "plugin" and self._loaded is None:
-            label = f"{self.plugin.target.path}: loading"
-            # A host that cannot be opened then blocks the contracts that read the result.
-            self._loaded = self._lab.start(label, lambda: self.host.load_problems())
+    @played_once
+    def _loading(self) -> Future[list[LoadProblem]] | None:
+        if self._lab.host != REAL or self.plugin.scope != "plugin":
+            return None
+        return self._lab.start(f"{self.plugin.target.path}: loading", self.host.load_problems)
+
+    def load_if_real(self) -> object:
+        return self._loading
 
     def load_problems(self, topic: Topic) -> Iterator[LoadProblem]:
         """The real host's follow the loader's, unless they may have the same cause."""
         yield from (problem for problem in self.plugin.problems if problem.topic == topic)
         explained = {problem.topic for problem in self.plugin.problems if not problem.harmless}
-        if self._loaded and self.plugin.loads and topic in {"manifest", "hooks"} - explained:
-            yield from (problem for problem in self._loaded.result() if problem.topic == topic)
+        if self.plugin.loads and topic in {"manifest", "hooks"} - explained and self._loading:
+            yield from (problem for problem in self._loading.result() if problem.topic == topic)
 
     @property
     def record(self) -> Sessions:
