@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future
 from functools import partial, reduce
 from operator import or_
 
 from hookproof import Finding, NotExercised, Target
-from hookproof.common.lazy import lazy
+from hookproof.common.lazy import lazy, played_once
 from hookproof.diagnosis.needs import Need
 from hookproof.engine.lab import REAL, Lab
 from hookproof.hosts.command_hooks.adapter import Adapter
@@ -14,7 +15,7 @@ from hookproof.hosts.command_hooks.fire import rerun_command
 from hookproof.hosts.command_hooks.host import HookHost
 from hookproof.hosts.command_hooks.locations import Place, entry_script
 from hookproof.hosts.command_hooks.needs import unmet_needs
-from hookproof.hosts.command_hooks.plugin import Hook
+from hookproof.hosts.command_hooks.plugin import Hook, LoadProblem, Topic
 from hookproof.hosts.command_hooks.prerequisites import prerequisites
 from hookproof.hosts.command_hooks.scenario import HookScenario, Step
 from hookproof.hosts.command_hooks.trace import HookRun, HookTrace
@@ -89,6 +90,22 @@ class HookEvidence:
         """For `_gaps`, of which the simulated host has none."""
         if self._lab.host == REAL:
             self.play()
+
+    @played_once
+    def _loading(self) -> Future[list[LoadProblem]] | None:
+        if self._lab.host != REAL or self.plugin.scope != "plugin":
+            return None
+        return self._lab.start(f"{self.plugin.target.path}: loading", self.host.load_problems)
+
+    def load_if_real(self) -> object:
+        return self._loading
+
+    def load_problems(self, topic: Topic) -> Iterator[LoadProblem]:
+        """The real host's follow the loader's, unless they may have the same cause."""
+        yield from (problem for problem in self.plugin.problems if problem.topic == topic)
+        explained = {problem.topic for problem in self.plugin.problems if not problem.harmless}
+        if self.plugin.loads and topic in {"manifest", "hooks"} - explained and self._loading:
+            yield from (problem for problem in self._loading.result() if problem.topic == topic)
 
     @property
     def record(self) -> Sessions:
@@ -173,6 +190,7 @@ class HookEvidence:
 
     def untested(self) -> Iterator[UntestedPart]:
         yield from refused_hooks(self.plugin)
+        yield from self.plugin.not_run
         is_played = isinstance(self._played, Sessions)  # not so without command hooks
         parts = (
             self._untested_in(h) if is_played else cannot_be_run(h, self.plugin) for h in self.plugin.handlers

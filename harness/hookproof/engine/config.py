@@ -55,6 +55,7 @@ _KEYS: dict[str, Any] = {
             "ignored": {"type": "array", "items": _NAME},
         },
     },
+    "user_config": {"type": "object"},  # the plugin's manifest says what it may hold
     "privacy": {
         "type": "object",
         "required": ["tag"],
@@ -92,6 +93,7 @@ class Config:
     exclude: tuple[str, ...] = ()  # patterns, as in .gitignore, of folders that are not searched for plugins
     min_coverage: float | None = None  # percent
     env: Mapping[str, str] = field(default_factory=dict)  # what a user would have exported, for command hooks
+    user_config: Mapping[str, Any] = field(default_factory=dict)  # values for the plugin's options
 
 
 def read_toml(path: Path) -> tuple[str, dict[str, Any]]:
@@ -130,6 +132,7 @@ def read_config(root: Path) -> Config:
         tuple(values.get("exclude", ())),
         values.get("min_coverage"),
         values.get("env", {}),
+        values.get("user_config", {}),
     )
 
 
