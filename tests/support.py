@@ -10,6 +10,7 @@ import sys
 import threading
 import time
 from contextlib import ExitStack, chdir, redirect_stderr, redirect_stdout
+from pathlib import Path
 
 import pytest
 
@@ -23,6 +24,7 @@ needs_landlock = pytest.mark.skipif(bool(landlock_obstacle()), reason=str(landlo
 CONFINING = [pytest.param("namespace", marks=needs_namespace), pytest.param("landlock", marks=needs_landlock)]
 ISOLATIONS = [*CONFINING, "portable"]
 PORTABLE_IF_THOROUGH = [ISOLATIONS[0], pytest.param("portable", marks=pytest.mark.thorough)]
+POLLING_SERVER = str(Path(__file__).with_name("polling_server.py"))
 _PATH = os.environ["PATH"]
 
 
@@ -69,6 +71,12 @@ def _in_this_process(words, cwd):
         code = main(words)
     stdout.seek(0), stderr.seek(0)
     return subprocess.CompletedProcess(words, int(code), stdout.read(), stderr.read())
+
+
+def in_a_private_network(argv, folder):
+    """A command that has only a loopback of its own, and can write only in `folder`."""
+    private = ["bwrap", "--unshare-net", "--unshare-pid", "--die-with-parent", "--ro-bind", "/", "/"]
+    return [*private, "--dev", "/dev", "--bind", folder, folder, *argv]
 
 
 def outside_pytest():

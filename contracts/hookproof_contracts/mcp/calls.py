@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import groupby
 from typing import Any
 
 from hookproof import CouldNotTest, Finding, NotExercised
@@ -11,14 +12,14 @@ from hookproof.common.words import excerpt
 from hookproof.diagnosis import patterns
 from hookproof.diagnosis.crashes import bug_in, last_words, undefined_in
 from hookproof.hosts.mcp.record import Exchange, ExchangeEnding, Record, member
-from hookproof.hosts.mcp.steps import Purpose
+from hookproof.hosts.mcp.steps import UNKNOWN_NAME, Purpose
 from hookproof_contracts.mcp.causes import masked, outside_cause
 from hookproof_contracts.mcp.evidence import each_server
 from hookproof_contracts.mcp.locations import handling
 from hookproof_contracts.mcp.probed_server import NOT_CALLED, ProbedServer, shown
 from hookproof_contracts.mcp.schemas import schema_flaw
-from hookproof_contracts.mcp.shapes import TOOL_RESULT, complaints
 from hookproof_contracts.mcp.suite import contract, specified
+from hookproof_contracts.mcp.violations import described
 
 _STOPS = re.compile(r"shut.?down|stop|exit|quit|restart", re.I)
 
@@ -38,8 +39,16 @@ def _is_complete(exchange: Exchange) -> bool:
 )
 @each_server
 def call(subject: ProbedServer) -> Iterator[Finding]:
-    calls = subject.made_for(Purpose.CALL, NOT_CALLED) if subject.tools else []
     by_tool: dict[str, Finding] = {}
+    for name, finding in _malformed(subject):
+        if name != UNKNOWN_NAME or not by_tool:
+            by_tool.setdefault(name, finding)
+    try:
+        calls = subject.made_for(Purpose.CALL, NOT_CALLED) if subject.listed else []
+    except NotExercised:
+        if not by_tool:
+            raise
+        calls = []
     for record, exchange in calls:
         for finding in _faults(subject, record, exchange):
             by_tool.setdefault(exchange.params["name"], finding)
@@ -78,10 +87,21 @@ def _faults(subject: ProbedServer, record: Record, exchange: Exchange) -> Iterat
         fix = "mend the tool; if the input is at fault, say in the error what is wrong with it"
         found = subject.finding_at(place, message, fix, None if patterns.SURE_BUG.search(bug) else "warn")
         yield replace(found, group=f"{subject.title} {masked(bug, record)}")
-    elif _is_complete(exchange) and (wrong := _malformed(record, exchange)):
-        message = f"answers {called} with a result that clients refuse: {wrong}."
-        found = subject.finding(message, 'return {"content": [{"type": "text", "text": "..."}]}', *near)
-        yield replace(found, group=f"{subject.title} {wrong}")
+
+
+def _malformed(subject: ProbedServer) -> Iterator[tuple[str, Finding]]:
+    """With the tool's name. A result that reports an error must have the right form too."""
+    for _, of_one_call in groupby(subject.faults_in("call"), lambda fault: id(fault.exchange)):
+        faults = list(of_one_call)
+        exchange, wrong = faults[0].exchange, described(faults)
+        message = f"answers {call_shown(exchange)} with a result that clients refuse: {wrong}."
+        fix = (
+            'return {"content": [{"type": "text", "text": "..."}]}'
+            if faults[0].field == "content"
+            else "correct that, and leave out an optional field that has no value"
+        )
+        found = subject.finding(message, fix, *handling(name := exchange.params["name"]), *faults[0].near)
+        yield name, replace(found, group=f"{subject.title} {wrong}")
 
 
 def _bug_behind(subject: ProbedServer, refused: Exchange) -> str:
@@ -108,13 +128,6 @@ def _aftermath(subject: ProbedServer, record: Record, after: Exchange) -> tuple[
     return subject.finding_at(place, message, fix, None if is_sure else "warn"), name
 
 
-def _malformed(record: Record, exchange: Exchange) -> str:
-    structured = (exchange.result or {}).get("structuredContent", {})
-    if not record.is_stateless and not isinstance(structured, dict):
-        return f"`structuredContent` must be an object, not {shown(structured, 60)}"
-    return complaints(TOOL_RESULT, exchange.result)
-
-
 @contract(
     "mcp.tools.output",
     "A tool with an `outputSchema` returns `structuredContent` that fits it.",
@@ -123,10 +136,12 @@ def _malformed(record: Record, exchange: Exchange) -> str:
 @each_server
 def output(subject: ProbedServer) -> Iterator[Finding]:
     tools, is_exercised = subject.tools, False
+    malformed = {id(fault.exchange) for fault in subject.faults_in("call")}
     for _, exchange in subject.made_for(Purpose.CALL, NOT_CALLED):
         name, result = exchange.params["name"], exchange.result or {}
         schema: Any = tools.get(name, {}).get("outputSchema")
-        if not _is_complete(exchange) or exchange.is_refused or schema_flaw(schema, of_an_object=False):
+        is_a_success = _is_complete(exchange) and not exchange.is_refused and id(exchange) not in malformed
+        if not is_a_success or schema_flaw(schema, of_an_object=False):
             continue
         from hookproof_contracts.mcp.dialects import misfit
 

@@ -11,8 +11,13 @@ from jsonschema.exceptions import best_match
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 
+from hookproof.common.schema import format_checker
 from hookproof.common.words import excerpt
 from hookproof.hosts.mcp.record import Json
+from hookproof_contracts.mcp.formats import OF_OUTPUT
+from hookproof_contracts.mcp.schema_parts import parts_of
+
+_COMPILED = re.compile(r"https?://json-schema\.org/(draft/(2020-12|2019-09)|draft-0[67])/schema#?")
 
 
 def _dialect(schema: Json) -> Any:
@@ -47,11 +52,38 @@ def flaw_in_newest(schema: Json) -> str | None:
     return flaw_in(schema, Draft202012Validator) if _dialect(schema) is not Draft202012Validator else None
 
 
+def why_uncompilable(schema: Json) -> str | None:
+    """Why the official TypeScript client cannot check results against it. Completes "The schema ..."."""
+    if "$schema" in schema and not _COMPILED.fullmatch(str(schema["$schema"])):
+        return f"is in the dialect {excerpt(str(schema['$schema']), 80)}"
+    parts = dict(parts_of(schema))
+    used = {str(part["$ref"])[2:].replace("/", ".") for part in parts.values() if "$ref" in part}
+    for path, part in parts.items():
+        # A definition is compiled only if something refers to it.
+        definition = re.match(r"(\$defs|definitions)\.[^.]+", path)
+        is_used = not definition or definition[0] in used
+        if isinstance(pattern := part.get("pattern"), str) and is_used and not _compiles(pattern):
+            return f"has the `pattern` `{excerpt(pattern, 60)}`, which is no regular expression in JavaScript"
+    return None
+
+
+def _compiles(pattern: str) -> bool:
+    from regress import Regex, RegressError
+
+    try:
+        with suppress(UnicodeError):
+            Regex(pattern, "u")
+    except RegressError:
+        return False
+    return True
+
+
 def misfit(value: Any, schema: Json) -> str | None:
     """How `value` breaks a valid schema. Raises LookupError where that cannot be told."""
     validator = validators.extend(_dialect(schema), {"pattern": _pattern})  # type: ignore[no-untyped-call]
     try:
-        return _described(best_match(validator(schema, registry=Registry()).iter_errors(value)))
+        judge = validator(schema, registry=Registry(), format_checker=format_checker(OF_OUTPUT))
+        return _described(best_match(judge.iter_errors(value)))
     except (Unresolvable, RecursionError, ArithmeticError, re.error) as error:
         raise LookupError(error) from None
 

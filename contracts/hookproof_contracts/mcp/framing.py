@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from hookproof import Finding, NotExercised
+from hookproof.common.schema import Violation
 from hookproof.common.words import excerpt
 from hookproof.hosts.mcp.client import OPEN
 from hookproof.hosts.mcp.record import Json, Record, Stray
@@ -14,6 +15,7 @@ from hookproof_contracts.mcp.evidence import each_server
 from hookproof_contracts.mcp.locations import Place, handling, quoted, wording
 from hookproof_contracts.mcp.probed_server import ProbedServer, needing, shown
 from hookproof_contracts.mcp.suite import contract, specified
+from hookproof_contracts.mcp.violations import envelope_violations, sent_violations
 
 _PRINTS = r"console\.(log|info|debug)\(|\bprint\((?![^\n]*(stderr|dumps))|(Handler\(|stream=)sys\.stdout"
 _READS_ID = r"""["']id["']|\.id\b|\bid\b"""
@@ -70,18 +72,11 @@ def not_json(subject: ProbedServer, record: Record, stray: Stray) -> Finding:
     return subject.finding(message, fix, *handling(asked))
 
 
-def _flaw(message: Json) -> str | None:
-    if message.get("jsonrpc") != "2.0":
-        return 'lacks "jsonrpc": "2.0"'
-    if "method" in message and not message.keys() & {"result", "error"}:
-        return None
-    if ("result" in message) == ("error" in message):
-        return "must have either `result` or `error`"
-    if not isinstance(body := message.get("result", message.get("error")), dict):
-        return f"has {'a `result`' if 'result' in message else 'an `error`'} that is not an object"
-    if "error" in message and not (type(body.get("code")) is int and isinstance(body.get("message"), str)):
-        return "has an `error` without a whole `code` and a `message`"
-    return None
+def _flaws(record: Record, message: Json) -> list[Violation]:
+    is_answer = bool(message.keys() & {"result", "error"})
+    if message.keys() >= {"result", "error"} or not (is_answer or "method" in message):
+        return [Violation((), "it must have either `result` or `error`")]
+    return envelope_violations(message) or ([] if is_answer else sent_violations(record, message))
 
 
 @contract(
@@ -91,24 +86,31 @@ def _flaw(message: Json) -> str | None:
 )
 @each_server
 def message(subject: ProbedServer) -> Iterator[Finding]:
-    examples: dict[str, Json] = {}
+    findings: dict[object, Finding] = {}
     for record in _heard(subject):
         answers = [
             e.response for e in record.exchanges if e.response and not (e.http and e.http.status >= 400)
         ]
-        for sent in (
-            *answers,
-            *record.from_server,
-            *(stray.message for stray in record.strays if stray.message),
-        ):
-            examples.setdefault(_flaw(sent) or "", sent)
-    for flaw, sent in examples.items():
-        if flaw:
-            fix = 'give it "jsonrpc": "2.0", and "result": {...} or "error": {"code": ..., "message": ...}'
-            near = [r"""["']?error["']?\s*:"""] if "error" in flaw else []
-            yield subject.finding(
-                f"sends a message that {flaw}: {shown(sent)}", fix, *near, "jsonrpc", "result"
-            )
+        strays = [stray.message for stray in record.strays if stray.message]
+        for sent in (*answers, *record.from_server, *strays):
+            for flaw in _flaws(record, sent)[:1]:
+                if flaw.path not in findings:
+                    findings[flaw.path] = _refused(subject, sent, flaw)
+    yield from findings.values()
+
+
+def _refused(subject: ProbedServer, sent: Json, flaw: Violation) -> Finding:
+    if "method" in sent and not sent.keys() & {"result", "error"} and flaw.path != ("jsonrpc",):
+        # Clients pass over it, and no request is left waiting.
+        message = f"sends {shown(sent['method'])} in a form that clients drop: {flaw.message}."
+        return subject.finding(message, "correct that", *quoted(sent["method"]), status="warn")
+    fix = (
+        'send only "jsonrpc": "2.0", the `id`, and "result": {...} or "error": {"code": ..., "message": ...}'
+    )
+    near = [r"""["']?error["']?\s*:"""] if "error" in sent else []
+    message = f"sends a message that clients refuse: {flaw.message}."
+    message += f" It is {shown(sent)}" if shown(sent, 60) not in message else ""
+    return subject.finding(message, fix, *near, "jsonrpc", "result")
 
 
 def _unasked(record: Record) -> list[Stray]:

@@ -12,8 +12,10 @@ from hookproof_contracts.mcp.evidence import each_server
 from hookproof_contracts.mcp.locations import quoted
 from hookproof_contracts.mcp.probed_server import ProbedServer, needing, shown
 from hookproof_contracts.mcp.suite import contract, specified
+from hookproof_contracts.mcp.violations import ResultFault, described, one_of_each_kind
 
 _LONGEST_NAME = 128
+_PAGES_OF_A_CLIENT = 64  # the default limit of the official TypeScript client
 
 
 @contract(
@@ -59,16 +61,17 @@ def _faults(subject: ProbedServer, record: Record, listing: Listing) -> Iterator
             else "answer it, or drop the capability"
         )
         yield subject.finding(message, fix, *near, status=None if key == "tools" or listing.items else "warn")
-    elif not all(isinstance((each.result or {}).get(key), list) for each in listing.pages):
-        message = f"answers `{method}` without a list in `{key}`: {shown(last.result)}."
-        yield subject.finding(message, f'give {{"{key}": [...]}}', *near)
+    elif faults := [fault for fault in subject.faults_in("page") if fault.exchange.method == method]:
+        message = f"answers `{method}` with a result that clients refuse: {described(faults)}."
+        fix = f'give {{"{key}": [...]}}, with a string in `nextCursor` on each page but the last'
+        yield subject.finding(message, fix, *(faults[0].near if faults[0].field != key else ()), *near)
     elif key not in record.capabilities:
         message = f"has {key} and does not declare them, so hosts never ask for the list."
         yield subject.finding(message, f'add "{key}": {{}} to `capabilities`', "capabilities")
-    elif any(not isinstance(each.params.get("cursor", ""), str) for each in listing.pages):
-        yield subject.finding(
-            f"gives `{method}` a `nextCursor` that is no string.", "make it a string", "nextCursor"
-        )
+    elif listing.repeats_a_page and cursor == "":
+        # The official TypeScript client stops at a page that comes twice.
+        message = f"ends `{method}` with an empty `nextCursor`, which clients take for a further page."
+        yield subject.finding(message, "leave `nextCursor` out of the last page", "nextCursor", status="warn")
     elif listing.is_cut and _is_circular(listing):
         message = (
             f"never ends `{method}`: after {len(listing.pages)} pages it gives the cursor {shown(cursor)}."
@@ -76,9 +79,9 @@ def _faults(subject: ProbedServer, record: Record, listing: Listing) -> Iterator
         yield subject.finding(
             message, "honour `cursor`, and leave `nextCursor` out of the last page", "nextCursor"
         )
-    elif cursor is None:
-        message = f"ends `{method}` with a `nextCursor` of null, which some clients refuse."
-        yield subject.finding(message, "leave `nextCursor` out of the last page", "nextCursor", status="warn")
+    elif len(listing.pages) > _PAGES_OF_A_CLIENT:
+        message = f"spreads `{method}` over more than {_PAGES_OF_A_CLIENT} pages, where some clients give up."
+        yield subject.finding(message, "put more on each page", "nextCursor", status="warn")
 
 
 def _is_circular(listing: Listing) -> bool:
@@ -86,6 +89,38 @@ def _is_circular(listing: Listing) -> bool:
     return len(listing.pages) >= MOST_PAGES or any(
         page.params.get("cursor") == cursor for page in listing.pages
     )
+
+
+@contract(
+    "mcp.list.entries",
+    "Each tool, resource and prompt that is listed has the form that the official clients accept.",
+    source=specified("Schema reference", "tool-schema"),
+)
+@each_server
+def entries(subject: ProbedServer) -> Iterator[Finding]:
+    needing(
+        [listing for record in subject.opened for listing in record.listings if listing.items],
+        "The server lists nothing.",
+    )
+    for fault in one_of_each_kind(
+        f for f in subject.faults_in("entry") if not _has_its_own_contract(subject, f)
+    ):
+        key, entry = fault.violation.pointer[0], fault.entry
+        name = entry.get("name", entry.get("uri")) if isinstance(entry, dict) else entry
+        wrong = fault.violation.message
+        yield subject.finding(
+            f"lists {shown(name, 60)} in a form for which clients refuse all its {key}: {wrong}.",
+            "correct that, and leave out an optional field that has no value",
+            *(() if fault.violation.missing else fault.near),
+            *quoted(name),
+        )
+
+
+def _has_its_own_contract(subject: ProbedServer, fault: ResultFault) -> bool:
+    """A tool's name and its schemas do, in the first list that the server gave."""
+    key, _, *inside = fault.violation.path
+    is_of_those = not inside or inside[0] in ("name", "inputSchema", "outputSchema")
+    return key == "tools" and is_of_those and fault.entry in subject.listed
 
 
 @contract(

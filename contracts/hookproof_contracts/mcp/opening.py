@@ -9,10 +9,9 @@ from hookproof.hosts.mcp.steps import Purpose
 from hookproof_contracts.mcp.evidence import each_server
 from hookproof_contracts.mcp.locations import quoted
 from hookproof_contracts.mcp.probed_server import ProbedServer, shown
-from hookproof_contracts.mcp.shapes import CACHEABLE, DISCOVERED, INITIALIZED, complaints
 from hookproof_contracts.mcp.suite import contract, specified
+from hookproof_contracts.mcp.violations import described
 
-_STILL_ACCEPTED = ("2024-10-07",)
 _UNSUPPORTED_VERSION = -32022
 
 
@@ -33,11 +32,12 @@ def handshake(subject: ProbedServer) -> Iterator[Finding]:
         message = f"refuses `initialize` at {HANDSHAKES[-1]}: {shown(opening.error or opening.response)}."
         fix = "answer with the newest revision that you support, whichever the client asks for"
         yield subject.finding(message, fix, *quoted("initialize"))
-    elif wrong := complaints(INITIALIZED, result):
-        message = f"answers `initialize` with a result that clients refuse: {wrong}."
-        fix = "give `protocolVersion`, `capabilities`, and `serverInfo` with `name` and `version`"
-        yield subject.finding(message, fix, "serverInfo", "protocolVersion")
-    elif (version := result["protocolVersion"]) not in (*HANDSHAKES, *_STILL_ACCEPTED):
+    elif faults := subject.faults_in("handshake"):
+        message = f"answers `initialize` with a result that clients refuse: {described(faults)}."
+        fix = "correct that; `protocolVersion`, `capabilities` and `serverInfo` are required"
+        near = faults[0].near if not faults[0].violation.missing else []
+        yield subject.finding(message, fix, *near, "serverInfo", "protocolVersion")
+    elif (version := result["protocolVersion"]) not in HANDSHAKES:
         message = f"answers `initialize` with the revision {shown(version)}, so clients disconnect."
         yield subject.finding(
             message, f"give one of {', '.join(HANDSHAKES)}", *quoted(version)[2:], "protocolVersion"
@@ -60,26 +60,13 @@ def discovery(subject: ProbedServer) -> Iterator[Finding]:
                 occasion = "when its first request was `server/discover`, as it is from newer clients"
                 fix = "answer an unknown method with the error -32601; if an SDK does this, upgrade it"
                 yield from subject.unanswered(record, opening, occasion, fix, status="warn")
-            elif opening.result and (wrong := complaints(DISCOVERED, opening.result)):
-                fix = "give `supportedVersions` and `capabilities`, or else the error -32601"
-                yield subject.finding(f"answers `server/discover` wrongly: {wrong}.", fix, *near)
-            elif (
-                opening.result and not record.version and STATELESS not in opening.result["supportedVersions"]
-            ):
-                message = f"offers only {shown(opening.result['supportedVersions'])}, which no client speaks."
-                yield subject.finding(message, f"offer {STATELESS}", "supportedVersions")
+            elif opening.result and not record.version:
+                offered = opening.result.get("supportedVersions")
+                if isinstance(offered, list) and STATELESS not in offered:
+                    message = f"offers only {shown(offered)}, which no client speaks."
+                    yield subject.finding(message, f"offer {STATELESS}", "supportedVersions")
+    yield from _malformed(subject)
     for record in (record for record in subject.records if record.is_stateless):
-        for exchange in record.exchanges:
-            if (result := exchange.result) is None or exchange.method == "initialize":
-                continue
-            if not isinstance(result.get("resultType"), str):
-                message = f"gives a result with no `resultType`, though it offers {STATELESS}."
-                yield subject.finding(message, 'add "resultType": "complete" to every result', *near)
-            if exchange.method.endswith(("/discover", "/list")) and (wrong := complaints(CACHEABLE, result)):
-                message = f"answers `{exchange.method}` in {STATELESS} wrongly: {wrong}."
-                yield subject.finding(
-                    message, 'add "ttlMs": 0 and "cacheScope": "private"', *quoted(exchange.method)
-                )
         for asked in (message for message in record.from_server if "id" in message):
             message = f"sends the request {shown(asked['method'])}, which {STATELESS} forbids."
             yield subject.finding(message, "return `inputRequests` in the result", *quoted(asked["method"]))
@@ -94,3 +81,23 @@ def discovery(subject: ProbedServer) -> Iterator[Finding]:
                 )
                 fix = f"answer with the error {_UNSUPPORTED_VERSION}, and list `data.supported`"
                 yield subject.finding(message, fix, *near, status="warn")
+
+
+def _malformed(subject: ProbedServer) -> Iterator[Finding]:
+    faults, near = subject.faults_in("discovery"), quoted("server/discover")
+    own = [fault for fault in faults if fault.exchange.method == "server/discover"]
+    if wrong := [fault for fault in own if not fault.is_of_stateless_fields]:
+        fix = "give `supportedVersions` and `capabilities` as the protocol has them, or else the error -32601"
+        yield subject.finding(f"answers `server/discover` wrongly: {described(wrong)}.", fix, *near)
+    elif any(record.is_stateless for record in subject.records):
+        # Clients put defaults in the answer to `server/discover`, and in no other.
+        refused = [fault for fault in faults if fault not in own]
+        for fault in (refused or own)[:1]:
+            method = fault.exchange.method
+            wrong = [other for other in faults if other.exchange is fault.exchange]
+            yield subject.finding(
+                f"answers `{method}` in {STATELESS} wrongly: {described(wrong)}.",
+                'give "resultType": "complete", and with a list "ttlMs": 0 and "cacheScope": "private"',
+                *quoted(method),
+                status=None if refused else "warn",
+            )

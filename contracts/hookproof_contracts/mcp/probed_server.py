@@ -25,6 +25,7 @@ from hookproof_contracts.mcp.causes import (
 from hookproof_contracts.mcp.locations import CodeLocator, Place
 from hookproof_contracts.mcp.no_start import excuse_for
 from hookproof_contracts.mcp.variables import has_failed, lacked_for
+from hookproof_contracts.mcp.violations import ResultFault, Topic, result_faults
 
 Item = TypeVar("Item")
 
@@ -118,6 +119,14 @@ class ProbedServer:
     def tools(self) -> dict[str, Json]:
         named = (tool for tool in self.listed if isinstance(tool, dict) and isinstance(tool.get("name"), str))
         return {tool["name"]: tool for tool in named}
+
+    @lazy
+    def _result_faults(self) -> list[ResultFault]:
+        return [fault for record in self.records for fault in result_faults(record)]
+
+    def faults_in(self, topic: Topic) -> list[ResultFault]:
+        """What the official clients refuse in its results."""
+        return [fault for fault in self._result_faults if fault.topic == topic]
 
     def made_for(self, purpose: str, otherwise: str) -> list[tuple[Record, Exchange]]:
         made = [(record, exchange) for record in self.opened for exchange in record.made_for(purpose)]

@@ -9,6 +9,7 @@ from hookproof_contracts.mcp.evidence import each_server
 from hookproof_contracts.mcp.locations import quoted
 from hookproof_contracts.mcp.probed_server import NOT_REACHED, ProbedServer, needing, shown
 from hookproof_contracts.mcp.suite import contract, specified
+from hookproof_contracts.mcp.violations import described
 
 _READS = r"""\.on\(\s*["']data["']|\bos\.read\(|\.read1?\(|\bselect\(|\bstdin\b"""
 _OCCASIONS = {
@@ -49,3 +50,6 @@ def ping(subject: ProbedServer) -> Iterator[Finding]:
         if exchange.error is not None:
             message = f"refuses `ping`, by which hosts tell that it is alive: {shown(exchange.error)}."
             yield subject.finding(message, fix, *near, status="warn")
+    if wrong := described(subject.faults_in("ping")):
+        message = f"answers `ping` with a result that clients refuse: {wrong}."
+        yield subject.finding(message, fix, *near, status="warn")

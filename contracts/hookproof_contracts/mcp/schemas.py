@@ -1,13 +1,15 @@
 """A tool's schemas are valid, and work beyond the most lenient clients."""
 
+import json
 import re
 from collections.abc import Iterator
 from typing import Any
 
 from hookproof import Finding
+from hookproof.common.words import excerpt
 from hookproof.hosts.mcp.inputs import follow
-from hookproof.hosts.mcp.record import Json, member
-from hookproof_contracts.mcp.dialects import flaw_in, flaw_in_newest
+from hookproof.hosts.mcp.record import STATELESS, Json, member
+from hookproof_contracts.mcp.dialects import flaw_in, flaw_in_newest, why_uncompilable
 from hookproof_contracts.mcp.evidence import each_server
 from hookproof_contracts.mcp.locations import quoted
 from hookproof_contracts.mcp.probed_server import ProbedServer, shown
@@ -41,15 +43,40 @@ def schema_flaw(schema: Any, *, of_an_object: bool) -> str | None:
 )
 @each_server
 def schema(subject: ProbedServer) -> Iterator[Finding]:
-    any_output = subject.opened[0].is_stateless
+    flaws: dict[tuple[str, str], str] = {}
+    fix = 'write {"type": "object", "properties": {...}, "required": [...]} in JSON Schema 2020-12'
     for name, tool in subject.tools.items():
         for key in ("inputSchema", *(["outputSchema"] if tool.get("outputSchema") is not None else [])):
-            if flaw := schema_flaw(tool.get(key), of_an_object=key == "inputSchema" or not any_output):
-                message = f"has a tool `{name}` whose `{key}` {flaw}. Hosts drop the tool, or the whole list."
-                fix = (
-                    'write {"type": "object", "properties": {...}, "required": [...]} in JSON Schema 2020-12'
+            if flaw := schema_flaw(tool.get(key), of_an_object=key == "inputSchema"):
+                flaws[name, key] = flaw
+            elif key == "outputSchema" and (flaw := why_uncompilable(tool[key])):
+                message = f"has a tool `{name}` whose `{key}` {flaw}, so clients refuse every call."
+                yield subject.finding(message, "write it in JSON Schema 2020-12", *quoted(name))
+    for fault in subject.faults_in("entry"):
+        match fault.violation.path:
+            case ("tools", _, "inputSchema" | "outputSchema" as key, *_) if (
+                fault.entry in subject.tools.values()
+            ):
+                flaws.setdefault((fault.entry["name"], key), f"has the wrong form: {fault.violation.message}")
+    for (name, key), flaw in flaws.items():
+        message = f"has a tool `{name}` whose `{key}` {flaw}. Hosts drop the tool, or the whole list."
+        yield subject.finding(message, fix, *quoted(name))
+    yield from _wrong_headers(subject)
+
+
+def _wrong_headers(subject: ProbedServer) -> Iterator[Finding]:
+    listings = (listing for record in subject.opened if record.is_stateless for listing in record.listings)
+    for tool in next((listing.items for listing in listings if listing.key == "tools"), ()):
+        if '"x-mcp-header"' in json.dumps(inputs := member(tool, "inputSchema")):
+            from mcp.shared.inbound import find_invalid_x_mcp_header  # it loads the whole SDK
+
+            if reason := find_invalid_x_mcp_header(inputs):
+                yield subject.finding(
+                    f"has a tool `{tool.get('name')}` that clients of {STATELESS} drop: {excerpt(reason)}.",
+                    "give `x-mcp-header` a unique header name, on a string, integer or boolean property",
+                    "x-mcp-header",
+                    *quoted(tool.get("name")),
                 )
-                yield subject.finding(message, fix, *quoted(name))
 
 
 @contract(
@@ -69,10 +96,6 @@ def _unportable(name: str, tool: Json) -> Iterator[tuple[str, str]]:
     inputs = member(tool, "inputSchema")
     if len(name) > _LONGEST_PORTABLE_NAME:
         yield f"whose name is over {_LONGEST_PORTABLE_NAME} characters", "shorten it: hosts add a prefix too"
-    if nulls := [
-        key for key in ("title", "description", "annotations", "outputSchema") if tool.get(key, 0) is None
-    ]:
-        yield f"whose `{nulls[0]}` is null, for which some clients refuse the whole list", "leave it out"
     if combined := [key for key in ("anyOf", "oneOf", "allOf") if key in inputs]:
         yield (
             f"with `{combined[0]}` at the root of its input",

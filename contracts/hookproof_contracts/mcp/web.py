@@ -64,5 +64,10 @@ def origin(subject: ProbedServer) -> Iterator[Finding]:
 def headers(subject: ProbedServer) -> Iterator[Finding]:
     for _, exchange in subject.made_for(Purpose.HEADERS, f"The server does not speak {STATELESS} over HTTP."):
         if exchange.http and exchange.http.status != 400:
-            message = f"answers HTTP {exchange.http.status} where `Mcp-Method` is not the method in the body."
+            wrong = (
+                f"an `Mcp-Param-` header is not the argument of `{exchange.params['name']}`"
+                if exchange.method == "tools/call"
+                else "`Mcp-Method` is not the method"
+            )
+            message = f"answers HTTP {exchange.http.status} where {wrong} in the body."
             yield subject.finding(message, "answer 400 with the error -32020")

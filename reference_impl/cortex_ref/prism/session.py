@@ -29,13 +29,16 @@ class Conversation:
 
     async def tools(self) -> list[Json]:
         tools: list[Json] = []
-        cursor = None
+        cursor, earlier = None, None
         for _ in range(_MOST_PAGES):
             page = await self._client.list_tools(cursor=cursor)
-            tools += map(_as_json, page.tools)
-            if not (cursor := page.next_cursor):
+            # An empty cursor names a page too. A server that means the end by it gives the same page again.
+            is_repeated = cursor == page.next_cursor == "" and page.tools == earlier
+            tools += () if is_repeated else map(_as_json, page.tools)
+            if is_repeated or page.next_cursor is None:
                 self._names = [tool["name"] for tool in tools]
                 return tools
+            cursor, earlier = page.next_cursor, page.tools
         raise ServerError("protocol", f"{self._server} lists its tools without end")
 
     async def call(self, tool: str, arguments: Json) -> Json:

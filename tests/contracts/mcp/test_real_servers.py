@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from ahead import ahead
-from support import hookproof, needs_namespace, write_files
+from support import POLLING_SERVER, hookproof, in_a_private_network, needs_namespace, write_files
 
 pytestmark = needs_namespace
 
@@ -84,11 +84,11 @@ def over_stdio(command, folder):
 
 
 def over_http(place, argv, folder):
-    private = ["bwrap", "--unshare-net", "--unshare-pid", "--die-with-parent", "--ro-bind", "/", "/"]
-    private += ["--dev", "/dev", "--bind", folder, folder]
     env = {"PATH": os.environ["PATH"], "HOME": str(folder), "TMPDIR": str(folder)}
     script = [sys.executable, "-c", OVER_HTTP, f"http://127.0.0.1:{place}", *argv]
-    return subprocess.run([*private, *script], cwd=folder, env=env, capture_output=True, text=True)
+    return subprocess.run(
+        in_a_private_network(script, folder), cwd=folder, env=env, capture_output=True, text=True
+    )
 
 
 @pytest.fixture(scope="module")
@@ -107,6 +107,13 @@ def assert_passes(done):
 
 def test_the_python_sdk(folder):
     assert_passes(over_stdio(shlex.join([sys.executable, "server.py"]), folder))
+
+
+def test_the_python_sdk_with_a_stream_to_resume_and_a_header_to_send(tmp_path):
+    done = over_http("8000/mcp", [sys.executable, POLLING_SERVER, "8000"], tmp_path)
+
+    assert done.returncode == 0 and "WARN" not in done.stdout, done.stdout + done.stderr
+    assert "PASS mcp.tools.call" in done.stdout and "PASS mcp.http.headers" in done.stdout
 
 
 @pytest.mark.installs

@@ -16,9 +16,9 @@ from hookproof.hosts.claude_code.loading import load
 from hookproof.hosts.command_hooks.outcome import merge
 from hookproof.hosts.command_hooks.scenario import UserPermissions
 from hookproof.hosts.mcp.client import Client
+from hookproof.hosts.mcp.event_stream import Position, events_in
 from hookproof.hosts.mcp.record import ExchangeEnding
 from hookproof.hosts.mcp.transport import Ended, InputMeter, Line, Splitter
-from hookproof.hosts.mcp.web import events_in
 from hookproof.model.activity import Completed
 from mutation import as_bytes, each_depth, given_to_a_parser, mutations
 from support import plugin_with
@@ -43,7 +43,7 @@ CONVERSATION = """
 {"jsonrpc": "2.0", "id": 3, "error": {"code": -32601, "message": "c"}}
 {"jsonrpc": "2.0", "id": 4, "result": {"content": [{"type": "text", "text": "d"}], "isError": true}}
 """
-STREAM = ": a\nevent: endpoint\ndata: /b\n\nid: 1\r\ndata: {\r\ndata:}\r\n\r\n"
+STREAM = ": a\nevent: endpoint\ndata: /b\n\nid: 1\r\nretry: 50\r\ndata: {\r\ndata:}\r\n\r\nid: 2\n"
 CALLS = [
     'POST /api/sessions {"id": "a", "project": "b", "started_at": "2020-01-02T03:04:05Z"}',
     'POST /api/observations {"session_id": "a", "project": "b", "title": "c", "content": "d"}',
@@ -108,14 +108,17 @@ def test_any_json_rpc_gives_each_request_an_ending(depth):
 
 @each_depth
 def test_an_event_stream_reads_the_same_however_it_is_cut(depth):
+    def read(chunks):
+        return [*events_in(chunks, InputMeter(), position := Position())], position
+
     chance = random.Random(0)
-    assert [*events_in([STREAM.encode()], InputMeter())] == [(b"endpoint", b"/b"), (b"message", b"{\n}")]
+    assert read([STREAM.encode()]) == ([(b"endpoint", b"/b"), (b"message", b"{\n}")], Position("1", 0.05))
     for text in mutations([STREAM], 100 * depth):
         data = as_bytes(text)
         cuts = [0, *sorted(chance.randint(0, len(data)) for _ in range(5)), None]
         chunks = [data[start:end] for start, end in pairwise(cuts)]
         with given_to_a_parser(text):
-            assert [*events_in(chunks, InputMeter())] == [*events_in([data], InputMeter())]
+            assert read(chunks) == read([data])
 
 
 @each_depth

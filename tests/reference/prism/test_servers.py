@@ -1,8 +1,10 @@
 """The library against servers of every transport, era and fault."""
 
+import json
 import shlex
 import socket
 import subprocess
+import sys
 import threading
 import tracemalloc
 from contextlib import closing, contextmanager
@@ -15,6 +17,7 @@ from cortex_ref.prism import CortexError, ServerError, server
 from hookproof.fakes import mcp as fake
 from hookproof.fakes.http import FakeService, Reply
 from hookproof_contracts.prism.manager.evidence import soon
+from support import POLLING_SERVER
 
 ROUTES = [("http", "/mcp"), ("http", "/sse"), ("sse", "/sse")]
 
@@ -233,3 +236,58 @@ def test_a_web_page_is_no_server(manager, plugin):
         port = service.listen(socket.create_server(("127.0.0.1", 0)))
         manager.install(plugin(entryPoint=None, mcp=over("http", port=port)))
         assert "broken message" in str(failure(manager.call, "fake", "echo"))
+
+
+def test_a_stream_that_the_server_closes_is_resumed(manager, plugin):
+    port = free_port()
+    where = over("http", port=port) | {"args": [str(port)]}
+    manager.install(plugin(entryPoint=shlex.join([sys.executable, POLLING_SERVER]), mcp=where))
+
+    assert manager.text("fake", "forecast", {"region": "north"}) == "rain"
+
+
+@contextmanager
+def stateless_server(manager, plugin, pages):
+    """`pages` maps a cursor to a page of tools. A call is answered with its header `Mcp-Param-Region`."""
+
+    def respond(request):
+        asked = json.loads(request.body)
+        result = {
+            "server/discover": {"supportedVersions": ["2026-07-28"], "capabilities": {"tools": {}}},
+            "tools/list": pages.get(asked["params"].get("cursor")),
+            "tools/call": {
+                "content": [{"type": "text", "text": request.headers.get("mcp-param-region", "")}]
+            },
+        }.get(asked["method"])
+        common = {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"}
+        body = {"result": result | common} if result else {"error": {"code": -32601, "message": "Unknown"}}
+        return Reply(200, json.dumps({"jsonrpc": "2.0", "id": asked["id"], **body}).encode())
+
+    with closing(FakeService(respond)) as service:
+        port = service.listen(socket.create_server(("127.0.0.1", 0)))
+        manager.install(plugin(entryPoint=None, mcp=over("http", port=port)))
+        yield
+
+
+def tool_named(name, header="Region"):
+    region = {"type": "string", "x-mcp-header": header}
+    return {"name": name, "inputSchema": {"type": "object", "properties": {"region": region}}}
+
+
+@pytest.mark.parametrize(
+    ("second", "names"),
+    [({"tools": [tool_named("b")]}, ["a", "b"]), ({"tools": [tool_named("a")], "nextCursor": ""}, ["a"])],
+    ids=["a further page", "the same page"],
+)
+def test_an_empty_cursor_is_followed(manager, plugin, second, names):
+    with stateless_server(
+        manager, plugin, {None: {"tools": [tool_named("a")], "nextCursor": ""}, "": second}
+    ):
+        assert [tool["name"] for tool in manager.tools("fake")] == names
+
+
+def test_an_argument_is_repeated_in_its_header_and_a_tool_with_a_wrong_one_is_dropped(manager, plugin):
+    first = {"tools": [tool_named("a"), tool_named("wrong", "The Region")], "nextCursor": "2"}
+    with stateless_server(manager, plugin, {None: first, "2": {"tools": [tool_named("b")]}}):
+        assert [manager.text("fake", name, {"region": "north"}) for name in "ab"] == ["north", "north"]
+        assert [tool["name"] for tool in manager.tools("fake")] == ["a", "b"]

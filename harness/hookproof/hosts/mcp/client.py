@@ -16,6 +16,11 @@ _CLIENT = {"name": "hookproof", "version": "1"}
 _SILENCE = 1.0  # seconds; a server of the handshake era may never answer `server/discover`
 
 
+def _names_a_page(cursor: object) -> bool:
+    """An empty string is a cursor like any other."""
+    return isinstance(cursor, str) or bool(cursor)
+
+
 class Client:
     def __init__(self, line: Line, config: McpConfig) -> None:
         self.line, self.record, self.rpc, self.config = line, line.record, Rpc(line), config
@@ -72,14 +77,16 @@ class Client:
         """Every page of `tools`, `resources` or `prompts`."""
         method, pages, cursors = f"{key}/list", list[Exchange](), list[object]()
         cursor: object = None
-        while not pages or (cursor and cursor not in cursors and len(pages) < most_pages and self.has_room):
+        while not pages or (
+            _names_a_page(cursor) and cursor not in cursors and len(pages) < most_pages and self.has_room
+        ):
             cursors.append(cursor)
-            params = {"cursor": cursor} if cursor else {}
+            params = {"cursor": cursor} if pages else {}
             pages.append(
                 self.request(method, params, purpose="list", seconds=seconds or self.config.start_limit)
             )
             cursor = (pages[-1].result or {}).get("nextCursor")
-        self.record.listings.append(Listing(method, key, pages, bool(cursor)))
+        self.record.listings.append(Listing(method, key, pages, _names_a_page(cursor)))
         return self.record.listings[-1]
 
     def tools(self) -> list[Json]:
@@ -90,10 +97,16 @@ class Client:
         return list(self._tools.values())
 
     def call(
-        self, name: str, arguments: Json, *, purpose: str = "call", seconds: float | None = None
+        self,
+        name: str,
+        arguments: Json,
+        *,
+        purpose: str = "call",
+        seconds: float | None = None,
+        headers: Mapping[str, str] | None = None,
     ) -> Exchange:
-        params = {"name": name, "arguments": arguments}
-        return self.request("tools/call", params, purpose=purpose, seconds=seconds or self.config.call_limit)
+        params, seconds = {"name": name, "arguments": arguments}, seconds or self.config.call_limit
+        return self.request("tools/call", params, purpose=purpose, seconds=seconds, headers=headers)
 
     def _initialize(self, seconds: float) -> Exchange:
         params = {"protocolVersion": HANDSHAKES[-1], "capabilities": {}, "clientInfo": _CLIENT}

@@ -15,15 +15,16 @@ def headers_for(version: str | None, method: str, params: Json, tool: Json) -> d
         headers["Mcp-Method"] = method
         if method == "tools/call":
             headers["Mcp-Name"] = _encoded(params["name"])
-            headers.update(_parameters(member(tool, "inputSchema"), member(params, "arguments")))
+            headers.update(parameter_headers(member(tool, "inputSchema"), member(params, "arguments")))
     return headers
 
 
-def _parameters(schema: Json, arguments: Json) -> Iterator[tuple[str, str]]:
+def parameter_headers(schema: Json, arguments: Json) -> Iterator[tuple[str, str]]:
+    """For the arguments whose property has `x-mcp-header`."""
     for name, value in arguments.items():
         part = member(member(schema, "properties"), name)
         if isinstance(value, dict):
-            yield from _parameters(part, value)
+            yield from parameter_headers(part, value)
         elif _TOKEN.fullmatch(str(part.get("x-mcp-header", ""))) and isinstance(value, str | int):
             text = str(value).lower() if isinstance(value, bool) else str(value)
             yield f"Mcp-Param-{part['x-mcp-header']}", _encoded(text)

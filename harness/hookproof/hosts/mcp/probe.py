@@ -15,7 +15,15 @@ from hookproof.hosts.mcp.host import McpHost
 from hookproof.hosts.mcp.record import Exchange, ExchangeEnding, Json, Record, member
 from hookproof.hosts.mcp.server import Server
 from hookproof.hosts.mcp.stdio import EXIT_GRACE, Stdio
-from hookproof.hosts.mcp.steps import MOST_TOOLS, ProbeStep, Purpose, calls_of, sign_of_life, steps_for
+from hookproof.hosts.mcp.steps import (
+    MOST_TOOLS,
+    ProbeStep,
+    Purpose,
+    calls_of,
+    mirrored_headers,
+    sign_of_life,
+    steps_for,
+)
 from hookproof.model.errors import Blocked
 from hookproof.model.scenario import Conversation
 
@@ -89,6 +97,8 @@ class Probe:
             return steps_for(record, tools, is_main=True)
         # One tool shows the form of a result in the second era.
         sample = sorted(tools, key=lambda tool: not member(tool, "annotations").get("readOnlyHint"))[:1]
+        if record.transport == "http":
+            sample = [*filter(mirrored_headers, tools)][:1] or sample
         again: list[Json] = []
         if self.server.url is None:
             # Whatever they leave running must not outlast the input. A second call turns a switch off again.

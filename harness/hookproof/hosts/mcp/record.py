@@ -93,8 +93,17 @@ class Listing:
     is_cut: bool  # it still named a next page when the client gave up
 
     @property
+    def repeats_a_page(self) -> bool:
+        """The last page has the items and the cursor of the one before it."""
+        last = [
+            [(page.result or {}).get(key) for key in (self.key, "nextCursor")] for page in self.pages[-2:]
+        ]
+        return self.is_cut and len(last) == 2 and last[0] == last[1]
+
+    @property
     def items(self) -> list[Any]:
-        lists = ((page.result or {}).get(self.key) for page in self.pages)
+        pages = self.pages[:-1] if self.repeats_a_page else self.pages
+        lists = ((page.result or {}).get(self.key) for page in pages)
         return [item for items in lists if isinstance(items, list) for item in items]
 
 

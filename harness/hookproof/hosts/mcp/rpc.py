@@ -142,7 +142,7 @@ class Rpc:
     def _serve(self, message: Json) -> None:
         if len(self.record.from_server) >= _MOST_KEPT:
             return
-        self.record.from_server.append({key: value for key, value in message.items() if key != "params"})
+        self.record.from_server.append(message)
         if "id" in message and not self.record.is_stateless:
             refusal = {"error": {"code": -32601, "message": "Method not found"}}
             body: Json = {"result": {}} if message["method"] == "ping" else refusal

@@ -6,6 +6,7 @@ from enum import StrEnum
 from functools import partial
 
 from hookproof.hosts.mcp.client import META, Client
+from hookproof.hosts.mcp.headers import parameter_headers
 from hookproof.hosts.mcp.inputs import bad_arguments, good_arguments
 from hookproof.hosts.mcp.record import Exchange, Json, Record, member
 from hookproof.hosts.mcp.stdio import Stdio
@@ -57,6 +58,8 @@ def steps_for(record: Record, tools: list[Json], *, is_main: bool) -> Iterator[P
             yield ProbeStep(Purpose.VERSION, _ask_for_unknown_version)
             other = {"Mcp-Method": "prompts/get"}
             yield ProbeStep(Purpose.HEADERS, partial(sign_of_life, purpose=Purpose.HEADERS, headers=other))
+            if tool := next(filter(mirrored_headers, tools), None):
+                yield ProbeStep(Purpose.HEADERS, partial(_contradict_arguments, tool=tool))
     yield from calls_of(tools)
     for tool in tools if is_main else ():
         yield from (
@@ -82,6 +85,18 @@ def steps_for(record: Record, tools: list[Json], *, is_main: bool) -> Iterator[P
 def calls_of(tools: list[Json]) -> Iterator[ProbeStep]:
     for tool in tools:
         yield _call(Purpose.CALL, tool["name"], good_arguments(member(tool, "inputSchema")))
+
+
+def mirrored_headers(tool: Json) -> list[str]:
+    """The names of the headers that repeat an argument, when the probe calls it."""
+    schema = member(tool, "inputSchema")
+    return [name for name, _ in parameter_headers(schema, good_arguments(schema))]
+
+
+def _contradict_arguments(client: Client, tool: Json) -> Exchange:
+    arguments = good_arguments(member(tool, "inputSchema"))
+    headers = dict.fromkeys(mirrored_headers(tool), "hookproof-other")
+    return client.call(tool["name"], arguments, purpose=Purpose.HEADERS, headers=headers)
 
 
 def _call(purpose: Purpose, name: str, arguments: Json) -> ProbeStep:

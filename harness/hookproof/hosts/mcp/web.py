@@ -2,46 +2,61 @@
 
 import socket
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection
 from queue import Empty, SimpleQueue
 from urllib.parse import quote, urljoin, urlsplit
 
+from hookproof.hosts.mcp.event_stream import EVENT_STREAM, Position, events_in
 from hookproof.hosts.mcp.record import ExchangeEnding, HttpReply
 from hookproof.hosts.mcp.server import Transport
-from hookproof.hosts.mcp.transport import Ended, InputMeter, Line, Splitter
+from hookproof.hosts.mcp.transport import Ended, Line
 from hookproof.model.errors import Blocked
 from hookproof.sandbox.box import ended_early
 from hookproof.sandbox.clock import TICK, stretched
 
-EVENT_STREAM = "text/event-stream"
 _POST_HEADERS = {"Content-Type": "application/json", "Accept": f"application/json, {EVENT_STREAM}"}
 _MOST_REDIRECTS = 3
+_TRIES_TO_RESUME = 2  # that fail in a row, as in the official clients
 
 
 class _Transfer:
     """One HTTP request. A thread reads the response, so that the client can give up on it at any time."""
 
     def __init__(
-        self, web: "Web", method: str, url: str, headers: Mapping[str, str], body: bytes | None
+        self,
+        web: "Web",
+        method: str,
+        url: str,
+        headers: Mapping[str, str],
+        body: bytes | None,
+        resumes: Position | None = None,
     ) -> None:
-        self.reply, self.endpoint = HttpReply(), ""
+        self.reply, self.endpoint, self.headers = HttpReply(), "", headers
+        self.position, self.is_resumption = resumes or Position(), resumes is not None
         self.inbox: SimpleQueue[bytes | Ended] = SimpleQueue()
-        self.is_done = threading.Event()
+        self.is_done, self._is_abandoned = threading.Event(), threading.Event()
         self._web = web
         self._socket: socket.socket | None = None
         threading.Thread(target=self._run, args=(method, url, headers, body), daemon=True).start()
 
+    @property
+    def is_stream(self) -> bool:
+        return self.reply.status == 200 and self.reply.content_type == EVENT_STREAM
+
     def abandon(self) -> None:
+        self._is_abandoned.set()
         with suppress(OSError):
             if self._socket:
                 self._socket.shutdown(socket.SHUT_RDWR)
 
     def _run(self, method: str, url: str, headers: Mapping[str, str], body: bytes | None) -> None:
+        if self.is_resumption:
+            self._is_abandoned.wait(max(self.position.retry, TICK))
         try:
             for _ in range(_MOST_REDIRECTS + 1):
-                if not (url := self._fetch(method, url, headers, body)):
+                if self._is_abandoned.is_set() or not (url := self._fetch(method, url, headers, body)):
                     break
             self.inbox.put(Ended(ExchangeEnding.EMPTY))
         except Ended as runaway:
@@ -75,8 +90,11 @@ class _Transfer:
         if session := response.getheader("Mcp-Session-Id"):
             self._web.session = self._web.session or session
         self.reply.status = response.status
+        if self.is_resumption and not self.is_stream:
+            return  # the body is about the GET, and is no answer to the request
         if self.reply.content_type == EVENT_STREAM:
-            for name, data in events_in(iter(lambda: response.read1(65536), b""), self._web.meter):
+            chunks = iter(lambda: response.read1(65536), b"")
+            for name, data in events_in(chunks, self._web.meter, self.position):
                 if name == b"endpoint":
                     self.endpoint = data.decode(errors="replace")
                 elif name == b"message":
@@ -91,21 +109,6 @@ class _Transfer:
         self.inbox.put(bytes(body))
 
 
-def events_in(chunks: Iterable[bytes], meter: InputMeter) -> Iterator[tuple[bytes, bytes]]:
-    """The name and data of each event in a stream."""
-    splitter, name, data = Splitter(meter), b"", list[bytes]()
-    for chunk in chunks:
-        for line in splitter.lines(chunk):
-            field, _, value = line.partition(b":")
-            if not line:
-                yield name or b"message", b"\n".join(data)
-                name, data = b"", []
-            elif field == b"event":
-                name = value.strip()
-            elif field == b"data":
-                data.append(value.removeprefix(b" "))
-
-
 class Web(Line):
     prompt = 10.0  # nothing shows whether it is busy
 
@@ -118,6 +121,7 @@ class Web(Line):
         self._may_be_sse = transport is None
         self._transfers: list[_Transfer] = []
         self._source: _Transfer | None = None  # where answers come from
+        self._failed_resumptions = 0
         try:
             self.connection().close()
         except (OSError, HTTPException, ValueError) as error:
@@ -143,8 +147,7 @@ class Web(Line):
         return ""
 
     def send(self, data: bytes, headers: Mapping[str, str], *, is_request: bool) -> HttpReply:
-        session = {"Mcp-Session-Id": self.session} if self.session else {}
-        post = self._start("POST", {**_POST_HEADERS, **session, **headers}, data)
+        post = self._start("POST", {**_POST_HEADERS, **self._session_header, **headers}, data)
         if self._may_be_sse:
             self._may_be_sse = False
             self._await(lambda: bool(post.reply.status) or post.is_done.is_set())
@@ -175,6 +178,8 @@ class Web(Line):
             return None
         if isinstance(item, bytes):
             return item
+        if not is_sse and item.ending != ExchangeEnding.RUNAWAY and self._resume(self._source):
+            return None
         self._source.inbox.put(item)
         raise (
             Ended(ExchangeEnding.CLOSED, "ended its event stream")
@@ -182,12 +187,32 @@ class Web(Line):
             else item
         )
 
+    def is_busy(self) -> bool:
+        """The pause before a stream is resumed is the client's, and no delay of the server's."""
+        return bool(self._source and self._source.is_resumption and not self._source.reply.status)
+
     def close(self) -> None:
         if self.session:
-            headers = {"Mcp-Session-Id": self.session, "MCP-Protocol-Version": self.record.version or ""}
+            headers = {**self._session_header, "MCP-Protocol-Version": self.record.version or ""}
             self._start("DELETE", headers, None).is_done.wait(1)
         for transfer in self._transfers:
             transfer.abandon()
+
+    def _resume(self, ended: _Transfer) -> bool:
+        """A server may close a stream whose events have ids, and send the answer on a later GET."""
+        has_failed = ended.is_resumption and not ended.is_stream
+        self._failed_resumptions = self._failed_resumptions + 1 if has_failed else 0
+        if not ended.position.id or self._failed_resumptions >= _TRIES_TO_RESUME:
+            return False
+        headers = {name: value for name, value in ended.headers.items() if name == "MCP-Protocol-Version"}
+        headers |= {"Accept": EVENT_STREAM, "Last-Event-ID": ended.position.id, **self._session_header}
+        self._source = _Transfer(self, "GET", self._url, headers, None, ended.position)
+        self._transfers.append(self._source)
+        return True
+
+    @property
+    def _session_header(self) -> dict[str, str]:
+        return {"Mcp-Session-Id": self.session} if self.session else {}
 
     def _try_sse(self) -> bool:
         stream = self._start("GET", {"Accept": EVENT_STREAM}, None)
