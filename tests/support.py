@@ -76,7 +76,7 @@ def _in_this_process(words, cwd):
 def in_a_private_network(argv, folder):
     """A command that has only a loopback of its own, and can write only in `folder`."""
     private = ["bwrap", "--unshare-net", "--unshare-pid", "--die-with-parent", "--ro-bind", "/", "/"]
-    return [*private, "--dev", "/dev", "--bind", folder, folder, *argv]
+    return [*private, "--dev", "/dev", "--proc", "/proc", "--bind", folder, folder, *argv]
 
 
 def outside_pytest():

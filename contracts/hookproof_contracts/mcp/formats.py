@@ -7,7 +7,7 @@ from ipaddress import IPv4Address, IPv6Address
 
 _CLOCK = r"([01]\d|2[0-3]):[0-5]\d"
 _TIME = rf"{_CLOCK}:([0-5]\d|60)(\.\d+)?([zZ]|[+-]([01]\d|2[0-3])(:?[0-5]\d)?)"
-_ISO_TIME = rf"T{_CLOCK}(:[0-5]\d(\.\d+)?)?(Z|[+-]{_CLOCK})"
+_ISO_TIME = rf"T{_CLOCK}:[0-5]\d(\.\d+)?(Z|[+-]{_CLOCK})"
 
 Check = Callable[[str], bool]
 

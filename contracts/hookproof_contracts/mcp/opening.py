@@ -10,7 +10,7 @@ from hookproof_contracts.mcp.evidence import each_server
 from hookproof_contracts.mcp.locations import quoted
 from hookproof_contracts.mcp.probed_server import ProbedServer, shown
 from hookproof_contracts.mcp.suite import contract, specified
-from hookproof_contracts.mcp.violations import described
+from hookproof_contracts.mcp.violations import described, is_usable_discovery
 
 _UNSUPPORTED_VERSION = -32022
 
@@ -90,8 +90,7 @@ def _malformed(subject: ProbedServer) -> Iterator[Finding]:
         fix = "give `supportedVersions` and `capabilities` as the protocol has them, or else the error -32601"
         yield subject.finding(f"answers `server/discover` wrongly: {described(wrong)}.", fix, *near)
     elif any(record.is_stateless for record in subject.records):
-        # Clients put defaults in the answer to `server/discover`, and in no other.
-        refused = [fault for fault in faults if fault not in own]
+        refused = [fault for fault in faults if fault not in own or not is_usable_discovery(fault.exchange)]
         for fault in (refused or own)[:1]:
             method = fault.exchange.method
             wrong = [other for other in faults if other.exchange is fault.exchange]

@@ -82,6 +82,18 @@ def result_faults(record: Record) -> Iterator[ResultFault]:
             yield from (ResultFault(exchange, violation) for violation in schema.violations(result))
 
 
+def is_usable_discovery(exchange: Exchange) -> bool:
+    """Clients have defaults for the stateless fields in this one result. The Python one is the stricter."""
+    from mcp_types import DiscoverResult
+    from pydantic import ValidationError
+
+    try:
+        DiscoverResult.model_validate(exchange.result)
+    except ValidationError:
+        return False
+    return True
+
+
 def envelope_violations(message: Json) -> list[Violation]:
     """The `id` of an answer is judged against that of its request instead."""
     key = next(key for key in ENVELOPES if key in message)

@@ -44,8 +44,11 @@ def is_refused(case, verdict):
     """The client raises an error, or loses a tool or a notification."""
     if "error" in verdict:
         return True
-    listed = case.messages()["tools/list"]["result"]["tools"]
-    return verdict["tools"] < len(listed) or verdict.get("logs", 0) < verdict["tools"]
+    messages = case.messages()
+    method = messages["log"].get("method")
+    is_of_an_extension = isinstance(method, str) and method != "notifications/message"
+    has_lost_a_log = verdict.get("logs", 0) < verdict["tools"] and not is_of_an_extension
+    return verdict["tools"] < len(messages["tools/list"]["result"]["tools"]) or has_lost_a_log
 
 
 def is_faulted(case, findings):

@@ -53,13 +53,20 @@ async def python_verdict(url, version, http):
 
 
 async def python_verdicts(servers):
-    async with httpx2.AsyncClient(trust_env=False) as http:
-        return [await python_verdict(url, version, http) for url, version in servers]
+    """Several at once, since the client waits out its time for an answer that it has dropped."""
+    turns = asyncio.Semaphore(8)
+
+    async def in_turn(url, version):
+        async with turns:
+            return await python_verdict(url, version, http)
+
+    async with httpx2.AsyncClient(trust_env=False, timeout=None) as http:
+        return await asyncio.gather(*(in_turn(*server) for server in servers))
 
 
-def our_verdict(url):
-    results = check(mcp=[url], mcp_call=["*"]).targets[0].results
-    return [(r.status, r.contract, r.message) for r in results if r.status not in ("pass", "skip")]
+def our_verdicts(urls):
+    for target in check(mcp=urls, mcp_call=["*"]).targets:
+        yield [(r.status, r.contract, r.message) for r in target.results if r.status not in ("pass", "skip")]
 
 
 def main():
@@ -71,7 +78,7 @@ def main():
         ["node", "client.mjs"], input=json.dumps(servers).encode(), stdout=subprocess.PIPE, check=True
     )
     verdicts = zip(
-        map(our_verdict, urls), asyncio.run(python_verdicts(servers)), json.loads(node.stdout), strict=True
+        our_verdicts(urls), asyncio.run(python_verdicts(servers)), json.loads(node.stdout), strict=True
     )
     print(json.dumps([*verdicts]))
 

@@ -252,12 +252,11 @@ def stateless_server(manager, plugin, pages):
 
     def respond(request):
         asked = json.loads(request.body)
+        region = request.headers.get("mcp-param-region", "")
         result = {
             "server/discover": {"supportedVersions": ["2026-07-28"], "capabilities": {"tools": {}}},
             "tools/list": pages.get(asked["params"].get("cursor")),
-            "tools/call": {
-                "content": [{"type": "text", "text": request.headers.get("mcp-param-region", "")}]
-            },
+            "tools/call": {"content": [{"type": "text", "text": region}]},
         }.get(asked["method"])
         common = {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"}
         body = {"result": result | common} if result else {"error": {"code": -32601, "message": "Unknown"}}
