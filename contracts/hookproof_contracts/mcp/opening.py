@@ -84,11 +84,14 @@ def discovery(subject: ProbedServer) -> Iterator[Finding]:
 
 
 def _malformed(subject: ProbedServer) -> Iterator[Finding]:
-    faults, near = subject.faults_in("discovery"), quoted("server/discover")
-    own = [fault for fault in faults if fault.exchange.method == "server/discover"]
+    faults = subject.faults_in("discovery")
+    # An empty result is how some servers answer any unknown method, which has its own contract.
+    own = [fault for fault in faults if fault.exchange.method == "server/discover" and fault.exchange.result]
     if wrong := [fault for fault in own if not fault.is_of_stateless_fields]:
         fix = "give `supportedVersions` and `capabilities` as the protocol has them, or else the error -32601"
-        yield subject.finding(f"answers `server/discover` wrongly: {described(wrong)}.", fix, *near)
+        yield subject.finding(
+            f"answers `server/discover` wrongly: {described(wrong)}.", fix, *quoted("server/discover")
+        )
     elif any(record.is_stateless for record in subject.records):
         refused = [fault for fault in faults if fault not in own or not is_usable_discovery(fault.exchange)]
         for fault in (refused or own)[:1]:

@@ -1,6 +1,5 @@
 """A tool's schemas are valid, and work beyond the most lenient clients."""
 
-import json
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -51,12 +50,10 @@ def schema(subject: ProbedServer) -> Iterator[Finding]:
                 flaws[name, key] = flaw
             elif key == "outputSchema" and (flaw := why_uncompilable(tool[key])):
                 message = f"has a tool `{name}` whose `{key}` {flaw}, so clients refuse every call."
-                yield subject.finding(message, "write it in JSON Schema 2020-12", *quoted(name))
+                yield subject.finding(message, "correct the schema, in JSON Schema 2020-12", *quoted(name))
     for fault in subject.faults_in("entry"):
-        match fault.violation.path:
-            case ("tools", _, "inputSchema" | "outputSchema" as key, *_) if (
-                fault.entry in subject.tools.values()
-            ):
+        for key in {"inputSchema", "outputSchema"}.intersection(map(str, fault.violation.path[2:3])):
+            if fault.entry in subject.tools.values():
                 flaws.setdefault((fault.entry["name"], key), f"has the wrong form: {fault.violation.message}")
     for (name, key), flaw in flaws.items():
         message = f"has a tool `{name}` whose `{key}` {flaw}. Hosts drop the tool, or the whole list."
@@ -67,7 +64,8 @@ def schema(subject: ProbedServer) -> Iterator[Finding]:
 def _wrong_headers(subject: ProbedServer) -> Iterator[Finding]:
     listings = (listing for record in subject.opened if record.is_stateless for listing in record.listings)
     for tool in next((listing.items for listing in listings if listing.key == "tools"), ()):
-        if '"x-mcp-header"' in json.dumps(inputs := member(tool, "inputSchema")):
+        inputs = member(tool, "inputSchema")
+        if any("x-mcp-header" in part for _, part in parts_of(inputs)):
             from mcp.shared.inbound import find_invalid_x_mcp_header  # it loads the whole SDK
 
             if reason := find_invalid_x_mcp_header(inputs):

@@ -87,8 +87,11 @@ def is_usable_discovery(exchange: Exchange) -> bool:
     from mcp_types import DiscoverResult
     from pydantic import ValidationError
 
+    result = dict(exchange.result or {})
+    if isinstance(age := result.get("ttlMs"), int | float) and age < 0:
+        result["ttlMs"] = 0
     try:
-        DiscoverResult.model_validate(exchange.result)
+        DiscoverResult.model_validate(result)
     except ValidationError:
         return False
     return True

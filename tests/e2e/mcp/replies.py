@@ -185,6 +185,7 @@ def edges():
         *each(("tools/list", "result", "nextCursor"), [""]),
         *each(("resources/list", "result", "nextCursor"), ["", None]),
         *each(result, [interim], STATELESS),
+        *each(("server/discover", "result", "ttlMs"), [GONE, -1, 1.5], STATELESS),
         *(output({"format": name}, value) for name, values in formats.items() for value in values),
         *(output({"pattern": pattern}, "a") for pattern in ("^[a-z]$", "^(?P<a>a)$", r"^a\-?$", r"^[a\-]$")),
     ]
