@@ -1,6 +1,7 @@
 """Servers on the official SDKs give no false alarm."""
 
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -52,6 +53,7 @@ COMMANDS = [
     "node_modules/.bin/mcp-server-filesystem .",
     "v1/bin/python server.py",
 ]
+PARTLY_UNTESTED = COMMANDS[:2]  # a tool downloads a file, or writes into node_modules
 ON_HTTP = [
     ("3001/mcp", ["node_modules/.bin/mcp-server-everything", "streamableHttp"]),
     ("3001/sse", ["node_modules/.bin/mcp-server-everything", "sse"]),
@@ -80,7 +82,7 @@ def installed(folder):
 
 
 def over_stdio(command, folder):
-    return hookproof("check", "-v", "--strict", "--mcp", command, cwd=folder)
+    return hookproof("check", "-v", "--mcp", command, cwd=folder)
 
 
 def over_http(place, argv, folder):
@@ -99,8 +101,9 @@ def checked(installed):
     yield from ahead([*COMMANDS, *ON_HTTP], run, 3)
 
 
-def assert_passes(done):
+def assert_passes(done, warnings=()):
     assert done.returncode == 0, done.stdout + done.stderr
+    assert re.findall(r"^WARN (\S+)", done.stdout, re.MULTILINE) == [*warnings], done.stdout
     for contract in ("tools.call", "tools.output", "wire.lines", "wire.ping", "exit.eof", "exit.sigterm"):
         assert f"PASS mcp.{contract}" in done.stdout
 
@@ -119,7 +122,7 @@ def test_the_python_sdk_with_a_stream_to_resume_and_a_header_to_send(tmp_path):
 @pytest.mark.installs
 @pytest.mark.parametrize("command", COMMANDS)
 def test_over_stdio(command, checked):
-    assert_passes(checked(command))
+    assert_passes(checked(command), ["gate.untested"] * (command in PARTLY_UNTESTED))
 
 
 @pytest.mark.installs
