@@ -1,6 +1,7 @@
 """Servers on the official SDKs give no false alarm."""
 
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -8,7 +9,7 @@ import sys
 import pytest
 
 from ahead import ahead
-from support import hookproof, needs_namespace, write_files
+from support import POLLING_SERVER, hookproof, in_a_private_network, needs_namespace, write_files
 
 pytestmark = needs_namespace
 
@@ -52,6 +53,7 @@ COMMANDS = [
     "node_modules/.bin/mcp-server-filesystem .",
     "v1/bin/python server.py",
 ]
+PARTLY_UNTESTED = COMMANDS[:2]  # a tool downloads a file, or writes into node_modules
 ON_HTTP = [
     ("3001/mcp", ["node_modules/.bin/mcp-server-everything", "streamableHttp"]),
     ("3001/sse", ["node_modules/.bin/mcp-server-everything", "sse"]),
@@ -80,15 +82,15 @@ def installed(folder):
 
 
 def over_stdio(command, folder):
-    return hookproof("check", "-v", "--strict", "--mcp", command, cwd=folder)
+    return hookproof("check", "-v", "--mcp", command, cwd=folder)
 
 
 def over_http(place, argv, folder):
-    private = ["bwrap", "--unshare-net", "--unshare-pid", "--die-with-parent", "--ro-bind", "/", "/"]
-    private += ["--dev", "/dev", "--bind", folder, folder]
     env = {"PATH": os.environ["PATH"], "HOME": str(folder), "TMPDIR": str(folder)}
     script = [sys.executable, "-c", OVER_HTTP, f"http://127.0.0.1:{place}", *argv]
-    return subprocess.run([*private, *script], cwd=folder, env=env, capture_output=True, text=True)
+    return subprocess.run(
+        in_a_private_network(script, folder), cwd=folder, env=env, capture_output=True, text=True
+    )
 
 
 @pytest.fixture(scope="module")
@@ -99,8 +101,9 @@ def checked(installed):
     yield from ahead([*COMMANDS, *ON_HTTP], run, 3)
 
 
-def assert_passes(done):
+def assert_passes(done, warnings=()):
     assert done.returncode == 0, done.stdout + done.stderr
+    assert re.findall(r"^WARN (\S+)", done.stdout, re.MULTILINE) == [*warnings], done.stdout
     for contract in ("tools.call", "tools.output", "wire.lines", "wire.ping", "exit.eof", "exit.sigterm"):
         assert f"PASS mcp.{contract}" in done.stdout
 
@@ -109,10 +112,17 @@ def test_the_python_sdk(folder):
     assert_passes(over_stdio(shlex.join([sys.executable, "server.py"]), folder))
 
 
+def test_the_python_sdk_with_a_stream_to_resume_and_a_header_to_send(tmp_path):
+    done = over_http("8000/mcp", [sys.executable, POLLING_SERVER, "8000"], tmp_path)
+
+    assert done.returncode == 0 and "WARN" not in done.stdout, done.stdout + done.stderr
+    assert "PASS mcp.tools.call" in done.stdout and "PASS mcp.http.headers" in done.stdout
+
+
 @pytest.mark.installs
 @pytest.mark.parametrize("command", COMMANDS)
 def test_over_stdio(command, checked):
-    assert_passes(checked(command))
+    assert_passes(checked(command), ["gate.untested"] * (command in PARTLY_UNTESTED))
 
 
 @pytest.mark.installs
