@@ -26,7 +26,11 @@ def namespace_obstacle() -> Blocked | None:
         return Blocked("namespace isolation needs Linux", "run hookproof in a Linux container")
     if not (bwrap := shutil.which("bwrap")):
         return Blocked("namespace isolation needs bubblewrap", install_hint("bwrap"))
-    tried = subprocess.run([bwrap, *_BASE, "/bin/sh", "-c", ":"], capture_output=True, text=True, env={})
+    argv = [bwrap, *_BASE, "/bin/sh", "-c", ":"]
+    try:
+        tried = subprocess.run(argv, capture_output=True, text=True, env={}, timeout=60)
+    except subprocess.TimeoutExpired:  # as in a PID namespace that has no /proc of its own
+        return Blocked("bubblewrap hangs here", "mount /proc, or use --isolation landlock")
     if tried.returncode:
         return Blocked(
             f"bubblewrap cannot make namespaces here: {tried.stderr.strip()}",
