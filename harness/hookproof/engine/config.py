@@ -48,6 +48,16 @@ _KEYS: dict[str, Any] = {
             "call_limit": _SECONDS,
         },
     },
+    "sdk": {
+        "type": "object",
+        "properties": {
+            "host_version": {
+                "type": "string",
+                "pattern": r"^[0-9]{1,9}\.[0-9]{1,9}(\.[0-9]+)?\Z",
+                "description": 'be a version in quotes, such as "1.6" or "1.6.1"',
+            }
+        },
+    },
     "port": {
         "type": "object",
         "required": ["variable", "default"],
@@ -90,6 +100,7 @@ class Config:
     intended_stop_loop: bool = False
     port: PortRule | None = None
     private_tag: str | None = None
+    sdk_host_version: str | None = None
     mcp: McpConfig = field(default_factory=McpConfig)
     exclude: tuple[str, ...] = ()  # patterns, as in .gitignore, of folders that are not searched for plugins
     min_coverage: float | None = None  # percent
@@ -127,6 +138,7 @@ def read_config(root: Path) -> Config:
         values.get("intended_stop_loop", Config.intended_stop_loop),
         PortRule(port["variable"], int(port["default"]), tuple(port.get("ignored", ()))) if port else None,
         values.get("privacy", {}).get("tag"),
+        values.get("sdk", {}).get("host_version"),
         McpConfig(**{**mcp, "call": tuple(mcp.get("call", ()))}),
         tuple(values.get("exclude", ())),
         values.get("min_coverage"),

@@ -20,7 +20,8 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
     plugin = commands.add_parser(
         "plugin",
         help="pack, install and call cortex-sdk plugins",
-        description="Plugins are installed in CORTEX_SDK_HOME (~/.cortex/sdk-ref).",
+        description="Plugins are installed in CORTEX_SDK_HOME (~/.cortex/sdk-ref). "
+        "CORTEX_SDK_HOST_VERSION (1.5) is the version that they must fit.",
     )
     actions = plugin.add_subparsers(title="commands", metavar="COMMAND", required=True)
 
@@ -89,11 +90,10 @@ def _install(given: argparse.Namespace) -> None:
 
 def _list(_: argparse.Namespace) -> None:
     from cortex_ref.sdk.home import SdkHome
-    from cortex_ref.sdk.validation import load_manifest
 
     def entry(name: str, folder: Path) -> dict[str, Any]:
         try:
-            manifest = load_manifest(folder)
+            manifest = home.manifest(folder)
         except CortexError as error:
             return {"name": name, "path": str(folder), "error": str(error)}
         tools = None if manifest.is_native else [tool.name for tool in manifest.process_tools]
@@ -133,13 +133,13 @@ def _with_host(plugin: str, use: Callable[["Host"], None]) -> None:
     from cortex_ref.sdk.child_host import run_in_child
     from cortex_ref.sdk.home import SdkHome
     from cortex_ref.sdk.host import Host
-    from cortex_ref.sdk.validation import load_manifest
 
     def work() -> None:
         with Host() as host:
             use(host)
 
-    if load_manifest(SdkHome.at(None, os.environ).folder(plugin)).is_native:
+    home = SdkHome.at(None, os.environ)
+    if home.manifest(home.folder(plugin)).is_native:
         run_in_child(work)
     else:
         work()

@@ -13,20 +13,27 @@ from cortex_ref.sdk.assets import inside, is_ignored
 from cortex_ref.sdk.executables import why_not_runnable
 from cortex_ref.sdk.manifest import SdkManifest
 from cortex_ref.sdk.packing import copy_assets
-from cortex_ref.sdk.validation import is_file_name
+from cortex_ref.sdk.validation import is_file_name, load_manifest
+from cortex_ref.sdk.versions import REFERENCE, Version, host_version, require_fit
 
 VARIABLE = "CORTEX_SDK_HOME"
+VERSION_VARIABLE = "CORTEX_SDK_HOST_VERSION"
 _BACKUP = ".bak"
 
 
 @dataclass(frozen=True)
 class SdkHome:
     plugins: Path
+    version: Version = REFERENCE  # of the host that uses it
 
     @classmethod
     def at(cls, path: str | Path | None, environment: Mapping[str, str]) -> "SdkHome":
         home = Path(path or environment.get(VARIABLE) or "~/.cortex/sdk-ref")
-        return cls(home.expanduser().resolve() / "plugins")
+        named = environment.get(VERSION_VARIABLE)
+        return cls(home.expanduser().resolve() / "plugins", host_version(named) if named else REFERENCE)
+
+    def manifest(self, root: Path) -> SdkManifest:
+        return require_fit(load_manifest(root), self.version)
 
     def names(self) -> list[str]:
         found = {path.name.removesuffix(_BACKUP) for path in self.plugins.glob("*") if path.is_dir()}
@@ -43,7 +50,7 @@ class SdkHome:
         """The previous version stays until the new one is whole."""
         self.plugins.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=".install-", dir=self.plugins) as scratch:
-            manifest = copy_assets(source, staged := Path(scratch, "plugin"))
+            manifest = require_fit(copy_assets(source, staged := Path(scratch, "plugin")), self.version)
             for command in filter(None, (inside(tool.command) for tool in manifest.process_tools)):
                 if defect := why_not_runnable(staged, command):
                     raise Invalid("nothing is installed, since {} {}; {}".format(command, *defect))

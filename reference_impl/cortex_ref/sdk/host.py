@@ -14,7 +14,7 @@ from cortex_ref.sdk.home import SdkHome
 from cortex_ref.sdk.manifest import FILE, SdkManifest, parse_toml
 from cortex_ref.sdk.native import Library, entry_point
 from cortex_ref.sdk.tools import Tool, native_tool, process_tool
-from cortex_ref.sdk.validation import load_manifest, read_file
+from cortex_ref.sdk.validation import read_file
 from cortex_ref.sdk.wire_types import Invocation, ToolDescriptor, ToolResult, compact_json
 
 _LOG = logging.getLogger(__name__)
@@ -98,7 +98,7 @@ class Host:
         return None
 
     def _load(self, root: Path) -> _Plugin:
-        plugin, manifest = _Plugin(root, read_file(root / FILE)), load_manifest(root)
+        plugin, manifest = _Plugin(root, read_file(root / FILE)), self._home.manifest(root)
         if not manifest.offers_tools:
             return plugin
         tools = [process_tool(tool, manifest, root, self._environment) for tool in manifest.process_tools]

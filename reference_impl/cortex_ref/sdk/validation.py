@@ -19,8 +19,7 @@ from cortex_ref.sdk.manifest import (
     parse_toml,
 )
 from cortex_ref.sdk.native import ABI_VERSION
-
-HOST_VERSION = (1, 5)
+from cortex_ref.sdk.versions import REFERENCE, asked_by
 
 
 def read_file(path: Path) -> bytes:
@@ -65,15 +64,9 @@ def _identity(manifest: SdkManifest) -> Iterator[ManifestProblem]:
         yield ManifestProblem(
             ("version",), "`version` cannot be part of a file's name", 'write one such as "0.1.0"'
         )
-    host, asked = "{}.{}".format(*HOST_VERSION), manifest.cortex_version
-    found = re.fullmatch(r"\s*(?:>=)?\s*([0-9]{1,9})\.([0-9]{1,9})\.[0-9]+\s*", asked)
-    if not found:
-        yield ManifestProblem(
-            ("cortex_version",), f"`cortex_version` {asked!r} is not three numbers", f'write "{host}.0"'
-        )
-    elif int(found[1]) != HOST_VERSION[0] or int(found[2]) > HOST_VERSION[1]:
-        message = f"`cortex_version` asks for {asked}, and this host is {host}"
-        yield ManifestProblem(("cortex_version",), message, f'write "{host}.0" if the plugin works there')
+    if not asked_by(manifest):
+        message = f"`cortex_version` {manifest.cortex_version!r} is not three numbers"
+        yield ManifestProblem(("cortex_version",), message, f'write "{REFERENCE}.0"')
 
 
 def _trust(manifest: SdkManifest) -> Iterator[ManifestProblem]:

@@ -7,6 +7,7 @@ import re
 import subprocess
 import sys
 import tarfile
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,7 @@ import pytest
 from cortex_ref.memory.errors import Invalid
 from cortex_ref.sdk import assets
 from cortex_ref.sdk.errors import BadManifest
+from cortex_ref.sdk.home import SdkHome
 from cortex_ref.sdk.packing import pack
 from cortex_ref.sdk.validation import parse_manifest
 from support import write_files
@@ -59,7 +61,7 @@ def test_manifests_that_load(text):
 @pytest.mark.parametrize(
     ("text", "key"),
     [
-        *((HEAD.replace("1.5.0", v), "cortex_version") for v in ("1.6.0", "0.5.0", "1.5", "1.5.0-rc1", "")),
+        *((HEAD.replace("1.5.0", v), "cortex_version") for v in ("1.5", "1.5.0-rc1", "")),
         *((HEAD.replace('"p"', f'"{name}"'), "name") for name in ("../p", "..", "p.bak", "")),
         (HEAD.replace('"1"', '"1/../.."'), "version"),
         (HEAD + 'trust = "quarantined"', "trust"),
@@ -75,6 +77,37 @@ def test_manifests_that_are_refused(text, key):
     with pytest.raises(BadManifest) as refusal:
         parse_manifest(text.encode())
     assert [problem.pointer[-1] for problem in refusal.value.problems] == [key]
+
+
+@pytest.mark.parametrize(
+    ("asked", "host", "fits"),
+    [
+        ("1.5.9", None, True),
+        ("1.6.0", None, False),
+        ("0.5.0", None, False),
+        ("1.6.1", "1.6", True),
+        ("1.5.0", "1.10.2", True),
+        ("1.5.0", "1.4.0", False),
+        ("1.5.0", "2.5", False),
+    ],
+)
+def test_a_host_takes_the_plugins_that_fit_its_version(asked, host, fits, plugin, tmp_path):
+    manifest = plugin() / "manifest.toml"
+    manifest.write_text(manifest.read_text().replace("1.5.0", asked))
+    home = SdkHome.at(tmp_path / "home", {"CORTEX_SDK_HOST_VERSION": host} if host else {})
+    with nullcontext() if fits else pytest.raises(BadManifest, match=f"asks for {asked}, and this host is"):
+        home.install(pack(manifest.parent, tmp_path))
+    assert home.names() == ["p"] * fits
+
+
+def test_an_older_host_does_not_load_what_a_newer_one_installed(plugin, host, tmp_path):
+    manifest = plugin() / "manifest.toml"
+    manifest.write_text(manifest.read_text().replace("1.5.0", "1.6.1"))
+    SdkHome.at(tmp_path / "home", {"CORTEX_SDK_HOST_VERSION": "1.6.1"}).install(manifest.parent)
+    with pytest.raises(BadManifest, match=r"this host is 1\.5"):
+        host.tools("p")
+    with pytest.raises(Invalid, match="'new' is no version of the host"):
+        SdkHome.at(tmp_path, {"CORTEX_SDK_HOST_VERSION": "new"})
 
 
 def test_only_assets_are_packed_and_installed_and_the_archive_is_reproducible(plugin, home, tmp_path):

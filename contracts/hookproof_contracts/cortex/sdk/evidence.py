@@ -11,9 +11,11 @@ from cortex_ref.sdk.input_schema import schema_problem
 from cortex_ref.sdk.manifest import ProcessTool, SdkManifest
 from cortex_ref.sdk.packing import pack
 from cortex_ref.sdk.validation import load_manifest, read_file
+from cortex_ref.sdk.versions import REFERENCE, asked_by, host_version, require_fit
 from hookproof import CouldNotTest, Finding, NotExercised, Target, UntestedPart
 from hookproof.common.documents import Document
 from hookproof.common.lazy import lazy, played_once
+from hookproof.engine.config import FILE, read_config
 from hookproof.engine.lab import Lab
 from hookproof.engine.server_targets import mcp_config
 from hookproof.model.coverage import Coverage
@@ -46,6 +48,8 @@ class SdkEvidence:
         self.lab, self.config = lab, mcp_config(target)
         self.archive = target.entry if target.entry and target.entry.name != MANIFEST else None
         self.root = target.root
+        named = read_config(target.root).sdk_host_version
+        self._named_host = host_version(named) if named else None
         self.drop_after_calls = BridgeReply()
 
     @played_once
@@ -54,7 +58,9 @@ class SdkEvidence:
         require_posix()
         try:
             self.root = installed_copy(self.archive, self.lab) if self.archive else self.root
-            return load_manifest(self.root)
+            manifest = load_manifest(self.root)
+            # Unless the author names one, the host is as new as the plugin wants it.
+            return require_fit(manifest, self._named_host or max(REFERENCE, asked_by(manifest) or REFERENCE))
         except CortexError as error:
             return error
         except OSError as error:
@@ -176,6 +182,14 @@ class SdkEvidence:
         return self._trials
 
     def untested(self) -> Iterator[UntestedPart]:
+        asked = None if isinstance(self.loaded, CortexError) else asked_by(self.loaded)
+        if asked and asked > (self._named_host or REFERENCE):
+            why = (
+                f"it ran in a host that follows {REFERENCE}; name your users' version as `host_version` "
+                f"under [sdk] in {FILE}"
+            )
+            line = self._document.line(("cortex_version",))
+            yield UntestedPart(f"the plugin's need for Cortex {asked}", why, MANIFEST, line)
         if isinstance(self.loaded, CortexError):
             yield UntestedPart("the plugin", "the host refuses it", MANIFEST, is_reported=True)
         elif isinstance(self.staged, CortexError) or (

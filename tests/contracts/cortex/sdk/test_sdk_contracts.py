@@ -84,6 +84,32 @@ def test_whose_fault_a_failed_call_is(script, settings, status, plugin):
     assert statuses(report, "sdk.tool.answers") == {status}
 
 
+@needs_namespace
+@pytest.mark.parametrize(
+    ("asked", "host", "found"),
+    [
+        ("1.6.1", None, [("gate.untested", "warn")]),
+        ("1.6.1", "1.6.1", []),
+        ("1.6.1", "1.5", [("sdk.manifest.valid", "fail")]),
+        ("0.9.0", None, [("sdk.manifest.valid", "fail")]),
+    ],
+)
+def test_a_plugin_is_held_to_the_host_that_its_author_names(asked, host, found, plugin):
+    root = plugin(files={"hookproof.toml": f'sdk.host_version = "{host}"'} if host else {})
+    (root / "manifest.toml").write_text((root / "manifest.toml").read_text().replace("1.5.0", asked))
+    report = check([root], only=["sdk.manifest.valid", "sdk.package.works", "gate.untested"])
+    assert [(result.contract, result.status) for result in problems(report)] == found
+    assert (statuses(report, "sdk.package.works") == {"pass"}) == (
+        ("sdk.manifest.valid", "fail") not in found
+    )
+
+
+@pytest.mark.parametrize("value", ["1.6", '"latest"'])
+def test_a_host_version_that_is_none_is_refused(value, plugin):
+    with pytest.raises(UsageError, match="must be a version in quotes"):
+        check([plugin(files={"hookproof.toml": f"sdk.host_version = {value}"})])
+
+
 def test_portable_calls_only_the_tools_that_are_named(plugin, tmp_path):
     root = plugin(f"touch '{tmp_path}/called'; echo nonsense")
     options = {"only": ["sdk.tool.answers"], "isolation": "portable"}
