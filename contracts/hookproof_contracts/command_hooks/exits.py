@@ -31,6 +31,8 @@ def consequence(run: HookRun) -> str:
     if code == 0:
         return "It exits 0, so nobody is told."
     ended = f"Signal {-code}" if code and code < 0 else f"Exit {code}" if code else "That"
+    if not run.handler.facts.is_a_hook:
+        return f"{ended} hides all that it printed."
     if run.answer.decision == "block":
         return f"{ended} blocks, by accident."
     if run.answer.is_async:

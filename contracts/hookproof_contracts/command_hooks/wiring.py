@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from hookproof import Finding
 from hookproof.hosts.command_hooks.plugin import Hook, LoadedPlugin
 from hookproof_contracts.command_hooks.evidence import HookEvidence
-from hookproof_contracts.command_hooks.gathering.dead_handlers import EVERYTHING, why_dead
+from hookproof_contracts.command_hooks.gathering.dead_handlers import EVERYTHING, why_dead, why_doubtful
 from hookproof_contracts.command_hooks.shared import contract, recorded
 
 _SOURCE = recorded("Matchers and `if` rules", "never-fires")
@@ -15,7 +15,7 @@ _SOURCE = recorded("Matchers and `if` rules", "never-fires")
 @contract("wiring.never-fires", "Some event can select each handler.", source=_SOURCE)
 def never_fires(evidence: HookEvidence) -> Iterator[Finding]:
     for handler in evidence.handlers():
-        if dead := why_dead(handler, evidence.plugin):
+        if dead := why_dead(handler, evidence.plugin) or why_doubtful(handler):
             yield dead
         elif handler.facts.needs_settings and handler.origin == "plugin":
             title = evidence.facts.title

@@ -22,6 +22,7 @@ def firing_as_data(fired: Fired) -> dict[str, Any]:
     not_run = [(handler.command, handler.file, handler.line, why) for handler, why in firing.not_run]
     return {
         "effect": outcome.effect,
+        **({"rule": str(outcome.rule)} if outcome.rule else {}),
         "model": outcome.model,
         "user": outcome.user,
         "dropped": [{"text": dropped.text, "why": dropped.why} for dropped in outcome.dropped],
@@ -81,6 +82,8 @@ def _rows(data: dict[str, Any], event: str) -> Iterator[tuple[str, str]]:
         yield "request", f"{request['method']} {request['host']}:{request['port']}{request['target']}"
         yield from _block("  body", request["body"])
     yield "effect", data["effect"]
+    if "rule" in data:
+        yield "rule", data["rule"]
     if data["updated_input"]:
         yield "new input", excerpt(json.dumps(data["updated_input"], ensure_ascii=False), 400)
     for audience in ("model", "user"):

@@ -28,6 +28,18 @@ class Delivery:
     channel: str = ""
 
 
+@dataclass(frozen=True)
+class PermissionRule:
+    decision: Decision
+    text: str
+    file: str = ""  # empty for one that the host is given as an option
+    line: int = 1
+
+    def __str__(self) -> str:
+        verb = {"block": "denies", "ask": "asks about"}.get(self.decision, "allows")
+        return f"`{self.text}`{f' at {self.file}:{self.line}' if self.file else ''} {verb} the call"
+
+
 @dataclass
 class Outcome:
     effect: str = "none"
@@ -35,6 +47,7 @@ class Outcome:
     dropped: list[Dropped] = field(default_factory=list)
     updated_input: Mapping[str, Any] | None = None
     permission: Decision | None = None  # what the hooks decided, which `ends_turn` may hide
+    rule: PermissionRule | None = None  # the one that decided a call
 
     @property
     def blocks(self) -> bool:

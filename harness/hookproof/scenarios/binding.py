@@ -1,13 +1,13 @@
 """Find the plugin and the surface that a scenario is about."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from hookproof.common.documents import Document
 from hookproof.engine.config import read_config
-from hookproof.engine.registry import installed_suites
+from hookproof.engine.registry import installed_hosts, installed_suites
 from hookproof.engine.server_targets import SURFACE as MCP
 from hookproof.engine.server_targets import ServerTarget
 from hookproof.model.errors import UsageError
@@ -93,13 +93,20 @@ def _candidates(document: Document) -> list[Candidate]:
         return [server_player(value["mcp"], Path(path))]
     kind = f"{surface} plugin" if surface else "plugin"
     if "plugin" not in value:
-        if found := nearest_players(folder, surface):
+        if found := nearest_players(folder, surface) or _settings_in(_upwards(folder), surface):
             return found
         raise refusal(document, (), f"there is no {kind} around this file; name it with `plugin: PATH`")
     path = _joined(folder, value["plugin"])
-    if found := players_at(path, surface) if os.path.exists(path) else []:
+    if os.path.exists(path) and (found := players_at(path, surface) or _settings_in([path], surface)):
         return found
     raise refusal(document, ("plugin",), f"there is no {kind} at {path}")
+
+
+def _settings_in(folders: Iterable[str], surface: str | None) -> list[Candidate]:
+    """Settings that start no code are no plugin by themselves, but a scenario can be about their rules."""
+    names = [host.config_folder for host in installed_hosts() if host.config_folder]
+    paths = (os.path.join(folder, name) for folder in folders for name in names)
+    return next(filter(None, (players_at(path, surface) for path in paths if os.path.isdir(path))), [])
 
 
 def _joined(folder: str, name: str) -> str:

@@ -24,7 +24,7 @@ def test_recording_the_pinned_version_again_changes_nothing(tmp_path):
     recorded = hookproof("hosts", "record", "claude-code", "--output", tmp_path)
 
     assert recorded.stdout.startswith(f"claude-code {VERSION}: 0 changes"), recorded.stdout + recorded.stderr
-    assert len(list(tmp_path.glob("payloads/*.json"))) > 60 and len(list(tmp_path.glob("recordings/*"))) == 4
+    assert len(list(tmp_path.glob("payloads/*.json"))) > 60 and len(list(tmp_path.glob("recordings/*"))) == 7
 
 
 @pytest.mark.parametrize(

@@ -29,13 +29,13 @@ def assert_is_judged_sound(report):
     assert report.exit_code == 0
 
 
-@pytest.mark.parametrize("event", FACTS.events)
+@pytest.mark.parametrize("event", FACTS.hook_events)
 def test_in_the_simulated_host(event, tmp_path):
     assert_is_judged_sound(check([silent_plugin(tmp_path, event)]))
 
 
 @pytest.mark.real_host
-@pytest.mark.parametrize("event", FACTS.events)
+@pytest.mark.parametrize("event", FACTS.hook_events)
 def test_in_the_real_host(event, tmp_path):
     assert_is_judged_sound(check([silent_plugin(tmp_path, event)], host="real"))
 

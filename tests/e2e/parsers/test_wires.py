@@ -54,14 +54,16 @@ CALLS = [
 
 @each_depth
 def test_any_output_of_a_hook_has_an_effect(depth, tmp_path):
-    handlers = load(next(discover(str(plugin_with(tmp_path, dict.fromkeys(FACTS.events, ":")))))).handlers
+    handlers = load(
+        next(discover(str(plugin_with(tmp_path, dict.fromkeys(FACTS.hook_events, ":")))))
+    ).handlers
     chance, payload = random.Random(0), {"tool_name": "Bash", "tool_input": {"command": "ls"}}
     for text in mutations(ANSWERS, 400 * depth):
         handler = chance.choice(handlers)
         done = Completed(text.replace("EVENT", handler.event), text, chance.choice([0, 0, 0, 1, 2]))
         with given_to_a_parser(text):
             answer = read_answer(handler, done, payload)
-            assert merge(FACTS, handler.facts, [answer, answer], "Bash", UserPermissions(), False).effect
+            assert merge(FACTS, handler.facts, [answer, answer], "Bash", UserPermissions()).effect
 
 
 @each_depth

@@ -33,6 +33,30 @@ def why_dead(handler: Hook, plugin: LoadedPlugin) -> Finding | None:
     return None
 
 
+def why_doubtful(handler: Hook) -> Finding | None:
+    """The host may send values that nobody has listed, so this only warns."""
+    known = handler.facts.known_values
+    if not known or any(map(handler.matches, known)):
+        return None
+    message = (
+        f"The matcher `{handler.matcher}` selects no {handler.facts.matches} that "
+        f"{handler.host_facts.title} is known to send."
+    )
+    near = next((value for value in known if handler.matcher.lower() in value), None)
+    fix = f"write `{near}`" if near else f"use one of {', '.join(known[:8])}, joined with |"
+    return Finding(message, handler.file, handler.matcher_line, fix, status="warn")
+
+
+def _unknown_values(handler: Hook) -> list[str]:
+    """A regular expression also matches a part of a value."""
+    known, is_exact = handler.facts.known_values, listed_names(handler.matcher) is not None
+    return [
+        name
+        for name in (spelled_values(handler.matcher) if known else ())
+        if not any(name == value if is_exact else name in value for value in known)
+    ]
+
+
 def _dead_matcher(handler: Hook, plugin: LoadedPlugin) -> tuple[str, str] | None:
     matcher, facts, host = handler.matcher, handler.facts, plugin.facts
     if not facts.matches or matcher in EVERYTHING:
@@ -48,6 +72,10 @@ def _dead_matcher(handler: Hook, plugin: LoadedPlugin) -> tuple[str, str] | None
         if facts.about_a_tool
         else [*facts.values] or [*host.built_in_agents, *plugin.agents]
     )
+    for name in _unknown_values(handler):
+        meant = closest(name.lower(), facts.known_values, 0.8)
+        if meant and not handler.matches(meant):
+            return f"`{name}` in the matcher selects nothing: names are exact.", f"write `{meant}`"
     if selected_values(handler, plugin):
         # One name of several may be dead. That matters where it is a slip, and its real twin is not listed.
         for name in spelled_values(matcher):

@@ -46,7 +46,7 @@ def selected_values(handler: Hook, plugin: LoadedPlugin) -> list[str]:
         possible = list(facts.values)
     else:
         own = {"agent_type": [*plugin.facts.built_in_agents, *plugin.agents], "command_name": plugin.commands}
-        possible = [*own.get(facts.matches or "", ()), *spelled]
+        possible = [*own.get(facts.matches or "", ()), *facts.known_values, *spelled]
     return [value for value in dict.fromkeys(possible) if handler.matches(value)]
 
 
@@ -57,6 +57,9 @@ def witnesses(handler: Hook, plugin: LoadedPlugin) -> Iterator[Event]:
         return
     if not facts.matches or (handler.matcher in ("", "*") and not handler.condition):
         yield Event(handler.event)
+        # A session gives a hook its other payloads, and nothing else would give them to such a command.
+        variants = [] if facts.is_a_hook else plugin.facts.variants(handler.event)
+        yield from (Event(handler.event, variant=variant) for variant in variants)
         return
     values = selected_values(handler, plugin)
     named = [value for value in values if value in handler.matcher] or values[:1]

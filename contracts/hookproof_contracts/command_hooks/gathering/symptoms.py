@@ -57,7 +57,7 @@ def symptom_of(run: HookRun) -> Symptom | None:
     if done.ending in (Ending.FLOODED, Ending.FORKED):
         return None
     broke = breakage_in(run)
-    if done.exit == 2:
+    if done.exit == 2 and run.handler.facts.is_a_hook:
         if broke and broke.is_sure:
             return Symptom.CRASH
     elif done.exit != 0 and not answer.document and (broke or not answer.decision):

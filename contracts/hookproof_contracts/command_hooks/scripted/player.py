@@ -93,7 +93,7 @@ class HookPlayer:
             project=ProjectKind(script.world.get("project", ProjectKind.COMMITTED)),
             responder=stage.responder,
             ports=stage.ports,
-            permissions=UserPermissions(answer="allow"),
+            permissions=UserPermissions(answer="allow", follows_rules=True),
             env=stage.env,
             binaries=stage.programs(),
             mcp_fakes=fixtures,

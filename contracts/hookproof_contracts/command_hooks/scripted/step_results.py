@@ -33,6 +33,9 @@ def happened_in(host: HookHost, firings: Sequence[HookFiring]) -> StepResult:
     faults = [*(fault for run in runs for fault in _faults(host, run)), *_spoilt_inputs(host, firings)]
     happened = result_of(firings, faults, has_routes=any(run.scenario.world.responder for run in runs))
     happened.ran |= any("its `if` rule" in why for firing in firings for _, why in firing.not_run)
+    # Where no hook guards calls, one that no rule covers has tested the rules all the same.
+    is_unguarded = any(f.event.name == "PreToolUse" and not (f.runs or f.not_run) for f in firings)
+    happened.ran |= any(f.outcome.rule for f in firings) or (is_unguarded and bool(host.plugin.rules))
     happened.mcp_calls = [
         (call.argv[1], json_of(call.stdin or "") or {})
         for run in runs
@@ -47,7 +50,7 @@ def happened_in(host: HookHost, firings: Sequence[HookFiring]) -> StepResult:
                 why = why.replace("with --fake-mcp FIXTURE", "under `mcp`")
                 happened.unsure = f"the handler at {handler.file}:{handler.line} was not run: {why}"
     _add_result(happened, firings)
-    if firings and not any(firing.runs or firing.not_run for firing in firings):
+    if firings and not any(firing.runs or firing.not_run or firing.outcome.rule for firing in firings):
         happened.clues.append(f"The plugin has no handler for {firings[0].event.name}.")
     return happened
 
@@ -137,6 +140,8 @@ def _spoilt_inputs(host: HookHost, firings: Sequence[HookFiring]) -> Iterator[Pl
 
 
 def _clues(firing: HookFiring) -> Iterator[str]:
+    if firing.outcome.rule:
+        yield f"The rule {firing.outcome.rule}."
     for handler, why in firing.not_run:
         yield f"The handler at {handler.file}:{handler.matcher_line} did not run: {why}."
     for run in firing.runs:

@@ -45,9 +45,8 @@ def host_step(facts: HostFacts, script: WrittenScenario, step: WrittenStep) -> s
 
 def _event(facts: HostFacts, script: WrittenScenario, step: WrittenStep) -> Event:
     name, recording = step.subject, step.spec.get("recording")
-    fields = list(
-        flattened(step.fields, (*step.at, "with"), ("tool_input", "tool_response", *facts.nested_fields))
-    )
+    nested = facts.events[name].nested_fields if name in facts.events else {}
+    fields = list(flattened(step.fields, (*step.at, "with"), ("tool_input", "tool_response", *nested)))
     given = {key: value for key, value, _ in fields}
     tool = step.spec.get("tool")
     if name in facts.events and facts.events[name].about_a_tool:

@@ -7,6 +7,7 @@ from typing import Any
 
 from hookproof.common.documents import BOM, DocumentError, parse_json
 from hookproof.diagnosis import patterns
+from hookproof.hosts.claude_code.status_line import STATUS_LINE, read_status_line
 from hookproof.hosts.command_hooks.answer import Answer
 from hookproof.hosts.command_hooks.plugin import Hook
 from hookproof.model.activity import Completed, Ending
@@ -20,6 +21,8 @@ def detaches(stdout: str) -> bool:
 
 
 def read_answer(handler: Hook, completed: Completed, payload: Mapping[str, Any]) -> Answer:
+    if handler.event == STATUS_LINE:
+        return read_status_line(completed)
     return _Reader(handler, completed, payload).read()
 
 

@@ -1,4 +1,4 @@
-"""Recognise a Claude Code plugin, or a settings file with hooks."""
+"""Recognise a Claude Code plugin, or a settings file with hooks, a status line or permission rules."""
 
 import re
 from collections.abc import Iterator
@@ -12,6 +12,8 @@ MANIFEST = ".claude-plugin/plugin.json"
 HOOKS = "hooks/hooks.json"
 SETTINGS = (".claude/settings.json", ".claude/settings.local.json")
 GEMINI_MANIFEST = "gemini-extension.json"  # its hooks have the same path
+_COMMANDS = re.compile(rb'"(hooks|statusLine)"\s*:')
+_COMMANDS_OR_RULES = re.compile(_COMMANDS.pattern + rb'|"permissions"\s*:\s*\{[^{}]*"(allow|ask|deny)"')
 _COMPONENTS = ("skills/*/SKILL.md", "commands/*.md", "agents/*.md")
 
 
@@ -20,7 +22,7 @@ def discover(path: str) -> Iterator[Target]:
     if given.is_file():
         if given.as_posix().endswith((f"/{MANIFEST}", f"/{HOOKS}")):
             yield Target(path, given.parents[1], SURFACE)
-        elif given.suffix == ".json" and _mentions_hooks(given):
+        elif given.suffix == ".json" and _mentions(_COMMANDS_OR_RULES, given):
             yield Target(path, given.parents[1 if given.parent.name == ".claude" else 0], SURFACE, given)
         return
     if _is_a_plugin(given):
@@ -28,7 +30,9 @@ def discover(path: str) -> Iterator[Target]:
         return
     root = given.parent if given.name == ".claude" else given
     candidates = [root / name for name in (*SETTINGS, "settings.json")]
-    if settings := next(filter(_mentions_hooks, candidates), None):
+    # Most repositories have some rules, so these alone count only where the settings are named.
+    sought = [_COMMANDS, *[_COMMANDS_OR_RULES] * (root != given)]
+    if settings := next((file for keys in sought for file in candidates if _mentions(keys, file)), None):
         yield Target(path, root, SURFACE, settings)
     elif any(next(given.glob(pattern), None) for pattern in _COMPONENTS):
         yield Target(path, given, SURFACE)
@@ -56,9 +60,9 @@ def _is_a_plugin(folder: Path) -> bool:
     )
 
 
-def _mentions_hooks(file: Path) -> bool:
+def _mentions(keys: re.Pattern[bytes], file: Path) -> bool:
     """By its text, so that a file which does not parse is still found, and reported."""
     try:
-        return file.is_file() and bool(re.search(rb'"hooks"\s*:', file.read_bytes().replace(b"\0", b"")))
+        return file.is_file() and bool(keys.search(file.read_bytes().replace(b"\0", b"")))
     except OSError:
         return False

@@ -1,15 +1,20 @@
 """How Claude Code starts a handler, beyond what all hosts do."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hookproof.common.lazy import lazy
 from hookproof.hosts.claude_code.answer import detaches
+from hookproof.hosts.claude_code.permissions.precedence import apply_rule
+from hookproof.hosts.claude_code.permissions.rules import Rules
+from hookproof.hosts.claude_code.status_line import STATUS_LINE
+from hookproof.hosts.command_hooks.answer import Answer
 from hookproof.hosts.command_hooks.dispatch import Dispatcher
 from hookproof.hosts.command_hooks.launch import plugin_variables
 from hookproof.hosts.command_hooks.plugin import Hook
 from hookproof.model.activity import Completed, Ending
+from hookproof.model.outcome import Outcome
 from hookproof.model.scenario import Event
 from hookproof.sandbox.supervise import Command
 
@@ -33,6 +38,15 @@ class ClaudeCodeDispatcher(Dispatcher):
 
         return McpTools(self.box, self.plugin, self.places, self.scenario.world.mcp_fakes or {})
 
+    @lazy
+    def rules(self) -> Rules:
+        return Rules(self.plugin, self.scenario.world.permissions, self.places)
+
+    def outcome_of(self, event: Event, payload: Mapping[str, Any], answers: Sequence[Answer]) -> Outcome:
+        outcome = super().outcome_of(event, payload, answers)
+        apply_rule(outcome, self.rules.on_event(payload, outcome.updated_input))
+        return outcome
+
     def why_not_started(self, handler: Hook) -> str | None:
         if handler.type == "mcp_tool" and self.scenario.world.mcp_fakes is not None:
             return self._mcp_tools.why_not_called(handler)
@@ -51,7 +65,7 @@ class ClaudeCodeDispatcher(Dispatcher):
         env = {"CLAUDE_ENV_FILE": str(exports)} if handler.facts.env_file else {}
         if isinstance(effort := payload.get("effort"), dict):
             env["CLAUDE_EFFORT"] = str(effort.get("level", ""))
-        return env
+        return env | ({"COLUMNS": "120", "LINES": "40"} if handler.event == STATUS_LINE else {})
 
     def detaches(self, stdout: str) -> bool:
         return detaches(stdout)

@@ -7,6 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from hookproof.hosts.claude_code.dispatch import ClaudeCodeDispatcher
+from hookproof.hosts.claude_code.permissions.precedence import refused_at_once
 from hookproof.hosts.claude_code.transcript import Transcript
 from hookproof.hosts.command_hooks.dispatch import Dispatcher
 from hookproof.hosts.command_hooks.matching import PATH_FIELDS
@@ -26,6 +28,8 @@ _NEVER_ASK = ("Read", "Glob", "Grep", "Agent", "TodoWrite")
 class ClaudeCodeOrder(EventOrder):
     def __init__(self, dispatcher: Dispatcher) -> None:
         super().__init__(dispatcher)
+        assert isinstance(dispatcher, ClaudeCodeDispatcher)
+        self._rules = dispatcher.rules
         self._transcripts = self.places.transcripts / re.sub(r"\W", "-", str(self.places.project))[-200:]
         self._prompt_id = str(uuid.uuid4())
         self._call_id = ""
@@ -120,9 +124,13 @@ class ClaudeCodeOrder(EventOrder):
         outer_call, self._call_id = self._call_id, f"toolu_{uuid.uuid4().hex[:24]}"
         fields = {key: value for key, value in call.fields.items() if not key.startswith("tool_response")}
         request = Event("PreToolUse", call.tool, fields, probe=call.probe)
-        tool_input = self.payload(request)["tool_input"]
+        payload = self.payload(request)
+        tool_input = payload["tool_input"]
         self._transcript.tool_use(self._call_id, call.tool, tool_input)
-        firings = [self.fire(request)]
+        rule = self._rules.denying_at_once(call.tool, tool_input)
+        firings = [
+            self.dispatcher.note(refused_at_once(request, payload, rule)) if rule else self.fire(request)
+        ]
         allowed = self._permit(request, firings)
         if not allowed and firings[0].outcome.effect == "ends_turn":
             without_halt(firings[0].outcome)
@@ -135,6 +143,10 @@ class ClaudeCodeOrder(EventOrder):
                 self._subagent(call)
             name, result = ("PostToolUseFailure", fields) if call.fails else ("PostToolUse", call.fields)
             firings.append(self.fire(Event(name, call.tool, {**result, **changed}, probe=call.probe)))
+        elif call.tool == "Agent" and not rule and (error := _refusal_of_agent(firings[0])):
+            firings.append(
+                self.fire(replace(request, name="PostToolUseFailure", fields={**fields, "error": error}))
+            )
         text = "Done." if allowed and not call.fails else "Failed."
         self._transcript.tool_result(self._call_id, text, is_error=text != "Done.")
         made = {
@@ -148,15 +160,18 @@ class ClaudeCodeOrder(EventOrder):
         return not any(firing.outcome.effect in ("ends_turn", "tool_deferred") for firing in firings)
 
     def _permit(self, request: Event, firings: list[HookFiring]) -> bool:
-        permissions, said = self.dispatcher.scenario.world.permissions, firings[0].outcome.permission
-        if firings[0].outcome.blocks or self.dispatcher.denied_by_rule(firings[0].payload):
+        permissions, outcome = self.dispatcher.scenario.world.permissions, firings[0].outcome
+        said = outcome.rule.decision if outcome.rule else outcome.permission
+        if outcome.blocks:
             return False
         if said != "ask" and (said == "allow" or permissions.preapproved or request.tool in _NEVER_ASK):
             return True
-        if said == "ask" and permissions.answer is None:
+        if outcome.permission == "ask" and permissions.answer is None:
             return False
         firings.append(self.fire(replace(request, name="PermissionRequest")))
         decided = firings[-1].outcome
+        if outcome.effect == "tool_asks" and outcome.permission != "ask" and decided.permission:
+            outcome.effect = "none"  # a hook has answered the rule's question for the user
         return not decided.blocks and (decided.effect == "tool_allowed" or permissions.answer == "allow")
 
     def _subagent(self, call: ToolCall) -> None:
@@ -176,3 +191,13 @@ class ClaudeCodeOrder(EventOrder):
             self.fire(Event("SubagentStop", variant="compaction"))
             self.fire(Event("SessionStart", variant="compact"))
             self.fire(Event("PostCompact"))
+
+
+def _refusal_of_agent(firing: HookFiring) -> str | None:
+    """The tool itself turns a denied type of agent away, so that call fails."""
+    rule, given = firing.outcome.rule, firing.payload["tool_input"]
+    kind = given.get("subagent_type", "general-purpose")
+    if not rule or rule.decision != "block" or not rule.text.endswith(f"({kind})"):
+        return None
+    source = "localSettings" if rule.file.endswith(".local.json") else "projectSettings"
+    return f"Agent type '{kind}' has been denied by permission rule 'Agent({kind})' from {source}."

@@ -15,7 +15,7 @@ from hookproof.fakes.network import Network, client_deadline
 from hookproof.hosts.command_hooks import launch
 from hookproof.hosts.command_hooks.answer import KEPT_TEXT, Answer
 from hookproof.hosts.command_hooks.finished import finished
-from hookproof.hosts.command_hooks.matching import rule_matches, why_not_selected, without_repeats
+from hookproof.hosts.command_hooks.matching import why_not_selected, without_repeats
 from hookproof.hosts.command_hooks.outcome import merge
 from hookproof.hosts.command_hooks.payloads import compact_json
 from hookproof.hosts.command_hooks.plugin import Hook, LoadedPlugin
@@ -25,6 +25,7 @@ from hookproof.hosts.command_hooks.trace import HookFiring, HookRun, HookTrace, 
 from hookproof.hosts.command_hooks.written import WrittenFiles
 from hookproof.model.activity import Change, Completed, Ending, Request
 from hookproof.model.errors import Disturbed
+from hookproof.model.outcome import Outcome
 from hookproof.model.sandbox import Process, Sandbox
 from hookproof.model.scenario import Event
 from hookproof.sandbox.clock import MOST_LOST, Stopwatch
@@ -94,16 +95,20 @@ class Dispatcher:
         if selected:
             before_hooks()
         runs = self._run(selected, event, payload) if selected else []
-        permissions, tool = self.scenario.world.permissions, payload.get("tool_name")
         answers = [run.answer for run in sorted(runs, key=lambda run: run.completed.seconds)]
-        facts = self.plugin.facts
-        outcome = merge(
-            facts, facts.events[event.name], answers, tool, permissions, self.denied_by_rule(payload)
-        )
+        outcome = self.outcome_of(event, payload, answers)
         not_run = [
             (h, reasons[h] or "an identical command ran already") for h in handlers if h not in selected
         ]
-        self._firings.append(HookFiring(event, payload, outcome, tuple(runs), tuple(not_run), self._step))
+        return self.note(HookFiring(event, payload, outcome, tuple(runs), tuple(not_run)))
+
+    def outcome_of(self, event: Event, payload: Mapping[str, Any], answers: Sequence[Answer]) -> Outcome:
+        facts, permissions = self.plugin.facts, self.scenario.world.permissions
+        return merge(facts, facts.events[event.name], answers, payload.get("tool_name"), permissions)
+
+    def note(self, firing: HookFiring) -> HookFiring:
+        """Add it to the trace, under the step in hand."""
+        self._firings.append(replace(firing, step=self._step))
         return self._firings[-1]
 
     def write_file(self, path: Path, text: str) -> None:
@@ -111,18 +116,6 @@ class Dispatcher:
         before = snapshot(self.places.project)
         write_inside(self.places.project, path, text)
         self._files.update(snapshot(self.places.project).items() - before.items())
-
-    def denied_by_rule(self, payload: Mapping[str, Any]) -> bool:
-        rule, folders = (
-            self.scenario.world.permissions.deny_rule,
-            (str(self.places.project), str(self.places.home)),
-        )
-        return bool(
-            rule
-            and rule_matches(
-                self.plugin.facts, rule, payload.get("tool_name", ""), payload.get("tool_input", {}), *folders
-            )
-        )
 
     def _why_not_run(self, handler: Hook, payload: Mapping[str, Any]) -> str | None:
         reason = why_not_selected(handler, payload, str(self.places.project), str(self.places.home))

@@ -13,9 +13,12 @@ class EventFacts:
     role: str
     all_fields: Sequence[str]
     timeout: float
+    nested_fields: Mapping[str, Sequence[str]]
+    is_a_hook: bool = True
     fields: Sequence[str] = ()
     matches: str | None = None
     values: Sequence[str] = ()
+    known_values: Sequence[str] = ()
     ignores_matcher: bool = False
     caps_plugin_timeout: bool = False
     plain: Sequence[str] = ()

@@ -63,9 +63,10 @@ class HostFacts:
         self.nested_fields: Mapping[str, Sequence[str]] = table.get("nested_fields", {})
         self.events: dict[str, EventFacts] = {}
         for name, own in table["events"].items():
-            all_fields = [*own.get("fields", ()), *table["common_fields"]]
-            usual = {"role": name, "timeout": table["default_timeout"]}
+            all_fields = [*own.get("fields", ()), *table["common_fields"] * own.get("is_a_hook", True)]
+            usual = {"role": name, "timeout": table["default_timeout"], "nested_fields": self.nested_fields}
             self.events[name] = EventFacts(name, all_fields=all_fields, **usual | own)
+        self.hook_events = [name for name, event in self.events.items() if event.is_a_hook]
 
     def _read_tools(self, table: Mapping[str, Any]) -> None:
         self.tools = {name: ToolFacts(**own) for name, own in table["tools"].items()}

@@ -37,7 +37,7 @@ def scenario_for(facts: HostFacts, arguments: Namespace, around: Surroundings) -
         project=around.project,
         quirks=frozenset(map(Quirk, arguments.quirk)),
         service=around.service,
-        permissions=UserPermissions(preapproved=arguments.preapproved),
+        permissions=UserPermissions(preapproved=arguments.preapproved, follows_rules=True),
         env=around.env,
         binaries=around.binaries,
         mcp_fakes=mcp_fakes(arguments),

@@ -42,11 +42,19 @@ def _command_matches(pattern: str, command: str) -> bool:
     if script.nodes("ERROR") or (script.nodes("command_substitution") and not _A_PROGRAM.fullmatch(pattern)):
         return True  # the host cannot tell what such a command runs, and lets the hook see it
     is_prefix = pattern.endswith((":*", " *"))
-    first, *rest = map(re.escape, (pattern[:-2] if is_prefix else pattern).split("*"))
-    # Each middle part is taken where it first fits, so that many stars cost no backtracking.
-    body = "".join([first, *(f"(?>.*?{part})" for part in rest[:-1]), *(f".*{part}" for part in rest[-1:])])
-    regex = re.compile(body + ("( .*)?" if is_prefix else ""), re.DOTALL)
+    regex = re.compile(_starred(pattern[:-2]) + "( .*)?" if is_prefix else _starred(pattern), re.DOTALL)
     return any(regex.fullmatch(" ".join(word.text for word in simple.words)) for simple in commands(script))
+
+
+def wildcard_matches(pattern: str, text: str) -> bool:
+    """Only * is special."""
+    return bool(re.fullmatch(_starred(pattern), text, re.DOTALL))
+
+
+def _starred(pattern: str) -> str:
+    first, *rest = map(re.escape, pattern.split("*"))
+    # Each middle part is taken where it first fits, so that many stars cost no backtracking.
+    return "".join([first, *(f"(?>.*?{part})" for part in rest[:-1]), *(f".*{part}" for part in rest[-1:])])
 
 
 def _path_matches(pattern: str, path: PurePosixPath, project: str, home: str) -> bool:

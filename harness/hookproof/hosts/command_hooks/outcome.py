@@ -19,7 +19,6 @@ def merge(
     answers: Sequence[Answer],
     tool: str | None,
     permissions: UserPermissions,
-    denied_by_rule: bool,
 ) -> Outcome:
     """`answers` are in the order in which their hooks finished."""
     outcome = Outcome(
@@ -48,7 +47,7 @@ def merge(
         # With nobody to ask, the call is denied with the reason.
         for audience in ("user",) if permissions.answer else ("user", "model"):
             outcome.deliveries += [Delivery(audience, a.reason, "reason") for a in deciders[-1:] if a.reason]
-    elif decision == "allow" and not permissions.preapproved and not denied_by_rule:
+    elif decision == "allow" and not permissions.preapproved:
         outcome.effect = "tool_allowed"
     elif any(answer.continues for answer in answers):
         outcome.effect = "forces_continuation"

@@ -103,7 +103,8 @@ def sent_fields(facts: HostFacts, event: str, tool: str | None, parents: tuple[s
     if known and parents == ("tool_response",) and known.response is not None:
         after = _recorded_call(facts, facts.event_for("PostToolUse") or event, tool or "", None)
         return [*after["tool_response"], *known.response]
-    return list(facts.nested_fields[parents[0]]) if parents[0] in facts.nested_fields else None
+    nested = facts.events[event].nested_fields
+    return list(nested[parents[0]]) if parents[0] in nested else None
 
 
 def compact_json(value: Any) -> str:

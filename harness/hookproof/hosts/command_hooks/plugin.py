@@ -14,6 +14,7 @@ from hookproof.engine.config import Config, read_config
 from hookproof.hosts.command_hooks.fact_tables import EventFacts
 from hookproof.hosts.command_hooks.facts import HostFacts
 from hookproof.hosts.command_hooks.packages import has_lockfile, packages_of, places_in
+from hookproof.model.outcome import PermissionRule
 from hookproof.model.results import Target
 from hookproof.model.trace import Handler
 from hookproof.sandbox.files import Shipment, find_shipment
@@ -138,6 +139,7 @@ class LoadedPlugin:
     options: list[str] = field(default_factory=list)  # keys of userConfig
     option_defaults: dict[str, Any] = field(default_factory=dict)
     env: dict[str, str] = field(default_factory=dict)  # from a settings file
+    rules: list[PermissionRule] = field(default_factory=list)  # from a settings file
 
     @classmethod
     def empty(cls, target: Target, facts: HostFacts) -> Self:

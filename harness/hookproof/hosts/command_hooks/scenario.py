@@ -17,6 +17,8 @@ class UserPermissions:
     preapproved: bool = False
     answer: str | None = None  # the user's reply to a prompt: "allow", or None where nobody is there
     deny_rule: str | None = None
+    # Those of the project's settings. Without them, a guard is also tried on the calls that they deny.
+    follows_rules: bool = False
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ _LEGACY_ENCODING = {
     "PYTHONUTF8": "0",
     "PYTHONIOENCODING": "cp1252:surrogateescape",
 }
+_LISTS = {"PYTHONPATH": ":", "NODE_OPTIONS": " ", "BUN_OPTIONS": " "}  # each with its separator
 
 
 def lay_out(folder: Path, plugin: LoadedPlugin, world: HookWorld, projects: Projects) -> WorldPaths:
@@ -71,12 +72,16 @@ def session_environment(
 ) -> dict[str, str]:
     """Built from nothing: no variable of the user's reaches a hook."""
     install_binaries(places.world / "bin", toolchain, world.binaries, tripwires, records_jq=world.records_jq)
+    tracing = tracing_environment(places.world)
+    own = {name: value for name, value in plugin.env.items() if name not in ("PATH", "HOME", "TMPDIR")}
     return {
         **toolchain.environment(places.world, places.home),
+        **tracing,
+        **(_LEGACY_ENCODING if Quirk.LEGACY_ENCODING in world.quirks else {}),
+        **own,
+        # The tracers get in through these, so both values must hold.
+        **{n: f"{tracing[n]}{gap}{own[n]}" for n, gap in _LISTS.items() if n in own and n in tracing},
         **plugin.facts.environment,
         plugin.facts.variables.project: str(places.project),
-        **tracing_environment(places.world),
-        **(_LEGACY_ENCODING if Quirk.LEGACY_ENCODING in world.quirks else {}),
-        **{name: value for name, value in plugin.env.items() if name not in ("PATH", "HOME", "TMPDIR")},
         **world.env,
     }

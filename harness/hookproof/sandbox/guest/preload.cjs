@@ -72,7 +72,8 @@ function watchEvents() {
   const parse = JSON.parse;
   JSON.parse = (...args) => {
     const value = parse(...args);
-    return isObject(value) && "hook_event_name" in value && "transcript_path" in value ? watch(value, []) : value;
+    const isEvent = isObject(value) && ("hook_event_name" in value || "output_style" in value); // or a status line's input
+    return isEvent && "transcript_path" in value ? watch(value, []) : value;
   };
   if (globalThis.structuredClone) {
     observe(globalThis, "structuredClone", (args) => {

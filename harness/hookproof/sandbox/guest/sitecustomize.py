@@ -94,7 +94,8 @@ def watch_events() -> None:
 
     def watching_loads(*args: Any, **options: Any) -> Any:
         value = loads(*args, **options)
-        is_event = type(value) is dict and "hook_event_name" in value and "transcript_path" in value
+        is_event = type(value) is dict and "transcript_path" in value
+        is_event = is_event and ("hook_event_name" in value or "output_style" in value)  # or a status line's
         return watch(value, ()) if is_event else value
 
     json.loads = watching_loads

@@ -42,7 +42,9 @@ def test_events_come_in_the_recorded_order(play, tmp_path):
     assert payloads[0]["session_id"] == payloads[-2]["session_id"] != payloads[-1]["session_id"]
 
 
-@pytest.mark.parametrize("name", FACTS.recording_names)
+@pytest.mark.parametrize(
+    "name", [n for n in FACTS.recording_names if n.partition(".")[0] in FACTS.hook_events]
+)
 def test_a_hook_gets_each_recording_as_one_compact_line(name, play, tmp_path):
     event, *rest = name.split(".")
     recorded = FACTS.recording(name)
@@ -57,7 +59,7 @@ def test_a_hook_gets_each_recording_as_one_compact_line(name, play, tmp_path):
 
 
 def test_every_event_has_a_payload_and_one_is_made_from_types():
-    assert sum(map(FACTS.is_recorded, FACTS.events)) == len(FACTS.events) == 35
+    assert sum(map(FACTS.is_recorded, FACTS.hook_events)) == len(FACTS.hook_events) == 35
     assert [name for name, event in FACTS.events.items() if event.from_types] == ["TeammateIdle"]
 
 

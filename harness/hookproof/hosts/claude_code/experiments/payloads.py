@@ -13,7 +13,7 @@ from hookproof.hosts.claude_code.experiments.probe_plugin import Furnishing, Pro
 from hookproof.hosts.claude_code.facts import FACTS
 from hookproof.hosts.command_hooks import payloads
 from hookproof.hosts.command_hooks.scenario import HookScenario, HookWorld, UserPermissions
-from hookproof.hosts.command_hooks.trace import HookRun
+from hookproof.hosts.command_hooks.trace import WorldPaths
 from hookproof.model.scenario import Event
 
 # These came from an interactive session, or from work in the background, and are not provoked again.
@@ -47,9 +47,10 @@ class _Project(Furnishing):
 def observe(bench: ProbePlugin) -> dict[str, Any]:
     """By the name of the recording. One that can no longer be provoked is None."""
     sessions: dict[str, list[str]] = {}
-    made_up = [name for name, event in FACTS.events.items() if event.from_types]
-    for name in (name for name in FACTS.recording_names if name not in (*NOT_REPEATED, *made_up)):
-        sessions.setdefault(_session_for(name), []).append(name)
+    events = [name for name in FACTS.hook_events if not FACTS.events[name].from_types]
+    for name in FACTS.recording_names:
+        if name not in NOT_REPEATED and name.partition(".")[0] in events:
+            sessions.setdefault(_session_for(name), []).append(name)
     played = [bench.lab.start("payloads", partial(_play, bench, names)) for names in sessions.values()]
     return dict(sorted(pair for future in played for pair in future.result()))
 
@@ -76,7 +77,10 @@ def _play(bench: ProbePlugin, names: list[str]) -> Iterator[tuple[str, Any]]:
     scenario = HookScenario("payloads", events, world, has_history=True, may_skip_steps=True)
     runs = {firing.step: firing.runs[0] for firing in host.play(scenario).firings if firing.runs}
     return iter(
-        [(name, runs.get(n) and _normalised(runs[n], FACTS.recording(name))) for n, name in enumerate(names)]
+        [
+            (name, runs.get(n) and normalised(runs[n].payload, runs[n].places, FACTS.recording(name)))
+            for n, name in enumerate(names)
+        ]
     )
 
 
@@ -89,9 +93,9 @@ def _event(name: str) -> Event:
     return Event(event, FACTS.recording(name)["tool_name"], skill, ".".join(rest[1:]) or None)
 
 
-def _normalised(run: HookRun, pinned: Mapping[str, Any]) -> Any:
-    text = json.dumps(run.payload).replace(str(run.places.project), payloads.RECORDED_PROJECT)
-    for folder in (run.places.home, run.places.world / "driver"):
+def normalised(payload: Mapping[str, Any], places: WorldPaths, pinned: Mapping[str, Any]) -> Any:
+    text = json.dumps(payload).replace(str(places.project), payloads.RECORDED_PROJECT)
+    for folder in (places.home, places.world / "driver"):
         text = text.replace(str(folder), "/home/user")
     return _steadied(json.loads(text), pinned, "")
 

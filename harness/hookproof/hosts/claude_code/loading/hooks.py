@@ -83,8 +83,8 @@ class _TableReader:
         self.plugin.complain("hooks", message, self.document.file, self.document.line(pointer), fix)
 
     def read_event(self, pointer: Pointer, event: Any, groups: Any) -> None:
-        if event not in self.facts.events:
-            near = _OTHER_HOSTS_EVENTS.get(event) or closest(str(event), self.facts.events, 0.7)
+        if event not in self.facts.hook_events:
+            near = _OTHER_HOSTS_EVENTS.get(event) or closest(str(event), self.facts.hook_events, 0.7)
             fix = f"name it `{near}`" if near else "use an event that `hookproof fire --help` lists"
             if event == "hooks":
                 fix = "take the events out of the inner `hooks` object"

@@ -62,7 +62,7 @@ def _add(plugin: LoadedPlugin, entry: Document) -> list[str]:
         plugin.complain("hooks", message, entry.file, entry.line(["hooks"]), fix)
         return []
     plugin.loads &= add_hooks(plugin, entry, ("hooks",), table, "plugin", ".")
-    if unknown := next((event for event in table if event not in plugin.facts.events), None):
+    if unknown := next((event for event in table if event not in plugin.facts.hook_events), None):
         plugin.loads = False
         message = f"With `{unknown}` among its marketplace entry's events, the plugin cannot be installed."
         plugin.complain("hooks", message, entry.file, entry.line(["hooks", unknown]), "correct or remove it")

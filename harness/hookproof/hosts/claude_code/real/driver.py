@@ -41,7 +41,7 @@ class Driver:
         self._loop, self._model = Loop(), ScriptedModel(setting)
         self._switchboard = Switchboard(box.bind(), self._loop, self._tapped, lambda tap: self.hooks.end(tap))
         self._api, self._waiting = FakeService(self._serve), list[Future[Reply]]()
-        self._env = {**setting.environment(self._api.listen(box.bind())), **self.services.network.environment}
+        self.env = {**setting.environment(self._api.listen(box.bind())), **self.services.network.environment}
         setting.install(self._switchboard.port)
         self.hooks: Hooks = Hooks(box, setting, self.services.network)
         self._open: list[Sighting] = []  # those that more hooks may join
@@ -78,7 +78,7 @@ class Driver:
 
     def _survivors(self) -> list[Process]:
         def of_hooks() -> list[Process]:
-            return [p for p in self.box.processes() if p.notes != self._env["HOOKPROOF_NOTES"]]
+            return [p for p in self.box.processes() if p.notes != self.env["HOOKPROOF_NOTES"]]
 
         self.wait(lambda: not of_hooks(), at_most=self.setting.scenario.background_grace)
         return of_hooks()
@@ -86,7 +86,7 @@ class Driver:
     def start(self, exchange: UserAction, *options: str) -> None:
         self.expect(exchange)
         argv, cwd = self.setting.command_line(options), self.setting.places.project
-        self.launch = HostProcess(self.box, self._loop, argv, self._env, cwd, self._hear)
+        self.launch = HostProcess(self.box, self._loop, argv, self.env, cwd, self._hear)
         self.control("initialize", hooks=self.setting.callbacks)
         self.wait(lambda: any(sighting.name == "SessionStart" for sighting in exchange.sightings), at_most=5)
         self.settle()

@@ -1,14 +1,17 @@
 """An event's effect, read from what the host did next and never from what its hooks printed."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from hookproof.fakes.messages_api import texts_in
 from hookproof.hosts.claude_code.real.journal import Sighting
 from hookproof.hosts.claude_code.real.program import Message
+from hookproof.model.outcome import PermissionRule
 
 _RESULTS = ("PostToolUse", "PostToolUseFailure")
+_DENIED_AGENT = re.compile(r"Agent type '.*' has been denied by permission rule")
 
 
 def effect_of(sighting: Sighting, records: Sequence[Message], *, allows: bool) -> str:
@@ -42,6 +45,40 @@ def effect_of(sighting: Sighting, records: Sequence[Message], *, allows: bool) -
     ):
         return "ends_turn"
     return "wakes_model" if effect == "none" and _is_woken(sighting) else effect
+
+
+def is_denied_by_rule(sighting: Sighting) -> bool:
+    """Whether the host says so of the event's call. It offers no denied tool, and a denied agent fails."""
+    metas = (meta for result in _results_of(sighting) for meta in result.get("tool_result_meta") or ())
+    errors = (str(s.payload.get("error")) for s in sighting.exchange.sightings if s.use is sighting.use)
+    return any(map(_DENIED_AGENT.match, errors)) or any(
+        meta.get("refused_by") == "rule" or meta.get("call_ended") == "target_unavailable" for meta in metas
+    )
+
+
+def _results_of(sighting: Sighting) -> Iterator[Message]:
+    for _, message in sighting.exchange.messages:
+        if sighting.use and any(
+            m.get("id") == sighting.use.id for m in message.get("tool_result_meta") or ()
+        ):
+            yield message
+
+
+def effect_of_rules(sighting: Sighting, effect: str, rule: PermissionRule | None) -> str | None:
+    """None where no rule decided the call. The host does not name the rule, so that is our reading."""
+    if sighting.name not in ("PreToolUse", "PermissionRequest") or effect == "tool_deferred":
+        return None
+    later = [s for s in sighting.exchange.sightings if s.at > sighting.at and s.use is sighting.use]
+    followed = [other.name for other in later]
+    if is_denied_by_rule(sighting) and "PermissionRequest" not in followed:
+        return "tool_denied"
+    if rule is None or effect not in ("none", "tool_allowed", "tool_asks"):
+        return None
+    if rule.decision == "ask" and "PermissionRequest" in followed:
+        is_answered = is_denied_by_rule(sighting) or any(map(_decided_by_hook, _results_of(sighting)))
+        return effect if is_answered else "tool_asks"
+    has_passed = "PermissionRequest" not in followed and any(name in _RESULTS for name in followed)
+    return "tool_allowed" if rule.decision == "allow" and has_passed else None
 
 
 def input_that_ran(sighting: Sighting) -> dict[str, Any] | None:

@@ -12,6 +12,7 @@ from typing import Any
 
 from hookproof.hosts.claude_code.discover import HOOKS, MANIFEST, SETTINGS
 from hookproof.hosts.claude_code.facts import FACTS
+from hookproof.hosts.claude_code.permissions.rules import Rules
 from hookproof.hosts.claude_code.real.program import HEADLESS
 from hookproof.hosts.command_hooks.plugin import LoadedPlugin
 from hookproof.hosts.command_hooks.scenario import HookScenario, ToolCall, Turn
@@ -67,12 +68,16 @@ class HostOptions:
         return self.places.world / "driver"
 
     @property
+    def rules(self) -> Rules:
+        return Rules(self.plugin, self.scenario.world.permissions, self.places)
+
+    @property
     def events(self) -> list[Event]:
         return [step for step in self.scenario.steps if isinstance(step, Event)]
 
     @property
     def witnessed(self) -> list[str]:
-        names = [event.name for event in self.events]
+        names = [event.name for event in self.events if event.name in FACTS.hook_events]
         # Only a worktree that a hook made is removed by one.
         return list(
             dict.fromkeys([*_ALWAYS_WITNESSED, *names, *["WorktreeCreate"] * ("WorktreeRemove" in names)])
@@ -157,7 +162,8 @@ class HostOptions:
     @property
     def for_the_plugin(self) -> dict[str, str | None]:
         """What the tap changes in the environment that the host gives."""
-        return {name: self.env.get(name) for name in (*_HOST_ONLY, *_PLUGIN_ONLY)}
+        overridden = self.plugin.env.keys() & self.scenario.world.env.keys()  # the host prefers its settings
+        return {name: self.env.get(name) for name in (*_HOST_ONLY, *_PLUGIN_ONLY, *overridden)}
 
     def command_line(self, more: Sequence[str]) -> list[str]:
         permissions, target = self.scenario.world.permissions, self.plugin.target

@@ -35,7 +35,7 @@ def lead_to(session: RealSession, event: Event, asked: dict[str, Any], exchange:
             session.fill_up(exchange)
         case ("SessionStart", "compact") | ("SubagentStop", "compaction") | ("PreCompact" | "PostCompact", _):
             session.compact(exchange, str(asked.get("custom_instructions") or ""))
-        case ("SessionStart" | "SessionEnd", _):
+        case ("SessionStart" | "SessionEnd" | "StatusLine", _):
             return _INTERACTIVE
         case "TeammateIdle", _:
             return "only a team of agents has it"

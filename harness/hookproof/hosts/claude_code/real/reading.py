@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from hookproof.common.words import ends_of
 from hookproof.hosts.claude_code.answer import read_answer
+from hookproof.hosts.claude_code.permissions.precedence import refused_at_once
 from hookproof.hosts.claude_code.real import deliveries, effects, records
 from hookproof.hosts.claude_code.real.corrections import REFUSED, corrected, error_of
 from hookproof.hosts.claude_code.real.deliveries import Heard
@@ -20,6 +21,7 @@ from hookproof.hosts.command_hooks.trace import HookFiring, HookRun
 from hookproof.model.activity import Completed, Ending
 from hookproof.model.outcome import Delivery, Outcome
 from hookproof.model.sandbox import Process
+from hookproof.model.scenario import Event
 from hookproof.sandbox.notes import read_notes
 
 _CLOCK_STEP = 0.002  # transcripts give times in milliseconds
@@ -29,6 +31,7 @@ class Reader:
     def __init__(self, driver: Driver, survivors: Sequence[Process]) -> None:
         self._driver, self._survivors, self._setting = driver, survivors, driver.setting
         self._sightings = driver.sightings
+        self._rules = self._setting.rules
         self._records = records.hook_records(self._setting.places.transcripts)
         self._shown = records.shown(driver.exchanges, self._records)
         self._sent = [
@@ -40,7 +43,27 @@ class Reader:
         ]
 
     def firings(self) -> tuple[HookFiring, ...]:
-        return finished(self._setting.plugin, (self._firing(seen) for seen in self._sightings if seen.event))
+        seen = (sighting for sighting in self._sightings if sighting.event)
+        firings = (firing for s in seen for firing in (*self._refusal_before(s), self._firing(s)))
+        return finished(self._setting.plugin, firings)
+
+    def _refusal_before(self, batch: Sighting) -> Iterator[HookFiring]:
+        """PostToolBatch is the only event of a call that a rule denies at once."""
+        use = batch.use
+        if batch.name != "PostToolBatch" or not (use and use.call) or not effects.is_denied_by_rule(batch):
+            return
+        if any(other.use is use and other.name == "PreToolUse" for other in batch.exchange.sightings):
+            return
+        if rule := self._rules.denying_at_once(use.tool, use.input):
+            request = Event("PreToolUse", use.tool, use.call.fields, probe=use.call.probe)
+            common = {key: value for key, value in batch.payload.items() if key != "tool_calls"}
+            payload = {
+                **common,
+                "hook_event_name": request.name,
+                "tool_name": use.tool,
+                "tool_input": use.input,
+            }
+            yield replace(refused_at_once(request, payload, rule), step=batch.step)
 
     def _firing(self, sighting: Sighting) -> HookFiring:
         assert sighting.event
@@ -80,6 +103,10 @@ class Reader:
             [dropped for run in runs for dropped in run.answer.dropped],
             effects.input_that_ran(sighting) if runs else None,
         )
+        updated = next((answer.updated_input for answer in reversed(expected) if answer.updated_input), None)
+        rule = self._rules.on_event(sighting.payload, updated)
+        if by_rule := effects.effect_of_rules(sighting, effect, rule):
+            outcome.effect, outcome.rule = by_rule, rule
         not_run = tuple(self._not_run(sighting, [run.handler for run in runs]))
         return HookFiring(sighting.event, sighting.payload, outcome, tuple(runs), not_run, sighting.step)
 

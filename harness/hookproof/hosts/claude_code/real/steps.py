@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from hookproof.hosts.claude_code.real import step_events
+from hookproof.hosts.claude_code.real import effects, step_events
 from hookproof.hosts.claude_code.real.calls import asked_payload, uses_for
 from hookproof.hosts.claude_code.real.journal import UserAction
 from hookproof.hosts.claude_code.real.provoking import lead_to
@@ -66,6 +66,12 @@ def _converse(session: RealSession, turn: Turn | None, calls: Sequence[ToolCall]
         seen = {s.name: s for s in exchange.sightings if s.payload.get("tool_use_id") == use.id}
         ending, other = ("PostToolUse", "PostToolUseFailure")[:: -1 if use.call.fails else 1]
         results = {key: value for key, value in use.call.fields.items() if key.startswith("tool_response")}
+        last = next((s for s in reversed(exchange.sightings) if s.use is use), None)
+        is_foreseen = "PreToolUse" in seen or session.driver.setting.rules.denying_at_once(
+            use.tool, use.input
+        )
+        if last and is_foreseen and effects.is_denied_by_rule(last):
+            continue
         if "PreToolUse" not in seen:
             faults.append(f"it refuses that call of {use.tool} before any hook runs")
         elif other in seen:
