@@ -1,12 +1,16 @@
 """How Claude Code starts a handler, beyond what all hosts do."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hookproof.common.lazy import lazy
 from hookproof.hosts.claude_code.answer import detaches
+from hookproof.hosts.claude_code.permissions.precedence import apply_rule
+from hookproof.hosts.claude_code.permissions.rules import Rules
+from hookproof.hosts.claude_code.status_line import STATUS_LINE
+from hookproof.hosts.command_hooks.answer import Answer
 from hookproof.hosts.command_hooks.dispatch import Dispatcher
 from hookproof.hosts.command_hooks.launch import plugin_variables
 from hookproof.hosts.command_hooks.plugin import Hook
@@ -18,6 +22,7 @@ from hookproof.hosts.command_hooks.user_config import (
     variable_of,
 )
 from hookproof.model.activity import Completed, Ending
+from hookproof.model.outcome import Outcome
 from hookproof.model.scenario import Event
 from hookproof.sandbox.supervise import Command
 
@@ -40,6 +45,15 @@ class ClaudeCodeDispatcher(Dispatcher):
         from hookproof.hosts.claude_code.mcp_tool import McpTools
 
         return McpTools(self.box, self.plugin, self.places, self.scenario.world)
+
+    @lazy
+    def rules(self) -> Rules:
+        return Rules(self.plugin, self.scenario.world.permissions, self.places)
+
+    def outcome_of(self, event: Event, payload: Mapping[str, Any], answers: Sequence[Answer]) -> Outcome:
+        outcome = super().outcome_of(event, payload, answers)
+        apply_rule(outcome, self.rules.on_event(payload, outcome.updated_input))
+        return outcome
 
     def why_not_started(self, handler: Hook) -> str | None:
         if handler.type == "mcp_tool" and self.scenario.world.mcp_fakes is not None:
@@ -74,7 +88,7 @@ class ClaudeCodeDispatcher(Dispatcher):
         env |= {variable_of(key): as_text(value) for key, value in self._options_of(handler).items()}
         if isinstance(effort := payload.get("effort"), dict):
             env["CLAUDE_EFFORT"] = str(effort.get("level", ""))
-        return env
+        return env | ({"COLUMNS": "120", "LINES": "40"} if handler.event == STATUS_LINE else {})
 
     def detaches(self, stdout: str) -> bool:
         return detaches(stdout)

@@ -14,6 +14,7 @@ from hookproof.engine.config import Config, read_config
 from hookproof.hosts.command_hooks.fact_tables import EventFacts
 from hookproof.hosts.command_hooks.facts import HostFacts
 from hookproof.hosts.command_hooks.packages import has_lockfile, packages_of, places_in
+from hookproof.model.outcome import PermissionRule
 from hookproof.model.results import Target, UntestedPart
 from hookproof.model.trace import Handler
 from hookproof.sandbox.files import Shipment, find_shipment
@@ -140,6 +141,7 @@ class LoadedPlugin:
     has_dependencies: bool = False  # on other plugins
     not_run: list[UntestedPart] = field(default_factory=list)  # components that are only read
     env: dict[str, str] = field(default_factory=dict)  # from a settings file
+    rules: list[PermissionRule] = field(default_factory=list)  # from a settings file
 
     @classmethod
     def empty(cls, target: Target, facts: HostFacts) -> Self:

@@ -18,7 +18,9 @@ _WRAPPERS = ("parenthesized_expression", "as_expression", "satisfies_expression"
 def module_events(facts: HostFacts) -> list[str]:
     by_noun = json.loads((facts.folder / "module-events.json").read_bytes())
     return [
-        f"{noun}.{verb}" for noun, verbs in {**by_noun, "classic": facts.events}.items() for verb in verbs
+        f"{noun}.{verb}"
+        for noun, verbs in {**by_noun, "classic": facts.hook_events}.items()
+        for verb in verbs
     ]
 
 
