@@ -34,7 +34,7 @@ def load_hooks_file(plugin: LoadedPlugin, file: str) -> None:
     value = document.value
     if refuse_stray_guards(plugin, "hooks", document, ["hooks"]):
         return
-    if stray := next((key for key in value if key in plugin.facts.events), None):
+    if stray := next((key for key in value if key in plugin.facts.hook_events), None):
         message = f"`{stray}` stands outside the `hooks` object, so it is ignored."
         plugin.complain("hooks", message, file, document.line([stray]), 'wrap the events in {"hooks": { }}')
     elif "hooks" not in value and value.get("modules", []) == []:

@@ -43,4 +43,4 @@ def stray_guards(
         for key, inner in value.items():
             if key in facts.events and facts.events[key].guards and inner not in (None, []):
                 yield (*at, key)
-            yield from stray_guards(facts, inner, (*at, key), in_event=in_event or key in facts.events)
+            yield from stray_guards(facts, inner, (*at, key), in_event=in_event or key in facts.hook_events)
