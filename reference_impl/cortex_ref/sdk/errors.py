@@ -14,12 +14,17 @@ class ManifestProblem:
     message: str
     fix: str
     line: int | None = None  # where no pointer can be given
+    is_unknown: bool = False  # a key, or a value from a list, that a later version may have added
 
 
 class BadManifest(Invalid):
     def __init__(self, problems: Sequence[ManifestProblem], file: str = "manifest.toml") -> None:
         super().__init__("\n".join(f"{file}: {problem.message}; {problem.fix}" for problem in problems))
         self.problems, self.file = problems, file
+
+
+class NewerManifest(BadManifest):
+    """It asks for a later Cortex than the reference follows, and all its problems may come from that."""
 
 
 class BrokenPlugin(CortexError):

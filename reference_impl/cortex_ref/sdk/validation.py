@@ -7,7 +7,7 @@ from pathlib import Path
 
 from cortex_ref.memory.errors import Invalid
 from cortex_ref.sdk.assets import inside, is_ignored
-from cortex_ref.sdk.errors import BadManifest, ManifestProblem, Pointer
+from cortex_ref.sdk.errors import BadManifest, ManifestProblem, NewerManifest, Pointer
 from cortex_ref.sdk.input_schema import schema_problem
 from cortex_ref.sdk.manifest import (
     FILE,
@@ -19,7 +19,7 @@ from cortex_ref.sdk.manifest import (
     parse_toml,
 )
 from cortex_ref.sdk.native import ABI_VERSION
-from cortex_ref.sdk.versions import REFERENCE, asked_by
+from cortex_ref.sdk.versions import REFERENCE, Asking, asked_by
 
 
 def read_file(path: Path) -> bytes:
@@ -45,7 +45,13 @@ def load_manifest(root: Path) -> SdkManifest:
 
 def parse_manifest(data: bytes) -> SdkManifest:
     """All that can be told without the plugin's folder."""
-    manifest = parse_toml(SdkManifest, data)
+    try:
+        manifest = parse_toml(SdkManifest, data)
+    except BadManifest as error:
+        is_unknown = all(problem.is_unknown for problem in error.problems)
+        if is_unknown and (asked_by(parse_toml(Asking, data)) or REFERENCE) > REFERENCE:
+            raise NewerManifest(error.problems) from None
+        raise
     if problems := [*_identity(manifest), *_trust(manifest), *_boundary(manifest)]:
         raise BadManifest(problems)
     return manifest

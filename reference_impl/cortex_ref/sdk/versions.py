@@ -6,6 +6,7 @@ from typing import NamedTuple
 from cortex_ref.memory.errors import Invalid
 from cortex_ref.sdk.errors import BadManifest, ManifestProblem
 from cortex_ref.sdk.manifest import SdkManifest
+from cortex_ref.sdk.wire_types import WireModel
 
 _NUMBERS = r"([0-9]{1,9})\.([0-9]{1,9})"
 
@@ -29,7 +30,13 @@ def host_version(text: str) -> Version:
     return Version(int(found[1]), int(found[2]))
 
 
-def asked_by(manifest: SdkManifest) -> Version | None:
+class Asking(WireModel):
+    """The one key of a manifest that every version can read."""
+
+    cortex_version: str
+
+
+def asked_by(manifest: SdkManifest | Asking) -> Version | None:
     found = re.fullmatch(rf"\s*(?:>=)?\s*{_NUMBERS}\.[0-9]+\s*", manifest.cortex_version)
     return Version(int(found[1]), int(found[2])) if found else None
 

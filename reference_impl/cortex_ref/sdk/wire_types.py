@@ -95,15 +95,14 @@ def problems_in(error: ValidationError) -> Iterator[ManifestProblem]:
         if found["type"] == "missing":
             yield ManifestProblem(pointer, f"{key} is missing", "add it")
         elif found["type"] == "extra_forbidden":
-            yield ManifestProblem(
-                pointer, f"{key} is not a known key", "correct its name or its table, or remove it"
-            )
+            fix = "correct its name or its table, or remove it"
+            yield ManifestProblem(pointer, f"{key} is not a known key", fix, is_unknown=True)
         else:
             rule = "should be a table of keys" if found["type"] == "model_type" else found["msg"]
             given = json.dumps(found["input"], default=str)[:60]
-            yield ManifestProblem(
-                pointer, f"{key} {rule.removeprefix('Input ')}, not {given}", "correct the value"
-            )
+            message = f"{key} {rule.removeprefix('Input ')}, not {given}"
+            is_unknown = found["type"] == "literal_error"
+            yield ManifestProblem(pointer, message, "correct the value", is_unknown=is_unknown)
 
 
 def validated(shape: type[Model], value: Any, what: str, code: str) -> Model:

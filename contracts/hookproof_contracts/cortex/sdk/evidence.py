@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from cortex_ref.memory.errors import CortexError
-from cortex_ref.sdk.errors import BadManifest, Pointer
+from cortex_ref.sdk.errors import BadManifest, NewerManifest, Pointer
 from cortex_ref.sdk.input_schema import schema_problem
 from cortex_ref.sdk.manifest import ProcessTool, SdkManifest
 from cortex_ref.sdk.packing import pack
@@ -65,6 +65,13 @@ class SdkEvidence:
             return error
         except OSError as error:
             return CortexError(f"its files cannot be laid out: {error.strerror}")
+
+    @property
+    def is_too_new(self) -> bool:
+        """The reference cannot read its manifest, which the plugin's own host may."""
+        return isinstance(self.loaded, NewerManifest) and (
+            not self._named_host or self._named_host > REFERENCE
+        )
 
     @property
     def manifest(self) -> SdkManifest:
@@ -190,7 +197,9 @@ class SdkEvidence:
             )
             line = self._document.line(("cortex_version",))
             yield UntestedPart(f"the plugin's need for Cortex {asked}", why, MANIFEST, line)
-        if isinstance(self.loaded, CortexError):
+        if self.is_too_new:
+            yield UntestedPart("the plugin", f"its manifest has more than Cortex {REFERENCE} knows", MANIFEST)
+        elif isinstance(self.loaded, CortexError):
             yield UntestedPart("the plugin", "the host refuses it", MANIFEST, is_reported=True)
         elif isinstance(self.staged, CortexError) or (
             self.loaded.is_native and "drop" not in self.loading.replies

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from cortex_ref.sdk.errors import BadManifest, ManifestProblem
 from cortex_ref.sdk.manifest import ProcessTool, SdkManifest, Table
+from cortex_ref.sdk.versions import REFERENCE
 from hookproof import Finding
 from hookproof.common.words import closest, suggestion
 from hookproof_contracts.cortex.sdk import preparation
@@ -31,6 +32,9 @@ def valid(evidence: SdkEvidence) -> Iterator[Finding]:
         found = evidence.finding(
             problem.pointer, f"The host refuses the plugin: {problem.message}.", _fix(problem)
         )
+        if evidence.is_too_new:
+            message = f"In Cortex {REFERENCE}, {problem.message}. The version that it asks for may know it."
+            found = replace(found, message=message, status="warn")
         line = problem.line or (found.line if refusal.file == MANIFEST else None)
         yield replace(found, file=refusal.file, line=line)
 

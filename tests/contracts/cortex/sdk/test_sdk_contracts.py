@@ -104,6 +104,20 @@ def test_a_plugin_is_held_to_the_host_that_its_author_names(asked, host, found, 
     )
 
 
+@needs_namespace
+@pytest.mark.parametrize(
+    ("asked", "host", "status"),
+    [("1.6.1", None, "warn"), ("1.6.1", "1.6", "warn"), ("1.6.1", "1.5", "fail"), ("1.5.0", None, "fail")],
+)
+def test_a_key_that_the_reference_lacks_fails_only_for_its_version(asked, host, status, plugin):
+    root = plugin(files={"hookproof.toml": f'sdk.host_version = "{host}"'} if host else {})
+    manifest = root / "manifest.toml"
+    manifest.write_text(f'homepage = "notes"\n{manifest.read_text().replace("1.5.0", asked)}')
+    report = check([root], only=["sdk.manifest.valid", "gate.untested"])
+    assert statuses(report, "sdk.manifest.valid") == {status}
+    assert ("warn" in statuses(report, "gate.untested")) == (status == "warn")
+
+
 @pytest.mark.parametrize("value", ["1.6", '"latest"'])
 def test_a_host_version_that_is_none_is_refused(value, plugin):
     with pytest.raises(UsageError, match="must be a version in quotes"):
