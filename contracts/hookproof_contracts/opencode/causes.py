@@ -25,6 +25,12 @@ _UNSEEN = "The terminal interface hides the error, and `opencode run` prints its
 _CONSEQUENCES = {
     "import": "the host skips the file without a word",
     "factory": "the plugin does not load",
+    "setup": "the host drops the plugin without a word",
+    "transform": "the host cannot rebuild that list, for any plugin",
+    "auth.authorize": "the user cannot log in that way",
+    "auth.callback": "the user cannot log in that way",
+    "auth.loader": "every prompt fails once the user is signed in, whatever its model",
+    "provider.models": "every prompt fails, whatever its model",
     "config": "the rest of the hook is skipped",
     "dispose": "the rest of the hook is skipped",
     "event": f"the rest of the hook is skipped. {_UNSEEN}",
@@ -46,6 +52,7 @@ class Throw:
     error: Error
     is_deliberate: bool
     involves_service: bool
+    is_of_a_tool_file: bool
 
     @property
     def hook(self) -> str:
@@ -72,18 +79,21 @@ class Throw:
         assert self.call
         at_once = self.call.ending == "threw at once"
         then = "the session stalls" if at_once else _CONSEQUENCES.get(self.hook, "the prompt fails")
+        if self.is_of_a_tool_file and self.hook == "import":
+            then = "every prompt in the project fails"
         return f"{subject(self.call)} throws ({said}), so {then}."
 
 
-def throws(evidence: OpenCodeEvidence) -> Iterator[Throw]:
+def throws(evidence: OpenCodeEvidence, traces: Iterable[OpenCodeTrace] | None = None) -> Iterator[Throw]:
     """Errors that are the plugin's. Those of an unmet need, or of the sandbox, are left out."""
-    for trace in evidence.traces:
+    for trace in evidence.traces if traces is None else traces:
         for call, error in errors(trace):
             if need_behind(evidence.plugin, error) or (call and is_reported_elsewhere(evidence, call)):
                 continue
             if not obstacle(evidence, trace, call, error):
                 is_meant = is_deliberate(evidence.plugin, error)
-                yield Throw(trace, call, error, is_meant, _involves_service(trace, call))
+                of_tools = call is not None and call.file in evidence.plugin.tool_files
+                yield Throw(trace, call, error, is_meant, _involves_service(trace, call), of_tools)
 
 
 def is_deliberate(plugin: LoadedPlugin, error: Error) -> bool:
@@ -118,6 +128,8 @@ def obstacle(
         note["method"] for note in (call.noted("client") if call else ()) if not note["simulated"]
     ]:
         return f"uses `client.{unknown[0]}`, which is not simulated"
+    if call and (made_up := call.noted("made-up")) and not (error and error.name == "ReferenceError"):
+        return f"depends on {made_up[-1]['what']}, which is made up here"
     if error and error.code == "EADDRINUSE" and not evidence.is_isolated:
         return "listens on a port that another scenario has, as can happen under `portable` isolation"
     if error and (missing := patterns.FILE_NOT_FOUND_BY_JAVASCRIPT.search(error.message)):

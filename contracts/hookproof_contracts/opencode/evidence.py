@@ -38,7 +38,11 @@ class OpenCodeEvidence:
     @played_once
     def host(self) -> OpenCodeHost:
         if not self.plugin.modules:
-            raise CouldNotTest("The host finds no module to load.")
+            raise CouldNotTest(
+                "It has only a part for the terminal interface."
+                if self.plugin.tui
+                else "The host finds no module to load."
+            )
         return open_host(self.plugin, self.lab)
 
     def start(
@@ -98,6 +102,18 @@ class OpenCodeEvidence:
         return [future.result() for future in self._sessions]
 
     @lazy
+    def logins(self) -> list[OpenCodeTrace]:
+        """Apart from `traces`, since a login may print and wait, and its credentials are made up."""
+        registered = [note for note in self.everyday.noted("registered") if note["id"]]
+        if not registered or not self.can_be_probed:
+            return []
+        providers = sorted({note["id"] for note in registered})
+        kinds = {method["type"] for note in registered for method in note["methods"]} & {"api", "oauth"}
+        signed_in = (scenarios.signed_in(providers, kind) for kind in sorted(kinds or ["api"]))
+        started = [self.start(scenario) for scenario in (scenarios.logging_in(providers), *signed_in)]
+        return [future.result() for future in started]
+
+    @lazy
     def can_be_probed(self) -> bool:
         """A plugin may run or write what it is sent, and its own literals are often dangerous commands."""
         is_inert = self.plugin.packages <= _INERT_PACKAGES and not _ACTS.search(self.plugin.text)
@@ -120,8 +136,7 @@ class OpenCodeEvidence:
 
     def loaded(self) -> list[Note]:
         """What each export returned. Raises CouldNotTest if none gave hooks."""
-        found = [note for note in self.everyday.noted("plugin") if note["keys"]]
-        if not found:
+        if not (found := self.everyday.loaded):
             needs = unmet_needs(self.plugin, self.everyday)
             raise CouldNotTest(f"`{needs[0].name}` is missing here." if needs else "No hook loads.")
         return found
@@ -165,6 +180,7 @@ def subject(call: Call | None) -> str:
         "import": "The module",
         "factory": f"The export `{call.name}`",
         "execute": f"The tool `{call.about}`",
+        "transform": f"The transform of `{call.about}`",
     }
     on_what = call.hook == "event" or call.hook.startswith("tool.execute")
     what = f"`{call.about}`" if call.about != MCP_TOOL else "an MCP tool"

@@ -17,6 +17,7 @@ _REFUSED = {
     "no-server": ("The default export is an object with no `server` function", "export `{ id, server }`"),
     "server-and-tui": ("The default export has both `server` and `tui`", "put `tui` in a module of its own"),
 }
+_OF_A_TOOL = ("description", "args", "execute")
 _UNEXPORT = "stop exporting it, or make the default export `{ id, server }`"
 
 
@@ -29,10 +30,17 @@ _UNEXPORT = "stop exporting it, or make the default export `{ id, server }`"
 def export(evidence: OpenCodeEvidence) -> Iterator[Finding]:
     trace = evidence.bare if evidence.lacked else evidence.everyday
     modules = evidence.everyday.noted("module")
-    if not modules:
+    tool_files = evidence.everyday.noted("tool-file")
+    if not modules and not tool_files:
         raise CouldNotTest("No module could be imported.")
-    if all(module["refused"][:1] == ["other-api"] for module in modules):
-        raise CouldNotTest("It uses the v2 or terminal-interface plugin API, which is not simulated.")
+    if not tool_files and all(
+        is_never_run(module) and not _lost_plugins(evidence, module) for module in modules
+    ):
+        raise CouldNotTest(
+            "It uses v2's `effect` or the terminal interface's API, which hookproof does not run."
+        )
+    for tool_file in tool_files:
+        yield from _of_tool_file(evidence, tool_file)
     for module in modules:
         if not evidence.plugin.is_helper(module["file"]):
             yield from _of_module(evidence, module)
@@ -43,12 +51,66 @@ def export(evidence: OpenCodeEvidence) -> Iterator[Finding]:
             )
 
 
+def is_never_run(module: Note) -> bool:
+    return bool(module["refused"][:1] == ["other-api"] and module["v2"] != "setup")
+
+
+def _lost_plugins(evidence: OpenCodeEvidence, module: Note) -> list[str]:
+    """The plugins that it exports beside a default export for another API."""
+    names = (name for name, kind in module["exports"].items() if kind == "function")
+    return [name for name in names if module["v2"] and _declares_a_plugin(evidence, module["file"], name)]
+
+
+def _of_tool_file(evidence: OpenCodeEvidence, note: Note) -> Iterator[Finding]:
+    """The host passes over an export that is no tool, so a file may hold helpers and constants."""
+    plugin, file = evidence.plugin, note["file"]
+    if plugin.base / file in plugin.imported:
+        return
+    has_tools = any(each["file"] == file for each in evidence.everyday.loaded)
+    for name, shape in note["others"].items():
+        lacked = [f"`{key}`" for key in _OF_A_TOOL if not isinstance(shape, dict) or key not in shape]
+        is_nearly_one = isinstance(shape, dict) and (len(lacked) == 1 or shape.get("execute") == "function")
+        if (is_nearly_one and not _is_used(evidence, file, name)) or (name == "default" and not has_tools):
+            problem = f"has no {' or '.join(lacked)}" if isinstance(shape, dict) else "is not an object"
+            message = (
+                f"The export `{name}` {problem}, so the model gets no such tool, and the user is not told."
+            )
+            fix = "export `tool({ description, args, execute })`"
+            yield evidence.finding(
+                evidence.everyday, None, message, fix, [place_of_export(plugin, file, name)]
+            )
+
+
+def _is_used(evidence: OpenCodeEvidence, file: str, name: str) -> bool:
+    """As a part of something else in its file."""
+    mentions = re.findall(
+        rf"(?:\.\.\.|\(){re.escape(name)}\b|\b{re.escape(name)}\.\w", evidence.plugin.scripts[file].code
+    )
+    return name != "default" and bool(mentions)
+
+
 def _of_module(evidence: OpenCodeEvidence, module: Note) -> Iterator[Finding]:
     file, (rule, name) = module["file"], module["refused"] or ("", "")
     is_commonjs = not re.search(r"(?m)^\s*export\b", evidence.plugin.scripts[file].code)
     if rule == "other-api":
+        for lost in _lost_plugins(evidence, module):
+            message = f"Beside a default export with an `id`, the host never calls `{lost}`."
+            place = [place_of_export(evidence.plugin, file, lost)]
+            yield evidence.finding(
+                evidence.everyday, None, message, f"add `server: {lost}` to that object", place
+            )
         return
-    if not module["exports"]:
+    if (
+        rule
+        and name == "default"
+        and module["main"].get("setup") == "function"
+        and "server" not in module["main"]
+    ):
+        problem, fix = (
+            "The default export lacks an `id` text or a `setup` of its own",
+            "export `{ id, setup }`",
+        )
+    elif not module["exports"]:
         # Files beside a plugin may be there for their side effects, or hold types alone.
         if len(evidence.plugin.modules) > 1 and not re.search(
             r"""["']\w+\.[a-z.]+["']\s*:""", evidence.plugin.scripts[file].code

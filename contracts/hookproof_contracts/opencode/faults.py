@@ -6,6 +6,7 @@ from hookproof import CouldNotTest, Finding
 from hookproof.fakes.http import REFUSE
 from hookproof.hosts.opencode import facts
 from hookproof.hosts.opencode.needs import errors
+from hookproof.hosts.opencode.rerun import PARTS_OF_LOAD
 from hookproof.hosts.opencode.trace import Call, OpenCodeTrace
 from hookproof.model.activity import Ending
 from hookproof.model.results import Status
@@ -30,7 +31,7 @@ GUARDS = (facts.BEFORE, "shell.env", "command.execute.before")
 
 def _is_a_fault(throw: Throw) -> bool:
     """Loading, the plugin's tools and local services have contracts of their own."""
-    if throw.involves_service or (not throw.is_stray and throw.hook in ("import", "factory", "execute")):
+    if throw.involves_service or (not throw.is_stray and throw.hook in (*PARTS_OF_LOAD, "execute")):
         return False
     is_probe = throw.trace.scenario.name == PROBES
     if throw.hook == "event" and throw.is_deliberate:
@@ -146,6 +147,8 @@ def hang(
     limit = evidence.plugin.config.hook_limit
     is_starting = call.hook in ("import", "factory", "config")
     then = "the project never opens" if is_starting else "the session waits, since the host has no timeout"
+    if call.hook in ("setup", "transform"):
+        then = "no later v2 plugin is set up"
     if call.hook == "dispose":
         then = "`opencode run` never exits, and the terminal interface cuts the hook off after 5 s"
     frames = [frame for note in call.noted("connect")[-1:] for frame in note.frames]
@@ -161,8 +164,9 @@ def hang(
         what = f"never settles, so {then}"
     else:
         took = f"waits {call.waited:.0f} s" if call.waited > limit else f"is still at work after {limit:g} s"
+        waiter = "host" if is_starting or call.hook == "dispose" else "session"
         what = (
-            f"{took}, and the {'host' if is_starting or call.hook == 'dispose' else 'session'} waits with it"
+            f"{took}, and the {'v2 loader' if call.hook in ('setup', 'transform') else waiter} waits with it"
         )
     sentence = f"{subject(call)} {what}."
     return evidence.finding(

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from hookproof import CouldNotTest, Finding
+from hookproof import CouldNotTest, Finding, NotExercised
 from hookproof.diagnosis.settings import looks_at_the_machine
 from hookproof.hosts.opencode.discover import unreadable_configs
 from hookproof.hosts.opencode.locations import place_of_pattern
@@ -88,11 +88,11 @@ def importing(evidence: OpenCodeEvidence) -> Iterable[Finding]:
             message = throw.sentence + cause(evidence, throw)
             findings.append(evidence.finding(throw.trace, throw.call, message, fix, [place], group=name))
         else:
-            findings.append(_refusal_to_start(evidence, throw))
-    return _with_other_failures(evidence, "import", findings)
+            findings.append(refusal_to_start(evidence, throw))
+    return with_other_failures(evidence, "import", findings)
 
 
-def _refusal_to_start(evidence: OpenCodeEvidence, throw: Throw) -> Finding:
+def refusal_to_start(evidence: OpenCodeEvidence, throw: Throw) -> Finding:
     said, fix = throw.sentence + cause(evidence, throw), "correct that line, or catch the error"
     files = [file for file, _ in throw.frames] or [throw.call.file if throw.call else ""]
     code = [script.code for file in files if (script := evidence.plugin.scripts.get(file))]
@@ -103,7 +103,7 @@ def _refusal_to_start(evidence: OpenCodeEvidence, throw: Throw) -> Finding:
     return evidence.finding(throw.trace, throw.call, said, fix, throw.frames)
 
 
-def _with_other_failures(evidence: OpenCodeEvidence, hook: str, findings: list[Finding]) -> Iterable[Finding]:
+def with_other_failures(evidence: OpenCodeEvidence, hook: str, findings: list[Finding]) -> Iterable[Finding]:
     """Adds the loads that the sandbox stopped, and those that only a made-up variable got through."""
     plugin, trace = evidence.plugin, evidence.everyday
     failed = [call for call in failed_loads(trace) if call.hook == hook and not plugin.is_helper(call.file)]
@@ -117,8 +117,15 @@ def _with_other_failures(evidence: OpenCodeEvidence, hook: str, findings: list[F
     for call in failed_loads(evidence.bare) if evidence.lacked else ():
         if call.error and call.hook == hook and (call.file, call.name, hook) not in still:
             names = ", ".join(f"`{name}`" for name in evidence.lacked)
-            message = f"{subject(call)} throws without {names}, and the host does not tell the user."
-            fix = "return no hooks, and say why with `client.app.log`"
+            then, fix = (
+                "the host does not tell the user",
+                "return no hooks, and say why with `client.app.log`",
+            )
+            if call.file in plugin.tool_files:
+                then, fix = "every prompt in the project then fails", "look for it in `execute`"
+            elif hook == "setup":
+                fix = "return without registering anything"
+            message = f"{subject(call)} throws without {names}, and {then}."
             findings.append(evidence.finding(evidence.bare, call, message, fix, call.error.frames, "warn"))
     if not findings and any(call.error and need_behind(plugin, call.error) for call in failed):
         raise CouldNotTest("Something is missing here; see opencode.env.missing-tool.")
@@ -127,6 +134,9 @@ def _with_other_failures(evidence: OpenCodeEvidence, hook: str, findings: list[F
 
 def _thrown_by_plugins(evidence: OpenCodeEvidence) -> list[Throw]:
     if not any(call.hook == "factory" for call in evidence.everyday.calls):
+        modules = evidence.everyday.noted("module")
+        if evidence.everyday.loaded and all(module["v2"] for module in modules):
+            raise NotExercised("It has only files of tools, or v2 plugins.")
         raise CouldNotTest("No export was called.")
     return [t for t in _thrown_by(evidence, "factory") if t.call and is_meant_as_a_plugin(evidence, t.call)]
 
@@ -142,14 +152,14 @@ def _prepare_factories(evidence: OpenCodeEvidence) -> None:
     prepare=_prepare_factories,
 )
 def factory(evidence: OpenCodeEvidence) -> Iterable[Finding]:
-    findings = [_refusal_to_start(evidence, throw) for throw in _thrown_by_plugins(evidence)]
+    findings = [refusal_to_start(evidence, throw) for throw in _thrown_by_plugins(evidence)]
     if (
         not findings
         and not evidence.is_isolated
         and any(note["port"] for note in evidence.everyday.noted("listen"))
     ):
         raise CouldNotTest("It listens on a fixed port, which `portable` isolation cannot take from it.")
-    return _with_other_failures(evidence, "factory", findings)
+    return with_other_failures(evidence, "factory", findings)
 
 
 @contract(

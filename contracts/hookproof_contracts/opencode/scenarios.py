@@ -10,6 +10,7 @@ from hookproof.hosts.opencode.scenario import (
     Compact,
     Delete,
     Exit,
+    LogIn,
     Open,
     OpenCodeScenario,
     OpenCodeWorld,
@@ -84,6 +85,15 @@ def with_service(name: str, after: int = 0) -> OpenCodeScenario:
 
 def second_project(ports: Sequence[int]) -> OpenCodeScenario:
     return OpenCodeScenario("a second project", _SHORT_SESSION, OpenCodeWorld(taken_ports=ports))
+
+
+def logging_in(providers: Sequence[str]) -> OpenCodeScenario:
+    return OpenCodeScenario("logging in", [LogIn()], OpenCodeWorld(providers=providers))
+
+
+def signed_in(providers: Sequence[str], credential: str) -> OpenCodeScenario:
+    world = OpenCodeWorld(providers=providers, credential=credential)
+    return OpenCodeScenario(f"signed in: {credential}", titled().steps, world)
 
 
 def titled() -> OpenCodeScenario:

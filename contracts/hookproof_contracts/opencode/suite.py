@@ -7,6 +7,8 @@ from hookproof.engine.lab import Lab
 from hookproof.hosts.opencode import HOST, SURFACE
 from hookproof.hosts.opencode.discover import (
     CONFIG_FILES,
+    PLUGIN_FOLDERS,
+    TOOL_FOLDERS,
     USUAL_NAMES,
     discover,
     is_a_package,
@@ -23,7 +25,7 @@ if TYPE_CHECKING:
 
 _TOPICS = (
     *("exports", "load", "keys", "names", "fields", "lost", "output"),
-    *("faults", "service", "terminal", "client", "tools"),
+    *("faults", "service", "terminal", "client", "tools", "v2", "providers"),
 )
 
 
@@ -47,7 +49,7 @@ SUITE: "Suite[OpenCodeEvidence]" = OpenCodeSuite(
     topics=[f"{__package__}.{t}" for t in _TOPICS],
     player=_player,
     search=Search(
-        [*USUAL_NAMES, *CONFIG_FILES, "package.json", "plugin", "plugins"],
+        [*USUAL_NAMES, *CONFIG_FILES, "package.json", *PLUGIN_FOLDERS, *TOOL_FOLDERS],
         needs_no_naming,
         is_a_package,
         is_a_lone_module,

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from hookproof import CouldNotTest, Finding, NotExercised
-from hookproof.hosts.opencode.locations import key_pattern, place_of_pattern
+from hookproof.hosts.opencode.locations import key_pattern, place_of_export, place_of_pattern
 from hookproof_contracts.opencode.causes import BUGS, throws
 from hookproof_contracts.opencode.evidence import OpenCodeEvidence, gravest_at_each_line, subject
 from hookproof_contracts.opencode.suite import contract, recorded
@@ -21,17 +21,21 @@ _SCHEMA_KEYS = ("parameters", "inputSchema", "input_schema", "schema")
 )
 def definition(evidence: OpenCodeEvidence) -> Iterator[Finding]:
     tables = [
-        (note["file"], note["keys"]["tool"])
+        (note["file"], note["name"], note["keys"]["tool"])
         for note in evidence.loaded()
         if isinstance(note["keys"].get("tool"), dict)
     ]
     if not tables:
         raise NotExercised("The plugin registers no tool.")
-    for file, table in tables:
+    for file, export, table in tables:
         for name, shape in table.items():
             if isinstance(shape, dict) and name == "execute" and shape.keys() <= {"before", "after"}:
                 continue  # misplaced hooks, which have a contract of their own
-            place = [place_of_pattern(evidence.plugin, file, key_pattern(name), re.escape(name))]
+            place = [
+                place_of_export(evidence.plugin, file, export)
+                if file in evidence.plugin.tool_files
+                else place_of_pattern(evidence.plugin, file, key_pattern(name), re.escape(name))
+            ]
             if problem := _problem(shape):
                 yield evidence.finding(
                     evidence.everyday,

@@ -6,7 +6,7 @@ from hookproof.diagnosis.settings import Attempt, lacked, read_without_default
 from hookproof.hosts.opencode.plugin import LoadedPlugin
 from hookproof.hosts.opencode.trace import Call, OpenCodeTrace
 
-LOADING = ("import", "factory")
+LOADING = ("import", "factory", "setup")
 
 
 def suspects(plugin: LoadedPlugin) -> list[str]:
@@ -32,4 +32,4 @@ def failed_loads(trace: OpenCodeTrace) -> list[Call]:
 
 
 def _loaded(trace: OpenCodeTrace) -> int:
-    return sum(bool(note["keys"]) for note in trace.noted("plugin"))
+    return len(trace.loaded)

@@ -124,7 +124,7 @@ def test_a_plugin_that_never_loads_does_not_pass(setup, status, tmp_path):
     ("hooks", "what", "isolation"),
     [
         ("", "the module plugin.ts", None),
-        ("auth: { provider: 'acme', methods: [] }", "its `auth`", None),
+        ("auth: { provider: 'acme', methods: [], loader: () => ctx.$`true` }", "its `auth`", "portable"),
         ('"chat.message": async () => { await ctx.client.find.symbols({}) }', "`client.find.symbols`", None),
         ('"chat.message": async () => { await fetch("https://notes.invalid/") }', "`chat.message`", None),
         ("tool: { ls: { args: {}, execute: () => ctx.$`true`.text() } }", "the tool `ls`", "portable"),

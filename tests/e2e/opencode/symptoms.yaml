@@ -4,6 +4,8 @@
 #   calls     the tools of the turn: names, or tables of ToolCall's fields
 #   edit      pairs of old and new text, which make a branch print or bring it within reach
 #   and       image, untitled, compact, exit, no-git, port-taken, alone (in its own start), or how the service answers
+#             catalogue (it has the provider groq), and with that: signed-in, log-in
+#   both      the simulated host must make the same calls, with the same results
 #   not the host's   why the fixture is faulted, in place of a symptom
 
 a log entry with no body: {symptom: is_refused}
@@ -134,3 +136,24 @@ a reply, without its data: {symptom: [writes, undefined]}
 a command's exit code: {symptom: [model_never_gets, It failed.], calls: [{tool: bash, variant: nonzero}]}
 a tool's context: {symptom: [model_never_gets, ses_], calls: [whoami]}
 a folder that the context lacks: {symptom: [writes, undefined]}
+
+a tool in a subfolder: {symptom: [model_never_gets, Hello], calls: [greet]}
+a file of tools that cannot be imported: {symptom: prompt_fails, both: true}
+a tool with no args, in a file of tools: {symptom: [model_never_gets, Hello], calls: [greet], both: true}
+an undefined name, in a file of tools: {symptom: [model_never_gets, Hello], calls: [say_hello], both: true}
+
+a setup that throws: {symptom: no_transform_returns, both: true}
+a later host's context: {symptom: no_transform_returns, both: true}
+the same, beside a server that works: {symptom: throws, both: true}
+a skill source that the host refuses: {symptom: no_transform_returns, both: true}
+hooks, returned from setup: {symptom: no_hook_runs, both: true}
+a plugin beside a v2 default export: {symptom: no_hook_runs, both: true}
+
+a way to log in that has no label: {symptom: [answers, methods, refused], and: [catalogue, log-in], both: true}
+an authorization with no instructions: {symptom: [answers, authorize, refused], and: [catalogue, log-in], both: true}
+a loader that takes the credential for an object: {symptom: prompt_fails, and: [catalogue, signed-in], both: true}
+an auth that names no provider: {symptom: prompt_fails, and: [catalogue], both: true}
+a model as the configuration writes it: {symptom: prompt_fails, and: [catalogue, signed-in], both: true}
+a model with no limit of output: {symptom: [answers, models, ""], and: [catalogue, signed-in], both: true}
+models from a local service that is down: {symptom: prompt_fails, and: [catalogue], both: true}
+a provider that is not in the catalogue: {symptom: no_hook_runs, and: [catalogue], both: true}

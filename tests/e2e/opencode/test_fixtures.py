@@ -10,14 +10,17 @@ import yaml
 from hookproof.engine.lab import Lab
 from hookproof.fakes.http import Behaviour
 from hookproof.hosts.opencode.discover import discover
+from hookproof.hosts.opencode.host import OpenCodeHost
 from hookproof.hosts.opencode.needs import errors
 from hookproof.hosts.opencode.plugin import LoadedPlugin
+from hookproof.hosts.opencode.real.behaviours import result_of
 from hookproof.hosts.opencode.real.host import RealHost, play_together
 from hookproof.hosts.opencode.real.launch import ScenarioInHost
 from hookproof.hosts.opencode.scenario import (
     IMAGE,
     Compact,
     Exit,
+    LogIn,
     Open,
     OpenCodeScenario,
     OpenCodeWorld,
@@ -33,7 +36,15 @@ SERVICES = {"500": Behaviour("500"), "stall": Behaviour("stall"), "stall@1": Beh
 
 
 def no_hook_runs(trace):
-    return all(call.hook in ("import", "factory") for call in trace.calls)
+    return all(call.hook in ("import", "factory", "setup") for call in trace.calls)
+
+
+def no_transform_returns(trace):
+    return not any(call.hook == "transform" and call.ending == "returned" for call in trace.calls)
+
+
+def answers(trace, route, answer):
+    return any((note["route"], note["answer"]) == (route, answer) for note in trace.noted("answer"))
 
 
 def prompt_fails(trace):
@@ -106,6 +117,7 @@ def scenario_of(entry):
         ToolCall(**call) if isinstance(call, dict) else ToolCall(call) for call in entry.get("calls", ())
     ]
     steps = [
+        *[LogIn()] * ("log-in" in extras),
         Open(title=None if "untitled" in extras else "A greeting"),
         Turn([IMAGE if "image" in extras else "Go."], calls),
         *[Compact()] * ("compact" in extras),
@@ -115,16 +127,18 @@ def scenario_of(entry):
         project=ProjectKind.NO_GIT if "no-git" in extras else ProjectKind.COMMITTED,
         service=next((SERVICES[name] for name in extras if name in SERVICES), Behaviour()),
         taken_ports=[4777] * ("port-taken" in extras),
+        providers=["groq"] * ("catalogue" in extras),
+        credential="api" if "signed-in" in extras else None,
     )
     return OpenCodeScenario("symptom", steps, world, keeps_files=True)
 
 
-def case_of(example, lab, *, fixed):
+def case_of(example, lab, *, fixed, host=RealHost):
     entry, root = SYMPTOMS[example.name], example.write(lab.sandboxes.folder(), fixed=fixed)
     for old, new in entry.get("edit", ()):
         (root / "plugin.ts").write_text((root / "plugin.ts").read_text().replace(old, new))
     [target] = discover(str(root))
-    return ScenarioInHost(RealHost(LoadedPlugin(target), lab), scenario_of(entry))
+    return ScenarioInHost(host(LoadedPlugin(target), lab), scenario_of(entry))
 
 
 def played(wanted):
@@ -159,3 +173,25 @@ def test_each_broken_plugin_has_its_symptom_and_its_twin_has_not(half):
             wrong.append(f"{example.name}: the twin misbehaves")
 
     assert wrong == []
+
+
+def outline_of(trace):
+    """Sets, since the real host may rebuild a v2 list at any time."""
+    return {
+        **result_of(trace),
+        "calls": {(call.hook, call.about, call.name, call.ending) for call in trace.calls},
+        "refusals": {note["why"] for note in trace.noted("registration-refused")},
+        "tools": trace.own_tools,
+    }
+
+
+@pytest.mark.real_host
+def test_both_hosts_do_the_same_with_files_of_tools_v2_plugins_and_registrations():
+    wanted = [example for example in EXAMPLES if SYMPTOMS[example.name].get("both")]
+    real, simulated = {key: outline_of(trace) for key, trace in played(wanted).items()}, {}
+    with Lab("namespace") as lab:
+        for example, fixed in product(wanted, (False, True)):
+            case = case_of(example, lab, fixed=fixed, host=OpenCodeHost)
+            simulated[example.name, fixed] = outline_of(case.host.play(case.scenario))
+
+    assert wanted and simulated == real

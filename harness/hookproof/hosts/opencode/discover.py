@@ -1,4 +1,4 @@
-"""Recognise an OpenCode plugin. Every check imports this module, so it reads no code."""
+"""Recognise an OpenCode plugin. Every check imports this module, so it parses no code."""
 
 import os
 import re
@@ -12,10 +12,15 @@ from hookproof.model.results import Target
 
 MODULE_SUFFIXES = (".ts", ".js", ".mts", ".mjs", ".cts", ".cjs", ".tsx", ".jsx")
 USUAL_NAMES = ("plugin.ts", "cortex.ts")
+SCANNED_SUFFIXES = (".ts", ".js")
 PLUGIN_FOLDERS = ("plugin", "plugins")
+TOOL_FOLDERS = ("tool", "tools")
 CONFIG_FILES = ("opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc")
 _API = "@opencode-ai/plugin"
 _JSONC_EXTRAS = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
+_EXPORTS_A_TOOL = re.compile(
+    r"(?m)^export (default|const \w+(:[^=]+)? =) (tool\(|\{\s*(description|args)\s*:[\s\S]*\bexecute\b)"
+)
 _TRAILING_COMMA = re.compile(r'("(?:[^"\\]|\\.)*")|,(?=\s*[\]}])')
 
 
@@ -30,6 +35,7 @@ def discover(path: str) -> Iterator[Target]:
         has_modules = any(_holds_a_module(folder) for folder in plugin_folders(root))
         if (
             has_modules
+            or tool_folders(root)
             or listed_modules(root)
             or any(unreadable_configs(root))
             or usual_modules(root)
@@ -41,7 +47,8 @@ def discover(path: str) -> Iterator[Target]:
 def needs_no_naming(target: Target) -> bool:
     """Many tools have a plugin.ts, and one in an npm package's source is checked with that package."""
     root = target.root
-    if plugin_folders(root) or listed_modules(root) or any(unreadable_configs(root)) or package_entry(root):
+    is_scanned = plugin_folders(root) or tool_folders(root)
+    if is_scanned or listed_modules(root) or any(unreadable_configs(root)) or package_entry(root):
         return True
     package = next((folder for folder in root.parents if (folder / "package.json").is_file()), None)
     speaks_of_it = any(
@@ -55,12 +62,12 @@ def is_a_package(target: Target) -> bool:
 
 
 def _content(file: Path) -> bytes:
-    return file.read_bytes() if os.access(file, os.R_OK) else b""
+    return file.read_bytes() if os.path.isfile(file) and os.access(file, os.R_OK) else b""
 
 
 def _owner_of(folder: Path) -> Path:
-    """The project or configuration folder that a `plugins` folder belongs to."""
-    if folder.name in PLUGIN_FOLDERS and folder.parent.name in (".opencode", "opencode"):
+    """The project or configuration folder that a `plugins` or `tools` folder belongs to."""
+    if folder.name in (*PLUGIN_FOLDERS, *TOOL_FOLDERS) and folder.parent.name in (".opencode", "opencode"):
         folder = folder.parent
     return folder.parent if folder.name == ".opencode" else folder
 
@@ -69,9 +76,34 @@ def _holds_a_module(folder: Path) -> bool:
     return any(file.suffix in MODULE_SUFFIXES for file in folder.rglob("*"))
 
 
-def plugin_folders(root: Path) -> list[Path]:
+def _config_folders(root: Path, names: tuple[str, ...]) -> list[Path]:
     config = root if root.name == "opencode" else root / ".opencode"
-    return [config / name for name in PLUGIN_FOLDERS if (config / name).is_dir()]
+    return [config / name for name in names if (config / name).is_dir()]
+
+
+def plugin_folders(root: Path) -> list[Path]:
+    return _config_folders(root, PLUGIN_FOLDERS)
+
+
+def tool_folders(root: Path) -> list[Path]:
+    """Those with a tool. Any repository may be named `opencode`, and keep its scripts in `tools`."""
+
+    def holds_a_tool(folder: Path) -> bool:
+        if root.name != "opencode" and scanned_in([folder]):
+            return True
+        modules = (file for file in folder.rglob("*") if file.suffix in MODULE_SUFFIXES)
+        return any(exports_a_tool(_content(file).decode(errors="replace")) for file in modules)
+
+    return [folder for folder in _config_folders(root, TOOL_FOLDERS) if holds_a_tool(folder)]
+
+
+def scanned_in(folders: list[Path]) -> list[Path]:
+    files = (file for folder in folders for file in sorted(folder.iterdir()))
+    return [file for file in files if file.suffix in SCANNED_SUFFIXES and file.is_file()]
+
+
+def exports_a_tool(text: str) -> bool:
+    return bool(_EXPORTS_A_TOOL.search(text))
 
 
 def usual_modules(root: Path) -> list[Path]:
@@ -99,8 +131,14 @@ def package_entry(root: Path) -> Path | None:
     return (
         root / named
         if isinstance(named, str)
-        else next(filter(Path.is_file, (root / "index.ts", root / "index.js")), None)
+        else next(filter(Path.is_file, (root / "index.ts", root / "index.js")), tui_entry(root))
     )
+
+
+def tui_entry(root: Path) -> Path | None:
+    """The module of a package that the terminal interface loads."""
+    named = _export(read_object(root / "package.json"), "./tui")
+    return root / named if isinstance(named, str) else None
 
 
 def declared_entry(package: dict[str, Any]) -> str | None:

@@ -26,7 +26,7 @@ def _record(program: Path, lab: Lab) -> Recordings:
 ENTRY = HostEntry(
     SURFACE,
     "OpenCode",
-    ".opencode/plugin(s)/, plugin.ts, an npm package or a module file",
+    ".opencode/plugin(s)/ or tool(s)/, plugin.ts, an npm package or a module file",
     discover,
     _commands,
     default_tool="bash",

@@ -40,7 +40,13 @@ def place_of_export(plugin: LoadedPlugin, file: str, name: str) -> Frame:
 def place_of_call(plugin: LoadedPlugin, call: Call) -> Frame:
     if call.hook in ("import", "factory"):
         return place_of_export(plugin, call.file, call.name) if call.name else (call.file, 1)
+    if call.hook == "execute" and call.file in plugin.tool_files:
+        return place_of_export(plugin, call.file, call.name)
+    if call.hook == "transform":
+        return place_of_pattern(plugin, call.file, rf"\b{call.about}\s*\.transform\b", r"\btransform\b")
     key = call.about if call.hook == "execute" else call.hook
+    if key.startswith(("auth.", "provider.")):
+        key = key.partition(".")[2]
     return place_of_pattern(plugin, call.file, key_pattern(key), re.escape(key))
 
 

@@ -6,10 +6,14 @@ from pathlib import Path
 
 from hookproof.hosts.opencode.discover import (
     MODULE_SUFFIXES,
+    TOOL_FOLDERS,
     USUAL_NAMES,
+    exports_a_tool,
     listed_modules,
     package_entry,
     plugin_folders,
+    tool_folders,
+    usual_modules,
 )
 
 _LARGEST = 500_000  # bytes
@@ -28,17 +32,22 @@ def is_a_lone_module(file: Path) -> bool:
     if not (os.path.isfile(file) and os.access(file, os.R_OK)) or file.stat().st_size > _LARGEST:
         return False
     code = file.read_bytes()
-    is_typed = b"@opencode-ai/plugin" in code and _IMPORTS_THE_API.search(code) and _TYPED_EXPORT.search(code)
+    uses_the_api = b"@opencode-ai/plugin" in code and _IMPORTS_THE_API.search(code)
+    is_typed = uses_the_api and _TYPED_EXPORT.search(code)
+    is_a_tool = (
+        uses_the_api and file.parent.name in TOOL_FOLDERS and exports_a_tool(code.decode(errors="replace"))
+    )
     is_named_for_it = "opencode" in "/".join(file.parts[-3:]).lower()
-    is_a_plugin = is_typed or (is_named_for_it and _FACTORY.search(code) and _HOOK.search(code))
+    is_a_plugin = is_typed or is_a_tool or (is_named_for_it and _FACTORY.search(code) and _HOOK.search(code))
     return bool(is_a_plugin) and not _is_part_of_another(file)
 
 
 def _is_part_of_another(file: Path) -> bool:
     """It is checked with the package that holds it, or with the project whose plugins name it."""
     for folder in file.parents:
-        loaded = [path for plugins in plugin_folders(folder) for path in plugins.iterdir()]
-        loaded += (path for _, path, _ in listed_modules(folder))
+        scanned = (*plugin_folders(folder), *tool_folders(folder))
+        loaded = [path for each in scanned for path in each.iterdir()]
+        loaded += (*(path for _, path, _ in listed_modules(folder)), *usual_modules(folder))
         named = re.compile(rf"""/{re.escape(file.stem)}(\.\w+)?["']""".encode(errors="replace"))
         if package_entry(folder) or any(
             path.resolve() == file or (os.path.isfile(path) and named.search(path.read_bytes()))

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from hookproof.hosts.opencode import facts
 from hookproof.hosts.opencode.plugin import LoadedPlugin
-from hookproof.hosts.opencode.rerun import LOAD
+from hookproof.hosts.opencode.rerun import LOAD, PARTS_OF_LOAD
 from hookproof.hosts.opencode.scenario import Focus
 from hookproof.hosts.opencode.trace import Call, Note, OpenCodeTrace
 from hookproof.model.outcome import Delivery, Dropped, Outcome
@@ -12,7 +12,7 @@ from hookproof.model.outcome import Delivery, Dropped, Outcome
 _EFFECT_OF_A_THROW = {
     **dict.fromkeys((facts.BEFORE, "shell.env"), "tool_denied"),
     **dict.fromkeys((facts.MESSAGE, "command.execute.before"), "prompt_blocked"),
-    **dict.fromkeys((facts.AFTER, "execute", "event", "config", "dispose", "import", "factory"), "none"),
+    **dict.fromkeys((facts.AFTER, "execute", "event", "config", "dispose", *PARTS_OF_LOAD), "none"),
     facts.COMPACTING: "compaction_blocked",
 }
 _WHY_LOST = {
@@ -78,7 +78,7 @@ def _add_error(outcome: Outcome, call: Call) -> None:
         outcome.effect = effect
     if call.hook in (facts.BEFORE, "shell.env", facts.AFTER, "execute"):
         _tell(outcome, "model", call.error.message)
-    if call.hook not in ("config", "dispose", "import", "factory"):
+    if call.hook not in ("config", "dispose", *PARTS_OF_LOAD):
         _tell(outcome, "user", call.error.message)
 
 
@@ -103,7 +103,7 @@ def _add_client_calls(outcome: Outcome, call: Call) -> None:
 
 def is_focused(call: Call, focus: Focus) -> bool:
     if focus.hook == LOAD:
-        return call.hook in ("import", "factory")
+        return call.hook in PARTS_OF_LOAD
     hooks = (focus.hook, "execute") if focus.hook == facts.AFTER else (focus.hook,)
     return call.hook in hooks and focus.about in ("", call.about) and call.step >= focus.step
 

@@ -18,9 +18,12 @@ from hookproof.sandbox.files import Shipment
 from hookproof.sandbox.npm_packages import PRODUCTION, Packages, declared_in, find_packages, look_up
 from hookproof.source.syntax import Script
 
-SCANNED_SUFFIXES = (".ts", ".js")
 _DOTTED_HOOKS = "|".join(re.escape(hook) for hook in HOOKS if "." in hook)
 _PLUGIN_SIGNS = re.compile(rf"@opencode-ai/plugin|{_DOTTED_HOOKS}|\bevent\b\s*[:(]\s*(async|\(|\{{)")
+_SERVER_SIGNS = re.compile(
+    rf"{_DOTTED_HOOKS}|\b(server|tool|auth|event)\s*(:\s*(async\b|\{{)|\()|\bserver\s*[:,}}]|:\s*Plugin\s*="
+)
+_V2_SIGNS = re.compile(r"\b(setup|effect)\s*[:(,}]")
 _TEST_FILE = re.compile(r"[._](test|spec|d)\.\w+$|/(__tests__|tests?|node_modules)/")
 
 
@@ -28,6 +31,7 @@ _TEST_FILE = re.compile(r"[._](test|spec|d)\.\w+$|/(__tests__|tests?|node_module
 class Module:
     path: Path
     options: Any = None
+    tool: str | None = None  # for a file of tools, the name that its default export gets
 
 
 @dataclass(frozen=True)
@@ -52,9 +56,12 @@ class LoadedPlugin:
         self.config = read_config(root)
         self.missed: list[Missed] = []
         self.is_package = False
+        self.tui: Path | None = None  # the part of a package that the terminal interface loads
         self.unpublished: set[str] = set()  # known once the shipment is
         # Bun follows a link, and then imports from the folder that it leads to.
-        real = (replace(module, path=module.path.resolve()) for module in self._find())
+        real = (
+            replace(module, path=module.path.resolve()) for module in (*self._find(), *self._find_tools())
+        )
         self.modules = list({module.path: module for module in real}.values())
         self._texts = imports.closure(module.path for module in self.modules)
         self.missed += self._overlooked()
@@ -65,10 +72,9 @@ class LoadedPlugin:
     def _find(self) -> Iterator[Module]:
         root, entry = self.target.root, self.target.entry
         if entry:
-            yield Module(entry)
+            yield Module(entry, tool=entry.stem if _is_a_file_of_tools(entry, root) else None)
             return
-        scanned = [file for folder in discover.plugin_folders(root) for file in sorted(folder.iterdir())]
-        files = [file for file in scanned if file.suffix in SCANNED_SUFFIXES and file.is_file()]
+        files = discover.scanned_in(discover.plugin_folders(root))
         listed = discover.listed_modules(root)
         if not files and not listed and not (files := discover.usual_modules(root)):
             files = self._package_entry()
@@ -81,6 +87,10 @@ class LoadedPlugin:
                     Missed(root / config, os.path.relpath(path, (root / config).parent), "absent")
                 )
 
+    def _find_tools(self) -> list[Module]:
+        folders = [] if self.target.entry else discover.tool_folders(self.target.root)
+        return [Module(file, tool=file.stem) for file in discover.scanned_in(folders)]
+
     def _package_entry(self) -> list[Path]:
         if not (entry := discover.package_entry(self.target.root)):
             return []
@@ -90,7 +100,15 @@ class LoadedPlugin:
                 f"package.json names {named}, which is missing.", "build it, or name the source module"
             )
         package = discover.read_object(self.target.root / "package.json")
-        if isinstance(package.get("exports"), dict) and not discover.declared_entry(package):
+        self.tui = discover.tui_entry(self.target.root)
+        of_tui = imports.closure(filter(None, [self.tui and imports.resolve(self.tui)]))
+        rest = "\n".join(text for file, text in imports.closure([found]).items() if file not in of_tui)
+        has_server, has_v2 = bool(_SERVER_SIGNS.search(rest)), bool(_V2_SIGNS.search(rest))
+        declared = discover.declared_entry(package)
+        if self.tui and not (has_server or has_v2 or (declared and _exports_its_own(rest))):
+            return []
+        # The v2 loader imports a package by its name, which `exports["."]` answers.
+        if isinstance(package.get("exports"), dict) and not declared and (has_server or not has_v2):
             self.missed.append(
                 Missed(
                     self.target.root / "package.json", os.path.relpath(entry, self.target.root), "no-entry"
@@ -102,16 +120,20 @@ class LoadedPlugin:
     def _overlooked(self) -> Iterator[Missed]:
         listed = {imports.resolve(path) for _, path, _ in discover.listed_modules(self.target.root)}
         entry = self.target.entry
-        for folder in discover.plugin_folders(self.target.root):
+        for folder in (*discover.plugin_folders(self.target.root), *discover.tool_folders(self.target.root)):
+            is_meant = (
+                discover.exports_a_tool if folder.name in discover.TOOL_FOLDERS else looks_like_a_plugin
+            )
             if entry:
-                files = [entry] if entry.parent == folder and entry.suffix not in SCANNED_SUFFIXES else []
+                is_passed_over = entry.parent == folder and entry.suffix not in discover.SCANNED_SUFFIXES
+                files = [entry] if is_passed_over else []
             else:
                 below = (file for file in sorted(folder.rglob("*")) if os.path.isfile(file))
                 files = [f for f in below if os.access(f, os.R_OK) and f.resolve() not in self._texts]
             for file in files:
                 name = file.relative_to(folder).as_posix()
                 is_code = file.suffix in discover.MODULE_SUFFIXES and file.is_file() and not is_test(name)
-                if is_code and file not in listed and looks_like_a_plugin(file.read_text(errors="replace")):
+                if is_code and file not in listed and is_meant(file.read_text(errors="replace")):
                     yield Missed(file, name, "suffix" if file.parent == folder else "subfolder")
 
     def name_of(self, path: Path) -> str:
@@ -125,9 +147,11 @@ class LoadedPlugin:
     def shipment(self) -> Shipment:
         whole = self._surroundings.shipment()
         whole.require_readable(self.text)
-        self.unpublished = (
-            unpublished(whole, self.name_of(self.modules[0].path)) if self.is_package else set()
-        )
+        if self.is_package:
+            # The tools of the package's own project are not installed from npm.
+            of_tools = imports.closure(module.path for module in self.modules if module.tool)
+            left_out = unpublished(whole, self.name_of(self.modules[0].path))
+            self.unpublished = left_out - set(map(self.name_of, of_tools))
         return replace(whole, files=tuple(file for file in whole.files if file not in self.unpublished))
 
     @property
@@ -177,12 +201,39 @@ class LoadedPlugin:
 
     def is_helper(self, file: str) -> bool:
         """The host imports it only because of where it lies: it is a test, or another module's library."""
-        return len(self.modules) > 1 and (is_test(file) or self.base / file in self._libraries)
+        is_one_of_several = len(self.modules) - len(self.tool_files) > 1 and file not in self.tool_files
+        return is_one_of_several and (is_test(file) or self.base / file in self._libraries)
+
+    @lazy
+    def tool_files(self) -> dict[str, str]:
+        """The name of the default export's tool, by file."""
+        return {self.name_of(module.path): module.tool for module in self.modules if module.tool}
+
+    @lazy
+    def imported(self) -> set[Path]:
+        """The files that another of its files imports."""
+        return {path for file, text in self._texts.items() for path in imports.imported_by(file, text)}
 
     @lazy
     def _libraries(self) -> set[Path]:
-        imported = {path for file, text in self._texts.items() for path in imports.imported_by(file, text)}
-        return {path for path in imported if not looks_like_a_plugin(self._texts.get(path, ""))}
+        return {path for path in self.imported if not looks_like_a_plugin(self._texts.get(path, ""))}
+
+    @property
+    def may_use_v2(self) -> bool:
+        return bool(_V2_SIGNS.search(self.text))
+
+
+def _is_a_file_of_tools(file: Path, root: Path) -> bool:
+    """By the folder that the host scans, or else by its exports."""
+    if file.parent in (*discover.plugin_folders(root), *discover.tool_folders(root)):
+        return file.parent.name in discover.TOOL_FOLDERS
+    text = imports.closure([file])[file]
+    return discover.exports_a_tool(text) and not _SERVER_SIGNS.search(text.replace("tool(", ""))
+
+
+def _exports_its_own(text: str) -> bool:
+    """Something that can be called, where a module that only passes on the terminal part has nothing."""
+    return bool(re.search(r"=>|\bfunction\b", text))
 
 
 def looks_like_a_plugin(text: str) -> bool:

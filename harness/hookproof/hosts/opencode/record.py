@@ -31,6 +31,8 @@ from hookproof.hosts.opencode.trace import OpenCodeTrace
 from hookproof.model.errors import Blocked
 
 RECORDER = GUEST / "real/recorder.ts"
+_REGISTRAR = GUEST / "real/registrar.ts"
+_REGISTERING = OpenCodeScenario("registering", [], OpenCodeWorld(spaced=False, providers=["recorded"]))
 _WORLD = OpenCodeWorld(
     spaced=False,
     env={"HOOKPROOF_HOOKS": json.dumps(list(facts.HOOKS))},
@@ -76,17 +78,19 @@ def record(program: Path, lab: Lab) -> Recordings:
     rows = behaviours.rows()
     recorder = behaviours.project_with(lab.sandboxes.folder(), RECORDER.read_text(encoding="utf-8"))
     (recorder.base / "README.md").write_text("hello\n")  # for `grep` to find
-    plays = [(recorder, _EVERYTHING), (recorder, SESSION)]
+    registrar = behaviours.project_with(lab.sandboxes.folder(), _REGISTRAR.read_text(encoding="utf-8"))
+    plays = [(recorder, _EVERYTHING), (recorder, SESSION), (registrar, _REGISTERING)]
     plays += [
         (behaviours.plugin_of(row, lab.sandboxes.folder()), behaviours.scenario_of(row)) for row in rows
     ]
     cases = [
         ScenarioInHost(RealHost(plugin, lab, program), scenario, watches=False) for plugin, scenario in plays
     ]
-    everything, session, *traces = lab.start("recording", lambda: play_together(cases)).result()
+    everything, session, registering, *traces = lab.start("recording", lambda: play_together(cases)).result()
     results = map(behaviours.result_of, traces)
     return {
         **payloads_in(printed_by(everything), everything),
+        **payloads_in(printed_by(registering), registering),
         "recordings/session.json": outline_of(printed_by(session)),
         behaviours.FILE: [{**row, **result} for row, result in zip(rows, results, strict=True)],
     }

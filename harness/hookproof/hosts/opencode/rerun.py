@@ -8,18 +8,20 @@ from hookproof.hosts.opencode import facts
 from hookproof.hosts.opencode.scenario import Turn
 from hookproof.hosts.opencode.trace import Call, OpenCodeTrace
 
-LOAD = "load"  # what `fire` calls the import and the factories
+LOAD = "load"  # what `fire` calls these:
+PARTS_OF_LOAD = ("import", "factory", "setup", "transform")
 
 
 def rerun_command(path: str, trace: OpenCodeTrace, call: Call | None) -> str | None:
     """None where no single event shows it."""
-    if call is None or trace.scenario.world.responder or trace.scenario.world.taken_ports:
+    world = trace.scenario.world
+    if call is None or world.responder or world.taken_ports or world.providers:
         return None
-    return join(["hookproof", "fire", path, *_event(trace, call), *trace.scenario.world.arguments])
+    return join(["hookproof", "fire", path, *_event(trace, call), *world.arguments])
 
 
 def _event(trace: OpenCodeTrace, call: Call) -> Iterator[str]:
-    if call.hook in ("import", "factory"):
+    if call.hook in PARTS_OF_LOAD:
         yield LOAD
         return
     yield {"event": call.about, "execute": facts.AFTER}.get(call.hook, call.hook)

@@ -25,6 +25,8 @@ class OpenCodeWorld(World):
     taken_ports: Sequence[int] = ()  # as by the same plugin in another project
     made_up: Mapping[str, str] = field(default_factory=dict)  # variables without which it does not load
     mcp_servers: Mapping[str, Sequence[str]] = field(default_factory=dict)  # commands that `config` lists
+    providers: Sequence[str] = ()  # made-up entries of the host's catalogue of model providers
+    credential: str | None = None  # the user is signed in to them: `api` or `oauth`
 
     @property
     def options(self) -> list[tuple[str, str]]:
@@ -95,6 +97,11 @@ class OwnTools:
 
 
 @dataclass(frozen=True)
+class LogIn:
+    """The user lists the ways to log in, and tries each of the plugin's that uses OAuth."""
+
+
+@dataclass(frozen=True)
 class Wait:
     seconds: float
 
@@ -104,7 +111,7 @@ class Exit:
     pass
 
 
-Step = Open | Turn | Compact | Delete | Publish | OwnTools | Wait | Exit
+Step = Open | Turn | Compact | Delete | Publish | OwnTools | LogIn | Wait | Exit
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,8 @@ from hookproof.sandbox.sandboxes import Sandboxes
 from hookproof.sandbox.scratch_copies import Originals, link_targets
 from hookproof.sandbox.toolchain import Toolchain
 
-_STAND_INS = {"@opencode-ai/plugin": ("@opencode-ai/plugin", "@opencode-ai/plugin/tool"), "zod": ("zod",)}
+_API = "@opencode-ai/plugin"
+_STAND_INS = {_API: (_API, f"{_API}/tool", f"{_API}/v2/promise", f"{_API}/v2/effect"), "zod": ("zod",)}
 _PLAIN_BUILTINS = {"fs", "path", "os", "url", "crypto", "util", "bun"}
 _OFFERED_TOOLS = ("bash", "read", "glob", "grep", "edit", "write", "task", "webfetch", "todowrite", "skill")
 
@@ -133,7 +134,10 @@ def write_script(
         "home": str(places.home),
         "directory": str(places.project),
         "project": project,
-        "modules": [{"file": plugin.name_of(m.path), "options": m.options} for m in plugin.modules],
+        "modules": [
+            {"file": plugin.name_of(m.path), "options": m.options} for m in plugin.modules if not m.tool
+        ],
+        "toolFiles": plugin.tool_files,
         "isPackage": plugin.is_package,
         "standIns": [specifier for name in absent for specifier in _STAND_INS[name]],
         # Watching Node's own modules means loading them, which would double the start of most plugins.
@@ -141,6 +145,8 @@ def write_script(
         "usesStreams": bool(re.search(r"\bstd(out|err)\s*[.?!]", plugin.text)),
         "runsOwnTools": scenario.runs_own_tools,
         "mcpServers": dict(scenario.world.mcp_servers),
+        "providers": scenario.world.providers,
+        "credential": scenario.world.credential,
         "hookLimit": plugin.config.hook_limit,
         "hooks": facts.HOOKS,
         "offeredTools": _OFFERED_TOOLS,

@@ -31,7 +31,8 @@ class Error:
 
 @dataclass(eq=False)
 class Call:
-    """One call into the plugin: a hook, or else `import`, `factory`, or `execute` of its own tool."""
+    """One call into the plugin: a hook, `import`, `factory`, `execute` of its own tool, v2's `setup` or
+    `transform`, or a function of a registration, such as `auth.loader`."""
 
     hook: str
     about: str  # the tool, the event type, or the purpose of the model request
@@ -137,6 +138,11 @@ class OpenCodeTrace(Trace):
     def heard(self) -> str:
         """All that the agent's models got."""
         return "\n".join(request.text for request in self.model if request.purpose != "title")
+
+    @property
+    def loaded(self) -> list[Note]:
+        """The exports that gave hooks or tools, or that registered something in a v2 `setup`."""
+        return [*(note for note in self.noted("plugin") if note["keys"]), *self.noted("set-up")]
 
     @property
     def own_tools(self) -> list[str]:

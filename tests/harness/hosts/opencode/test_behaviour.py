@@ -23,12 +23,8 @@ def lab():
 def test_each_recorded_behaviour(row, lab, tmp_path):
     trace = OpenCodeHost(behaviours.plugin_of(row, tmp_path), lab).play(behaviours.scenario_of(row))
 
-    notes = [note for note in row["notes"] if note != "init setup"]  # the v2 API is not simulated
-    assert behaviours.result_of(trace) == {
-        "prompt": row["prompt"],
-        "notes": notes,
-        "requests": row["requests"],
-    }
+    recorded = {key: row[key] for key in ("answers", "prompt", "notes", "requests") if key in row}
+    assert behaviours.result_of(trace) == recorded
 
 
 def test_the_order_and_the_fields_of_a_whole_session(lab, tmp_path):

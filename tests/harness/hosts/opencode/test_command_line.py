@@ -133,7 +133,7 @@ def test_a_linked_module_imports_from_where_it_really_lies(tmp_path):
 
 @needs_bun
 def test_another_plugin_api_is_skipped_and_not_passed(tmp_path):
-    report = check([write_files(tmp_path, {"plugin.ts": 'export default { id: "a", setup() {} }'})])
+    report = check([write_files(tmp_path, {"plugin.ts": 'export default { id: "a", effect() {} }'})])
     assert [result.contract for result in problems(report)] == ["gate.untested"] and any(
         "v2" in r.message for r in report.targets[0].results if r.status == "skip"
     )

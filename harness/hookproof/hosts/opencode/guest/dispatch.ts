@@ -12,7 +12,12 @@ export interface Plugin {
 /** The host waits for ever. Here the step is given up, so that the next one can still be tried. */
 export class Stalled extends Error {}
 
+export function passOverAStall(error: unknown): void {
+  if (!(error instanceof Stalled)) throw error
+}
+
 export const plugins: Plugin[] = []
+export const toolFiles: { found: Plugin[]; failure?: { error: unknown } } = { found: [] }
 const outOfTime = new Set<string>()
 let calls = 0
 let events = 0

@@ -1,6 +1,9 @@
 // Import each module, and call its exports by the host's rules.
-import { type Plugin, Stalled, awaited, begin, plugins } from "./dispatch.ts"
+import { type Plugin, Stalled, awaited, begin, plugins, toolFiles } from "./dispatch.ts"
 import { type Data, note, script } from "./record.ts"
+import { noteRegistrations } from "./registrations.ts"
+import { v2FormOf } from "./setup.ts"
+import { v2Plugins } from "./v2.ts"
 import { watch } from "./watch.ts"
 
 type Factory = (context: Data, options: unknown) => unknown
@@ -13,10 +16,7 @@ export function factoriesOf(exports: Data): Map<string, Factory> | [rule: string
   const main = exports.default
   if (isObject(main) && ("id" in main || "server" in main || "tui" in main)) {
     if (main.server === undefined)
-      return [
-        typeof (main.setup ?? main.effect ?? main.tui) === "function" ? "other-api" : "no-server",
-        "default",
-      ]
+      return [v2FormOf(main) || typeof main.tui === "function" ? "other-api" : "no-server", "default"]
     if (typeof main.server !== "function") return ["no-server", "default"]
     if (main.tui !== undefined) return ["server-and-tui", "default"]
     if (typeof main.id !== "string" || !main.id.trim()) {
@@ -55,19 +55,39 @@ function keysOf(hooks: unknown, depth = 0): Data {
 
 export function noteModule(file: string, exports: Data, refused: string[]): void {
   const names = Object.fromEntries(Object.entries(exports).map(([name, value]) => [name, kindOf(value)]))
-  note("module", { file, exports: names, refused })
+  const main = exports.default
+  note("module", { file, exports: names, refused, main: keysOf(main, 2), v2: v2FormOf(main) ?? "" })
+}
+
+export const isTool = (value: unknown) =>
+  isObject(value) && ["args", "description", "execute"].every((key) => key in value)
+
+export const toolName = (file: string, name: string) =>
+  script.toolFiles[file] + (name === "default" ? "" : `_${name}`)
+
+export function addToolFile(file: string, exports: Data): void {
+  const passedOver = Object.entries(exports).filter(([, value]) => !isTool(value))
+  note("tool-file", { file, others: Object.fromEntries(passedOver.map(([name, value]) => [name, isObject(value) ? keysOf(value, 2) : kindOf(value)])) })
+  for (const [name, value] of Object.entries(exports).filter(([, value]) => isTool(value))) {
+    const [origin, hooks] = [{ file, name }, { tool: { [toolName(file, name)]: value } }]
+    toolFiles.found.push({ origin, hooks })
+    note("plugin", { ...origin, returned: "object", keys: keysOf(hooks) })
+  }
 }
 
 export function addPlugin(origin: Plugin["origin"], hooks: unknown): void {
   plugins.push({ origin, hooks })
   note("plugin", { ...origin, returned: kindOf(hooks), keys: keysOf(hooks) })
+  noteRegistrations(origin, hooks)
 }
 
+const imported = (file: string) =>
+  awaited(begin("import", { file, name: "" }), () => import(`${script.install}/${file}`))
+
 async function loadModule(file: string, options: unknown, context: Data): Promise<void> {
-  const exports = await awaited(
-    begin("import", { file, name: "" }),
-    () => import(`${script.install}/${file}`),
-  )
+  const exports = await imported(file)
+  if (v2FormOf(exports.default) === "setup")
+    v2Plugins.push({ origin: { file, name: "default" }, main: exports.default, options })
   const factories = factoriesOf(exports)
   noteModule(file, exports, Array.isArray(factories) ? factories : [])
   for (const [name, factory] of Array.isArray(factories) ? [] : factories) {
@@ -82,5 +102,14 @@ export async function load(context: Data): Promise<void> {
     await loadModule(file, options ?? undefined, context).catch((error) => {
       if (error instanceof Stalled) throw error
     })
+  }
+}
+
+/** Unlike a plugin, a file of tools that cannot be imported is not skipped. */
+export async function loadToolFiles(): Promise<void> {
+  try {
+    for (const file of Object.keys(script.toolFiles)) addToolFile(file, await imported(file))
+  } catch (error) {
+    toolFiles.failure = { error }
   }
 }

@@ -2,14 +2,17 @@
 import { config, createClient, prompts, started } from "./client.ts"
 import { elapse, installClock, pause } from "./clock.ts"
 import { Stalled, emit, notify } from "./dispatch.ts"
-import { load } from "./loader.ts"
+import { load, loadToolFiles } from "./loader.ts"
+import { listProviders, logIn } from "./login.ts"
 import { watchOutside } from "./outside.ts"
 import { provideMissingPackages } from "./packages.ts"
 import { addProbes } from "./probes.ts"
+import { routes } from "./providers.ts"
 import { type Data, describe, enterStep, frames, note, position, recorded, script } from "./record.ts"
 import { type Session, createSession, deleteSession } from "./state.ts"
 import { customTools } from "./tools.ts"
 import { type Turn, compact, prompt } from "./turn.ts"
+import { setUpAll } from "./v2.ts"
 
 const MOST_PAUSES = 30
 
@@ -35,6 +38,7 @@ const STEPS: Record<string, (step: any, session: Session) => unknown> = {
       await prompt(session, { parts: [{ type: "text", text: `Use ${tool}.` }], calls }).catch(() => {})
     }
   },
+  LogIn: () => logIn(routes),
   Wait: (step) => elapse(step.seconds),
   Exit: () => notify("dispose"),
 }
@@ -64,6 +68,9 @@ async function start(): Promise<void> {
   })
   await notify("config", config)
   started.resolve()
+  await setUpAll()
+  await loadToolFiles()
+  await listProviders(routes)
 }
 
 /** A prompt that the plugin sends after a delay starts a turn, and so another pause. */

@@ -41,12 +41,13 @@ export function provideMissingPackages(): void {
     " ",
   )
   const zod = { z, default: z, ...Object.fromEntries(makers.map((name) => [name, z[name]])) }
-  const standIns: Data = { "@opencode-ai/plugin": { tool }, "@opencode-ai/plugin/tool": { tool }, zod }
+  const define = (plugin: unknown) => plugin
+  const standIn = (name: string) => (name === "zod" ? zod : name.includes("/v2/") ? { define } : { tool })
   Bun.plugin({
     name: "packages that the host provides",
     setup(build) {
       for (const name of script.standIns)
-        build.module(name, () => ({ exports: standIns[name], loader: "object" }))
+        build.module(name, () => ({ exports: standIn(name), loader: "object" }))
     },
   })
 }

@@ -1,5 +1,5 @@
 // A tool call. Built-in and MCP tools give their recorded results, and a plugin's own tools really run.
-import { Stalled, awaited, begin, emit, plugins, trigger } from "./dispatch.ts"
+import { Stalled, awaited, begin, emit, plugins, toolFiles, trigger } from "./dispatch.ts"
 import { sampleArguments } from "./packages.ts"
 import { type Data, fs, note, position, recorded, script } from "./record.ts"
 import { type Message, type Session, newId, savePart } from "./state.ts"
@@ -30,13 +30,14 @@ export function inReplies(calls: ToolCall[]): ToolCall[][] {
 }
 
 export function customTools(): Map<string, { origin: (typeof plugins)[number]["origin"]; definition: any }> {
-  const entries = plugins.flatMap(({ origin, hooks }) =>
+  const entries = [...toolFiles.found, ...plugins].flatMap(({ origin, hooks }) =>
     Object.entries(hooks.tool ?? {}).map(([name, definition]) => [name, { origin, definition }] as const),
   )
   return new Map(entries)
 }
 
 export async function offerTools(): Promise<void> {
+  if (toolFiles.failure) throw toolFiles.failure.error
   const custom = [...customTools()].map(([name, { definition }]) => [name, definition.description])
   for (const [toolID, description] of [
     ...script.offeredTools.map((name: string) => [name, `The ${name} tool.`]),

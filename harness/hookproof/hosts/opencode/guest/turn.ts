@@ -1,6 +1,7 @@
 // A prompt and all that follows it, in the order recorded from the real host.
 import { Stalled, emit, trigger } from "./dispatch.ts"
 import { ModelError, ProviderError, asModelError, history, request, transcript } from "./model.ts"
+import { routes } from "./providers.ts"
 import { type Data, copy, note, position, recorded } from "./record.ts"
 import * as state from "./state.ts"
 import type { Message, Session } from "./state.ts"
@@ -99,6 +100,7 @@ async function step(session: Session, user: Message, turn: Turn, calls: ToolCall
   const earlier = session.messages.slice(session.firstShown)
   const message = state.assistantMessage(user.info, user.info.agent)
   state.setStatus(session, "busy")
+  await routes.providers()
   state.saveMessage(session, message)
   await offerTools()
   if (!hasAsked) STARTING_EVENTS.forEach((type) => emit(type, {}))

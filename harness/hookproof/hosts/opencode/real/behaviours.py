@@ -9,7 +9,17 @@ from typing import Any
 from hookproof.hosts.opencode import facts
 from hookproof.hosts.opencode.discover import discover
 from hookproof.hosts.opencode.plugin import LoadedPlugin
-from hookproof.hosts.opencode.scenario import Compact, Open, OpenCodeScenario, Step, ToolCall, Turn, Wait
+from hookproof.hosts.opencode.scenario import (
+    Compact,
+    LogIn,
+    Open,
+    OpenCodeScenario,
+    OpenCodeWorld,
+    Step,
+    ToolCall,
+    Turn,
+    Wait,
+)
 from hookproof.hosts.opencode.trace import ModelRequest, OpenCodeTrace
 
 Row = Mapping[str, Any]
@@ -24,28 +34,32 @@ def rows() -> list[Row]:
     return list(json.loads((facts.FOLDER / FILE).read_bytes()))
 
 
-def project_with(folder: Path, module: str, file: str = "p.ts") -> LoadedPlugin:
-    (folder / ".opencode/plugins").mkdir(parents=True)
-    (folder / ".opencode/plugins" / file).write_text(module, encoding="utf-8")
+def project_with(folder: Path, module: str, file: str = "p.ts", within: str = "plugins") -> LoadedPlugin:
+    (folder / ".opencode" / within).mkdir(parents=True)
+    (folder / ".opencode" / within / file).write_text(module, encoding="utf-8")
     [target] = discover(str(folder))
     return LoadedPlugin(target)
 
 
 def plugin_of(row: Row, folder: Path) -> LoadedPlugin:
-    return project_with(folder, _PRELUDE + row["module"], row.get("file", "p.ts"))
+    return project_with(
+        folder, _PRELUDE + row["module"], row.get("file", "p.ts"), row.get("folder", "plugins")
+    )
 
 
 def scenario_of(row: Row) -> OpenCodeScenario:
     tools = (facts.MCP_TOOL if name == "mcp" else name for name in row.get("calls", ()))
     calls = [ToolCall(tool, joins="together" in row) for tool in tools]
     steps: list[Step] = [
+        *([LogIn()] if row.get("log in") else []),
         Open(title=None if row.get("untitled") else "t"),
         *([Wait(1)] if row.get("wait") else []),
         Turn(["Go."], calls, command="greet" if row.get("command") else None, overflows="overflows" in row),
         *([Compact()] if row.get("compact") else []),
         *([Turn(["Again."])] if row.get("again") else []),
     ]
-    return OpenCodeScenario(row["id"], steps)
+    world = OpenCodeWorld(providers=row.get("providers", ()), credential=row.get("credential"))
+    return OpenCodeScenario(row["id"], steps, world)
 
 
 def result_of(trace: OpenCodeTrace) -> dict[str, Any]:
@@ -54,7 +68,9 @@ def result_of(trace: OpenCodeTrace) -> dict[str, Any]:
     failures += [] if trace.noted("end") else ["ends the host"]
     commands = "".join(note["args"].get("command", "") for note in trace.noted("ran"))
     requests = sorted(trace.model, key=lambda request: request.purpose != "title")  # it races the first
+    answers = [f"{note['route']}: {note['answer']}" for note in trace.noted("answer")]
     return {
+        **({"answers": answers} if answers else {}),
         "prompt": (failures or ["errs" if trace.noted("session-error") else "works"])[0],
         "notes": [note["text"].strip() for note in trace.noted("print")],
         "requests": [_summary(request, commands) for request in requests],

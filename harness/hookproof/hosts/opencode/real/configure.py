@@ -3,12 +3,18 @@
 import json
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from hookproof.hosts.opencode import facts
-from hookproof.hosts.opencode.discover import CONFIG_FILES, listed_modules, plugin_folders, read_object
+from hookproof.hosts.opencode.discover import (
+    CONFIG_FILES,
+    listed_modules,
+    plugin_folders,
+    read_object,
+    tool_folders,
+)
 from hookproof.hosts.opencode.host import GUEST
 from hookproof.hosts.opencode.plugin import LoadedPlugin
 from hookproof.hosts.opencode.scenario import OpenCodeScenario, Turn
@@ -39,13 +45,16 @@ def packages_beside(program: str) -> dict[str, Path]:
     return {name: path for f in folders for name in facts.PROVIDED_PACKAGES if (path := f / name).is_dir()}
 
 
-def prepare_launch(places: WorldPaths, program: str, model_port: int) -> dict[str, str]:
+def prepare_launch(
+    places: WorldPaths, program: str, model_port: int, providers: Iterable[str]
+) -> dict[str, str]:
     """Write what the host reads at its start, and give its variables."""
     own, config = places.records.parent, places.home / ".config/opencode"
     _look_installed(config)
     _write(config / "skills/notes/SKILL.md", _SKILL)
     _write(own / "config.json", json.dumps({"plugin": [DRIVER]}))
-    _write(own / "models.json", "{}")  # reading the bundled list costs most of a second for each project
+    # Reading the bundled catalogue costs most of a second for each project.
+    _write(own / "models.json", json.dumps({name: _catalogue_entry(name) for name in providers}))
     _write(own / "bash", _SHELL).chmod(0o755)
     _write(places.home / ".cache/opencode/bin/rg", "#!/bin/sh\nexit 1\n").chmod(0o755)  # unless PATH has one
     if not (places.world / "node_modules").is_symlink():  # which would lead to the user's own
@@ -61,6 +70,13 @@ def prepare_launch(places: WorldPaths, program: str, model_port: int) -> dict[st
         "OPENCODE_CONFIG_CONTENT": json.dumps(_overriding(own / "bash", model_port)),
         "BUN_JSC_useFTLJIT": "0",  # the run is over before that compiler would pay
     }
+
+
+def _catalogue_entry(name: str) -> dict[str, Any]:
+    model = {"id": "m", "name": "m", "release_date": "2026-01-01", **_MODEL}
+    model |= dict.fromkeys(("attachment", "reasoning", "temperature"), False)
+    entry = {"id": name, "name": name, "env": [], "npm": "@ai-sdk/openai-compatible", "models": {"m": model}}
+    return entry | {"api": "https://provider.invalid/v1"}
 
 
 def _overriding(shell: Path, model_port: int) -> dict[str, Any]:
@@ -83,6 +99,10 @@ def _overriding(shell: Path, model_port: int) -> dict[str, Any]:
 
 def prepare_project(plugin: LoadedPlugin, scenario: OpenCodeScenario, places: WorldPaths) -> dict[str, Any]:
     """The configuration that the host is to read when it opens this project."""
+    if plugin.may_use_v2 and any(_listed(plugin, places)):
+        _list_for_v2(plugin, places)
+    for file, name in plugin.tool_files.items():
+        _link_a_tool(places.install / file, name, places.project)
     if (places.project / ".opencode").is_dir():
         _look_installed(places.project / ".opencode")
     for file in CONFIG_FILES:
@@ -112,9 +132,27 @@ def _listed(plugin: LoadedPlugin, places: WorldPaths) -> Iterator[object]:
         and entry.parent not in plugin_folders(root)
         and entry not in (p for _, p, _ in listed_modules(root))
     ):
-        for module in plugin.modules:
+        for module in (module for module in plugin.modules if not module.tool):
             path = str(places.install / plugin.name_of(module.path))
             yield path if module.options is None else [path, module.options]
+
+
+def _list_for_v2(plugin: LoadedPlugin, places: WorldPaths) -> None:
+    """That loader reads only the project's and the user's configuration, and has a key of its own."""
+    listed = [
+        {"package": str(places.install / plugin.name_of(module.path)), "options": module.options or {}}
+        for module in plugin.modules
+        if not module.tool
+    ]
+    for file in [file for file in CONFIG_FILES if not (places.project / file).exists()][:1]:
+        _write(places.project / file, json.dumps({"plugins": listed}))
+
+
+def _link_a_tool(file: Path, name: str, project: Path) -> None:
+    """No setting names a file of tools, so one from elsewhere has to appear in the project's folder."""
+    if not any(path.stem == name for folder in tool_folders(project) for path in folder.iterdir()):
+        (link := project / ".opencode/tools" / f"{name}.ts").parent.mkdir(parents=True, exist_ok=True)
+        link.symlink_to(file)
 
 
 def _leave_out_packages(file: Path) -> None:

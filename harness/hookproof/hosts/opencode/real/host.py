@@ -66,7 +66,7 @@ def _unexplained_failure(trace: OpenCodeTrace) -> str | None:
     has_prompts = any(isinstance(step, Turn) for step in trace.scenario.steps)
     is_explained = (
         any(call.ending != "returned" for call in trace.calls)
-        or any(trace.noted(kind) for kind in ("rejected", "exit"))
+        or any(trace.noted(kind) for kind in ("rejected", "registration-refused", "exit"))
         or any(request.purpose == "agent" for request in trace.model)
         or any(map(_is_misshapen, trace.noted("plugin")))
         or not any(note["keys"] for note in trace.noted("plugin"))

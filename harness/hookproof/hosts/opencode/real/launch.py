@@ -58,7 +58,8 @@ class SharedStart:
             places = stage.lay_out(folder, host.plugin, world, host.projects, is_real=True)
             with setting_for(box, places, world, host.toolchain) as self._setting:
                 self._model_port = model.listen(box.bind())
-                own = configure.prepare_launch(places, host.program, self._model_port)
+                providers = {name for case in self._cases for name in case.scenario.world.providers}
+                own = configure.prepare_launch(places, host.program, self._model_port, providers)
                 self._setting.env |= own | {"HOOKPROOF_SCRIPT": str(self._write_script(places))}
                 completed, files = self._run(self._setting)
             return [self._trace(index, completed, files) for index in range(len(self._played))]
@@ -105,6 +106,7 @@ class SharedStart:
             places,
             config=configure.prepare_project(plugin, case.scenario, places),
             only=plugin.target.entry and plugin.name_of(plugin.modules[0].path),
+            mayUseV2=plugin.may_use_v2,
             watches=case.watches,
             hostPort=HOST_PORT,
             modelPort=self._model_port,

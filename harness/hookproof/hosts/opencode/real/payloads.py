@@ -12,6 +12,8 @@ _EVENTS = re.compile(r"(command|file|permission|session|todo|tui)\.")
 # The simulation builds these from others.
 _LEFT_OUT = (facts.BEFORE, "chat.headers", "tool.definition", "experimental.chat.messages.transform")
 _FIXED = {"slug": "example-slug", "system": ["<system prompt of the host>"], "username": "unknown"}
+_HOSTS_TEXT = "<text of the host>"
+_LONG_TEXTS = ("system", "description", "template", "content")
 _VARYING = {
     r"\b[0-9a-f]{40}\b": "0" * 40,
     r"\d{4}-\d\d-\d\dT[\d:.]+Z": "2026-01-01T00:00:00.000Z",
@@ -57,6 +59,9 @@ def _plain(call: dict[str, Any]) -> Any:
         config.pop("shell", None)
         for listed in ("plugin", "plugin_origins"):
             config[listed] = config.get(listed, [])[1:]
+    if call["hook"] == "setup":
+        for entry in (entry for entries in call["args"][0].values() for entry in entries):
+            _shorten(entry)
     if call["hook"] != "client":
         return call
     for agent in call["args"].get("app.agents", ()):
@@ -64,6 +69,13 @@ def _plain(call: dict[str, Any]) -> Any:
         for long in ("prompt", "description"):
             agent.pop(long, None)
     return call["args"]
+
+
+def _shorten(entry: dict[str, Any]) -> None:
+    """An agent, a command or a skill of the v2 lists."""
+    entry = entry.get("skill", entry)
+    entry |= {key: _HOSTS_TEXT for key in _LONG_TEXTS if key in entry}
+    entry |= {"permissions": entry["permissions"][:1]} if "permissions" in entry else {}
 
 
 def _neutral(payload: Any, trace: OpenCodeTrace) -> Any:
@@ -79,4 +91,7 @@ def _neutral(payload: Any, trace: OpenCodeTrace) -> Any:
         return f"{found[1]}_{seen.index(found[0]) + 1:026d}"
 
     text = re.sub(r"\b(ses|msg|prt|evt|per)_[0-9A-Za-z]{26}\b", renumbered, text)
-    return json.loads(text, object_hook=lambda table: {k: _FIXED.get(k, v) for k, v in table.items()})
+    return json.loads(
+        text,
+        object_hook=lambda table: {k: v if v == _HOSTS_TEXT else _FIXED.get(k, v) for k, v in table.items()},
+    )

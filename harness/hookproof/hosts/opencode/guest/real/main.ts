@@ -1,6 +1,6 @@
 // The real OpenCode loads this as its first plugin. From inside the host's process it plays each script.
 import { PAUSE, cancelAll, installClock } from "../clock.ts"
-import { Stalled, plugins } from "../dispatch.ts"
+import { Stalled, plugins, toolFiles } from "../dispatch.ts"
 import { ownPorts, watchOutside } from "../outside.ts"
 import { type Data, current, describe, enterStep, follow, frames, fs, isPluginRunning } from "../record.ts"
 import { note, position, script } from "../record.ts"
@@ -8,6 +8,7 @@ import { prompts } from "./client.ts"
 import { observerHooks, outcomes } from "./observer.ts"
 import { answerTo, atWork, letPass, overlookProcesses, pending } from "./patience.ts"
 import { Refused, ask, tell } from "./server.ts"
+import { startTheRest, storeCredentials } from "./start.ts"
 import { STEPS, sessions } from "./steps.ts"
 import { forgetTools, serveTheHost } from "./tools.ts"
 import { interceptImports, noteModules } from "./wrap.ts"
@@ -63,9 +64,10 @@ async function play(): Promise<void> {
   fs.writeFileSync(process.env.OPENCODE_CONFIG!, JSON.stringify(script.config))
   for (const stream of [1, 2]) fs.writeSync(stream, script.mark)
   note("host", { version: (await ask("GET", "/global/health")).version })
+  await storeCredentials()
   const opens = await attempt({}, () => answerTo(ask("GET", "/path")))
   noteModules()
-  const steps: Data[] = opens ? script.steps : []
+  const steps: Data[] = opens && (await attempt({}, startTheRest)) ? script.steps : []
   for (const [index, step] of steps.entries()) {
     enterStep(index)
     await attempt(step, () => STEPS[step.kind](step, sessions.get(step.session)!))
@@ -82,7 +84,7 @@ async function playAll(): Promise<void> {
     if (!next) exit(0)
     await answerTo(ask("POST", "/instance/dispose")).catch(() => {})
     for (const kept of [pending, atWork, sessions, outcomes.results]) kept.clear()
-    plugins.length = 0
+    plugins.length = toolFiles.found.length = 0
     forgetTools()
     cancelAll()
     follow(next)

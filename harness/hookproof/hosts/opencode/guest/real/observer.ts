@@ -118,6 +118,7 @@ async function config(merged: Data): Promise<void> {
   for (const each of Object.values<Data>({ ...merged.agent })) delete each.model
   for (const [name, server] of Object.entries<Data>(merged.mcp ?? {}))
     if (!(name in script.mcpServers)) server.enabled = false
+  merged.enabled_providers.push(...script.providers)
   override("config", "", { input: merged })
 }
 

@@ -1,10 +1,12 @@
 // Each step of a scenario, as requests to the host's server.
+import { logIn } from "../login.ts"
 import { type Data, note, recorded, script } from "../record.ts"
 import { type ToolCall, argumentsOf, customTools } from "../tools.ts"
 import type { Turn } from "../turn.ts"
 import { opening } from "./observer.ts"
 import { answerTo, letPass } from "./patience.ts"
 import { Refused, ask } from "./server.ts"
+import { routes } from "./start.ts"
 import { connectServers, rehearse } from "./tools.ts"
 
 const FULL_CONTEXT = 199_000 // tokens
@@ -69,6 +71,7 @@ export const STEPS: Record<string, (step: any, id: string) => Promise<unknown>> 
       )
     }
   },
+  LogIn: () => logIn(routes),
   Wait: ({ seconds }) => letPass(seconds * 1000),
   Exit: () => answerTo(ask("POST", "/instance/dispose")),
 }

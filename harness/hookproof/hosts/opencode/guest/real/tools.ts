@@ -3,6 +3,7 @@ import { busy } from "../clock.ts"
 import { type Data, fs, isPluginRunning, observe, recorded, script } from "../record.ts"
 import { type ToolCall, argumentsOf, customTools, inReplies } from "../tools.ts"
 import { ask, tell, untouchedFetch } from "./server.ts"
+import { hostsTools } from "./start.ts"
 
 const { dirname, resolve } = require("node:path")
 const STAND_INS = "http://stand-in.invalid/"
@@ -20,7 +21,7 @@ const mcpTools = new Map<string, Set<string>>()
 let inHand: ToolCall | undefined
 
 const isMcp = ({ tool, recording }: ToolCall) =>
-  recording.endsWith(".mcp") && tool.includes("_") && !customTools().has(tool)
+  recording.endsWith(".mcp") && tool.includes("_") && !customTools().has(tool) && !hostsTools.has(tool)
 
 // A probe may name /dev/zero, which the host would read without end.
 function isDevice(path: unknown): boolean {

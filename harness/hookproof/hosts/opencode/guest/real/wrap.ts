@@ -1,9 +1,12 @@
 // Stand between the real host and the plugin, to note each call. The host alone decides what is called.
 import { Changes } from "../changes.ts"
 import { type Plugin, begin, timed } from "../dispatch.ts"
-import { addPlugin, factoriesOf, noteModule } from "../loader.ts"
+import { addPlugin, addToolFile, factoriesOf, isTool, noteModule, toolName } from "../loader.ts"
 import { isSpoken } from "../model.ts"
-import { type Call, type Data, current, describe, note, script } from "../record.ts"
+import { type Call, type Data, current, describe, fs, note, script } from "../record.ts"
+import { watchedAuth, watchedProvider } from "../registrations.ts"
+import { v2FormOf, watchedSetup } from "../setup.ts"
+import { viewOf } from "../view.ts"
 import { watch } from "../watch.ts"
 import { watchedClient } from "./client.ts"
 import { asGiven, outcomes, trigger } from "./observer.ts"
@@ -79,21 +82,6 @@ function callHook(origin: Origin, hook: string, handler: (...args: any[]) => unk
   return run(call, () => handler(watch(input, ["input"], call), watch(output, ["output"], call)), settled)
 }
 
-/** `object`, with `change` applied to each value that is read. The plugin's own object is left as it is. */
-function viewOf(object: any, change: (value: any, key: string) => unknown): any {
-  if (!object || typeof object !== "object") return object
-  return new Proxy(
-    {},
-    {
-      get: (_, key) => (typeof key === "string" ? change(object[key], key) : object[key]),
-      has: (_, key) => key in object,
-      ownKeys: () => Object.keys(object),
-      getOwnPropertyDescriptor: (_, key) =>
-        Object.hasOwn(object, key) ? { enumerable: true, configurable: true } : undefined,
-    },
-  )
-}
-
 function watchedTool(origin: Origin, tool: string, definition: any): unknown {
   const execute = (args: Data, context: Data) => {
     const call = begin("execute", origin, tool, context.sessionID)
@@ -109,6 +97,8 @@ function watchedTool(origin: Origin, tool: string, definition: any): unknown {
 function watchedHooks(origin: Origin, hooks: any): unknown {
   return viewOf(hooks, (value, key) => {
     if (key === "tool") return viewOf(value, (definition, tool) => watchedTool(origin, tool, definition))
+    if (key === "auth") return watchedAuth(origin, value, run)
+    if (key === "provider") return watchedProvider(origin, value, run)
     if (typeof value !== "function" || !Object.hasOwn(script.hooks, key)) return value
     return function (this: unknown, ...args: unknown[]) {
       return callHook(origin, key, (...given) => value.apply(this && hooks, given), args)
@@ -134,7 +124,21 @@ function watchedExports(file: string, exports: Data): Data {
     if (typeof value === "function") twins.set(value, watchedFactory({ file, name }, value))
     else twins.set(value, server ? viewOf(value, (inner, key) => (key === "server" ? server : inner)) : value)
   }
+  const main = twins.get(exports.default) as Data
+  if (v2FormOf(exports.default) === "setup") {
+    const { setup } = watchedSetup({ file, name: "default" }, exports.default, run)
+    twins.set(exports.default, viewOf(main, (inner, key) => (key === "setup" ? setup : inner)))
+  }
   return Object.fromEntries(Object.entries(exports).map(([name, value]) => [name, twins.get(value)]))
+}
+
+function watchedToolFile(file: string, exports: Data): Data {
+  addToolFile(file, exports)
+  const watched = ([name, value]: [string, unknown]) => [
+    name,
+    isTool(value) ? watchedTool({ file, name }, toolName(file, name), value) : value,
+  ]
+  return Object.fromEntries(Object.entries(exports).map(watched))
 }
 
 /** The host has started. The simulation's rules only put a name to a refusal that was seen. */
@@ -152,14 +156,16 @@ export function interceptImports(): void {
     name: "hookproof",
     setup(build) {
       build.onResolve({ filter: /\.[cm]?[jt]sx?$/ }, ({ path, importer }) => {
-        const isPlugins = path.startsWith(`${script.install}/`) && importer.startsWith("/$bunfs/")
-        return isPlugins && script.watches ? { path, namespace: "watched" } : undefined
+        if (!script.watches || !importer.startsWith("/$bunfs/") || !fs.existsSync(path)) return
+        // A file of tools from outside the project is linked into it.
+        const real = fs.realpathSync(path)
+        return real.startsWith(`${script.install}/`) ? { path: real, namespace: "watched" } : undefined
       })
       build.onLoad({ filter: /./, namespace: "watched" }, async ({ path }) => {
         const file = path.slice(script.install.length + 1)
         if (script.only && script.only !== file) return { loader: "object", exports: {} }
         const exports = await run(begin("import", { file, name: "" }), () => import(path))
-        return { loader: "object", exports: watchedExports(file, exports) }
+        return { loader: "object", exports: (file in script.toolFiles ? watchedToolFile : watchedExports)(file, exports) }
       })
     },
   })
