@@ -3,10 +3,12 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future
 from dataclasses import dataclass
 
 from hookproof.common.words import excerpt
 from hookproof.diagnosis import patterns
+from hookproof.diagnosis.settings import made_up
 from hookproof.fakes.http import REFUSE, is_local
 from hookproof.hosts.opencode import facts
 from hookproof.hosts.opencode.locations import line_at
@@ -16,6 +18,7 @@ from hookproof.hosts.opencode.trace import Call, Error, OpenCodeTrace
 from hookproof.model.activity import Frame
 from hookproof.sandbox.project import ProjectKind
 from hookproof_contracts.opencode.evidence import OpenCodeEvidence, subject
+from hookproof_contracts.opencode.variables import suspects
 
 BUGS = ("TypeError", "ReferenceError")
 _ENGINE_ERRORS = (*BUGS, "RangeError", "SyntaxError", "URIError", "ShellError", "TimeoutError", "AbortError")
@@ -189,6 +192,17 @@ def _may_come_of_a_space(evidence: OpenCodeEvidence, throw: Throw) -> bool:
 def _is_unpublished(evidence: OpenCodeEvidence, throw: Throw) -> bool:
     named = throw.error.specifier or throw.error.message
     return any(os.path.basename(file).partition(".")[0] in named for file in evidence.plugin.unpublished)
+
+
+def start_with_variables(evidence: OpenCodeEvidence, trace: OpenCodeTrace) -> Future[OpenCodeTrace] | None:
+    """If something throws in it, the same scenario with the variables that the plugin reads."""
+    names = suspects(evidence.plugin) if any(errors(trace)) else []
+    return evidence.start(trace.scenario, made_up(names)) if names else None
+
+
+def comes_of_a_variable(evidence: OpenCodeEvidence, trace: OpenCodeTrace, error: Error) -> bool:
+    again = start_with_variables(evidence, trace)
+    return again is not None and not has_error(again.result(), error)
 
 
 def has_error(trace: OpenCodeTrace, error: Error) -> bool:

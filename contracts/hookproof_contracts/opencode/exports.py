@@ -57,7 +57,7 @@ def is_never_run(module: Note) -> bool:
 
 def _lost_plugins(evidence: OpenCodeEvidence, module: Note) -> list[str]:
     """The plugins that it exports beside a default export for another API."""
-    names = (name for name, kind in module["exports"].items() if kind == "function")
+    names = (name for name, kind in module["exports"].items() if kind == "function" and name != module["v2"])
     return [name for name in names if module["v2"] and _declares_a_plugin(evidence, module["file"], name)]
 
 

@@ -1,19 +1,25 @@
 """A plugin's `auth` and `provider`: logging in, and the models that a user can then choose."""
 
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future
 from dataclasses import replace
 
 from hookproof import CouldNotTest, Finding, NotExercised
-from hookproof.diagnosis.settings import made_up
 from hookproof.hosts.opencode import HOST, facts
 from hookproof.hosts.opencode.locations import key_pattern, place_of_pattern
-from hookproof.hosts.opencode.trace import Note, OpenCodeTrace
-from hookproof_contracts.opencode.causes import BUGS, Throw, hangs, has_error, obstacle, throws
+from hookproof.hosts.opencode.trace import Note
+from hookproof_contracts.opencode.causes import (
+    BUGS,
+    Throw,
+    comes_of_a_variable,
+    hangs,
+    is_of_a_command,
+    obstacle,
+    start_with_variables,
+    throws,
+)
 from hookproof_contracts.opencode.evidence import OpenCodeEvidence, gravest_at_each_line
 from hookproof_contracts.opencode.faults import hang
 from hookproof_contracts.opencode.suite import contract, recorded
-from hookproof_contracts.opencode.variables import suspects
 
 _LOGIN = ("auth.authorize", "auth.callback")
 _PROMPTS_FAIL = "the host cannot set up any provider, and every prompt fails"
@@ -61,20 +67,16 @@ def _is_at_fault(throw: Throw) -> bool:
     """A login may refuse, and may need a service. What is set up for every prompt may do neither."""
     if throw.is_stray:
         return throw.error.name == "ReferenceError"
+    if throw.hook == "auth.loader" and (throw.error.code == "ENOENT" or is_of_a_command(throw.error)):
+        return False  # a real login may have stored what it looks for
     return throw.hook not in _LOGIN or (
         throw.error.name in BUGS and not throw.is_deliberate and not throw.involves_service
     )
 
 
-def _with_variables(evidence: OpenCodeEvidence, throw: Throw) -> Future[OpenCodeTrace] | None:
-    """The same scenario with the variables that the plugin reads, which its users may all have set."""
-    names = suspects(evidence.plugin)
-    return evidence.start(throw.trace.scenario, made_up(names)) if names else None
-
-
 def _prepare(evidence: OpenCodeEvidence) -> None:
-    for throw in filter(_is_at_fault, throws(evidence, evidence.logins)):
-        _with_variables(evidence, throw)
+    for trace in evidence.logins:
+        start_with_variables(evidence, trace)
 
 
 def _failures(evidence: OpenCodeEvidence, *hooks: str) -> Iterator[Finding]:
@@ -82,8 +84,7 @@ def _failures(evidence: OpenCodeEvidence, *hooks: str) -> Iterator[Finding]:
         opening = "With the local service down: " * throw.involves_service
         fix = "correct that line" if throw.error.name in BUGS else "catch the error, and return what there is"
         found = evidence.finding(throw.trace, throw.call, opening + throw.sentence, fix, throw.frames)
-        again = _with_variables(evidence, throw)
-        if again and not has_error(again.result(), throw.error):
+        if comes_of_a_variable(evidence, throw.trace, throw.error):
             found = replace(
                 found, message=f"{found.message} It happens only if a variable is unset.", status="warn"
             )

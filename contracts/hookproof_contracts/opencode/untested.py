@@ -11,7 +11,7 @@ from hookproof.hosts.opencode.needs import errors, need_behind
 from hookproof.hosts.opencode.plugin import LoadedPlugin
 from hookproof.hosts.opencode.trace import Call, Note
 from hookproof_contracts.opencode import scenarios
-from hookproof_contracts.opencode.causes import is_deliberate, obstacle
+from hookproof_contracts.opencode.causes import comes_of_a_variable, is_deliberate, obstacle
 from hookproof_contracts.opencode.evidence import OpenCodeEvidence
 from hookproof_contracts.opencode.variables import LOADING
 
@@ -123,6 +123,8 @@ def _registrations(evidence: OpenCodeEvidence) -> Iterator[UntestedPart]:
         for call in (
             c for c in trace.calls if c.hook.startswith(("auth.", "provider.")) and c.ending != "returned"
         ):
+            if call.error and comes_of_a_variable(evidence, trace, call.error):
+                continue
             need = call.error and need_behind(evidence.plugin, call.error)
             excuse = f"needs `{need.name}`" if need else obstacle(evidence, trace, call, call.error)
             how = f"throws ({excerpt(call.error.message)})" if call.error else "does not settle"

@@ -150,7 +150,7 @@ hooks, returned from setup: {symptom: no_hook_runs, both: true}
 a plugin beside a v2 default export: {symptom: no_hook_runs, both: true}
 
 a way to log in that has no label: {symptom: [answers, methods, refused], and: [catalogue, log-in], both: true}
-an authorization with no instructions: {symptom: [answers, authorize, refused], and: [catalogue, log-in], both: true}
+an authorization with no callback: {symptom: [answers, callback, refused], and: [catalogue, log-in], both: true}
 a loader that takes the credential for an object: {symptom: prompt_fails, and: [catalogue, signed-in], both: true}
 an auth that names no provider: {symptom: prompt_fails, and: [catalogue], both: true}
 a model as the configuration writes it: {symptom: prompt_fails, and: [catalogue, signed-in], both: true}

@@ -30,6 +30,12 @@ GUARD = """export const P = async ({ $ }) => ({
   },
 })
 """
+OTHER_PARTS = {
+    "opencode/tools/t.ts": 'export default { description: "d", args: {}, execute: async () => nope() }',
+    "opencode/plugins/v2.ts": 'export default { id: "v2", setup() { throw new Error("No") } }',
+    "opencode/plugins/login.ts": """export const P = async () => ({
+      auth: { provider: "x", methods: "nonsense", loader() { throw new Error("No") } } })""",
+}
 
 
 def results(done):
@@ -48,6 +54,18 @@ def test_check_gives_the_same_verdicts_and_names_the_real_host(tmp_path):
     assert real == simulated
     failed = {contract.removeprefix("opencode.") for contract, status, _ in real if status == "fail"}
     assert failed == {"output.lost", "run.throws", "terminal.output", "client.refused", "tool.result"}
+
+
+@real_host
+def test_a_file_of_tools_and_the_registrations_get_the_same_verdicts_outside_a_project(tmp_path):
+    root = write_files(tmp_path, OTHER_PARTS) / "opencode"
+    options = ["--format", "json", *(f"--only=opencode.{name}" for name in ("v2.*", "auth.*", "tool.*"))]
+    _, simulated = results(hookproof("check", root, *options))
+    _, real = results(hookproof("check", root, *options, "--host", "real"))
+
+    assert real == simulated
+    failed = {contract.removeprefix("opencode.") for contract, status, _ in real if status == "fail"}
+    assert failed == {"v2.setup", "auth.login", "auth.loader", "tool.result"}
 
 
 @real_host

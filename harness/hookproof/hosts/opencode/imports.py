@@ -33,12 +33,12 @@ def _candidates(path: Path) -> Iterator[Path]:
     yield from (Path(f"{base}{suffix}") for base in (stem, f"{name}/index") for suffix in MODULE_SUFFIXES)
 
 
-def closure(entries: Iterable[Path]) -> dict[Path, str]:
+def closure(entries: Iterable[Path], without: Path | None = None) -> dict[Path, str]:
     """The text of each file that the entries reach by relative imports."""
     texts: dict[Path, str] = {}
     pending = list(entries)
     while pending and len(texts) < MOST_MODULES:
-        if (file := pending.pop(0)) in texts:
+        if (file := pending.pop(0)) in texts or file == without:
             continue
         try:
             texts[file] = file.read_bytes().decode(errors="replace")

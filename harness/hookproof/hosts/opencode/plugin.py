@@ -23,6 +23,8 @@ _PLUGIN_SIGNS = re.compile(rf"@opencode-ai/plugin|{_DOTTED_HOOKS}|\bevent\b\s*[:
 _SERVER_SIGNS = re.compile(
     rf"{_DOTTED_HOOKS}|\b(server|tool|auth|event)\s*(:\s*(async\b|\{{)|\()|\bserver\s*[:,}}]|:\s*Plugin\s*="
 )
+_RETURNS_HOOKS = re.compile(rf"{_DOTTED_HOOKS}|\btool\s*:\s*\{{|:\s*Plugin\s*=")
+_CODE = re.compile(r"=>|\bfunction\b")
 _V2_SIGNS = re.compile(r"\b(setup|effect)\s*[:(,}]")
 _TEST_FILE = re.compile(r"[._](test|spec|d)\.\w+$|/(__tests__|tests?|node_modules)/")
 
@@ -101,11 +103,13 @@ class LoadedPlugin:
             )
         package = discover.read_object(self.target.root / "package.json")
         self.tui = discover.tui_entry(self.target.root)
-        of_tui = imports.closure(filter(None, [self.tui and imports.resolve(self.tui)]))
-        rest = "\n".join(text for file, text in imports.closure([found]).items() if file not in of_tui)
+        tui = self.tui and imports.resolve(self.tui)
+        rest = "\n".join(imports.closure([found], without=tui).values())
         has_server, has_v2 = bool(_SERVER_SIGNS.search(rest)), bool(_V2_SIGNS.search(rest))
         declared = discover.declared_entry(package)
-        if self.tui and not (has_server or has_v2 or (declared and _exports_its_own(rest))):
+        # The terminal part needs the host's own packages and JSX, so a mere re-export of it is not imported.
+        has_more = has_server or has_v2 or (declared and _CODE.search(rest))
+        if tui and not has_more and "./server" not in package["exports"]:
             return []
         # The v2 loader imports a package by its name, which `exports["."]` answers.
         if isinstance(package.get("exports"), dict) and not declared and (has_server or not has_v2):
@@ -228,12 +232,7 @@ def _is_a_file_of_tools(file: Path, root: Path) -> bool:
     if file.parent in (*discover.plugin_folders(root), *discover.tool_folders(root)):
         return file.parent.name in discover.TOOL_FOLDERS
     text = imports.closure([file])[file]
-    return discover.exports_a_tool(text) and not _SERVER_SIGNS.search(text.replace("tool(", ""))
-
-
-def _exports_its_own(text: str) -> bool:
-    """Something that can be called, where a module that only passes on the terminal part has nothing."""
-    return bool(re.search(r"=>|\bfunction\b", text))
+    return discover.exports_a_tool(text) and not _RETURNS_HOOKS.search(text)
 
 
 def looks_like_a_plugin(text: str) -> bool:

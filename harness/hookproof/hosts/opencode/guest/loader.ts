@@ -67,7 +67,12 @@ export const toolName = (file: string, name: string) =>
 
 export function addToolFile(file: string, exports: Data): void {
   const passedOver = Object.entries(exports).filter(([, value]) => !isTool(value))
-  note("tool-file", { file, others: Object.fromEntries(passedOver.map(([name, value]) => [name, isObject(value) ? keysOf(value, 2) : kindOf(value)])) })
+  note("tool-file", {
+    file,
+    others: Object.fromEntries(
+      passedOver.map(([name, value]) => [name, isObject(value) ? keysOf(value, 2) : kindOf(value)]),
+    ),
+  })
   for (const [name, value] of Object.entries(exports).filter(([, value]) => isTool(value))) {
     const [origin, hooks] = [{ file, name }, { tool: { [toolName(file, name)]: value } }]
     toolFiles.found.push({ origin, hooks })

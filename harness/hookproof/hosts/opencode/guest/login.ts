@@ -14,7 +14,9 @@ export interface Routes {
 
 /** Nothing, if the host refuses. */
 async function answerOf<Value>(route: string, request: Promise<Value>): Promise<Value | undefined> {
-  const answer = await request.catch((error) => (error instanceof Stalled ? Promise.reject(error) : undefined))
+  const answer = await request.catch((error) =>
+    error instanceof Stalled ? Promise.reject(error) : undefined,
+  )
   if (script.providers.length) note("answer", { route, answer: answer ? "ok" : "refused" })
   return answer
 }
@@ -33,7 +35,7 @@ async function tryOAuth(routes: Routes, id: string, index: number, prompts: Data
   for (const kept of [called, returned]) kept.delete(key)
   const answer = await answerOf("authorize", routes.authorize(id, index, inputs))
   const why = returned.has(key)
-    ? misfit(returned.get(key), answer ? { callback: "function" } : AUTHORIZATION, "authorize()")
+    ? misfit(returned.get(key), AUTHORIZATION, "authorize()")
     : misfit(plugin?.hooks.auth.methods[index], { authorize: "function" }, `methods[${index}]`)
   blame(plugin, "auth.authorize", why)
   if (answer?.method === "code") await answerOf("callback", routes.callback(id, index, "made-up"))
@@ -53,7 +55,9 @@ export async function logIn(routes: Routes): Promise<void> {
 
 /** Of the models that a plugin gave, the first that is not among those listed and has a fault. */
 function faultOfModels(id: string, listed: string[]): string | undefined {
-  const left = Object.entries(returned.get(`provider.models ${id}`) ?? {}).filter(([name]) => !listed.includes(name))
+  const left = Object.entries(returned.get(`provider.models ${id}`) ?? {}).filter(
+    ([name]) => !listed.includes(name),
+  )
   const faults = left.map(([name, model]) => misfit(model, MODEL, `models()["${name}"]`))
   return script.credential ? faults.find(Boolean) : undefined
 }

@@ -3,7 +3,7 @@ import { awaited } from "./dispatch.ts"
 import type { Routes } from "./login.ts"
 import { type Data, copy, recorded, script } from "./record.ts"
 import { madeUpCredential, watchedAuth, watchedProvider, withAuth, withModels } from "./registrations.ts"
-import { AUTHORIZATION, METHODS, MODEL, misfit, validated } from "./shapes.ts"
+import { METHODS, MODEL, misfit, validated } from "./shapes.ts"
 
 const pending = new Map<string, Data>()
 let setUp: Promise<Record<string, string[]>> | undefined
@@ -52,7 +52,7 @@ export const routes: Routes = {
     for (const { type, key, validate } of method.prompts || [])
       if (type === "text" && validate?.(inputs[key])) throw new Error("The answer is not valid.")
     pending.set(id, await method.authorize(inputs))
-    return validated(pending.get(id), AUTHORIZATION)
+    return { method: pending.get(id)!.method }
   },
   async callback(id, _, code) {
     return validated(await pending.get(id)!.callback(code), { type: "success" })

@@ -71,12 +71,18 @@ export function watchedAuth(origin: Origin, auth: any, run: Runner): any {
     if (typeof options?.fetch === "function") note("own-fetch", origin)
     return options
   })
-  return viewOf(withLoader, (value, key) => (key === "methods" && Array.isArray(value) ? value.map(method) : value))
+  return viewOf(withLoader, (value, key) =>
+    key === "methods" && Array.isArray(value) ? value.map(method) : value,
+  )
 }
 
 export const watchedProvider = (origin: Origin, provider: any, run: Runner) =>
   intercept(provider, "models", (models, given, { auth }) =>
-    caller(origin, provider.id, run)("provider.models", () => models(catalogued(given), { auth: credential(auth) })),
+    caller(
+      origin,
+      provider.id,
+      run,
+    )("provider.models", () => models(catalogued(given), { auth: credential(auth) })),
   )
 
 export function noteRegistrations(origin: Origin, hooks: any): void {
@@ -84,6 +90,18 @@ export function noteRegistrations(origin: Origin, hooks: any): void {
   const summary = (each: any) => ({ type: String(each?.type), authorizes: Boolean(each?.authorize) })
   const named = (id: unknown) => (typeof id === "string" ? id : null)
   if (hooks?.auth)
-    note("registered", { ...origin, key: "auth", id: named(hooks.auth.provider), methods: methods.map(summary) })
-  if (hooks?.provider) note("registered", { ...origin, key: "provider", id: named(hooks.provider.id), methods: [], has_models: Boolean(hooks.provider.models) })
+    note("registered", {
+      ...origin,
+      key: "auth",
+      id: named(hooks.auth.provider),
+      methods: methods.map(summary),
+    })
+  if (hooks?.provider)
+    note("registered", {
+      ...origin,
+      key: "provider",
+      id: named(hooks.provider.id),
+      methods: [],
+      has_models: Boolean(hooks.provider.models),
+    })
 }

@@ -41,7 +41,8 @@ function watchedContext(origin: Origin, context: Data, run: Runner, changed: Set
     if (!part) note("not-in-context", { name: domain })
     if (!part || domain === "options") return part
     if (domain === "aisdk") return viewOf(part, (value, key) => value && ofModels(value, key))
-    if (domain === "plugin") return intercept(part, "add", (add, inner) => registers(add, watchedSetup(origin, inner, run)))
+    if (domain === "plugin")
+      return intercept(part, "add", (add, inner) => registers(add, watchedSetup(origin, inner, run)))
     return intercept(part, "transform", (transform, change) => {
       changed.add(domain)
       return registers(transform, (draft: Data) =>

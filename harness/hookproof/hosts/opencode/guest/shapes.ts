@@ -19,7 +19,8 @@ const PROMPT: Shape = (prompt) => ({
 export const METHODS: Shape = [
   (method) => ({ type: "oauth|api", label: "string", ...(method?.prompts && { prompts: [PROMPT] }) }),
 ]
-export const AUTHORIZATION: Shape = { url: "string", method: "auto|code", instructions: "string" }
+// The host passes on any object. With another `method`, `opencode auth login` ends without a login.
+export const AUTHORIZATION: Shape = { method: "auto|code", callback: "function" }
 
 const MEDIA = all("boolean", "text audio image video pdf")
 export const MODEL: Shape = {

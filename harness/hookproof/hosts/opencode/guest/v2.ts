@@ -115,7 +115,9 @@ async function add(plugin: Data, options: unknown = {}): Promise<void> {
     reload: () => reload(domain),
   })
   const hook = async () => ({ async dispose() {} })
-  const context: Data = Object.fromEntries(Object.keys(DRAFTS).map((domain) => [domain, transformable(domain)]))
+  const context: Data = Object.fromEntries(
+    Object.keys(DRAFTS).map((domain) => [domain, transformable(domain)]),
+  )
   context.integration.connection = { async active() {}, async resolve() {} }
   await remove(plugin.id)
   try {

@@ -20,7 +20,11 @@ export function viewOf(object: any, change: (value: any, key: string) => unknown
 }
 
 /** A view in which `object[name]`, if it is a function, is reached through `around`. */
-export function intercept(object: any, name: string, around: (own: Function, ...args: any[]) => unknown): any {
+export function intercept(
+  object: any,
+  name: string,
+  around: (own: Function, ...args: any[]) => unknown,
+): any {
   return viewOf(object, (value, key) =>
     key === name && typeof value === "function"
       ? (...args: unknown[]) => around(value.bind(object), ...args)

@@ -76,6 +76,8 @@ def _shorten(entry: dict[str, Any]) -> None:
     entry = entry.get("skill", entry)
     entry |= {key: _HOSTS_TEXT for key in _LONG_TEXTS if key in entry}
     entry |= {"permissions": entry["permissions"][:1]} if "permissions" in entry else {}
+    if "path" in entry:  # the home is that of the start's first project
+        entry["path"] = re.sub(r".*/home(?=/\.config/)", "~", entry["path"])
 
 
 def _neutral(payload: Any, trace: OpenCodeTrace) -> Any:

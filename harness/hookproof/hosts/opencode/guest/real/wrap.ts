@@ -127,7 +127,10 @@ function watchedExports(file: string, exports: Data): Data {
   const main = twins.get(exports.default) as Data
   if (v2FormOf(exports.default) === "setup") {
     const { setup } = watchedSetup({ file, name: "default" }, exports.default, run)
-    twins.set(exports.default, viewOf(main, (inner, key) => (key === "setup" ? setup : inner)))
+    twins.set(
+      exports.default,
+      viewOf(main, (inner, key) => (key === "setup" ? setup : inner)),
+    )
   }
   return Object.fromEntries(Object.entries(exports).map(([name, value]) => [name, twins.get(value)]))
 }
@@ -165,7 +168,10 @@ export function interceptImports(): void {
         const file = path.slice(script.install.length + 1)
         if (script.only && script.only !== file) return { loader: "object", exports: {} }
         const exports = await run(begin("import", { file, name: "" }), () => import(path))
-        return { loader: "object", exports: (file in script.toolFiles ? watchedToolFile : watchedExports)(file, exports) }
+        return {
+          loader: "object",
+          exports: (file in script.toolFiles ? watchedToolFile : watchedExports)(file, exports),
+        }
       })
     },
   })
