@@ -15,6 +15,7 @@ from hookproof_contracts.opencode.suite import contract, recorded
 _REFUSED = {
     "no-id": ("The default export has `server` and no `id`", "give it an `id`"),
     "no-server": ("The default export is an object with no `server` function", "export `{ id, server }`"),
+    "not-v2": ("The default export lacks an `id` text, or inherits its `setup`", "export `{ id, setup }`"),
     "server-and-tui": ("The default export has both `server` and `tui`", "put `tui` in a module of its own"),
 }
 _OF_A_TOOL = ("description", "args", "execute")
@@ -34,7 +35,7 @@ def export(evidence: OpenCodeEvidence) -> Iterator[Finding]:
     if not modules and not tool_files:
         raise CouldNotTest("No module could be imported.")
     if not tool_files and all(
-        is_never_run(module) and not _lost_plugins(evidence, module) for module in modules
+        _is_never_run(module) and not _lost_plugins(evidence, module) for module in modules
     ):
         raise CouldNotTest(
             "It uses v2's `effect` or the terminal interface's API, which hookproof does not run."
@@ -51,7 +52,7 @@ def export(evidence: OpenCodeEvidence) -> Iterator[Finding]:
             )
 
 
-def is_never_run(module: Note) -> bool:
+def _is_never_run(module: Note) -> bool:
     return bool(module["refused"][:1] == ["other-api"] and module["v2"] != "setup")
 
 
@@ -100,16 +101,8 @@ def _of_module(evidence: OpenCodeEvidence, module: Note) -> Iterator[Finding]:
                 evidence.everyday, None, message, f"add `server: {lost}` to that object", place
             )
         return
-    if (
-        rule
-        and name == "default"
-        and module["main"].get("setup") == "function"
-        and "server" not in module["main"]
-    ):
-        problem, fix = (
-            "The default export lacks an `id` text or a `setup` of its own",
-            "export `{ id, setup }`",
-        )
+    if name == "default" and module["main"].get("setup") == "function" and "server" not in module["main"]:
+        problem, fix = _REFUSED["not-v2"]
     elif not module["exports"]:
         # Files beside a plugin may be there for their side effects, or hold types alone.
         if len(evidence.plugin.modules) > 1 and not re.search(

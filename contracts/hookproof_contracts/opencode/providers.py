@@ -141,27 +141,35 @@ def loader(evidence: OpenCodeEvidence) -> Iterable[Finding]:
 
 @contract(
     "opencode.provider.models",
-    "`provider` names one of the host's providers, and its `models` returns whole models.",
+    "`provider` has an `id`, and its `models` returns whole models.",
     source=recorded("The setting up of providers", "ordinary-input"),
     prepare=_prepare,
 )
 def models(evidence: OpenCodeEvidence) -> Iterable[Finding]:
-    registered = _registered(evidence, "provider")
+    if not any(note["has_models"] for note in _registered(evidence, "provider")):
+        raise NotExercised("`provider` has no `models`.")
     findings = [*_refusals(evidence, "provider", "provider.models"), *_failures(evidence, "provider.models")]
-    for note in () if findings else registered:
-        place = [place_of_pattern(evidence.plugin, note["file"], r"\bprovider\s*:\s*[{(a]", r"\bprovider\b")]
+    return _verdict(evidence, findings, "provider.models")
+
+
+@contract(
+    "opencode.provider.unused",
+    "`provider` has `models`, and names a provider of the host's catalogue.",
+    source=recorded("The setting up of providers", "never-fires"),
+    level="warn",
+    prepare=OpenCodeEvidence.start_everyday,
+)
+def unused(evidence: OpenCodeEvidence) -> Iterator[Finding]:
+    for note in _registered(evidence, "provider"):
         if not note["has_models"]:
-            message = "`provider` has no `models`, so it does nothing."
-            findings.append(
-                evidence.finding(
-                    evidence.everyday, None, message, "use `provider: { id, models }`", place, "warn"
-                )
-            )
-        elif note["id"] not in facts.PROVIDERS:
+            message, fix = "`provider` has no `models`, so it does nothing.", "use `provider: { id, models }`"
+        elif note["id"] and note["id"] not in facts.PROVIDERS:
             message = (
                 f"The catalogue of {HOST} has no provider `{note['id']}`, "
                 "so `models` is never called unless models.dev has added it since."
             )
             fix = "add a provider of your own, with its models, in the `config` hook"
-            findings.append(evidence.finding(evidence.everyday, None, message, fix, place, "warn"))
-    return _verdict(evidence, findings, "provider.models")
+        else:
+            continue
+        place = place_of_pattern(evidence.plugin, note["file"], key_pattern("provider"), r"\bprovider\b")
+        yield evidence.finding(evidence.everyday, None, message, fix, [place])

@@ -9,7 +9,7 @@ from hookproof.hosts.opencode.imports import MOST_MODULES
 from hookproof.hosts.opencode.locations import key_pattern, place_of_pattern
 from hookproof.hosts.opencode.needs import errors, need_behind
 from hookproof.hosts.opencode.plugin import LoadedPlugin
-from hookproof.hosts.opencode.trace import Call, Note
+from hookproof.hosts.opencode.trace import Call, Note, OpenCodeTrace
 from hookproof_contracts.opencode import scenarios
 from hookproof_contracts.opencode.causes import comes_of_a_variable, is_deliberate, obstacle
 from hookproof_contracts.opencode.evidence import OpenCodeEvidence
@@ -100,9 +100,9 @@ def _v2_hooks(evidence: OpenCodeEvidence) -> Iterator[UntestedPart]:
 
 
 def _registrations(evidence: OpenCodeEvidence) -> Iterator[UntestedPart]:
-    def part(what: str, key: str, why: str, file: str, *, is_reported: bool = False) -> UntestedPart:
+    def part(what: str, key: str, why: str, file: str) -> UntestedPart:
         place = place_of_pattern(evidence.plugin, file, key_pattern(key))
-        return _part(evidence.plugin, what, why, place, is_reported)
+        return _part(evidence.plugin, what, why, place, False)
 
     for note in evidence.everyday.noted("registered"):
         if not evidence.can_be_probed:
@@ -120,20 +120,19 @@ def _registrations(evidence: OpenCodeEvidence) -> Iterator[UntestedPart]:
             yield part("the `fetch` that `auth.loader` returns", "fetch", why, note["file"])
         for note in trace.noted("not-started"):
             yield part("a login", "validate", "it refuses the made-up answers", note["file"])
-        for call in (
-            c for c in trace.calls if c.hook.startswith(("auth.", "provider.")) and c.ending != "returned"
-        ):
-            if call.error and comes_of_a_variable(evidence, trace, call.error):
-                continue
-            need = call.error and need_behind(evidence.plugin, call.error)
-            excuse = f"needs `{need.name}`" if need else obstacle(evidence, trace, call, call.error)
-            how = f"throws ({excerpt(call.error.message)})" if call.error else "does not settle"
-            found = evidence.finding(
-                trace, call, f"it {excuse or how}", "", call.error.frames if call.error else ()
-            )
-            yield UntestedPart(
-                f"the rest of `{call.hook}`", found.message, found.file, found.line, not excuse
-            )
+        yield from _unfinished(evidence, trace)
+
+
+def _unfinished(evidence: OpenCodeEvidence, trace: OpenCodeTrace) -> Iterator[UntestedPart]:
+    for call in (call for call in trace.calls if call.hook.startswith(("auth.", "provider."))):
+        error = call.error
+        if call.ending == "returned" or (error and comes_of_a_variable(evidence, trace, error)):
+            continue
+        need = error and need_behind(evidence.plugin, error)
+        excuse = f"needs `{need.name}`" if need else obstacle(evidence, trace, call, error)
+        how = f"throws ({excerpt(error.message)})" if error else "does not settle"
+        found = evidence.finding(trace, call, f"it {excuse or how}", "", error.frames if error else ())
+        yield UntestedPart(f"the rest of `{call.hook}`", found.message, found.file, found.line, not excuse)
 
 
 def _is_stopped(evidence: OpenCodeEvidence, call: Call) -> bool:

@@ -150,6 +150,7 @@ def test_what_needs_a_real_user_or_provider_is_untested_and_no_fault(files, what
             "warn",
         ),
         (with_setup("await new Promise(() => {})"), "run.hangs", "fail"),
+        ({"plugin.ts": "export default { setup() {} }"}, "load.export", "fail"),
         (with_loader('throw new Error("broken")'), "auth.loader", "fail"),
         (with_loader("return { apiKey: (await auth()).key, baseURL: nope }"), "auth.loader", "fail"),
         (with_loader('if (!process.env.ACME_URL) throw new Error("No")'), "auth.loader", "warn"),
