@@ -194,4 +194,5 @@ def test_both_hosts_do_the_same_with_files_of_tools_v2_plugins_and_registrations
             case = case_of(example, lab, fixed=fixed, host=OpenCodeHost)
             simulated[example.name, fixed] = outline_of(case.host.play(case.scenario))
 
-    assert wanted and simulated == real
+    assert wanted
+    assert [(key, simulated[key], real[key]) for key in real if simulated[key] != real[key]] == []

@@ -159,7 +159,8 @@ export function interceptImports(): void {
     name: "hookproof",
     setup(build) {
       build.onResolve({ filter: /\.[cm]?[jt]sx?$/ }, ({ path, importer }) => {
-        if (!script.watches || !importer.startsWith("/$bunfs/") || !fs.existsSync(path)) return
+        const isUsers = path.startsWith(`${script.home}/`) && importer.startsWith("/$bunfs/")
+        if (!script.watches || !isUsers || !fs.existsSync(path)) return
         // A file of tools from outside the project is linked into it.
         const real = fs.realpathSync(path)
         return real.startsWith(`${script.install}/`) ? { path: real, namespace: "watched" } : undefined
