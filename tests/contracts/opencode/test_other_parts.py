@@ -138,6 +138,16 @@ def test_what_needs_a_real_user_or_provider_is_untested_and_no_fault(files, what
 
 
 @needs_namespace
+def test_a_prompt_is_answered_only_when_its_condition_holds(tmp_path):
+    method = """prompts: [
+        { type: "select", key: "where", message: "m", options: [{ label: "Cloud", value: "cloud" }] },
+        { type: "text", key: "url", message: "m", validate: () => "No",
+          when: { key: "where", op: "neq", value: "cloud" } }],
+      authorize: () => nope()"""
+    assert found(check([write_files(tmp_path, with_login(method))])) == [("opencode.auth.login", "fail")]
+
+
+@needs_namespace
 @pytest.mark.parametrize(
     ("files", "contract", "status"),
     [

@@ -1,4 +1,4 @@
-// What a user's client asks of either host to log in and to list models. Shapes only name a refusal that was seen.
+// What a user's client asks of either host, to log in and to list models.
 import { type Plugin, Stalled, passOverAStall } from "./dispatch.ts"
 import { type Data, note, script } from "./record.ts"
 import { called, returned, withAuth, withModels } from "./registrations.ts"
@@ -28,9 +28,13 @@ function blame(plugin: Plugin | undefined, hook: string, why: string | undefined
 const typedAt = (prompt: Data) =>
   prompt.type === "select" ? prompt.options[0]?.value : prompt.placeholder || "sample"
 
+const isAsked = ({ when }: Data, inputs: Data) =>
+  !when || (when.key in inputs && (inputs[when.key] === when.value) === (when.op === "eq"))
+
 async function tryOAuth(routes: Routes, id: string, index: number, prompts: Data[]): Promise<void> {
   const plugin = withAuth().findLast(({ hooks }) => hooks.auth.provider === id)
-  const inputs = Object.fromEntries(prompts.map((prompt) => [prompt.key, typedAt(prompt)]))
+  const inputs: Data = {}
+  for (const prompt of prompts) if (isAsked(prompt, inputs)) inputs[prompt.key] = typedAt(prompt)
   const key = `auth.authorize ${id}`
   for (const kept of [called, returned]) kept.delete(key)
   const answer = await answerOf("authorize", routes.authorize(id, index, inputs))

@@ -50,7 +50,8 @@ export const routes: Routes = {
   async authorize(id, index, inputs) {
     const method = authsById().get(id).methods[index]
     for (const { type, key, validate } of method.prompts || [])
-      if (type === "text" && validate?.(inputs[key])) throw new Error("The answer is not valid.")
+      if (type === "text" && key in inputs && validate?.(inputs[key]))
+        throw new Error("The answer is not valid.")
     pending.set(id, await method.authorize(inputs))
     return { method: pending.get(id)!.method }
   },
