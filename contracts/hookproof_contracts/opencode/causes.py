@@ -3,10 +3,12 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future
 from dataclasses import dataclass
 
 from hookproof.common.words import excerpt
 from hookproof.diagnosis import patterns
+from hookproof.diagnosis.settings import made_up
 from hookproof.fakes.http import REFUSE, is_local
 from hookproof.hosts.opencode import facts
 from hookproof.hosts.opencode.locations import line_at
@@ -16,6 +18,7 @@ from hookproof.hosts.opencode.trace import Call, Error, OpenCodeTrace
 from hookproof.model.activity import Frame
 from hookproof.sandbox.project import ProjectKind
 from hookproof_contracts.opencode.evidence import OpenCodeEvidence, subject
+from hookproof_contracts.opencode.variables import suspects
 
 BUGS = ("TypeError", "ReferenceError")
 _ENGINE_ERRORS = (*BUGS, "RangeError", "SyntaxError", "URIError", "ShellError", "TimeoutError", "AbortError")
@@ -25,6 +28,12 @@ _UNSEEN = "The terminal interface hides the error, and `opencode run` prints its
 _CONSEQUENCES = {
     "import": "the host skips the file without a word",
     "factory": "the plugin does not load",
+    "setup": "the host drops the plugin without a word",
+    "transform": "the host cannot rebuild that list, for any plugin",
+    "auth.authorize": "the user cannot log in that way",
+    "auth.callback": "the user cannot log in that way",
+    "auth.loader": "every prompt fails once the user is signed in, whatever its model",
+    "provider.models": "every prompt fails, whatever its model",
     "config": "the rest of the hook is skipped",
     "dispose": "the rest of the hook is skipped",
     "event": f"the rest of the hook is skipped. {_UNSEEN}",
@@ -46,6 +55,7 @@ class Throw:
     error: Error
     is_deliberate: bool
     involves_service: bool
+    is_of_a_tool_file: bool
 
     @property
     def hook(self) -> str:
@@ -72,18 +82,21 @@ class Throw:
         assert self.call
         at_once = self.call.ending == "threw at once"
         then = "the session stalls" if at_once else _CONSEQUENCES.get(self.hook, "the prompt fails")
+        if self.is_of_a_tool_file and self.hook == "import":
+            then = "every prompt in the project fails"
         return f"{subject(self.call)} throws ({said}), so {then}."
 
 
-def throws(evidence: OpenCodeEvidence) -> Iterator[Throw]:
+def throws(evidence: OpenCodeEvidence, traces: Iterable[OpenCodeTrace] | None = None) -> Iterator[Throw]:
     """Errors that are the plugin's. Those of an unmet need, or of the sandbox, are left out."""
-    for trace in evidence.traces:
+    for trace in evidence.traces if traces is None else traces:
         for call, error in errors(trace):
             if need_behind(evidence.plugin, error) or (call and is_reported_elsewhere(evidence, call)):
                 continue
             if not obstacle(evidence, trace, call, error):
                 is_meant = is_deliberate(evidence.plugin, error)
-                yield Throw(trace, call, error, is_meant, _involves_service(trace, call))
+                of_tools = call is not None and call.file in evidence.plugin.tool_files
+                yield Throw(trace, call, error, is_meant, _involves_service(trace, call), of_tools)
 
 
 def is_deliberate(plugin: LoadedPlugin, error: Error) -> bool:
@@ -118,6 +131,8 @@ def obstacle(
         note["method"] for note in (call.noted("client") if call else ()) if not note["simulated"]
     ]:
         return f"uses `client.{unknown[0]}`, which is not simulated"
+    if call and (made_up := call.noted("made-up")) and not (error and error.name == "ReferenceError"):
+        return f"depends on {made_up[-1]['what']}, which is made up here"
     if error and error.code == "EADDRINUSE" and not evidence.is_isolated:
         return "listens on a port that another scenario has, as can happen under `portable` isolation"
     if error and (missing := patterns.FILE_NOT_FOUND_BY_JAVASCRIPT.search(error.message)):
@@ -177,6 +192,17 @@ def _may_come_of_a_space(evidence: OpenCodeEvidence, throw: Throw) -> bool:
 def _is_unpublished(evidence: OpenCodeEvidence, throw: Throw) -> bool:
     named = throw.error.specifier or throw.error.message
     return any(os.path.basename(file).partition(".")[0] in named for file in evidence.plugin.unpublished)
+
+
+def start_with_variables(evidence: OpenCodeEvidence, trace: OpenCodeTrace) -> Future[OpenCodeTrace] | None:
+    """If something throws in it, the same scenario with the variables that the plugin reads."""
+    names = suspects(evidence.plugin) if any(errors(trace)) else []
+    return evidence.start(trace.scenario, made_up(names)) if names else None
+
+
+def comes_of_a_variable(evidence: OpenCodeEvidence, trace: OpenCodeTrace, error: Error) -> bool:
+    again = start_with_variables(evidence, trace)
+    return again is not None and not has_error(again.result(), error)
 
 
 def has_error(trace: OpenCodeTrace, error: Error) -> bool:
