@@ -104,7 +104,9 @@ def prints(trace, text):
 
 
 def writes(trace, text):
-    return text.encode() in trace.files.values()
+    """In its own project: `files` has those of every case that shared the start."""
+    own = (content for path, content in trace.files.items() if trace.masked(path).startswith("<project>"))
+    return text.encode() in own
 
 
 def is_silent(trace):

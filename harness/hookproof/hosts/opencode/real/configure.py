@@ -46,7 +46,7 @@ def packages_beside(program: str) -> dict[str, Path]:
 
 
 def prepare_launch(
-    places: WorldPaths, program: str, model_port: int, providers: Iterable[str]
+    places: WorldPaths, program: str, model_port: int, providers: Iterable[str] = ()
 ) -> dict[str, str]:
     """Write what the host reads at its start, and give its variables."""
     own, config = places.records.parent, places.home / ".config/opencode"
