@@ -6,10 +6,14 @@ from hookproof import Finding
 from hookproof.common.words import excerpt
 from hookproof.hosts.command_hooks.locations import find_text, place_of_error, place_of_pattern
 from hookproof.hosts.command_hooks.trace import HookRun
+from hookproof.sandbox.layouts import Quirk
 from hookproof_contracts.command_hooks.evidence import HookEvidence, first_at_each_place, occasion
 from hookproof_contracts.command_hooks.gathering.causes import Cause
+from hookproof_contracts.command_hooks.gathering.obstacles import Barrier
 from hookproof_contracts.command_hooks.gathering.probes import CANARY
+from hookproof_contracts.command_hooks.gathering.references import INSTALL, paths_in
 from hookproof_contracts.command_hooks.gathering.scenarios import Kind
+from hookproof_contracts.command_hooks.gathering.starts import never_started
 from hookproof_contracts.command_hooks.gathering.symptoms import EXECUTES_TEXT, Symptom, error_text
 from hookproof_contracts.command_hooks.severity import status_of
 from hookproof_contracts.command_hooks.shared import contract, reported
@@ -47,7 +51,7 @@ def ordinary_project(evidence: HookEvidence) -> Iterator[Finding]:
 
 def _failures(evidence: HookEvidence, kinds: tuple[Kind, ...], fix: str) -> Iterator[Finding]:
     for trouble in evidence.troubled([Cause.INPUT]):
-        if (run := trouble.run).scenario.name in kinds:
+        if (run := trouble.run).scenario.name in kinds and not _is_a_fault_of_its_path(evidence, run):
             said = excerpt(error_text(run)) or f"exit {run.completed.exit}"
             message = {
                 Symptom.HANG: f"The hook does not finish within {run.time_limit:g} s on {occasion(run)}.",
@@ -57,6 +61,17 @@ def _failures(evidence: HookEvidence, kinds: tuple[Kind, ...], fix: str) -> Iter
                 evidence.host, run, *([r"\bgit\b"] if run.scenario.name == Kind.PROJECT else [])
             )
             yield evidence.finding(run, message, place, fix, status_of(evidence, trouble))
+
+
+def _is_a_fault_of_its_path(evidence: HookEvidence, run: HookRun) -> bool:
+    """A launch contract reports that, with the right line and fix."""
+    handler, quirks = run.handler, run.scenario.world.quirks
+    if not never_started(run):
+        return False
+    if Quirk.SUBFOLDER in quirks:
+        return any((o.handler, o.barrier) == (handler, Barrier.RELATIVE) for o in evidence.obstacles)
+    unquoted = paths_in(evidence.host, handler, handler.script).unquoted(INSTALL)
+    return Quirk.SPACED_PROJECT in quirks and any(True for _ in unquoted)
 
 
 def _bypasses(evidence: HookEvidence) -> Iterator[Finding]:

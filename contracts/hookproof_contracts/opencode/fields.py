@@ -16,6 +16,7 @@ from hookproof.hosts.opencode.trace import Note, OpenCodeTrace
 from hookproof.model.results import Status
 from hookproof.source.comparisons import FUNCTIONS, reads_at
 from hookproof.source.syntax import Script, ancestors, field, text
+from hookproof_contracts.findings import first_at_each_place
 from hookproof_contracts.opencode.dependence import acts_differently, start_comparison
 from hookproof_contracts.opencode.evidence import OpenCodeEvidence
 from hookproof_contracts.opencode.sent_fields import Path, fields_at, meant_by
@@ -92,6 +93,10 @@ def _experiments(evidence: OpenCodeEvidence) -> list[tuple[UnsentRead, list[list
     prepare=_experiments,
 )
 def unknown_field(evidence: OpenCodeEvidence) -> Iterator[Finding]:
+    return first_at_each_place(_unknown_fields(evidence))
+
+
+def _unknown_fields(evidence: OpenCodeEvidence) -> Iterator[Finding]:
     for unsent, comparisons in _experiments(evidence):
         site, meant = unsent.site, unsent.meant
         depends = any(acts_differently(each, counts_lines=not unsent.reads_meant_too) for each in comparisons)

@@ -41,10 +41,10 @@ def paths_in(host: HookHost, handler: Hook, script: Script) -> ScriptPaths:
 
 def references(host: HookHost, handler: Hook) -> Iterator[Reference]:
     scripts = [script for script in host.scripts[handler] if script.language == "bash"]
-    changes_folder = any(
-        command.name in ("cd", "pushd") for script in scripts for command in commands(script)
-    )
+    moving = [script for script in scripts if any(c.name in ("cd", "pushd") for c in commands(script))]
     for script in scripts:
+        # The command line finds its script before that script can move.
+        changes_folder = script in moving if script is handler.script else bool(moving)
         paths = paths_in(host, handler, script)
         for command in commands(script):
             for word, role in _file_words(command):

@@ -27,6 +27,7 @@ from hookproof.source.shell import BUILTINS, command_script, functions
 _NOT_FOUND = patterns.NOT_FOUND_BY_SHELL, patterns.NOT_FOUND_BY_LAUNCHER
 _NO_MODULE = patterns.MISSING_PYTHON_MODULE, patterns.MISSING_JAVASCRIPT_MODULE
 _SCRIPT_NAME = re.compile(r"\.(sh|py|[cm]?js)$")
+_IN_NODE_MODULES = re.compile(r"\bnode_modules/(?:\.bin/)?((?:@[\w.-]+/)?[\w.-]+)")
 _LOCAL_MODULE_NAME = re.compile(r"_\w*|\w*(utils?|lib|common|helpers?|shared|core|config|src|hooks?|scripts)")
 
 
@@ -35,6 +36,7 @@ def unmet_needs(host: HookHost, run: HookRun) -> list[Need]:
         return options
     found = [
         *_unprepared(host, run),
+        *_uninstalled(host, run),
         *_shell_programs(host, run),
         *_spawned_programs(host, run),
         *(_package(host, run, name, place) for name, place in lost_modules(host, run)),
@@ -59,6 +61,14 @@ def _unprepared(host: HookHost, run: HookRun) -> Iterator[Need]:
     for call in run.notes.unprepared:
         own = [os.path.basename(file) for file in names_one_of(call.argv, host.scripts[run.handler])]
         yield Need(call.lacks, UNPREPARED, PREPARE, place_of_text(host, run.handler, *own[:1], call.argv[0]))
+
+
+def _uninstalled(host: HookHost, run: HookRun) -> Iterator[Need]:
+    """A package whose file the command line names by its path."""
+    for name in _IN_NODE_MODULES.findall(run.handler.command) if run.completed.exit else ():
+        is_there = (host.plugin.target.root / "node_modules").is_dir() or host.plugin.packages.paths
+        if not is_there and (need := _npm_package(host, name, (run.handler.file, run.handler.line))):
+            yield need
 
 
 def _real_values(host: HookHost, run: HookRun) -> Iterator[Need]:
@@ -168,13 +178,8 @@ def lost_modules(host: HookHost, run: HookRun) -> Iterator[tuple[str, Place]]:
 
 def _package(host: HookHost, run: HookRun, name: str, place: Place) -> Need | None:
     """None where the module is the plugin's own affair, and installing something would not help its users."""
-    root = host.plugin.target.root
     if any(script.language == "javascript" for script in host.scripts[run.handler]):
-        with suppress(OSError):
-            is_declared = f'"{name.partition("/")[0]}' in (root / "package.json").read_text(errors="replace")
-            if is_declared and host.plugin.gets_packages and name[0] not in "./":
-                return Need(name, "npm package", f"{PREPARE}, or `npm ci`", place)
-        return None
+        return _npm_package(host, name, place)
     top, entry = name.partition(".")[0], entry_script(host, run.handler)
     if script_metadata(entry.text) is not None and re.search(
         r"\buv run\b", run.handler.command + entry.lines[0]
@@ -188,6 +193,14 @@ def _package(host: HookHost, run: HookRun, name: str, place: Place) -> Need | No
     ):
         return None
     return Need(top, "Python package", f"install the package that provides `{top}` for `python3`", place)
+
+
+def _npm_package(host: HookHost, name: str, place: Place) -> Need | None:
+    with suppress(OSError):
+        declared = (host.plugin.target.root / "package.json").read_text(errors="replace")
+        if f'"{name.partition("/")[0]}' in declared and host.plugin.gets_packages and name[0] not in "./":
+            return Need(name, "npm package", f"{PREPARE}, or `npm ci`", place)
+    return None
 
 
 def near_checkout(host: HookHost, module: str) -> Path | None:
