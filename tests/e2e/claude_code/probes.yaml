@@ -15,8 +15,8 @@ claude.input.unknown-variable:
     prints: unknown
   an export that only the Bash tool gets:
     before: [SessionStart]
-    edit: [["] || touch", "] && echo unset >&2 || touch"]]
-    prints: unset
+  an option in the manifest's spelling:
+    edit: [['"title"', '"required": true, "title"']]
 claude.input.unknown-value:
   a tool name in lower case, in Python: {append: 'print("guarding", file=sys.stderr)', prints: ""}
   jq without -r: {append: echo guarding >&2, prints: ""}

@@ -27,7 +27,7 @@ from hookproof.sandbox.clock import stretched
 
 PATIENCE = 90.0  # seconds that the host may stay silent while no hook runs
 _LATE_EVENT = 2.5  # the host waits for a changed file to come to rest
-_NOT_AWAITED = ("CwdChanged", "FileChanged")  # their hooks may start after the next request
+_NOT_AWAITED = ("CwdChanged", "FileChanged", "Notification")  # their hooks may start after the next request
 _GRACE = 5.0  # seconds for what should follow at once, and might not
 
 
