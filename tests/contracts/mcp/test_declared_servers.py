@@ -1,7 +1,9 @@
 """Servers that a Claude Code plugin declares, and those of a suite that adopts the contracts."""
 
 import json
+import os
 import socket
+import sys
 from types import SimpleNamespace
 
 import pytest
@@ -130,3 +132,15 @@ def test_another_suite_can_call_tools_and_adopt_the_contracts(tmp_path):
     assert [(r.contract, r.file, r.line) for r in results if r.status == "fail"] == [
         ("mcp.wire.stdout", "main.py", 2)
     ]
+
+
+def test_a_stand_in_beside_hookproof_is_seen_in_the_sandbox(tmp_path, monkeypatch):
+    folder = write_files(tmp_path / "hidden/bin", {"acme-dev": '#!/bin/sh\nexec python3 "$@"\n'})
+    (folder / "acme-dev").chmod(0o755)
+    (folder / "python").symlink_to(os.path.realpath(sys.executable))
+    monkeypatch.setattr(sys, "executable", str(folder / "python"))
+    files = {
+        "main.py": "import sound\nsound.Server().run()",
+        "hookproof.toml": "mcp.programs.acme='acme-dev'",
+    }
+    assert started(tmp_path / "plugin", {**OWN, "command": "acme"}, files).status == "pass"

@@ -20,9 +20,10 @@ from hookproof.hosts.command_hooks.trace import WorldPaths
 from hookproof.hosts.command_hooks.user_config import filled_in, options_named, server_values
 from hookproof.hosts.mcp.server import Launch, Server
 from hookproof.sandbox.project import Projects
-from hookproof.sandbox.toolchain import find_toolchain
+from hookproof.sandbox.toolchain import find_toolchain, runtime_of
 
 _VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}")
+_OWN_CODE = Path(__file__).parents[4]  # outside the virtualenv, if it is installed as editable
 _ALWAYS_SET = (*FACTS.variables.placeholders, "HOME", "PATH")
 
 
@@ -38,12 +39,13 @@ def _describe(server: McpServer, plugin: LoadedPlugin, config: McpConfig, projec
     known |= plugin.config.user_config
     if server.spec.get("type", "stdio") != "stdio":
         return described(url=_expand(server.spec["url"], known, config.env))
+    readable = list(plugin.packages.readable)
     if stand_in := config.programs.get(server.spec["command"]):
-        # hookproof's own virtualenv need not be on PATH.
-        folders = os.pathsep.join([*os.get_exec_path(), os.path.dirname(sys.executable)])
-        server = replace(
-            server, spec={**server.spec, "command": shutil.which(stand_in, path=folders) or stand_in}
-        )
+        # hookproof's own virtualenv need not be on PATH, and often lies where the sandbox hides it.
+        own = Path(sys.executable).parent
+        found = shutil.which(stand_in, path=os.pathsep.join([*os.get_exec_path(), str(own)])) or stand_in
+        server = replace(server, spec={**server.spec, "command": found})
+        readable += (*runtime_of(own), _OWN_CODE) if Path(found).parent == own else ()
     argv, env = _command(server, config.env)
     text = "\n".join([*argv, *env.values()])
     undeclared = [key for key in options_named(text) if key not in plugin.options]
@@ -59,7 +61,7 @@ def _describe(server: McpServer, plugin: LoadedPlugin, config: McpConfig, projec
         env=env,
         files=plugin.shipment,
         lay_out=laid_out,
-        readable=list(plugin.packages.readable),
+        readable=readable,
         sockets=True,
         unset=[name for name in named if name not in (*_ALWAYS_SET, *config.env) and "PLUGIN" not in name],
         set_up_by="a SessionStart or Setup hook" if plugin.sets_itself_up else None,
