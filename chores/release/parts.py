@@ -71,4 +71,6 @@ def dependencies_in(folder: Path) -> dict[str, str]:
 def tests(name: str, argv: Sequence[str | Path], project: Path, folder: Path) -> Part:
     """`argv` runs pytest, and passes on what is added to it."""
     junit = folder / f"{name}.xml"
-    return part_of_tests(name, subprocess.run([*argv, f"--junitxml={junit}"], cwd=project).returncode, junit)
+    path = os.pathsep.join([*os.get_exec_path(), os.path.dirname(sys.executable)])  # for the test extra's uv
+    done = subprocess.run([*argv, f"--junitxml={junit}"], cwd=project, env={**os.environ, "PATH": path})
+    return part_of_tests(name, done.returncode, junit)
