@@ -59,7 +59,6 @@ class LoadedPlugin:
         self.missed: list[Missed] = []
         self.is_package = False
         self.tui: Path | None = None  # the part of a package that the terminal interface loads
-        self.unpublished: set[str] = set()  # known once the shipment is
         # Bun follows a link, and then imports from the folder that it leads to.
         real = (
             replace(module, path=module.path.resolve()) for module in (*self._find(), *self._find_tools())
@@ -148,14 +147,23 @@ class LoadedPlugin:
         return Path(os.path.relpath(self.base / file, self.target.root)).as_posix()
 
     @lazy
-    def shipment(self) -> Shipment:
+    def _checkout(self) -> Shipment:
         whole = self._surroundings.shipment()
         whole.require_readable(self.text)
-        if self.is_package:
-            # The tools of the package's own project are not installed from npm.
-            of_tools = imports.closure(module.path for module in self.modules if module.tool)
-            left_out = unpublished(whole, self.name_of(self.modules[0].path))
-            self.unpublished = left_out - set(map(self.name_of, of_tools))
+        return whole
+
+    @lazy
+    def unpublished(self) -> set[str]:
+        if not self.is_package:
+            return set()
+        # The tools of the package's own project are not installed from npm.
+        of_tools = imports.closure(module.path for module in self.modules if module.tool)
+        left_out = unpublished(self._checkout, self.name_of(self.modules[0].path))
+        return left_out - set(map(self.name_of, of_tools))
+
+    @lazy
+    def shipment(self) -> Shipment:
+        whole = self._checkout
         return replace(whole, files=tuple(file for file in whole.files if file not in self.unpublished))
 
     @property
