@@ -105,12 +105,9 @@ def missing_file(evidence: HookEvidence) -> Iterator[Finding]:
                 message = (
                     f"The MCP server `{server.name}` needs `{path}`, which users of the plugin do not get."
                 )
-                # A SessionStart hook may build or download it.
-                is_prepared = any(
-                    handler.role in ("SessionStart", "Setup") for handler in evidence.plugin.handlers
-                )
+                status: Status | None = "warn" if evidence.plugin.sets_itself_up else None
                 fix = "commit the file, or correct the path"
-                yield Finding(message, server.file, server.line, fix, status="warn" if is_prepared else None)
+                yield Finding(message, server.file, server.line, fix, status=status)
     if evidence.plugin.handlers or not evidence.plugin.mcp_servers:
         yield from barred_by(evidence, Barrier.MISSING)
         yield from first_at_each_place(_not_found_at_run_time(evidence))
