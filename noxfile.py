@@ -47,6 +47,7 @@ GATE_OPTIONS = {
         "shard",
         "strict",
         "pedantic",
+        "deep",
         "min-coverage",
         "jobs",
         "isolation",

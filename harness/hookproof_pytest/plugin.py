@@ -40,6 +40,7 @@ def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginMa
     add("--hookproof-shard", metavar="I/N", help="only the I-th of N parts of the plugins")
     add("--hookproof-strict", action="store_true", help="fail on warnings too")
     add("--hookproof-pedantic", action="store_true", help="add the contracts that are seldom useful")
+    add("--hookproof-deep", action="store_true", help="lift the budget of runs")
     add("--hookproof-min-coverage", type=float, metavar="N", help="fail if under N%% of the lines ran")
     add("--hookproof-update-snapshots", action="store_true", help="write the plugin's snapshots anew")
     add("--hookproof-host", choices=("simulated", "real"), default="simulated")

@@ -16,9 +16,22 @@ if TYPE_CHECKING:
     from hookproof_contracts.command_hooks.evidence import HookEvidence
 
 _TOPICS = (
-    *("load", "wiring", "launch", "install_layout", "not_started", "environment"),
-    *("fields", "stdin", "ordinary"),
-    *("output", "lost", "exits", "timing", "service", "state", "limits"),
+    "load",
+    "wiring",
+    "launch",
+    "install_layout",
+    "not_started",
+    "environment",
+    "fields",
+    "stdin",
+    "ordinary",
+    "output",
+    "lost",
+    "exits",
+    "timing",
+    "service",
+    "state",
+    "limits",
 )
 
 

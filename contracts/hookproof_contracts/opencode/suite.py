@@ -24,8 +24,20 @@ if TYPE_CHECKING:
 
 
 _TOPICS = (
-    *("exports", "load", "keys", "names", "fields", "lost", "output"),
-    *("faults", "service", "terminal", "client", "tools", "v2", "providers"),
+    "exports",
+    "load",
+    "keys",
+    "names",
+    "fields",
+    "lost",
+    "output",
+    "faults",
+    "service",
+    "terminal",
+    "client",
+    "tools",
+    "v2",
+    "providers",
 )
 
 

@@ -34,6 +34,7 @@ def add_selection(parser: ArgumentParser) -> None:
     parser.add_argument("--suite", **many, metavar="NAME", help="only this suite")
     parser.add_argument("--only", **many, metavar="ID_GLOB", help="only these contracts")
     parser.add_argument("--pedantic", action="store_true", help="add the contracts that are seldom useful")
+    parser.add_argument("--deep", action="store_true", help="lift the budget of runs")
     parser.add_argument(
         "--jobs", type=int, metavar="N", help="scenarios at once; default: the cores, up to 8"
     )
@@ -72,6 +73,7 @@ def run(arguments: Namespace) -> int:
                 shard=arguments.shard,
                 strict=arguments.strict,
                 pedantic=arguments.pedantic,
+                deep=arguments.deep,
                 min_coverage=arguments.min_coverage,
                 jobs=arguments.jobs,
                 isolation=arguments.isolation,

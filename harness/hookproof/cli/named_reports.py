@@ -10,6 +10,7 @@ SWITCHES = (
     "--verbose",
     "--strict",
     "--pedantic",
+    "--deep",
     "--update-snapshots",
 )  # what follows one of these is a PATH
 

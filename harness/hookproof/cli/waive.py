@@ -43,7 +43,7 @@ def run(arguments: Namespace) -> int:
     )
     with (
         closing(Progress(sys.stderr)) as progress,
-        Lab(arguments.isolation, arguments.jobs, progress, host=arguments.host) as lab,
+        Lab(arguments.isolation, arguments.jobs, progress, host=arguments.host, deep=arguments.deep) as lab,
     ):
         reports = reports_of(jobs, lab)
     raise_if_alone(reports)

@@ -25,6 +25,7 @@ def check(
     shard: str | None = None,
     strict: bool = False,
     pedantic: bool = False,
+    deep: bool = False,
     min_coverage: float | None = None,
     jobs: int | None = None,
     isolation: str | None = None,
@@ -34,7 +35,7 @@ def check(
     progress: Callable[[str], None] | None = None,
 ) -> Report:
     """Run the contracts on the plugins at `paths` and the servers in `mcp`, as `hookproof check` does."""
-    lab = Lab(isolation, jobs, progress, update_snapshots=update_snapshots, host=host)
+    lab = Lab(isolation, jobs, progress, update_snapshots=update_snapshots, host=host, deep=deep)
     named = [os.fspath(path) for path in paths]
     planned = plan(named, suites, only, mcp, mcp_call, changed, shard, pedantic, min_coverage)
     playing = sum(not isinstance(job, GateJob) for job in planned)

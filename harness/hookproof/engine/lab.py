@@ -1,5 +1,6 @@
 """What a suite gathers its evidence with: sandboxes, threads, and the user's choice of host."""
 
+import math
 from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import CancelledError, Future
 from contextlib import ExitStack, suppress
@@ -7,6 +8,7 @@ from copy import copy
 from typing import Any, Self
 
 from hookproof.common.signals import stops_deferred
+from hookproof.engine.budget import Budget
 from hookproof.engine.scheduler import Item, Output, Scheduler
 from hookproof.engine.traces import Traces
 from hookproof.model.errors import Blocked, UsageError
@@ -31,6 +33,7 @@ class Lab:
         *,
         update_snapshots: bool = False,
         host: str = SIMULATED,
+        deep: bool = False,
     ) -> None:
         if host not in HOSTS:
             raise UsageError(f"host must be {' or '.join(HOSTS)}, not {host!r}")
@@ -40,7 +43,8 @@ class Lab:
             )
         self._scheduler = Scheduler(jobs, progress)
         self.sandboxes = Sandboxes(choose_isolation(isolation or (NAMESPACE if host == REAL else None)))
-        self.host, self.update_snapshots = host, update_snapshots
+        self.host, self.update_snapshots, self.is_deep = host, update_snapshots, deep
+        self.budgets: list[Budget] = []
         self.real_hosts: dict[str, str] = {}  # by surface, the name and version of each that was opened
         self.traces = Traces()
         self._plays: dict[Hashable, Future[Any]] = {}
@@ -65,8 +69,13 @@ class Lab:
     def for_one_job(self, traces: Traces | None = None) -> Self:
         """The same lab, with plays and traces of its own."""
         own = copy(self)
-        own._plays, own.traces = {}, traces or Traces()
+        own._plays, own.traces, own.budgets = {}, traces or Traces(), []
         return own
+
+    def budget(self, runs: int) -> Budget:
+        """Room for that many runs, or with --deep for any number."""
+        self.budgets.append(Budget(math.inf if self.is_deep else runs))
+        return self.budgets[-1]
 
     def each_target(self, work: Callable[[Item], Output], items: Sequence[Item]) -> list[Output]:
         def unless_cancelled(item: Item) -> Output:

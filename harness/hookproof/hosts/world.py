@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from hookproof.fakes.binaries import FakeBinary
 from hookproof.fakes.http import Behaviour, Responder
+from hookproof.fakes.planted_files import PlantedFile
 from hookproof.fakes.world_extras import WorldExtras
 from hookproof.sandbox.project import ProjectKind
 
@@ -19,6 +20,7 @@ class World:
     ports: Sequence[int] = ()  # where else the service listens, for clients that cannot be steered
     env: Mapping[str, str] = field(default_factory=dict)
     binaries: Sequence[FakeBinary] = ()
+    files: Sequence[PlantedFile] = ()
     extras: WorldExtras | None = None
 
     @property

@@ -72,7 +72,9 @@ class ContractItem(pytest.Item):
             # The second is syrupy's own --snapshot-update.
             update = option("hookproof_update_snapshots") or option("update_snapshots", False)
             isolation, jobs, host = (option(f"hookproof_{name}") for name in ("isolation", "jobs", "host"))
-            with Lab(isolation, jobs, update_snapshots=update, host=host) as lab:
+            with Lab(
+                isolation, jobs, update_snapshots=update, host=host, deep=option("hookproof_deep")
+            ) as lab:
                 run_jobs(due, lab, reports)
         outcome = reports[id(self.job)]
         if self.name == UNTESTED and (ran := share_that_ran(outcome.coverage)):

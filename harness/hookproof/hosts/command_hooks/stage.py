@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from hookproof.fakes.binaries import install_binaries
+from hookproof.fakes.planted_files import plant
 from hookproof.fakes.world_extras import Folders
 from hookproof.hosts.command_hooks.packages import install_packages
 from hookproof.hosts.command_hooks.plugin import LoadedPlugin
@@ -46,8 +47,10 @@ def lay_out(folder: Path, plugin: LoadedPlugin, world: HookWorld, projects: Proj
     (home / ".gitconfig").write_text(GIT_IDENTITY)
     if Quirk.MODULE_PARENT in world.quirks:
         (home / "package.json").write_text('{"type": "module"}\n')
+    laid_out = Folders(folder, home, project, install, data)
+    plant(world.files, laid_out)
     if world.extras:
-        world.extras.furnish(Folders(folder, home, project, install, data))
+        world.extras.furnish(laid_out)
     cwd = subfolder_of(project) if Quirk.SUBFOLDER in world.quirks else project
     places = WorldPaths(folder, home, project, cwd, install, data, home / folders.transcripts)
     if any(option["type"] in ("file", "directory") for option in plugin.options.values()):

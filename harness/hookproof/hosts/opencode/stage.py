@@ -10,6 +10,7 @@ from typing import Any
 
 from hookproof.dependencies.cache import prepared_modules
 from hookproof.fakes.binaries import install_binaries
+from hookproof.fakes.planted_files import plant
 from hookproof.fakes.world_extras import STEP_FILE, Folders
 from hookproof.hosts.opencode import facts
 from hookproof.hosts.opencode.plugin import LoadedPlugin
@@ -71,8 +72,10 @@ def lay_out(
     plugin.shipment.copy_to(places.install)
     _link_packages(plugin, places, projects.sandboxes)
     (home / ".gitconfig").write_text(GIT_IDENTITY)
+    laid_out = Folders(folder, home, project, places.install)
+    plant(world.files, laid_out)
     if world.extras:
-        world.extras.furnish(Folders(folder, home, project, places.install))
+        world.extras.furnish(laid_out)
     return places
 
 
