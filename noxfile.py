@@ -27,6 +27,7 @@ REFERENCE = [
 CLAUDE_CODE = ("@anthropic-ai/claude-code@2.1.358", "@anthropic-ai/claude-code-*/claude")
 OPENCODE = ("opencode-ai@1.19.5", "opencode-*-*/bin/opencode")
 BUN = ("bun@1.4.4", "@oven/bun-*/bin/bun")
+LAST_RELEASE = "b330ef8"
 ACTIONLINT = "actionlint=1.7.12"
 PR_SET_PDEATHSIG = 1
 JUNIT_START = re.compile(rb"<\?xml[^>]*>\s*<testsuite")
@@ -170,6 +171,7 @@ def bench(session: nox.Session) -> None:
     provide_bun(session)
     yardsticks = {
         "check": lambda: [real_host(session, *CLAUDE_CODE)],
+        "depth": lambda: [last_release(session)],
         "opencode": lambda: [real_host(session, *OPENCODE)],
     }
     names = session.posargs or sorted(
@@ -180,6 +182,13 @@ def bench(session: nox.Session) -> None:
     codes = [subprocess.run([python, f"benchmarks/{name}", *rest]).returncode for name, *rest in benchmarks]
     if any(codes):
         session.error("a target was missed, or could not be measured")
+
+
+def last_release(session: nox.Session) -> str:
+    """Its `hookproof`, in an environment of its own."""
+    argv = ("python", "-m", "chores.verdicts.install", LAST_RELEASE, str(session.cache_dir))
+    python = session.run(*argv, silent=True, stderr=None)
+    return str(Path(str(python).strip()).with_name("hookproof"))
 
 
 @nox.session

@@ -24,3 +24,7 @@ def python_with(revision: str, cache: Path) -> Path:
             raise Blocked(f"{revision} could not be installed.", "see the error above")
         done.touch()
     return python
+
+
+if __name__ == "__main__":
+    print(python_with(sys.argv[1], Path(sys.argv[2])))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
-from functools import partial, reduce
+from functools import reduce
 from operator import or_
 
 from hookproof import Finding, NotExercised, Target
@@ -19,11 +19,13 @@ from hookproof.hosts.command_hooks.plugin import Hook, LoadProblem, Topic
 from hookproof.hosts.command_hooks.prerequisites import prerequisites
 from hookproof.hosts.command_hooks.scenario import HookScenario, Step
 from hookproof.hosts.command_hooks.trace import HookRun, HookTrace
+from hookproof.model.cost import Costs
 from hookproof.model.coverage import Coverage
 from hookproof.model.errors import CouldNotTest
 from hookproof.model.results import Status, UntestedPart
 from hookproof.model.scenario import Event
 from hookproof_contracts.command_hooks.gathering.causes import Cause, Trouble, cause_of, with_one_cause_each
+from hookproof_contracts.command_hooks.gathering.costs import costs_of
 from hookproof_contracts.command_hooks.gathering.effects import was_still_at_work
 from hookproof_contracts.command_hooks.gathering.experiments import Sessions, experiment
 from hookproof_contracts.command_hooks.gathering.obstacles import Obstacle, obstacles
@@ -83,8 +85,7 @@ class HookEvidence:
                 self._played = error
 
     def _play_one(self, scenario: HookScenario) -> HookTrace:
-        name = f"{self.plugin.target.path}: {scenario.name}"
-        return self._lab.start(name, partial(self.host.play, scenario)).result()
+        return self.host.start(scenario).result()
 
     def play_if_real(self) -> None:
         """For `_gaps`, of which the simulated host has none."""
@@ -187,6 +188,9 @@ class HookEvidence:
         ):
             raise CouldNotTest("The hooks that it applies to never got as far as their own code.")
         raise NotExercised(otherwise)
+
+    def cost(self) -> Costs:
+        return costs_of(self.record.traces[0], self.record.counted) if self.record.traces else {}
 
     def untested(self) -> Iterator[UntestedPart]:
         yield from refused_hooks(self.plugin)

@@ -32,6 +32,8 @@ _TOPICS = (
     "service",
     "state",
     "limits",
+    "cost",
+    "transcript_cost",
 )
 
 

@@ -1,6 +1,8 @@
 """The evidence: each server, with the records of its probe."""
 
+import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import wraps
 
 from hookproof import Blocked, CouldNotTest, Finding, NotExercised, Target, UntestedPart
@@ -8,6 +10,7 @@ from hookproof.engine.lab import Lab
 from hookproof.engine.server_targets import ServerTarget, mcp_config
 from hookproof.hosts.mcp.given import given_server
 from hookproof.hosts.mcp.server import Server
+from hookproof.model.cost import Cost, Costs
 from hookproof_contracts.mcp.probed_server import ProbedServer
 from hookproof_contracts.mcp.untested import untested_parts
 
@@ -29,6 +32,16 @@ class McpEvidence:
         yield
         for subject in started:
             _ = subject.cause or subject.lacks
+
+    def cost(self) -> Costs:
+        """At a start: the first answer of each server, and its list of tools."""
+        costs = []
+        for subject in self.subjects:
+            with suppress(Blocked, NotExercised):
+                first = subject.opened[0].exchanges[0]
+                listed = json.dumps(subject.listed, ensure_ascii=False) if subject.has_tools else ""
+                costs.append(Cost(first.seconds, int(subject.server.url is None), len(listed)))
+        return {"start": sum(costs, Cost())} if costs else {}
 
     def untested(self) -> Iterator[UntestedPart]:
         for subject in self.subjects:

@@ -10,8 +10,10 @@ from hookproof.hosts.opencode.locations import key_pattern, place_of_pattern
 from hookproof.hosts.opencode.needs import errors, need_behind
 from hookproof.hosts.opencode.plugin import LoadedPlugin
 from hookproof.hosts.opencode.trace import Call, Note, OpenCodeTrace
+from hookproof.model.cost import Costs
 from hookproof_contracts.opencode import scenarios
 from hookproof_contracts.opencode.causes import comes_of_a_variable, is_deliberate, obstacle
+from hookproof_contracts.opencode.costs import costs_of
 from hookproof_contracts.opencode.evidence import OpenCodeEvidence
 from hookproof_contracts.opencode.variables import LOADING
 
@@ -21,6 +23,10 @@ _UNCONFINED = "`portable` isolation gives no made-up input to a plugin that can 
 
 class ReportingEvidence(OpenCodeEvidence):
     """The suite's evidence. It is a class of its own since it reads the causes, which read the evidence."""
+
+    def cost(self) -> Costs:
+        self.loaded()
+        return costs_of(self.everyday)
 
     def untested(self) -> list[UntestedPart]:
         parts = list(_terminal_part(self.plugin))

@@ -9,6 +9,7 @@ from typing import Any
 
 from hookproof.common.schema import Schema
 from hookproof.common.words import suggestion
+from hookproof.model.cost import MEASURES, MOMENTS
 from hookproof.model.errors import UsageError
 
 FILE = "hookproof.toml"
@@ -26,8 +27,11 @@ _SECONDS = {
     "maximum": 3600,
     "description": "be a number of seconds, up to 3600",
 }
+_LIMIT = {"type": "number", "minimum": 0, "description": "be a number, from 0"}
+_LIMITS = {"type": "object", "properties": dict.fromkeys(MEASURES, _LIMIT)}
 _KEYS: dict[str, Any] = {
     "format": {"const": FORMAT, "description": f"be {FORMAT}, since this hookproof reads format {FORMAT}"},
+    "budget": {"type": "object", "properties": dict.fromkeys(MOMENTS, _LIMITS)},
     "env": _VARIABLES,
     "exclude": {
         "type": "array",
@@ -105,6 +109,7 @@ class Config:
     min_coverage: float | None = None  # percent
     env: Mapping[str, str] = field(default_factory=dict)  # what a user would have exported, for command hooks
     user_config: Mapping[str, Any] = field(default_factory=dict)  # values for the plugin's options
+    budget: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # by moment, then by measure
 
 
 def read_toml(path: Path) -> tuple[str, dict[str, Any]]:
@@ -129,11 +134,8 @@ def read_config(root: Path) -> Config:
         refuse_unknown_keys(str(path), values, _KEYS)
     for violation in _SCHEMA.violations(values):
         raise UsageError(f"{path}: {violation.message}")
-    mcp = values.get("mcp", {})
-    for key, value in (*values.items(), *((f"mcp.{key}", value) for key, value in mcp.items())):
-        if isinstance(value, float) and math.isnan(value):  # it passes every bound
-            raise UsageError(f"{path}: `{key}` must {_KEYS.get(key, _SECONDS)['description']}")
-    port = values.get("port")
+    _refuse_nan(path, values, _KEYS)
+    mcp, port = values.get("mcp", {}), values.get("port")
     return Config(
         values.get("hook_limit", Config.hook_limit),
         values.get("intended_stop_loop", Config.intended_stop_loop),
@@ -145,7 +147,17 @@ def read_config(root: Path) -> Config:
         values.get("min_coverage"),
         values.get("env", {}),
         values.get("user_config", {}),
+        values.get("budget", {}),
     )
+
+
+def _refuse_nan(path: Path, table: dict[str, Any], known: dict[str, Any], prefix: str = "") -> None:
+    """It passes every bound of a schema."""
+    for key, value in table.items():
+        if isinstance(value, float) and math.isnan(value):
+            raise UsageError(f"{path}: `{prefix}{key}` must {known[key]['description']}")
+        if isinstance(value, dict) and "properties" in known[key]:
+            _refuse_nan(path, value, known[key]["properties"], f"{prefix}{key}.")
 
 
 def refuse_unknown_keys(path: str, table: dict[str, Any], known: dict[str, Any], prefix: str = "") -> None:
@@ -154,4 +166,4 @@ def refuse_unknown_keys(path: str, table: dict[str, Any], known: dict[str, Any],
             hint = " (move it above the first [table])" if prefix and key in _KEYS else suggestion(key, known)
             raise UsageError(f"{path}: unknown key `{prefix}{key}`{hint}")
         if isinstance(value, dict) and "properties" in known[key]:
-            refuse_unknown_keys(path, value, known[key]["properties"], f"{key}.")
+            refuse_unknown_keys(path, value, known[key]["properties"], f"{prefix}{key}.")

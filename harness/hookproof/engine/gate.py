@@ -1,15 +1,18 @@
-"""The two contracts about a target's check as a whole: what went untested, and how much code ran."""
+"""The contracts about a target's check as a whole: what went untested, how much code ran, and its cost."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from hookproof.common.words import excerpt
+from hookproof.engine.config import FILE
+from hookproof.model.cost import MOMENTS
 from hookproof.model.errors import CouldNotTest, NotExercised
 from hookproof.model.results import GATE, Finding, TargetReport
 from hookproof.model.suite import Suite
 
-UNTESTED, COVERAGE = f"{GATE}.untested", f"{GATE}.coverage"
+UNTESTED, COVERAGE, BUDGET = f"{GATE}.untested", f"{GATE}.coverage", f"{GATE}.budget"
+Limits = Mapping[str, Mapping[str, float]]  # by moment, then by measure
 _MOST_FILES = 3  # that a message names
 
 # It finds no target of its own: the plan adds it to each that another suite finds.
@@ -20,6 +23,7 @@ SUITE: Suite[Any] = Suite(GATE, "hookproof", lambda _: (), lambda *_: None)
 class GateEvidence:
     report: TargetReport  # of all the target's suites together
     min_coverage: float | None
+    budget: Limits
 
     @property
     def statuses(self) -> set[str]:
@@ -74,3 +78,22 @@ def _coverage(evidence: GateEvidence) -> Iterator[Finding]:
             coverage.missed(worst[0])[0],
             "write a scenario that reaches them; --verbose lists them all",
         )
+
+
+@SUITE.contract(
+    BUDGET,
+    "What the plugin adds to a start, a prompt and a tool call is within its `[budget]`.",
+    source="The author's own limits, from hookproof.toml.",
+)
+def _budget(evidence: GateEvidence) -> Iterator[Finding]:
+    if not (costs := evidence.report.cost):
+        raise CouldNotTest("No cost was measured.")
+    for moment, limits in evidence.budget.items():
+        for measure, limit in limits.items():
+            if (used := getattr(costs.get(moment), measure, 0)) > limit:
+                yield Finding(
+                    f"It adds {round(used, 3):,} {measure} to {MOMENTS[moment]}. The budget is {limit:,}.",
+                    FILE,
+                    None,
+                    f"do less there, or raise `{moment}.{measure}` under [budget]",
+                )

@@ -6,26 +6,33 @@ from dataclasses import replace
 from pathlib import Path
 
 from hookproof.engine import gate, unchecked
-from hookproof.engine.config import read_config
+from hookproof.engine.config import Config, read_config
 from hookproof.engine.job import Job
 from hookproof.engine.running import GateJob
 from hookproof.engine.server_targets import is_on_disk
 
 
 def gates_for(jobs: Sequence[Job], min_coverage: float | None, *, has_every_suite: bool) -> Iterator[GateJob]:
-    """The minimum in hookproof.toml is for a whole check, so it does not hold for some suites alone."""
+    """The limits in hookproof.toml are for a whole check, so they do not hold for some suites alone."""
     leading = (job for job in jobs if not (job.suite.follows or job.error or job.suite is unchecked.SUITE))
     roots: set[Path] = set()
     for target in {job.target.key: job.target for job in leading}.values():
         if not (os.path.exists(target.path) or target.surface == "mcp"):
             continue  # a host or a service under test, which has no parts of a plugin
-        least = min_coverage
-        if least is None and has_every_suite and is_on_disk(target):
-            least = read_config(target.root).min_coverage
-        contracts = tuple(c for c in gate.SUITE.contracts if c.id != gate.COVERAGE or least is not None)
+        config = read_config(target.root) if has_every_suite and is_on_disk(target) else Config()
+        least = config.min_coverage if min_coverage is None else min_coverage
+        is_due = {gate.COVERAGE: least is not None, gate.BUDGET: bool(config.budget)}
+        contracts = tuple(c for c in gate.SUITE.contracts if is_due.get(c.id, True))
         is_first = os.path.isdir(target.path) and is_on_disk(target) and target.root not in roots
         roots.update([target.root] if is_first else [])
-        yield GateJob(target, gate.SUITE, contracts, min_coverage=least, lists_other_hosts=is_first)
+        yield GateJob(
+            target,
+            gate.SUITE,
+            contracts,
+            min_coverage=least,
+            budget=config.budget,
+            lists_other_hosts=is_first,
+        )
 
 
 def linked(chosen: Sequence[Job], offered: Sequence[Job]) -> Iterator[Job]:

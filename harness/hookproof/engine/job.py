@@ -1,5 +1,6 @@
 """One target and one suite: gather, then judge, then apply the author's waivers."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -12,6 +13,7 @@ from hookproof.engine.traces import Traces
 from hookproof.engine.waivers import STALE
 from hookproof.engine.waivers.matching import Waiver
 from hookproof.engine.waivers.stale import WaivedResults
+from hookproof.model.cost import Costs
 from hookproof.model.errors import Blocked, NotExercised
 from hookproof.model.results import Result, Target, TargetReport, UntestedPart
 from hookproof.model.suite import Contract, Suite
@@ -33,11 +35,13 @@ class Job:
         lab = lab.for_one_job(traces)
         target, host = self.target, self.suite.host
         untested: tuple[UntestedPart, ...] = ()
+        cost: Costs = {}
         judging = Judging(self.suite, target, lab.sandboxes.disk)
         try:
             gathered = self.gather(lab)
             results = judging.results(gathered)
-            untested = self._untested(gathered, judging)
+            untested = tuple(dict.fromkeys(self._ask(gathered, judging, "untested") or ()))
+            cost = self._ask(gathered, judging, "cost") or {}
             if self.waivers:
                 results = self._with_waivers(results, gathered.evidence, judging, lab)
             host = self._host(lab)
@@ -52,6 +56,8 @@ class Job:
             host,
             (*grouped(results),),
             untested=untested,
+            cost=cost,
+            is_cut_short=any(budget.is_spent for budget in lab.budgets),
         )
         findings = [result for result in results if result.status not in ("pass", "skip")]
         shown = lab.traces.worth_showing({clue for r in findings for clue in (r.contract, r.rerun)})
@@ -70,12 +76,13 @@ class Job:
         chosen = [contract for contract in self.contracts if contract.id != STALE]
         return gather(chosen, self.suite.study(self.target, lab), lab)
 
-    def _untested(self, gathered: Gathered, judging: Judging) -> tuple[UntestedPart, ...]:
+    def _ask(self, gathered: Gathered, judging: Judging, method: str) -> Any:
         """Only of a whole suite, since what the other contracts would have played is not there to read."""
         if self.is_whole and not judging.errors:
             with suppress(Blocked, NotExercised):  # its contracts have said the same
-                return tuple(dict.fromkeys(getattr(gathered.evidence, "untested", tuple)()))
-        return ()
+                answer: Any = getattr(gathered.evidence, method, tuple)()
+                return answer if isinstance(answer, Mapping) else list(answer)
+        return None
 
     def _with_waivers(
         self, results: list[Result], evidence: object, judging: Judging, lab: Lab

@@ -1,7 +1,7 @@
 """Run jobs. A target's gate comes last, since it judges the reports of the others."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import reduce
 
 from hookproof.engine import gate
@@ -18,6 +18,7 @@ from hookproof.model.results import Result, TargetReport, UntestedPart
 class GateJob(Job):
     after: tuple[Job, ...] = ()  # the target's whole jobs, whether or not their results are asked for
     min_coverage: float | None = None
+    budget: gate.Limits = field(default_factory=dict)
     lists_other_hosts: bool = False  # of the targets in one folder, only one does
     whole: TargetReport | None = None  # what came of `after`
 
@@ -26,7 +27,7 @@ class GateJob(Job):
             raise self.error
         assert self.whole
         chosen = [contract for contract in self.contracts if contract.id != STALE]
-        return Gathered(chosen, gate.GateEvidence(self.whole, self.min_coverage))
+        return Gathered(chosen, gate.GateEvidence(self.whole, self.min_coverage, self.budget))
 
     def run_after(self, reports: Sequence[TargetReport], lab: Lab) -> TargetReport:
         whole = joined(reports)
@@ -34,9 +35,7 @@ class GateJob(Job):
         whole = replace(whole, untested=(*whole.untested, *others))
         own = replace(self, whole=whole).run(lab)
         results = tuple(map(_with_every_message, own.results))
-        return replace(
-            own, host=whole.host, results=results, untested=whole.untested, coverage=whole.coverage
-        )
+        return replace(whole, results=results, traces=(), errors=own.errors)
 
 
 def _with_every_message(result: Result) -> Result:
@@ -76,6 +75,8 @@ def _both(first: TargetReport, second: TargetReport) -> TargetReport:
         results=first.results + second.results,
         coverage=first.coverage | second.coverage,
         untested=tuple(dict.fromkeys(first.untested + second.untested)),
+        cost=first.cost or second.cost,
+        is_cut_short=first.is_cut_short or second.is_cut_short,
         traces=first.traces + second.traces,
         errors={**first.errors, **second.errors},
     )

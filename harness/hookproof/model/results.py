@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from hookproof.model.cost import Costs
 from hookproof.model.coverage import Coverage
 from hookproof.model.errors import Exit, UsageError
 from hookproof.model.trace import Trace
@@ -89,6 +90,8 @@ class TargetReport:
     entry: Path | None = field(default=None, compare=False)
     coverage: Coverage = field(default_factory=Coverage, compare=False, repr=False)
     untested: tuple[UntestedPart, ...] = ()
+    cost: Costs = field(default_factory=dict, compare=False, repr=False)
+    is_cut_short: bool = False  # a budget of runs kept some input from being sent
     traces: tuple[Trace, ...] = field(default=(), compare=False, repr=False)
     # By contract id, the UsageError or the bug in hookproof that blocked it.
     errors: Mapping[str, Exception] = field(default_factory=dict, compare=False, repr=False)

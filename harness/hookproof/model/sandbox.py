@@ -55,5 +55,9 @@ class Sandbox(ABC):
         """Of every process, or of those that come from one `spawn`. Safe from any thread."""
 
     @abstractmethod
+    def bytes_read(self) -> int:
+        """By all its processes so far, or 0 where the system does not say."""
+
+    @abstractmethod
     def is_busy(self) -> bool:
         """Whether any process is running, or waiting for a core or the disk."""

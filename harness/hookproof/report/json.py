@@ -2,6 +2,7 @@
 
 import json
 
+from hookproof.model.cost import MEASURES
 from hookproof.model.coverage import Coverage
 from hookproof.model.results import Report, Result, TargetReport
 
@@ -24,6 +25,12 @@ def _target(target: TargetReport) -> dict[str, object]:
         ],
         "coverage": _coverage(target.coverage),
         "unmeasured": [{"file": file, "why": why} for file, why in unmeasured],
+        "cost": {
+            moment: {measure: round(getattr(cost, measure), 3) for measure in MEASURES}
+            for moment, cost in target.cost.items()
+        }
+        or None,
+        "cut_short": target.is_cut_short,
     }
 
 

@@ -78,6 +78,7 @@ def tally(targets: Sequence[TargetReport]) -> str:
         ", ".join(f"{counts[s]} {words.get(s, s)}" for s in WORST_FIRST if counts[s]),
         f"{counted(parts, 'part')} untested" if parts else "",
         share_that_ran(coverage_of(targets)),
+        "--deep would try more" * any(target.is_cut_short for target in targets),
     )
     return "; ".join(filter(None, clauses))
 

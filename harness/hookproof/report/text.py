@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from hookproof.model.results import Report, Result
+from hookproof.report.cost import by_moment
 from hookproof.report.coverage import by_file
 from hookproof.report.summary import (
     SKIPPED_AS,
@@ -45,6 +46,8 @@ def _paragraphs(report: Report, paint: Palette, verbose: bool) -> Iterator[str]:
         yield from (render_result(result, paint) for result in results)
         if verbose and (files := list(by_file(target.coverage))):
             yield "\n".join(["Coverage", *(f"  {visible(file)}  {visible(said)}" for file, said in files)])
+        if verbose and target.cost:
+            yield "\n".join(["Cost", *(f"  {line}" for line in by_moment(target.cost))])
     if is_unconfined(report):
         yield paint("warn", UNCONFINED)
     word, detail = conclusion(report)

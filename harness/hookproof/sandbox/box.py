@@ -17,7 +17,7 @@ from hookproof.model.sandbox import Process, Sandbox, Usage
 from hookproof.sandbox.bubblewrap import bubblewrap
 from hookproof.sandbox.landlock import write_plan
 from hookproof.sandbox.levels import LANDLOCK, NAMESPACE, PORTABLE
-from hookproof.sandbox.usage import descendants, usage_below
+from hookproof.sandbox.usage import bytes_read_below, descendants, usage_below
 
 GUEST = Path(__file__).resolve().with_name("guest")
 PYTHON = (os.path.realpath(sys.executable), "-I", "-S")
@@ -105,6 +105,9 @@ class InitSandbox(Sandbox):
 
     def usage(self, pid: int | None = None) -> Usage:
         return usage_below(self._init.pid, pid)
+
+    def bytes_read(self) -> int:
+        return bytes_read_below(self._init.pid)
 
     def is_busy(self) -> bool:
         import psutil

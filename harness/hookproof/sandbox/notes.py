@@ -43,6 +43,12 @@ class Raised:
 
 
 @dataclass(frozen=True)
+class Sleep:
+    seconds: float
+    frames: tuple[Frame, ...] = ()
+
+
+@dataclass(frozen=True)
 class Unprepared:
     """A call of a runner, such as uv or npx, that started nothing since its packages were not fetched."""
 
@@ -63,6 +69,8 @@ class Notes:
     raised: list[Raised] = field(default_factory=list)
     uncaught: list[Raised] = field(default_factory=list)  # each ended its Python or Node
     timers: list[float] = field(default_factory=list)
+    sleeps: list[Sleep] = field(default_factory=list)  # in Python or Node
+    started: list[tuple[str, str]] = field(default_factory=list)  # by `count_programs`
 
 
 def tracing_environment(world: Path) -> dict[str, str]:
@@ -99,6 +107,9 @@ def _add_file(notes: Notes, path: Path) -> None:
         notes.calls.append(
             NotedCall(tuple(text.removesuffix("\0").split("\0")), read_note(path.with_suffix(".stdin")))
         )
+    elif path.suffix == ".started":
+        words = text.split("\0")
+        notes.started.extend(zip(words[::2], words[1::2], strict=False))
     elif path.suffix == ".missing":
         program, file, line, _ = text.split("\0")
         notes.missing_programs.append(Lookup(program, ((file, int(line)),) if file else ()))
@@ -127,5 +138,7 @@ def _add_runtime_note(notes: Notes, note: dict[str, Any]) -> None:
             notes.raised.append(Raised(note["name"], note["message"], frames))
         case "uncaught":
             notes.uncaught.append(Raised(str(note["name"]), str(note["message"]), frames))
+        case "sleep":
+            notes.sleeps.append(Sleep(float(note["seconds"]), frames))
         case "timer":
             notes.timers.append(float(note["seconds"]))

@@ -30,6 +30,15 @@ def usage_below(root: int, session: int | None = None) -> Usage:
     return Usage(cpu_ticks / os.sysconf("SC_CLK_TCK"), is_runnable)
 
 
+def bytes_read_below(root: int) -> int:
+    """A process's count includes the children that it has waited for."""
+    total = 0
+    for pid in (root, *_walk_below(root)) if HAS_PROC else ():
+        with suppress(OSError, LookupError, ValueError):
+            total += int(_read(f"/proc/{pid}/io").split()[1])
+    return total
+
+
 def descendants(root: int) -> list[int]:
     """Parents first. psutil would read every process on the machine for them."""
     if not HAS_PROC:

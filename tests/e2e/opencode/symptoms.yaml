@@ -157,3 +157,7 @@ a model as the configuration writes it: {symptom: prompt_fails, and: [catalogue,
 a model with no limit of output: {symptom: [answers, models, ""], and: [catalogue, signed-in], both: true}
 models from a local service that is down: {symptom: prompt_fails, and: [catalogue], both: true}
 a provider that is not in the catalogue: {symptom: no_hook_runs, and: [catalogue], both: true}
+
+a Node process after every tool call: {not the host's: The host waits for the hook. The cost is counted.}
+a fixed sleep before every tool call: {not the host's: The host waits for the hook. The cost is counted.}
+the house style in every prompt: {not the host's: The host passes the text on. The cost is counted.}

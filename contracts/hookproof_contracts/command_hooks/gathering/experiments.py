@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import reduce
+from operator import or_
 
 from hookproof.fakes.http import Behaviour, is_local
 from hookproof.hosts.command_hooks.host import HookHost
@@ -15,6 +16,12 @@ from hookproof.hosts.command_hooks.scenario import HookScenario
 from hookproof.hosts.command_hooks.trace import HookRun, HookTrace
 from hookproof.model.activity import Ending
 from hookproof.sandbox.layouts import Layout
+from hookproof_contracts.command_hooks.gathering.concerns import (
+    FULL_RUNS,
+    RUNS_FOR_EACH_IN_THE_SESSION,
+    concerns_in,
+    once_each,
+)
 from hookproof_contracts.command_hooks.gathering.layouts import differences
 from hookproof_contracts.command_hooks.gathering.scenarios import TRIGGERING, Kind, Planner
 from hookproof_contracts.command_hooks.gathering.symptoms import (
@@ -38,6 +45,8 @@ class Sessions:
     space_sensitive: dict[Hook, HookRun] = field(default_factory=dict)
     name_sensitive: dict[Hook, HookRun] = field(default_factory=dict)
     withheld: list[Hook] = field(default_factory=list)  # whose literals were not sent
+    counted: Sequence[HookRun] = ()  # the session again, with each program noted as it starts
+    planner: Planner | None = None  # what the first session showed, for follow-ups to plan with
 
     @property
     def runs(self) -> list[HookRun]:
@@ -49,17 +58,20 @@ def experiment(host: HookHost) -> Sessions:
     planner = Planner(host, Layout.INSTALLED)
     if not planner.handlers:
         return record
-    session = _find_working_layout(planner, record)
-    stuck = {run.handler for run in session.runs if _is_not_worth_repeating(run)}
-    planner = Planner(host, session.scenario.world.layout, frozenset(stuck))
+    [installed] = _finished(_start(host, [planner.session()]))
+    is_large = not host.lab.budget(FULL_RUNS).take(len(installed.runs) * RUNS_FOR_EACH_IN_THE_SESSION)
+    session = _find_working_layout(planner, installed, record, is_large=is_large)
+    stuck = frozenset(run.handler for run in session.runs if _is_not_worth_repeating(run))
+    concerns = concerns_in(host, session) if is_large else None
+    record.planner = planner = Planner(host, session.scenario.world.layout, stuck, concerns)
     record.withheld = planner.withheld
-    # Triggers go first, so that the round which depends on them can overlap with the other variations.
-    variations = list(planner.variations())
-    triggering = _start(host, (scenario for scenario in variations if scenario.name in TRIGGERING))
-    others = _start(host, (scenario for scenario in variations if scenario.name not in TRIGGERING))
-    record.traces = [session, *_finished(triggering)]
-    triggered = _triggered(host, record.runs)
-    surrounded = _start(host, [planner.surrounded(triggered)] if triggered else [])
+    # Literals go first, so that the rounds which depend on them can overlap with the other variations.
+    literals, others = _start(host, planner.literals()), _start(host, planner.variations())
+    record.traces = [session, *_finished(literals)]
+    reached = reduce(or_, (trace.coverage for trace in record.traces))
+    record.traces[1:1] = _finished(_start(host, planner.triggers(reached)))
+    triggered = _triggered(host, record.runs, 1 if is_large else MOST_BRANCHES)
+    surrounded = _start(host, map(planner.surrounded, triggered))
     retries = _start(host, _retries(planner, session))
     record.traces[1:1] = _finished(others)
 
@@ -79,28 +91,33 @@ def _is_not_worth_repeating(run: HookRun) -> bool:
 
 
 def _start(host: HookHost, scenarios: Iterable[HookScenario]) -> list[Future[HookTrace]]:
-    return [
-        host.lab.start(
-            f"{host.plugin.target.path}: {scenario.name}",
-            partial(host.play, scenario),
-            mostly_waits=scenario.world.service.name == "stall",
-        )
-        for scenario in scenarios
-    ]
+    return [host.start(scenario) for scenario in scenarios]
 
 
 def _finished(futures: Iterable[Future[HookTrace]]) -> list[HookTrace]:
     return [future.result() for future in futures]
 
 
-def _find_working_layout(planner: Planner, record: Sessions) -> HookTrace:
+def _find_working_layout(
+    planner: Planner, installed: HookTrace, record: Sessions, *, is_large: bool
+) -> HookTrace:
     """The session in the most realistic layout where the hooks work, so that one fault hides no other."""
     host = planner.host
 
     def sessions(*layouts: Layout) -> list[HookTrace]:
         return _finished(_start(host, (replace(planner, layout=layout).session() for layout in layouts)))
 
-    installed, checkout = sessions(Layout.INSTALLED, Layout.CHECKOUT)
+    # One play both counts programs and looks for a difference, which plain plays must then confirm.
+    counting = replace(
+        installed.scenario,
+        world=replace(installed.scenario.world, layout=Layout.CHECKOUT, counts_programs=True),
+        interests=once_each(installed) if is_large else (),
+    )
+    [counted] = _finished(_start(host, [counting]))
+    record.counted = counted.runs
+    if not differences(host, installed, counted):
+        return installed
+    [checkout] = sessions(Layout.CHECKOUT)
     suspects = differences(host, installed, checkout)
     if not suspects:
         return installed
@@ -115,8 +132,8 @@ def _find_working_layout(planner: Planner, record: Sessions) -> HookTrace:
     return checkout if record.name_sensitive else no_space if record.space_sensitive else installed
 
 
-def _triggered(host: HookHost, runs: Sequence[HookRun]) -> list[HookRun]:
-    """A run for each of the first few ways in which a handler reacts to a trigger, and to nothing plain."""
+def _triggered(host: HookHost, runs: Sequence[HookRun], most: int) -> list[list[HookRun]]:
+    """By handler, a run for each of the first ways in which it reacts to a trigger, and to nothing plain."""
     plain = {(run.handler, reaction(run)) for run in runs if run.scenario.name == Kind.SESSION}
     branches: dict[Hook, dict[object, HookRun]] = defaultdict(dict)
     unseen: dict[Hook, list[HookRun]] = defaultdict(list)
@@ -130,10 +147,12 @@ def _triggered(host: HookHost, runs: Sequence[HookRun]) -> list[HookRun]:
             branches[run.handler].setdefault((*verdict, wording), run)
         elif run.scenario.name == Kind.LITERALS:
             unseen[run.handler].append(run)
-    chosen = [run for seen in branches.values() for run in list(seen.values())[:MOST_BRANCHES]]
+    chosen = {handler: list(seen.values())[:most] for handler, seen in branches.items()}
     # A branch that executes its input may show no sign of having been taken.
-    silent = (runs[:MOST_BRANCHES] for h, runs in unseen.items() if find_text(host, h, *EXECUTES_TEXT))
-    return [*chosen, *(run for runs in silent for run in runs)]
+    for handler, silent in unseen.items():
+        if find_text(host, handler, *EXECUTES_TEXT):
+            chosen.setdefault(handler, []).extend(silent[:most])
+    return list(chosen.values())
 
 
 def _retries(planner: Planner, session: HookTrace) -> Iterator[HookScenario]:

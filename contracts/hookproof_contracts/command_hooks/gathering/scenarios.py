@@ -11,6 +11,7 @@ from hookproof.hosts.command_hooks.host import HookHost
 from hookproof.hosts.command_hooks.launch import why_not_simulated
 from hookproof.hosts.command_hooks.matching import parse_rule
 from hookproof.hosts.command_hooks.plugin import Hook
+from hookproof.hosts.command_hooks.repeats import Interest
 from hookproof.hosts.command_hooks.scenario import (
     Clear,
     Compaction,
@@ -22,11 +23,13 @@ from hookproof.hosts.command_hooks.scenario import (
     UserPermissions,
 )
 from hookproof.hosts.command_hooks.trace import HookRun
+from hookproof.model.coverage import Coverage
 from hookproof.model.scenario import Event
 from hookproof.sandbox.layouts import Layout, Quirk
 from hookproof.sandbox.project import ProjectKind
 from hookproof.source.literals import listed_texts, sought_texts
 from hookproof_contracts.command_hooks.gathering import probes
+from hookproof_contracts.command_hooks.gathering.concerns import Concerns, has_run_whole
 from hookproof_contracts.command_hooks.gathering.matching_events import (
     selected_values,
     witnesses,
@@ -34,6 +37,7 @@ from hookproof_contracts.command_hooks.gathering.matching_events import (
 from hookproof_contracts.command_hooks.gathering.translation import for_host
 
 MOST_LITERALS = 32  # for each handler
+_SHARED_LITERALS, _FEWEST_LITERALS = 160, 6  # of a large plugin: in all, and for each handler
 _START = Event("SessionStart", variant="startup")
 _END = Event("SessionEnd", variant="other")
 _BEFORE_ANY_INPUT = ("SessionStart", "SessionEnd", "Setup", "InstructionsLoaded")
@@ -53,6 +57,7 @@ class Kind(StrEnum):
     MACHINE = "other machines"
     SERVICE = "service"
     RETRY = "retries"
+    TRANSCRIPT = "a long transcript"
     TRIAL = "with and without"
 
 
@@ -66,6 +71,7 @@ class Planner:
     host: HookHost
     layout: Layout
     stuck: frozenset[Hook] = frozenset()  # left out, since each would only cost its time again
+    concerns: Concerns | None = None  # of a plugin that is too large to play in full
 
     @property
     def facts(self) -> HostFacts:
@@ -93,8 +99,9 @@ class Planner:
     def _scenario(
         self, kind: Kind, steps: Iterable[Step], about: Iterable[Hook], world: HookWorld
     ) -> HookScenario:
-        """SessionStart hooks always run, since later hooks may rely on what they set up."""
-        kept = {*about, *(handler for handler in self.handlers if handler.role == "SessionStart")}
+        """SessionStart hooks run too, since later hooks may rely on what they set up."""
+        starting = {handler for handler in self.handlers if handler.role == "SessionStart"}
+        kept = {*about, *starting.difference(self.concerns.idle_at_start if self.concerns else ())}
         grace = LEFTOVER_GRACE if kind in WATCHED_FOR_LEFTOVERS else HookScenario.background_grace
         left_out = frozenset(self.host.plugin.handlers) - kept
         return HookScenario(
@@ -147,28 +154,55 @@ class Planner:
         ]
         return self._scenario(Kind.SESSION, steps, self.handlers, self.world)
 
-    def variations(self) -> Iterator[HookScenario]:
-        commands = [handler for handler in self.handlers if handler.type == "command"]
-        listening = [handler for handler in commands if handler.role not in _BEFORE_ANY_INPUT]
-        scripts = self.host.all_scripts
-        if listening:
-            yield self._scenario(Kind.TRIGGERS, probes.guard_steps(), listening, self.world)
-            yield self._scenario(Kind.ORDINARY, probes.ordinary_steps(scripts), listening, self.world)
-            yield self._scenario(Kind.INJECTION, probes.injection_steps(scripts), listening, self.world)
-        for handler in listening if self.sends_literals else ():
-            if steps := self.literal_steps(handler):
+    @property
+    def _listening(self) -> list[Hook]:
+        return [h for h in self.handlers if h.type == "command" and h.role not in _BEFORE_ANY_INPUT]
+
+    def _sparing(self, scenario: HookScenario) -> HookScenario:
+        return replace(scenario, interests=self.concerns.interests) if self.concerns else scenario
+
+    def literals(self) -> Iterator[HookScenario]:
+        listening = self._listening if self.sends_literals else []
+        for handler in listening:
+            most = (
+                max(_SHARED_LITERALS // len(listening), _FEWEST_LITERALS) if self.concerns else MOST_LITERALS
+            )
+            if steps := self.literal_steps(handler, min(most, MOST_LITERALS)):
                 yield self._scenario(
                     Kind.LITERALS, [Turn(probes.PLAIN_PROMPT), *steps], [handler], self.world
                 )
+
+    def triggers(self, coverage: Coverage) -> Iterator[HookScenario]:
+        """In a large plugin, only for the handlers that have lines left to reach."""
+        if due := [
+            h for h in self._listening if not (self.concerns and has_run_whole(self.host, h, coverage))
+        ]:
+            yield self._sparing(self._scenario(Kind.TRIGGERS, probes.guard_steps(), due, self.world))
+
+    def variations(self) -> Iterator[HookScenario]:
+        commands = [handler for handler in self.handlers if handler.type == "command"]
+        listening, scripts = self._listening, self.host.all_scripts
+        if listening:
+            ordinary = probes.ordinary_steps(scripts)
+            yield self._sparing(self._scenario(Kind.ORDINARY, ordinary, listening, self.world))
+        if exposed := [h for h in listening if not self.concerns or h not in self.concerns.cannot_execute]:
+            injections = probes.injection_steps(scripts)
+            yield self._sparing(self._scenario(Kind.INJECTION, injections, exposed, self.world))
         using_git = self._mentioning(r"\bgit\b(?! *(push|reset)\b)")
         for kind in (ProjectKind.NO_GIT, ProjectKind.NO_COMMIT) if using_git else ():
             yield self._short(Kind.PROJECT, using_git, replace(self.world, project=kind))
         python = [h for h in commands if any(s.language == "python" for s in self.host.scripts[h])]
+        # A package.json above says nothing of a file that ends in .cjs.
+        common_js = [
+            handler
+            for handler in self._mentioning(r"\brequire\(")
+            if not all(s.file.endswith(".cjs") for s in self.host.scripts[handler] if "require(" in s.code)
+        ]
         for kind_of_change, quirk, handlers in (
             (Kind.PROJECT, Quirk.SUBFOLDER, listening),
             (Kind.PROJECT, Quirk.SPACED_PROJECT, self._mentioning(r"(?i)cwd|pwd|project_dir|_path|toplevel")),
             (Kind.MACHINE, Quirk.LEGACY_ENCODING, python),
-            (Kind.MACHINE, Quirk.MODULE_PARENT, self._mentioning(r"\brequire\(")),
+            (Kind.MACHINE, Quirk.MODULE_PARENT, common_js),
         ):
             if handlers:
                 yield self._short(kind_of_change, handlers, replace(self.world, quirks=frozenset([quirk])))
@@ -178,9 +212,10 @@ class Planner:
         if world.project != ProjectKind.COMMITTED:
             calls.append(ToolCall("Bash", {probes.COMMAND: probes.COMMIT}, probe=f"`{probes.COMMIT}`"))
         steps: list[Step] = [Turn(probes.PLAIN_PROMPT, calls), Compaction(), _END]
-        return self._scenario(kind, steps, handlers, world)
+        once_each = tuple(map(Interest, handlers)) if self.concerns else ()
+        return replace(self._scenario(kind, steps, handlers, world), interests=once_each)
 
-    def literal_steps(self, handler: Hook) -> list[Step]:
+    def literal_steps(self, handler: Hook, most: int = MOST_LITERALS) -> list[Step]:
         known = {
             *self.facts.tool_names,
             *self.facts.retired_tools,
@@ -193,8 +228,8 @@ class Planner:
         in_code = sought_texts(self.host.scripts[handler], known)
         data = self.host.code.data_named_by(self.host.scripts[handler])
         in_data = [text for file, content in data for text in listed_texts(file, content, known)]
-        half = MOST_LITERALS // 2
-        literals = list(dict.fromkeys([*in_code[:half], *in_data[:half], *in_code, *in_data]))[:MOST_LITERALS]
+        half = most // 2
+        literals = list(dict.fromkeys([*in_code[:half], *in_data[:half], *in_code, *in_data]))[:most]
         tools: list[str | None] = [None]
         if handler.facts.about_a_tool:
             code = " ".join(script.code for script in self.host.scripts[handler])
@@ -219,12 +254,13 @@ class Planner:
         return [step for step in steps if step]
 
     def surrounded(self, triggered: Sequence[HookRun]) -> HookScenario:
+        """For one handler."""
         events = {repr(run.event.fields) + run.event.name: run.event for run in triggered}.values()
         steps: list[Step] = [
             Turn(probes.PLAIN_PROMPT),
             *(e for event in events for e in probes.surrounded(self.facts, event)),
         ]
-        return self._scenario(Kind.SURROUNDED, steps, {run.handler for run in triggered}, self.world)
+        return self._scenario(Kind.SURROUNDED, steps, [triggered[0].handler], self.world)
 
     def repeating(self, kind: Kind, runs: Sequence[HookRun]) -> HookScenario:
         """One handler's events again, in mid-session."""

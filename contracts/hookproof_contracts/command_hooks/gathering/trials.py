@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 from hookproof.fakes.binaries import FakeBinary
@@ -72,9 +71,7 @@ class Trials:
 
     def _start(self, question: Question, *, given: bool, again: bool = False) -> Future[HookTrace]:
         scenario = self._scenario(question, given=given)
-        label = f"{self._host.plugin.target.path}: {scenario.name}"
-        key = (question.runs[0].handler, repr(scenario), again)
-        return self._host.lab.start(label, partial(self._host.play, scenario), key=key)
+        return self._host.start(scenario, key=(question.runs[0].handler, repr(scenario), again))
 
     def _scenario(self, question: Question, *, given: bool) -> HookScenario:
         host, runs = self._host, _sample(question)

@@ -19,6 +19,7 @@ from hookproof.hosts.command_hooks.matching import why_not_selected, without_rep
 from hookproof.hosts.command_hooks.outcome import merge
 from hookproof.hosts.command_hooks.payloads import compact_json
 from hookproof.hosts.command_hooks.plugin import Hook, LoadedPlugin
+from hookproof.hosts.command_hooks.repeats import Repeats
 from hookproof.hosts.command_hooks.scenario import HookScenario
 from hookproof.hosts.command_hooks.supplied import with_argument
 from hookproof.hosts.command_hooks.trace import HookFiring, HookRun, HookTrace, WorldPaths
@@ -64,7 +65,7 @@ class Dispatcher:
         )
         self._env = {**env, **self.network.environment}
         self._firings: list[HookFiring] = []
-        self._left_out = set(scenario.left_out)
+        self._left_out, self._repeats = set(scenario.left_out), Repeats(scenario.interests)
         self._runs_started = 0
         self._files = snapshot(places.home)
         self._requests_seen = 0
@@ -91,10 +92,14 @@ class Dispatcher:
     def fire(self, event: Event, payload: Mapping[str, Any], before_hooks: Callable[[], None]) -> HookFiring:
         handlers = [handler for handler in self.plugin.handlers if handler.event == event.name]
         reasons = {handler: self._why_not_run(handler, payload) for handler in handlers}
+        for handler in handlers:
+            if not reasons[handler] and self._repeats.is_repeat(handler, event, payload):
+                reasons[handler] = "it has had such an input already"
         selected = without_repeats([handler for handler in handlers if not reasons[handler]])
         if selected:
             before_hooks()
-        runs = self._run(selected, event, payload) if selected else []
+        run = self._run_counting_bytes if self.scenario.world.counts_bytes else self._run
+        runs = run(selected, event, payload) if selected else []
         answers = [run.answer for run in sorted(runs, key=lambda run: run.completed.seconds)]
         outcome = self.outcome_of(event, payload, answers)
         not_run = [
@@ -190,6 +195,14 @@ class Dispatcher:
                 )
             )
         return runs
+
+    def _run_counting_bytes(
+        self, handlers: Sequence[Hook], event: Event, payload: Mapping[str, Any]
+    ) -> list[HookRun]:
+        transcript, before = str(payload.get("transcript_path")), self.box.bytes_read()
+        size = os.path.getsize(transcript) if os.path.isfile(transcript) else 0
+        runs = self._run(handlers, event, payload)
+        return [replace(run, bytes_read=self.box.bytes_read() - before, transcript_size=size) for run in runs]
 
     def _activity(self) -> tuple[tuple[Request, ...], tuple[Change, ...]]:
         """The requests and file changes since the last look."""

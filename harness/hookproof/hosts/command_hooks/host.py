@@ -2,9 +2,10 @@
 
 import re
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
+from concurrent.futures import Future
 from contextlib import closing
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from hookproof.coverage.meter import Meter
 from hookproof.dependencies.runners import Runners
 from hookproof.engine.lab import Lab
 from hookproof.fakes import mcp as fake_mcp
+from hookproof.fakes.program_counter import count_programs
 from hookproof.hosts.command_hooks.answer import Answer
 from hookproof.hosts.command_hooks.dispatch import Dispatcher
 from hookproof.hosts.command_hooks.measured import measured
@@ -80,9 +82,17 @@ class HookHost(Host[HookScenario, HookTrace]):
         places = lay_out(folder, self.plugin, scenario.world, self._projects)
         env = session_environment(places, self.plugin, scenario.world, self.toolchain, self._tripwires)
         self._runners.install(folder, self.lab.sandboxes)
+        if scenario.world.counts_programs:
+            called = (command.program for _, command in programs.calls(self.all_scripts))
+            env["PATH"] = count_programs(folder / "counted", called, env["PATH"])
         if any(s.language == "javascript" and "catch" in s.text for s in self.all_scripts):
             env["HOOKPROOF_CATCHES"] = "1"
         return places, env | self.meter.start(places.install, folder)
+
+    def start(self, scenario: HookScenario, key: Hashable = None) -> Future[HookTrace]:
+        """Play it beside others. Those with one `key` are played once."""
+        label, waits = f"{self.plugin.target.path}: {scenario.name}", scenario.world.service.name == "stall"
+        return self.lab.start(label, partial(self.play, scenario), key=key, mostly_waits=waits)
 
     def _play(self, scenario: HookScenario) -> HookTrace:
         fakes = [fake_mcp.FOLDER, *scenario.world.mcp_fakes.values()] if scenario.world.mcp_fakes else []

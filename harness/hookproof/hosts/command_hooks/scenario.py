@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from hookproof.hosts.command_hooks.plugin import Hook
+from hookproof.hosts.command_hooks.repeats import Interest
 from hookproof.hosts.command_hooks.supplied import Supplied
 from hookproof.hosts.world import World
 from hookproof.model.scenario import Event, Scenario
@@ -24,6 +25,8 @@ class UserPermissions:
 @dataclass(frozen=True)
 class HookWorld(World):
     layout: Layout = Layout.INSTALLED
+    counts_programs: bool = False
+    counts_bytes: bool = False
     session_id: str | None = None
     quirks: frozenset[Quirk] = frozenset()
     permissions: UserPermissions = UserPermissions()
@@ -90,6 +93,9 @@ class HookScenario(Scenario):
     background_grace: float = 1.0  # seconds that leftover processes get when it ends
     may_skip_steps: bool = False  # otherwise a step that the real host cannot play raises NotExercised
     left_out: frozenset[Hook] = frozenset()
+    interests: tuple[
+        Interest, ...
+    ] = ()  # a simulated host spares these handlers the inputs that they have had
     # Where set, the service answers well until the last step, and only this handler runs in that step.
     subject: Hook | None = None
     supplied: Supplied | None = None  # only a simulated host can play it

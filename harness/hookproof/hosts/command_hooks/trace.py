@@ -63,6 +63,8 @@ class HookRun(Run):
     notes: Notes = field(default_factory=Notes)
     survivors: tuple[Process, ...] = ()  # still running when the scenario ended
     written: Mapping[str, str] = field(default_factory=dict)  # files' texts, where something is supplied
+    bytes_read: int = 0  # by all the event's handlers, where the world counts them
+    transcript_size: int = 0  # in bytes, likewise
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from hookproof.common.words import ends_of
 from hookproof.model.results import Report, Result, TargetReport
+from hookproof.report.cost import by_moment
 from hookproof.report.coverage import share_that_ran
 from hookproof.report.html.markup import Html, folded, prose, rows, tag, together
 from hookproof.report.html.source import draw_sources
@@ -151,6 +152,7 @@ def _other_results(target: TargetReport) -> Iterator[Html]:
 
 def _section(section: _Section) -> Html:
     others, timelines = section.others, section.timelines
+    costs = [tag("li", line) for line in by_moment(section.target.cost)]
     return tag(
         "section",
         section.heading,
@@ -159,6 +161,7 @@ def _section(section: _Section) -> Html:
         folded("more", f"Coverage: {share_that_ran(section.target.coverage)}", *section.sources)
         if section.sources
         else None,
+        folded("more", "Cost", tag("ul", *costs)) if costs else None,
         folded("more", f"Scenarios played ({len(timelines)})", *timelines) if timelines else None,
     )
 

@@ -92,6 +92,22 @@ function watchTimers() {
   observe(net.Socket.prototype, "setTimeout", (args) => timer(args[0]));
 }
 
+// A timer that runs out was waited for, unless other work took as long.
+function watchSleeps() {
+  observe(globalThis, "setTimeout", (args) => {
+    const [callback, ms] = args;
+    if (typeof callback !== "function" || !(ms >= 100) || !calledByPlugin()) return;
+    const frames = stack().slice(0, 1);
+    args[0] = function (...given) {
+      if (this?.hasRef?.() !== false) note("sleep", { seconds: ms / 1000, frames });
+      return callback.apply(this, given);
+    };
+  });
+  observe(require("node:timers/promises"), "setTimeout", ([ms, , options]) => {
+    if (ms >= 100 && !options && calledByPlugin()) note("sleep", { seconds: ms / 1000 });
+  });
+}
+
 function watchPrograms() {
   const shell = (command) => ["/bin/sh", "-c", String(command).slice(0, 2000)];
   for (const name of ["exec", "execSync"]) {
@@ -153,6 +169,7 @@ if (NOTES) {
     note("uncaught", { name: String(error?.name ?? ""), message: String(error?.message ?? "").slice(0, 200) });
   });
   watchTimers();
+  watchSleeps();
   watchPrograms();
   watchFiles();
 }

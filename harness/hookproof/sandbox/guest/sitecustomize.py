@@ -9,6 +9,7 @@ import json
 import os
 import socket
 import sys
+import time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -101,6 +102,17 @@ def watch_events() -> None:
     json.loads = watching_loads
 
 
+def watch_sleeps() -> None:
+    sleep = time.sleep
+
+    def noting_sleep(seconds: Any) -> None:
+        sleep(seconds)
+        if sys._getframe(1).f_code.co_filename in (frame[0] for frame in plugin_frames()[:1]):
+            note("sleep", seconds=seconds)
+
+    time.sleep = noting_sleep
+
+
 def is_local(host: object) -> bool:
     return host in (None, "", "localhost", "::1", "0.0.0.0") or str(host).startswith("127.")
 
@@ -187,6 +199,7 @@ if NOTES and os.environ.get("HOOKPROOF_ONLY_LINES"):
 elif NOTES:
     hookproof_lines.follow(note_exception)
     watch_events()
+    watch_sleeps()
     steer_sockets()
     sys.meta_path.append(LastFinder)
     if hasattr(sys, "addaudithook"):
