@@ -48,9 +48,8 @@ def main(release: str, rounds: str = "5") -> int:
             theirs, _, ours, megabytes = map(statistics.median, zip(*costs, strict=True))
             met.append(ours / theirs <= most and megabytes < MOST_MEGABYTES)
             verdict = f"targets {most}x and {MOST_MEGABYTES} MB: {'met' if met[-1] else 'MISSED'}"
-            print(
-                f"{name:<22}{theirs:7.2f} s {ours:6.2f} s {ours / theirs:7.2f}x {megabytes:5.0f} MB; {verdict}"
-            )
+            times = f"{theirs:7.2f} s {ours:6.2f} s {ours / theirs:7.2f}x"
+            print(f"{name:<22}{times} {megabytes:5.0f} MB; {verdict}")
     return 0 if all(met) else 1
 
 

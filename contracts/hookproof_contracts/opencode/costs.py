@@ -16,7 +16,7 @@ def moments(trace: OpenCodeTrace, kind: str) -> list[list[Call]]:
     found = defaultdict(list)
     for call in trace.calls:
         if _kind(trace, call) == kind:
-            found[call.step, call.tool_call * (kind == "tool_call")].append(call)
+            found[call.step, call.session, call.tool_call * (kind == "tool_call")].append(call)
     return list(found.values())
 
 
