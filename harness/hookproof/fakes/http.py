@@ -47,6 +47,7 @@ _NAMED = {
     "garbage": Reply(body=b'<html>\n<p class="x">Not what was \\ asked for</p>\n', content_type="text/html"),
     "noise": Reply(body=b"\x00\xffnot HTTP\r\n\r\n", raw=True),
 }
+BEHAVIOURS = (REFUSE, *_NAMED)
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ class Behaviour:
 
     def __post_init__(self) -> None:
         is_status = self.name.isascii() and self.name.isdigit() and 200 <= int(self.name) <= 599
-        if not is_status and self.name not in (REFUSE, *_NAMED):
+        if not is_status and self.name not in BEHAVIOURS:
             raise UsageError(
                 f"a service must be {REFUSE}, {', '.join(_NAMED)} or a status, not {self.name!r}"
             )
@@ -159,7 +160,7 @@ class FakeService:
             self._stall(client)
         else:
             with self.lateness.answering(client, begun_at):
-                client.sendall(reply.body if reply.raw else _head(reply) + reply.body)
+                client.sendall(on_the_wire(reply))
 
     def _stall(self, client: socket.socket) -> None:
         self._stalled[client] = time.monotonic()
@@ -179,6 +180,10 @@ def _has_caller(listeners: Iterable[socket.socket], milliseconds: int) -> bool:
     for listener in listeners:
         poll.register(listener, select.POLLIN)
     return bool(poll.poll(milliseconds))
+
+
+def on_the_wire(reply: Reply) -> bytes:
+    return reply.body if reply.raw else _head(reply) + reply.body
 
 
 def _head(reply: Reply) -> bytes:

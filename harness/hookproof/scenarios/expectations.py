@@ -8,11 +8,13 @@ from typing import TypeVar
 
 from hookproof.common.documents import Pointer
 from hookproof.model.activity import Request
+from hookproof.scenarios.named_services import Stored
 from hookproof.scenarios.programs import Spawn
 from hookproof.scenarios.routes import Aim, json_of, spellings_of, url_of
 from hookproof.scenarios.shorthand import expected_request, expected_spawn
 from hookproof.scenarios.stage import Stage
 from hookproof.scenarios.step_results import StepResult
+from hookproof.scenarios.stored import about_stored
 from hookproof.scenarios.texts import each_text, excluded, fits_glob, has_fields, quoted, rules_of, unmet
 from hookproof.scenarios.written import Table
 from hookproof.scenarios.yaml_file import as_text
@@ -32,6 +34,7 @@ class Seen:
     requests: Sequence[Request]
     spawns: Sequence[Spawn]
     stage: Stage  # of a play that ended here, where files are asked about
+    stored: Stored
 
     def text(self, audience: str) -> str:
         return self.stage.stand_ins.mask("\n".join(getattr(self.happened, audience)))
@@ -79,6 +82,7 @@ def complaints(expect: Table, seen: Seen) -> Iterator[Complaint]:
     yield from _about_requests(expect, seen)
     yield from _about_spawns(expect, seen)
     yield from _about_mcp_calls(expect, seen)
+    yield from about_stored(expect.get("stored", {}), seen.stored)
     yield from _about_files(expect.get("files", {}), seen.stage)
 
 

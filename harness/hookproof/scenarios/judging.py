@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from shlex import join
+from typing import Any
 
 from hookproof.common.documents import Pointer
 from hookproof.engine.lab import Lab
@@ -34,7 +35,8 @@ class Play:
         """Of one step, or of all."""
         requests = [request for step, request in self.stage.requests if number in (None, step)]
         spawns = [spawn for spawn in self.stage.spawns if number in (None, spawn.step)]
-        return Seen(self._all() if number is None else self.steps[number], requests, spawns, self.stage)
+        happened = self._all() if number is None else self.steps[number]
+        return Seen(happened, requests, spawns, self.stage, self.stage.stored_after(number))
 
     def _all(self) -> StepResult:
         whole = replace(self.steps[-1], model=[], user=[], carried=[], mcp_calls=[], clues=[])
@@ -47,7 +49,9 @@ class Play:
         return whole
 
 
-def play(cast: BoundScenario, lab: Lab, steps: int | None = None, watched: Sequence[str] = ()) -> Play:
+def play(
+    cast: BoundScenario, lab: Lab, steps: int | None = None, watched: Sequence[str] = (), runner: Any = None
+) -> Play:
     """With `steps`, it ends after that many."""
     script, replay = cast.script, None
     if "cassette" in script.world:
@@ -59,6 +63,7 @@ def play(cast: BoundScenario, lab: Lab, steps: int | None = None, watched: Seque
             raise script.refusal(script.in_world("cassette"), f"there is no cassette {path.name}; {advice}")
         replay = partial(Replay, script, cast.private_tag)
     stage = Stage(script, lab, replay, watched)
+    stage.runner = runner
     if steps:
         script = replace(script, id=f"{script.id}, up to step {steps}", steps=script.steps[:steps])
     return Play(cast.player.play(script, stage, lab), stage)

@@ -5,9 +5,12 @@ from collections.abc import Iterator
 
 from hookproof.common.documents import Pointer
 from hookproof.fakes.http import REFUSE
+from hookproof.scenarios.named_services import programs_in
 from hookproof.scenarios.player import Player
 from hookproof.scenarios.routes import Aim
+from hookproof.scenarios.service_mistakes import service_mistakes
 from hookproof.scenarios.shorthand import expected_request, expected_spawn
+from hookproof.scenarios.stored import expected_record, texts_in
 from hookproof.scenarios.texts import rules_of
 from hookproof.scenarios.validation import hint, outcomes
 from hookproof.scenarios.written import WrittenScenario, listed
@@ -33,7 +36,7 @@ def refuse_mistakes(script: WrittenScenario, player: Player) -> None:
         raise script.refusal(script.in_world(key), f"{player.host} has no `{key}` in its world")
     if script.server and "server" not in player.world_keys:
         raise script.refusal((*script.at, "server"), "`server` goes with `call` steps to an MCP server")
-    for at, message in (*_in_world(script), *_in_expectations(script)):
+    for at, message in (*service_mistakes(script), *_in_world(script), *_in_expectations(script)):
         raise script.refusal(at, message)
     player.refuse_mistakes(script)
 
@@ -67,7 +70,7 @@ def _in_expectations(script: WrittenScenario) -> Iterator[tuple[Pointer, str]]:
         texts = [((*at, key), expect[key]) for key in ("model", "user", "result") if key in expect]
         if is_down and "requests" in expect:
             yield (*at, "requests"), "a service that refuses gets no requests; use `service: 503`"
-        if expect.get("spawns") == [] and not script.world.get("binaries"):
+        if expect.get("spawns") == [] and not programs_in(script.world):
             yield (
                 (*at, "spawns"),
                 "`[]` means no call of a fake program, and there is none; use `{program: NAME, times: 0}`",
@@ -88,6 +91,9 @@ def _in_expectations(script: WrittenScenario) -> Iterator[tuple[Pointer, str]]:
                 texts.append(((*at, "spawns", index), expected_spawn(spec).get("stdin", True)))
             except ValueError as error:
                 yield (*at, "spawns", index), f"`{spec}` is no command: {str(error).lower()}"
+        for kind, specs in expect.get("stored", {}).items():
+            for index, wish in enumerate(map(expected_record, specs)):
+                texts += (((*at, "stored", kind, index, key), t) for key, t in texts_in(wish).items())
         for place, text in texts:
             try:
                 re.compile(rules_of(text).get("matches", ""))

@@ -83,6 +83,16 @@ class WatchedProgram(FakeBinary):
         )
 
 
+def note_spawn(world: Path, spawn: Spawn) -> None:
+    """For a call that was answered without the fake's script."""
+    note = world / CALLS / f"here-{len(os.listdir(world / CALLS))}"
+    step = read_note(world / STEP_FILE) or "-1"
+    note.with_suffix(".argv").write_bytes(os.fsencode("".join(f"{word}\0" for word in (step, *spawn.argv))))
+    note.with_suffix(".stdin").write_bytes(os.fsencode(spawn.stdin))
+    if not spawn.is_answered:
+        note.with_suffix(".unanswered").touch()
+
+
 def noted_spawns(world: Path) -> Iterator[Spawn]:
     """In the order of their starts. The plugin could write there too, so what does not fit is passed over."""
     notes = (world / CALLS).glob("*.argv")

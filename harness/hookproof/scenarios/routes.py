@@ -12,6 +12,7 @@ from urllib.parse import parse_qsl, unquote, unquote_plus, urlsplit
 
 from hookproof.fakes.http import REFUSE, Behaviour, Reply, is_local
 from hookproof.model.activity import Request
+from hookproof.scenarios.named_services import RunningService, Stored, named_in, spec_of
 from hookproof.scenarios.texts import each_text, fits_glob
 from hookproof.scenarios.written import Table, listed
 from hookproof.scenarios.yaml_file import as_text
@@ -90,15 +91,21 @@ def nearest(text: str, known: Iterable[str]) -> str | None:
     return next(iter(get_close_matches(text[:2000], list(known), n=1, cutoff=0)), None)
 
 
+def _start(world: Table) -> RunningService | None:
+    env = {name: as_text(value) for name, value in world.get("env", {}).items()}
+    return service.start(spec_of(world), env) if (service := named_in(world)) else None
+
+
 class Service:
     def __init__(self, world: Table, recording: Recording | None, fill: Callable[[str], str]) -> None:
         self._routes: Table = world.get("routes", {})
         self._recording, self._fill = recording, fill
+        self.named = _start(world)
         self._otherwise = str(world["service"]) if "service" in world else None
         self._uses, self._lock = Counter[str](), threading.Lock()
         self.unanswered: list[tuple[Request, str]] = []
 
-    def __call__(self, request: Request) -> Reply:
+    def __call__(self, request: Request, elapsed: float = 0) -> Reply:
         if route := next(
             (route for route in self._routes if Aim.parse(route, self._fill).fits(request)), None
         ):
@@ -111,11 +118,20 @@ class Service:
                 return self._recording.reply(request)
             except Unanswered as error:
                 why = str(error)
-        if self._otherwise or not (self._routes or self._recording):
+        if self.named:
+            with self._lock:
+                if reply := self.named.reply(request, elapsed):
+                    return reply
+            why = why or "which neither a route nor the service answers."
+        elif self._otherwise or not (self._routes or self._recording):
             return _HANG_UP if self._otherwise == REFUSE else Behaviour(self._otherwise or "ok").reply(0)
         near = nearest(f"{request.method} {request.target}", self._routes)
         self.unanswered.append((request, why or f"which no route answers. The nearest is `{near}`."))
         return _UNKNOWN
+
+    def stored(self) -> Stored:
+        with self._lock:
+            return self.named.stored() if self.named else {}
 
     def _reply(self, spec: Any) -> Reply:
         if not isinstance(spec, dict):

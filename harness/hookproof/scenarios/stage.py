@@ -3,11 +3,12 @@
 import re
 import shutil
 import stat
+import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
 from itertools import accumulate
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from hookproof.common.install_hints import install_hint
 from hookproof.engine.lab import Lab
@@ -20,10 +21,11 @@ from hookproof.sandbox.notes import read_note
 from hookproof.sandbox.project import SAMPLE_FILES, write_inside
 from hookproof.sandbox.toolchain import find_toolchain
 from hookproof.scenarios import clock
+from hookproof.scenarios.named_services import Stored, programs_in
 from hookproof.scenarios.programs import CALLS, Spawn, WatchedProgram, answers_of, noted_spawns
 from hookproof.scenarios.routes import Aim, Recording, Service
 from hookproof.scenarios.shorthand import expected_spawns
-from hookproof.scenarios.texts import fits_glob
+from hookproof.scenarios.texts import each_text, fits_glob
 from hookproof.scenarios.workspace import StandIns, put_files, refuse_absent_folders, set_git
 from hookproof.scenarios.writable_files import WritableFiles
 from hookproof.scenarios.written import Table, WrittenScenario, seconds_in
@@ -62,9 +64,12 @@ class Stage:
         waits = (seconds_in(step.subject) if step.kind == "wait" else 0 for step in script.steps)
         self._elapsed = list(accumulate(waits))
         self.moves_clock = self._elapsed[-1] > 0  # a host with a clock of its own turns this off
+        self.runner: Callable[[Any, Any], Any] | None = None  # for `HookWorld.runner`
         self.env: dict[str, str] = {}  # complete once the sandbox is furnished
         self.clock_environment: Mapping[str, str] = {}
         self.requests: list[tuple[int, Request]] = []
+        self._stored = {BEFORE: self.service.stored()}  # as each step's last request left it
+        self._answering = threading.Lock()
         self.spawns: list[Spawn] = []
         self.files: dict[str, str] = {}  # by masked path: those that were given, written or asked about
         self.paths: list[str] = []  # of every file and folder
@@ -72,12 +77,15 @@ class Stage:
 
     @property
     def fakes(self) -> Table:
-        return dict(self._script.world.get("binaries", {}))
+        return programs_in(self._script.world)
 
     @property
     def given_env(self) -> dict[str, str]:
         """With the author's own values while a cassette is recorded."""
-        given = self._script.world.get("env", {})
+        given = {
+            **(self.service.named.env if self.service.named else {}),
+            **self._script.world.get("env", {}),
+        }
         return {name: as_text(value) for name, value in given.items()} | dict(self._real_values)
 
     @property
@@ -95,7 +103,8 @@ class Stage:
     @property
     def ports(self) -> list[int]:
         aims = map(Aim.parse, self._script.world.get("routes", ()))
-        return [aim.port for aim in aims if aim.port and is_local(aim.host)]
+        own = self.service.named.ports if self.service.named else ()
+        return [*own, *(aim.port for aim in aims if aim.port and is_local(aim.host))]
 
     def programs(self) -> list[WatchedProgram]:
         fakes, wishes = self.fakes, expected_spawns(self._script)
@@ -142,10 +151,17 @@ class Stage:
 
     def _respond(self, request: Request) -> Reply:
         number = read_note(self._world / STEP_FILE) or ""
-        self.requests.append(
-            (self._owner(int(number) if re.fullmatch(r"[0-9]{1,8}", number) else -1), request)
-        )
-        return self.service(request)
+        step = self._owner(int(number) if re.fullmatch(r"[0-9]{1,8}", number) else -1)
+        self.requests.append((step, request))
+        reply = self.service(request, 0 if step == BEFORE else self._elapsed[step])
+        with self._answering:
+            self._stored[step] = self.service.stored()
+        return reply
+
+    def stored_after(self, step: int | None) -> Stored:
+        """None stands for all steps."""
+        last = max(number for number in self._stored if step is None or number <= step)
+        return {kind: each_text(records, self.stand_ins.mask) for kind, records in self._stored[last].items()}
 
     def _keep(self, before: Snapshot) -> None:
         self.spawns = [

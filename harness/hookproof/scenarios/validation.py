@@ -65,6 +65,13 @@ def validate(document: Document) -> None:
         raise refusal(document, at, message)
 
 
+def mistakes_in_part(value: object, schema: dict[str, Any], at: Pointer) -> list[tuple[Pointer, str]]:
+    """For a part whose schema comes from elsewhere. That may refer to our definitions."""
+    validator = Draft7Validator({**schema, "definitions": _untyped(_validator().schema)["definitions"]})
+    errors = sorted(validator.iter_errors(value), key=lambda error: error.validator == "required")
+    return [((*at, *place), message) for place, message in map(_worded, errors)]
+
+
 def _worded(error: ValidationError) -> tuple[Pointer, str]:
     at, rule, value = tuple(error.absolute_path), _untyped(error.validator_value), _untyped(error.instance)
     schema = _untyped(error.schema)

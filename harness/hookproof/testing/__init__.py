@@ -1,7 +1,7 @@
 """Scenarios in Python. The names in `__all__` are public, and keep working in later releases."""
 
 from hookproof.scenarios.programs import Spawn
-from hookproof.testing.in_process import Traffic
+from hookproof.testing.in_process.mount import Traffic
 from hookproof.testing.played import Played, Sent
 from hookproof.testing.plugin import Plugin, PluginBroke
 from hookproof.testing.steps import Step, call, event, listing, prompt, session, tool, wait

@@ -7,6 +7,7 @@ from typing import Any, Self
 from hookproof.model.activity import Request
 from hookproof.model.errors import UsageError
 from hookproof.scenarios.expectations import Seen
+from hookproof.scenarios.named_services import Stored
 from hookproof.scenarios.programs import Spawn
 from hookproof.scenarios.routes import json_of, url_of
 from hookproof.scenarios.texts import each_text
@@ -68,6 +69,13 @@ class Played:
         if not self._seen.stage.sees_spawns:
             raise UsageError("no program was faked or watched, so no call was seen; use `binary` or `watch`")
         return list(self._seen.spawns)
+
+    @property
+    def stored(self) -> Stored:
+        """By the end of this step, or of all."""
+        if not self._seen.stage.service.named:
+            raise UsageError("no service that stores was up; set `service` to the name of one")
+        return self._seen.stored
 
     @property
     def files(self) -> Mapping[str, str]:

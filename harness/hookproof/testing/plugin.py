@@ -2,7 +2,9 @@
 
 import json
 import os
+from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from hookproof.common.documents import Document
 from hookproof.engine.lab import SIMULATED, Lab
@@ -14,6 +16,9 @@ from hookproof.scenarios.written import scripts_in
 from hookproof.testing.played import Played
 from hookproof.testing.steps import Step
 from hookproof.testing.world import World
+
+if TYPE_CHECKING:
+    from hookproof.testing.in_process.hooks import PythonHooks
 
 
 class PluginBroke(AssertionError):
@@ -46,23 +51,39 @@ class Plugin:
                 f"there is no {surface or 'plugin'} {'around' if nearest else 'at'} {path}{advice}"
             )
 
-    def play(self, *steps: Step) -> Played:
-        """One session, in a new sandbox. Raises PluginBroke, UsageError, Blocked or NotExercised."""
+    def play(self, *steps: Step, in_process: bool = False) -> Played:
+        """One session, in a new sandbox. Raises PluginBroke, UsageError, Blocked or NotExercised.
+
+        With `in_process`, its Python hooks run in this process instead, and so are not confined.
+        """
         __tracebackhide__ = True
         scenario = {"world": self.world.as_data(), "steps": [step.spec for step in steps]}
         scenario |= {"server": self._server} if self._server else {}
         data = json.loads(json.dumps({"scenarios": {"play": scenario}}, default=os.fspath))
         [script] = scripts_in(Document("", data, {}), Path.cwd())
         cast = cast_of(script, self._candidates)
+        hooks = self._python_hooks(steps) if in_process else None
         with Lab(self._isolation, host=self._host) as lab:
-            played = undisturbed(lambda: play(cast, lab, watched=self.world.watched))
+            played = undisturbed(lambda: play(cast, lab, watched=self.world.watched, runner=hooks))
         if found := list(breakages(cast, played)):
             places = (f"{each.file}:{each.line}: " if each.file else "" for each in found)
             raise PluginBroke(
                 "\n".join(place + each.message for place, each in zip(places, found, strict=True))
             )
+        if hooks and not hooks.has_run and not played.is_idle:
+            others = "".join(f"; `{command}` is not one" for command in hooks.others[:1])
+            raise UsageError(f"in_process needs a hook whose command starts one Python script{others}")
         require_certainty(script, played, of_every_outcome=True)
         for idle in idleness(cast, played):
             raise PluginBroke(f"{idle.message}\nIf that is meant, add `.may_be_ignored()` to a step.")
         each = [Played(played.seen(number), is_idle=played.is_idle) for number in range(len(steps))]
         return Played(played.seen(), each, is_idle=played.is_idle)
+
+    def _python_hooks(self, steps: Sequence[Step]) -> "PythonHooks":
+        from hookproof.testing.in_process.hooks import PythonHooks
+
+        if self._host != SIMULATED:
+            raise UsageError("in_process needs the simulated host, since a real one starts hooks itself")
+        if any("wait" in step.spec for step in steps):
+            raise UsageError("`wait` cannot move the clock of the test's own process; patch the hook's clock")
+        return PythonHooks()

@@ -12,7 +12,7 @@ from hookproof.model.errors import UsageError
 from hookproof.scenarios.validation import hint
 from hookproof.scenarios.written import listed, scripts_in
 from hookproof.scenarios.yaml_file import as_text, read_yaml
-from hookproof.testing.in_process import Traffic, mounted
+from hookproof.testing.in_process.mount import Traffic, mounted
 from hookproof.testing.steps import duration
 
 Location = str | os.PathLike[str]
@@ -26,7 +26,7 @@ class World:
         self._folder = Path(folder).absolute()
         self.env: dict[str, str] = {}
         self.user_config: dict[str, object] = {}
-        self.service: Literal["refuse", "ok", "stall", "garbage", "noise"] | int | None = None
+        self.service: str | int | dict[str, Any] | None = None
         self.project: Literal["committed", "no-commit", "no-git"] | None = None
         self.branch: str | None = None
         self.origin: str | None = None
@@ -104,13 +104,14 @@ class World:
         if spec := data.pop("cassette", None):
             spec = {"file": spec} if isinstance(spec, str) else spec
             self.cassette(folder / spec["file"], ignore=spec.get("ignore", ()))
+        self.service = data.pop("service", self.service)
         for key, value in data.items():
             self._table(key).update(value) if isinstance(value, dict) else setattr(self, key, value)
         return self
 
     @contextmanager
     def in_process(self) -> Iterator[Traffic]:
-        """In the block, `requests` gets these routes and this cassette, and `subprocess` these binaries."""
+        """In the block, `requests` and urllib get this service, and `subprocess` these binaries."""
         with mounted(self.as_data()) as traffic:
             yield traffic
 

@@ -103,6 +103,7 @@ class HookPlayer:
             mcp_fakes=fixtures,
             user_config=script.world.get("user_config", {}),
             extras=stage,
+            runner=stage.runner,
         )
         first = steps[0]
         is_new = isinstance(first, Turn) or (

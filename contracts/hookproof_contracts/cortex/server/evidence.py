@@ -18,9 +18,10 @@ from hookproof.engine.lab import Lab
 from hookproof.fakes.http import is_local
 from hookproof.model.activity import Request
 from hookproof.sandbox.clock import stretched
-from hookproof_contracts.cortex.fake import TOKEN, FakeCortex
+from hookproof_contracts.cortex.fake import TOKEN
 from hookproof_contracts.cortex.names import TOKEN_VARIABLE
-from hookproof_contracts.cortex.server.names import IN_MEMORY, SERVED
+from hookproof_contracts.cortex.server.names import FAKES, OWN, SERVED
+from hookproof_contracts.cortex.service import SERVICE
 
 REFERENCE_COMMAND = [sys.executable, "-P", "-c", "from cortex_ref.cli import main; raise SystemExit(main())"]
 UUID = r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
@@ -46,7 +47,7 @@ class ServerEvidence:
 
     def __init__(self, target: Target, lab: Lab) -> None:
         self._target, self._lab = target.path, lab
-        self.token = TOKEN if target.path in (IN_MEMORY, SERVED) else os.environ.get(TOKEN_VARIABLE, "")
+        self.token = TOKEN if target.path in OWN else os.environ.get(TOKEN_VARIABLE, "")
 
     def hold(self, name: str, conversation: Callable[[Self], None]) -> Future[None]:
         return self._lab.start(
@@ -73,14 +74,13 @@ class ServerEvidence:
 
     @lazy
     def _send(self) -> Send:
-        if self._target != IN_MEMORY:
+        if self._target not in FAKES:
             return _over_http(self._serve() if self._target == SERVED else self._target, self.token)
-        fake = FakeCortex()
-        fake.require_token()
+        fake = SERVICE.start({"mode": FAKES[self._target], "token": self.token}, {})  # as authors get it
 
         def send(method: str, target: str, headers: Mapping[str, str], body: bytes) -> tuple[int, bytes]:
-            reply = fake(Request(method, "localhost", 0, target, headers, body))
-            return reply.status, reply.body
+            reply = fake.reply(Request(method, "localhost", 0, target, headers, body), 0)
+            return (reply.status, reply.body) if reply else (0, b"")
 
         return send
 

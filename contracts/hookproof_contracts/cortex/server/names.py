@@ -1,3 +1,5 @@
 """The names of this surface's files, targets and sources."""
 
-IN_MEMORY, SERVED = "cortex-ref:memory", "cortex-ref:serve"
+SERVED = "cortex-ref:serve"
+FAKES = {"cortex-ref:memory": "local", "cortex-ref:memory-server": "server"}  # each target with its mode
+OWN = (*FAKES, SERVED)

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 from hookproof import Suite, Target
 from hookproof.engine.lab import Lab
 from hookproof_contracts.cortex.names import NAME
-from hookproof_contracts.cortex.server.names import IN_MEMORY, SERVED
+from hookproof_contracts.cortex.server.names import OWN
 
 if TYPE_CHECKING:
     from hookproof_contracts.cortex.server.evidence import ServerEvidence
 
 
 def _discover(path: str) -> Iterator[Target]:
-    if path in (IN_MEMORY, SERVED) or path.startswith(("http://", "https://")):
+    if path in OWN or path.startswith(("http://", "https://")):
         yield Target(path, Path.cwd(), "cortex-server")
 
 
@@ -30,6 +30,6 @@ SUITE: Suite[Any] = Suite(
     "Cortex HTTP API",
     _discover,
     _evidence,
-    lambda target: target.path in (IN_MEMORY, SERVED),
+    lambda target: target.path in OWN,
     topics=[f"{__package__}.api"],
 )

@@ -157,6 +157,8 @@ class Dispatcher:
             envs = {handler: env | supplied.environment(handler, value) for handler, env in envs.items()}
         stdin = compact_json(payload).encode(errors="backslashreplace")
         started = {handler: self.start(handler, event, payload, stdin, env) for handler, env in envs.items()}
+        if runner := self.scenario.world.runner:
+            started = {h: runner(self, s) if isinstance(s, Command) else s for h, s in started.items()}
         completed = {handler: done for handler, done in started.items() if isinstance(done, Completed)}
         commands = {handler: command for handler, command in started.items() if isinstance(command, Command)}
         completed.update(zip(commands, run_together(self.box, list(commands.values())), strict=True))

@@ -100,5 +100,7 @@ class HookHost(Host[HookScenario, HookTrace]):
             with closing(dispatcher.network):
                 self.order(dispatcher).play()
                 trace = dispatcher.finish()
+                if scenario.world.runner:  # no tracer saw those hooks
+                    return trace
                 # Lines that only a made-up field reaches never run for a user.
                 return trace if scenario.supplied else measured(trace, places, self.meter, self.scripts)

@@ -1,6 +1,6 @@
 """Scenarios as data: what happens in a session, and the world that it happens in."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -31,6 +31,8 @@ class HookWorld(World):
     mcp_fakes: Mapping[str, Path] | None = None
     user_config: Mapping[str, Any] = field(default_factory=dict)  # the plugin's options; None unsets one
     records_jq: bool = True  # two more processes for each call, and needed only to follow reads
+    # Given the dispatcher and a hook's command, it gives that command back, or runs the hook in its own way.
+    runner: Callable[[Any, Any], Any] | None = None
 
     @property
     def options(self) -> list[tuple[str, str]]:

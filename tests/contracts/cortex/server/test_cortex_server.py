@@ -50,7 +50,7 @@ def serving(fault=lambda fake, request: fake(request)):
         yield f"http://127.0.0.1:{service.listen(socket.create_server(('127.0.0.1', 0)))}"
 
 
-@pytest.mark.parametrize("target", ["cortex-ref:memory", "cortex-ref:serve"])
+@pytest.mark.parametrize("target", ["cortex-ref:memory", "cortex-ref:memory-server", "cortex-ref:serve"])
 def test_the_fake_and_the_reference_meet_one_description(target):
     assert check([target]).counts == {"pass": len(SUITE.load())}
 

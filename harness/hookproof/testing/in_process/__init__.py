@@ -1,0 +1,1 @@
+"""Fakes, and Python hooks, inside the test's own process."""
