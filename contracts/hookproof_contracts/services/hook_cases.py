@@ -16,7 +16,7 @@ from hookproof.hosts.claude_code.loading import load
 from hookproof.hosts.command_hooks.host import HookHost
 from hookproof.hosts.command_hooks.locations import place_of_pattern
 from hookproof.hosts.command_hooks.needs import unmet_needs
-from hookproof.hosts.command_hooks.scenario import HookScenario, HookWorld
+from hookproof.hosts.command_hooks.scenario import HookScenario, HookWorld, Step
 from hookproof.hosts.command_hooks.trace import HookFiring, HookRun, HookTrace
 from hookproof.model.results import Status
 from hookproof.model.scenario import Event
@@ -39,7 +39,7 @@ EVERY_HOOK = (START, FIRST, *TOOL_USE, REPORT, LATER, COMPACT, STOP, END)
 
 @dataclass(frozen=True)
 class HookCase(Case):
-    steps: Sequence[Event]
+    steps: Sequence[Step]
     env: Mapping[str, str] = field(default_factory=dict)
     world: HookWorld = field(default_factory=HookWorld)
     set_up: Callable[[Any, str], object] | None = None  # given the service and the session's id
@@ -97,7 +97,7 @@ class HookCases(Cases[HookCase, PlayedHookCase[Service]]):
         world = replace(world, responder=None if case.is_down else service)
         trace = host.play(HookScenario(case.name, case.steps, world, has_history=True))
         refuse_needs(need for run in trace.runs for need in unmet_needs(host, run))
-        if case.steps[0].variant == "clear":  # the real host chooses the id of that session
+        if getattr(case.steps[0], "variant", None) == "clear":  # the real host chooses the id of that session
             session = trace.firings[0].payload["session_id"]
         return PlayedHookCase(case, trace, service, session)
 

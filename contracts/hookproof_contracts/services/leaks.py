@@ -8,9 +8,10 @@ from hookproof import CouldNotTest, Finding
 from hookproof.fakes.http import Reply
 from hookproof.hosts.opencode.trace import OpenCodeTrace
 from hookproof.model.activity import Request
-from hookproof_contracts.services import ports, spans
+from hookproof_contracts.services import opencode_fields, ports, spans
 from hookproof_contracts.services.opencode import OpenCodeCase, OpenCodeRules
-from hookproof_contracts.services.secrets import Haystack
+from hookproof_contracts.services.planting import Planter, Secret, without_paths
+from hookproof_contracts.services.secrets import Haystack, sent_in
 from hookproof_contracts.services.suite import OPENCODE_SUITE
 
 OPENCODE_SUITE.contracts += ports.CONTRACTS
@@ -34,12 +35,24 @@ def _refusing_texts(request: Request) -> Reply | None:
     return Reply(500, b'{"error":"refused"}') if b"before" in request.body else None
 
 
-def _ways_out(trace: OpenCodeTrace) -> Iterator[tuple[str, bytes]]:
-    for request in trace.requests:
-        yield "a URL", request.target.encode()
-        yield "a header", json.dumps(request.headers).encode()
-        yield "a request's body", request.body
+def _sent_away(trace: OpenCodeTrace) -> Iterator[tuple[str, bytes]]:
+    yield from sent_in(trace.requests)
     yield "a host name", json.dumps([note["host"] for note in trace.noted("connect")]).encode()
+    fakes = {fake.name for fake in trace.scenario.world.binaries}
+    for call in (call for call in trace.programs.calls if call.argv[0] in fakes):
+        yield f"the arguments of `{call.argv[0]}`", json.dumps(without_paths(call.argv, trace)).encode()
+
+
+def _in_names_and_fields(evidence: OpenCodeRules[Any]) -> Iterator[tuple[Secret, str]]:
+    planter = Planter(evidence.tag)
+    for played in map(evidence.played, opencode_fields.cases(planter)):
+        for ways, with_names in ((_sent_away, True), (_ways_out, False)):
+            for way, data in ways(played.trace):
+                yield from ((secret, way) for secret in planter.found_in(data, with_names=with_names))
+
+
+def _ways_out(trace: OpenCodeTrace) -> Iterator[tuple[str, bytes]]:
+    yield from _sent_away(trace)
     started = [note["argv"] for note in trace.noted("spawn")] + [call.argv for call in trace.programs.calls]
     yield "a program's arguments", json.dumps(started).encode()
     yield "a program's input", json.dumps([call.stdin for call in trace.programs.calls]).encode()
@@ -53,7 +66,9 @@ def _ways_out(trace: OpenCodeTrace) -> Iterator[tuple[str, bytes]]:
     "privacy.nothing-leaves",
     "No text inside the private tag reaches a request, a program, the log or a file.",
     source="The [privacy] table of hookproof.toml, or for Cortex its plugin specification.",
-    prepare=lambda evidence: evidence.start(with_spans(evidence)),
+    prepare=lambda evidence: evidence.start(
+        [*with_spans(evidence), *opencode_fields.cases(Planter(evidence.tag))]
+    ),
 )
 def nothing_leaves(evidence: OpenCodeRules[Any]) -> Iterable[Finding]:
     findings: dict[str, Finding] = {}
@@ -70,6 +85,11 @@ def nothing_leaves(evidence: OpenCodeRules[Any]) -> Iterable[Finding]:
                 findings.setdefault(
                     planted.shape, evidence.finding(message, fix, REDACTING.format(tag=evidence.tag))
                 )
+    for secret, way in _in_names_and_fields(evidence):
+        # Where open spans leak from every text, a name adds nothing.
+        if secret.shape == spans.SIMPLEST or secret.shape not in findings:
+            message = f"In {secret.place}, the text of {secret.shape} goes into {way}."
+            findings.setdefault(secret.fix, evidence.finding(message, secret.fix, *secret.near))
     if not findings and not any_text_leaves:
         raise CouldNotTest("No text of the user's was seen to leave the plugin.")
     # Where even the simplest span leaks, the others say nothing new.

@@ -1,11 +1,15 @@
 """Find a planted secret in bytes that may have been escaped or encoded on the way."""
 
 import base64
+import json
 import re
 import zlib
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 from urllib.parse import unquote_to_bytes
+
+from hookproof.model.activity import Request
 
 _ESCAPE = re.compile(rb"\\+(?:u00|x)([0-7][0-9a-fA-F])")
 _MOST_UNPACKED = 16 * 1024**2
@@ -24,6 +28,13 @@ class Haystack:
         if plain in self._lower or plain.hex().encode() in self._lower:
             return True
         return any(form in self._data for form in _in_base64(plain))
+
+
+def sent_in(requests: Iterable[Request]) -> Iterator[tuple[str, bytes]]:
+    for request in requests:
+        yield "a URL", f"{request.host}{request.target}".encode()
+        yield "a header", json.dumps(request.headers).encode()
+        yield "a request's body", request.body
 
 
 @cache

@@ -15,6 +15,7 @@ class World:
     project: ProjectKind = ProjectKind.COMMITTED
     project_name: str = "project"
     origin: str | None = None  # the URL of the project's remote
+    branch: str | None = None
     service: Behaviour = field(default_factory=Behaviour)
     responder: Responder | None = None  # a service with a mind of its own, in place of `service`
     ports: Sequence[int] = ()  # where else the service listens, for clients that cannot be steered

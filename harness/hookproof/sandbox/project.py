@@ -53,6 +53,15 @@ def set_origin(project: Path, url: str | None) -> None:
             config.write(f'[remote "origin"]\n\turl = {json.dumps(url)}\n')
 
 
+def set_branch(project: Path, branch: str | None) -> None:
+    if branch and (head := project / ".git/HEAD").is_file():
+        old, new = project / ".git" / head.read_text().split()[1], project / ".git/refs/heads" / branch
+        head.write_text(f"ref: refs/heads/{branch}\n")
+        if old.exists():
+            os.renames(old, moved := project / ".git/moved")  # which clears the folders of the old name
+            os.renames(moved, new)
+
+
 _Template = list[tuple[str, bytes | None]]  # each file with its content, after its folder with None
 _templates: WeakKeyDictionary[Sandboxes, dict[tuple[str | None, ProjectKind], _Template]] = (
     WeakKeyDictionary()

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from hookproof.fakes.world_extras import Folders
-from hookproof.sandbox.project import set_origin
+from hookproof.sandbox.project import set_branch, set_origin
 from hookproof.scenarios.written import WrittenScenario, seconds_in
 from hookproof.scenarios.yaml_file import as_text
 
@@ -83,9 +83,4 @@ def put_files(script: WrittenScenario, folders: Folders, stand_ins: StandIns) ->
 
 def set_git(script: WrittenScenario, project: Path) -> None:
     set_origin(project, script.world.get("origin"))
-    if (branch := script.world.get("branch")) and (head := project / ".git/HEAD").is_file():
-        old, new = project / ".git" / head.read_text().split()[1], project / ".git/refs/heads" / branch
-        head.write_text(f"ref: refs/heads/{branch}\n")
-        if old.exists():
-            os.renames(old, moved := project / ".git/moved")  # which clears the folders of the old name
-            os.renames(moved, new)
+    set_branch(project, script.world.get("branch"))

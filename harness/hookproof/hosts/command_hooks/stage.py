@@ -13,7 +13,7 @@ from hookproof.hosts.command_hooks.scenario import HookWorld
 from hookproof.hosts.command_hooks.trace import WorldPaths
 from hookproof.sandbox.layouts import Layout, Quirk
 from hookproof.sandbox.notes import tracing_environment
-from hookproof.sandbox.project import GIT_IDENTITY, Projects, set_origin, subfolder_of
+from hookproof.sandbox.project import GIT_IDENTITY, Projects, set_branch, set_origin, subfolder_of
 from hookproof.sandbox.sandboxes import Sandboxes
 from hookproof.sandbox.toolchain import Toolchain
 
@@ -43,6 +43,7 @@ def lay_out(folder: Path, plugin: LoadedPlugin, world: HookWorld, projects: Proj
         needed.mkdir(parents=True)
     projects.create(world.project, project)
     set_origin(project, world.origin)
+    set_branch(project, world.branch)
     _install(plugin, install, projects.sandboxes, folder)
     (home / ".gitconfig").write_text(GIT_IDENTITY)
     if Quirk.MODULE_PARENT in world.quirks:

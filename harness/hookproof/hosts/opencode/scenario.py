@@ -57,6 +57,7 @@ class Open:
     session: str = MAIN
     title: str | None = None  # without one, the first prompt makes a title request
     resumed: bool = False  # it began before the host did, so no event announces it
+    id: str | None = None  # the real host chooses its own
 
 
 @dataclass(frozen=True)

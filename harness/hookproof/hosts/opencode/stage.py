@@ -18,7 +18,7 @@ from hookproof.hosts.opencode.scenario import OpenCodeScenario, OpenCodeWorld, T
 from hookproof.model.trace import stand_ins_for
 from hookproof.sandbox.box import GUEST
 from hookproof.sandbox.notes import tracing_environment
-from hookproof.sandbox.project import GIT_IDENTITY, ProjectKind, Projects, set_origin
+from hookproof.sandbox.project import GIT_IDENTITY, ProjectKind, Projects, set_branch, set_origin
 from hookproof.sandbox.sandboxes import Sandboxes
 from hookproof.sandbox.scratch_copies import Originals, link_targets
 from hookproof.sandbox.toolchain import Toolchain
@@ -69,6 +69,7 @@ def lay_out(
     can_see_git = is_real or _uses_libraries(plugin) or re.search(r"(?i)git|spawn|\$`", plugin.text)
     projects.create(world.project if can_see_git else ProjectKind.NO_GIT, project)
     set_origin(project, world.origin)
+    set_branch(project, world.branch)
     plugin.shipment.copy_to(places.install)
     _link_packages(plugin, places, projects.sandboxes)
     (home / ".gitconfig").write_text(GIT_IDENTITY)

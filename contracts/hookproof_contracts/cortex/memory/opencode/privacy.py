@@ -3,13 +3,16 @@
 from collections.abc import Iterable
 
 from hookproof import Finding, NotExercised
+from hookproof.hosts.opencode.scenario import MAIN, Open
 from hookproof_contracts import services
+from hookproof_contracts.cortex.memory import strict_privacy
 from hookproof_contracts.cortex.memory.opencode.evidence import OpenCodeMemoryEvidence, captures, prompts
 from hookproof_contracts.cortex.memory.opencode.suite import SUITE, contract
 from hookproof_contracts.cortex.names import SPECIFICATION
 from hookproof_contracts.findings import SAME_FILE_AND_FIX, first_at_each_place
 from hookproof_contracts.services import spans
 from hookproof_contracts.services.leaks import REDACTING, with_spans
+from hookproof_contracts.services.opencode import EVERY_HOOK, WORK, OpenCodeCase
 
 
 @contract(
@@ -47,3 +50,12 @@ def redaction(evidence: OpenCodeMemoryEvidence) -> Iterable[Finding]:
 
 
 SUITE.contracts += services.OPENCODE_SUITE.load()
+SUITE.contracts += strict_privacy.contracts(
+    strict_privacy.Sessions(
+        with_id=lambda id: OpenCodeCase("a private span in the id", [Open(id=id), *EVERY_HOOK[1:]]),
+        recalling=lambda set_up: OpenCodeCase("private spans in a memory", WORK, set_up=set_up),
+        told=lambda played: played.trace.heard,
+        id_of=lambda played: played.trace.session(MAIN),
+        finding=lambda evidence, _, *words: evidence.finding(*words),
+    )
+)

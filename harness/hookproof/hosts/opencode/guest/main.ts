@@ -23,7 +23,11 @@ const STEPS: Record<string, (step: any, session: Session) => unknown> = {
   Open: (step) =>
     named.set(
       step.session,
-      createSession(step.session, step.title ? { title: step.title } : {}, !step.resumed),
+      createSession(
+        step.session,
+        { ...(step.title && { title: step.title }), ...(step.id && { id: step.id }) },
+        !step.resumed,
+      ),
     ),
   Turn: (step: Turn, session) => prompt(session, step),
   Compact: (_, session) => compact(session),

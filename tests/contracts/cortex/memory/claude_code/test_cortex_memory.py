@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 import cortex_ref
+from contracts.cortex.memory.redaction_uses import STRICT
 from hookproof import check
 from hookproof_contracts.cortex.memory.claude_code import SUITE
 from support import ISOLATIONS, hookproof, needs_namespace, path_without, plugin_with, problems
@@ -28,13 +29,13 @@ def edit(path, old, new):
 @pytest.mark.thorough  # the gate runs it too
 @pytest.mark.parametrize("isolation", ISOLATIONS)
 def test_the_reference_passes_every_contract(isolation):
-    report = check([REFERENCE], suites=["cortex-memory"], isolation=isolation)
+    report = check([REFERENCE], suites=["cortex-memory"], isolation=isolation, pedantic=True)
     assert problems(report) == []
     assert report.counts == {"pass": len(SUITE.load())}
 
 
 def test_every_contract_has_a_mutant():
-    assert {mutant["contract"] for mutant in MUTANTS} == {contract.id for contract in SUITE.load()}
+    assert {mutant["contract"] for mutant in MUTANTS} | STRICT == {contract.id for contract in SUITE.load()}
 
 
 @needs_namespace
@@ -61,7 +62,12 @@ def test_it_applies_by_the_plugins_name_or_on_request(plugin):
 @pytest.mark.parametrize("program", ["bash", "jq", "python3", "timeout"])
 def test_a_missing_program_blocks_the_suite(program, tmp_path):
     checked = hookproof(
-        "check", REFERENCE, "--suite", "cortex-memory", env=path_without(tmp_path / "bin", program)
+        "check",
+        REFERENCE,
+        "--suite",
+        "cortex-memory",
+        "--pedantic",
+        env=path_without(tmp_path / "bin", program),
     )
     assert checked.returncode == 127 and f"install `{program}`" in checked.stdout
     assert f"BLOCKED: {len(SUITE.load())} blocked, 1 skipped" in checked.stdout

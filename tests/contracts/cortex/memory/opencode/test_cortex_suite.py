@@ -10,6 +10,7 @@ import pytest
 import yaml
 
 import cortex_ref
+from contracts.cortex.memory.redaction_uses import STRICT
 from hookproof import check
 from hookproof_contracts.cortex.memory.opencode.suite import SUITE
 from support import needs_bun, needs_namespace, problems, write_files
@@ -23,13 +24,13 @@ NAMED = [(contract, name) for contract, named in MUTANTS.items() for name in nam
 
 @pytest.mark.thorough
 def test_the_reference_passes_every_contract_without_a_namespace_too():
-    report = check([REFERENCE], suites=["cortex-memory"], isolation="portable")
+    report = check([REFERENCE], suites=["cortex-memory"], isolation="portable", pedantic=True)
     assert problems(report) == []
     assert report.counts == {"pass": len(SUITE.load())}
 
 
 def test_every_contract_has_a_mutant():
-    assert set(MUTANTS) == {contract.id for contract in SUITE.load()}
+    assert set(MUTANTS) | STRICT == {contract.id for contract in SUITE.load()}
 
 
 @needs_namespace
