@@ -16,7 +16,7 @@ from hookproof.hosts.claude_code.loading import load
 from hookproof.hosts.command_hooks.host import HookHost
 from hookproof.hosts.command_hooks.locations import place_of_pattern
 from hookproof.hosts.command_hooks.needs import unmet_needs
-from hookproof.hosts.command_hooks.scenario import HookScenario, HookWorld, Step
+from hookproof.hosts.command_hooks.scenario import HookScenario, HookWorld, Turn
 from hookproof.hosts.command_hooks.trace import HookFiring, HookRun, HookTrace
 from hookproof.model.results import Status
 from hookproof.model.scenario import Event
@@ -39,10 +39,11 @@ EVERY_HOOK = (START, FIRST, *TOOL_USE, REPORT, LATER, COMPACT, STOP, END)
 
 @dataclass(frozen=True)
 class HookCase(Case):
-    steps: Sequence[Step]
+    steps: Sequence[Event]
     env: Mapping[str, str] = field(default_factory=dict)
     world: HookWorld = field(default_factory=HookWorld)
     set_up: Callable[[Any, str], object] | None = None  # given the service and the session's id
+    history: Sequence[Turn] = ()  # played first, to fill the transcript
 
 
 @dataclass(frozen=True)
@@ -95,9 +96,9 @@ class HookCases(Cases[HookCase, PlayedHookCase[Service]]):
         # The generic contracts report a path with a space. Here it would hide everything else.
         world = replace(self.world_for(case), layout=Layout.NO_SPACE, session_id=session, records_jq=False)
         world = replace(world, responder=None if case.is_down else service)
-        trace = host.play(HookScenario(case.name, case.steps, world, has_history=True))
+        trace = host.play(HookScenario(case.name, [*case.history, *case.steps], world, has_history=True))
         refuse_needs(need for run in trace.runs for need in unmet_needs(host, run))
-        if getattr(case.steps[0], "variant", None) == "clear":  # the real host chooses the id of that session
+        if case.steps[0].variant == "clear":  # the real host chooses the id of that session
             session = trace.firings[0].payload["session_id"]
         return PlayedHookCase(case, trace, service, session)
 

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
+from hookproof.engine.lab import REAL
 from hookproof.hosts.command_hooks.payloads import build_payload
 from hookproof.hosts.command_hooks.plugin import LoadedPlugin
 from hookproof.hosts.command_hooks.scenario import HookWorld, ToolCall, Turn
 from hookproof.model.scenario import Event
-from hookproof_contracts.services.hook_cases import EVERY_HOOK, START, HookCase
+from hookproof_contracts.services.hook_cases import EVERY_HOOK, START, HookCase, HookCases
 from hookproof_contracts.services.planting import Planter
 
 # The fields that a user, a model or a tool writes. The host fills the others with its own words and ids.
@@ -23,11 +24,13 @@ _FREE_IF_RECORDED = (
 _FREE_ON_A_TOOL = ("error", "reason")
 
 
-def cases(plugin: LoadedPlugin, planter: Planter) -> list[HookCase]:
+def cases(evidence: HookCases[Any], planter: Planter) -> list[HookCase]:
+    # The real host cannot be made to send most of these fields.
+    events = () if evidence.lab.host == REAL else _events(evidence.plugin, planter)
     said = f"The deploy works with {planter.span('a turn in the transcript', near='transcript')}"
     turn = Turn(said, [ToolCall("Bash", {"tool_input.command": f"echo '{said}'"})], said, "a turn")
     return [
-        HookCase("private spans in every field", [START, turn, *_events(plugin, planter)]),
+        HookCase("private spans in every field", [START, *events], history=[turn]),
         *(HookCase(name, EVERY_HOOK, world=HookWorld(**own)) for name, own in planter.worlds().items()),
     ]
 

@@ -74,7 +74,7 @@ def _in_texts(evidence: ClaudeCodeRules[Any]) -> Iterator[Finding]:
 
 def _in_names_and_fields(evidence: ClaudeCodeRules[Any]) -> Iterator[Finding]:
     planter = Planter(evidence.tag)
-    for trace in (evidence.played(case).trace for case in hook_fields.cases(evidence.plugin, planter)):
+    for trace in (evidence.played(case).trace for case in hook_fields.cases(evidence, planter)):
         for run, (ways, with_names) in product(trace.runs, ((_sent_away, True), (_given_to_programs, False))):
             for way, data in ways(run, trace):
                 for secret in planter.found_in(data, with_names=with_names):
@@ -89,7 +89,7 @@ def _in_names_and_fields(evidence: ClaudeCodeRules[Any]) -> Iterator[Finding]:
     source="The [privacy] table of hookproof.toml. Cortex promises redaction for OpenCode only.",
     level="warn",
     prepare=lambda evidence: evidence.start(
-        [_case(evidence), *hook_fields.cases(evidence.plugin, Planter(evidence.tag))]
+        [_case(evidence), *hook_fields.cases(evidence, Planter(evidence.tag))]
     ),
 )
 def private_span(evidence: ClaudeCodeRules[Any]) -> Iterable[Finding]:

@@ -16,8 +16,8 @@ Stored = Mapping[str, Sequence[Record]]  # by the kind of record, oldest first
 class RunningService(Protocol):
     """One play's own. It is asked one thing at a time."""
 
-    env: Mapping[str, str]  # what the plugin needs in order to use it
-    ports: Sequence[int]  # where it listens, for clients that cannot be steered
+    env: dict[str, str]  # what the plugin needs in order to use it
+    ports: list[int]  # where it listens, for clients that cannot be steered
 
     def reply(self, request: Request, elapsed: float) -> Reply | None:
         """None for a request to another service. `elapsed` is the seconds that the scenario has waited."""
@@ -53,4 +53,4 @@ def named_in(world: Mapping[str, Any]) -> NamedService | None:
 def programs_in(world: Mapping[str, Any]) -> dict[str, Any]:
     """The world's `binaries`, and those that come with its service."""
     service = named_in(world)
-    return dict.fromkeys(service.programs if service else (), "") | world.get("binaries", {})
+    return {**dict.fromkeys(service.programs if service else (), ""), **world.get("binaries", {})}

@@ -1,4 +1,4 @@
-"""Read the examples in the docs, and follow the tutorial."""
+"""Read the examples in the docs, and follow the pages that are step by step."""
 
 import os
 import re
@@ -22,9 +22,10 @@ def run(command, folder, programs=OWN_PROGRAMS):
     return subprocess.run(command, shell=True, cwd=folder, env={**outside_pytest(), "PATH": path}, **streams)
 
 
-def follow_the_tutorial(folder, programs=OWN_PROGRAMS):
+def follow(page, folder, programs=OWN_PROGRAMS):
+    """Gives the number of commands that it ran."""
     commands = 0
-    for language, name, text in blocks("getting-started/tutorial.md"):
+    for language, name, text in blocks(page):
         if name:
             write_files(folder, {name: text})
         for command, shown in re.findall(r"(?ms)^\$ (.*?)\n(.*?)(?=^\$ |\Z)", text * (language == "console")):
@@ -32,6 +33,10 @@ def follow_the_tutorial(folder, programs=OWN_PROGRAMS):
             assert re.search(
                 ".*".join(map(re.escape, re.split(r"\.\.\.\n?", shown))), ran.stdout, re.DOTALL
             ), ran.stdout
-            assert ran.returncode == ("FAIL" in shown), ran.stdout
-    assert commands == 7
+            assert ran.returncode == (127 if "BLOCKED" in shown else "FAIL" in shown), ran.stdout
+    return commands
+
+
+def follow_the_tutorial(folder, programs=OWN_PROGRAMS):
+    assert follow("getting-started/tutorial.md", folder, programs) == 7
     assert "scenario.guard.keeps-env-safe" in (folder / "hookproof.html").read_text()

@@ -132,6 +132,20 @@ def test_a_fault_is_reported_as_from_a_sandbox(code, said, tmp_path):
         python_hook(tmp_path, code, world=World().binary("gh", args=["pr"])).play(START, in_process=True)
 
 
+def test_rewrapped_streams_open_files_and_asyncio_work(tmp_path):
+    code = """\
+        import asyncio, io, sys
+        sys.stdout = io.TextIOWrapper(sys.stdout.buffer, encoding="utf-8")
+        (log := open("log.txt", "w")).write("left open")
+        async def main():
+            child = await asyncio.create_subprocess_exec("gh", "pr", stdout=asyncio.subprocess.PIPE)
+            print("é", (await child.communicate())[0].decode(), await asyncio.to_thread(str, 1))
+        asyncio.run(main())
+    """
+    played = python_hook(tmp_path, code, world=World().binary("gh", "open")).play(START, in_process=True)
+    assert (played.model, played.files["log.txt"]) == ("é open 1", "left open")
+
+
 def test_threads_children_and_atexit_end_with_the_hook(tmp_path):
     code = """\
         import atexit, os, threading
@@ -165,6 +179,7 @@ def test_urllib_meets_a_failing_service(service, error, tmp_path):
     "command",
     [
         f"{SCRIPT} 'a b'",
+        f"uv run --script {SCRIPT} 'a b'",
         f"A=1 /usr/bin/env python3 -u {SCRIPT} 'a b'",
         "PYTHONPATH=\"$CLAUDE_PLUGIN_ROOT\" python3 -m hook 'a b'",
         {"type": "command", "command": "python3", "args": ["${CLAUDE_PLUGIN_ROOT}/hook.py", "a b"]},

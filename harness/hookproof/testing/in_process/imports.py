@@ -14,7 +14,7 @@ from unittest.mock import patch
 
 @dataclass(frozen=True)
 class Sources:
-    """Only what was copied is found, so a module that the plugin does not ship is missing here too."""
+    """A finder that looks in the sandbox's copy of the plugin, and loads the file that was copied."""
 
     copy: Path
     original: Path

@@ -1,6 +1,7 @@
 """Run a script as `python` would, in this process, and put back what a script may change."""
 
 import atexit
+import io
 import logging
 import os
 import runpy
@@ -55,7 +56,15 @@ def _run_file(file: str) -> None:
     """runpy would take `__main__` away before the script's threads end. `importing` puts ours back."""
     sys.modules["__main__"] = main = ModuleType("__main__")
     main.__file__ = file
+    atexit.register(_flush_files, main)
     exec(compile(Path(file).read_bytes(), file, "exec", dont_inherit=True), vars(main))
+
+
+def _flush_files(module: ModuleType) -> None:
+    """As the end of a process would, for those that the script left open."""
+    for file in [value for value in vars(module).values() if isinstance(value, io.IOBase)]:
+        with suppress(OSError, ValueError):
+            file.flush()
 
 
 def _to_its_end(main: Callable[[], object], at_exit: list[Callable[[], object]]) -> int:

@@ -23,7 +23,9 @@ class Streams:
         self._files = [self._exits.enter_context(TemporaryFile(buffering=0)) for _ in _NAMES]  # noqa: SIM115
         self._files[0].write(self._stdin)
         self._files[0].seek(0)
-        self._take(None)
+        # Kept here, since a hook that wraps `sys.stdout.buffer` anew drops the stream, which would close it.
+        self._first = self._own = [_opened(number) for number in range(len(_NAMES))]
+        self._take()
         self._exits.enter_context(self._sharing_with_pdb())
         return self
 
@@ -34,16 +36,16 @@ class Streams:
                 file.seek(0)
             self.stdout, self.stderr = (file.read().decode(errors="replace") for file in self._files[1:])
 
-    def _take(self, own: list[Any] | None) -> None:
+    def _take(self) -> None:
         _flush()
         self._outer = [(getattr(sys, name), os.dup(number)) for number, name in enumerate(_NAMES)]
         for number, name in enumerate(_NAMES):
             os.dup2(self._files[number].fileno(), number)
-            setattr(sys, name, own[number] if own else _opened(number))
+            setattr(sys, name, self._own[number])
 
     def _give_back(self) -> None:
         if self._outer:
-            _flush()
+            _flush(*self._first[1:])
             self._own = [getattr(sys, name) for name in _NAMES]
         for number, (stream, descriptor) in enumerate(self._outer):
             setattr(sys, _NAMES[number], stream)
@@ -70,7 +72,7 @@ class Streams:
             try:
                 interaction(debugger, *arguments)
             finally:
-                self._take(self._own)
+                self._take()
 
         with (
             patch.object(pdb, "set_trace", stop),
@@ -84,7 +86,7 @@ def _opened(number: int) -> Any:
     return open(number, "w" if number else "r", encoding="utf-8", errors=errors, closefd=False)
 
 
-def _flush() -> None:
-    for stream in (sys.stdout, sys.stderr):
+def _flush(*more: Any) -> None:
+    for stream in (*more, sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__):
         with suppress(OSError, ValueError, AttributeError):  # a hook may have closed or replaced it
             stream.flush()
