@@ -87,6 +87,7 @@ def _opened(number: int) -> Any:
 
 
 def _flush(*more: Any) -> None:
-    for stream in (*more, sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__):
+    streams: list[Any] = [*more, sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__]
+    for stream in streams:
         with suppress(OSError, ValueError, AttributeError):  # a hook may have closed or replaced it
             stream.flush()
