@@ -166,7 +166,7 @@ def bench(session: nox.Session) -> None:
     """Speed and memory, as ratios measured in one run. Name some benchmarks after `--` to run those alone."""
     # From a wheel, as users have it.
     session.install("--force-reinstall", "--no-deps", ".")
-    session.install(".")
+    session.install(".[embeddings]" if "recall" in (session.posargs or ["recall"]) else ".")
     provide_bun(session)
     yardsticks = {
         "check": lambda: [real_host(session, *CLAUDE_CODE)],

@@ -67,7 +67,20 @@ _VERSION_2 = (
     "CREATE TABLE code_indexes (project TEXT PRIMARY KEY, document TEXT NOT NULL)",
 )
 
-_STEPS = (_VERSION_1, _VERSION_2)
+# A trigger drops the vectors of an edited memory, so that they go even when an older server edits it.
+_VERSION_3 = (
+    """CREATE TABLE embedding_model (
+        id INTEGER PRIMARY KEY CHECK (id = 1), name TEXT NOT NULL, folder TEXT NOT NULL,
+        fingerprint TEXT NOT NULL, floor REAL NOT NULL)""",
+    """CREATE TABLE embeddings (
+        observation_id INTEGER PRIMARY KEY REFERENCES observations ON DELETE CASCADE,
+        vectors BLOB NOT NULL)""",
+    """CREATE TRIGGER forget_vectors AFTER UPDATE ON observations
+        WHEN new.title != old.title OR new.content != old.content
+        BEGIN DELETE FROM embeddings WHERE observation_id = old.id; END""",
+)
+
+_STEPS = (_VERSION_1, _VERSION_2, _VERSION_3)
 VERSION = len(_STEPS)
 
 

@@ -8,6 +8,7 @@ from itertools import groupby
 from cortex_ref.memory.database import Database
 from cortex_ref.memory.fields import Record
 from cortex_ref.memory.observations import Filter, from_row
+from cortex_ref.memory.stop_words import without_stop_words
 
 WINDOW_BYTES = 1200
 LEAD_CHARACTERS = 100
@@ -51,6 +52,17 @@ def matching_any(database: Database, query: str, only: Filter, limit: int) -> li
     rows = _ranked(database, _phrases(_telling(database, words), "OR"), only, limit)
     rows = rows or _ranked(database, _phrases(words, "OR"), only, limit)
     return [as_result(from_row(row), words) for row in rows]
+
+
+def words_held(database: Database, words: list[str], ids: list[int]) -> dict[int, list[str]]:
+    """Which of the words each of these observations holds."""
+    holders = """SELECT value FROM json_each(?) CROSS JOIN observations_fts
+                 WHERE observations_fts.rowid = value AND observations_fts MATCH ?"""
+    held: dict[int, list[str]] = {}
+    for word in words:
+        for row in database.rows(holders, json.dumps(ids), _phrases([word], "")):
+            held.setdefault(row["value"], []).append(word)
+    return held
 
 
 def _holding(database: Database, words: list[str], only: Filter, limit: int) -> list[Record]:
@@ -106,9 +118,10 @@ def as_result(observation: Record, words: list[str]) -> Record:
 
 
 def window(content: str, words: list[str], size: int) -> str:
-    """At most `size` bytes, from a little before the first match."""
+    """At most `size` bytes, from a little before the first match that is not of a stop word."""
     if len(content.encode()) <= size:
         return content
+    words = without_stop_words(words) or words
     first = re.search("|".join(map(re.escape, words)), content, re.IGNORECASE)
     start = max(0, first.start() - LEAD_CHARACTERS) if first else 0
     return content[start:].encode()[:size].decode(errors="ignore")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from cortex_ref.memory import schema, search
 from cortex_ref.memory.database import Clock, Database
+from cortex_ref.memory.embeddings import Embeddings
 from cortex_ref.memory.fields import DEFAULT_LIMIT, Record, checked_text
 from cortex_ref.memory.governance import Rules, Skills
 from cortex_ref.memory.graph import Graph
@@ -39,6 +40,7 @@ class Store:
         self.graph = Graph(self.database, self.observations)
         self.rules = Rules(self.database, self.sessions, self.observations)
         self.skills = Skills(self.database)
+        self.embeddings = Embeddings(self.database)
 
     def search(self, query: str, only: Filter, limit: int = DEFAULT_LIMIT) -> list[Record]:
         """`*` alone asks for the newest observations."""

@@ -72,12 +72,13 @@ def revision_history(setting: ToolContext, given: Record) -> Record:
 def get_status(setting: ToolContext, given: Record) -> Record:
     """Report this server's mode, version, capabilities and profiles, and how much it holds."""
     store = setting.store
+    has_model = store.embeddings.status()["model"] is not None
     return {
         "mode": store.mode,
         "version": version("hookproof"),
         "database": "sqlite",
         "ids": "uuid" if store.ids.are_public else "integer",
-        "capabilities": {"embeddings": False, "sync": False, "code_languages": ["python"]},
+        "capabilities": {"embeddings": has_model, "sync": False, "code_languages": ["python"]},
         "profiles": {name: len(tools) for name, tools in PROFILES.items()},
         "tools": setting.tools,
         "stored": store.stats(),

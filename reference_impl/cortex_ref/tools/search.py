@@ -1,21 +1,18 @@
-"""Search. There is no embedding model, so each result says what was really matched."""
+"""Search. An embedding model is optional, so each result says what was really matched."""
 
-from collections import defaultdict
 from contextlib import suppress
 from itertools import islice
 
-from cortex_ref.memory import Store
+from cortex_ref.memory import Store, semantic
 from cortex_ref.memory.errors import Invalid, NotFound
 from cortex_ref.memory.fields import Record, required_text
 from cortex_ref.memory.observations import TYPES, Filter
-from cortex_ref.memory.search import matching_any, words_of
+from cortex_ref.memory.search import words_of
 from cortex_ref.tools.declare import ANY_PROJECT, ToolContext, count, flag, number, text, tool
 from cortex_ref.tools.reading import ANY_SCOPE, preview
 
-_EVERY_WORD = "every word, by its stem"
-_ANY_WORD = "stemmed words, any of them; there is no embedding model, so synonyms are not found"
 _MOST_VISITED = 1000
-_FUSION_OFFSET = 60  # the usual constant of reciprocal rank fusion
+_EQUAL_WEIGHTS = semantic.Weights(1, 1)
 
 QUERY = text("Plain words, with no operators. `*` alone lists the newest.", required=True)
 LIMIT = count("Results.", 10, 50)
@@ -28,13 +25,16 @@ LIMIT = count("Results.", 10, 50)
     project=ANY_PROJECT,
     scope=ANY_SCOPE,
     mode=text(
-        "direct needs every word. semantic needs any, by stem. auto tries direct, then semantic. "
+        "direct needs every word. semantic ignores stop words and needs any other, by stem; it finds other "
+        "wording only if the result's `matched` names a model. auto tries direct, then semantic. "
         "multi_hop adds memories up to two links from what auto finds.",
         enum=["auto", "direct", "semantic", "multi_hop"],
         default="auto",
     ),
-    lexical_weight=number("In semantic search, the weight of matching every word.", 1, most=100),
-    vector_weight=number("In semantic search, the weight of matching any word.", 1, most=100),
+    lexical_weight=number("In semantic search, the weight of holding the query's words.", 1, most=100),
+    vector_weight=number(
+        "In semantic search, the weight of meaning. With no model, that of holding any one word.", 1, most=100
+    ),
     limit=LIMIT,
     graph_expand=flag("Add memories one link from the matches."),
 )
@@ -42,7 +42,7 @@ def search(setting: ToolContext, given: Record) -> Record:
     """Search memories. Gives previews, best first; cortex_get_observation gives the whole text."""
     store, query, mode, limit = setting.store, required_text(given, "query"), given["mode"], given["limit"]
     only = Filter(*(given.get(name, "") for name in ("project", "scope", "type")))
-    weights = given["lexical_weight"], given["vector_weight"]
+    weights = semantic.Weights(given["lexical_weight"], given["vector_weight"])
     if not any(weights):
         raise Invalid("lexical_weight and vector_weight must not both be 0")
     found, matched = matches(store, query, only, limit, mode, weights)
@@ -59,21 +59,15 @@ def matches(
     only: Filter,
     limit: int,
     mode: str = "auto",
-    weights: tuple[float, float] = (1, 1),
+    weights: semantic.Weights = _EQUAL_WEIGHTS,
 ) -> tuple[list[Record], str]:
     """The best observations, and how they were matched."""
-    strict = store.search(query, only, limit)
     if query.strip() == "*":
-        return strict, "the newest"
-    if mode == "direct" or (strict and mode != "semantic"):
-        return strict, _EVERY_WORD
-    loose = matching_any(store.database, query, only, limit)
-    scores: dict[int, float] = defaultdict(float)
-    for weight, ranking in zip(weights, (strict, loose), strict=True):
-        for place, observation in enumerate(ranking if weight else [], _FUSION_OFFSET):
-            scores[observation["id"]] += weight / place
-    by_id = {observation["id"]: observation for observation in strict + loose}
-    return [by_id[best] for best in sorted(scores, key=lambda row: -scores[row])[:limit]], _ANY_WORD
+        return store.search(query, only, limit), "the newest"
+    strict = [] if mode == "semantic" else store.search(query, only, limit)
+    if strict or mode == "direct":
+        return strict, semantic.EVERY_WORD
+    return semantic.matching(store, query, only, limit, weights)
 
 
 def _linked(store: Store, found: list[Record], only: Filter, hops: int) -> list[Record]:

@@ -128,7 +128,7 @@ def test_administration(api):
     assert api.call("DELETE", "/api/observations/1").json() == {"status": "deleted"}
     assert api.get("/api/search?q=cart") == api.store.database.rows("SELECT * FROM revisions") == []
     counts = {"sessions": 1, "prompts": 1, "observations": 0}
-    assert api.get("/api/stats") == counts | {"projects": ["shop"], "schema_version": 2}
+    assert api.get("/api/stats") == counts | {"projects": ["shop"], "schema_version": 3}
     assert api.save().json()["id"] == 2
 
 

@@ -130,10 +130,10 @@ def test_search_gives_at_most_50_previews_around_the_match(local):
 
 def test_a_common_word_is_still_required(local, monkeypatch):
     monkeypatch.setattr(search, "COMMON_MATCHES", 2)
-    for title in ("the cat", "the dog", "the zebra", "a zebra"):
+    for title in ("big cat", "big dog", "big zebra", "a zebra"):
         local.note(title)
-    assert titles(local.search(query="the zebra")["results"]) == ["the zebra"]
-    assert len(local.search(query="the giraffe")["results"]) == 3
+    assert titles(local.search(query="big zebra")["results"]) == ["big zebra"]
+    assert len(local.search(query="big giraffe")["results"]) == 3
 
 
 def test_search_text_stays_text():

@@ -188,7 +188,7 @@ type Advice = [tool: string, parameters: string, when: string]
 
 const MEMORY_ADVICE: Advice[] = [
   ["save", "title, content, type, project, session_id", "unasked, after each decision, bug fix, discovery, pattern or user preference. Say what, why and where. Leave out secrets and anything the user marked private."],
-  ["search", "query, project", "when the user refers to earlier work, before starting related work, and when the first message names a topic. Results are previews."],
+  ["search", "query, project", "when the user refers to earlier work, before starting related work, and when the first message names a topic. Results are previews. Search matches words, not meaning, unless its result names a model: if it finds nothing, try other words."],
   ["get_observation", "id", "to read a whole memory."],
   ["context", "project", "to see the latest work."],
   ["update", "id, content", "to correct a memory."],

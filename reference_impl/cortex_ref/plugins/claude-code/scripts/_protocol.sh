@@ -36,6 +36,7 @@ print_protocol() {
     '  Say what, why and where. Leave out secrets and anything the user marked private.' \
     '- Search with cortex_search when the user refers to earlier work, before starting related work, and' \
     '  when the first message names a topic. Results are previews; cortex_get_observation gives the rest.' \
+    '  Search matches words, not meaning, unless its result names a model: if it finds nothing, try other words.' \
     '- Before you call the work done, you must call cortex_session_summary with: Goal, Discoveries,' \
     '  Accomplished, Next Steps, Relevant Files.' \
     '' \
