@@ -112,6 +112,22 @@ def test_the_memory_database(released):
     assert rows() == before
 
 
+def test_the_memory_database_with_vectors(released):
+    (path := released / "memory.db").write_bytes(
+        gzip.decompress((released / "schema-3.sqlite.gz").read_bytes())
+    )
+    with in_process("local", path) as tools:
+        assert "The car is blue." in tools.text("revision_history", observation_id=1)
+        assert tools.graph_path(from_id=1, to_id=2) == [1, 2]
+        assert "there is no folder" in tools.search(query="automobile")["matched"]
+
+        # The same model in a new place keeps its vectors.
+        tools.store.embeddings.use("moved", released / "embedding-model")
+        assert tools.store.embeddings.status().items() >= {"embedded": 2, "waiting": 1}.items()
+        found = [titles(tools.search(query=word)["results"]) for word in ("automobile", "cash", "hound")]
+        assert found == [["Fleet"], ["Café"], ["Office"]]
+
+
 def test_the_prism_registry_and_audit_trail(released):
     def registry():
         return json.loads((released / "prism/registry.json").read_text())["plugins"]
