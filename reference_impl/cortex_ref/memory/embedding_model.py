@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import textwrap
 from collections.abc import Sequence
 from pathlib import Path
@@ -23,6 +24,8 @@ TOKENIZER = "tokenizer.json"
 PASSAGE_CHARACTERS = 500  # small models are trained on about 128 tokens
 _MOST_TOKENS = 512
 _STORED = numpy.dtype("<f2")
+# An unknown token, or a lone foreign letter. A lone Han character is a word.
+_SPELLED_OUT = re.compile(r"\[UNK\]|<unk>|(##)?[^\x00-\x7f\u3400-\u9fff]")
 
 
 class EmbeddingModel:
@@ -45,6 +48,15 @@ class EmbeddingModel:
             self._session = onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
         except Exception as error:  # onnxruntime's errors have no narrower base.
             raise Unavailable(f"cannot load the model in {folder}: {error}") from error
+
+    def can_read(self, text: str) -> bool:
+        """A model can only spell out a script that it was not trained on, and all such texts look alike."""
+        words = text.split()
+        foreign = " ".join(word for word in words if not word.isascii())
+        if 2 * len(foreign) <= len(" ".join(words)):
+            return True
+        tokens = self._tokenizer.tokenize(foreign, add_special_tokens=False)
+        return 2 * sum(bool(_SPELLED_OUT.fullmatch(token)) for token in tokens) <= len(tokens)
 
     def embed(self, title: str, content: str) -> list[bytes]:
         """A vector for each passage of the content, under its title. Private spans are left out."""

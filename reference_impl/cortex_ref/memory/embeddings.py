@@ -72,6 +72,8 @@ class Embeddings:
     def compare(self, query: str, only: Filter) -> Similarities:
         """Raises Unavailable, with the reason, if there is no model that works."""
         chosen, model = self._current()
+        if not model.can_read(query):
+            raise Unavailable("the embedding model cannot read this query's script")
         vectors = model.embed(query, "")  # as a title, which is not split
         with suppress(Unavailable):  # A busy or full database can still be read.
             self._embed(model, self._waiting(only), PASSAGES_PER_SEARCH)

@@ -119,10 +119,12 @@ def test_the_default_model(embeddings, path):
     with in_process("local", path) as tools:
         tools.note("Prices are integers", "Store every price in cents. Floats gave totals that were off.")
         tools.note("Deploys go out on Tuesdays", "Production is updated on Tuesday mornings only.")
+        tools.note("Платежи", "Повторяем платёж пять раз.")
         assert embeddings("download")["model"] == "Xenova/all-MiniLM-L6-v2"
         for query, wanted in (
             ("how should money amounts be represented", ["Prices are integers"]),
             ("when are we allowed to ship a release", ["Deploys go out on Tuesdays"]),
             ("what is the weather", []),
+            ("какая сегодня погода", []),
         ):
             assert titles(tools.search(query=query)["results"]) == wanted

@@ -103,6 +103,15 @@ def test_below_the_floor_only_most_of_the_words_or_an_identifier_count(smart, mo
     assert found(smart, "automobile") == ["Faint"]
 
 
+def test_a_script_that_the_model_cannot_read_is_matched_by_words(smart, model):
+    smart.note("Машина"), smart.note("Car")
+    answer = smart.search(query="машина сломалась")
+    assert titles(answer["results"]) == ["Машина"] and "cannot read" in answer["matched"]
+    assert found(smart, "automobile café") == ["Car"]
+    smart.store.embeddings.use("bilingual", write_model(model, ("car машина автомобиль", "dog")))
+    assert sorted(found(smart, "автомобиль")) == ["Car", "Машина"]
+
+
 def test_the_end_of_a_long_memory_is_found(smart, monkeypatch):
     monkeypatch.setattr(embeddings, "_ROWS_PER_READ", 2)
     (
