@@ -83,6 +83,9 @@ class ProcessTree:
             await sleep(0.02)
         return killed
 
+    def kill(self) -> None:
+        _send(self.members(), signal.SIGKILL)
+
     def _living(self) -> list[psutil.Process]:
         return list(filter(_is_alive, self.members()))
 

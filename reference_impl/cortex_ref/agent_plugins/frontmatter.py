@@ -17,6 +17,7 @@ from cortex_ref.agent_plugins.files import MOST_DEPTH
 _PARSER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _OPENING = re.compile(r"---[ \t]*\r?\n")
 _CLOSING = re.compile(r"^---[ \t]*\r?$", re.MULTILINE)
+_BOOLEANS = {"true": True, "false": False}
 _NO_STRING = re.compile(
     r"|~|null|Null|NULL|true|True|TRUE|false|False|FALSE|0o[0-7]+|0x[0-9a-fA-F]+|\.(nan|NaN|NAN)"
     r"|[-+]?(\.(inf|Inf|INF)|(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?)"
@@ -25,7 +26,7 @@ _NO_STRING = re.compile(
 
 @dataclass(frozen=True)
 class Frontmatter:
-    fields: dict[str, Any]  # a number, a boolean and null all read as None, since no field takes one
+    fields: dict[str, Any]  # a number and null both read as None, since no field takes one
     lines: dict[str, int]
     body: str
     body_line: int
@@ -81,6 +82,7 @@ class _Builder:
         if isinstance(event, yaml.ScalarEvent):
             is_typed = not (event.tag or event.style) and _NO_STRING.fullmatch(event.value)
             value = None if is_typed or event.tag not in (None, "!", "tag:yaml.org,2002:str") else event.value
+            value = _BOOLEANS.get(event.value.lower()) if is_typed else value
         elif isinstance(event, yaml.SequenceStartEvent):
             value = [self._value(member, depth + 1) for member in self._members()]
         else:

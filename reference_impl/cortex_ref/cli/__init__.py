@@ -14,7 +14,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
         prog="cortex-ref", description="The reference implementation of Cortex.", allow_abbrev=False
     )
-    parser.add_argument("--verbose", action="store_true", help="with `prism`: show the JSON-RPC on stderr")
+    parser.add_argument(
+        "--verbose", action="store_true", help="with `prism` and `plugin list`: show the JSON-RPC on stderr"
+    )
     parser.add_argument("--new-process-plugin", metavar="NAME", help="create cortex-plugin-NAME/ here")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     for module in iter_modules(__path__):

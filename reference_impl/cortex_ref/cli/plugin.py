@@ -8,8 +8,9 @@ import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from cortex_ref.cli.prism import show_record
 from cortex_ref.memory.errors import CortexError, Invalid
 
 if TYPE_CHECKING:
@@ -31,12 +32,18 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
         parser = actions.add_parser(run.__name__.lstrip("_"), help=help, description=help, allow_abbrev=False)
         for argument in positional:
             parser.add_argument(argument, metavar=argument.upper())
-        parser.set_defaults(run=partial(_guarded, run))
+        parser.set_defaults(run=partial(guarded, run))
         return parser
 
     add(_pack, "write a plugin's .cpx archive into the current folder", "dir")
     add(_install, "install or replace a plugin, from a .cpx archive or a folder", "path")
-    add(_list, "show the installed plugins, without running any")
+    add(_uninstall, "delete an installed plugin", "name")
+    add(_list, "show the installed plugins, and those of `prism`, without running any").add_argument(
+        "--verbose",
+        action="store_true",
+        default=argparse.SUPPRESS,
+        help="start each enabled MCP plugin, list its tools, and show the JSON-RPC on stderr",
+    )
     add(_tools, "show a plugin's tools and their effects", "name")
     call = add(_call, "call a tool", "name", "tool")
     call.add_argument(
@@ -48,10 +55,10 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 
 def scaffold(given: argparse.Namespace) -> None:
-    _guarded(_scaffold, given)
+    guarded(_scaffold, given)
 
 
-def _guarded(run: Callable[[argparse.Namespace], None], given: argparse.Namespace) -> None:
+def guarded(run: Callable[[argparse.Namespace], None], given: argparse.Namespace) -> None:
     if os.name != "posix":
         raise CortexError("plugins need a POSIX system; on Windows, use WSL")
     # An orderly exit ends the tool's processes, and removes a half-made install.
@@ -85,27 +92,25 @@ def _install(given: argparse.Namespace) -> None:
     manifest = home.install(Path(given.path))
     print(f"Installed {manifest.name} {manifest.version} in {home.folder(manifest.name)}")
     if manifest.is_native:
-        print("A running host needs a restart to load a replaced library.")
+        print("A running daemon needs a restart to load the library.")
 
 
-def _list(_: argparse.Namespace) -> None:
+def _uninstall(given: argparse.Namespace) -> None:
     from cortex_ref.sdk.home import SdkHome
 
-    def entry(name: str, folder: Path) -> dict[str, Any]:
-        try:
-            manifest = home.manifest(folder)
-        except CortexError as error:
-            return {"name": name, "path": str(folder), "error": str(error)}
-        tools = None if manifest.is_native else [tool.name for tool in manifest.process_tools]
-        about = {"version": manifest.version, "isolation": manifest.native.isolation, "tools": tools}
-        return {"name": name, "path": str(folder), **about}
+    SdkHome.at(None, os.environ).uninstall(given.name)
+    print(f"Uninstalled {given.name}")
 
-    home = SdkHome.at(None, os.environ)
-    _show([entry(name, home.folder(name)) for name in home.names()])
+
+def _list(given: argparse.Namespace) -> None:
+    from cortex_ref.plugin_list import mcp_plugins, sdk_plugins
+
+    _show([*sdk_plugins(os.environ), *mcp_plugins(os.environ, show_record if given.verbose else None)])
 
 
 def _tools(given: argparse.Namespace) -> None:
-    _with_host(given.name, lambda host: _show([tool.model_dump() for tool in host.tools(given.name)]))
+    with _host() as host:
+        _show([tool.model_dump() for tool in host.tools(given.name)])
 
 
 def _call(given: argparse.Namespace) -> None:
@@ -118,7 +123,7 @@ def _call(given: argparse.Namespace) -> None:
     context = {key: getattr(given, key) for key in ("session_id", "actor", "source")}
     invocation = Invocation(**context, execution_scope="background" if given.background else "foreground")
 
-    def call(host: "Host") -> None:
+    with _host() as host:
         result = host.call(given.name, given.tool, tool_input, invocation)
         _show(result.model_dump(exclude_none=True))
         if isinstance(result, InvalidInput):
@@ -126,23 +131,12 @@ def _call(given: argparse.Namespace) -> None:
         if result.is_error:
             raise CortexError(f"the call of {given.tool} ended in an error")
 
-    _with_host(given.name, call)
 
-
-def _with_host(plugin: str, use: Callable[["Host"], None]) -> None:
-    from cortex_ref.sdk.child_host import run_in_child
-    from cortex_ref.sdk.home import SdkHome
+def _host() -> "Host":
     from cortex_ref.sdk.host import Host
+    from cortex_ref.sdk.library_process import load_in_child
 
-    def work() -> None:
-        with Host() as host:
-            use(host)
-
-    home = SdkHome.at(None, os.environ)
-    if home.manifest(home.folder(plugin)).is_native:
-        run_in_child(work)
-    else:
-        work()
+    return Host(load_library=load_in_child)
 
 
 def _show(value: object) -> None:

@@ -57,7 +57,7 @@ def _run(given: argparse.Namespace) -> None:
         arguments["path"] = os.path.abspath(given.path)
     if "json" in given:
         arguments["arguments"] = tool_arguments(given.json)
-    show = _show if given.verbose else None
+    show = show_record if given.verbose else None
     result = run_command(PrismHome.at(None, os.environ), given.method, arguments, show)
     sys.stdout.buffer.write(json.dumps(result, indent=2, ensure_ascii=False).encode(errors="replace") + b"\n")
     if given.method == "call" and result["isError"]:
@@ -80,7 +80,7 @@ def tool_arguments(text: str) -> Any:
     return arguments
 
 
-def _show(record: dict[str, Any]) -> None:
+def show_record(record: dict[str, Any]) -> None:
     details = {
         key: value for key, value in record.items() if key not in ("format", "time", "plugin", "event")
     }

@@ -116,6 +116,17 @@ class Manager:
     async def tools(self, name: str, *, env: Environment = None) -> list[Json]:
         return await self._ask(name, lambda session: session.tools(), env)
 
+    async def probe(self, name: str, *, env: Environment = None) -> list[Json]:
+        """As `tools`, but a server that is started for this does not stay."""
+        was_running = name in self._servers and self._servers[name].takes_calls
+        try:
+            return await self.tools(name, env=env)
+        finally:
+            if not was_running and (server := self._servers.get(name)):
+                server.retire("listed", "was stopped, since it was started only to list its tools")
+                if server.is_ending:
+                    await asyncio.wait([server.life])
+
     async def call(
         self, name: str, tool: str, arguments: Json | None = None, *, env: Environment = None
     ) -> Json:

@@ -47,6 +47,10 @@ class ManagedServer:
     def takes_calls(self) -> bool:
         return not (self._ending or self._retirement) and (not self.process or self.process.is_alive)
 
+    @property
+    def is_ending(self) -> bool:
+        return self._ending is not None
+
     async def ask(self, request: Callable[[Conversation], Awaitable[Answer]]) -> Answer:
         self._calls += 1
         self._meter.allow_for(self._calls)

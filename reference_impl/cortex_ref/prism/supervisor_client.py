@@ -26,7 +26,7 @@ def run_command(home: PrismHome, method: str, arguments: Json, show: Callable[[J
     request = {"method": method, "arguments": arguments, "verbose": bool(show)}
 
     def alone(lock: BinaryIO, take: Callable[[Json], None]) -> None:
-        if method in ("call", "tools"):
+        if method in ("call", "tools", "probe"):
             start_supervisor(home, lock, "cortex_ref.prism.supervisor")
         else:
             _answer_here(home, lock, request, take)

@@ -43,7 +43,7 @@ def assets_in(root: Path, manifest: SdkManifest) -> dict[str, Path]:
     """By installed name. A link counts as what it leads to, if that is inside the plugin."""
     root, assets, size = root.resolve(), {}, 0
     for top in (*FILES, *FOLDERS, *declared_files(manifest)):
-        for name, path in _files(root, top, ()):
+        for name, path in files_below(root, top):
             if name not in assets and is_asset(name, manifest):
                 assets[name] = path
                 size += path.stat().st_size
@@ -56,7 +56,7 @@ def refuse_excess(files: int, size: int) -> None:
         raise Invalid(f"a plugin may hold {MOST_FILES:,} files and {MOST_BYTES >> 20} MiB, and this has more")
 
 
-def _files(root: Path, name: str, above: tuple[Path, ...]) -> Iterator[tuple[str, Path]]:
+def files_below(root: Path, name: str, above: tuple[Path, ...] = ()) -> Iterator[tuple[str, Path]]:
     path = Path(os.path.realpath(root / name))
     if not path.is_relative_to(root) or path in (root, *above):
         return
@@ -64,4 +64,4 @@ def _files(root: Path, name: str, above: tuple[Path, ...]) -> Iterator[tuple[str
         yield name, path
     elif os.path.isdir(path):
         for child in (child for child in os.listdir(path) if not is_ignored(child)):
-            yield from _files(root, f"{name}/{child}", (*above, path))
+            yield from files_below(root, f"{name}/{child}", (*above, path))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from cortex_ref.memory.errors import CortexError, Invalid
 
 Pointer = tuple[str | int, ...]
+RESTART = "the native plugin has changed; restart the host to load it"
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,13 @@ class BrokenPlugin(CortexError):
     def __init__(self, code: str, message: str) -> None:
         super().__init__(message)
         self.code = code
+
+    def __reduce__(self) -> tuple[type, tuple[str, str]]:
+        return type(self), (self.code, str(self))
+
+
+class Cancelled(Exception):
+    """Nobody waits for the call any more."""
 
 
 class MissingProgram(CortexError):

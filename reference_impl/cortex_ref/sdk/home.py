@@ -3,7 +3,8 @@
 import fcntl
 import os
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -54,13 +55,28 @@ class SdkHome:
             for command in filter(None, (inside(tool.command) for tool in manifest.process_tools)):
                 if defect := why_not_runnable(staged, command):
                     raise Invalid("nothing is installed, since {} {}; {}".format(command, *defect))
-            lock = os.open(self.plugins, os.O_RDONLY)
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX)
+            with self.locked(fcntl.LOCK_EX):
                 self._swap(staged, manifest.name)
-            finally:
-                os.close(lock)
         return manifest
+
+    def uninstall(self, name: str) -> None:
+        self.folder(name)
+        with (
+            TemporaryDirectory(prefix=".uninstall-", dir=self.plugins) as scratch,
+            self.locked(fcntl.LOCK_EX),
+        ):
+            # The backup goes first, or it would stand in.
+            for path in filter(os.path.lexists, (self.plugins / f"{name}{_BACKUP}", self.plugins / name)):
+                path.rename(Path(scratch, path.name))
+
+    @contextmanager
+    def locked(self, kind: int = fcntl.LOCK_SH) -> Iterator[None]:
+        """Who holds the shared lock sees no install halfway."""
+        with ExitStack() as held:
+            with suppress(FileNotFoundError):  # nothing was ever installed
+                held.callback(os.close, lock := os.open(self.plugins, os.O_RDONLY))
+                fcntl.flock(lock, kind)
+            yield
 
     def _swap(self, staged: Path, name: str) -> None:
         folder, backup = self.plugins / name, self.plugins / f"{name}{_BACKUP}"

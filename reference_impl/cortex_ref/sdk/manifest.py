@@ -118,6 +118,10 @@ class SdkManifest(Table):
         return self.native.isolation == "trusted_in_process"
 
     @property
+    def is_off(self) -> bool:
+        return self.trust in ("disabled", "quarantined")
+
+    @property
     def offers_tools(self) -> bool:
         return "tools" in self.capabilities.provides
 

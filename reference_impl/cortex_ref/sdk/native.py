@@ -22,6 +22,7 @@ SYMBOL = "cortex_plugin_init"
 LEGACY_SYMBOLS = ("cortex_plugin_create", "cortex_plugin_create_multi")
 MOST_BYTES = 64 * 1024**2
 MOST_TOOLS = 10_000
+Stamp = tuple[int, int, int] | None
 
 
 class Buffer(ctypes.Structure):
@@ -43,6 +44,15 @@ class PluginApi(ctypes.Structure):
         ("plugin_drop", CFUNCTYPE(None, c_void_p)),
         ("buffer_free", CFUNCTYPE(None, Buffer)),
     )
+
+
+def stamp_of(path: Path) -> Stamp:
+    """It changes when the file is edited or replaced."""
+    try:
+        found = path.stat()
+    except OSError:
+        return None
+    return found.st_ino, found.st_size, found.st_mtime_ns
 
 
 def entry_point(path: Path) -> Any:

@@ -10,10 +10,11 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from threading import Event
 from typing import IO, Any
 
 from cortex_ref.process_tree import MeteredChild
-from cortex_ref.sdk.errors import BrokenPlugin
+from cortex_ref.sdk.errors import BrokenPlugin, Cancelled
 from cortex_ref.sdk.manifest import ProcessTool
 from cortex_ref.sdk.wire_types import compact_json
 
@@ -36,7 +37,11 @@ class FinishedProcess:
 
 
 def run_tool(
-    tool: ProcessTool, root: Path, tool_input: Any, environment: Mapping[str, str]
+    tool: ProcessTool,
+    root: Path,
+    tool_input: Any,
+    environment: Mapping[str, str],
+    cancelled: Event | None = None,
 ) -> FinishedProcess:
     request = compact_json({"tool": tool.name, "input": tool_input}) + b"\n"
     try:
@@ -56,7 +61,7 @@ def run_tool(
     run, child = FinishedProcess(), MeteredChild(process.pid)
     with process:
         try:
-            _serve_pipes(tool, process, memoryview(request), child, run)
+            _serve_pipes(tool, process, memoryview(request), child, run, cancelled)
         finally:
             child.kill()
             process.returncode = run.exit = child.exit or 0
@@ -70,6 +75,7 @@ def _serve_pipes(
     unsent: memoryview,
     child: MeteredChild,
     run: FinishedProcess,
+    cancelled: Event | None,
 ) -> None:
     stdin, stdout, stderr = process.stdin, process.stdout, process.stderr
     assert stdin and stdout and stderr
@@ -83,6 +89,8 @@ def _serve_pipes(
         selector.register(stdout, selectors.EVENT_READ, run.stdout)
         selector.register(stderr, selectors.EVENT_READ, run.stderr)
         while not run.exceeded and (selector.get_map() or exited_at is None):
+            if cancelled and cancelled.is_set():
+                raise Cancelled
             if not selector.get_map():  # the exit is usually a moment behind the end of the output
                 time.sleep(pause := min(pause * 1.5, _TICK))
             for key, _ in selector.select(_TICK) if selector.get_map() else ():

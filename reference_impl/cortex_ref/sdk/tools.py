@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from threading import Event
+from typing import Any, NamedTuple
 
 from cortex_ref.sdk.errors import BrokenPlugin
 from cortex_ref.sdk.input_schema import InputCheck, schema_problem
@@ -35,20 +36,29 @@ _REVERSIBILITY: dict[EffectKind, str] = {
 @dataclass
 class Tool:
     descriptor: ToolDescriptor
-    execute: Callable[[Any, Invocation], ToolResult]
+    execute: Callable[[Any, Invocation, Event], ToolResult]
+
+    @cached_property
+    def schema_flaw(self) -> str | None:
+        return schema_problem(self.descriptor.input_schema)
 
     @cached_property
     def _check(self) -> InputCheck:
-        if flaw := schema_problem(self.descriptor.input_schema):
+        if flaw := self.schema_flaw:
             raise BrokenPlugin("schema", f"the `input_schema` of `{self.descriptor.name}` {flaw}")
         return InputCheck(self.descriptor.input_schema)
 
-    def call(self, tool_input: Any, invocation: Invocation) -> ToolResult:
+    def call(self, tool_input: Any, invocation: Invocation, cancelled: Event | None = None) -> ToolResult:
         if misfit := self._check.misfit(tool_input):
             return InvalidInput.error(
                 f"the input does not fit the schema of {self.descriptor.name}: {misfit}"
             )
-        return self.execute(tool_input, invocation)
+        return self.execute(tool_input, invocation, cancelled or Event())
+
+
+class LoadedLibrary(NamedTuple):
+    tools: list[Tool]
+    drop: Callable[[], None]
 
 
 def process_tool(
@@ -65,29 +75,28 @@ def process_tool(
     )
     declared = tool.model_dump(include={"name", "description", "input_schema", "timeout_secs"})
 
-    def execute(tool_input: Any, _: Invocation) -> ToolResult:
+    def execute(tool_input: Any, _: Invocation, cancelled: Event) -> ToolResult:
         # A link may have been changed since the manifest was read.
         paths = ((root / path).resolve() for path in (tool.command, tool.working_dir))
         if not tool.allow_host_paths and not all(path.is_relative_to(root.resolve()) for path in paths):
             raise BrokenPlugin("start", f"the command or folder of `{tool.name}` leads outside the plugin")
-        return result_of(run_tool(tool, root, tool_input, environment), tool)
+        return result_of(run_tool(tool, root, tool_input, environment, cancelled), tool)
 
     return Tool(ToolDescriptor(**declared, capabilities=capabilities), execute)
 
 
 def native_tool(descriptor: ToolDescriptor, library: Library) -> Tool:
-    def execute(tool_input: Any, invocation: Invocation) -> ToolResult:
+    def execute(tool_input: Any, invocation: Invocation, _: Event) -> ToolResult:
         # Code in the host's own process cannot be stopped, so its time is judged afterwards.
         started, limit = time.monotonic(), descriptor.timeout_secs or DEFAULT_TIMEOUT
         result = library.execute(descriptor.name, tool_input, invocation)
-        is_late = time.monotonic() - started > limit
-        return (
-            ToolResult.error(f"{descriptor.name} timed out after {limit} s (timeout_secs)")
-            if is_late
-            else result
-        )
+        return timed_out(descriptor.name, limit) if time.monotonic() - started > limit else result
 
     return Tool(descriptor, execute)
+
+
+def timed_out(name: str, limit: int) -> ToolResult:
+    return ToolResult.error(f"{name} timed out after {limit} s (timeout_secs)")
 
 
 def _effects_of(asked: Capabilities) -> Iterator[Effect]:

@@ -78,7 +78,7 @@ def _identity(manifest: SdkManifest) -> Iterator[ManifestProblem]:
 def _trust(manifest: SdkManifest) -> Iterator[ManifestProblem]:
     trust, sandbox = manifest.trust, manifest.sandbox
     fitting = "trusted_native" if manifest.is_native else "reviewed_process"
-    if trust in ("disabled", "quarantined"):
+    if manifest.is_off:
         yield ManifestProblem(("trust",), f"the plugin is {trust}", f'write trust = "{fitting}" to use it')
     elif trust and (trust == "trusted_native") != manifest.is_native:
         message = f"`trust` {trust} does not go with the isolation {manifest.native.isolation}"

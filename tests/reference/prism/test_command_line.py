@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
+from cortex_ref.sdk.scaffold import new_process_plugin
 from hookproof.fakes import mcp as fake
 from hookproof_contracts.prism.manager.evidence import soon
 
@@ -20,7 +21,7 @@ def cortex_ref(tmp_path):
 
     def run(*words, stdin=None):
         argv = [sys.executable, "-c", "import sys; from cortex_ref.cli import main; sys.exit(main())", *words]
-        env = {**os.environ, "CORTEX_PRISM_HOME": str(home)}
+        env = {**os.environ, "CORTEX_PRISM_HOME": str(home), "CORTEX_SDK_HOME": str(tmp_path / "sdk")}
         return subprocess.run(argv, env=env, input=stdin, capture_output=True, text=True, timeout=90)
 
     yield run
@@ -61,6 +62,34 @@ def test_what_a_killed_supervisor_left_is_ended_by_the_next_command(cortex_ref, 
 
     assert cortex_ref("prism", "disable", "fake").returncode == 0
     assert is_gone(server)
+
+
+def test_plugin_list_shows_every_plugin_and_starts_a_server_only_to_be_verbose(cortex_ref, plugin, tmp_path):
+    def listed(*flags):
+        done = cortex_ref(*flags, "plugin", "list")
+        return [(row["name"], row["type"], row["tools"]) for row in json.loads(done.stdout)], done.stderr
+
+    cortex_ref("plugin", "install", new_process_plugin("hello", tmp_path))
+    cortex_ref("prism", "install", "--unconfined", folder := plugin())
+    hello = ("hello", "cortex-sdk", ["hello"])
+    assert listed() == ([hello, ("fake", "mcp", None)], "") and not (folder / "record.jsonl").exists()
+
+    rows, said = listed("--verbose")
+    assert rows == [hello, ("fake", "mcp", ["echo"])]
+    assert '"method":"initialize"' in said and '"method":"tools/list"' in said and " received " in said
+    assert not psutil.pid_exists(fake.recorded(folder / "record.jsonl")[0]["pid"])
+
+    (folder / "record.jsonl").unlink()
+    cortex_ref("prism", "call", "fake", "echo")
+    assert '"method":"tools/list"' in listed("--verbose")[1] and not is_gone(server_of(folder))
+    cortex_ref("prism", "disable", "fake")
+    assert listed("--verbose") == ([hello, ("fake", "mcp", None)], "")
+
+
+def test_plugin_list_names_a_server_that_does_not_start(cortex_ref, plugin):
+    cortex_ref("prism", "install", "--unconfined", plugin(entryPoint="sh -c 'echo no luck >&2; exit 3'"))
+    [row] = json.loads(cortex_ref("plugin", "list", "--verbose").stdout)
+    assert "no luck" in row["error"]
 
 
 def test_bad_input_is_named(cortex_ref, plugin, tmp_path):

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from hookproof_contracts.cortex.sdk.player import SdkPlayer
 
 
+_TOPICS = ("manifest", "native", "tools", "texts", "package", "upstream")
 # Gleam, Flox, Julia and others have a manifest.toml too. One that does not parse must still be recognised.
 _IS_OURS = re.compile(
     r"""^\W*cortex[_-]?version\W*=|^\s*\[+\s*native\.tools\s*\]|^\s*isolation\s*=\s*["']trusted_in_process"""
@@ -61,7 +62,7 @@ SUITE: "Suite[SdkEvidence]" = Suite(
     HOST,
     _discover,
     _evidence,
-    topics=[f"{__package__}.{topic}" for topic in ("manifest", "native", "tools", "package", "upstream")],
+    topics=[f"{__package__}.{topic}" for topic in _TOPICS],
     player=_player,
     search=Search([MANIFEST], is_a_lone_file=lambda file: file.suffix.lower() == ".cpx"),
 )

@@ -1,0 +1,1 @@
+"""`cortex-ref daemon`: the installed cortex-sdk plugins, served over MCP."""
