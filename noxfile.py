@@ -21,7 +21,7 @@ PACKAGE = ROOT / "reference_impl/cortex_ref"
 REFERENCE = [
     *(PACKAGE / "plugins" / name for name in ("claude-code", "opencode", "scenarios")),
     *(PACKAGE / "sdk/examples" / name for name in ("word-count", "native-c")),
-    *(f"cortex-ref:{part}" for part in ("memory", "serve", "mcp", "prism", "agent-plugins")),
+    *(f"cortex-ref:{part}" for part in ("memory", "serve", "mcp", "daemon", "prism", "agent-plugins")),
 ]
 # Each npm package that nox keeps a copy of, and where its native program lies.
 CLAUDE_CODE = ("@anthropic-ai/claude-code@2.1.358", "@anthropic-ai/claude-code-*/claude")

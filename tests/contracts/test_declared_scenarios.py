@@ -46,6 +46,7 @@ TARGETS = {
     "cortex for OpenCode": ("cortex-memory", REFERENCE / "plugins/opencode"),
     "cortex server": ("cortex-memory", "cortex-ref:serve"),
     "cortex tools": ("cortex-memory", "cortex-ref:mcp"),
+    "cortex daemon": ("cortex-daemon", "cortex-ref:daemon"),
     "service rules": ("service-rules", with_service_rules),
     "sdk, process": ("cortex-sdk", REFERENCE / "sdk/examples/word-count"),
     "sdk, archive": ("cortex-sdk", lambda folder: pack(REFERENCE / "sdk/examples/word-count", folder)),

@@ -3,7 +3,8 @@
 import json
 
 from hookproof_contracts.prism.manager.contract import scenario
-from hookproof_contracts.prism.manager.evidence import FakePlugin, expect
+from hookproof_contracts.prism.manager.evidence import FakePlugin
+from hookproof_contracts.promises import expect
 
 _CAP = 65_536
 _SECURITY = "Security Considerations"

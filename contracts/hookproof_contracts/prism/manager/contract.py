@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterator
 
 from hookproof import Finding
-from hookproof_contracts.prism.manager.evidence import BrokenPromise, ManagerEvidence, Scenario
+from hookproof_contracts.prism.manager.evidence import ManagerEvidence, Scenario
 from hookproof_contracts.prism.manager.suite import SUITE
 from hookproof_contracts.prism.names import GUIDE
+from hookproof_contracts.promises import BrokenPromise
 
 
 def scenario(id: str, rule: str, section: str) -> Callable[[Scenario], Scenario]:

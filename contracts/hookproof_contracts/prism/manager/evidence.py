@@ -23,6 +23,7 @@ from hookproof.sandbox.clock import Stopwatch
 from hookproof.sandbox.isolation import require_posix
 from hookproof.sandbox.usage import crowding
 from hookproof_contracts.prism.names import REFERENCE
+from hookproof_contracts.promises import BrokenPromise, expect
 
 Json = dict[str, Any]
 Scenario = Callable[["FakePlugin"], None]
@@ -31,15 +32,6 @@ PATIENCE = 10  # seconds for what should happen by itself
 _COMMAND_LIMIT = 60
 _CROWDED = 4  # threads that want each core
 _MAIN = "import sys; from cortex_ref.cli import main; sys.exit(main())"
-
-
-class BrokenPromise(Exception):
-    """The first broken promise ends a scenario, since later steps build on it."""
-
-
-def expect(holds: object, otherwise: str) -> None:
-    if not holds:
-        raise BrokenPromise(otherwise)
 
 
 def soon(condition: Callable[[], object]) -> bool:

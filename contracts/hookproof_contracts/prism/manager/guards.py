@@ -7,7 +7,8 @@ import socket
 from hookproof.fakes import mcp as fake
 from hookproof.sandbox.bubblewrap import namespace_obstacle
 from hookproof_contracts.prism.manager.contract import scenario
-from hookproof_contracts.prism.manager.evidence import PATIENCE, FakePlugin, Json, expect, soon
+from hookproof_contracts.prism.manager.evidence import PATIENCE, FakePlugin, Json, soon
+from hookproof_contracts.promises import expect
 
 _SECURITY = "Security Considerations"
 _TRESPASS = """

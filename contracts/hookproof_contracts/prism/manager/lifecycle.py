@@ -1,7 +1,8 @@
 """The rows of the guide's lifecycle table, and recovery after a crash."""
 
 from hookproof_contracts.prism.manager.contract import scenario
-from hookproof_contracts.prism.manager.evidence import PATIENCE, FakePlugin, expect, soon
+from hookproof_contracts.prism.manager.evidence import PATIENCE, FakePlugin, soon
+from hookproof_contracts.promises import expect
 
 _TABLE = "Lifecycle Management"
 _STUBBORN = {"deaf_to_eof": True, "deaf_to_sigterm": True, "child": True}
