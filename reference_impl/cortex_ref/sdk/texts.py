@@ -88,7 +88,7 @@ def _skill(root: Path, file: str, files: list[str]) -> Text | None:
     return Text(
         "skills",
         name if isinstance(name, str) and name else printable(folder),
-        f"{description.strip()} When to use: {when.strip()}"
+        f"{description.strip().rstrip('.')}. When to use: {when.strip()}"
         if isinstance(when, str)
         else description.strip(),
         header.body.strip(),
