@@ -49,7 +49,7 @@ def open_regular(path: Path) -> int:
     return descriptor
 
 
-def read_text(path: Path, name: str, section: str) -> str:
+def read_text(path: Path, name: str, section: str, encoding: str = "utf-8") -> str:
     try:
         with open(open_regular(path), "rb") as file:
             data = file.read(min(os.fstat(file.fileno()).st_size, MOST_BYTES) + 1)
@@ -59,7 +59,7 @@ def read_text(path: Path, name: str, section: str) -> str:
         raise Refusal(f"{quoted(name)} is larger than this loader's limit of 1 MiB", "make it smaller")
     fix = "save it as UTF-8, with no byte order mark"
     try:
-        text = data.decode()
+        text = data.decode(encoding)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise Refusal(f"{quoted(name)} is not in UTF-8", fix, section, line) from None

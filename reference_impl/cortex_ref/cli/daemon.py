@@ -26,7 +26,7 @@ def _serve(_: argparse.Namespace) -> None:
     from cortex_ref.daemon.server import Daemon
 
     with closing(Catalogue(os.environ, _say)) as catalogue:
-        if not catalogue.first.tools and not catalogue.first.prompts:
+        if not catalogue.latest.tools and not catalogue.latest.prompts:
             _say(
                 f"nothing in {catalogue.folder} is served yet; add a plugin with `cortex-ref plugin install`"
             )

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -51,24 +51,25 @@ class Catalogue:
     def __init__(self, environment: Mapping[str, str], say: Callable[[str], None]) -> None:
         self._say, self._lock = say, threading.Lock()
         self._host = Host(None, environment, lambda _: None, self._load_library)
-        self._notices: list[str] = []
+        self.latest = Offer({}, {}, [])
         self._refused: dict[tuple[Path, Stamp], str] = {}
         self._has_started = self._is_closed = False
         self.folder = self._host.home.plugins
-        self.first = self.look()
+        self.look()
         self._has_started = True
 
     def look(self) -> Offer:
         """Apply what has changed on disk."""
-        with self._lock, self._host.home.locked():
-            names = [] if self._is_closed else self._host.home.names()
-            for name in set(self._host.loaded) - set(names):
-                self._unload(name)
-            notices: list[str] = []
-            offer = _offer_of(dict(self._plugins(names, notices)), notices)
-            for notice in (notice for notice in offer.notices if notice not in self._notices):
+        with self._lock:
+            try:
+                offer = self._read()
+            except OSError as error:
+                offer = replace(self.latest, notices=[f"{self.folder} cannot be read: {error.strerror}"])
+            # A path may hold bytes that no message can.
+            offer = replace(offer, notices=[each.encode(errors="replace").decode() for each in offer.notices])
+            for notice in (notice for notice in offer.notices if notice not in self.latest.notices):
                 self._say(notice)
-            self._notices = offer.notices
+            self.latest = offer
             return offer
 
     def fingerprint(self) -> dict[Path, Stamp]:
@@ -84,11 +85,19 @@ class Catalogue:
             for name in self._host.loaded:
                 self._unload(name)
 
+    def _read(self) -> Offer:
+        with self._host.home.locked():
+            names = [] if self._is_closed else self._host.home.names()
+            for name in set(self._host.loaded) - set(names):
+                self._unload(name)
+            notices: list[str] = []
+            return _offer_of(dict(self._plugins(names, notices)), notices)
+
     def _plugins(self, names: list[str], notices: list[str]) -> Iterator[tuple[str, LoadedPlugin]]:
         for name in names:
             try:
                 plugin = self._host.current(name)
-            except (CortexError, OSError) as error:
+            except (CortexError, OSError, UnicodeError) as error:
                 notices.append(f"{name}: it is not served: {error}")
                 continue
             if plugin.notice or plugin.is_off:

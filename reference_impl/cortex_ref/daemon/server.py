@@ -39,7 +39,7 @@ _ARGUMENT = types.PromptArgument(name="args", description="What to apply it to."
 
 class Daemon:
     def __init__(self, catalogue: Catalogue, say: Callable[[str], None]) -> None:
-        self._catalogue, self._say, self._offer = catalogue, say, catalogue.first
+        self._catalogue, self._say, self._offer = catalogue, say, catalogue.latest
         self._looking, self._bus = anyio.Lock(), InMemorySubscriptionBus()
         self._session: ServerSession | None = None  # of a client that shook hands; the others use the bus
         self._invocation = Invocation(session_id=str(uuid.uuid4()), source="mcp")

@@ -110,7 +110,7 @@ def _is_meant_as_a_skill(root: Path, file: str) -> bool:
 def _prompt(root: Path, file: str) -> Text | None:
     if _is_readme(file):
         return None
-    if not (body := _read(root, file).strip()):
+    if not (body := _read(root, file, "utf-8-sig").strip()):
         raise Refusal("it is empty", "fill it in, or remove it")
     name = printable(os.path.splitext(file.removeprefix("prompts/"))[0])
     return Text("prompts", name, body.partition("\n")[0].strip("# \r")[:_LONGEST_DESCRIPTION], body)
@@ -120,5 +120,6 @@ def _is_readme(file: str) -> bool:
     return os.path.basename(file).lower().partition(".")[0] == "readme"
 
 
-def _read(root: Path, file: str) -> str:
-    return read_text(locate(root, file, ""), file, "")
+def _read(root: Path, file: str, encoding: str = "utf-8") -> str:
+    """By default a byte order mark is refused, as upstream refuses it in a skill."""
+    return read_text(locate(root, file, ""), file, "", encoding)

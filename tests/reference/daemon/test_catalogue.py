@@ -65,7 +65,7 @@ def test_a_schema_that_mcp_cannot_carry_costs_only_its_own_tool(plugins, start, 
     text = (file := plugins.manifest_file("notes")).read_text()
     text = text.replace('type = "object"', "properties = { any = true }", 1)
     file.write_text(text.replace('type = "object"', 'type = "string"'))
-    schemas = {name: served.schema for name, served in start().first.tools.items()}
+    schemas = {name: served.schema for name, served in start().latest.tools.items()}
     assert schemas == {"loose": {"type": "object", "properties": {"any": {}}}}
     assert said == ["notes: `text` is left out: its `input_schema` takes no object, as MCP needs"]
 
@@ -80,6 +80,16 @@ def test_a_disabled_plugin_stays_so_through_a_broken_edit(plugins, start, said):
     assert "it stays disabled" in said[-1]
 
 
+def test_a_damaged_home_does_not_end_the_daemon(plugins, start, said):
+    plugins.install("notes", {"note": ""})
+    catalogue = start()
+    (catalogue.folder / "caf\udce9").mkdir()
+    assert list(catalogue.look().tools) == ["note"] and said[0].startswith("caf?: it is not served")
+    shutil.rmtree(catalogue.folder.parent)
+    catalogue.folder.parent.touch()
+    assert list(catalogue.look().tools) == ["note"] and "cannot be read: Not a directory" in said[1]
+
+
 def test_who_may_use_a_skill_and_what_is_no_skill(plugins, start, said):
     files = {
         "skills/mine/SKILL.md": SKILL.replace("---\n", "---\nagent_invocable: false\n", 1),
@@ -90,10 +100,10 @@ def test_who_may_use_a_skill_and_what_is_no_skill(plugins, start, said):
         "skills/index.md": "# Skills",
         "skills/broken/SKILL.md": "No frontmatter.",
         "prompts/README.md": "What lies here.",
-        "prompts/tone/formal.txt": "# Formal tone\nWrite in full.",
+        "prompts/tone/formal.txt": "\ufeff# Formal tone\r\nWrite in full.",
     }
     plugins.install("guide", {"skill": "its own"}, files)
-    offer = start().first
+    offer = start().latest
     assert {name: text.description for name, text in offer.prompts.items()} == {
         "mine": "Review a change.",
         "tone_formal": "Formal tone",

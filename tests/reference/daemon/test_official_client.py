@@ -22,6 +22,7 @@ def test_a_subscriber_hears_of_an_install(plugins, environment):
                 with anyio.fail_after(120):
                     heard = [await anext(events) for _ in range(2)]
             assert heard == [ToolsListChanged(), PromptsListChanged()]
+            assert [tool.name for tool in (await client.list_tools()).tools] == ["note", "skill"]
             assert (await client.call_tool("note", {})).content[0].text == "one"
             plugins.manifest_file("notes").write_text("name =")
             with pytest.raises(MCPError, match=r"(?s)there are: note, skill.*old tools stay.*not TOML"):

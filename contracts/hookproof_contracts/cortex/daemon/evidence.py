@@ -1,19 +1,16 @@
 """The evidence: a daemon of its own for each contract, and one more for the wire probe."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import ExitStack
 from functools import partial
 
-from hookproof import Finding
 from hookproof.common.lazy import lazy
 from hookproof.engine.lab import Lab
 from hookproof.sandbox.isolation import require_posix
 from hookproof_contracts.cortex.daemon.plugins import SKILL, SamplePlugins
 from hookproof_contracts.cortex.daemon.running import RunningDaemon, server_for
-from hookproof_contracts.cortex.daemon.suite import SUITE
 from hookproof_contracts.mcp.evidence import McpEvidence
-from hookproof_contracts.promises import BrokenPromise
 
 Start = Callable[[], RunningDaemon]
 Steps = Callable[[SamplePlugins, Start], None]
@@ -41,19 +38,3 @@ class DaemonEvidence:
     def _new_home(self) -> SamplePlugins:
         require_posix()
         return SamplePlugins(self._lab.sandboxes.folder())
-
-
-def scenario(name: str, rule: str, source: str) -> Callable[[Steps], Steps]:
-    """Declare a contract as the steps that put it to the test."""
-
-    def register(steps: Steps) -> Steps:
-        @SUITE.contract(f"cortex.daemon.{name}", rule, source=source, prepare=lambda each: each.run(steps))
-        def judge(evidence: DaemonEvidence) -> Iterator[Finding]:
-            try:
-                evidence.run(steps).result()
-            except BrokenPromise as broken:
-                yield Finding(str(broken), fix=f"make the daemon keep this rule: {rule}")
-
-        return steps
-
-    return register

@@ -1,6 +1,7 @@
 """What changes on disk while the daemon runs."""
 
-from hookproof_contracts.cortex.daemon.evidence import Start, scenario
+from hookproof_contracts.cortex.daemon.contract import scenario
+from hookproof_contracts.cortex.daemon.evidence import Start
 from hookproof_contracts.cortex.daemon.plugins import SamplePlugins
 from hookproof_contracts.cortex.sdk.names import README
 from hookproof_contracts.promises import expect

@@ -2,7 +2,8 @@
 
 import base64
 
-from hookproof_contracts.cortex.daemon.evidence import Start, scenario
+from hookproof_contracts.cortex.daemon.contract import scenario
+from hookproof_contracts.cortex.daemon.evidence import Start
 from hookproof_contracts.cortex.daemon.plugins import SKILL, SamplePlugins
 from hookproof_contracts.cortex.daemon.suite import SUITE
 from hookproof_contracts.cortex.sdk.names import README
