@@ -19,12 +19,13 @@ from hookproof.hosts.command_hooks.matching import why_not_selected, without_rep
 from hookproof.hosts.command_hooks.outcome import merge
 from hookproof.hosts.command_hooks.payloads import compact_json
 from hookproof.hosts.command_hooks.plugin import Hook, LoadedPlugin
-from hookproof.hosts.command_hooks.scenario import HookScenario
+from hookproof.hosts.command_hooks.scenario import HookScenario, RunScript
+from hookproof.hosts.command_hooks.shell_tool import shell_command
 from hookproof.hosts.command_hooks.supplied import with_argument
-from hookproof.hosts.command_hooks.trace import HookFiring, HookRun, HookTrace, WorldPaths
+from hookproof.hosts.command_hooks.trace import HookFiring, HookRun, HookTrace, ScriptRun, WorldPaths
 from hookproof.hosts.command_hooks.written import WrittenFiles
 from hookproof.model.activity import Change, Completed, Ending, Request
-from hookproof.model.errors import Disturbed
+from hookproof.model.errors import CouldNotTest, Disturbed
 from hookproof.model.outcome import Outcome
 from hookproof.model.sandbox import Process, Sandbox
 from hookproof.model.scenario import Event
@@ -64,6 +65,7 @@ class Dispatcher:
         )
         self._env = {**env, **self.network.environment}
         self._firings: list[HookFiring] = []
+        self._script_runs: list[ScriptRun] = []
         self._left_out = set(scenario.left_out)
         self._runs_started = 0
         self._files = snapshot(places.home)
@@ -116,6 +118,20 @@ class Dispatcher:
         before = snapshot(self.places.project)
         write_inside(self.places.project, path, text)
         self._files.update(snapshot(self.places.project).items() - before.items())
+
+    def run_script(self, script: RunScript, session: str) -> ScriptRun:
+        if not self.box.is_confined:
+            raise CouldNotTest("A plugin's own scripts are not run under `portable` isolation.")
+        notes = self.places.world / "notes" / f"script-{len(self._script_runs)}"
+        with suppress(OSError):
+            notes.mkdir()
+        runs = (run for firing in self._firings for run in firing.runs)
+        exports = "\n".join(run.exports for run in runs if run.payload.get("session_id") == session)
+        env = {**self._env, "HOOKPROOF_NOTES": str(notes)}
+        command = shell_command(script, self.plugin, self.places, env, session, exports)
+        [done] = run_together(self.box, [command])
+        self._script_runs.append(ScriptRun(script, done, self._activity()[1], read_notes(notes)))
+        return self._script_runs[-1]
 
     def _why_not_run(self, handler: Hook, payload: Mapping[str, Any]) -> str | None:
         reason = why_not_selected(handler, payload, str(self.places.project), str(self.places.home))
@@ -270,4 +286,5 @@ class Dispatcher:
             for f in self._firings
         )
         requests = tuple(self.network.service.requests)
-        return HookTrace(self.scenario, finished(self.plugin, firings), requests, self.places.stand_ins)
+        trace = HookTrace(self.scenario, finished(self.plugin, firings), requests, self.places.stand_ins)
+        return replace(trace, script_runs=tuple(self._script_runs))

@@ -92,6 +92,15 @@ class HostFolders:
 
 
 @dataclass(frozen=True)
+class ScriptFacts:
+    """How a plugin's own scripts are run. Claude Code's host.toml explains the keys."""
+
+    session_placeholder: str | None = None
+    skill_placeholder: str | None = None
+    programs: str | None = None
+
+
+@dataclass(frozen=True)
 class Advice:
     """Fixes that depend on the format of an answer."""
 

@@ -20,6 +20,7 @@ from hookproof.hosts.command_hooks.fact_tables import (
     EventFacts,
     HostFolders,
     HostVariables,
+    ScriptFacts,
     ToolFacts,
 )
 from hookproof.hosts.command_hooks.matchers import matches_any
@@ -50,6 +51,7 @@ class HostFacts:
         self.session_events: Sequence[str] = table["session_events"]
         self.variables = HostVariables(**table["variables"])
         self.folders = HostFolders(**table["folders"])
+        self.scripts = ScriptFacts(**table.get("scripts", {}))
         self.advice = Advice(**table["advice"])
         self.environment: Mapping[str, str] = table.get("environment", {})
         self.default_recordings: Mapping[str, str] = table.get("default_recordings", {})

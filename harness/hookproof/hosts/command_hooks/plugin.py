@@ -136,6 +136,7 @@ class LoadedPlugin:
     mcp_servers: list[McpServer] = field(default_factory=list)
     agents: list[str] = field(default_factory=list)  # as the host names them
     commands: list[str] = field(default_factory=list)  # skills too
+    command_files: list[str] = field(default_factory=list)  # their Markdown
     options: dict[str, Mapping[str, Any]] = field(default_factory=dict)  # as `userConfig` declares them
     module: str | None = None  # the file of its hook module
     has_dependencies: bool = False  # on other plugins

@@ -78,7 +78,17 @@ class Clear:
     pass
 
 
-Step = Event | ToolCall | Turn | Compaction | Clear
+@dataclass(frozen=True)
+class RunScript:
+    """The agent's shell tool really runs this, in the project. No hook hears of it.
+
+    The host's placeholders in it are filled in as text, so a space in the plugin's path splits unquoted ones.
+    """
+
+    command: str
+
+
+Step = Event | ToolCall | Turn | Compaction | Clear | RunScript
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Any
 
 from hookproof.hosts.command_hooks.dispatch import Dispatcher
 from hookproof.hosts.command_hooks.payloads import RECORDED_PROJECT, RECORDED_SESSION, build_payload
-from hookproof.hosts.command_hooks.scenario import Clear, Compaction, ToolCall, Turn
+from hookproof.hosts.command_hooks.scenario import Clear, Compaction, RunScript, ToolCall, Turn
 from hookproof.hosts.command_hooks.trace import HookFiring
 from hookproof.model.scenario import Event
 
@@ -32,6 +32,8 @@ class EventOrder(ABC):
                     self.compact()
                 case Clear():
                     self.clear()
+                case RunScript():
+                    self.dispatcher.run_script(step, self.id)
 
     @abstractmethod
     def turn(self, turn: Turn) -> None:

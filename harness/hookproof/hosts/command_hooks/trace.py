@@ -7,7 +7,8 @@ from typing import Any
 
 from hookproof.hosts.command_hooks.answer import Answer
 from hookproof.hosts.command_hooks.plugin import Hook
-from hookproof.hosts.command_hooks.scenario import HookScenario, Step
+from hookproof.hosts.command_hooks.scenario import HookScenario, RunScript, Step
+from hookproof.model.activity import Change, Completed
 from hookproof.model.sandbox import Process
 from hookproof.model.scenario import Event
 from hookproof.model.trace import Firing, Run, Trace, masked, stand_ins_for
@@ -76,11 +77,22 @@ class HookFiring(Firing):
         return {key: self.payload[key] for key in keys if key not in _IDS}
 
 
+@dataclass(frozen=True)
+class ScriptRun:
+    """What came of a `RunScript`. None of it counts as a hook's doing."""
+
+    script: RunScript
+    completed: Completed
+    changes: tuple[Change, ...]
+    notes: Notes
+
+
 @dataclass(frozen=True, eq=False)
 class HookTrace(Trace):
     scenario: HookScenario
     firings: tuple[HookFiring, ...] = ()
     unplayed: tuple[tuple[Step, str], ...] = ()  # steps that the real host could not play, each with why
+    script_runs: tuple[ScriptRun, ...] = ()
 
     @property
     def runs(self) -> list[HookRun]:

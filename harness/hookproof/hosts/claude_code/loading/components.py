@@ -21,6 +21,7 @@ def load_skills(plugin: LoadedPlugin, folders: Iterable[str]) -> None:
     for file in files:
         folder = posixpath.dirname(file)
         plugin.commands.append(_qualified(plugin, posixpath.basename(folder) or plugin.name))
+        plugin.command_files.append(file)
         document = check_frontmatter(plugin, file)
         if document and "hooks" in document.value:
             root = "." if plugin.scope == "plugin" else folder
@@ -32,6 +33,7 @@ def load_commands(plugin: LoadedPlugin, paths: Iterable[str]) -> None:
     for path in paths:
         for file, rest in files_below(plugin, path, ".md").items():
             plugin.commands.append(_qualified(plugin, rest.removesuffix(".md").replace("/", ":")))
+            plugin.command_files.append(file)
             _refuse_hooks(plugin, check_frontmatter(plugin, file), "command")
 
 

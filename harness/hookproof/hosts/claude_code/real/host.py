@@ -18,7 +18,7 @@ from hookproof.hosts.claude_code.real.reading import Reader
 from hookproof.hosts.claude_code.real.session import RealSession
 from hookproof.hosts.command_hooks.measured import measured
 from hookproof.hosts.command_hooks.plugin import LoadedPlugin, LoadProblem
-from hookproof.hosts.command_hooks.scenario import HookScenario, Step, ToolCall, Turn
+from hookproof.hosts.command_hooks.scenario import HookScenario, RunScript, Step, ToolCall, Turn
 from hookproof.hosts.command_hooks.trace import HookTrace
 from hookproof.model.errors import CouldNotTest
 from hookproof.model.scenario import Event
@@ -47,7 +47,7 @@ class RealHost(SimulatedHost):
             return list(as_problems(load_report(session), self.plugin, session.driver.setting.places))
 
     def _play(self, scenario: HookScenario) -> HookTrace:
-        if scenario.supplied:
+        if scenario.supplied or any(isinstance(step, RunScript) for step in scenario.steps):
             return super()._play(scenario)
         with self.session(scenario) as session:
             return self.play_in(session)
