@@ -1,0 +1,1 @@
+"""Experiments on the files that a plugin keeps between runs. Nothing here knows a host."""
