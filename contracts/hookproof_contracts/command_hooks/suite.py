@@ -31,6 +31,9 @@ _TOPICS = (
     "timing",
     "service",
     "state",
+    "lasting_state",
+    "settings",
+    "worktree",
     "limits",
 )
 

@@ -37,10 +37,14 @@ class StateFiles(WritableFolders):
     def __init__(self, box: Sandbox, home: Path, left_out: Iterable[Path] = ()) -> None:
         super().__init__(box, home)
         self._left_out = tuple(f"{folder}/" for folder in left_out)
+        self.not_state: set[str] = set()  # such as the files that the agent works on
         self._at_first = self.snapshot()
 
     def snapshot(self) -> Snapshot:
-        return {p: marks for p, marks in super().snapshot().items() if not p.startswith(self._left_out)}
+        found = super().snapshot().items()
+        return {
+            p: marks for p, marks in found if not p.startswith(self._left_out) and p not in self.not_state
+        }
 
     def folders(self) -> list[str]:
         return [*(f"{root}/" for root in self.roots), *(p for p in self.snapshot() if p.endswith("/"))]

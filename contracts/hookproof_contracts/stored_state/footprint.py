@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from hookproof_contracts.stored_state.files import State, changed_files
 from hookproof_contracts.stored_state.watching import Access, Act
@@ -54,6 +55,17 @@ class Footprint:
         if not reads or any(act == Act.CLOSE_WRITER and index < write for index, act in own):
             return 0
         return 0 if self._is_locked(reads[-1], write, locks) else len(reads)
+
+    def drafts(self, path: str, locks: Collection[str]) -> set[str]:
+        """The temporary files that it renamed to `path`, with no lock held."""
+        first = {access.path: index for index, access in reversed([*enumerate(self.accesses)])}
+        return {
+            away.path
+            for index, (away, here) in enumerate(pairwise(self.accesses))
+            if away.act == Act.MOVE_AWAY
+            and here == (Act.MOVE_HERE, path)
+            and not self._is_locked(first[away.path], index + 1, locks)
+        }
 
     def _is_locked(self, read: int, write: int, locks: Collection[str]) -> bool:
         """A lock exists all that time, or a file is open all that time, as for flock."""

@@ -17,21 +17,22 @@ class HeldFile:
     """Close it to let the run go on."""
 
     def __init__(self, files: StateFiles, path: str, stored: Stored, reads: int) -> None:
-        """The run is stopped at the last of that many `reads`."""
-        self._files, self._path, self._stored, self._reads_left = files, path, stored, reads
+        """The run is stopped at the last of that many `reads`. With 0, where it opens the file to write."""
+        self._files, self._path, self._stored = files, path, stored
+        self._awaited, self._opens_left = fcntl.F_RDLCK if reads else fcntl.F_UNLCK, reads or 1
         self._lease: int | None = self._leased_copy()
 
     def has_caught_the_run(self) -> bool:
         """Ask often while it runs. True once, and from then on the file is free for others."""
-        if self._lease is None or not self._reads_left:
+        if self._lease is None or not self._opens_left:
             return False
         wanted = fcntl.fcntl(self._lease, fcntl.F_GETLEASE)  # what the opener asks us to fall back to
-        if wanted == fcntl.F_UNLCK:
-            self.close()  # it opens the file to write, so it has taken another path than before
-        if wanted != fcntl.F_RDLCK:
+        if wanted != self._awaited:
+            if wanted != fcntl.F_WRLCK:
+                self.close()  # it has taken another path than before
             return False
-        self._reads_left -= 1
-        if not self._reads_left:
+        self._opens_left -= 1
+        if not self._opens_left:
             self._files.put(self._path, self._stored)
             return True
         next_lease = self._leased_copy()

@@ -67,6 +67,7 @@ class Dispatcher:
         self._firings: list[HookFiring] = []
         self._script_runs: list[ScriptRun] = []
         self._left_out = set(scenario.left_out)
+        self._steer: Callable[[Command], Command] = lambda command: command
         self._runs_started = 0
         self._files = snapshot(places.home)
         self._requests_seen = 0
@@ -81,6 +82,11 @@ class Dispatcher:
         if extras := self.scenario.world.extras:
             self._survivors()  # so that background work counts for the step that started it
             extras.enter_step(number)
+
+    def focus(self, handler: Hook, places: WorldPaths, steer: Callable[[Command], Command]) -> None:
+        """From now on only this handler runs, in that project, and as `steer` changes its command."""
+        self._left_out, self.places, self._steer = set(self.plugin.handlers) - {handler}, places, steer
+        self._env[self.plugin.facts.variables.project] = str(places.project)
 
     def _respond(self, request: Request) -> Reply:
         if self.scenario.world.responder:
@@ -174,7 +180,7 @@ class Dispatcher:
         stdin = compact_json(payload).encode(errors="backslashreplace")
         started = {handler: self.start(handler, event, payload, stdin, env) for handler, env in envs.items()}
         completed = {handler: done for handler, done in started.items() if isinstance(done, Completed)}
-        commands = {handler: command for handler, command in started.items() if isinstance(command, Command)}
+        commands = {h: self._steer(command) for h, command in started.items() if isinstance(command, Command)}
         completed.update(zip(commands, run_together(self.box, list(commands.values())), strict=True))
         requests, changed = self._activity()
         written = self._written.since_last_look() if self._written else {}

@@ -89,6 +89,7 @@ class HostFolders:
     plugins: str
     data: str  # with {name} for the plugin's
     transcripts: str
+    settings: Sequence[str] = ()  # JSON files, also from the project's folder
 
 
 @dataclass(frozen=True)
@@ -98,6 +99,7 @@ class ScriptFacts:
     session_placeholder: str | None = None
     skill_placeholder: str | None = None
     programs: str | None = None
+    host_program: str | None = None
 
 
 @dataclass(frozen=True)

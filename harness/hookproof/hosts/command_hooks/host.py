@@ -2,8 +2,8 @@
 
 import re
 from abc import abstractmethod
-from collections.abc import Mapping
-from contextlib import closing
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -84,7 +84,9 @@ class HookHost(Host[HookScenario, HookTrace]):
             env["HOOKPROOF_CATCHES"] = "1"
         return places, env | self.meter.start(places.install, folder)
 
-    def _play(self, scenario: HookScenario) -> HookTrace:
+    @contextmanager
+    def opened(self, scenario: HookScenario) -> Iterator[EventOrder]:
+        """A simulated session in the scenario's world, with nothing played yet."""
         fakes = [fake_mcp.FOLDER, *scenario.world.mcp_fakes.values()] if scenario.world.mcp_fakes else []
         with self.lab.sandboxes.open([*self.readable, *fakes]) as (box, folder):
             places, env = self.stage(folder, scenario)
@@ -98,7 +100,11 @@ class HookHost(Host[HookScenario, HookTrace]):
                 self.read_answer,
             )
             with closing(dispatcher.network):
-                self.order(dispatcher).play()
-                trace = dispatcher.finish()
-                # Lines that only a made-up field reaches never run for a user.
-                return trace if scenario.supplied else measured(trace, places, self.meter, self.scripts)
+                yield self.order(dispatcher)
+
+    def _play(self, scenario: HookScenario) -> HookTrace:
+        with self.opened(scenario) as order:
+            order.play()
+            trace = order.dispatcher.finish()
+            # Lines that only a made-up field reaches never run for a user.
+            return trace if scenario.supplied else measured(trace, order.places, self.meter, self.scripts)
