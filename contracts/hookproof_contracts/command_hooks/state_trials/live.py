@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Generic, Self, TypeVar
 
 from hookproof.engine.budget import Budget
 from hookproof.hosts.command_hooks.host import HookHost
@@ -24,6 +24,7 @@ from hookproof_contracts.stored_state.footprint import Footprint
 from hookproof_contracts.stored_state.watching import watching
 
 Fault = TypeVar("Fault")
+Found = TypeVar("Found")
 
 
 class Live:
@@ -115,6 +116,15 @@ class Tried(Generic[Fault]):
     results: list[Fault | None] = field(default_factory=list)
     why_cut_short: str | None = None
 
+    @classmethod
+    def of(cls, trial: Iterable[Fault | None]) -> Self:
+        tried = cls()
+        try:
+            tried.results.extend(trial)
+        except CouldNotTest as reason:
+            tried.why_cut_short = str(reason)
+        return tried
+
     def faults(self, otherwise: str) -> Iterator[Fault]:
         """`otherwise` says why there was nothing to try."""
         yield from filter(None, self.results)
@@ -124,19 +134,11 @@ class Tried(Generic[Fault]):
             raise NotExercised(otherwise)
 
 
-def try_live(
-    host: HookHost, name: str, world: HookWorld, runs: int, trial: Callable[[Live], Iterable[Fault | None]]
-) -> Tried[Fault]:
-    def work() -> Tried[Fault]:
-        tried = Tried[Fault]()
+def try_live(host: HookHost, name: str, world: HookWorld, runs: int, trial: Callable[[Live], Found]) -> Found:
+    def work() -> Found:
         with host.opened(HookScenario(name, [], world, has_history=True)) as order:
             live = Live(host, order, host.lab.budget(runs))
-            try:
-                with closing(live.files):
-                    for result in trial(live):
-                        tried.results.append(result)
-            except CouldNotTest as reason:
-                tried.why_cut_short = str(reason)
-        return tried
+            with closing(live.files):
+                return trial(live)
 
     return host.lab.start(f"{host.plugin.target.path}: {name}", work).result()

@@ -1,7 +1,8 @@
 """The follow-up that surveys the state once, for the races and the kills."""
 
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from hookproof.engine.follow_up import FollowUp
@@ -27,9 +28,9 @@ _RUNS = 45
 
 @dataclass
 class FileTrials:
+    locks: Tried[Breakdown] = field(default_factory=Tried)
     races: Tried[Race] = field(default_factory=Tried)
     cut_files: Tried[Breakdown] = field(default_factory=Tried)
-    locks: Tried[Breakdown] = field(default_factory=Tried)
 
 
 @FollowUp
@@ -40,28 +41,27 @@ def file_trials(evidence: HookEvidence) -> FileTrials:
     if not writers:
         return FileTrials()
     names = {name for run in writers for name in files_written(run)}
-    users = [run for run in plain if run in writers or _names_one(host, run, names)]
+    users = [run for run in plain if run in writers or _may_use(host, run, names)]
     room = host.lab.budget(_HANDLERS)
-    likeliest = sorted(users, key=lambda run: (run not in writers, not _reads_back(host, run)))
+    likeliest = sorted(
+        users, key=lambda run: (run not in writers, not _may_use(host, run, files_written(run)))
+    )
     chosen = {run for run in likeliest if room.take(1)}
 
-    def trial(live: Live) -> Iterator[tuple[str, Race | Breakdown | None]]:
-        uses = list(survey(live, [run for run in users if run in chosen]))
-        for kind in (left_locks, races, cut_files):
-            yield from ((kind.__name__, result) for result in kind(live, uses))
+    def trial(live: Live) -> FileTrials:
+        surveyed = Tried.of(survey(live, [run for run in users if run in chosen]))
+        uses = list(filter(None, surveyed.results))
+        found = FileTrials(
+            Tried.of(left_locks(live, uses)), Tried.of(races(live, uses)), Tried.of(cut_files(live, uses))
+        )
+        for tried in vars(found).values():
+            tried.why_cut_short = tried.why_cut_short or surveyed.why_cut_short
+        return found
 
-    tried = try_live(host, "stored state", world_of(plain), _RUNS, trial)
-    by_kind = {
-        kind: [found[1] for found in tried.results if found and found[0] == kind.__name__]
-        for kind in (races, cut_files, left_locks)
-    }
-    return FileTrials(*(Tried(results, tried.why_cut_short) for results in by_kind.values()))  # type: ignore[arg-type]
-
-
-def _names_one(host: HookHost, run: HookRun, names: set[str]) -> bool:
-    opened = {os.path.basename(file.name) for file in run.notes.opened}
-    return any(name in opened or any(name in s.code for s in host.scripts[run.handler]) for name in names)
+    return try_live(host, "stored state", world_of(plain), _RUNS, trial)
 
 
-def _reads_back(host: HookHost, run: HookRun) -> bool:
-    return _names_one(host, run, set(files_written(run))) or bool(find_text(host, run.handler, TAKES_A_LOCK))
+def _may_use(host: HookHost, run: HookRun, names: Collection[str]) -> bool:
+    """It has read or names one of these files, or it names a lock."""
+    has_read = any(os.path.basename(file.name) in names for file in run.notes.opened)
+    return has_read or bool(find_text(host, run.handler, TAKES_A_LOCK, *map(re.escape, names)))

@@ -40,10 +40,10 @@ def project_trials(evidence: HookEvidence) -> Tried[Namesake]:
         for number, project in enumerate(others):
             projects.create(ProjectKind.COMMITTED, project)
             set_origin(project, f"https://example.invalid/client/site-{number}.git")
-        yield _compare(live, writers, naming, *others)
+        yield from _compare(live, writers, naming, *others)
 
     world = replace(world_of(naming), project_name=_NAME, origin=f"https://example.invalid/team/{_NAME}.git")
-    return try_live(host, "second project", world, _RUNS, trial)
+    return try_live(host, "second project", world, _RUNS, lambda live: Tried.of(trial(live)))
 
 
 def _may_write_outside(run: HookRun) -> bool:
@@ -52,7 +52,7 @@ def _may_write_outside(run: HookRun) -> bool:
 
 def _compare(
     live: Live, writers: Sequence[HookRun], readers: Sequence[HookRun], namesake: Path, stranger: Path
-) -> Namesake | None:
+) -> Iterator[Namesake | None]:
     for run in writers:
         live.run(run.handler, run.event)
     worked, project = live.files.save(), str(live.places.project)
@@ -71,5 +71,6 @@ def _compare(
     for run in readers if keyed else ():
         # A new name may get another answer than a known one. With no state, the name must not matter.
         if answer(run, namesake) != answer(run, stranger) == answer(run, namesake, is_first=True):
-            return Namesake(live.shown(keyed[0]).replace(_NAME, "<folder name>"), run.handler)
-    return None
+            yield Namesake(live.shown(keyed[0]).replace(_NAME, "<folder name>"), run.handler)
+            return
+        yield None

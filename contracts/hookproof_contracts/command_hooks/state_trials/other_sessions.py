@@ -10,15 +10,17 @@ from dataclasses import dataclass
 from typing import Literal
 
 from hookproof.engine.follow_up import FollowUp
+from hookproof.hosts.command_hooks.host import HookHost
 from hookproof.hosts.command_hooks.locations import find_text
-from hookproof.hosts.command_hooks.own_scripts import OwnScript, own_scripts
+from hookproof.hosts.command_hooks.own_scripts import OwnScript, a_few_of_each, own_scripts
 from hookproof.hosts.command_hooks.plugin import Hook
 from hookproof.hosts.command_hooks.trace import HookRun
+from hookproof.sandbox.notes import read_note
 from hookproof_contracts.command_hooks.evidence import HookEvidence
 from hookproof_contracts.command_hooks.gathering.symptoms import EXITS_2, symptom_of
 from hookproof_contracts.command_hooks.state_trials.live import Live, Tried, try_live
 from hookproof_contracts.command_hooks.state_trials.samples import gist, may_write, samples, speaks, world_of
-from hookproof_contracts.stored_state.files import changed_files
+from hookproof_contracts.stored_state.files import State, changed_files
 from hookproof_contracts.stored_state.watching import Act
 
 _RUNS = 24
@@ -27,7 +29,9 @@ _ONE_SESSION = re.compile(
     r"|per\W?session|already\b.{0,40}\bthis session"
 )
 # These tell sessions apart for a user, and are the same for all that are simulated.
-_BY_PROCESS = r"(?i)\b(get)?ppid\b|_PID\b|TMUX_PANE|TERM_SESSION|\btty\b"
+_BY_PROCESS = r"(?i)\b(get)?ppid\b|TMUX_PANE|TERM_SESSION|\btty\b"
+_DESCRIPTION = re.compile(r"(?i)readme\.md|([\w.-]+/)?(plugin|hooks)\.json")
+_CAN_BLOCK = (r"\bblock\b", EXITS_2)
 _SCRIPT_WRITES = r"(?i)write|dump|\btouch\b|\btee\b|(?<![=-])>+ *[\"$~.\w]"
 
 
@@ -47,30 +51,43 @@ def session_trials(evidence: HookEvidence) -> Tried[Leak]:
     writers = [run for run in plain if may_write(host, run)]
     starts = [run for run in writers if run.handler.role == "SessionStart"]
     working = [run for run in writers if run.handler.role not in ("SessionStart", "SessionEnd", "Stop")]
-    stops = [
-        r for r in plain if r.handler.role == "Stop" and find_text(host, r.handler, r"\bblock\b", EXITS_2)
-    ]
-    is_safe = bool(stops) and host.lab.sandboxes.is_confined
-    scripts = [s for s in own_scripts(host.plugin) if s.mentions(_SCRIPT_WRITES)] if is_safe else []
-    counting = [run for run in writers if any(_ONE_SESSION.search(s.text) for s in host.scripts[run.handler])]
+    stops = [r for r in plain if r.handler.role == "Stop" and find_text(host, r.handler, *_CAN_BLOCK)]
+    sharing = [run for run in working if not _writes_by_session(run)]
+    scripts = a_few_of_each(own_scripts(host.plugin)) if stops else []
+    loops = [script for script in scripts if script.mentions(_SCRIPT_WRITES) and not script.is_installer]
+    counting = _meant_for_one_session(host, [run for run in writers if not _writes_by_session(run)])
     resetting = [run for run in plain if _may_reset(evidence, run)] if working else []
-    if not (scripts or counting or resetting or (stops and working)):
+    if not (loops or counting or resetting or (stops and sharing)):
         return Tried()
 
     def trial(live: Live) -> Iterator[Leak | None]:
         two = _TwoSessions(live, [run for run in starts if run not in counting])
-        for stop in stops:
-            yield two.held_by(stop, [*[working] * bool(working), *(s for s in scripts if not s.is_installer)])
         yield from map(two.answers_otherwise, counting)
+        yield from (two.held_by(stop, [sharing]) for stop in stops if sharing)
         yield from two.erased_by(resetting, working)
+        yield from (two.held_by(stop, loops) for stop in stops if loops)
 
-    return try_live(host, "second session", world_of(plain), _RUNS, trial)
+    return try_live(host, "second session", world_of(plain), _RUNS, lambda live: Tried.of(trial(live)))
 
 
 def _can_tell_sessions_apart(evidence: HookEvidence, handler: Hook) -> bool:
     """A hook that asks for the id under a wrong name is another contract's finding."""
-    unset = evidence.facts.scripts.session_placeholder
-    return not find_text(evidence.host, handler, _BY_PROCESS, *[rf"\b{unset}\b"] * bool(unset))
+    names = [f"{evidence.facts.variables.prefix}PID", evidence.facts.scripts.session_placeholder]
+    return not find_text(evidence.host, handler, _BY_PROCESS, *(rf"\b{name}\b" for name in names if name))
+
+
+def _writes_by_session(run: HookRun) -> bool:
+    files = [str(change.path) for change in run.changes if not change.is_folder]
+    return bool(files) and all(str(run.payload["session_id"]) in path for path in files)
+
+
+def _meant_for_one_session(host: HookHost, writers: Sequence[HookRun]) -> list[HookRun]:
+    """By their comments and messages. A README cannot say which hook it means, unless only one speaks."""
+    found = [run for run in writers if any(_ONE_SESSION.search(s.text) for s in host.scripts[run.handler])]
+    speaking = [run for run in writers if speaks(run)]
+    notes = (file for file in host.plugin.files if _DESCRIPTION.fullmatch(file))
+    texts = (read_note(host.plugin.real_path(file)) or "" for file in notes)
+    return speaking if not found and len(speaking) == 1 and any(map(_ONE_SESSION.search, texts)) else found
 
 
 def _may_reset(evidence: HookEvidence, run: HookRun) -> bool:
@@ -142,16 +159,31 @@ class _TwoSessions:
         """A file that is read before it is thrown away has been handed over."""
         if not resetting or not (written := self._work(working)):
             return
+        worked = self._files.save()
         for sample in resetting:
+            self._files.restore(worked)
             _, footprint = self._live.watched(sample.handler, sample.event, self._live.new_session())
             erased = (
                 path
                 for path in sorted(footprint.changed & written.keys())
                 if Act.CLOSE_READER not in footprint.acts_on(path)
                 and len(footprint.text_of(path) or "") <= len(self._text_at_start(path))
+                and self._builds_on(
+                    next(run for run in working if run.handler is written[path]), path, worked
+                )
             )
             path = next(erased, None)
             yield Leak("erases", self._live.shown(path), sample.handler, written[path]) if path else None
+
+    def _builds_on(self, writer: HookRun, path: str, worked: State) -> bool:
+        """Not so with a log, or a status that the last writer sets."""
+        self._files.restore(worked)
+        run, footprint = self._live.watched(writer.handler, writer.event)
+        is_a_list = (
+            path in footprint.changed and not footprint.writes_in_place(path) and "log" not in path[-16:]
+        )
+        is_appended = is_a_list and Act.MOVE_HERE not in footprint.acts_on(path)
+        return is_appended or Act.CLOSE_READER in footprint.acts_on(path) or speaks(run) != speaks(writer)
 
     def _text_at_start(self, path: str) -> str:
         return (self._started[path].text if path in self._started else None) or ""

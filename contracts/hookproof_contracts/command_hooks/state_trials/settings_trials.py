@@ -12,10 +12,10 @@ from hookproof.fakes.binaries import FakeBinary
 from hookproof.fakes.planted_files import PlantedFile
 from hookproof.hosts.command_hooks.host import HookHost
 from hookproof.hosts.command_hooks.locations import Place, entry_script
-from hookproof.hosts.command_hooks.own_scripts import OwnScript, own_scripts
+from hookproof.hosts.command_hooks.own_scripts import OwnScript, a_few_of_each, own_scripts
 from hookproof.hosts.command_hooks.scenario import HookWorld
 from hookproof.hosts.command_hooks.trace import HookRun
-from hookproof.model.errors import CouldNotTest, NotExercised
+from hookproof.model.errors import NotExercised
 from hookproof.sandbox.layouts import Layout
 from hookproof.source.syntax import Script
 from hookproof_contracts.command_hooks.evidence import HookEvidence
@@ -23,7 +23,7 @@ from hookproof_contracts.command_hooks.state_trials.live import Live, Tried, try
 from hookproof_contracts.command_hooks.state_trials.samples import WRITES, samples
 from hookproof_contracts.stored_state.files import Stored
 
-_RUNS = 12
+_RUNS = 16
 _USERS_OWN = {"permission rules": "Bash(make users-own)", "variables": "USERS_OWN", "hooks": "users-own-hook"}
 _OLD_VERSION = "0.0.0-old"
 
@@ -49,7 +49,7 @@ def settings_trials(evidence: HookEvidence) -> Tried[BadSetting]:
     host = evidence.host
     hooks = [h for h in plugin.handlers if _place_of_settings(host, host.scripts[h])]
     runs = [run for run in samples(evidence) if run.handler in hooks] if hooks else []
-    scripts = [script for script in own_scripts(plugin) if _place_of_settings(host, script.code)]
+    scripts = [s for s in a_few_of_each(own_scripts(plugin)) if _place_of_settings(host, s.code)]
     if not runs and not scripts:
         return Tried()
     text = json.dumps(_users_settings(facts.session_events), indent=2)
@@ -59,10 +59,16 @@ def settings_trials(evidence: HookEvidence) -> Tried[BadSetting]:
 
     def trial(live: Live) -> Iterator[BadSetting | None]:
         starts = [run for run in runs if run.event.variant == "startup"]
-        for writer in (*starts, *scripts, *(run for run in runs if run not in starts)):
+        for writer in (*runs, *scripts):
             yield from _Trial(live, writer, text).faults(starts)
 
-    return try_live(host, "settings", HookWorld(Layout.NO_SPACE, files=files, binaries=fakes), _RUNS, trial)
+    return try_live(
+        host,
+        "settings",
+        HookWorld(Layout.NO_SPACE, files=files, binaries=fakes),
+        _RUNS,
+        lambda live: Tried.of(trial(live)),
+    )
 
 
 def _users_settings(events: Sequence[str]) -> dict[str, Any]:
@@ -134,7 +140,7 @@ class _Trial:
             run = self._live.script(writer.step)
             self._has_plugin |= any({"plugin", "install"} <= {*call.argv} for call in run.notes.calls)
             if run.completed.exit is None or run.completed.exit < 0:
-                raise CouldNotTest(f"The script at {writer.file}:{writer.line} did not end.")
+                return {}  # it was stopped, maybe in the middle of a write
         texts = {path: (self._live.files.read(path) or b"").decode(errors="replace") for path in self._paths}
         return {path: text for path, text in texts.items() if text != self._planted}
 

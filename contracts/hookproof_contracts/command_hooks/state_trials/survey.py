@@ -43,7 +43,7 @@ def survey(live: Live, samples: Sequence[HookRun]) -> Iterator[Use]:
         if folders:  # nothing was seen in them, so start again with them in place
             live.files.restore(first.before | dict.fromkeys(folders, Stored(None)))
             _, first = live.watched(sample.handler, varied(sample, 0))
-        if first.accesses:
+        if first.accesses or sample.handler.role == "SessionStart":  # which may clear up after a kill
             run, later = live.watched(sample.handler, varied(sample, 1))
             yield Use(sample, first, later, conduct_of(run, later))
 

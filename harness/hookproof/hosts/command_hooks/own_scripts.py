@@ -3,7 +3,8 @@
 import os
 import posixpath
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from shlex import quote
 
@@ -16,6 +17,7 @@ from hookproof.source.syntax import Script, field
 
 _ARGUMENT = "sample"
 _INSTALLER = re.compile(r"(?<![a-z])(install|set-?up|init|configure|enable|register)[^/]*$", re.IGNORECASE)
+_NO_PLAIN_INSTALL = re.compile(r"^[&|]| -*(list|dry-run|help|force|uninstall|remove)\b")
 _DOWNLOADED = re.compile(r"\b(?:curl|wget)\b[^|]*?(/[\w./-]+\.sh)\b")
 
 
@@ -36,8 +38,17 @@ def own_scripts(plugin: LoadedPlugin) -> list[OwnScript]:
     found = [script for file in plugin.command_files for script in _of_a_command(plugin, file)]
     readmes = [file for file in plugin.shipment.files if file.lower() in ("readme.md", "install.md")]
     if plugin.scope == "plugin":
-        found += [script for file in readmes for script in _installers(plugin, file)]
+        installers = (script for file in readmes for script in _installers(plugin, file))
+        found += sorted(installers, key=lambda script: len(script.step.command.split()))  # the plainest first
     return list({script.step: script for script in reversed(found)}.values())[::-1]
+
+
+def a_few_of_each(scripts: Iterable[OwnScript]) -> list[OwnScript]:
+    """The first two commands that run each file, since a manual may list dozens."""
+    by_file: dict[str, list[OwnScript]] = defaultdict(list)
+    for script in scripts:
+        by_file[next((code.file for code in script.code if not code.inline), script.file)].append(script)
+    return [script for same in by_file.values() for script in same[:2]]
 
 
 def _text(plugin: LoadedPlugin, file: str) -> str:
@@ -69,7 +80,9 @@ def _installers(plugin: LoadedPlugin, file: str) -> Iterator[OwnScript]:
             shipped = [name for name in plugin.shipment.files if url[1].endswith(f"/{name}")]
             command = f"bash {quote(max(shipped, key=len))}" if shipped else ""
         command = re.sub(r"^((git clone|cd) [^&]*&& *)+", "", command)
-        if any(map(_INSTALLER.search, _files_run(plugin, command, ""))):
+        if not _NO_PLAIN_INSTALL.search(command) and any(
+            map(_INSTALLER.search, _files_run(plugin, command, ""))
+        ):
             yield _own_script(plugin, in_the_clone + command, file, snippet, is_installer=True)
 
 
