@@ -20,12 +20,13 @@ from hookproof.hosts.command_hooks.outcome import merge
 from hookproof.hosts.command_hooks.payloads import compact_json
 from hookproof.hosts.command_hooks.plugin import Hook, LoadedPlugin
 from hookproof.hosts.command_hooks.repeats import Repeats
-from hookproof.hosts.command_hooks.scenario import HookScenario
+from hookproof.hosts.command_hooks.scenario import HookScenario, RunScript
+from hookproof.hosts.command_hooks.shell_tool import shell_command
 from hookproof.hosts.command_hooks.supplied import with_argument
-from hookproof.hosts.command_hooks.trace import HookFiring, HookRun, HookTrace, WorldPaths
+from hookproof.hosts.command_hooks.trace import HookFiring, HookRun, HookTrace, ScriptRun, WorldPaths
 from hookproof.hosts.command_hooks.written import WrittenFiles
 from hookproof.model.activity import Change, Completed, Ending, Request
-from hookproof.model.errors import Disturbed
+from hookproof.model.errors import CouldNotTest, Disturbed
 from hookproof.model.outcome import Outcome
 from hookproof.model.sandbox import Process, Sandbox
 from hookproof.model.scenario import Event
@@ -66,6 +67,8 @@ class Dispatcher:
         self._env = {**env, **self.network.environment}
         self._firings: list[HookFiring] = []
         self._left_out, self._repeats = set(scenario.left_out), Repeats(scenario.interests)
+        self._script_runs: list[ScriptRun] = []
+        self._steer: Callable[[Command], Command] = lambda command: command
         self._runs_started = 0
         self._files = snapshot(places.home)
         self._requests_seen = 0
@@ -80,6 +83,11 @@ class Dispatcher:
         if extras := self.scenario.world.extras:
             self._survivors()  # so that background work counts for the step that started it
             extras.enter_step(number)
+
+    def focus(self, handler: Hook, places: WorldPaths, steer: Callable[[Command], Command]) -> None:
+        """From now on only this handler runs, in that project, and as `steer` changes its command."""
+        self._left_out, self.places, self._steer = set(self.plugin.handlers) - {handler}, places, steer
+        self._env[self.plugin.facts.variables.project] = str(places.project)
 
     def _respond(self, request: Request) -> Reply:
         if self.scenario.world.responder:
@@ -121,6 +129,20 @@ class Dispatcher:
         before = snapshot(self.places.project)
         write_inside(self.places.project, path, text)
         self._files.update(snapshot(self.places.project).items() - before.items())
+
+    def run_script(self, script: RunScript, session: str) -> ScriptRun:
+        if not self.box.is_confined:
+            raise CouldNotTest("A plugin's own scripts are not run under `portable` isolation.")
+        notes = self.places.world / "notes" / f"script-{len(self._script_runs)}"
+        with suppress(OSError):
+            notes.mkdir()
+        runs = (run for firing in self._firings for run in firing.runs)
+        exports = "\n".join(run.exports for run in runs if run.payload.get("session_id") == session)
+        env = {**self._env, "HOOKPROOF_NOTES": str(notes)}
+        command = shell_command(script, self.plugin, self.places, env, session, exports)
+        [done] = run_together(self.box, [command])
+        self._script_runs.append(ScriptRun(script, done, self._activity()[1], read_notes(notes)))
+        return self._script_runs[-1]
 
     def _why_not_run(self, handler: Hook, payload: Mapping[str, Any]) -> str | None:
         reason = why_not_selected(handler, payload, str(self.places.project), str(self.places.home))
@@ -165,7 +187,7 @@ class Dispatcher:
         if runner := self.scenario.world.runner:
             started = {h: runner(self, s) if isinstance(s, Command) else s for h, s in started.items()}
         completed = {handler: done for handler, done in started.items() if isinstance(done, Completed)}
-        commands = {handler: command for handler, command in started.items() if isinstance(command, Command)}
+        commands = {h: self._steer(command) for h, command in started.items() if isinstance(command, Command)}
         completed.update(zip(commands, run_together(self.box, list(commands.values())), strict=True))
         requests, changed = self._activity()
         written = self._written.since_last_look() if self._written else {}
@@ -285,4 +307,5 @@ class Dispatcher:
             for f in self._firings
         )
         requests = tuple(self.network.service.requests)
-        return HookTrace(self.scenario, finished(self.plugin, firings), requests, self.places.stand_ins)
+        trace = HookTrace(self.scenario, finished(self.plugin, firings), requests, self.places.stand_ins)
+        return replace(trace, script_runs=tuple(self._script_runs))

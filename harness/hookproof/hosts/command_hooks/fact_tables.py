@@ -89,6 +89,17 @@ class HostFolders:
     plugins: str
     data: str  # with {name} for the plugin's
     transcripts: str
+    settings: Sequence[str] = ()  # JSON files, also from the project's folder
+
+
+@dataclass(frozen=True)
+class ScriptFacts:
+    """How a plugin's own scripts are run. Claude Code's host.toml explains the keys."""
+
+    session_placeholder: str | None = None
+    skill_placeholder: str | None = None
+    programs: str | None = None
+    host_program: str | None = None
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,9 @@
 
 import re
 from abc import abstractmethod
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from concurrent.futures import Future
-from contextlib import closing
+from contextlib import closing, contextmanager
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -94,7 +94,9 @@ class HookHost(Host[HookScenario, HookTrace]):
         label, waits = f"{self.plugin.target.path}: {scenario.name}", scenario.world.service.name == "stall"
         return self.lab.start(label, partial(self.play, scenario), key=key, mostly_waits=waits)
 
-    def _play(self, scenario: HookScenario) -> HookTrace:
+    @contextmanager
+    def opened(self, scenario: HookScenario) -> Iterator[EventOrder]:
+        """A simulated session in the scenario's world, with nothing played yet."""
         fakes = [fake_mcp.FOLDER, *scenario.world.mcp_fakes.values()] if scenario.world.mcp_fakes else []
         with self.lab.sandboxes.open([*self.readable, *fakes]) as (box, folder):
             places, env = self.stage(folder, scenario)
@@ -108,9 +110,13 @@ class HookHost(Host[HookScenario, HookTrace]):
                 self.read_answer,
             )
             with closing(dispatcher.network):
-                self.order(dispatcher).play()
-                trace = dispatcher.finish()
-                if scenario.world.runner:  # no tracer saw those hooks
-                    return trace
-                # Lines that only a made-up field reaches never run for a user.
-                return trace if scenario.supplied else measured(trace, places, self.meter, self.scripts)
+                yield self.order(dispatcher)
+
+    def _play(self, scenario: HookScenario) -> HookTrace:
+        with self.opened(scenario) as order:
+            order.play()
+            trace = order.dispatcher.finish()
+            if scenario.world.runner:  # no tracer saw those hooks
+                return trace
+            # Lines that only a made-up field reaches never run for a user.
+            return trace if scenario.supplied else measured(trace, order.places, self.meter, self.scripts)
