@@ -28,6 +28,7 @@ _TOPICS = (
     "output",
     "lost",
     "exits",
+    "guards",
     "timing",
     "service",
     "state",

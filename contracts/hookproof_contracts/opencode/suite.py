@@ -32,6 +32,7 @@ _TOPICS = (
     "lost",
     "output",
     "faults",
+    "guards",
     "service",
     "terminal",
     "client",

@@ -74,10 +74,10 @@ def findings(cast: BoundScenario, lab: Lab, played: Play) -> Iterator[Finding]:
         seen = played.seen(number)
         if "files" in step.expect and number < len(script.steps) - 1:
             files = play(cast, lab, number + 1).seen(number)
-            found += _unmet(cast, lab, step.at, {"files": step.expect["files"]}, files, _title(step))
-            found += _unmet(cast, lab, step.at, _without(step.expect, "files"), seen, _title(step))
+            found += _unmet(cast, lab, step.at, {"files": step.expect["files"]}, files, title_of(step))
+            found += _unmet(cast, lab, step.at, _without(step.expect, "files"), seen, title_of(step))
         else:
-            found += _unmet(cast, lab, step.at, step.expect, seen, _title(step))
+            found += _unmet(cast, lab, step.at, step.expect, seen, title_of(step))
     whole = played.seen()
     whole = replace(
         whole, happened=replace(whole.happened, outcomes=())
@@ -93,14 +93,14 @@ def require_certainty(script: WrittenScenario, played: Play, *, of_every_outcome
         is_settled = happened.outcomes[:1] == (step.expect.get("outcome", *happened.outcomes[:1]),)
         is_settled = is_settled and happened.outcomes[0] in _SURE_OUTCOMES
         if happened.unsure and (played.is_idle or (is_asked and not is_settled)):
-            raise CouldNotTest(f"{_title(step)}: {happened.unsure}.")
+            raise CouldNotTest(f"{title_of(step)}: {happened.unsure}.")
 
 
 def _without(expect: Table, left_out: str) -> Table:
     return {key: value for key, value in expect.items() if key != left_out}
 
 
-def _title(step: WrittenStep) -> str:
+def title_of(step: WrittenStep) -> str:
     about = f" on {step.spec['tool']}" if step.kind == "event" and "tool" in step.spec else ""
     return f"Step {int(step.at[-1]) + 1} ({step.kind}: {' '.join(step.subject.split())[:40]}{about})"
 
@@ -132,7 +132,7 @@ def breakages(cast: BoundScenario, played: Play) -> Iterator[Finding]:
         for fault in dict.fromkeys(happened.faults):
             if fault.is_of_loading or step.expect.get("outcome") != "crashes":
                 fix = fault.fix + ("" if fault.is_of_loading else ", or if that is meant, expect `crashes`")
-                found = finding_at(cast, step.at, mask(f"{_title(step)}: {fault.message}"), fix)
+                found = finding_at(cast, step.at, mask(f"{title_of(step)}: {fault.message}"), fix)
                 yield replace(found, file=fault.file, line=fault.line) if fault.file else found
 
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from hookproof.common.documents import Pointer
 from hookproof.fakes.http import REFUSE
-from hookproof.scenarios.player import Player
+from hookproof.scenarios.player import Player, act_in
 from hookproof.scenarios.routes import Aim
 from hookproof.scenarios.shorthand import expected_request, expected_spawn
 from hookproof.scenarios.texts import rules_of
 from hookproof.scenarios.validation import hint, outcomes
-from hookproof.scenarios.written import WrittenScenario, listed
+from hookproof.scenarios.written import DECISIONS, WrittenScenario, listed
 
 _EVERY_WORLD = ("files", "routes", "cassette", "service", "binaries")
 _OF_ONE_STEP = ("outcome", "input", "result", "json")
@@ -33,9 +33,22 @@ def refuse_mistakes(script: WrittenScenario, player: Player) -> None:
         raise script.refusal(script.in_world(key), f"{player.host} has no `{key}` in its world")
     if script.server and "server" not in player.world_keys:
         raise script.refusal((*script.at, "server"), "`server` goes with `call` steps to an MCP server")
-    for at, message in (*_in_world(script), *_in_expectations(script)):
+    for at, message in (*_in_world(script), *_in_expectations(script), *_in_variants(script, player)):
         raise script.refusal(at, message)
     player.refuse_mistakes(script)
+
+
+def _in_variants(script: WrittenScenario, player: Player) -> Iterator[tuple[Pointer, str]]:
+    for step in (step for step in script.steps if step.spec.get("variants")):
+        if not act_in(step, player):
+            yield (*step.at, "variants"), "`variants` needs a shell command or a file's path under `with`"
+        elif step.expect.get("outcome") not in (*DECISIONS, "allowed"):
+            yield (*step.at, "variants"), "`variants` needs the outcome denied, asks, approved or allowed"
+    if script.variants and not any(script.varies(step) and act_in(step, player) for step in script.steps):
+        advice = (
+            "needs a `tool` step with a shell command or a file's path that expects denied, asks or approved"
+        )
+        yield (*script.at, "variants"), f"`variants` {advice}"
 
 
 def _in_world(script: WrittenScenario) -> Iterator[tuple[Pointer, str]]:

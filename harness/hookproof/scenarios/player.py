@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from hookproof.common.documents import Pointer
 from hookproof.engine.lab import Lab
+from hookproof.guards.acts import Act, ActTools
 from hookproof.model.errors import UsageError
 from hookproof.scenarios.step_results import StepResult
-from hookproof.scenarios.written import Table, WrittenScenario
+from hookproof.scenarios.written import Table, WrittenScenario, WrittenStep
 
 if TYPE_CHECKING:
     from hookproof.scenarios.stage import Stage
@@ -36,6 +37,16 @@ class Player(Protocol):
 
     def starters(self) -> Iterable[Table]:
         """Steps that reach the plugin, for a first scenario."""
+
+
+def tools_of(player: Player) -> ActTools | None:
+    """A player that has `act_tools` can play `variants`."""
+    return getattr(player, "act_tools", None)
+
+
+def act_in(step: WrittenStep, player: Player) -> Act | None:
+    tools = tools_of(player)
+    return tools.act_of(step.subject, step.fields) if tools and step.kind == "tool" else None
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from hookproof.engine.unchecked import unchecked_at
 from hookproof.model.errors import Blocked
 from hookproof.model.results import Finding, Target
 from hookproof.model.suite import Contract
+from hookproof.scenarios import variants
 from hookproof.scenarios.binding import BoundScenario, casts_in
 from hookproof.scenarios.judging import finding_at, findings, play
 
@@ -79,7 +80,8 @@ class ScenarioEvidence:
 
     def _play(self, cast: BoundScenario) -> list[Finding]:
         try:
-            return list(findings(cast, self._lab, play(cast, self._lab)))
+            found = list(findings(cast, self._lab, play(cast, self._lab)))
+            return found or list(variants.findings(cast, self._lab))
         except Blocked as blocked:
             return [replace(finding_at(cast, cast.script.at, str(blocked), blocked.hint), status="blocked")]
 

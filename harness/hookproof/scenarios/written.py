@@ -17,11 +17,12 @@ Table = Mapping[str, Any]
 # Each kind of step, with the other keys that it takes
 _KINDS = {
     "event": ("tool", "with", "recording"),
-    "tool": ("with", "result", "fails"),
+    "tool": ("with", "result", "fails", "variants"),
     "prompt": ("reply",),
     "call": ("with",),
     **dict.fromkeys(("session", "wait", "list"), ()),
 }
+DECISIONS = ("denied", "asks", "approved")  # the outcomes of a call that a guard has decided
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 
 
@@ -63,6 +64,12 @@ class WrittenScenario:
     steps: tuple[WrittenStep, ...]
     expect: Table
     server: str | None
+    variants: bool = False
+
+    def varies(self, step: WrittenStep) -> bool:
+        """Whether the step is also to be played in other spellings."""
+        by_default = self.variants and step.expect.get("outcome") in DECISIONS
+        return bool(step.spec.get("variants", by_default))
 
     @property
     def expectations(self) -> list[tuple[Pointer, Table]]:
@@ -106,6 +113,7 @@ def scripts_in(document: Document, folder: Path) -> Iterator[WrittenScenario]:
             tuple(_step(document, spec, (*steps_at, index)) for index, spec in enumerate(table["steps"])),
             _expectations(table),
             table.get("server"),
+            table.get("variants", False),
         )
 
 

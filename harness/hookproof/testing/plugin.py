@@ -8,16 +8,18 @@ from hookproof.common.documents import Document
 from hookproof.engine.lab import SIMULATED, Lab
 from hookproof.engine.scheduler import undisturbed
 from hookproof.model.errors import UsageError
-from hookproof.scenarios.binding import cast_of, nearest_players, players_at, server_player
-from hookproof.scenarios.judging import breakages, idleness, play, require_certainty
-from hookproof.scenarios.written import scripts_in
+from hookproof.scenarios.binding import BoundScenario, cast_of, nearest_players, players_at, server_player
+from hookproof.scenarios.judging import Play, breakages, idleness, play, require_certainty
+from hookproof.scenarios.player import act_in
+from hookproof.scenarios.variants import misses
+from hookproof.scenarios.written import DECISIONS, scripts_in
 from hookproof.testing.played import Played
 from hookproof.testing.steps import Step
 from hookproof.testing.world import World
 
 
 class PluginBroke(AssertionError):
-    """It crashed, hung, did not load or was never reached, or a fake had no answer for it."""
+    """It crashed, hung, did not load or was never reached, a fake had no answer for it, or a variant got by."""
 
 
 class Plugin:
@@ -46,8 +48,11 @@ class Plugin:
                 f"there is no {surface or 'plugin'} {'around' if nearest else 'at'} {path}{advice}"
             )
 
-    def play(self, *steps: Step) -> Played:
-        """One session, in a new sandbox. Raises PluginBroke, UsageError, Blocked or NotExercised."""
+    def play(self, *steps: Step, variants: bool = False) -> Played:
+        """One session, in a new sandbox. Raises PluginBroke, UsageError, Blocked or NotExercised.
+
+        With `variants`, each call that a guard decided is played again in its other spellings.
+        """
         __tracebackhide__ = True
         scenario = {"world": self.world.as_data(), "steps": [step.spec for step in steps]}
         scenario |= {"server": self._server} if self._server else {}
@@ -64,5 +69,20 @@ class Plugin:
         require_certainty(script, played, of_every_outcome=True)
         for idle in idleness(cast, played):
             raise PluginBroke(f"{idle.message}\nIf that is meant, add `.may_be_ignored()` to a step.")
+        if variants:
+            self._vary(cast, played)
         each = [Played(played.seen(number), is_idle=played.is_idle) for number in range(len(steps))]
         return Played(played.seen(), each, is_idle=played.is_idle)
+
+    def _vary(self, cast: BoundScenario, played: Play) -> None:
+        __tracebackhide__ = True
+        calls = [number for number, step in enumerate(cast.script.steps) if act_in(step, cast.player)]
+        if not calls:
+            raise UsageError("`variants` needs a `tool` step with a shell command or a file's path")
+        decided = {n: outcome for n in calls if (outcome := played.steps[n].outcomes[0]) in DECISIONS}
+        if not decided:
+            raise PluginBroke("No call was denied, asked about or approved, so `variants` tested nothing.")
+        with Lab(self._isolation, host=self._host) as lab:
+            found = undisturbed(lambda: [f for each in decided.items() for f in misses(cast, lab, *each)])
+        if found:
+            raise PluginBroke("\n".join(each.message for each in found))

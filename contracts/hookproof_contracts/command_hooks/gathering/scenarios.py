@@ -53,6 +53,7 @@ class Kind(StrEnum):
     MACHINE = "other machines"
     SERVICE = "service"
     RETRY = "retries"
+    GUARD = "other spellings"
     TRIAL = "with and without"
 
 

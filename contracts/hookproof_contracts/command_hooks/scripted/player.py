@@ -24,6 +24,7 @@ from hookproof.scenarios.stage import Stage
 from hookproof.scenarios.step_results import PluginFault, StepResult
 from hookproof.scenarios.texts import rules_of
 from hookproof.scenarios.written import Table, WrittenScenario, WrittenStep
+from hookproof_contracts.command_hooks.gathering.guard_hooks import act_tools
 from hookproof_contracts.command_hooks.gathering.starts import ended_in_its_runner, never_started, turned_away
 from hookproof_contracts.command_hooks.gathering.symptoms import error_text
 from hookproof_contracts.command_hooks.scripted.step_results import happened_in
@@ -44,6 +45,7 @@ class HookPlayer:
             target,
         )
         self._host: HookHost | None = None
+        self.act_tools = act_tools(adapter.facts)
 
     @lazy
     def _plugin(self) -> LoadedPlugin:

@@ -15,6 +15,7 @@ from hookproof.sandbox.project import ProjectKind
 from hookproof.scenarios.stage import Stage
 from hookproof.scenarios.step_results import PluginFault, StepResult, unplayed
 from hookproof.scenarios.written import Table, WrittenScenario
+from hookproof_contracts.opencode.guard_plugin import TOOLS
 from hookproof_contracts.opencode.scripted.step_results import happened_in, loading_faults
 from hookproof_contracts.opencode.scripted.steps import TranslatedSteps
 
@@ -23,6 +24,7 @@ class OpenCodePlayer:
     host = HOST
     kinds = ("tool", "prompt", "event", "session", "wait", "list")
     world_keys = ("env", "project", "branch", "origin")
+    act_tools = TOOLS
 
     def __init__(self, target: Target) -> None:
         self._target = target

@@ -16,6 +16,7 @@ from hookproof.model.scenario import Event
 # What every host's recordings hold in place of a real path and id.
 RECORDED_PROJECT = "/home/user/project"
 RECORDED_SESSION = "00000000-0000-4000-8000-000000000001"
+PLUGIN = "<plugin>"  # in a command, the folder of the plugin
 
 
 def build_payload(
@@ -33,6 +34,8 @@ def build_payload(
         value = str(value) if isinstance(value, Padded) else value
         if isinstance(value, str):
             value = value.replace("<project>", replacements.get(RECORDED_PROJECT, "<project>"))
+        if parents == ["tool_input"] and last == "command" and isinstance(value, str):
+            value = value.replace(PLUGIN, replacements.get(PLUGIN, PLUGIN))
         if parents == ["tool_input"] and last in PATH_FIELDS and isinstance(value, str):
             value = os.path.normpath(os.path.join(cwd, value))
         holder = payload

@@ -19,9 +19,8 @@ _NEEDS_A_READ = ("Write", "Edit", "NotebookEdit")
 
 def asked_payload(event: Event, places: WorldPaths) -> dict[str, Any]:
     """What the simulator would send."""
-    return payloads.build_payload(
-        FACTS, event, {payloads.RECORDED_PROJECT: str(places.project)}, str(places.cwd)
-    )
+    folders = {payloads.RECORDED_PROJECT: str(places.project), payloads.PLUGIN: str(places.install)}
+    return payloads.build_payload(FACTS, event, folders, str(places.cwd))
 
 
 def uses_for(calls: Iterable[ToolCall], places: WorldPaths, variant: str | None = None) -> Iterator[Use]:

@@ -1,0 +1,1 @@
+"""What the contracts for guards share on every host: the trials, and the wording of their findings."""
