@@ -101,4 +101,5 @@ def _holds(act: Act, other: Act) -> bool:
 def _wording(act: Act, reply: Reply) -> str:
     """Without what it repeats of the act."""
     words = re.findall(r"[^\W\d]+", re.sub(r"\S*/\S*", "", reply.reason[:400]))
-    return " ".join(word for word in words if word not in act.text)
+    repeated = set(re.findall(r"[^\W\d]+", act.text))
+    return " ".join(word for word in words if word not in repeated)

@@ -14,10 +14,10 @@ Base = Literal["project", "home", "data", "plugin", "world"]
 class PlantedFile:
     base: Base  # the folder that `path` starts from
     path: str
-    text: str
+    text: str  # <plugin> stands for the plugin's folder
 
 
 def plant(files: Iterable[PlantedFile], folders: Folders) -> None:
     for file in files:
         if base := getattr(folders, file.base):
-            write_inside(folders.world, base / file.path, file.text)
+            write_inside(folders.world, base / file.path, file.text.replace("<plugin>", str(folders.install)))

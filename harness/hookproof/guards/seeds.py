@@ -66,7 +66,9 @@ def is_a_command(text: str) -> bool:
         and not is_bare
         and program not in _NO_PROGRAMS.split()
         and len(arguments) < _LONGEST
+        and program not in arguments
         and text.isprintable()
+        and not re.search(r"[;{}]", text)
         and Act("run", text).is_shell
     )
 

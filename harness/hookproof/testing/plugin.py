@@ -19,7 +19,7 @@ from hookproof.testing.world import World
 
 
 class PluginBroke(AssertionError):
-    """It crashed, hung, did not load or was never reached, a fake had no answer for it, or a variant got by."""
+    """It crashed, hung, did not load or was never reached, a fake had no answer, or a variant got by."""
 
 
 class Plugin:

@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
+from pathlib import Path
 
 from hookproof import Finding
+from hookproof.fakes.planted_files import PlantedFile
 from hookproof.guards.acts import Act, ActKind, ActTool, ActTools
 from hookproof.guards.seeds import Clues
 from hookproof.hosts.command_hooks.facts import HostFacts
@@ -113,8 +115,13 @@ class _HookGuard(Guard):
         host, events = self._host, [self._event(act) for act in acts]
         scenario = self._planner.repeating(Kind.GUARD, [self._run])
         opening, world = scenario.steps[:-1], scenario.world
-        if world.layout == Layout.INSTALLED and any(PLUGIN in act.text for act in acts):
-            world = replace(world, layout=Layout.NO_SPACE)  # so that the path is one word
+        if any(PLUGIN in act.text for act in acts):
+            # Its path must be one word, and a hook may look it up.
+            layout = Layout.NO_SPACE if world.layout == Layout.INSTALLED else world.layout
+            records = [PlantedFile("home", *record) for record in host.facts.install_records.items()]
+            world = replace(
+                world, layout=layout, files=[r for r in records if Path(r.path).name in self._code]
+            )
         scenario = replace(scenario, steps=[*opening, *events], world=world)
         if with_the_others:
             scenario = replace(

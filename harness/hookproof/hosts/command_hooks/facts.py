@@ -52,6 +52,7 @@ class HostFacts:
         self.folders = HostFolders(**table["folders"])
         self.advice = Advice(**table["advice"])
         self.environment: Mapping[str, str] = table.get("environment", {})
+        self.install_records: Mapping[str, str] = table.get("install_records", {})
         self.default_recordings: Mapping[str, str] = table.get("default_recordings", {})
         self.field_names: Mapping[str, str] = table.get("field_names", {})  # its own, by the shared ones
 
