@@ -20,4 +20,4 @@ class PlantedFile:
 def plant(files: Iterable[PlantedFile], folders: Folders) -> None:
     for file in files:
         if base := getattr(folders, file.base):
-            write_inside(folders.world, base / file.path, file.text.replace("<plugin>", str(folders.install)))
+            write_inside(folders.world, base / file.path, file.text.replace("<plugin>", str(folders.plugin)))
