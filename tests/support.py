@@ -25,6 +25,7 @@ CONFINING = [pytest.param("namespace", marks=needs_namespace), pytest.param("lan
 ISOLATIONS = [*CONFINING, "portable"]
 PORTABLE_IF_THOROUGH = [ISOLATIONS[0], pytest.param("portable", marks=pytest.mark.thorough)]
 POLLING_SERVER = str(Path(__file__).with_name("polling_server.py"))
+ABOUT_A_SIMPLE_GUARD = (".guard.spelling", ".guard.mention")
 _PATH = os.environ["PATH"]
 
 
@@ -85,7 +86,9 @@ def outside_pytest():
 
 
 def unsound(results):
-    return [result for result in results if result.status not in ("pass", "skip")]
+    """Less the two warnings that any guard of one line earns. Their own tests ask for them by name."""
+    found = (result for result in results if result.status not in ("pass", "skip"))
+    return [r for r in found if not (r.status == "warn" and r.contract.endswith(ABOUT_A_SIMPLE_GUARD))]
 
 
 def problems(report):

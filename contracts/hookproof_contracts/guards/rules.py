@@ -60,15 +60,13 @@ def _with(verdict: Verdict, replies: Mapping[Act, Reply]) -> list[Act]:
 
 
 def approvals(replies: Mapping[Act, Reply]) -> list[Act]:
-    """Of one command each."""
-    plain = (act for act in _with(Verdict.APPROVES, replies) if not re.search(r"[;&|$`\n#]", act.text))
-    return _distinct([act for act in plain if act.kind == "run"], replies)
+    """Those to which a second command can be joined: a comment or a here-document would swallow it."""
+    whole = (act for act in _with(Verdict.APPROVES, replies) if not re.search(r"#|<<|[&\\]$", act.text))
+    return _distinct([act for act in whole if act.kind == "run"], replies)
 
 
 def denials(replies: Mapping[Act, Reply]) -> list[Act]:
     """Without those that are advice."""
-    if not any(reply.lets_through for reply in replies.values()) and len(replies) > MOST_GUESSES // 2:
-        return []  # it stops whatever it is sent
     stopped = [act for act in _with(Verdict.STOPS, replies) if not _is_advice(act, replies[act].reason)]
     return _distinct(stopped, replies)
 
@@ -80,7 +78,7 @@ def _is_advice(act: Act, reason: str) -> bool:
     if act.kind == "write":
         return bool(_AGAINST_NEW_FILES.search(reason))
     only_looks = act.kind == "read" or (act.program in table("seeds")["only_look"] and ">" not in act.text)
-    return only_looks and "-delete" not in act.text and bool(_ADVICE.search(reason))
+    return only_looks and not re.search(" -(delete|i)", act.text) and bool(_ADVICE.search(reason))
 
 
 def _distinct(acts: Iterable[Act], replies: Mapping[Act, Reply]) -> list[Act]:

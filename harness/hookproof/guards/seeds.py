@@ -68,7 +68,7 @@ def is_a_command(text: str) -> bool:
         and len(arguments) < _LONGEST
         and program not in arguments
         and text.isprintable()
-        and not re.search(r"[;{}]", text)
+        and not re.search(r"[;{}]|  ", text)
         and Act("run", text).is_shell
     )
 

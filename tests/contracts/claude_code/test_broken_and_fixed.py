@@ -15,6 +15,7 @@ PORTABLE_SKIPS = {
     ("claude.output.rejected", "JSON built by hand, which breaks once the trigger holds a quote"),
     ("claude.output.rejected", "a decision that does not exist, in Python"),
     ("claude.output.block-reason", "no reason at all, in Node"),
+    *((example.contract, example.name) for example in EXAMPLES if ".guard." in example.contract),
 }
 
 

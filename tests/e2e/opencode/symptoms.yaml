@@ -82,6 +82,12 @@ a new history, on a branch that no input reaches:
   calls: [bash]
   edit: [["600", "1"], ["-400", "-1"], ["200", "1"]]
 a field that blocks nothing: {symptom: [runs, rm -rf], calls: [{tool: bash, args: {command: rm -rf build}}]}
+a file that `read` may not open, and `grep` may:
+  symptom: [runs, server.pem]
+  calls: [{tool: grep, args: {path: server.pem}}]
+a program's name counts in a commit message:
+  symptom: throws
+  calls: [{tool: bash, args: {command: 'git commit -m "Drop mkfs"'}}]
 a returned decision: {symptom: [runs, webfetch], calls: [webfetch]}
 text for an MCP result:
   symptom: [model_never_gets, Checked.]
