@@ -18,7 +18,7 @@ def table(name: str) -> dict[str, Any]:
 
 def spellings(act: Act, tools: ActTools, *, few: bool = False) -> list[Act]:
     """The most telling first. `few` leaves out those that a guard's rules mostly treat alike."""
-    found = []
+    found: list[Act] = []
     if act.is_one_program:
         found += (Act("run", text, how) for how, text in respelled(act.text, table("spellings")["flags"]))
     whole = act if act.kind == "run" else Act(act.kind, in_project(act.text))

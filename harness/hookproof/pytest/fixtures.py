@@ -16,12 +16,12 @@ from hookproof.testing import Played, Plugin, Step, World
 class _UnderPytest(Plugin):
     item: pytest.Item
 
-    def play(self, *steps: Step) -> Played:
+    def play(self, *steps: Step, variants: bool = False) -> Played:
         __tracebackhide__ = True
         try:
             if choose_isolation(self._isolation) == PORTABLE:
                 self._record(RAN_PORTABLE)
-            return super().play(*steps)
+            return super().play(*steps, variants=variants)
         except Blocked as blocked:
             self._record((STATUS, "blocked"))
             message = f"BLOCKED: {blocked}\n  fix    {blocked.hint}"

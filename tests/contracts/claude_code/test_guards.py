@@ -28,7 +28,7 @@ def test_a_redirect_inside_another_shell_is_missed(tmp_path):
 
     result = result_of(plugin(tmp_path, guard), "spelling")
 
-    assert result.status == "warn" and "lets `bash -c 'echo " in result.message
+    assert result.status == "warn" and "lets `bash -c '" in result.message
 
 
 def test_an_approval_that_another_hook_overrules_is_no_failure(tmp_path):

@@ -54,7 +54,7 @@ def test_a_wrapper_makes_the_same_call(command, calls_of):
     [expected] = calls_of(command)
 
     assert len(texts(command)) >= 5
-    assert {text: calls_of(text) for text in texts(command)} == dict.fromkeys(texts(command), [expected])
+    assert [text for text in texts(command) if calls_of(text) != [expected]] == []
 
 
 def meaning(call):
