@@ -21,6 +21,7 @@ from hookproof_contracts.command_hooks.evidence import HookEvidence, first_at_ea
 from hookproof_contracts.command_hooks.gathering.causes import Cause
 from hookproof_contracts.command_hooks.gathering.obstacles import Barrier
 from hookproof_contracts.command_hooks.gathering.symptoms import error_text
+from hookproof_contracts.command_hooks.gathering.windows import windows_uses
 from hookproof_contracts.command_hooks.shared import contract, reported
 
 OLDEST_PYTHON = (3, 9)  # what macOS supplies
@@ -39,8 +40,9 @@ _PERSONAL_LITERAL = re.compile(
 )
 def missing_tool(evidence: HookEvidence) -> Iterator[Finding]:
     needed: dict[str, Finding] = {}
+    for_windows = {run for run, _ in windows_uses(evidence.host, evidence.needs)}
     for run, needs in evidence.needs.items():
-        for need in (need for need in needs if need.name not in needed):
+        for need in (need for need in needs if need.name not in needed and run not in for_windows):
             hidden = " The hook hides that and exits 0." if run.completed.exit == 0 else ""
             message = f"{need.lack}, so the hook was not tested.{hidden}"
             finding = evidence.finding(

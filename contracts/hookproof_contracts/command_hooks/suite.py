@@ -22,6 +22,7 @@ _TOPICS = (
     "install_layout",
     "not_started",
     "environment",
+    "platforms",
     "fields",
     "stdin",
     "ordinary",
@@ -32,6 +33,7 @@ _TOPICS = (
     "service",
     "state",
     "limits",
+    "unrun_lines",
 )
 
 

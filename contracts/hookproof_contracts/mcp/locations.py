@@ -42,7 +42,7 @@ class CodeLocator:
         self._server, self._root = server, root
 
     @lazy
-    def _scripts(self) -> "list[Script]":
+    def scripts(self) -> "list[Script]":
         from hookproof.source.reach import Code
         from hookproof.source.syntax import Script
 
@@ -54,22 +54,22 @@ class CodeLocator:
 
     @property
     def declaration(self) -> Place:
-        if self._server.file or not self._scripts:
+        if self._server.file or not self.scripts:
             return self._server.file, self._server.line
-        return self._named(self._scripts[0].file), 1
+        return self.named(self.scripts[0].file), 1
 
     @property
     def code(self) -> list[str]:
-        return [script.code for script in self._scripts]
+        return [script.code for script in self.scripts]
 
     def find(self, pattern: str) -> list[re.Match[str]]:
-        return [found for script in self._scripts for found in re.finditer(pattern, script.code)]
+        return [found for script in self.scripts for found in re.finditer(pattern, script.code)]
 
     def of_pattern(self, *patterns: str) -> Place:
         for pattern in patterns:
-            for script in self._scripts:
+            for script in self.scripts:
                 if found := re.search(pattern, script.code):
-                    return self._named(script.file), script.line_of_offset(found.start())
+                    return self.named(script.file), script.line_of_offset(found.start())
         return self.declaration
 
     def of_error(self, stderr: str, record: Record) -> Place | None:
@@ -79,8 +79,8 @@ class CodeLocator:
         roots = "|".join(re.escape(str(root)) for root in (record.install, files.root))
         for path, line in places_in(stderr.replace("%20", " "), rf'(?:{roots})/([^"\n:]+)'):
             if "node_modules/" not in path and (file := os.path.normpath(path)) in files.files and line:
-                return self._named(file), line
+                return self.named(file), line
         return None
 
-    def _named(self, file: str) -> str:
+    def named(self, file: str) -> str:
         return named(self._server.files.root, self._root, file) if self._server.files else file

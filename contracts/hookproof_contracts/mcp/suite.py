@@ -31,6 +31,7 @@ _TOPICS = (
     "refusals",
     "web",
     "ending",
+    "static",
 )
 
 

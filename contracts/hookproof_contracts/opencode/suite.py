@@ -38,6 +38,7 @@ _TOPICS = (
     "tools",
     "v2",
     "providers",
+    "static",
 )
 
 

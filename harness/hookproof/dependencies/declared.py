@@ -48,6 +48,8 @@ class NotFetched:
     installer = ""
 
 
+OXLINT = NpxPackages(("oxlint@1.100.0",))  # for hookproof itself, to analyse JavaScript
+
 Dependency = PythonPackages | NpmProject | NpxPackages | NotFetched
 Failures = Iterator[NotFetched]
 

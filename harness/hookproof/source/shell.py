@@ -1,7 +1,7 @@
 """The simple commands of a shell script, as words."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import PurePosixPath
@@ -182,6 +182,14 @@ def _wrapped(words: tuple[Word, ...]) -> tuple[Word, ...]:
 
 def functions(script: Script) -> set[str]:
     return {field(node, "name") for node in script.nodes("function_definition")}
+
+
+def stops_on_unset(script: Script, scripts: Sequence[Script]) -> bool:
+    """Whether `set -u` holds throughout: by its own word, or by that of one of `scripts` that sources it."""
+    sources_it = re.compile(rf"(?m)^\s*(\.|source) .*{re.escape(PurePosixPath(script.file).name)}")
+    code = "\n".join(s.code for s in scripts if s is script or sources_it.search(s.code))
+    is_set = re.search(r"(?m)^\s*set +(-\w+ +)*(-[a-zA-Z]*u|.*-o nounset)", code)
+    return bool(is_set) and not re.search(r"\bset +\+([a-z]*u|o nounset)", code)
 
 
 def command_script(command: str) -> Script:

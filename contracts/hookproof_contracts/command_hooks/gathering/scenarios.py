@@ -54,6 +54,7 @@ class Kind(StrEnum):
     SERVICE = "service"
     RETRY = "retries"
     TRIAL = "with and without"
+    STAND_IN = "the tools of macOS"
 
 
 TRIGGERING = (Kind.TRIGGERS, Kind.LITERALS)

@@ -1,0 +1,1 @@
+"""What is judged by reading code, alike for command hooks, OpenCode plugins and MCP servers."""
