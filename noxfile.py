@@ -27,6 +27,7 @@ REFERENCE = [
 CLAUDE_CODE = ("@anthropic-ai/claude-code@2.1.358", "@anthropic-ai/claude-code-*/claude")
 OPENCODE = ("opencode-ai@1.19.5", "opencode-*-*/bin/opencode")
 BUN = ("bun@1.4.4", "@oven/bun-*/bin/bun")
+OXLINT = ("oxlint@1.100.0", ".bin/oxlint")
 ACTIONLINT = "actionlint=1.7.12"
 PR_SET_PDEATHSIG = 1
 JUNIT_START = re.compile(rb"<\?xml[^>]*>\s*<testsuite")
@@ -128,6 +129,7 @@ def tests(session: nox.Session) -> None:
     """The project's own tests."""
     install(session, "test")
     provide_bun(session)
+    provide_oxlint(session)
     # Many tests wait out a time limit, so a worker for each core would leave the cores idle.
     workers = (os.cpu_count() or 1) * 3 // 2
     session.run("pytest", "-q", "-n", str(workers), "--dist=worksteal", *session.posargs)
@@ -318,3 +320,8 @@ def provide_bun(session: nox.Session) -> None:
     """With no Bun on PATH and none from npm, what needs it is BLOCKED."""
     if not shutil.which("bun") and (bun := npm_program(session, *BUN)):
         os.environ["PATH"] += os.pathsep + str(bun.parent)
+
+
+def provide_oxlint(session: nox.Session) -> None:
+    oxlint = npm_program(session, *OXLINT) or session.error(f"BLOCKED: npm could not install {OXLINT[0]}")
+    os.environ["PATH"] = f"{oxlint.parent}{os.pathsep}{os.environ['PATH']}"

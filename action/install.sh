@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Install hookproof from the action's own files, and Bun, where they change nothing for later steps.
+# Install hookproof from the action's own files, and Bun, where they change nothing for later steps; and ShellCheck.
 set -euo pipefail
 home=$RUNNER_TEMP/hookproof
 mkdir -p "$home"
@@ -8,6 +8,13 @@ cd "$home" # away from the workspace, whose files could stand in for modules or 
 if [ ! -x venv/bin/hookproof ]; then
     "$PYTHON" -m venv venv
     venv/bin/python -m pip install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
+fi
+
+# Without it, a check only skips the shell code that never ran. GitHub's Ubuntu runners have it.
+if ! command -v shellcheck >/dev/null && command -v apt-get >/dev/null; then
+    as_root=(sudo -n)
+    [ "$(id -u)" -ne 0 ] || as_root=(env)
+    { "${as_root[@]}" apt-get update -qq && "${as_root[@]}" apt-get install -y -qq shellcheck; } || true
 fi
 
 if [ -n "$INPUT_BUN" ] && ! command -v bun >/dev/null && [ ! -e bin/bun ]; then

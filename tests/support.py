@@ -14,12 +14,17 @@ from pathlib import Path
 
 import pytest
 
+from hookproof.analysers.javascript import find_oxlint
+from hookproof.analysers.shell import find_shellcheck
 from hookproof.cli import main
 from hookproof.sandbox.bubblewrap import namespace_obstacle
 from hookproof.sandbox.canary import landlock_obstacle
 
 needs_namespace = pytest.mark.skipif(bool(namespace_obstacle()), reason=str(namespace_obstacle()))
 needs_bun = pytest.mark.skipif(not shutil.which("bun"), reason="Bun is not on PATH")
+needs_analysers = pytest.mark.skipif(
+    not (find_shellcheck() and find_oxlint()), reason="ShellCheck or oxlint is not on PATH"
+)
 needs_landlock = pytest.mark.skipif(bool(landlock_obstacle()), reason=str(landlock_obstacle()))
 CONFINING = [pytest.param("namespace", marks=needs_namespace), pytest.param("landlock", marks=needs_landlock)]
 ISOLATIONS = [*CONFINING, "portable"]

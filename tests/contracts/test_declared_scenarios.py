@@ -85,6 +85,10 @@ class SharingLab(Lab):
         super().__init__("namespace")
         self.first_plays = {}
 
+    def for_one_job(self, traces=None):
+        """The lines that a shared play covered count for each job."""
+        return super().for_one_job(traces or self.traces)
+
     def start(self, label, work, *, key=None, mostly_waits=False):
         first = self.first_plays.get((label, key))
         future = super().start(label, first.result if first else work, key=key, mostly_waits=mostly_waits)

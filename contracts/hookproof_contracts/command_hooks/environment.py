@@ -1,9 +1,7 @@
 """The plugin does not assume its author's machine, and this machine has what the plugin needs."""
 
-import ast
 import re
 import sys
-import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -15,16 +13,17 @@ from hookproof.hosts.command_hooks.needs import near_checkout
 from hookproof.model.errors import CouldNotTest
 from hookproof.sandbox.layouts import Quirk
 from hookproof.source import programs
+from hookproof.source.platforms.old_python import picks_its_python
 from hookproof.source.reach import interpreter_of
-from hookproof.source.syntax import Script, ancestors, field, text
+from hookproof.source.syntax import Script, ancestors, field
 from hookproof_contracts.command_hooks.evidence import HookEvidence, first_at_each_place, occasion
 from hookproof_contracts.command_hooks.gathering.causes import Cause
 from hookproof_contracts.command_hooks.gathering.obstacles import Barrier
 from hookproof_contracts.command_hooks.gathering.symptoms import error_text
 from hookproof_contracts.command_hooks.gathering.windows import windows_uses
 from hookproof_contracts.command_hooks.shared import contract, reported
+from hookproof_contracts.static.platforms import needs_newer_python
 
-OLDEST_PYTHON = (3, 9)  # what macOS supplies
 _SOURCE = reported("environment")
 _PERSONAL_LITERAL = re.compile(
     r"""["'=](/(?:Users|home)/(?!linuxbrew|Shared)[a-z][\w.-]*/[\w./ -]+)""", re.IGNORECASE
@@ -99,17 +98,14 @@ def interpreter(evidence: HookEvidence) -> Iterator[Finding]:
             Finding("macOS and Debian have no program named `python`.", file, line, "use `python3`")
         )
     # A plugin that picks or builds its own interpreter has taken care of the rest.
-    if not any(re.search(r"\buv\b|venv|python3\.\d|version_info", script.code) for script in scripts):
+    if not picks_its_python(scripts):
         for script in scripts:
             findings += _needs_more(evidence, script) if script.language == "python" else ()
     return first_at_each_place(findings)
 
 
 def _needs_more(evidence: HookEvidence, script: Script) -> Iterator[Finding]:
-    oldest = ".".join(map(str, OLDEST_PYTHON))
-    if line := _newer_syntax(script):
-        message = f"This needs a newer Python than {oldest}, which is the `python3` of macOS."
-        yield Finding(message, script.file, line, f"write it for {oldest}, or check the version first")
+    yield from needs_newer_python(script, script.file)
     for node in script.nodes("import_statement", "import_from_statement"):
         name = (field(node, "module_name") or field(node, "name")).split(" ")[0].partition(".")[0]
         is_guarded = any(outer.type in ("try_statement", "if_statement") for outer in ancestors(node))
@@ -126,21 +122,6 @@ def _needs_more(evidence: HookEvidence, script: Script) -> Iterator[Finding]:
                 script.line(node),
                 f"do without it, or ship it in the {evidence.plugin.noun}",
             )
-
-
-def _newer_syntax(script: Script) -> int | None:
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            ast.parse(script.text, feature_version=OLDEST_PYTHON)
-    except SyntaxError as error:
-        return script.line_at((error.lineno or 1) - 1) if "only supported in" in error.msg else None
-    except (ValueError, RecursionError):
-        return None
-    if "import annotations" in script.code:
-        return None
-    annotations = (node for node in script.nodes("type") if node.parent and node.parent.type != "assignment")
-    return next((script.line(node) for node in annotations if re.match(r"""[^"']*\|""", text(node))), None)
 
 
 def _on_another_machine(evidence: HookEvidence, quirk: Quirk, otherwise: str, fix: str) -> Iterator[Finding]:

@@ -17,6 +17,7 @@ from hookproof.diagnosis.needs import missing_names
 from hookproof.hosts.mcp.given import TOKEN_VARIABLE, url_problem
 from hookproof.hosts.mcp.record import Exchange, Record
 from hookproof.hosts.mcp.server import Server
+from hookproof.source.platforms.table import programs_with_gaps
 from hookproof.model.results import Status
 
 _FETCHERS = ("npx", "uvx", "bunx", "pipx", "pnpx")
@@ -131,6 +132,8 @@ def _missing_program(server: Server, record: Record, said: str) -> Diagnosis | N
             return None  # its `#!` line is wrong
         hint = "correct the path" if "/" in name else install_hint(name)
         return Diagnosis(f"needs `{name}`, which is missing here.", hint, "blocked")
+    if name in programs_with_gaps("unix"):
+        return None  # only Windows has it
     is_elsewhere = name.startswith(("/", "<scratch>")) and " " not in name
     if not is_elsewhere and (
         not re.fullmatch(r"[\w.+-]+", name) or _ships(server, rf"(^|/){re.escape(name)}$")

@@ -35,7 +35,12 @@ def _lacks(system: System, evidence: McpEvidence) -> Iterator[Finding]:
 
 @contract("mcp.env.macos", platforms.MACOS_RULE, source=platforms.SOURCE, level="warn")
 def macos(evidence: McpEvidence) -> Iterator[Finding]:
-    return _lacks("macos", evidence)
+    yield from _lacks("macos", evidence)
+    for subject in evidence.subjects:
+        # The MCP SDK needs a newer Python anyway, so its users have one.
+        uses_the_sdk = subject.places.find(r"(?m)^\s*(from|import) (fast)?mcp\b")
+        if subject.server.is_declared and [*subject.server.argv[:1]] == ["python3"] and not uses_the_sdk:
+            yield from platforms.too_new_for_macos(_program(subject))
 
 
 @contract("mcp.env.linux", platforms.LINUX_RULE, source=platforms.SOURCE, level="warn")

@@ -13,6 +13,7 @@ from hookproof.sandbox.guest.hookproof_runners.calls import npx_folder
 from hookproof.sandbox.toolchain import find_toolchain
 from hookproof.source.syntax import LanguageName, Script, ancestors, text
 
+HINT = f"{PREPARE} on a plugin with JavaScript, or put oxlint on PATH"
 # Each throws whenever its line runs.
 _RULES = (
     *("no-undef", "no-const-assign", "no-import-assign", "no-obj-calls", "no-new-native-nonconstructor"),
@@ -45,7 +46,7 @@ def javascript_errors(
     scripts: Sequence[Script], everything: Sequence[Script], *, is_for_bun: bool = False
 ) -> Iterator[CodeError]:
     if not (oxlint := find_oxlint()):
-        raise AnalyserFailed("oxlint is missing", PREPARE)
+        raise AnalyserFailed("oxlint is missing", HINT)
     is_for_bun |= any(re.search(r"\b(bun|tsx|deno)\b", each.text) for each in everything)
     scripts = [replace(script, language=_language(script)) for script in scripts]
     files = {f"{n}.{_suffix(s, is_for_bun)}": without_comments(s) for n, s in enumerate(scripts)}

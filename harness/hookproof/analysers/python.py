@@ -7,6 +7,7 @@ from pathlib import Path
 from hookproof.analysers.running import AnalyserFailed, CodeError, json_from
 from hookproof.source.syntax import Script, text
 
+HINT = "install hookproof again, with its dependencies"
 # Each raises an exception whenever its line runs.
 _RULES = (
     *("F821", "F823"),  # an undefined name, and a local that is read before it is assigned
@@ -32,7 +33,7 @@ def find_ruff() -> str | None:
 
 def python_errors(scripts: Sequence[Script], everything: Sequence[Script]) -> Iterator[CodeError]:
     if not (ruff := find_ruff()):
-        raise AnalyserFailed("ruff is missing", "install hookproof again, with its dependencies")
+        raise AnalyserFailed("ruff is missing", HINT)
     options = ["--isolated", "--no-cache", "--ignore-noqa", "--target-version=py314", "--output-format=json"]
     # A comment can switch off every rule for a whole file.
     files = {f"{n}.py": re.sub(r"#\s*(ruff|flake8)\s*:", "#", s.text) for n, s in enumerate(scripts)}

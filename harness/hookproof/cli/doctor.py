@@ -39,11 +39,24 @@ def run(arguments: Namespace) -> int:
         missing += [name] if needed[name] and not found else []
         absent = f"{'MISSING' if needed[name] else 'absent, and optional'}; {install_hint(name)}"
         print(visible(f"{name:9}  {found or absent}"))
+    _show_analysers()
     if missing or not can_run:
         print(f"\nBLOCKED for {'hooks that use ' + ', '.join(missing) if can_run else 'every plugin'}.")
         return Exit.BLOCKED
     print("\nNothing is missing.")
     return Exit.PASS
+
+
+def _show_analysers() -> None:
+    """Without one, a check only says that it skipped the lines that never ran."""
+    from hookproof.analysers import javascript, python, shell
+
+    for name, found, hint in (
+        ("ruff", python.find_ruff(), python.HINT),
+        ("shellcheck", shell.find_shellcheck(), install_hint("shellcheck")),
+        ("oxlint", javascript.find_oxlint(), javascript.HINT),
+    ):
+        print(visible(f"{name:9}  {found or f'absent, and optional; {hint}'}"))
 
 
 def _show_isolation() -> bool:

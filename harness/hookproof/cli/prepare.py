@@ -30,6 +30,7 @@ def register(add_command: AddCommand) -> None:
 
 def run(arguments: Namespace) -> int:
     from hookproof.dependencies.cache import packages_folder
+    from hookproof.dependencies.declared import OXLINT
     from hookproof.engine.preparation import declared_at
 
     plugins = list(declared_at(arguments.paths, arguments.mcp))
@@ -48,9 +49,13 @@ def run(arguments: Namespace) -> int:
                 print(visible(f"  NOT FETCHED  {failure.name}: {excerpt(failure.why, 400)}"), flush=True)
             if not outcomes[dependency]:
                 print(visible(f"  ready        {dependency}"), flush=True)
-    if failed := dict.fromkeys(failure.name for failures in outcomes.values() for failure in failures):
+    needed = (failures for dependency, failures in outcomes.items() if dependency != OXLINT)
+    if failed := dict.fromkeys(failure.name for failures in needed for failure in failures):
         print(visible(f"Not fetched: {', '.join(failed)}. A hook that needs one of these will be BLOCKED."))
         return Exit.BLOCKED
+    if outcomes.get(OXLINT):
+        print("Without oxlint, a check skips the JavaScript that never ran.")
+        return Exit.PASS
     print(visible(f"All is ready in {packages_folder()}.") if outcomes else "There is nothing to fetch.")
     return Exit.PASS
 

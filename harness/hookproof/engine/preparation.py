@@ -1,11 +1,12 @@
 """`hookproof prepare`: from paths to what their plugins declare."""
 
 import os
+import re
 import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from hookproof.dependencies.declared import Dependency, NotFetched
+from hookproof.dependencies.declared import OXLINT, Dependency, NotFetched
 from hookproof.dependencies.scan import runner_dependencies
 from hookproof.engine.discovery import found_at, suites_named
 from hookproof.engine.registry import installed_hosts
@@ -28,7 +29,7 @@ def declared_at(paths: Sequence[str], mcp: Sequence[str]) -> Iterator[tuple[str,
     by_path: dict[str, dict[Dependency, None]] = {}
     for target in {(t.path, t.surface, t.entry): t for _, t in found}.values():
         try:
-            declared = list(_declared_by(target))
+            declared = [*_declared_by(target), *_analysers_for(target)]
         except (UsageError, Blocked, OSError) as error:
             declared = [NotFetched("what it declares", str(error))]
         by_path.setdefault(target.path, {}).update(dict.fromkeys(declared))
@@ -43,6 +44,16 @@ def _declared_by(target: Target) -> Iterator[Dependency]:
         yield from host.commands().dependencies(target)
     else:
         yield from _of_commands(target.root, list(_server_commands(target.root)))
+
+
+def _analysers_for(target: Target) -> Iterator[Dependency]:
+    from hookproof.analysers.javascript import find_oxlint
+
+    if isinstance(target, Unchecked) or find_oxlint():
+        return
+    files = find_shipment(target.root, packages_apart=True).files
+    if any(re.search(r"\.[cm]?[jt]sx?$", file) for file in files):
+        yield OXLINT
 
 
 def _server_commands(root: Path) -> Iterator[str]:

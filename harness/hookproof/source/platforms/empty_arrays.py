@@ -10,7 +10,7 @@ from hookproof.source.shell import stops_on_unset
 from hookproof.source.syntax import Script, ancestors, contains, field, text
 
 EMPTY_ARRAY = Gap(
-    "bash is 3.2, where `set -u` ends the script if the array `{}` is empty",
+    "bash is 3.2, where `set -u` ends the script if this array is empty",
     'write ${list[@]+"${list[@]}"}, or test its length first',
     "CHANGES 4.4 of bash",
     is_bash=True,
@@ -18,7 +18,7 @@ EMPTY_ARRAY = Gap(
 _BRANCHES = ("if_statement", "elif_clause", "else_clause", "case_item", "do_group", "list")
 
 
-def empty_expansions(script: Script, scripts: Sequence[Script]) -> Iterator[tuple[str, Node]]:
+def empty_expansions(script: Script, scripts: Sequence[Script]) -> Iterator[Node]:
     if "=()" not in script.text or not stops_on_unset(script, scripts):
         return
     for node in script.nodes("expansion"):
@@ -34,7 +34,7 @@ def empty_expansions(script: Script, scripts: Sequence[Script]) -> Iterator[tupl
             and not is_tested
             and not any(_comes_first(script, f, node) for f in fills)
         ):
-            yield name, node
+            yield node
 
 
 def _comes_first(script: Script, fill: Node, use: Node) -> bool:

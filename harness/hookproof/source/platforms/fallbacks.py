@@ -14,6 +14,8 @@ _RUNS_ANOTHER = ("timeout", "setsid", "flock", "xargs", "sed")  # or edits: its 
 _CHECKS_THE_NUMBER = re.compile(r"""\*"?%?3?N\b|N\$|\[[!^]?0-9\]|["']%?3?N["']""")
 _HIDES_ERRORS = re.compile(r"[2&]> */dev/null|/dev/null +2>&1")
 _HIDES_OUTPUT = re.compile(r"(?<!2)> */dev/null")
+_VARIABLE = re.compile(r"\$\{?(\w+)")
+_GIVES_UP = re.compile(r"\b(exit|return) +[1-9]")
 _NO_WAY_ON = BUILTINS | {"log", "die", "warn", "fail", "error", "debug", "sleep", "rm"}
 
 
@@ -36,12 +38,16 @@ def handling_in_shell(script: Script, node: Node, gap: Gap, program: str) -> Han
         if outer.type in ("function_definition", "do_group"):
             break
         if _has_another_way(script, outer, node, program):
-            is_shared = outer.type == "list" and not is_read and not _HIDES_OUTPUT.search(text(outer))
+            is_first = outer.type == "list" and contains(outer.children[0], node)
+            is_shared = is_first and not is_read and not _HIDES_OUTPUT.search(text(outer.children[0]))
             return Handling.SPOILS_FALLBACK if gap.prints_first and is_shared else Handling.FALLBACK
         if outer.type == "list" and outer.children[1].type == "||":
+            if contains(outer.children[0], node) and _GIVES_UP.search(text(outer.children[-1])):
+                return Handling.NONE
             is_hidden |= contains(outer.children[0], node)
         elif outer.type == "redirected_statement":
-            is_hidden |= any(_HIDES_ERRORS.search(text(r)) for r in outer.children_by_field_name("redirect"))
+            outputs = (text(r) for r in outer.children_by_field_name("redirect") if text(r)[0] != "<")
+            is_hidden |= bool(_HIDES_ERRORS.search(" ".join(outputs)))
         is_read |= outer.type in ("command_substitution", "process_substitution")
     if not is_hidden:
         return Handling.NONE
@@ -84,7 +90,10 @@ def _has_another_way(script: Script, outer: Node, node: Node, program: str) -> b
 
 
 def _works(other: Node, failed: Node) -> bool:
-    """Whether it runs a program, and does more than give a constant, report or leave."""
+    """Whether it runs a program or gives the failed call's input as it is, and not just a constant."""
+    given = set(_VARIABLE.findall(text(failed)))
+    if re.fullmatch(r"(echo|printf) [^>]*", text(other)) and given & set(_VARIABLE.findall(text(other))):
+        return True
     calls = (inner for inner in walk(other) if inner.type == "command" and text(inner) != text(failed))
     return any(field(call, "name") not in _NO_WAY_ON for call in calls)
 

@@ -35,6 +35,8 @@ def provides_for(scripts: Sequence[Script], gap: Gap, program: str) -> bool:
     shells = [script for script in scripts if script.language == "bash"]
     if any(program in functions(script) or "gnubin" in script.code for script in shells):
         return True
+    if any(re.search(rf"-[xfe] +\S*/{re.escape(program)}\b", script.code) for script in shells):
+        return True
     return gap.is_a_missing_program and bool({program, f"g{program}"} & programs.probed(scripts))
 
 

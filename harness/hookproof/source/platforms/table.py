@@ -51,7 +51,8 @@ def programs_with_gaps(system: System) -> frozenset[str]:
 def gaps_of_call(system: System, words: Sequence[str]) -> Iterator[tuple[Gap, str]]:
     """Each with the text that falls into it. A program with a path of its own is not the system's."""
     named = _OF_THE_SYSTEM.fullmatch(words[0])
-    if not named or (program := named[1]) not in programs_with_gaps(system):
+    known_names = programs_with_gaps(system)
+    if (program := words[0] if words[0] in known_names or not named else named[1]) not in known_names:
         return
     joined = "".join(f"\n{word[:2000]}" for word in words[1:]) + "\n"
     for gap in gaps(system):

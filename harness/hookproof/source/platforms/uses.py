@@ -10,6 +10,7 @@ from tree_sitter import Node
 from hookproof.source.platforms.empty_arrays import EMPTY_ARRAY, empty_expansions
 from hookproof.source.platforms.fallbacks import Handling, handling_in_code, handling_in_shell
 from hookproof.source.platforms.guards import is_guarded, provides_for
+from hookproof.source.platforms.substitutions import MISREAD, misread_substitutions
 from hookproof.source.platforms.table import Gap, System, gaps, gaps_of_call
 from hookproof.source.reach import interpreter_of
 from hookproof.source.shell import commands, flatten
@@ -51,7 +52,7 @@ class _Spot:
 def uses(system: System, scripts: Sequence[Script]) -> Iterator[Use]:
     """`scripts` run together: a check of the platform in one may cover another."""
     for script in scripts:
-        for spot in (*_spots(system, script), *_empty_arrays(system, script, scripts)):
+        for spot in (*_spots(system, script), *_old_bash_traps(system, script, scripts)):
             if provides_for(scripts, spot.gap, spot.program) or is_guarded(
                 scripts, script, spot.node, spot.gap, spot.program
             ):
@@ -130,8 +131,10 @@ def _proc_in_code(script: Script) -> Iterator[Node]:
                 yield call
 
 
-def _empty_arrays(system: System, script: Script, scripts: Sequence[Script]) -> Iterator[_Spot]:
+def _old_bash_traps(system: System, script: Script, scripts: Sequence[Script]) -> Iterator[_Spot]:
+    """Those that no pattern can describe."""
     if system == "macos" and script.language == "bash" and _is_for_bash(script):
-        yield from (
-            _Spot(EMPTY_ARRAY, "", name, node, None) for name, node in empty_expansions(script, scripts)
-        )
+        for node in empty_expansions(script, scripts):
+            yield _Spot(EMPTY_ARRAY, "", "", node, None)
+        for cause, node in misread_substitutions(script):
+            yield _Spot(MISREAD, "", cause, node, None)

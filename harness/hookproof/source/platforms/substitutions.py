@@ -1,0 +1,54 @@
+"""Bash 3.2 finds the end of `$(...)` by counting quotes and brackets, and not by parsing what is in it."""
+
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from hookproof.source.platforms.table import Gap
+from hookproof.source.syntax import Script, text, walk
+
+MISREAD = Gap(
+    "bash is 3.2, which cannot find the end of a `$(...)` with {} in it",
+    "move that text to a file or a function, or open each pattern of a `case` with `(`",
+    "parse_matched_pair in parse.y of bash 3.2",
+    is_bash=True,
+    is_silent=True,
+)
+_CAUSES = {
+    "heredoc_body": "a lone quote or bracket of a here-document",
+    "case_item": "a `case`",
+    "comment": "a lone quote or bracket of a comment",
+}
+_TOKEN = re.compile(r"""\\.|\$\(|[()'"`]|(?<=\s)#""", re.DOTALL)
+
+
+def misread_substitutions(script: Script) -> Iterator[tuple[str, Node]]:
+    for node in script.nodes("command_substitution") if script.nodes(*_CAUSES) else ():
+        code, inside = text(node).lstrip(), {inner.type for inner in walk(node)}
+        cause = next((cause for kind, cause in _CAUSES.items() if kind in inside), None)
+        is_quoted = bool(node.parent and node.parent.type == "string")
+        if cause and code.startswith("$(") and not node.has_error and _end(code, is_quoted) != len(code):
+            yield cause, node
+
+
+def _end(code: str, is_quoted: bool) -> int | None:
+    """Comments are known only in the outermost brackets, and only outside double quotes."""
+    opened, position = ["("], 2
+    while opened and (found := _TOKEN.search(code, position)):
+        token, position = found[0], found.end()
+        if token == opened[-1] != "(" or (token, opened[-1]) == (")", "("):
+            opened.pop()
+        elif opened[-1] == '"':
+            opened += {"$(": "(", "`": "`"}.get(token, "")
+        elif opened[-1] == "`" or token[0] == "\\":
+            continue
+        elif token == "'" or (token == "#" and not is_quoted and '"' not in opened):
+            is_escaped = code[found.start() - 1] == "$"
+            rest = r"[^\n]*" if token == "#" else r"(\\.|[^'\\])*'" if is_escaped else r"[^']*'"
+            if not (closed := re.compile(rest).match(code, position)):
+                return None
+            position = closed.end()
+        elif token != "#":
+            opened.append(token[-1])
+    return None if opened else position
