@@ -53,31 +53,43 @@ def unrun(evidence: HookEvidence) -> unrun_lines.UnrunLines:
     prepare=unrun.play,
 )
 def unreached_answer(evidence: HookEvidence) -> Iterator[Finding]:
-    lines, has_any = unrun.of(evidence), False
-    shown = {dropped.why for run in evidence.record.runs for dropped in run.answer.dropped}
-    for script in (s for s in evidence.host.all_scripts if not s.inline and lines.are_in(s.file)):
-        handlers = [h for h in evidence.handlers("command") if script in evidence.host.scripts[h]]
-        for node, document in printed_objects(script):
-            if not HOST_JSON.search(json.dumps(document)):
-                continue
-            has_any = True
-            if not lines.hold(script.file, script.line(node)) or _blocks_anyway(script, node):
-                continue
-            faults = [_fault(evidence, handler, document) for handler in handlers]
-            if all(faults) and shown.isdisjoint(faults) and not _serves_others(evidence, script, handlers):
-                events = sorted({handler.event for handler in handlers})
-                is_certain = len(events) == 1 and all(
-                    entry_script(evidence.host, h) == script for h in handlers
-                )
-                yield Finding(
-                    f"No scenario reached this answer, which is lost on {' and '.join(events)}: {faults[0]}.",
-                    script.file,
-                    script.line(node),
-                    f"correct it, and see what the host makes of it with `hookproof fire . {events[0]}`",
-                    status=None if is_certain else "warn",
-                )
-    if not has_any:
+    lines = unrun.of(evidence)
+    spelled_out = [
+        (script, node, document)
+        for script in evidence.host.all_scripts
+        if not script.inline and lines.are_in(script.file)
+        for node, document in printed_objects(script)
+        if HOST_JSON.search(json.dumps(document))
+    ]
+    if not spelled_out:
         raise NotExercised("No script with unreached lines spells out an answer.")
+    shown = {dropped.why for run in evidence.record.runs for dropped in run.answer.dropped}
+    for script, node, document in spelled_out:
+        if not lines.hold(script.file, script.line(node)) or _blocks_anyway(script, node):
+            continue
+        handlers = [h for h in evidence.handlers("command") if script in evidence.host.scripts[h]]
+        faults = [_fault(evidence, handler, document) for handler in handlers]
+        if all(faults) and shown.isdisjoint(faults) and not _serves_others(evidence, script, handlers):
+            events = sorted({handler.event for handler in handlers})
+            yield Finding(
+                f"No scenario reached this answer, which is lost on {' and '.join(events)}: {faults[0]}.",
+                script.file,
+                script.line(node),
+                "correct it, and write a scenario that reaches it",
+                status=None if _is_certain(evidence, script, handlers, document) else "warn",
+            )
+
+
+def _is_certain(
+    evidence: HookEvidence, script: Script, handlers: Sequence[Hook], document: dict[str, Any]
+) -> bool:
+    """That the line answers one event. A helper's output, or that of a subcommand, may go elsewhere."""
+    has_subcommands = re.search(r"\bargv\b|argparse|case +\W*1\b", script.code)
+    return (
+        len({handler.event for handler in handlers}) == 1
+        and all(entry_script(evidence.host, handler) == script for handler in handlers)
+        and ("hookSpecificOutput" in document or not has_subcommands)
+    )
 
 
 def _fault(evidence: HookEvidence, handler: Hook, document: dict[str, Any]) -> str | None:

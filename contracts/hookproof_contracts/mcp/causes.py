@@ -17,8 +17,8 @@ from hookproof.diagnosis.needs import missing_names
 from hookproof.hosts.mcp.given import TOKEN_VARIABLE, url_problem
 from hookproof.hosts.mcp.record import Exchange, Record
 from hookproof.hosts.mcp.server import Server
-from hookproof.source.platforms.table import programs_with_gaps
 from hookproof.model.results import Status
+from hookproof.source.platforms.table import programs_with_gaps
 
 _FETCHERS = ("npx", "uvx", "bunx", "pipx", "pnpx")
 _SUPPLY = "give it a made-up value under [mcp.env] in hookproof.toml"

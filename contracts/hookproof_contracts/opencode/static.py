@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from hookproof import Finding
 from hookproof.engine.follow_up import FollowUp
 from hookproof.hosts.opencode.needs import errors, unmet_needs
+from hookproof.source.platforms.table import System
 from hookproof.source.platforms.uses import Use
 from hookproof_contracts.opencode.evidence import OpenCodeEvidence
 from hookproof_contracts.opencode.suite import contract
@@ -23,11 +24,11 @@ def _errors_seen(evidence: OpenCodeEvidence) -> str:
     return "\n".join(str(error) for trace in evidence.traces for _, error in errors(trace))
 
 
-def _lacks(system: platforms.System, evidence: OpenCodeEvidence) -> Iterator[Finding]:
+def _lacks(system: System, evidence: OpenCodeEvidence) -> Iterator[Finding]:
     needed = {need.name for trace in evidence.traces for need in unmet_needs(evidence.plugin, trace)}
 
     def is_reported(use: Use) -> bool:
-        return use.program in needed
+        return use.program in needed or (system == "linux" and f"{use.program}: " in _errors_seen(evidence))
 
     return platforms.lacks(system, [_program(evidence)], is_reported)
 

@@ -8,7 +8,7 @@ from hookproof.source.platforms.old_python import OLDEST_PYTHON, line_for_newer_
 from hookproof.source.platforms.table import System
 from hookproof.source.platforms.uses import Use, uses
 from hookproof.source.syntax import Script
-from hookproof_contracts.static.code import Program
+from hookproof_contracts.static.code import Program, is_borrowed
 
 MACOS_RULE = "The code uses nothing that a stock macOS lacks, or has another way there."
 LINUX_RULE = "The code uses nothing that only macOS has, or has another way on Linux."
@@ -19,7 +19,8 @@ _TITLES = {"macos": "macOS", "linux": "Linux"}
 def uses_in(system: System, programs: Iterable[Program]) -> dict[Use, Program]:
     if not (programs := [program for program in programs if program.scripts]):
         raise NotExercised("There is no code of its own to read.")
-    return {use: program for program in programs for use in uses(system, program.scripts)}
+    own = {program: [s for s in program.scripts if not is_borrowed(s)] for program in programs}
+    return {use: program for program, scripts in own.items() for use in uses(system, scripts)}
 
 
 def lacks(

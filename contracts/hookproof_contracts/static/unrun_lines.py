@@ -16,7 +16,7 @@ from hookproof.model.coverage import Coverage
 from hookproof.source.reach import interpreter_of
 from hookproof.source.syntax import Script
 from hookproof.source.syntax import field as part
-from hookproof_contracts.static.code import Program
+from hookproof_contracts.static.code import Program, is_borrowed
 
 RULE = "The lines that no scenario reached hold no certain error, such as an undefined name."
 SOURCE = "ruff, ShellCheck and oxlint, with only their rules for code that cannot work. Fault kind: crash."
@@ -34,7 +34,8 @@ class UnrunLines:
         start = max((each for each in self.coverage.lines.get(file, ()) if each <= line), default=None)
         return start is not None and start not in self.coverage.covered.get(file, ())
 
-    def require_some(self) -> None:
+    def require_measured(self) -> None:
+        """That no line was missed says nothing of a file whose lines are not known."""
         if any(map(self.are_in, self.coverage.lines)):
             return
         if self.coverage.unmeasured:
@@ -51,12 +52,15 @@ def unrun_lines(lab: Lab) -> UnrunLines:
 class Analysis:
     unrun: UnrunLines
     findings: list[Finding] = field(default_factory=list)
+    left_out: str = ""  # why a file was not analysed
 
     def judge(self) -> Iterator[Finding]:
         if not self.unrun.coverage.lines and not self.unrun.coverage.unmeasured:
             raise NotExercised("None of the plugin's own code is run.")
         yield from self.findings
-        self.unrun.require_some()
+        if self.left_out:
+            raise CouldNotTest(self.left_out)
+        self.unrun.require_measured()
 
 
 def analyse(lab: Lab, programs: Iterable[Program], errors_seen: str = "") -> Analysis:
@@ -65,6 +69,9 @@ def analyse(lab: Lab, programs: Iterable[Program], errors_seen: str = "") -> Ana
     everything = list(dict.fromkeys(script for program in programs for script in program.scripts))
     files = {program.shown(s.file): s for program in programs for s in program.scripts if not s.inline}
     unrun = {script: file for file, script in files.items() if analysis.unrun.are_in(file)}
+    if borrowed := {script: file for script, file in unrun.items() if is_borrowed(script)}:
+        analysis.left_out = f"{min(borrowed.values())} is a bundle or a copy of another's code."
+        unrun = {script: file for script, file in unrun.items() if script not in borrowed}
     in_javascript = partial(javascript_errors, is_for_bun=any(program.is_for_bun for program in programs))
     for languages, find in (
         (("python",), python_errors),
@@ -92,15 +99,15 @@ def _each_cause(errors: Sequence[CodeError], errors_seen: str) -> Iterator[CodeE
     """Nothing after a file's first syntax error can be trusted."""
     unparsed = {error.script.file: error for error in reversed(errors) if error.is_syntax}
     for error in errors:
-        name = re.escape(error.name)
-        if error.is_syntax:
-            is_reported = PurePosixPath(error.script.file).name in errors_seen and re.search(
-                r"(?i)(syntax|indentation|tab) ?error|unexpected", errors_seen
-            )
-        else:
-            is_reported = name and re.search(rf"\b{name}('? is not defined|: unbound)", errors_seen)
-        if not is_reported and unparsed.get(error.script.file, error) is error:
+        if unparsed.get(error.script.file, error) is error and not _was_seen(error, errors_seen):
             yield error
+
+
+def _was_seen(error: CodeError, said: str) -> bool:
+    if error.is_syntax:
+        is_named = PurePosixPath(error.script.file).name in said
+        return is_named and bool(re.search(r"(?i)(syntax|indentation|tab) ?error|unexpected", said))
+    return bool(error.name and re.search(rf"\b{re.escape(error.name)}(\\?'? is not defined|: unbound)", said))
 
 
 def _finding(
@@ -111,7 +118,9 @@ def _finding(
     is_refuted = error.is_syntax and has_started and error.script.language != "bash"
     if is_refuted or not (error.is_syntax or unrun.hold(file, error.line)):
         return
-    # A file that never started may be only a template, and a shell script may leave before its garbage.
+    if not has_started and not _is_loaded(error.script, everything):
+        return  # only named, as a template or a page's script is
+    # Nothing proves that a file which never started is used, and a shell script may leave before its garbage.
     is_live = has_started and not error.is_syntax and not _is_never_called(error, everything)
     yield Finding(
         f"No scenario reached this line, which cannot work: {error.message.rstrip('.')} ({error.rule}).",
@@ -120,6 +129,14 @@ def _finding(
         "define or import the name, or correct its spelling" if error.name else "correct the line",
         status=None if is_live else "warn",
     )
+
+
+def _is_loaded(script: Script, everything: Sequence[Script]) -> bool:
+    stem = re.escape(PurePosixPath(script.file).stem)
+    loads = re.compile(
+        rf"(?m)(\b(import|require|from|source|node|bun|python3?|bash)\b|^\s*(\. |\S*/)).*\b{stem}\b"
+    )
+    return any(loads.search(other.code) for other in everything if other.file != script.file)
 
 
 def _is_never_called(error: CodeError, everything: Sequence[Script]) -> bool:

@@ -22,16 +22,16 @@ _RULES = (
 # Bun has many of a browser's names, and a plugin may hold code for a page. These are slips all the same.
 _NOT_GLOBAL = ("event", "name", "status", "length", "origin", "parent", "top", "open", "close", "stop")
 _OF_COMMON_JS = ("require", "module", "exports", "__dirname", "__filename")
+_RESTRICTED = "no-restricted-globals"
 _SETTINGS = {
     "plugins": [],
     "categories": {"correctness": "off"},
-    "rules": dict.fromkeys(_RULES, "error"),
+    "rules": {**dict.fromkeys(_RULES, "error"), _RESTRICTED: ["error", *_NOT_GLOBAL]},
     "env": {"builtin": True, "node": True, "browser": True},
-    "globals": {
-        **dict.fromkeys(("Bun", "Deno", "HTMLRewriter", "BuildMessage", "ResolveMessage", "gc"), "readonly"),
-        **dict.fromkeys(_NOT_GLOBAL, "off"),
-    },
-    "overrides": [{"files": ["*.mjs"], "globals": dict.fromkeys(_OF_COMMON_JS, "off")}],
+    "globals": dict.fromkeys(
+        ("Bun", "Deno", "HTMLRewriter", "BuildMessage", "ResolveMessage", "gc"), "readonly"
+    ),
+    "overrides": [{"files": ["*.mjs"], "rules": {_RESTRICTED: ["error", *_NOT_GLOBAL, *_OF_COMMON_JS]}}],
 }
 _TYPES = ("type_annotation", "type_arguments", "type_query", "nested_type_identifier", "ambient_declaration")
 
@@ -55,10 +55,12 @@ def javascript_errors(
     for found in json_from("oxlint", argv, {**files, "settings.json": json.dumps(_SETTINGS)})["diagnostics"]:
         script, message = scripts[int(Path(found["filename"]).stem)], found["message"]
         line = max((label["span"]["line"] for label in found["labels"]), default=1)
-        rule = next((rule for rule in _RULES if f"({rule})" in found.get("code", "")), None)
-        name = message.split("'")[1] if rule == "no-undef" else ""
+        rule = next((rule for rule in (*_RULES, _RESTRICTED) if f"({rule})" in found.get("code", "")), None)
+        name = message.split("'")[1] if rule in ("no-undef", _RESTRICTED) else ""
         if rule and not (name and _may_be_defined(script, line, name, everything)):
-            yield CodeError(script, line, f"oxlint {rule}", message, name)
+            yield CodeError(
+                script, line, f"oxlint {rule}", f"`{name}` is not defined" if name else message, name
+            )
         # It also refuses what only a type checker, or the other kind of module, would.
         elif not rule and (script.root.has_error or ("already been declared" in message and not is_for_bun)):
             yield CodeError(script, line, "oxlint", message, is_syntax=True)
@@ -88,7 +90,14 @@ def _may_be_defined(script: Script, line: int, name: str, everything: Sequence[S
         if script.line(node) == line and text(node) == name
         if not any(outer.type in _TYPES for outer in ancestors(node))
     ]
-    is_given = rf"\btypeof {word}\b|\bglobal(This)?\b.*\b{word}\b|\beval\(|\brunIn\w+Context|\bassign\(global"
+    excuses = [rf"\btypeof {word}\b", r"\beval\("]
+    if name in _NOT_GLOBAL:
+        excuses.append(r"\b(document|window)\.")
     if _suffix(script, False) == "cjs" and "use strict" not in script.text:  # there, assigning makes a global
-        is_given += rf"|(?<![\w.]){word}\s*=[^=>]|\bfor \({word} "
-    return not values or any(re.search(is_given, each.code) for each in everything)
+        excuses += rf"(?<![\w.])(?<!let )(?<!var )(?<!const ){word}\s*=[^=>]", rf"\bfor ?\({word} "
+    made_global = re.compile(rf"\bglobal(This)?\b.*\b{word}\b|\brunIn\w+Context|\bassign\(global")
+    return (
+        not values
+        or bool(re.search("|".join(excuses), script.code))
+        or any(made_global.search(each.code) for each in everything)
+    )

@@ -16,7 +16,7 @@ _RULES = (
     *("B016", "B030", "PLE0117", "PLE0118", "PLE1142", "PLE1507", "PLE1132"),
 )
 _MAKES_NAMES = re.compile(
-    r"\b(globals|vars|locals)\(\)\s*(\[.*\]\s*=[^=]|\.(update|setdefault))|\bexec\(|\bbuiltins\b"
+    r"\b(globals|vars|locals)\(\)\s*(\[.*\]\s*=[^=]|\.(update|setdefault))|\bexec\(|\bbuiltins\b|gettext"
 )
 _OF_PYTHON_2 = ("unicode", "basestring", "long", "xrange", "raw_input", "unichr", "reload", "WindowsError")
 

@@ -7,16 +7,15 @@ from pathlib import Path
 from hookproof.analysers.running import AnalyserFailed, CodeError, json_from
 from hookproof.common.install_hints import install_hint
 from hookproof.sandbox.toolchain import find_toolchain
-from hookproof.source.shell import commands, stops_on_unset
+from hookproof.source.shell import commands, is_given_to_a_shell, stops_on_unset
 from hookproof.source.syntax import Script
 
-_UNPARSED, _UNASSIGNED, _LOCAL = 1072, 2154, 2168
+_UNPARSED, _UNASSIGNED, _LOCAL, _NO_SPACE = 1072, 2154, 2168, 1035
 _RULES = (
     *(_UNPARSED, _UNASSIGNED, _LOCAL),
-    *(1020, 1035, 2107, 2109),  # a test that `[` refuses
+    *(1020, _NO_SPACE, 2107, 2109),  # a test that `[` refuses
     *(2077, 2081, 2170),  # a comparison that can never be what it says
     *(2281, 2283),  # an assignment that is run as a command
-    2218,  # a function that is called before it is defined
 )
 
 
@@ -37,17 +36,14 @@ def shell_errors(scripts: Sequence[Script], everything: Sequence[Script]) -> Ite
             # ShellCheck gives up on some code that bash runs, so a second parser must agree.
             _UNPARSED: script.root.has_error,
             _UNASSIGNED: bool(name) and _is_fatal(script, name, everything),
-            _LOCAL: not _is_sourced(script, everything),
+            _NO_SPACE: "!("
+            not in "".join(script.lines[found["line"] - 1 :][:1]),  # which bash takes for `! (`
+            _LOCAL: not is_given_to_a_shell(script, everything, by=(".", "source")),
         }.get(code, code in _RULES)
         if is_certain and (script, found["line"]) not in seen:
             seen.add((script, found["line"]))
             message = found["message"].split(". ")[0]
             yield CodeError(script, found["line"], f"ShellCheck SC{code}", message, name, code == _UNPARSED)
-
-
-def _is_sourced(script: Script, everything: Sequence[Script]) -> bool:
-    sourcing = (c for each in everything for c in commands(each) if c.name in (".", "source"))
-    return any(c.script and c.script.text.endswith(Path(script.file).name) for c in sourcing)
 
 
 def _is_fatal(script: Script, name: str, everything: Sequence[Script]) -> bool:

@@ -192,6 +192,12 @@ def stops_on_unset(script: Script, scripts: Sequence[Script]) -> bool:
     return bool(is_set) and not re.search(r"\bset +\+([a-z]*u|o nounset)", code)
 
 
+def is_given_to_a_shell(script: Script, scripts: Sequence[Script], by: Sequence[str] = ()) -> bool:
+    """Whether one of `scripts` sources it or hands it to an interpreter; with `by`, to one of those."""
+    calls = (c for each in scripts for c in commands(each) if c.name in by or not by)
+    return any(c.script and c.script.text.endswith(PurePosixPath(script.file).name) for c in calls)
+
+
 def command_script(command: str) -> Script:
     """A command line that has no place in a file."""
     return Script("", "bash", command, inline=True, under_sh=True)

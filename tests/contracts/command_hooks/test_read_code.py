@@ -51,7 +51,7 @@ def test_a_script_that_a_command_runs_is_read_without_any_hook(tmp_path):
         "other.sh": "tac log",
     }
     [found] = results(tmp_path, "", ["claude.env.macos"], (), files)
-    assert (found.status, found.file, found.other_places) == ("warn", "go.sh", ())
+    assert (found.status, found.file, found.other_places) == ("warn", "go.sh", [])
 
 
 def test_a_hook_for_windows_fails_and_is_not_blocked(tmp_path):
@@ -71,6 +71,13 @@ def test_the_plugins_linter_settings_change_nothing_and_dead_code_only_warns(tmp
     script = f"{PYTHON}{NEVER}first()\ndef unused():\n    second()\n"
     found = results(tmp_path, script, ["claude.code.error"], files={"ruff.toml": 'builtins = ["first"]'})
     assert [(r.status, r.line) for r in found] == [("fail", 4), ("warn", 6)]
+
+
+def test_a_file_that_never_started_warns_only_if_it_is_imported(tmp_path):
+    script = f"{PYTHON}{NEVER}import helper\n    open('template.py')\n"
+    files = {"helper.py": "first()\n", "template.py": "second()\n"}
+    found = results(tmp_path, script, ["claude.code.error"], files=files)
+    assert [(r.status, r.file) for r in found] == [("warn", "helper.py")]
 
 
 def test_a_name_that_crashed_a_run_is_not_reported_again(tmp_path):

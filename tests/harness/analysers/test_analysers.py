@@ -15,7 +15,7 @@ from support import needs_analysers
 # A file's name and text, and the lines of its errors.
 PYTHON = [
     ("a.py", "# ruff: noqa\nos.getcwd()  # noqa: F821\n", [2]),
-    ("b.py", "def f(:\n", [1]),
+    ("b.py", "a = = 1\n", [1]),
     ("c.py", "print('%s %s' % (1,))\nraise 'no'\n", [1, 2]),
     ("d.py", "import os, re\nunused = 1\ndef f(a: 'Later'):\n    b: Later = a\n", []),
     ("e.py", "from helpers import *\nhelp_me()\n", []),

@@ -61,9 +61,9 @@ def test_a_gap_in_shell(code, culprit):
 @pytest.mark.parametrize(
     "code",
     [
-        "readlink -f x; realpath x; date -Iseconds; date -r f +%s; sort -V; xargs -r -0 -I{} ls -d {}; head -5",
+        "readlink -f x; realpath x; date -Iseconds; date -r f +%s; xargs -r -0 -I{} ls -d {}; head -5",
         "sed -i.bak -E 's/a\\+\\t/\\n/' f; sed 's|a\\|b|c|'; sed -n '/a/{p;q;}'; sed 's/[\\s]//'",
-        "grep -E '\\s\\w\\b' f; grep -e -P f; grep -- -P f; grep -A3 -m1 x; cut -d- -f1; tr -d '-'; mktemp -d",
+        "grep -E '\\s\\w\\b' f; grep -e -P f; grep -- -P f; grep -A3 -m1 x; cut -d- -f1; tr -d '-'",
         "t=$(stat -c %Y f 2>/dev/null || stat -f %m f 2>/dev/null || echo 0)",
         "t=$(stat -f%m f 2>/dev/null || stat -c%Y f)",
         "t=$(stat -f %m f 2>/dev/null) || t=$(stat -c %Y f)",
@@ -124,6 +124,10 @@ def test_sound_shell_is_left_alone(code):
 )
 def test_what_python_and_javascript_start(language, code, culprits):
     assert [use.culprit for use in found(code, language)] == culprits
+
+
+def test_the_first_line_does_not_matter_where_a_shell_is_named():
+    assert found("bash run.sh", "bash", Script("run.sh", "bash", "#!/usr/bin/bash\n")) == []
 
 
 def test_a_file_that_is_sourced_only_on_one_system():

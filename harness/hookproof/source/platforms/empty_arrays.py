@@ -12,7 +12,7 @@ from hookproof.source.syntax import Script, ancestors, contains, field, text
 EMPTY_ARRAY = Gap(
     "bash is 3.2, where `set -u` ends the script if this array is empty",
     'write ${list[@]+"${list[@]}"}, or test its length first',
-    "CHANGES 4.4 of bash",
+    "tried on a build of Apple's bash 3.2.57",
     is_bash=True,
 )
 _BRANCHES = ("if_statement", "elif_clause", "else_clause", "case_item", "do_group", "list")

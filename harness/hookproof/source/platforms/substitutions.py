@@ -28,12 +28,16 @@ def misread_substitutions(script: Script) -> Iterator[tuple[str, Node]]:
         code, inside = text(node).lstrip(), {inner.type for inner in walk(node)}
         cause = next((cause for kind, cause in _CAUSES.items() if kind in inside), None)
         is_quoted = bool(node.parent and node.parent.type == "string")
-        if cause and code.startswith("$(") and not node.has_error and _end(code, is_quoted) != len(code):
+        if not cause or not code.startswith("$(") or node.has_error:
+            continue
+        # Inside double quotes it is read twice, and the first reading knows no comments.
+        if _end(code, knows_comments=True) != len(code) or (
+            is_quoted and not _end(code, knows_comments=False)
+        ):
             yield cause, node
 
 
-def _end(code: str, is_quoted: bool) -> int | None:
-    """Comments are known only in the outermost brackets, and only outside double quotes."""
+def _end(code: str, *, knows_comments: bool) -> int | None:
     opened, position = ["("], 2
     while opened and (found := _TOKEN.search(code, position)):
         token, position = found[0], found.end()
@@ -43,7 +47,7 @@ def _end(code: str, is_quoted: bool) -> int | None:
             opened += {"$(": "(", "`": "`"}.get(token, "")
         elif opened[-1] == "`" or token[0] == "\\":
             continue
-        elif token == "'" or (token == "#" and not is_quoted and '"' not in opened):
+        elif token == "'" or (token == "#" and knows_comments and '"' not in opened):
             is_escaped = code[found.start() - 1] == "$"
             rest = r"[^\n]*" if token == "#" else r"(\\.|[^'\\])*'" if is_escaped else r"[^']*'"
             if not (closed := re.compile(rest).match(code, position)):

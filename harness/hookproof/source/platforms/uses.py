@@ -13,12 +13,12 @@ from hookproof.source.platforms.guards import is_guarded, provides_for
 from hookproof.source.platforms.substitutions import MISREAD, misread_substitutions
 from hookproof.source.platforms.table import Gap, System, gaps, gaps_of_call
 from hookproof.source.reach import interpreter_of
-from hookproof.source.shell import commands, flatten
+from hookproof.source.shell import commands, flatten, is_given_to_a_shell
 from hookproof.source.spawns import spawned
 from hookproof.source.syntax import Script, ancestors, field, string_value, text
 
 PROC = Gap(
-    "there is no /proc", "use `ps`, `kill -0` or `uuidgen`, or test for /proc first", "hier(7) of macOS"
+    "there is no /proc", "use `ps`, `kill -0` or `uuidgen`, or test for /proc first", "macOS has no procfs"
 )
 _READS_A_FILE = re.compile(r"(open|Path|readFile(Sync)?|readlink(Sync)?|readdir(Sync)?|listdir)$")
 _TESTS_A_FILE = re.compile(r"(exists|existsSync|isdir)$")
@@ -53,6 +53,8 @@ def uses(system: System, scripts: Sequence[Script]) -> Iterator[Use]:
     """`scripts` run together: a check of the platform in one may cover another."""
     for script in scripts:
         for spot in (*_spots(system, script), *_old_bash_traps(system, script, scripts)):
+            if spot.node.type == "comment" and (spot.node.start_byte or is_given_to_a_shell(script, scripts)):
+                continue  # a `#!` line that is not used
             if provides_for(scripts, spot.gap, spot.program) or is_guarded(
                 scripts, script, spot.node, spot.gap, spot.program
             ):
