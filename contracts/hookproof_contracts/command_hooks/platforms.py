@@ -70,10 +70,14 @@ def macos(evidence: HookEvidence) -> Iterator[Finding]:
 def linux(evidence: HookEvidence) -> Iterator[Finding]:
     """Where no run shows it."""
     troubles = evidence.troubles if _has_hooks(evidence) else ()
-    said = "\n".join(trouble.run.completed.stderr[-2000:] for trouble in troubles)
-    return platforms.lacks(
-        "linux", programs.of(evidence), lambda use: f"{use.program}: " in said or _is_needed(evidence, use)
-    )
+
+    def is_shown(use: Use) -> bool:
+        return _is_needed(evidence, use) or any(
+            use.line in run.covered.get(use.script.file, ()) or f"{use.program}: " in run.completed.stderr
+            for run in (trouble.run for trouble in troubles)
+        )
+
+    return platforms.lacks("linux", programs.of(evidence), is_shown)
 
 
 @contract(

@@ -20,6 +20,7 @@ from hookproof_contracts.static.code import Program, is_borrowed
 
 RULE = "The lines that no scenario reached hold no certain error, such as an undefined name."
 SOURCE = "ruff, ShellCheck and oxlint, with only their rules for code that cannot work. Fault kind: crash."
+_LOADS = r"\b(import|require|from|source|node|bun|python3?|bash)\b|^\s*(\. |\S*/)"
 
 
 @dataclass(frozen=True)
@@ -133,9 +134,7 @@ def _finding(
 
 def _is_loaded(script: Script, everything: Sequence[Script]) -> bool:
     stem = re.escape(PurePosixPath(script.file).stem)
-    loads = re.compile(
-        rf"(?m)(\b(import|require|from|source|node|bun|python3?|bash)\b|^\s*(\. |\S*/)).*\b{stem}\b"
-    )
+    loads = re.compile(rf"(?m)({_LOADS}).*\b{stem}\b")
     return any(loads.search(other.code) for other in everything if other.file != script.file)
 
 

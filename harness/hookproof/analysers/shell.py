@@ -36,8 +36,7 @@ def shell_errors(scripts: Sequence[Script], everything: Sequence[Script]) -> Ite
             # ShellCheck gives up on some code that bash runs, so a second parser must agree.
             _UNPARSED: script.root.has_error,
             _UNASSIGNED: bool(name) and _is_fatal(script, name, everything),
-            _NO_SPACE: "!("
-            not in "".join(script.lines[found["line"] - 1 :][:1]),  # which bash takes for `! (`
+            _NO_SPACE: "!(" not in script.code,  # which bash takes for `! (`
             _LOCAL: not is_given_to_a_shell(script, everything, by=(".", "source")),
         }.get(code, code in _RULES)
         if is_certain and (script, found["line"]) not in seen:
