@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from tree_sitter import Node
 
 from hookproof.source import programs
-from hookproof.source.platforms.table import Gap
+from hookproof.source.platforms.table import Gap, gaps
 from hookproof.source.shell import functions
 from hookproof.source.syntax import Script, ancestors, contains, field, text
 
@@ -17,6 +17,8 @@ _PLATFORM = re.compile(
     r"|win32|msys|cygwin|mingw|microsoft|\bplatform\b|\bos\.(name|type)\b|busybox)|[a-z](Mac|Win|Wsl|WSL)"
     r"""|\b(sed|date|stat|grep|find) --version|(-[defr] |(exists|existsSync|isdir)\()["'`f]*/proc"""
 )
+_WINDOWS = re.compile(r"""(?i)win32|windows|\bis_?win|msys|cygwin|mingw|["']nt["']""")
+_UNIX = re.compile(r"(?i)darwin|linux|mac|osx|bsd|gnu")
 _PROBE = re.compile(r"\b(command -v|which|type|hash|have|has_\w+)\b")
 _LEAVES = re.compile(r"\b(exit|return|continue|exec|throw|raise)\b")
 _ASSIGNMENTS = ("variable_assignment", "assignment", "variable_declarator")
@@ -46,6 +48,8 @@ def is_guarded(scripts: Sequence[Script], script: Script, node: Node, gap: Gap, 
     words = "|".join(map(re.escape, [*names, *([f"g{program}"] if program else [])]))
 
     def tests_platform(code: str) -> bool:
+        if _WINDOWS.search(code) and not _UNIX.search(code) and gap not in gaps("unix"):
+            return False  # it does not tell macOS from Linux
         return bool(_PLATFORM.search(code) or (words and re.search(rf"\b({words})\b", code)))
 
     def guarded(script: Script, node: Node, depth: int) -> bool:

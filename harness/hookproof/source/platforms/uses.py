@@ -71,8 +71,9 @@ def uses(system: System, scripts: Sequence[Script]) -> Iterator[Use]:
 def _has_a_counterpart(system: System, script: Script, spot: _Spot) -> bool:
     """Whether the other system's form of the call stands nearby, which shows that the author knows both."""
     others = _spots("linux" if system == "macos" else "macos", script)
-    return any(
-        other.program == spot.program != "grep"
+    return not spot.gap.is_silent and any(
+        other.program == spot.program
+        and not other.gap.is_silent
         and abs(script.line(other.node) - script.line(spot.node)) <= _NEAR
         for other in others
     )
@@ -101,8 +102,10 @@ def _is_for_bash(script: Script) -> bool:
 def _in_shell(system: System, script: Script) -> Iterator[tuple[Gap, str, str, Node]]:
     for command in commands(script):
         words = [word.text for word in command.words]
-        if words[1:] not in (["--version"], ["--help"]):
-            yield from ((gap, command.name, bad, command.node) for gap, bad in gaps_of_call(system, words))
+        executed = [words[index + 1 :] for index, word in enumerate(words[:-1]) if word == "-exec"]
+        for call in (call for call in (words, *executed) if call[1:] not in (["--version"], ["--help"])):
+            name = call[0].rpartition("/")[2]
+            yield from ((gap, name, bad, command.node) for gap, bad in gaps_of_call(system, call))
     for gap in gaps(system):
         for node in script.nodes(*gap.nodes):
             if found := re.match(gap.text, text(node).lstrip()):
