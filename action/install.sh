@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Install hookproof from the action's own files, and Bun, where they change nothing for later steps; and ShellCheck.
+# Install hookproof and Bun, where they change nothing for later steps, and ShellCheck if it is missing.
 set -euo pipefail
 home=$RUNNER_TEMP/hookproof
 mkdir -p "$home"

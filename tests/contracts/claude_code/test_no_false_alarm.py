@@ -88,7 +88,7 @@ CORRECT = {
     },
     "a guard that stops each file once": {
         "matcher": "Edit",
-        "sh": 'mkdir "$CLAUDE_PLUGIN_DATA/$(jq -r .tool_input.file_path | md5sum | cut -c-8)"'
+        "sh": 'mkdir "$CLAUDE_PLUGIN_DATA/$(jq -r .tool_input.file_path | cksum | cut -c-8)"'
         " 2>/dev/null || exit 0\n"
         'echo "Read its callers, then try again." >&2; exit 2',
     },
