@@ -98,4 +98,5 @@ def windows_only(evidence: HookEvidence) -> Iterator[Finding]:
         place = use.script.file, use.line
         finding = evidence.finding(run, message, place, use.gap.fix, "warn" if has_a_twin else None)
         findings.append(finding)
-    return first_at_each_place(findings)
+    yield from first_at_each_place(findings)
+    evidence.runs()

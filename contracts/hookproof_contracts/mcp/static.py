@@ -17,6 +17,19 @@ def _program(subject: ProbedServer) -> Program:
     return Program(subject.places.scripts, subject.places.named)
 
 
+def _started(evidence: McpEvidence) -> list[Program]:
+    """With none, no contract may pass."""
+    if not evidence.subjects:
+        raise NotExercised("No MCP server loads.")
+    opened = []
+    for subject in evidence.subjects:
+        with suppress(Blocked, NotExercised):
+            opened += [_program(subject)] if subject.opened else []
+    if not opened:
+        raise CouldNotTest("No server started.")
+    return opened
+
+
 def _errors_seen(evidence: McpEvidence) -> str:
     said: list[str] = []
     for subject in evidence.subjects:
@@ -41,24 +54,18 @@ def macos(evidence: McpEvidence) -> Iterator[Finding]:
         uses_the_sdk = subject.places.find(r"(?m)^\s*(from|import) (fast)?mcp\b")
         if subject.server.is_declared and [*subject.server.argv[:1]] == ["python3"] and not uses_the_sdk:
             yield from platforms.too_new_for_macos(_program(subject))
+    _started(evidence)
 
 
 @contract("mcp.env.linux", platforms.LINUX_RULE, source=platforms.SOURCE, level="warn")
 def linux(evidence: McpEvidence) -> Iterator[Finding]:
-    return _lacks("linux", evidence)
+    yield from _lacks("linux", evidence)
+    _started(evidence)
 
 
 @FollowUp
 def analysis(evidence: McpEvidence) -> unrun_lines.Analysis:
-    if not evidence.subjects:
-        raise NotExercised("No MCP server loads.")
-    opened = []
-    for subject in evidence.subjects:
-        with suppress(Blocked, NotExercised):
-            opened += [_program(subject)] if subject.opened else []
-    if not opened:
-        raise CouldNotTest("No server started.")
-    return unrun_lines.analyse(evidence.lab, opened, _errors_seen(evidence))
+    return unrun_lines.analyse(evidence.lab, _started(evidence), _errors_seen(evidence))
 
 
 def _after_the_probes(evidence: McpEvidence) -> Iterator[None]:
