@@ -69,7 +69,8 @@ def analysis(evidence: McpEvidence) -> unrun_lines.Analysis:
 
 
 def _after_the_probes(evidence: McpEvidence) -> Iterator[None]:
-    yield from evidence.gather()
+    with suppress(Blocked, NotExercised):  # the analysis meets the same, and keeps it for the judge
+        yield from evidence.gather()
     yield
     analysis.play(evidence)
 

@@ -1,8 +1,9 @@
 """What a plugin's code shows without running: what it needs of the system, and errors in unrun lines."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
-from hookproof import Finding
+from hookproof import Blocked, Finding, NotExercised
 from hookproof.engine.follow_up import FollowUp
 from hookproof.hosts.opencode.needs import errors, unmet_needs
 from hookproof.source.platforms.table import System
@@ -63,7 +64,8 @@ def analysis(evidence: OpenCodeEvidence) -> unrun_lines.Analysis:
 
 
 def _after_the_sessions(evidence: OpenCodeEvidence) -> Iterator[None]:
-    evidence.start_all()
+    with suppress(Blocked, NotExercised):  # the analysis meets the same, and keeps it for the judge
+        evidence.start_all()
     yield
     analysis.play(evidence)
 
