@@ -22,6 +22,7 @@ _TOPICS = (
     "install_layout",
     "not_started",
     "environment",
+    "platforms",
     "fields",
     "stdin",
     "ordinary",
@@ -38,6 +39,7 @@ _TOPICS = (
     "limits",
     "cost",
     "transcript_cost",
+    "unrun_lines",
 )
 
 

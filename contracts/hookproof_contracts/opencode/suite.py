@@ -40,6 +40,7 @@ _TOPICS = (
     "v2",
     "providers",
     "cost",
+    "static",
 )
 
 

@@ -60,6 +60,7 @@ class Kind(StrEnum):
     TRANSCRIPT = "a long transcript"
     GUARD = "other spellings"
     TRIAL = "with and without"
+    STAND_IN = "the tools of macOS"
 
 
 TRIGGERING = (Kind.TRIGGERS, Kind.LITERALS)
