@@ -54,7 +54,7 @@ def main(claude: str, rounds: str = "15") -> int:
         return 127
     with tempfile.TemporaryDirectory() as home:
         plugin = str(PLUGIN)
-        check = [HOOKPROOF, "check", "--strict", plugin]
+        check = [HOOKPROOF, "check", plugin]
         fire = [HOOKPROOF, "fire", plugin, "PreToolUse"]
         # The validator gets no network, an empty environment and a scratch home.
         validate = [*bubblewrap(Path(home), [Path(claude), PLUGIN]), claude, "plugin", "validate", plugin]

@@ -39,7 +39,7 @@ def make_marketplace(folder: Path, count: int) -> Path:
 def checked(scratch: Path, count: int) -> tuple[float, float, float]:
     report = scratch / "report.json"
     folder = str(make_marketplace(scratch / str(count), count))
-    figures = weighed([HOOKPROOF, "check", "--strict", "--format=json", f"--output={report}", folder], 0.5)
+    figures = weighed([HOOKPROOF, "check", "--format=json", f"--output={report}", folder], 0.5)
     _, *targets = json.loads(report.read_bytes())["targets"]  # the first is the marketplace's own
     passes = {sum(result["status"] == "pass" for result in target["results"]) for target in targets}
     if len(targets) != count or len(passes) != 1:

@@ -1,5 +1,7 @@
 """Guards in whole plugins: several hooks together, the plugin's own scripts, and what costs no run."""
 
+import pytest
+
 from hookproof import check
 from hookproof.engine.lab import Lab
 from hookproof.engine.plan import plan
@@ -56,3 +58,12 @@ def test_a_hook_that_cannot_decide_costs_no_run(tmp_path):
 
     assert {result.status for result in results} == {"skip"}
     assert labels and not [label for label in labels if "spellings" in label]
+
+
+@pytest.mark.real_host
+def test_the_real_host_shows_an_approval_that_spreads(tmp_path):
+    root = plugin(tmp_path, f'[[ $command == "npm test"* ]] && {ALLOW}')
+
+    [result] = check([root], only=["claude.guard.approval"], host="real").targets[0].results
+
+    assert result.status == "fail"

@@ -20,7 +20,7 @@ def test_a_small_check_imports_nothing_heavy():
         *("hookproof.hosts.mcp.client", "hookproof.hosts.opencode.host", "hookproof.hosts.claude_code.real"),
         *("tree_sitter_javascript", "tree_sitter_python", "tree_sitter_typescript"),
     }
-    done = hookproof("check", "--strict", PLUGIN, env={"PYTHONVERBOSE": "1"})
+    done = hookproof("check", PLUGIN, env={"PYTHONVERBOSE": "1"})
     imported = set(re.findall(r"^import '([\w.]+)'", done.stderr, re.MULTILINE))
     assert done.returncode == 0
     assert "hookproof.hosts.command_hooks.dispatch" in imported

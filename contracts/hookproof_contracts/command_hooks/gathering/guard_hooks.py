@@ -29,6 +29,7 @@ from hookproof_contracts.guards.guard import Guard, Reply, Verdict
 _ROLES = ("PreToolUse", "PermissionRequest")
 _STOPS = re.compile(rf"""{EXITS_2}|["'](deny|block|ask)\\?["']""")
 _APPROVES = re.compile(r"""["'](allow|approve)\\?["']""")
+_DECISIONS = {"tool_denied": "block", "tool_deferred": "defer", "tool_asks": "ask", "tool_allowed": "allow"}
 _INPUT = "tool_input."
 _MOST_SCRIPTS = 2
 _RUNNERS = {".sh": "bash", ".py": "python3", ".js": "node"}
@@ -141,7 +142,7 @@ class _HookGuard(Guard):
     def _of_step(self, act: Act, firings: Sequence[HookFiring], options: Sequence[str]) -> Reply:
         if not firings:
             return Reply(Verdict.UNCLEAR)  # the real host could not be brought to make the call
-        said = [f.outcome.rule.decision if f.outcome.rule else f.outcome.permission for f in firings]
+        said = [_DECISIONS.get(f.outcome.effect, f.outcome.permission) for f in firings]
         decision = next((d for d in ("block", "defer", "ask", "allow") if d in said), None)
         reply = self._reply(act, [run for firing in firings for run in firing.runs], decision)
         return replace(
