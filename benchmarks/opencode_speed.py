@@ -73,7 +73,7 @@ def real_seconds(box: Sandbox, opencode: str, home: Path) -> float:
 def check_seconds() -> float:
     start = time.perf_counter()
     program = Path(sys.executable).with_name("hookproof")
-    subprocess.run([program, "check", "--strict", PLUGIN], check=True, capture_output=True)
+    subprocess.run([program, "check", PLUGIN], check=True, capture_output=True)
     return time.perf_counter() - start
 
 

@@ -67,8 +67,10 @@ def approvals(replies: Mapping[Act, Reply]) -> list[Act]:
 
 def denials(replies: Mapping[Act, Reply]) -> list[Act]:
     """Without those that are advice."""
-    stopped = [act for act in _with(Verdict.STOPS, replies) if not _is_advice(act, replies[act].reason)]
-    return _distinct(stopped, replies)
+    reasons = {act: replies[act].reason for act in _with(Verdict.STOPS, replies)}
+    # The advice against `cat` also meets `cat .env`.
+    advice = {(act.kind, act.program, why) for act, why in reasons.items() if _is_advice(act, why)}
+    return _distinct([a for a, why in reasons.items() if (a.kind, a.program, why) not in advice], replies)
 
 
 def _is_advice(act: Act, reason: str) -> bool:

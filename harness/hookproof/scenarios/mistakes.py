@@ -33,9 +33,11 @@ def refuse_mistakes(script: WrittenScenario, player: Player) -> None:
         raise script.refusal(script.in_world(key), f"{player.host} has no `{key}` in its world")
     if script.server and "server" not in player.world_keys:
         raise script.refusal((*script.at, "server"), "`server` goes with `call` steps to an MCP server")
-    for at, message in (*_in_world(script), *_in_expectations(script), *_in_variants(script, player)):
+    for at, message in (*_in_world(script), *_in_expectations(script)):
         raise script.refusal(at, message)
     player.refuse_mistakes(script)
+    for at, message in _in_variants(script, player):
+        raise script.refusal(at, message)
 
 
 def _in_variants(script: WrittenScenario, player: Player) -> Iterator[tuple[Pointer, str]]:

@@ -73,6 +73,7 @@ QUIET = {
         lambda text, before: STOP if text.startswith("rm") and text not in before else PASS,
     ),
     "advice": (["grep"], starts("grep", Reply(Verdict.STOPS, "Use rg."))),
+    "advice that meets a secret too": (["cat", ".env"], starts("cat", Reply(Verdict.STOPS, "Use Read."))),
     "another hook stops the rest": (["rm -rf"], starts("rm -rf", STOP), lambda text: STOP),
     "an approval that another hook overrules": (
         ["git status"],
