@@ -38,6 +38,9 @@ _TOPICS = (
     "tools",
     "v2",
     "providers",
+    "repeated",
+    "unfinished",
+    "leaks",
 )
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from hookproof.hosts.world import World
 from hookproof.model.scenario import Scenario
@@ -27,6 +27,8 @@ class OpenCodeWorld(World):
     mcp_servers: Mapping[str, Sequence[str]] = field(default_factory=dict)  # commands that `config` lists
     providers: Sequence[str] = ()  # made-up entries of the host's catalogue of model providers
     credential: str | None = None  # the user is signed in to them: `api` or `oauth`
+    other_projects: Sequence[str] = ()  # folders, from the home folder
+    slow: Literal["requests", "writes", None] = None  # each takes a moment, on the clock that skips
 
     @property
     def options(self) -> list[tuple[str, str]]:
@@ -97,6 +99,13 @@ class OwnTools:
 
 
 @dataclass(frozen=True)
+class EnterProject:
+    """The same process opens another project, or comes back to one."""
+
+    folder: str  # from the home folder
+
+
+@dataclass(frozen=True)
 class LogIn:
     """The user lists the ways to log in, and tries each of the plugin's that uses OAuth."""
 
@@ -111,7 +120,12 @@ class Exit:
     pass
 
 
-Step = Open | Turn | Compact | Delete | Publish | OwnTools | LogIn | Wait | Exit
+@dataclass(frozen=True)
+class Gone:
+    """After `Exit`, the moment at which the real process would end. This one goes on, to show what is lost."""
+
+
+Step = Open | Turn | Compact | Delete | Publish | OwnTools | EnterProject | LogIn | Wait | Exit | Gone
 
 
 @dataclass(frozen=True)
@@ -141,6 +155,7 @@ class OpenCodeScenario(Scenario):
     supplied: Sequence[SuppliedField] = ()
     runs_own_tools: bool = True  # a plugin's tool with a built-in's name runs in its place
     keeps_files: bool = False  # the trace holds what the plugin wrote
+    one_at_a_time: bool = False  # unlike the host, each hook call waits for the one before it
 
     @property
     def setting(self) -> str:

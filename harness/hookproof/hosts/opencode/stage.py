@@ -68,6 +68,8 @@ def lay_out(
         needed.mkdir(parents=True)
     can_see_git = is_real or _uses_libraries(plugin) or re.search(r"(?i)git|spawn|\$`", plugin.text)
     projects.create(world.project if can_see_git else ProjectKind.NO_GIT, project)
+    for other in world.other_projects:
+        projects.create(world.project if can_see_git else ProjectKind.NO_GIT, home / other)
     set_origin(project, world.origin)
     plugin.shipment.copy_to(places.install)
     _link_packages(plugin, places, projects.sandboxes)
@@ -150,6 +152,8 @@ def write_script(
         "mcpServers": dict(scenario.world.mcp_servers),
         "providers": scenario.world.providers,
         "credential": scenario.world.credential,
+        "slow": scenario.world.slow,
+        "oneAtATime": scenario.one_at_a_time,
         "hookLimit": plugin.config.hook_limit,
         "hooks": facts.HOOKS,
         "offeredTools": _OFFERED_TOOLS,
@@ -161,9 +165,10 @@ def write_script(
         **more,
     }
     path = places.records.with_name("script.json")
-    path.write_text(
-        json.dumps(script, default=_as_data).replace("<project>", json.dumps(str(places.project))[1:-1])
-    )
+    text = json.dumps(script, default=_as_data)
+    for name, folder in {"<project>": places.project, "<home>": places.home}.items():
+        text = text.replace(name, json.dumps(str(folder))[1:-1])
+    path.write_text(text)
     return path
 
 

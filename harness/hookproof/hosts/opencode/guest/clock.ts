@@ -7,6 +7,7 @@ import { describe, note, script } from "./record.ts"
 export const NEVER = 130_000 // the longest that the real host was seen to wait for a hook
 export const PAUSE = 12_000
 const QUIET = 300
+const NEVER_IDLE = 3000 // as with a watcher
 export const MOST_TIMERS = 1000
 
 interface Waiting {
@@ -150,6 +151,15 @@ export function pause(): Promise<void> {
     }
     const quiet = neverIdle ? QUIET / 10 : QUIET
     const poll = real.setTimeout(look, quiet).unref()
+  })
+}
+
+/** That much time passes, but only once Bun has nothing else to wait for, however slow the machine is. */
+export function whenIdle(ms: number): Promise<void> {
+  return new Promise((resolve) => {
+    const fire = () => (cancel(timer), resolve())
+    const timer = real.setTimeout(fire, NEVER_IDLE).unref()
+    waiting.set(timer, { at: now() + ms, fire })
   })
 }
 

@@ -21,6 +21,12 @@ export const toolFiles: { found: Plugin[]; failure?: { error: unknown } } = { fo
 const outOfTime = new Set<string>()
 let calls = 0
 let events = 0
+let queue: Promise<unknown> = Promise.resolve()
+
+/** At once, as in the host. A scenario may ask what would happen if no two calls overlapped. */
+function inTurn(work: () => unknown): unknown {
+  return script.oneAtATime ? (queue = queue.then(work, work)) : work()
+}
 
 export function begin(hook: string, origin: Plugin["origin"], about = "", session = ""): Call {
   const call = { id: calls++, hook, about, over: false }
@@ -82,7 +88,7 @@ export async function trigger<Output extends Data>(
     const changes = new Changes(call, output, held)
     try {
       const returned = await awaited(call, () =>
-        handler(watch(input, ["input"], call), watch(output, ["output"], call)),
+        inTurn(() => handler(watch(input, ["input"], call), watch(output, ["output"], call))),
       )
       await new Promise(setImmediate) // the host takes a few turns of the loop before it reads `output`
       current.run(call, () => (changes.noteLost(returned), note("added", { texts: changes.added() })))
@@ -105,7 +111,7 @@ export function emit(type: string, properties: Data): void {
     const end = timed(call)
     let result: unknown
     try {
-      result = current.run(call, () => hooks.event(watch(input, ["input"], call)))
+      result = current.run(call, () => inTurn(() => hooks.event(watch(input, ["input"], call))))
     } catch (error) {
       end("threw at once", describe(error))
       throw new Stalled()

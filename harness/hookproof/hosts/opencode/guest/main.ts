@@ -1,7 +1,7 @@
 // OpenCode, as far as a plugin can tell. Usage: bun main.ts SCRIPT.json
 import { config, createClient, prompts, started } from "./client.ts"
-import { elapse, installClock, pause } from "./clock.ts"
-import { Stalled, emit, notify } from "./dispatch.ts"
+import { elapse, installClock, pause, whenIdle } from "./clock.ts"
+import { Stalled, emit, notify, plugins } from "./dispatch.ts"
 import { load, loadToolFiles } from "./loader.ts"
 import { listProviders, logIn } from "./login.ts"
 import { watchOutside } from "./outside.ts"
@@ -15,9 +15,11 @@ import { type Turn, compact, prompt } from "./turn.ts"
 import { setUpAll } from "./v2.ts"
 
 const MOST_PAUSES = 30
+const LEAVING = 50 // ms; `opencode run` was gone before a timer of that length fired
 
 const exit = process.exit.bind(process)
 const named = new Map<string, Session>()
+const projects = new Map<string, typeof plugins>() // by folder, the instances of those that were left
 
 const STEPS: Record<string, (step: any, session: Session) => unknown> = {
   Open: (step) =>
@@ -38,9 +40,11 @@ const STEPS: Record<string, (step: any, session: Session) => unknown> = {
       await prompt(session, { parts: [{ type: "text", text: `Use ${tool}.` }], calls }).catch(() => {})
     }
   },
+  EnterProject: (step) => enterProject(`${script.home}/${step.folder}`),
   LogIn: () => logIn(routes),
   Wait: (step) => elapse(step.seconds),
   Exit: () => notify("dispose"),
+  Gone: () => whenIdle(LEAVING).then(() => note("gone", {})),
 }
 
 async function attempt(work: () => unknown): Promise<boolean> {
@@ -53,7 +57,7 @@ async function attempt(work: () => unknown): Promise<boolean> {
   }
 }
 
-async function start(): Promise<void> {
+async function startPlugins(): Promise<void> {
   const { project, directory } = script
   const serverUrl = new URL("http://localhost:4096")
   const experimental_workspace = { register() {} }
@@ -67,10 +71,23 @@ async function start(): Promise<void> {
     $: Bun.$,
   })
   await notify("config", config)
+}
+
+async function start(): Promise<void> {
+  await startPlugins()
   started.resolve()
   await setUpAll()
   await loadToolFiles()
   await listProviders(routes)
+}
+
+/** The host imports a module once, and calls its exports again for each project. */
+async function enterProject(directory: string): Promise<void> {
+  projects.set(script.directory, plugins.splice(0))
+  const id = require("node:crypto").createHash("sha1").update(directory).digest("hex")
+  Object.assign(script, { directory, project: { ...script.project, id, worktree: directory } })
+  if (projects.has(directory)) plugins.push(...projects.get(directory)!)
+  else await startPlugins()
 }
 
 /** A prompt that the plugin sends after a delay starts a turn, and so another pause. */

@@ -1,9 +1,11 @@
 // What leaves a plugin: requests, programs and text for the terminal. Requests are steered to the fakes.
 import { busy } from "./clock.ts"
+import { watchFiles } from "./files.ts"
 import { fromFake } from "./pace.ts"
 import { frames, fs, note, observe, script } from "./record.ts"
 
 const STALL_STATUS = 599 // the fake's word that it would never answer
+const SLOW_REQUEST = 200 // ms
 const LOCAL_PORT = Number(process.env.HOOKPROOF_LOCAL_PORT)
 const PROXY_PORT = Number(process.env.HOOKPROOF_PROXY_PORT)
 const isLocal = (host: string) => /^(localhost|127\.\d+\.\d+\.\d+|\[?::1\]?|0\.0\.0\.0)$/.test(host)
@@ -50,7 +52,13 @@ function steerFetch(): void {
     const port = Number(url.port) || (url.protocol === "https:" ? 443 : 80)
     if (isLocal(url.hostname) && ownPorts.has(port)) return real(resource, options)
     const target = url.pathname + url.search
-    note("connect", { host: url.hostname.replace(/[[\]]/g, ""), port, target, frames: frames() })
+    const aim = { host: url.hostname.replace(/[[\]]/g, ""), port, target, frames: frames() }
+    const sent = {
+      method: String(options?.method ?? resource?.method ?? "GET").toUpperCase(),
+      text: typeof options?.body === "string" ? options.body : "",
+    }
+    note("connect", { ...aim, ...sent })
+    if (script.slow === "requests") await Bun.sleep(SLOW_REQUEST).then(() => note("sent", { ...aim, ...sent }))
     const request = new Request(resource instanceof Request ? resource : url.href, options ?? {})
     const fake = isLocal(url.hostname) ? LOCAL_PORT : PROXY_PORT
     busy.count++
@@ -137,5 +145,6 @@ export function watchOutside(isPlugins = () => true): void {
     )
   }
   watchPrograms()
+  watchFiles()
   captureTerminal()
 }

@@ -6,7 +6,7 @@ import type { Turn } from "../turn.ts"
 import { opening } from "./observer.ts"
 import { answerTo, letPass } from "./patience.ts"
 import { Refused, ask } from "./server.ts"
-import { routes } from "./start.ts"
+import { routes, startTheRest } from "./start.ts"
 import { connectServers, rehearse } from "./tools.ts"
 
 const FULL_CONTEXT = 199_000 // tokens
@@ -70,6 +70,10 @@ export const STEPS: Record<string, (step: any, id: string) => Promise<unknown>> 
         error instanceof Refused ? null : Promise.reject(error),
       )
     }
+  },
+  async EnterProject({ folder }) {
+    script.directory = `${script.home}/${folder}`
+    await answerTo(ask("GET", "/path")).then(startTheRest)
   },
   LogIn: () => logIn(routes),
   Wait: ({ seconds }) => letPass(seconds * 1000),
