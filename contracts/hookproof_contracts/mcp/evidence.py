@@ -35,9 +35,16 @@ class McpEvidence:
             yield from untested_parts(subject)
 
 
+def _command_of(target: Target) -> str | None:
+    """Or its URL. None for a plugin, which declares its servers."""
+    if not isinstance(target, ServerTarget):
+        return None
+    return target.path if target.is_given else target.command or None
+
+
 def servers_of(target: Target, lab: Lab) -> list[Server]:
-    if isinstance(target, ServerTarget) and target.is_given:
-        return [given_server(target.path, target.root, mcp_config(target))]
+    if (command := _command_of(target)) is not None:
+        return [given_server(command, target.root, mcp_config(target))]
     from hookproof.hosts.claude_code.loading import load
     from hookproof.hosts.claude_code.servers import declared_servers
 
@@ -45,8 +52,7 @@ def servers_of(target: Target, lab: Lab) -> list[Server]:
 
 
 def evidence_of(target: Target, lab: Lab) -> McpEvidence:
-    is_given = isinstance(target, ServerTarget) and target.is_given
-    return McpEvidence(servers_of(target, lab), lab, target if is_given else None)
+    return McpEvidence(servers_of(target, lab), lab, target if _command_of(target) else None)
 
 
 def each_server(

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
+from shlex import join
 from typing import TYPE_CHECKING, Any
 
 from hookproof import Finding, Suite, Target
@@ -13,7 +15,7 @@ from hookproof.engine.lab import Lab
 from hookproof.engine.server_targets import SURFACE, ServerSuite, ServerTarget
 from hookproof.hosts.claude_code import discover as claude_code
 from hookproof.hosts.claude_code.marketplace import entries_for
-from hookproof.model.suite import Contract, Evidence
+from hookproof.model.suite import Contract, Evidence, Search
 
 if TYPE_CHECKING:
     from hookproof_contracts.mcp.evidence import McpEvidence
@@ -29,6 +31,7 @@ _TOPICS = (
     "schemas",
     "calls",
     "refusals",
+    "error_texts",
     "web",
     "ending",
 )
@@ -46,6 +49,13 @@ def discover(path: str) -> Iterator[Target]:
             )
             if not plugin.entry and ((root / ".mcp.json").exists() or is_declared):
                 yield ServerTarget(path, root, SURFACE)
+
+
+def _npm_package(path: str) -> Iterator[Target]:
+    from hookproof_contracts.mcp.npm_package import server_script
+
+    if script := server_script(root := Path(path).resolve()):
+        yield ServerTarget(path, root, SURFACE, command=join(["node", script]))
 
 
 def _evidence(target: Target, lab: Lab) -> "McpEvidence":
@@ -67,6 +77,7 @@ SUITE: "Suite[McpEvidence]" = ServerSuite(
     _evidence,
     topics=[f"{__package__}.{topic}" for topic in _TOPICS],
     player=_player,
+    search=Search(last_resort=_npm_package),
 )
 contract = partial(SUITE.contract, prepare=lambda evidence: evidence.gather())
 

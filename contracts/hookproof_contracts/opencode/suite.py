@@ -40,7 +40,8 @@ _TOPICS = (
     "providers",
     "repeated",
     "unfinished",
-    "leaks",
+    "second_session",
+    "second_project",
 )
 
 

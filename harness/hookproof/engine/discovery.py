@@ -45,6 +45,7 @@ def found_at(path: str, suites: Sequence[Suite[Any]], by_name: bool) -> list[Fou
         known += ((s, t) for s in finders for t in _discovered(s, nested) if t.surface not in doubted)
     # A suite's own search may pass over a plugin that is hidden, or in a submodule.
     known += ((s, t) for s in suites if s.follows for at in (path, *below) for t in _discovered(s, at))
+    known = known or [(suite, target) for suite in suites for target in suite.search.last_resort(path)]
     found: list[Found] = []
     for suite, target in known:
         try:

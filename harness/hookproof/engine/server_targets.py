@@ -18,6 +18,7 @@ class ServerTarget(Target):
     """A target that holds MCP servers, and so takes `--mcp-call`."""
 
     is_given: bool = False  # `path` is the command or URL of `--mcp`, and `root` the current folder
+    command: str = ""  # what starts it, where the folder is a package and no plugin
     calls: tuple[str, ...] = ()
     env: tuple[tuple[str, str], ...] = ()  # from an author's scenario
 

@@ -52,6 +52,7 @@ class Search:
     is_a_lone_file: Callable[[Path], bool] | None = None  # for a plugin that is one file, outside any package
     # Where the first mark lists plugins: from its folder and content, their folders and what it says of each.
     members: Callable[[Path, bytes], Mapping[Path, object]] | None = None
+    last_resort: Callable[[str], Iterable[Target]] = lambda _: ()  # asked of a path where nothing is found
 
 
 @dataclass
