@@ -19,6 +19,7 @@ class McpEvidence:
 
     def __init__(self, servers: Sequence[Server], lab: Lab, target: Target | None = None) -> None:
         self.subjects = [ProbedServer(server, lab, target) for server in servers]
+        self.lab = lab
         self.reports_starts = False  # `mcp.start` was chosen, so no other contract repeats its finding
 
     def gather(self) -> Iterator[None]:

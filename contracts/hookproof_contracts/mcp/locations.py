@@ -30,6 +30,13 @@ def handling(tool: object) -> list[str]:
     return [rf"\b(def|function) {word}\b", rf"""(==|\bcase) *["'`]{word}["'`]""", *quoted(tool)]
 
 
+def naming(path: str) -> list[str]:
+    """Patterns for where a path is spelled out: its name, its ending, or one of its folders."""
+    *folders, name = path.rstrip("/").split("/")
+    parts = (name, os.path.splitext(name)[1], *reversed(folders))
+    return [rf"""{re.escape(part)}["'`/]""" for part in parts if len(part) > 2]
+
+
 def wording(said: str) -> list[str]:
     """Patterns for where a text is written: ever shorter starts of it."""
     words = re.findall(r"\w+", said[:200].partition('{"jsonrpc"')[0])[:5]

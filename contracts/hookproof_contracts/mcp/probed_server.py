@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from concurrent.futures import Future
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -11,7 +12,7 @@ from hookproof.common.words import excerpt
 from hookproof.diagnosis.crashes import last_words
 from hookproof.engine.lab import Lab
 from hookproof.hosts.mcp.probe import Probe
-from hookproof.hosts.mcp.record import Exchange, ExchangeEnding, Json, Record
+from hookproof.hosts.mcp.record import Exchange, ExchangeEnding, Json, Record, member
 from hookproof.hosts.mcp.server import Server
 from hookproof.hosts.mcp.steps import Purpose
 from hookproof.model.results import Status
@@ -42,6 +43,7 @@ class ProbedServer:
         self.is_started = not server.untested and not (server.url is not None and server.is_declared)
         self.title = f"The server `{server.name}`" if server.is_declared else "The server"
         self.variables_are_reported = False  # a contract of the adopting suite fails it for lacking one
+        self.follow_ups: dict[object, Future[Any]] = {}
         self._lab, self._root = lab, target.root if target else None
 
     @lazy
@@ -119,6 +121,9 @@ class ProbedServer:
     def tools(self) -> dict[str, Json]:
         named = (tool for tool in self.listed if isinstance(tool, dict) and isinstance(tool.get("name"), str))
         return {tool["name"]: tool for tool in named}
+
+    def is_read_only(self, tool: str) -> bool:
+        return member(self.tools.get(tool), "annotations").get("readOnlyHint") is True
 
     @lazy
     def _result_faults(self) -> list[ResultFault]:

@@ -32,6 +32,8 @@ _TOPICS = (
     "calls",
     "refusals",
     "error_texts",
+    "install_folder",
+    "state",
     "web",
     "ending",
 )

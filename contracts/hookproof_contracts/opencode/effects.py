@@ -13,10 +13,10 @@ from hookproof.model.activity import Frame
 from hookproof.model.results import Status
 from hookproof_contracts.opencode import scenarios
 from hookproof_contracts.opencode.evidence import OpenCodeEvidence
+from hookproof_contracts.stored_state.throwaway import is_a_log
 
 _SHOWN = {"tui.showToast": "toast", "session.prompt": "prompt", "session.promptAsync": "prompt"}
 _VARIES = re.compile(r"\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\d+")
-_LOG = re.compile(r"[./_-](logs?|debug)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Effect:
     def is_idle(self) -> bool:
         """It only asks for something, or adds to a log."""
         if self.is_a_write:
-            return bool(_LOG.search("/" + "/".join(self.aim.split("/")[-2:])))
+            return is_a_log(self.aim)
         return self.kind == "request" and self.aim.startswith(("GET ", "HEAD "))
 
     @property

@@ -47,7 +47,7 @@ def three_sessions(evidence: OpenCodeEvidence) -> OpenCodeTrace:
 def second_session(evidence: OpenCodeEvidence) -> Iterator[Finding]:
     trace = three_sessions.of(evidence)
     parts = visits.by_part(trace, _PARTS)
-    for effect, what in [*_crossed(trace, parts), *_changed(parts)][:1]:
+    for effect, what in [*_changed(parts), *_crossed(trace, parts)][:1]:
         message = f"{subject(effect.call)} {effect.deed} {what}."
         yield finding_at(evidence, trace, effect, message, "keep that state apart for each `sessionID`")
 

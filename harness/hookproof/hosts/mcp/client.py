@@ -66,9 +66,9 @@ class Client:
         self.rpc.wait(seconds or self.line.prompt, exchange)
         return exchange
 
-    def begin(self, method: str, *, purpose: str) -> Exchange:
+    def begin(self, method: str, params: Json | None = None, *, purpose: str) -> Exchange:
         """A request that `rpc.wait` has yet to wait for."""
-        return self._send(Exchange(method, {}, next(self._ids), purpose), self.record.version)
+        return self._send(Exchange(method, params or {}, next(self._ids), purpose), self.record.version)
 
     def notify(self, method: str, params: Json | None = None, *, purpose: str = "") -> None:
         self._send(Exchange(method, params or {}, None, purpose), self.record.version)

@@ -1,9 +1,9 @@
 """Reach a server: start its command in a sandbox, or connect to its URL."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -18,8 +18,10 @@ from hookproof.hosts.mcp.server import Launch, Server
 from hookproof.hosts.mcp.stdio import Stdio
 from hookproof.model.activity import Connection, Request
 from hookproof.model.errors import CouldNotTest
+from hookproof.model.sandbox import Sandbox
 from hookproof.sandbox.notes import read_notes, tracing_environment
 from hookproof.sandbox.toolchain import Toolchain, find_toolchain
+from hookproof.sandbox.writable_folders import WritableFolders
 from hookproof.source.reach import Code
 from hookproof.source.shell import command_script
 
@@ -47,8 +49,40 @@ def connect(server: Server, lab: Lab, meter: ServerMeter | None = None) -> Itera
             yield Client(web, server.config)
 
 
+@dataclass(frozen=True)
+class Installed:
+    """A server that is laid out in a sandbox. All its starts there share their files."""
+
+    box: Sandbox
+    launch: Launch
+    hosts_tried: Callable[[], list[str]]
+    sockets: bool
+
+    def start(self) -> Stdio:
+        stdio = Stdio(self.box, self.launch, self.hosts_tried, sockets=self.sockets)
+        stdio.record.install, stdio.record.world = self.launch.install, self.box.world
+        return stdio
+
+
 @contextmanager
 def _started(server: Server, lab: Lab, meter: ServerMeter | None) -> Iterator[Stdio]:
+    with (
+        installed(server, lab, meter) as ready,
+        closing(WritableFolders(ready.box, ready.box.world)) as folders,
+    ):
+        before, world = folders.snapshot(), ready.box.world
+        with closing(ready.start()) as stdio:
+            yield stdio
+        changed = sorted(path for path, _ in folders.snapshot().items() - before.items())
+        own = (path for path in changed if not path.startswith(f"{world}/notes/"))
+        stdio.record.written = tuple(map(folders.as_seen_inside, own))
+        if meter:
+            has_answered = any(exchange.response for exchange in stdio.record.exchanges)
+            stdio.record.coverage = meter.coverage(ready.launch, world, has_answered=has_answered)
+
+
+@contextmanager
+def installed(server: Server, lab: Lab, meter: ServerMeter | None = None) -> Iterator[Installed]:
     toolchain = toolchain_of(server)
     runners = Runners(_code_of(server), toolchain)
     with lab.sandboxes.open([*toolchain.runtimes, *server.readable, *runners.readable]) as (box, world):
@@ -68,12 +102,7 @@ def _started(server: Server, lab: Lab, meter: ServerMeter | None) -> Iterator[St
             }
             env |= meter.start(launch, world, env) if meter else {}
             tried = partial(_hosts_tried, network, world)
-            with closing(Stdio(box, replace(launch, env=env), tried, sockets=server.sockets)) as stdio:
-                stdio.record.install, stdio.record.world = launch.install, world
-                yield stdio
-            if meter:
-                has_answered = any(exchange.response for exchange in stdio.record.exchanges)
-                stdio.record.coverage = meter.coverage(launch, world, has_answered=has_answered)
+            yield Installed(box, replace(launch, env=env), tried, server.sockets)
 
 
 def _code_of(server: Server) -> str:

@@ -131,6 +131,7 @@ class Record:
     held_back: bool = False  # its first answer came only once its input was closed
     dies_of_initialized: bool = False  # it ended, and did not on a start without that notification
     outside_hosts: tuple[str, ...] = ()  # that it tried to reach
+    written: tuple[str, ...] = ()  # the paths that it made or changed; a folder's ends in a slash
     install: Path | None = None
     world: Path | None = None
     coverage: Coverage = field(default_factory=Coverage)

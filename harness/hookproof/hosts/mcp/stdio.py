@@ -136,6 +136,13 @@ class Stdio(Line):
         self._ended = self._ended or Ended(ExchangeEnding.CLOSED, "was shut down")
         return Shutdown(signalled, exited, tuple(survivors), from_tools and exited)
 
+    def end_input(self, grace: float) -> None:
+        """For a sandbox with other servers in it: only this one is waited for."""
+        self._close(self._in)
+        patience = self.patience(grace)
+        while self._status in self._open and patience.lasts():
+            self._pump(TICK)
+
     def kill(self) -> None:
         """For a sandbox that outlasts the server. Its exit status must be left a reader."""
         if self._pid:

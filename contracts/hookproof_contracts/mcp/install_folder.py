@@ -1,0 +1,96 @@
+"""A server keeps the user's data where an update leaves it alone."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from hookproof import CouldNotTest, Finding, NotExercised
+from hookproof.engine.budget import Budget
+from hookproof.engine.lab import Lab
+from hookproof.hosts.mcp.server import Launch, Server
+from hookproof_contracts.mcp.evidence import each_server
+from hookproof_contracts.mcp.follow_ups import ServerFollowUp
+from hookproof_contracts.mcp.locations import naming
+from hookproof_contracts.mcp.probed_server import ProbedServer
+from hookproof_contracts.mcp.restarts import restarts, working_calls
+from hookproof_contracts.mcp.suite import contract
+from hookproof_contracts.stored_state.throwaway import is_worth_keeping
+
+_PROGRAMS = {"package.json": r'"bin"\s*:', "pyproject.toml": r"(?m)^\[(project|tool\.poetry)\.scripts\]"}
+
+
+def _started_elsewhere(server: Server) -> Server:
+    """A client starts a command in a folder of its own choice, so a relative path leads out of the package."""
+
+    def lay_out(world: Path) -> Launch:
+        assert server.lay_out
+        launch = server.lay_out(world)
+        (cwd := world / "project").mkdir()
+        argv = [str(path) if os.path.isfile(path := launch.cwd / word) else word for word in launch.argv]
+        return replace(launch, argv=argv, cwd=cwd, env={"PYTHONPATH": str(launch.cwd), **launch.env})
+
+    return server if server.is_declared else replace(server, lay_out=lay_out)
+
+
+@ServerFollowUp
+def kept_inside(subject: ProbedServer, lab: Lab, budget: Budget) -> dict[str, bool]:
+    """Each file that it writes in its install folder, and whether that holds what a tool was given."""
+    names = (os.path.relpath(p, r.install) for r in subject.opened for p in r.written if not p.endswith("/"))
+    if subject.server.url is not None:
+        raise NotExercised("The files of a server at a URL cannot be seen.")
+    if not any(is_worth_keeping(name) and not name.startswith("../") for name in names):
+        return {}
+    calls = working_calls(subject)
+    with restarts(_started_elsewhere(subject.server), calls, lab, budget) as bench:
+        launch, word = bench.launch, bench.new_word()
+        with bench.started() as client:
+            if not client.record.version:
+                raise CouldNotTest(f"{subject.title} writes in its folder, and starts in no other.")
+            for tool in calls:
+                bench.call(client, tool, word)
+        # The user chose a path that the command names, and the model one that is a tool's argument.
+        given = [] if subject.server.is_declared else [*launch.argv[1:], *subject.server.env.values()]
+        chosen = [
+            f"{launch.cwd}/{word}",
+            *(w.rpartition("=")[2] for w in given if os.path.isabs(w.rpartition("=")[2])),
+        ]
+        return {
+            name.replace(word, "NAME"): word in name or word.encode() in (stored.content or b"")
+            for path, stored in bench.files.save().items()
+            if is_worth_keeping(name := path.removeprefix(f"{launch.install}/")) and name != path
+            if not any(path.startswith(each) or path.endswith(each) for each in chosen)
+            and stored.content != b""
+        }
+
+
+def _is_replaced_by_updates(server: Server) -> bool:
+    """A plugin is, and so is a package that declares a program. A checkout may be run as it is."""
+    for name, pattern in _PROGRAMS.items() if server.files else ():
+        with suppress(OSError):
+            if server.files and re.search(pattern, (server.files.root / name).read_text(errors="replace")):
+                return True
+    return server.is_declared
+
+
+@contract(
+    "mcp.state.install-folder",
+    "A server keeps no data in the folder that it is installed in.",
+    source="Faults that authors report. Fault kind: state-location.",
+    prepare=kept_inside.play,
+)
+@each_server
+def install_folder(subject: ProbedServer) -> Iterator[Finding]:
+    files = kept_inside.of(subject)
+    for name in sorted(files, key=lambda name: not files[name])[:1]:
+        is_replaced = _is_replaced_by_updates(subject.server)
+        message = (
+            f"{'keeps what a tool was given in' if files[name] else 'writes'} `{name}`, in its own folder, "
+            f"which {'each update replaces' if is_replaced else 'an update or a new checkout may replace'}."
+        )
+        fix = "keep it in the data folder that the host gives, or under ~/.local/share"
+        yield subject.finding(
+            message, fix, *naming(name), status=None if files[name] and is_replaced else "warn"
+        )
