@@ -42,6 +42,7 @@ def kept_inside(subject: ProbedServer, lab: Lab, budget: Budget) -> dict[str, bo
     if subject.server.url is not None:
         raise NotExercised("The files of a server at a URL cannot be seen.")
     if not any(is_worth_keeping(name) and not name.startswith("../") for name in names):
+        subject.require_all_calls()
         return {}
     calls = working_calls(subject)
     with restarts(_started_elsewhere(subject.server), calls, lab, budget) as bench:

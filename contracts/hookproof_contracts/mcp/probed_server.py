@@ -122,6 +122,11 @@ class ProbedServer:
         named = (tool for tool in self.listed if isinstance(tool, dict) and isinstance(tool.get("name"), str))
         return {tool["name"]: tool for tool in named}
 
+    def require_all_calls(self) -> None:
+        """For a contract that found no write, where the tools that would write may not have been called."""
+        if self.has_tools and not all(map(self.probe.may_call, self.tools.values())):
+            raise CouldNotTest("Unconfined, a tool that may write is called only with --mcp-call.")
+
     def is_read_only(self, tool: str) -> bool:
         return member(self.tools.get(tool), "annotations").get("readOnlyHint") is True
 

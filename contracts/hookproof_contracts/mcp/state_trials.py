@@ -12,7 +12,7 @@ from hookproof.engine.budget import Budget
 from hookproof.engine.lab import Lab
 from hookproof.hosts.mcp.client import Client
 from hookproof_contracts.mcp.follow_ups import ServerFollowUp
-from hookproof_contracts.mcp.probed_server import NOT_CALLED, ProbedServer
+from hookproof_contracts.mcp.probed_server import ProbedServer
 from hookproof_contracts.mcp.restarts import Restarts, has_worked, restarts, working_calls
 from hookproof_contracts.stored_state.damage import HANGS, Conduct, broken_ever_after, cut_short, stale_locks
 from hookproof_contracts.stored_state.files import State
@@ -65,8 +65,7 @@ def state_trials(subject: ProbedServer, lab: Lab, budget: Budget) -> Trials:
     calls, trials = working_calls(subject), Trials()
     # A lock that is held from start to exit is gone by the end of the probe.
     if not any(map(may_be_state, written)) and not subject.places.find(rf"""{_LOCK}["'`]"""):
-        if subject.has_tools and not all(map(subject.probe.may_call, subject.tools.values())):
-            raise CouldNotTest(NOT_CALLED)
+        subject.require_all_calls()
         return trials
     with restarts(subject.server, calls, lab, budget) as bench:
         try:

@@ -42,6 +42,7 @@ _TOPICS = (
     "unfinished",
     "second_session",
     "second_project",
+    "state_files",
 )
 
 

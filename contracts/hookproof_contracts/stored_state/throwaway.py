@@ -2,7 +2,7 @@
 
 import re
 
-_LOG = re.compile(r"(^|[./_-])(logs?|debug)\b[^/]*(/[^/]*)?$", re.IGNORECASE)
+_LOG = re.compile(r"\.log(\.\d+)?$|(^|/)_?logs?(/[^/]*|\.txt)?$|debug[^/]*$", re.IGNORECASE)
 _OF_A_TOOL = re.compile(
     r"(^|/)(\.npm|\.bun|\.?venv|\.cache/(uv|pip|node)|node-compile-cache|v8-compile-cache[^/]*)/"
 )

@@ -5,6 +5,8 @@
 #   edit      pairs of old and new text, which make a branch print or bring it within reach
 #   and       image, untitled, compact, exit, no-git, port-taken, alone (in its own start), or how the service answers
 #             catalogue (it has the provider groq), and with that: signed-in, log-in
+#             slow-disk, and steps that follow: second-session, namesake (a project of the same name), there-and-back
+#   files     the text of files that the project holds
 #   both      the simulated host must make the same calls, with the same results
 #   not the host's   why the fixture is faulted, in place of a symptom
 
@@ -157,3 +159,19 @@ a model as the configuration writes it: {symptom: prompt_fails, and: [catalogue,
 a model with no limit of output: {symptom: [answers, models, ""], and: [catalogue, signed-in], both: true}
 models from a local service that is down: {symptom: prompt_fails, and: [catalogue], both: true}
 a provider that is not in the catalogue: {symptom: no_hook_runs, and: [catalogue], both: true}
+
+a notice on both events of one idle: {symptom: [does_more_than, 1, client, showToast]}
+a start on each update: {symptom: [does_more_than, 1, write, start]}
+a notice for every session that goes idle: {symptom: [does_more_than, 1, client, Finished], calls: [task]}
+a request that dispose does not wait for: {not the host's: It shows only under `opencode run`.}
+a buffer that only a timer writes: {not the host's: It shows only under `opencode run`.}
+one variable for the last prompt of all sessions: {symptom: [model_last_gets, "The task: Second."], and: [second-session]}
+one file for the reads of all sessions: {not the host's: The plugin's own file is at fault.}
+the folder in a variable of the module: {symptom: [last_writes_without, my work], and: [there-and-back, alone]}
+a file that is named after the folder: {symptom: [model_last_gets, Go.], and: [namesake, alone]}
+prompts that are kept beside the module: {not the host's: The package manager replaces the folder.}
+a count that is written in place and parsed with no guard: {symptom: prompt_fails, files: {usage.json: ""}}
+a list that each call reads and writes back:
+  symptom: [last_writes_without, one.py, two.py]
+  calls: [{tool: write, args: {filePath: <project>/one.py}}, {tool: write, args: {filePath: <project>/two.py}, joins: true}]
+  and: [slow-disk, alone]

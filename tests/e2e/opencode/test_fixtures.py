@@ -9,6 +9,7 @@ import yaml
 
 from hookproof.engine.lab import Lab
 from hookproof.fakes.http import Behaviour
+from hookproof.fakes.planted_files import PlantedFile
 from hookproof.hosts.opencode.discover import discover
 from hookproof.hosts.opencode.host import OpenCodeHost
 from hookproof.hosts.opencode.needs import errors
@@ -19,6 +20,7 @@ from hookproof.hosts.opencode.real.launch import ScenarioInHost
 from hookproof.hosts.opencode.scenario import (
     IMAGE,
     Compact,
+    EnterProject,
     Exit,
     LogIn,
     Open,
@@ -33,6 +35,16 @@ from hookproof_fixtures.broken import examples
 SYMPTOMS = yaml.safe_load(Path(__file__).with_name("symptoms.yaml").read_text())
 EXAMPLES = [example for example in examples("opencode") if "symptom" in SYMPTOMS.get(example.name, ())]
 SERVICES = {"500": Behaviour("500"), "stall": Behaviour("stall"), "stall@1": Behaviour("stall", 1)}
+LATER = {
+    "second-session": [Open("second", "A greeting"), Turn(["Second."], session="second"), Compact()],
+    "namesake": [
+        EnterProject("other/project"),
+        Open("second", "A greeting"),
+        Turn(["Second."], session="second"),
+        Compact("second"),
+    ],
+    "there-and-back": [EnterProject("other/project"), EnterProject("my work/project"), Turn(["Back."])],
+}
 
 
 def no_hook_runs(trace):
@@ -109,6 +121,14 @@ def writes(trace, text):
     return text.encode() in own
 
 
+def does_more_than(trace, times, kind, text):
+    return sum(text in str(note.details) for note in trace.noted(kind)) > times
+
+
+def last_writes_without(trace, *texts):
+    return not all(text in trace.noted("write")[-1]["text"] for text in texts)
+
+
 def is_silent(trace):
     return not trace.printed()
 
@@ -123,12 +143,16 @@ def scenario_of(entry):
         Open(title=None if "untitled" in extras else "A greeting"),
         Turn([IMAGE if "image" in extras else "Go."], calls),
         *[Compact()] * ("compact" in extras),
+        *(step for steps in map(LATER.get, extras) for step in steps or ()),
         *[Exit()] * ("exit" in extras),
     ]
     world = OpenCodeWorld(
         project=ProjectKind.NO_GIT if "no-git" in extras else ProjectKind.COMMITTED,
         service=next((SERVICES[name] for name in extras if name in SERVICES), Behaviour()),
         taken_ports=[4777] * ("port-taken" in extras),
+        other_projects=["other/project"],
+        files=[PlantedFile("project", name, text) for name, text in entry.get("files", {}).items()],
+        slow="files" if "slow-disk" in extras else None,
         providers=["groq"] * ("catalogue" in extras),
         credential="api" if "signed-in" in extras else None,
     )

@@ -28,7 +28,7 @@ class OpenCodeWorld(World):
     providers: Sequence[str] = ()  # made-up entries of the host's catalogue of model providers
     credential: str | None = None  # the user is signed in to them: `api` or `oauth`
     other_projects: Sequence[str] = ()  # folders, from the home folder
-    slow: Literal["requests", "writes", None] = None  # each takes a moment, on the clock that skips
+    slow: Literal["requests", "files", None] = None  # each takes a moment, on the clock that skips
 
     @property
     def options(self) -> list[tuple[str, str]]:
