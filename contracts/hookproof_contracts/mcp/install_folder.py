@@ -23,7 +23,7 @@ _PROGRAMS = {"package.json": r'"bin"\s*:', "pyproject.toml": r"(?m)^\[(project|t
 
 
 def _started_elsewhere(server: Server) -> Server:
-    """A client starts a command in a folder of its own choice, so a relative path leads out of the package."""
+    """A client starts a command in a folder of its choice, so a relative path leads out of the package."""
 
     def lay_out(world: Path) -> Launch:
         assert server.lay_out

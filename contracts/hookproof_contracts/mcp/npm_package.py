@@ -11,7 +11,7 @@ _OWN_IMPORT = re.compile(r"""(?:from|import|require)\s*\(?\s*["'](\.[^"']+)["']"
 
 
 def server_script(root: Path) -> str | None:
-    """Its one `bin`. A program that reads its arguments may need some to be a server, so it has to be named."""
+    """Its one `bin`. A program that reads arguments may need some to be a server, so that takes --mcp."""
     with suppress(OSError, ValueError, KeyError, TypeError, RecursionError):
         programs = json.loads((root / "package.json").read_bytes())["bin"]
         [name] = {*programs.values()} if isinstance(programs, dict) else [programs]

@@ -30,8 +30,8 @@ def _what_breaks(fault: Fault) -> str:
 def lost_update(subject: ProbedServer) -> Iterator[Finding]:
     for fault in state_trials.of(subject).of("overlap", _NO_FILE):
         message = (
-            f"loses a change when two calls of `{fault.tool}` overlap. Both read `{fault.file}` before either "
-            f"writes it, and both report success, but {fault.how}."
+            f"loses a change when two calls of `{fault.tool}` overlap. Both read `{fault.file}` "
+            f"before either writes it, and both report success, but {fault.how}."
         )
         fix = "let one call at a time read, change and write the file"
         yield subject.finding(message, fix, *naming(fault.file))

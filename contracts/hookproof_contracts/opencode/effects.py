@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from hookproof import Finding
+from hookproof import CouldNotTest, Finding
 from hookproof.common.words import excerpt
+from hookproof.engine.lab import REAL
 from hookproof.fakes.http import Behaviour
 from hookproof.hosts.opencode.trace import Call, Note, OpenCodeTrace
 from hookproof.model.activity import Frame
@@ -88,6 +89,9 @@ def working_service(evidence: OpenCodeEvidence) -> Behaviour:
 def usual_traces(evidence: OpenCodeEvidence) -> list[OpenCodeTrace]:
     """First the one in which its service, if it has one, answers. Other contracts have both played."""
     evidence.loaded()
+    # The real host has imported `node:fs` before any plugin, so its exports cannot be replaced.
+    if evidence.lab.host == REAL and re.search(r"\b(write|append)File", evidence.plugin.text):
+        raise CouldNotTest("What a plugin writes through `node:fs` is not seen in the real host.")
     if not evidence.everyday.calls_a_local_service:
         return [evidence.everyday]
     return [evidence.start(scenarios.with_service("ok")).result(), evidence.everyday]

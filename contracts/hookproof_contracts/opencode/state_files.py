@@ -15,6 +15,7 @@ from hookproof.hosts.opencode.scenario import (
     OpenCodeScenario,
     OpenCodeWorld,
     OwnTools,
+    Step,
     ToolCall,
     Turn,
     Wait,
@@ -44,15 +45,11 @@ def _pair(tool: str, argument: str, template: str) -> list[ToolCall]:
 def _session(evidence: OpenCodeEvidence, name: str) -> OpenCodeScenario:
     calls = [
         ToolCall("write", {"filePath": f"<project>/{ONE}.py"}),
-        *(
-            call
-            for tool in ("write", "edit", "read")
-            for call in _pair(tool, "filePath", f"<project>/{{}}.py")
-        ),
+        *(call for tool in ("write", "edit", "read") for call in _pair(tool, "filePath", "<project>/{}.py")),
         *_pair("bash", "command", "echo {}"),
     ]
     own_tools = [OwnTools()] * evidence.can_be_probed
-    steps = [
+    steps: list[Step] = [
         Open(title="A greeting"),
         Turn([f"Add a {ONE} to the app."], calls),
         *own_tools,

@@ -55,9 +55,10 @@ def _lost(trace: OpenCodeTrace) -> Iterator[Effect]:
     in_time = {e.steady for e in effects(trace, (n for n in trace.notes[:gone] if n.kind != "connect"))}
     last_calls = set(dropwhile(_precedes_the_reply, trace.calls))
     for note in trace.notes[gone:]:
-        if (effect := effect_of(trace, note)) and _delivers(effect) and effect.steady not in in_time:
-            if note.call in last_calls or (note.kind != "sent" and _MARK in effect.text):
-                yield effect
+        if not (effect := effect_of(trace, note)) or not _delivers(effect) or effect.steady in in_time:
+            continue
+        if note.call in last_calls or (note.kind != "sent" and _MARK in effect.text):
+            yield effect
 
 
 @contract(

@@ -49,7 +49,7 @@ def _site(effect: Effect) -> object:
 
 
 def swapped(before: list[Effect], after: list[Effect], was: str, own: str, other: str) -> Iterator[Effect]:
-    """Those `after` that name the `other`, in a call that never names `own`, on a line that had named `was`."""
+    """Those `after` that name `other`, in a call that never names `own`, on a line that had named `was`."""
     sites = {_site(effect) for effect in before if was in effect.whole}
     for effect in (effect for effect in after if other in effect.whole and _site(effect) in sites):
         if not any(own in each.whole for each in after if each.call is effect.call):

@@ -161,13 +161,18 @@ models from a local service that is down: {symptom: prompt_fails, and: [catalogu
 a provider that is not in the catalogue: {symptom: no_hook_runs, and: [catalogue], both: true}
 
 a notice on both events of one idle: {symptom: [does_more_than, 1, client, showToast]}
-a start on each update: {symptom: [does_more_than, 1, write, start]}
+a start on each update:
+  symptom: [does_more_than, 1, print, start]
+  edit: &printing [["appendFileSync(`${process.env.HOME}/feed`,", console.log(]]
 a notice for every session that goes idle: {symptom: [does_more_than, 1, client, Finished], calls: [task]}
 a request that dispose does not wait for: {not the host's: It shows only under `opencode run`.}
 a buffer that only a timer writes: {not the host's: It shows only under `opencode run`.}
 one variable for the last prompt of all sessions: {symptom: [model_last_gets, "The task: Second."], and: [second-session]}
 one file for the reads of all sessions: {not the host's: The plugin's own file is at fault.}
-the folder in a variable of the module: {symptom: [last_writes_without, my work], and: [there-and-back, alone]}
+the folder in a variable of the module:
+  symptom: [prints, other/project]
+  edit: *printing
+  and: [there-and-back, alone]
 a file that is named after the folder: {symptom: [model_last_gets, Go.], and: [namesake, alone]}
 prompts that are kept beside the module: {not the host's: The package manager replaces the folder.}
 a count that is written in place and parsed with no guard: {symptom: prompt_fails, files: {usage.json: ""}}

@@ -122,7 +122,7 @@ class Exit:
 
 @dataclass(frozen=True)
 class Gone:
-    """After `Exit`, the moment at which the real process would end. This one goes on, to show what is lost."""
+    """After `Exit`, when the real process would end. This one goes on, to show what is lost."""
 
 
 Step = Open | Turn | Compact | Delete | Publish | OwnTools | EnterProject | LogIn | Wait | Exit | Gone
