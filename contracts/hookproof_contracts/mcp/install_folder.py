@@ -20,6 +20,10 @@ from hookproof_contracts.mcp.suite import contract
 from hookproof_contracts.stored_state.throwaway import is_worth_keeping
 
 _PROGRAMS = {"package.json": r'"bin"\s*:', "pyproject.toml": r"(?m)^\[(project|tool\.poetry)\.scripts\]"}
+# The sandbox shows installed packages read-only.
+_REFUSED_WRITE = re.compile(
+    r"(?:EROFS|Read-only file system)[^'\n]*'[^'\n]*/(?:node_modules|site-packages)/([^'\n]+)'"
+)
 
 
 def _started_elsewhere(server: Server) -> Server:
@@ -41,6 +45,9 @@ def kept_inside(subject: ProbedServer, lab: Lab, budget: Budget) -> dict[str, bo
     names = (os.path.relpath(p, r.install) for r in subject.opened for p in r.written if not p.endswith("/"))
     if subject.server.url is not None:
         raise NotExercised("The files of a server at a URL cannot be seen.")
+    said = (e.text + e.stderr for record in subject.opened for e in record.exchanges if e.is_refused)
+    if refused := [name for text in said for name in _REFUSED_WRITE.findall(text) if is_worth_keeping(name)]:
+        return {refused[0]: False}
     if not any(is_worth_keeping(name) and not name.startswith("../") for name in names):
         subject.require_all_calls()
         return {}

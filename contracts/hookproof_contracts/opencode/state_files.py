@@ -35,6 +35,7 @@ _SOURCE = "Faults that authors report. Fault kind: stored-state."
 _BASES: dict[str, Base] = {"<plugin>": "plugin", "<project>": "project", "~": "home", "<scratch>": "world"}
 _WRITES_UNSEEN = re.compile(r"sqlite|createWriteStream|\.writer\(|\bopen(Sync)?\(|copyFile")
 _OF_TIME = re.compile(r"time|dur|elapsed|sec|ms\b", re.IGNORECASE)
+_HASH = re.compile(r"(?<![0-9a-f_])[0-9a-f]{6,}")
 _MOST_RUNS = 4
 
 
@@ -109,11 +110,13 @@ def after_a_kill(evidence: OpenCodeEvidence) -> list[tuple[str, str, OpenCodeTra
         raise NotExercised("The plugin was not seen to rewrite a file.")
     healthy, budget, started = _healthy(evidence), evidence.lab.budget(_MOST_RUNS), []
     in_place = {write.aim for write in _writes(healthy) if write.kind == "replace"}
+    # A name that is made of the project's path is another in each sandbox.
+    steady = in_place & {write.aim for write in _writes(*usual_traces(evidence))}
     # A plugin that parses nothing cannot stumble over what it reads.
     can_stumble = re.search(r"\bparse\w*\(|\.json\(\)", evidence.plugin.text)
     for path, text in sorted(_files(healthy).items()) if can_stumble else ():
         base, _, name = path.partition("/")
-        is_a_document = path in in_place and base in _BASES and text.lstrip().startswith(("{", "["))
+        is_a_document = path in steady and base in _BASES and text.lstrip().startswith(("{", "["))
         for how, damage in cut_short(path, Stored(text.encode())) if is_a_document else ():
             if budget.take(1):
                 scenario = _session(evidence, f"with {path} {how}")
@@ -121,6 +124,8 @@ def after_a_kill(evidence: OpenCodeEvidence) -> list[tuple[str, str, OpenCodeTra
                     scenario.world, files=[PlantedFile(_BASES[base], name, damage[path].text or "")]
                 )
                 started.append((path, how, evidence.start(replace(scenario, world=world))))
+    if not started and can_stumble and (in_place - steady) & _files(healthy).keys():
+        raise CouldNotTest("The names of its files differ from run to run.")
     if not started:
         raise NotExercised("The plugin was not seen to rewrite in place a file that it parses.")
     return [(path, how, future.result()) for path, how, future in started]
@@ -181,11 +186,12 @@ def lost_update(evidence: OpenCodeEvidence) -> Iterator[Finding]:
     overlapping, in_turn = with_and_without_overlap.of(evidence)
     if in_turn.noted("failed") or overlapping.noted("failed"):
         raise CouldNotTest("The session did not come to its end.")
-    got, rewrites = _files(overlapping), {w.aim: w for w in _writes(overlapping) if w.kind != "append"}
-    for path, wanted in sorted(_files(in_turn).items()):
-        if path in rewrites and path in got and (lost := _lost(wanted, got[path])):
+    wanted = {_HASH.sub("", path): text for path, text in _files(in_turn).items()}
+    rewrites = {write.aim: write for write in _writes(overlapping) if write.kind != "append"}
+    for path, got in sorted(_files(overlapping).items()):
+        if path in rewrites and (lost := _lost(wanted.get(_HASH.sub("", path), ""), got)):
             message = (
-                f"When the model makes two calls at once, the hooks for both read `{path}` before either "
+                f"When the model makes two calls at once, the hooks for both read `{_HASH.sub('HASH', path)}` before either "
                 f"writes it, and {lost[0]}. Called one at a time, they lose nothing."
             )
             fix = "chain the updates on one promise, or append a line for each"
