@@ -24,6 +24,7 @@ _PROGRAMS = {"package.json": r'"bin"\s*:', "pyproject.toml": r"(?m)^\[(project|t
 _REFUSED_WRITE = re.compile(
     r"(?:EROFS|Read-only file system)[^'\n]*'[^'\n]*/(?:node_modules|site-packages)/([^'\n]+)'"
 )
+_OF_A_DRAFT = re.compile(r"(\.[0-9a-f-]+)*\.te?mp$")
 
 
 def _started_elsewhere(server: Server) -> Server:
@@ -42,12 +43,13 @@ def _started_elsewhere(server: Server) -> Server:
 @ServerFollowUp
 def kept_inside(subject: ProbedServer, lab: Lab, budget: Budget) -> dict[str, bool]:
     """Each file that it writes in its install folder, and whether that holds what a tool was given."""
-    names = (os.path.relpath(p, r.install) for r in subject.opened for p in r.written if not p.endswith("/"))
     if subject.server.url is not None:
         raise NotExercised("The files of a server at a URL cannot be seen.")
     said = (e.text + e.stderr for record in subject.opened for e in record.exchanges if e.is_refused)
-    if refused := [name for text in said for name in _REFUSED_WRITE.findall(text) if is_worth_keeping(name)]:
-        return {refused[0]: False}
+    refused = (_OF_A_DRAFT.sub("", name) for text in said for name in _REFUSED_WRITE.findall(text))
+    if name := next(filter(is_worth_keeping, refused), None):
+        return {name: False}
+    names = (os.path.relpath(p, r.install) for r in subject.opened for p in r.written if not p.endswith("/"))
     if not any(is_worth_keeping(name) and not name.startswith("../") for name in names):
         subject.require_all_calls()
         return {}

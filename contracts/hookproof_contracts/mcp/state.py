@@ -11,7 +11,7 @@ from hookproof_contracts.mcp.state_trials import Fault, state_trials
 from hookproof_contracts.mcp.suite import contract
 from hookproof_contracts.stored_state.damage import HANGS
 
-_SOURCE = "Faults that authors report. Fault kind: stored-state."
+_SOURCE = "Faults that authors report. Fault kind: state-damage."
 _NO_FILE = "No tool was seen to change a text file."
 
 

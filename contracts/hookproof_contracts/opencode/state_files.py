@@ -31,7 +31,6 @@ from hookproof_contracts.stored_state.files import Stored
 from hookproof_contracts.stored_state.lost_update import values_in
 from hookproof_contracts.stored_state.throwaway import is_worth_keeping, may_be_state
 
-_SOURCE = "Faults that authors report. Fault kind: stored-state."
 _BASES: dict[str, Base] = {"<plugin>": "plugin", "<project>": "project", "~": "home", "<scratch>": "world"}
 _WRITES_UNSEEN = re.compile(r"sqlite|createWriteStream|\.writer\(|\bopen(Sync)?\(|copyFile")
 _OF_TIME = re.compile(r"time|dur|elapsed|sec|ms\b", re.IGNORECASE)
@@ -84,7 +83,7 @@ def as_a_package(evidence: OpenCodeEvidence) -> OpenCodeTrace | None:
 @contract(
     "opencode.state.install-folder",
     "An npm package keeps no data in its own folder.",
-    source=_SOURCE,
+    source="Faults that authors report. Fault kind: state-location.",
     prepare=as_a_package.play,
 )
 def install_folder(evidence: OpenCodeEvidence) -> Iterator[Finding]:
@@ -134,7 +133,7 @@ def after_a_kill(evidence: OpenCodeEvidence) -> list[tuple[str, str, OpenCodeTra
 @contract(
     "opencode.state.cut-short",
     "A state file that a kill leaves cut short does not break the plugin for good.",
-    source=recorded("SIGTERM, on which no hook is called", "stored-state"),
+    source=recorded("SIGTERM, on which no hook is called", "state-damage"),
     prepare=after_a_kill.play,
 )
 def cut_by_a_kill(evidence: OpenCodeEvidence) -> Iterator[Finding]:
@@ -179,7 +178,7 @@ def with_and_without_overlap(evidence: OpenCodeEvidence) -> list[OpenCodeTrace]:
 @contract(
     "opencode.state.lost-update",
     "Hook calls that overlap all keep their changes to a file.",
-    source=recorded("Two calls of one hook that run at once", "stored-state"),
+    source=recorded("Two calls of one hook that run at once", "state-damage"),
     prepare=with_and_without_overlap.play,
 )
 def lost_update(evidence: OpenCodeEvidence) -> Iterator[Finding]:

@@ -40,8 +40,8 @@ _TOPICS = (
     "providers",
     "repeated",
     "unfinished",
-    "second_session",
-    "second_project",
+    "other_session",
+    "other_project",
     "state_files",
 )
 

@@ -38,12 +38,12 @@ def three_projects(evidence: OpenCodeEvidence) -> OpenCodeTrace:
 
 
 @contract(
-    "opencode.state.second-project",
+    "opencode.state.other-project",
     "What a plugin keeps for one project does not show in another, even one with the same folder name.",
     source=recorded("One import of a module, and a call of its exports for each project", "state-leak"),
     prepare=three_projects.play,
 )
-def second_project(evidence: OpenCodeEvidence) -> Iterator[Finding]:
+def other_project(evidence: OpenCodeEvidence) -> Iterator[Finding]:
     trace = three_projects.of(evidence)
     return iter([*_of_a_shared_module(evidence, trace), *_of_a_shared_name(evidence, trace)][:1])
 

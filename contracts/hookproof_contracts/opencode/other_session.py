@@ -38,13 +38,13 @@ def three_sessions(evidence: OpenCodeEvidence) -> OpenCodeTrace:
 
 
 @contract(
-    "opencode.state.second-session",
+    "opencode.state.other-session",
     "What a plugin keeps for one session does not show in another, and is not lost to another.",
     source=recorded("One call of a plugin's function for all the sessions of a project", "state-leak"),
     level="warn",
     prepare=three_sessions.play,
 )
-def second_session(evidence: OpenCodeEvidence) -> Iterator[Finding]:
+def other_session(evidence: OpenCodeEvidence) -> Iterator[Finding]:
     trace = three_sessions.of(evidence)
     parts = visits.by_part(trace, _PARTS)
     for effect, what in [*_changed(parts), *_crossed(trace, parts)][:1]:
