@@ -36,9 +36,7 @@ def _cause(exchange: Exchange) -> object:
     """Two refusals that differ in this had different reasons."""
     if exchange.purpose == Purpose.ARGUMENTS:
         return exchange.params["name"], bool(exchange.params["arguments"])
-    return re.sub(
-        r"\d+", "", bug_in(exchange.stderr) or "".join(re.findall(r"\w+Error\b", exchange.stderr)[-1:])
-    )
+    return "".join(re.findall(r"\w+Error\b", exchange.stderr)[-1:])
 
 
 def _hides_its_cause(subject: ProbedServer, exchange: Exchange, text: str) -> bool:
@@ -59,7 +57,12 @@ def _hides_its_cause(subject: ProbedServer, exchange: Exchange, text: str) -> bo
 
 def _one_text(subject: ProbedServer) -> Iterator[Finding]:
     by_text: dict[str, dict[object, Exchange]] = defaultdict(dict)
+    # `mcp.tools.call` reports those that break on good input too.
+    calls = (exchange for _, exchange in _refusals(subject, Purpose.CALL))
+    broken = {call.params["name"] for call in calls if bug_in(last_words(call.stderr))}
     for record, exchange in _refusals(subject, Purpose.ARGUMENTS, Purpose.CALL):
+        if not exchange.text or exchange.params["name"] in broken:
+            continue
         text = masked(exchange.text, record).replace(exchange.params["name"], "")
         if not member(exchange.response, "error").get("data") and _hides_its_cause(subject, exchange, text):
             by_text[text].setdefault(_cause(exchange), exchange)

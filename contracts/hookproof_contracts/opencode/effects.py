@@ -55,7 +55,8 @@ class Effect:
         if self.aim:
             return f"{verbs.get(self.kind, 'writes')} `{self.aim}`"
         said = {"toast": "shows the toast", "prompt": "sends the prompt"}.get(self.kind, "adds the text")
-        return f"{said} `{excerpt(self.text, 80)}`"
+        last_line = self.text.rpartition("\n")[2]
+        return f"{said} `{excerpt(last_line, 80)}`"
 
 
 def effect_of(trace: OpenCodeTrace, note: Note) -> Effect | None:
@@ -68,7 +69,9 @@ def effect_of(trace: OpenCodeTrace, note: Note) -> Effect | None:
     elif note.kind == "write":
         kind, aim, text = note["how"], trace.masked(note["path"]), f"{note['path']} {note['text']}"
     elif note.kind == "client" and note["method"] in _SHOWN:
-        kind, aim, text = _SHOWN[note["method"]], "", f"{json.dumps(note['body'])} {note['session']}".strip()
+        said = note["body"].get("message") if isinstance(note["body"], dict) else None
+        kind, aim = _SHOWN[note["method"]], ""
+        text = f"{note['session']} {note['body']}\n{said or json.dumps(note['body'])}"
     else:
         return None
     return Effect(note.call, kind, aim, text, note.frames)

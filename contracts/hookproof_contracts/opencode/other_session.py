@@ -47,7 +47,11 @@ def three_sessions(evidence: OpenCodeEvidence) -> OpenCodeTrace:
 def other_session(evidence: OpenCodeEvidence) -> Iterator[Finding]:
     trace = three_sessions.of(evidence)
     parts = visits.by_part(trace, _PARTS)
-    for effect, what in [*_changed(parts), *_crossed(trace, parts)][:1]:
+    found = [*_changed(parts), *_crossed(trace, parts)]
+    # Text that is spent on the title request has its own contract, and the same cause.
+    adders = [call for call in evidence.everyday.calls if call.added]
+    spent = {call.hook for call in adders} - {call.hook for call in adders if call.about != "title"}
+    for effect, what in [each for each in found if each[0].call and each[0].call.hook not in spent][:1]:
         message = f"{subject(effect.call)} {effect.deed} {what}."
         yield finding_at(evidence, trace, effect, message, "keep that state apart for each `sessionID`")
 

@@ -46,8 +46,8 @@ SOUND = {
 FAULTY = {
     "a flag for all sessions": (
         """let told = false
-        return { "experimental.chat.system.transform": async (_, { system }) =>
-            { if (!told) system[0] += "Be brief."; told = true } }""",
+        return { "chat.message": async (_, { parts }) =>
+            { if (!told) parts[0].text += "Be brief."; told = true } }""",
         ("opencode.state.other-session", "warn"),
     ),
     "the id of the newest session": (
