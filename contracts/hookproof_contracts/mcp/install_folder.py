@@ -11,6 +11,7 @@ from hookproof import CouldNotTest, Finding, NotExercised
 from hookproof.engine.budget import Budget
 from hookproof.engine.lab import Lab
 from hookproof.hosts.mcp.server import Launch, Server
+from hookproof.sandbox.box import GUEST
 from hookproof_contracts.mcp.evidence import each_server
 from hookproof_contracts.mcp.follow_ups import ServerFollowUp
 from hookproof_contracts.mcp.locations import naming
@@ -35,7 +36,8 @@ def _started_elsewhere(server: Server) -> Server:
         launch = server.lay_out(world)
         (cwd := world / "project").mkdir()
         argv = [str(path) if os.path.isfile(path := launch.cwd / word) else word for word in launch.argv]
-        return replace(launch, argv=argv, cwd=cwd, env={"PYTHONPATH": str(launch.cwd), **launch.env})
+        modules = os.pathsep.join(map(str, (GUEST, launch.cwd)))  # for the tracer, and for `python -m`
+        return replace(launch, argv=argv, cwd=cwd, env={"PYTHONPATH": modules, **launch.env})
 
     return server if server.is_declared else replace(server, lay_out=lay_out)
 
@@ -61,24 +63,26 @@ def kept_inside(subject: ProbedServer, lab: Lab, budget: Budget) -> dict[str, bo
                 raise CouldNotTest(f"{subject.title} writes in its folder, and starts in no other.")
             for tool in calls:
                 bench.call(client, tool, word)
-        # The user chose a path that the command names, and the model one that is a tool's argument.
-        given = [] if subject.server.is_declared else [*launch.argv[1:], *subject.server.env.values()]
-        chosen = [
-            f"{launch.cwd}/{word}",
-            *(w.rpartition("=")[2] for w in given if os.path.isabs(w.rpartition("=")[2])),
-        ]
+        chosen = _chosen_paths(subject.server, launch, word)
+        kept = {path: stored.content for path, stored in bench.files.save().items() if stored.content != b""}
         return {
-            name.replace(word, "NAME"): word in name or word.encode() in (stored.content or b"")
-            for path, stored in bench.files.save().items()
-            if is_worth_keeping(name := path.removeprefix(f"{launch.install}/")) and name != path
-            if not any(path.startswith(each) or path.endswith(each) for each in chosen)
-            and stored.content != b""
+            name.replace(word, "NAME"): word in name or word.encode() in (content or b"")
+            for path, content in kept.items()
+            if (name := path.removeprefix(f"{launch.install}/")) != path and is_worth_keeping(name)
+            if not path.startswith(chosen) and not path.endswith(chosen)
         }
+
+
+def _chosen_paths(server: Server, launch: Launch, argument: str) -> tuple[str, ...]:
+    """The model chooses a path that is a tool's argument, and the user one that the command names."""
+    given = [] if server.is_declared else [*launch.argv[1:], *server.env.values()]
+    named = filter(os.path.isabs, (word.rpartition("=")[2] for word in given))
+    return (f"{launch.cwd}/{argument}", f"{launch.install}/{argument}", *named)
 
 
 def _is_replaced_by_updates(server: Server) -> bool:
     """A plugin is, and so is a package that declares a program. A checkout may be run as it is."""
-    for name, pattern in _PROGRAMS.items() if server.files else ():
+    for name, pattern in _PROGRAMS.items():
         with suppress(OSError):
             if server.files and re.search(pattern, (server.files.root / name).read_text(errors="replace")):
                 return True

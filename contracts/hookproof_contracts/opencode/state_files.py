@@ -190,8 +190,9 @@ def lost_update(evidence: OpenCodeEvidence) -> Iterator[Finding]:
     for path, got in sorted(_files(overlapping).items()):
         if path in rewrites and (lost := _lost(wanted.get(_HASH.sub("", path), ""), got)):
             message = (
-                f"When the model makes two calls at once, the hooks for both read `{_HASH.sub('HASH', path)}` before either "
-                f"writes it, and {lost[0]}. Called one at a time, they lose nothing."
+                f"When the model makes two calls at once, the hooks for both read "
+                f"`{_HASH.sub('HASH', path)}` before either writes it, "
+                f"and {lost[0]}. Called one at a time, they lose nothing."
             )
             fix = "chain the updates on one promise, or append a line for each"
             yield finding_at(evidence, overlapping, rewrites[path], message, fix, None if lost[1] else "warn")

@@ -35,7 +35,8 @@ const answers = {
 }
 ;(await import("node:readline")).createInterface({ input: process.stdin }).on("line", async (line) => {
   let request
-  const send = (body) => request?.id !== undefined && console.log(JSON.stringify({ jsonrpc: "2.0", id: request.id, ...body }))
+  const send = (body) => request?.id !== undefined &&
+    console.log(JSON.stringify({ jsonrpc: "2.0", id: request.id, ...body }))
   try {
     request = JSON.parse(line)
     send(answers[request.method] ? { result: await answers[request.method](request.params) }

@@ -27,7 +27,8 @@ SOUND = {
         return { event: async ({ event }) => { say(event); say({ alive: true })
             if (event.type.startsWith("session.")) writeFileSync(`${HOME}/status`, "here") } }""",
     "a memory that is meant for later sessions and all projects": """
-        return { "chat.message": async (_, { parts }) => { writeFileSync(`${HOME}/last`, `${parts[0].text}`) },
+        return { "chat.message": async (_, { parts }) =>
+                { writeFileSync(`${HOME}/last`, `${parts[0].text}`) },
             "experimental.session.compacting": async (_, { context }) =>
                 { context.push(text(`${HOME}/last`)) } }""",
     "a list of all open projects": """
@@ -69,12 +70,14 @@ FAULTY = {
     ),
     "a count behind an awaited read": (
         """return { "tool.execute.after": async () => {
-            writeFileSync(`${HOME}/n`, String(Number(await readFile(`${HOME}/n`, "utf8").catch(() => 0)) + 1)) } }""",
+            const count = Number(await readFile(`${HOME}/n`, "utf8").catch(() => 0))
+            writeFileSync(`${HOME}/n`, String(count + 1)) } }""",
         ("opencode.state.lost-update", "warn"),
     ),
     "one catch around the read and the write": (
         """return { "tool.execute.after": async () => { try {
-            writeFileSync(`${HOME}/n`, JSON.stringify([JSON.parse(text(`${HOME}/n`, "[0]"))[0] + 1])) } catch {} } }""",
+            const [count] = JSON.parse(text(`${HOME}/n`, "[0]"))
+            writeFileSync(`${HOME}/n`, JSON.stringify([count + 1])) } catch {} } }""",
         ("opencode.state.cut-short", "warn"),
     ),
 }
