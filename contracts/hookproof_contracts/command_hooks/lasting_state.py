@@ -35,7 +35,7 @@ _LEAKS = {
 def lost_update(evidence: HookEvidence) -> Iterator[Finding]:
     for race in file_trials.of(evidence).races.faults("No hook updates a file that another run may update."):
         events = " and ".join(dict.fromkeys([race.held.event, race.other.event]))
-        when = f"When two {events} hooks overlap, {race.occasion},"
+        when = f"When {events} hooks overlap, {race.occasion},"
         if race.lost:
             message = f"{when} one undoes the other's update of `{race.path}`: {race.lost}."
             fix = "hold a lock from the read to the write, or append one line for each event"

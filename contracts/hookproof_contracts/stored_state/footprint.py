@@ -9,7 +9,7 @@ from itertools import pairwise
 from hookproof_contracts.stored_state.files import State, changed_files
 from hookproof_contracts.stored_state.watching import Access, Act
 
-_LOCK_NAME = re.compile(r"(?<!b)lock|\bpid\b|mutex|busy|running|progress", re.IGNORECASE)
+_LOCK_NAME = re.compile(r"(?<!b)lock|\bpid\b|mutex|busy|running|in.?progress", re.IGNORECASE)
 _OF_A_DATABASE = ("-journal", "-wal", "-shm")
 _WRITES = (Act.MODIFY, Act.MOVE_HERE)
 
@@ -45,7 +45,7 @@ class Footprint:
 
     def locks(self, in_another_run: Collection[str]) -> list[str]:
         """A temporary file has a new name each time, and a lock has not."""
-        return sorted(p for p in self.passing if p in in_another_run or _is_named_like_a_lock(p))
+        return sorted(p for p in self.passing if p in in_another_run or is_named_like_a_lock(p))
 
     def unguarded_reads(self, path: str, locks: Collection[str]) -> int:
         """How often it reads the file and only then writes it. 0 if it holds a lock from that read on."""
@@ -73,12 +73,13 @@ class Footprint:
         between = {path for _, path in self.accesses[read:write]}
         later = set(self.accesses[write:])
         return any(
-            (path in locks or _is_named_like_a_lock(path) or (act == Act.OPEN and path not in between))
+            (path in locks or is_named_like_a_lock(path) or act == Act.OPEN)
+            and path not in between
             and act != Act.DELETE
             and not later.isdisjoint((end, path) for end in (Act.DELETE, Act.MOVE_AWAY, Act.CLOSE_WRITER))
             for path, act in last_before.items()
         )
 
 
-def _is_named_like_a_lock(path: str) -> bool:
+def is_named_like_a_lock(path: str) -> bool:
     return bool(_LOCK_NAME.search(os.path.basename(path.rstrip("/"))))

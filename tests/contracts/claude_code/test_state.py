@@ -1,7 +1,5 @@
 """Faults of state in several languages, beside the sound idioms that look like them."""
 
-import json
-
 import pytest
 
 from hookproof import check
@@ -74,6 +72,10 @@ RACES = {
         "`/tmp/count-<session>`",
     ),
     "two handlers of one event": ({"Stop": [sh(f'f="$f-$id"\n{COUNT}')] * 2}, "as handlers of one event"),
+    "jq, through a temporary file": (
+        {"PostToolUse": sh('[ -s "$f" ] || echo {} >"$f"; jq ".n += 1" "$f" >"$f.tmp" && mv "$f.tmp" "$f"')},
+        "`n` is 3, and not 4",
+    ),
     "two sessions": ({"Stop": sh(COUNT)}, "in two sessions"),
     "a lock around the write alone": (
         {"PostToolUse": sh('n=$(cat "$f" 2>/dev/null); (flock 9; echo $((n + 1)) >"$f") 9>"$f.lock"')},
@@ -85,7 +87,11 @@ RACES = {
     ),
     "flock": ({"PostToolUse": sh(f'exec 9>"$f.guard"; flock 9\n{COUNT}')}, None),
     "a lock folder": (
-        {"PostToolUse": sh(f'until mkdir "$f.d" 2>/dev/null; do sleep 0.1; done\n{COUNT}rmdir "$f.d"')},
+        {
+            "PostToolUse": sh(
+                f'for _ in 1 2 3; do mkdir "$f.d" && break; sleep 0.1; done\n{COUNT}rmdir "$f.d"'
+            )
+        },
         None,
     ),
     "a lock that leaves no sign": (
@@ -157,6 +163,13 @@ LOCKS = {
     "only in a project that has opted in": (
         {"Stop": sh(f'f="$PWD/.notes/all"; [ -d "$PWD/.notes" ] || exit 0\n{LOCKED}')},
         "<project>/.notes/all.lock",
+    ),
+    "one that only a clean end gives up": (
+        {
+            "SessionStart": sh('mkdir "$f.lock" 2>&- && echo Hello; true'),
+            "SessionEnd": sh('rm -rf "$f.lock"'),
+        },
+        "the SessionStart hook",
     ),
     "its owner is looked for": (
         {"Stop": sh(f'p=$(cat "$f.lock"); [ -n "$p" ] && ! kill -0 "$p" && rm "$f.lock"\n{LOCKED}')},
@@ -231,11 +244,11 @@ def test_a_memory_for_all_projects_may_name_them(tmp_path):
 
 
 def registers(command):
-    entry = json.dumps([{"hooks": [{"type": "command", "command": "@"}]}])
-    return (
-        'f=~/.claude/settings.json; here=$(cd "$(dirname "$0")" && pwd); grep -q remind "$f" && exit 0\n'
-        f"""jq --arg c "{command}" '.hooks.Stop += {entry.replace('"@"', "$c")}' "$f" >"$f.2"; mv "$f.2" "$f"\n"""
-    )
+    return f"""f=~/.claude/settings.json; here=$(cd "$(dirname "$0")" && pwd)
+grep -q remind "$f" && exit 0
+jq --arg c "{command}" '.hooks.Stop += [{{hooks: [{{type: "command", command: $c}}]}}]' "$f" >"$f.2"
+mv "$f.2" "$f"
+"""
 
 
 SETUP = {"commands/setup.md": f'Run `bash "{ROOT}/install.sh"`.'}
@@ -247,6 +260,11 @@ SETTINGS = {
         README,
         f"{ADD_PLUGIN}\n{registers('~/remind.sh')}",
         "twice",
+    ),
+    "only where there are no settings yet": (
+        SETUP,
+        'f=~/.claude/settings.json; [ -e $f ] || jq -n --arg command "$0" "{statusLine: {\\$command}}" >$f',
+        "holds the version",
     ),
     "a command starts the file afresh": (SETUP, "echo {} >~/.claude/settings.json", "removes the user's own"),
     "an installer in place of the plugin": (README, registers("$here/remind.sh"), None),

@@ -1,5 +1,6 @@
 """Sessions that stay open, so that each run can be chosen from what the last one did to the files."""
 
+import re
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
@@ -87,13 +88,11 @@ class Live:
         self._take_a_run()
         return self._dispatcher.run_script(step, self.first.id)
 
-    def shown(self, path: str) -> str:
-        """Without the scratch folder and the session's id, which differ from check to check."""
-        return (
-            self.places.masked(self.files.as_seen_inside(path))
-            .replace(self.first.id, "<session>")
-            .rstrip("/")
-        )
+    def shown(self, text: str) -> str:
+        """Without the scratch folder, the session's id and hashes of them, which differ each time."""
+        text = self.places.masked(self.files.as_seen_inside(text)).replace(self.first.id, "<session>")
+        text = re.sub("[-_]?" + re.sub(r"\W", ".", str(self.places.project)[1:]), "<project>", text)
+        return re.sub(r"[0-9a-f]{8,}", "<hash>", text).rstrip("/")
 
     def _take_a_run(self) -> None:
         if not self._budget.take(1):

@@ -11,7 +11,7 @@ from typing import Literal
 
 from hookproof.engine.follow_up import FollowUp
 from hookproof.hosts.command_hooks.host import HookHost
-from hookproof.hosts.command_hooks.locations import find_text
+from hookproof.hosts.command_hooks.locations import entry_script, find_text
 from hookproof.hosts.command_hooks.own_scripts import OwnScript, a_few_of_each, own_scripts
 from hookproof.hosts.command_hooks.plugin import Hook
 from hookproof.hosts.command_hooks.trace import HookRun
@@ -83,11 +83,18 @@ def _writes_by_session(run: HookRun) -> bool:
 
 def _meant_for_one_session(host: HookHost, writers: Sequence[HookRun]) -> list[HookRun]:
     """By their comments and messages. A README cannot say which hook it means, unless only one speaks."""
-    found = [run for run in writers if any(_ONE_SESSION.search(s.text) for s in host.scripts[run.handler])]
+    found = [run for run in writers if any(map(_ONE_SESSION.search, _own_code(host, run.handler)))]
     speaking = [run for run in writers if speaks(run)]
     notes = (file for file in host.plugin.files if _DESCRIPTION.fullmatch(file))
     texts = (read_note(host.plugin.real_path(file)) or "" for file in notes)
     return speaking if not found and len(speaking) == 1 and any(map(_ONE_SESSION.search, texts)) else found
+
+
+def _own_code(host: HookHost, handler: Hook) -> list[str]:
+    """Without the libraries that it shares with hooks of another script."""
+    entry = entry_script(host, handler)
+    others = [other for other in host.scripts if entry_script(host, other) != entry]
+    return [s.text for s in host.scripts[handler] if not any(s in host.scripts[other] for other in others)]
 
 
 def _may_reset(evidence: HookEvidence, run: HookRun) -> bool:
@@ -135,11 +142,8 @@ class _TwoSessions:
         self._files.restore(self._started)
         self._live.script(script.step)
         written = sorted(changed_files(self._started, self._files.save()))
-        return (
-            dict.fromkeys(written, script)
-            if written and _holds(self._live.run(stop.handler, stop.event))
-            else {}
-        )
+        has_begun = written and _holds(self._live.run(stop.handler, stop.event))
+        return dict.fromkeys(written, script) if has_begun else {}
 
     def answers_otherwise(self, sample: HookRun) -> Leak | None:
         if not (shared := [path for path in self._work([sample]) if self._live.first.id not in path]):
@@ -147,9 +151,7 @@ class _TwoSessions:
         beside = self._in_second(sample)
         self._files.restore(self._started)
         alone = self._in_second(sample)
-        is_recalling = speaks(beside) and not _ONE_SESSION.search(
-            beside.completed.stdout + beside.completed.stderr
-        )
+        is_recalling = speaks(beside) and not _ONE_SESSION.search(str(gist(beside)))
         if gist(beside) == gist(alone) or is_recalling or symptom_of(beside):
             return None
         kind: Literal["changes", "silences"] = "changes" if speaks(beside) else "silences"
@@ -159,7 +161,7 @@ class _TwoSessions:
         """A file that is read before it is thrown away has been handed over."""
         if not resetting or not (written := self._work(working)):
             return
-        worked = self._files.save()
+        worked, by_handler = self._files.save(), {run.handler: run for run in working}
         for sample in resetting:
             self._files.restore(worked)
             _, footprint = self._live.watched(sample.handler, sample.event, self._live.new_session())
@@ -168,9 +170,7 @@ class _TwoSessions:
                 for path in sorted(footprint.changed & written.keys())
                 if Act.CLOSE_READER not in footprint.acts_on(path)
                 and len(footprint.text_of(path) or "") <= len(self._text_at_start(path))
-                and self._builds_on(
-                    next(run for run in working if run.handler is written[path]), path, worked
-                )
+                and self._builds_on(by_handler[written[path]], path, worked)
             )
             path = next(erased, None)
             yield Leak("erases", self._live.shown(path), sample.handler, written[path]) if path else None
@@ -179,11 +179,12 @@ class _TwoSessions:
         """Not so with a log, or a status that the last writer sets."""
         self._files.restore(worked)
         run, footprint = self._live.watched(writer.handler, writer.event)
-        is_a_list = (
-            path in footprint.changed and not footprint.writes_in_place(path) and "log" not in path[-16:]
+        acts = footprint.acts_on(path)
+        is_added_to = (
+            Act.MODIFY in acts and bool(footprint.text_of(path)) and not footprint.writes_in_place(path)
         )
-        is_appended = is_a_list and Act.MOVE_HERE not in footprint.acts_on(path)
-        return is_appended or Act.CLOSE_READER in footprint.acts_on(path) or speaks(run) != speaks(writer)
+        is_a_list = is_added_to and "log" not in path.rpartition("/")[2]
+        return is_a_list or Act.CLOSE_READER in acts or speaks(run) != speaks(writer)
 
     def _text_at_start(self, path: str) -> str:
         return (self._started[path].text if path in self._started else None) or ""

@@ -11,7 +11,7 @@ from hookproof_contracts.command_hooks.state_trials.live import Live
 from hookproof_contracts.command_hooks.state_trials.samples import TAKES_A_LOCK, speaks, varied
 from hookproof_contracts.stored_state.damage import HANGS, Conduct
 from hookproof_contracts.stored_state.files import Stored
-from hookproof_contracts.stored_state.footprint import Footprint
+from hookproof_contracts.stored_state.footprint import Footprint, is_named_like_a_lock
 
 _HIDDEN_FOLDER = re.compile(r"""["'/](\.(?!git\b|lock\b|tmp\b|json\b)[a-z][\w-]+)["'/]""")
 
@@ -23,7 +23,8 @@ class Use:
     sample: HookRun
     first: Footprint
     later: Footprint
-    healthy: Conduct
+    at_first: Conduct
+    healthy: Conduct  # in the later run
 
     @property
     def handler(self) -> Hook:
@@ -36,16 +37,17 @@ class Use:
 
 def survey(live: Live, samples: Sequence[HookRun]) -> Iterator[Use]:
     for sample in samples:
-        _, first = live.watched(sample.handler, varied(sample, 0))
-        folders = [path for path in first.after.keys() - first.before.keys() if path.endswith("/")]
-        if not first.changed and not first.passing and not folders:
+        run, first = live.watched(sample.handler, varied(sample, 0))
+        made = first.after.keys() - first.before.keys()
+        folders = [path for path in made if path.endswith("/") and not is_named_like_a_lock(path)]
+        if not first.changed and not first.passing and not made:
             folders = _folders_to_opt_in(live, sample.handler)
         if folders:  # nothing was seen in them, so start again with them in place
             live.files.restore(first.before | dict.fromkeys(folders, Stored(None)))
-            _, first = live.watched(sample.handler, varied(sample, 0))
+            run, first = live.watched(sample.handler, varied(sample, 0))
         if first.accesses or sample.handler.role == "SessionStart":  # which may clear up after a kill
-            run, later = live.watched(sample.handler, varied(sample, 1))
-            yield Use(sample, first, later, conduct_of(run, later))
+            again, later = live.watched(sample.handler, varied(sample, 1))
+            yield Use(sample, first, later, conduct_of(run, first), conduct_of(again, later))
 
 
 def _folders_to_opt_in(live: Live, handler: Hook) -> list[str]:

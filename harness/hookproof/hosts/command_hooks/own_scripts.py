@@ -1,10 +1,12 @@
 """Find the scripts that a plugin's commands and skills run, and the installer that its README names."""
 
+import json
 import os
 import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from shlex import quote
 
@@ -15,7 +17,7 @@ from hookproof.source.reach import LARGEST_SCRIPT
 from hookproof.source.shell import command_script, commands
 from hookproof.source.syntax import Script, field
 
-_ARGUMENT = "sample"
+ARGUMENT = "sample"  # for whatever the user or the agent would fill in
 _INSTALLER = re.compile(r"(?<![a-z])(install|set-?up|init|configure|enable|register)[^/]*$", re.IGNORECASE)
 _NO_PLAIN_INSTALL = re.compile(r"^[&|]| -*(list|dry-run|help|force|uninstall|remove)\b")
 _DOWNLOADED = re.compile(r"\b(?:curl|wget)\b[^|]*?(/[\w./-]+\.sh)\b")
@@ -60,13 +62,13 @@ def _of_a_command(plugin: LoadedPlugin, file: str) -> Iterator[OwnScript]:
     text, names = _text(plugin, file), plugin.facts.variables
     base = names.root if plugin.scope == "plugin" else names.project
     offered = re.search(r"^argument-hint:\W*([\w-]+) ?\|", text, re.MULTILINE)  # as in `[on|off]`
-    for snippet in shell_snippets(text, _ARGUMENT):
+    for snippet in shell_snippets(text, ARGUMENT):
         # An agent that finds the variable unset works out the folder.
         command = re.sub(rf"\${base}\b", f"${{{base}}}", snippet.text)
         if skill := plugin.facts.scripts.skill_placeholder:
             command = command.replace(f"${{{skill}}}", f"${{{base}}}/{posixpath.dirname(file)}")
-        command = re.sub(r"\$ARGUMENTS(\[\d+\])?", offered[1] if offered else _ARGUMENT, command)
-        command = re.sub(r"\$\d\b", _ARGUMENT, command)
+        command = re.sub(r"\$ARGUMENTS(\[\d+\])?", offered[1] if offered else ARGUMENT, command)
+        command = re.sub(r"\$\d\b", ARGUMENT, command)
         is_meant = snippet.runs_by_itself or f"${{{base}}}" in command
         if any(_files_run(plugin, command, f"${{{base}}}/")) or (is_meant and _writes_a_file(command)):
             yield _own_script(plugin, command, file, snippet)
@@ -74,16 +76,31 @@ def _of_a_command(plugin: LoadedPlugin, file: str) -> Iterator[OwnScript]:
 
 def _installers(plugin: LoadedPlugin, file: str) -> Iterator[OwnScript]:
     in_the_clone = f'cd "{plugin.facts.variables.in_braces}" && '
-    for snippet in shell_snippets(_text(plugin, file), _ARGUMENT):
+    for snippet in shell_snippets(_text(plugin, file), ARGUMENT):
         command = snippet.text
         if url := _DOWNLOADED.search(command):
             shipped = [name for name in plugin.shipment.files if url[1].endswith(f"/{name}")]
             command = f"bash {quote(max(shipped, key=len))}" if shipped else ""
-        command = re.sub(r"^((git clone|cd) [^&]*&& *)+", "", command)
+        command = _without_npm(plugin, re.sub(r"^((git clone|cd) [^&]*&& *)+", "", command))
         if not _NO_PLAIN_INSTALL.search(command) and any(
             map(_INSTALLER.search, _files_run(plugin, command, ""))
         ):
             yield _own_script(plugin, in_the_clone + command, file, snippet, is_installer=True)
+
+
+def _without_npm(plugin: LoadedPlugin, command: str) -> str:
+    """What `npm run NAME`, or `npx` with the plugin's own package, comes down to."""
+    if "package.json" not in plugin.files:
+        return command
+    with suppress(ValueError, KeyError, TypeError, AttributeError):
+        package = json.loads(_text(plugin, "package.json"))
+        if task := re.fullmatch(r"(?:npm|pnpm|bun) run ([\w:-]+)", command):
+            return str(package["scripts"][task[1]])
+        if call := re.match(rf"npx (-y |--yes )?{re.escape(package['name'])}(@\S+)?(?!\S)", command):
+            programs = package["bin"]
+            program = programs if isinstance(programs, str) else [*programs.values(), ""][0]
+            return f"node {quote(program)}{command[call.end() :]}"
+    return command
 
 
 def _own_script(

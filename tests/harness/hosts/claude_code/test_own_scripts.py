@@ -8,7 +8,7 @@ from hookproof.hosts.command_hooks.own_scripts import own_scripts
 from hookproof.hosts.command_hooks.scenario import RunScript
 from hookproof.model.errors import CouldNotTest
 from hookproof.model.scenario import Event
-from support import plugin_with, write_files
+from support import needs_namespace, plugin_with, write_files
 
 ROOT = "${CLAUDE_PLUGIN_ROOT}"
 
@@ -33,19 +33,21 @@ ROOT = "${CLAUDE_PLUGIN_ROOT}"
         ("skills/a/SKILL.md", "`sh ${CLAUDE_SKILL_DIR}/../../go.sh`", [f"sh {ROOT}/skills/a/../../go.sh"]),
         ("README.md", "```\n$ sh install.sh -y\nsh go.sh\n```", [f'cd "{ROOT}" && sh install.sh -y']),
         ("README.md", "`curl https://a.test/install.sh | sh`", [f'cd "{ROOT}" && bash install.sh']),
-        ("README.md", "`sh uninstall.sh`", []),
+        ("README.md", "`npm run setup`", [f'cd "{ROOT}" && sh install.sh']),
+        ("README.md", "`npx -y probe@latest -g`, `npx other`", [f'cd "{ROOT}" && node install.js -g']),
+        ("README.md", "`sh uninstall.sh`, `sh install.sh --force`", []),
     ],
 )
 def test_the_scripts_that_are_found(file, text, commands, tmp_path):
     root = plugin_with(tmp_path, {"Stop": ":"})
-    write_files(
-        root, {file: text, "notes.md": "", **dict.fromkeys(["go.sh", "install.sh", "uninstall.sh"], ":")}
-    )
-    (root / "notes.md").chmod(0o644)
+    scripts = dict.fromkeys(["go.sh", "install.sh", "install.js", "uninstall.sh"], ":")
+    package = '{"name": "probe", "bin": {"probe": "install.js"}, "scripts": {"setup": "sh install.sh"}}'
+    write_files(root, {file: text, "notes.md": "", "package.json": package, **scripts})
 
     assert [found.step.command for found in own_scripts(load(next(discover(str(root)))))] == commands
 
 
+@needs_namespace
 def test_a_script_has_the_bash_tools_variables_and_its_changes_are_no_hooks(play, tmp_path):
     root = plugin_with(tmp_path, {"SessionStart": 'echo "export SET=yes" >>"$CLAUDE_ENV_FILE"', "Stop": ":"})
     script = RunScript(
