@@ -1,11 +1,12 @@
 """Sessions that stay open, so that each run can be chosen from what the last one did to the files."""
 
+import re
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Generic, Self, TypeVar
 
 from hookproof.engine.budget import Budget
 from hookproof.hosts.command_hooks.host import HookHost
@@ -24,6 +25,7 @@ from hookproof_contracts.stored_state.footprint import Footprint
 from hookproof_contracts.stored_state.watching import watching
 
 Fault = TypeVar("Fault")
+Found = TypeVar("Found")
 
 
 class Live:
@@ -86,13 +88,11 @@ class Live:
         self._take_a_run()
         return self._dispatcher.run_script(step, self.first.id)
 
-    def shown(self, path: str) -> str:
-        """Without the scratch folder and the session's id, which differ from check to check."""
-        return (
-            self.places.masked(self.files.as_seen_inside(path))
-            .replace(self.first.id, "<session>")
-            .rstrip("/")
-        )
+    def shown(self, text: str) -> str:
+        """Without the scratch folder, the session's id and hashes of them, which differ each time."""
+        text = self.places.masked(self.files.as_seen_inside(text)).replace(self.first.id, "<session>")
+        text = re.sub("[-_]?" + re.sub(r"\W", ".", str(self.places.project)[1:]), "<project>", text)
+        return re.sub(r"[0-9a-f]{8,}", "<hash>", text).rstrip("/")
 
     def _take_a_run(self) -> None:
         if not self._budget.take(1):
@@ -115,6 +115,15 @@ class Tried(Generic[Fault]):
     results: list[Fault | None] = field(default_factory=list)
     why_cut_short: str | None = None
 
+    @classmethod
+    def of(cls, trial: Iterable[Fault | None]) -> Self:
+        tried = cls()
+        try:
+            tried.results.extend(trial)
+        except CouldNotTest as reason:
+            tried.why_cut_short = str(reason)
+        return tried
+
     def faults(self, otherwise: str) -> Iterator[Fault]:
         """`otherwise` says why there was nothing to try."""
         yield from filter(None, self.results)
@@ -124,19 +133,11 @@ class Tried(Generic[Fault]):
             raise NotExercised(otherwise)
 
 
-def try_live(
-    host: HookHost, name: str, world: HookWorld, runs: int, trial: Callable[[Live], Iterable[Fault | None]]
-) -> Tried[Fault]:
-    def work() -> Tried[Fault]:
-        tried = Tried[Fault]()
+def try_live(host: HookHost, name: str, world: HookWorld, runs: int, trial: Callable[[Live], Found]) -> Found:
+    def work() -> Found:
         with host.opened(HookScenario(name, [], world, has_history=True)) as order:
             live = Live(host, order, host.lab.budget(runs))
-            try:
-                with closing(live.files):
-                    for result in trial(live):
-                        tried.results.append(result)
-            except CouldNotTest as reason:
-                tried.why_cut_short = str(reason)
-        return tried
+            with closing(live.files):
+                return trial(live)
 
     return host.lab.start(f"{host.plugin.target.path}: {name}", work).result()
