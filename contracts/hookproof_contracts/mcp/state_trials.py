@@ -16,7 +16,7 @@ from hookproof_contracts.mcp.probed_server import ProbedServer
 from hookproof_contracts.mcp.restarts import Restarts, has_worked, restarts, working_calls
 from hookproof_contracts.stored_state.damage import HANGS, Conduct, broken_ever_after, cut_short, stale_locks
 from hookproof_contracts.stored_state.files import State
-from hookproof_contracts.stored_state.footprint import Footprint
+from hookproof_contracts.stored_state.footprint import Footprint, is_named_like_a_lock
 from hookproof_contracts.stored_state.held_file import HeldFile
 from hookproof_contracts.stored_state.lost_update import lost_update
 from hookproof_contracts.stored_state.throwaway import may_be_state
@@ -24,7 +24,7 @@ from hookproof_contracts.stored_state.watching import Act, watching
 
 _MOST_FILES = 3
 _A_QUICK_CALL = 0.5  # seconds of the server's own time; one that takes longer is waiting for its turn
-_LOCK = r"\.(lock|pid)"
+_NAMES_A_LOCK = r"""\.(lock|pid)["'`]"""
 _UNREADABLE = re.compile(
     r"Unexpected end of JSON|in JSON at position|JSONDecodeError|: line \d+ column \d+ \(char"
 )
@@ -64,7 +64,7 @@ def state_trials(subject: ProbedServer, lab: Lab, budget: Budget) -> Trials:
     written = [path for record in subject.opened for path in record.written]
     calls, trials = working_calls(subject), Trials()
     # A lock that is held from start to exit is gone by the end of the probe.
-    if not any(map(may_be_state, written)) and not subject.places.find(rf"""{_LOCK}["'`]"""):
+    if not any(map(may_be_state, written)) and not subject.places.find(_NAMES_A_LOCK):
         subject.require_all_calls()
         return trials
     with restarts(subject.server, calls, lab, budget) as bench:
@@ -81,7 +81,7 @@ def _try_all(bench: Restarts, tools: list[str], found: dict[str, Fault | None]) 
             raise CouldNotTest("The server did not start again.")
         by_path = {writer.path: writer for writer in reversed([*_writers(bench, client, tools)])}
         writers = [*by_path.values()][::-1][:_MOST_FILES]
-        held = {p: each for p, each in bench.files.save().items() if re.search(f"{_LOCK}/?$", p)}
+        held = {p: each for p, each in bench.files.save().items() if is_named_like_a_lock(p)}
         if writers:
             overlaps = (_overlap(bench, writer, client, client) for writer in writers)
             found["overlap"] = next(filter(None, overlaps), None)
