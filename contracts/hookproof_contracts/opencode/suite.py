@@ -39,6 +39,11 @@ _TOPICS = (
     "tools",
     "v2",
     "providers",
+    "repeated",
+    "unfinished",
+    "other_session",
+    "other_project",
+    "state_files",
     "cost",
     "static",
 )
