@@ -223,10 +223,10 @@ class HookEvidence:
             return part_for(handler, why)
         script = entry_script(self.host, handler)
         sharing = [run for run in self.record.runs if entry_script(self.host, run.handler) == script]
-        return left_unreached(self.host, handler, sharing, self._coverage)
+        return left_unreached(self.host, handler, sharing, self._lab.traces.coverage)
 
     @lazy
-    def _coverage(self) -> Coverage:
+    def plain_coverage(self) -> Coverage:
         return reduce(or_, (trace.coverage for trace in self.record.traces), Coverage())
 
     def finding(

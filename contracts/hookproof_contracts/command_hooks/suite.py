@@ -28,6 +28,7 @@ _TOPICS = (
     "output",
     "lost",
     "exits",
+    "worlds",
     "timing",
     "service",
     "state",

@@ -51,6 +51,10 @@ def _add_arguments(parser: ArgumentParser) -> None:
     add("--pad", **many, metavar="KEY=LENGTH", help="repeat a text from --set up to this length")
     add("--recording", metavar="NAME", help="start from another recording, such as compact")
     add("--first-turn", action="store_true", help="there is no transcript file yet")
+    add("--turns", type=int, default=0, metavar="N", help="the transcript has N more turns")
+    add("--reply", metavar="TEXT", help="the last reply in the transcript")
+    add("--times", type=int, metavar="N", help="send the event N times, and show the last")
+    add("--truncated", action="store_true", help="send only the first half of the event")
     add("--preapproved", action="store_true", help="the user has allowed the tool already")
     add = parser.add_argument_group("the world").add_argument
     add(
@@ -62,6 +66,7 @@ def _add_arguments(parser: ArgumentParser) -> None:
     add("--service-body", metavar="TEXT", help="what the service answers")
     add("--fake", **many, metavar="NAME[=STDOUT]", help="stand in for a program, and record its calls")
     add("--env", **many, metavar="NAME=VALUE", help="set a variable")
+    add("--file", **many, metavar="PATH=TEXT", help="lay out a file; PATH starts in the project, or with ~/")
     add("--project", choices=[kind.value for kind in ProjectKind], default=ProjectKind.COMMITTED)
     add("--layout", choices=[layout.value for layout in Layout], default=Layout.INSTALLED)
     add("--quirk", **many, choices=[quirk.value for quirk in Quirk])

@@ -9,6 +9,7 @@ from typing import Self
 
 from hookproof.fakes.binaries import FakeBinary
 from hookproof.fakes.http import REFUSE, Behaviour
+from hookproof.fakes.planted_files import PlantedFile
 from hookproof.model.errors import UsageError
 from hookproof.model.trace import Firing
 from hookproof.sandbox.project import ProjectKind
@@ -21,6 +22,7 @@ class Surroundings:
     binaries: Sequence[FakeBinary]
     env: Mapping[str, str]
     project: ProjectKind
+    files: Sequence[PlantedFile]
 
     @classmethod
     def parse(cls, arguments: Namespace) -> Self:
@@ -40,7 +42,17 @@ class Surroundings:
                 raise UsageError(f"--env needs NAME=VALUE, not {setting!r}")
         service = Behaviour(how, int(after or 0), arguments.service_body)
         env = dict(setting.split("=", 1) for setting in arguments.env)
-        return cls(service, fakes, env, ProjectKind(arguments.project))
+        return cls(service, fakes, env, ProjectKind(arguments.project), [*map(_file, arguments.file)])
+
+
+def _file(given: str) -> PlantedFile:
+    path, equals, text = given.partition("=")
+    file = PlantedFile.at(path, text and f"{text}\n")
+    if not equals or not file.path or file.path.startswith("/") or ".." in Path(file.path).parts:
+        raise UsageError(
+            f"--file needs PATH=TEXT, with a path in the project, ~/, <data>/, <plugin>/ or /tmp/, not {given!r}"
+        )
+    return file
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from hookproof.model.activity import Connection, Frame, NotedCall
+from hookproof.sandbox import lookups
 from hookproof.sandbox.box import GUEST
 
 _LARGEST_NOTE = 300_000
@@ -63,6 +64,7 @@ class Notes:
     raised: list[Raised] = field(default_factory=list)
     uncaught: list[Raised] = field(default_factory=list)  # each ended its Python or Node
     timers: list[float] = field(default_factory=list)
+    sought: list[str] = field(default_factory=list)  # missing paths, where HOOKPROOF_LOOKUPS was set
 
 
 def tracing_environment(world: Path) -> dict[str, str]:
@@ -93,6 +95,8 @@ def read_note(path: Path, most: int = _LARGEST_NOTE) -> str | None:
 
 
 def _add_file(notes: Notes, path: Path) -> None:
+    if path.name in lookups.FILES:
+        notes.sought.extend(lookups.paths_in(path.name, read_note(path, lookups.MOST_BYTES) or ""))
     if path.suffix in (".stdin", ".lines") or not (text := read_note(path)):
         return
     if path.suffix == ".argv":

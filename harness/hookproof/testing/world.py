@@ -27,7 +27,7 @@ class World:
         self.env: dict[str, str] = {}
         self.user_config: dict[str, object] = {}
         self.service: Literal["refuse", "ok", "stall", "garbage", "noise"] | int | None = None
-        self.project: Literal["committed", "no-commit", "no-git"] | None = None
+        self.project: Literal["committed", "no-commit", "no-git", "staged", "worktree"] | None = None
         self.branch: str | None = None
         self.origin: str | None = None
         self.watched: list[str] = []

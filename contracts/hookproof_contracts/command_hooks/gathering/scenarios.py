@@ -51,6 +51,7 @@ class Kind(StrEnum):
     SURROUNDED = "surrounded triggers"
     PROJECT = "other projects"
     MACHINE = "other machines"
+    EXPLORATION = "made-up world"
     SERVICE = "service"
     RETRY = "retries"
     TRIAL = "with and without"

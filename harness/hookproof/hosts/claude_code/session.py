@@ -4,6 +4,7 @@ import os
 import re
 import uuid
 from dataclasses import replace
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ from hookproof.sandbox.notes import read_note
 _RECORDED_TRANSCRIPTS = "/home/user/.claude/projects/-home-user-project"
 _RECORDED_PROMPT = "00000000-0000-4000-8000-000000000002"
 _RECORDED_CALL = "toolu_00000000000000000000000001"
+_TOKENS_A_TURN = 3000
 _NEVER_ASK = ("Read", "Glob", "Grep", "Agent", "TodoWrite")
 
 
@@ -45,9 +47,20 @@ class ClaudeCodeOrder(EventOrder):
     def play(self) -> None:
         scenario = self.dispatcher.scenario
         if scenario.has_history:
+            self._write_earlier_turns(scenario.world.earlier_turns)
             self._transcript.prompt("Add a greeting to app.py")
-            self._transcript.reply("Done.")
+            self._transcript.reply(scenario.world.last_reply or "Done.")
         super().play()
+
+    def _write_earlier_turns(self, turns: int) -> None:
+        """They call each tool in turn, and fill the context as they go."""
+        for number, tool in zip(range(turns), cycle(self.facts.tools)):
+            call = f"toolu_{uuid.uuid4().hex[:24]}"
+            self._transcript.cached_tokens += _TOKENS_A_TURN
+            self._transcript.prompt(f"Go on with step {number + 1}")
+            self._transcript.tool_use(call, tool, self.payload(Event("PreToolUse", tool))["tool_input"])
+            self._transcript.tool_result(call, "A line of output.\n" * 100, is_error=False)
+            self._transcript.reply("Done.")
 
     def clear(self) -> None:
         self.fire(Event("SessionEnd", variant="clear"))

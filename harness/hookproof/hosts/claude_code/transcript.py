@@ -17,6 +17,7 @@ class Transcript:
     def __init__(self, world: Path, path: Path, session: str, cwd: Path, *, sidechain: bool = False) -> None:
         self._world, self.path, self._session, self._cwd = world, path, session, cwd
         self._sidechain = sidechain
+        self.cached_tokens = 0
         self._parent: str | None = None
         self._unwritten: list[dict[str, Any]] = []
 
@@ -36,7 +37,11 @@ class Transcript:
         self._assistant({"type": "text", "text": text}, "end_turn")
 
     def _assistant(self, block: dict[str, Any], stop_reason: str) -> None:
-        usage = {"input_tokens": 100, "cache_creation_input_tokens": 0, "cache_read_input_tokens": 0}
+        usage = {
+            "input_tokens": 100,
+            "cache_creation_input_tokens": 0,
+            "cache_read_input_tokens": self.cached_tokens,
+        }
         message = {
             "id": f"msg_{uuid.uuid4().hex[:24]}",
             "type": "message",

@@ -156,6 +156,7 @@ class Dispatcher:
             payload = supplied.payload(event.name, payload, value)
             envs = {handler: env | supplied.environment(handler, value) for handler, env in envs.items()}
         stdin = compact_json(payload).encode(errors="backslashreplace")
+        stdin = stdin[: len(stdin) // 2] if self.scenario.world.truncates_input else stdin
         started = {handler: self.start(handler, event, payload, stdin, env) for handler, env in envs.items()}
         completed = {handler: done for handler, done in started.items() if isinstance(done, Completed)}
         commands = {handler: command for handler, command in started.items() if isinstance(command, Command)}

@@ -9,7 +9,8 @@ from hookproof.dependencies.declared import Dependency, NpmProject
 from hookproof.dependencies.scan import runner_dependencies
 from hookproof.engine.firing import Fired, Surroundings, mcp_fakes
 from hookproof.engine.host_entry import HostCommands
-from hookproof.engine.lab import Lab
+from hookproof.engine.lab import REAL, Lab
+from hookproof.fakes.planted_files import SESSION
 from hookproof.hosts.command_hooks.adapter import Adapter
 from hookproof.hosts.command_hooks.facts import HostFacts
 from hookproof.hosts.command_hooks.fire import parse_event
@@ -19,6 +20,8 @@ from hookproof.model.results import Target
 from hookproof.sandbox.layouts import Layout, Quirk
 from hookproof.sandbox.levels import PORTABLE
 from hookproof.source import programs
+
+_MOST_TURNS = 10_000
 
 
 def commands_of(adapter: Adapter) -> HostCommands:
@@ -41,18 +44,28 @@ def scenario_for(facts: HostFacts, arguments: Namespace, around: Surroundings) -
         env=around.env,
         binaries=around.binaries,
         mcp_fakes=mcp_fakes(arguments),
+        files=around.files,
+        session_id=SESSION if around.files else None,
+        earlier_turns=arguments.turns,
+        last_reply=arguments.reply,
+        truncates_input=arguments.truncated,
     )
+    times = 1 if arguments.times is None else arguments.times
+    if not (0 <= arguments.turns <= _MOST_TURNS and 1 <= times <= _MOST_TURNS):
+        raise UsageError(f"--turns takes a number from 0 to {_MOST_TURNS}, and --times one from 1")
+    if arguments.host == REAL and (arguments.turns or arguments.reply or arguments.truncated):
+        raise UsageError("--turns, --reply and --truncated need the simulated host. Leave out --host real.")
     is_startup = (
         facts.events[event.name].role == "SessionStart"
         and event.fields.get("source", event.variant or "startup") == "startup"
     )
-    return HookScenario("fire", [event], world, has_history=not (arguments.first_turn or is_startup))
+    return HookScenario("fire", [event] * times, world, has_history=not (arguments.first_turn or is_startup))
 
 
 def _fire(adapter: Adapter, target: Target, arguments: Namespace, around: Surroundings, lab: Lab) -> Fired:
     scenario, plugin = scenario_for(adapter.facts, arguments, around), adapter.load(target, adapter.facts)
     host = adapter.open_host(plugin, lab)
-    firing = lab.start(scenario.name, partial(host.play, scenario)).result().firings[0]
+    firing = lab.start(scenario.name, partial(host.play, scenario)).result().firings[len(scenario.steps) - 1]
     needs = [(need.kind, need.name, need.hint) for run in firing.runs for need in unmet_needs(host, run)]
     problems = [
         (problem.file, problem.line, problem.message)

@@ -12,6 +12,7 @@ from hookproof.coverage.meter import Meter
 from hookproof.dependencies.runners import Runners
 from hookproof.engine.lab import Lab
 from hookproof.fakes import mcp as fake_mcp
+from hookproof.fakes.planted_files import plant_in_tmp
 from hookproof.hosts.command_hooks.answer import Answer
 from hookproof.hosts.command_hooks.dispatch import Dispatcher
 from hookproof.hosts.command_hooks.measured import measured
@@ -88,6 +89,7 @@ class HookHost(Host[HookScenario, HookTrace]):
         fakes = [fake_mcp.FOLDER, *scenario.world.mcp_fakes.values()] if scenario.world.mcp_fakes else []
         with self.lab.sandboxes.open([*self.readable, *fakes]) as (box, folder):
             places, env = self.stage(folder, scenario)
+            plant_in_tmp(scenario.world.files, places.folders, box)
             dispatcher = self.dispatcher(
                 box,
                 self.plugin,

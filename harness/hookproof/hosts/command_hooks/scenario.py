@@ -31,6 +31,9 @@ class HookWorld(World):
     mcp_fakes: Mapping[str, Path] | None = None
     user_config: Mapping[str, Any] = field(default_factory=dict)  # the plugin's options; None unsets one
     records_jq: bool = True  # two more processes for each call, and needed only to follow reads
+    earlier_turns: int = 0  # in the transcript of a scenario with a history, each with a tool call
+    last_reply: str | None = None  # in that transcript
+    truncates_input: bool = False  # hooks get only the first half of each event
 
     @property
     def options(self) -> list[tuple[str, str]]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from hookproof.fakes.world_extras import Folders
 from hookproof.hosts.command_hooks.answer import Answer
 from hookproof.hosts.command_hooks.plugin import Hook
 from hookproof.hosts.command_hooks.scenario import HookScenario, Step
@@ -36,6 +37,10 @@ class WorldPaths:
             "<scratch>": self.world,
         }
         return stand_ins_for(innermost_first)
+
+    @property
+    def folders(self) -> Folders:
+        return Folders(self.world, self.home, self.project, self.install, self.data)
 
     @property
     def made_up_file(self) -> Path:

@@ -26,7 +26,17 @@ from hookproof.sandbox.npm_packages import PRODUCTION, declared_in
 
 
 def fire(target: Target, arguments: Namespace, around: Surroundings, lab: Lab) -> Fired:
-    for option in ("pad", "first_turn", "preapproved", "quirk", "fake_mcp"):
+    for option in (
+        "pad",
+        "first_turn",
+        "preapproved",
+        "quirk",
+        "fake_mcp",
+        "turns",
+        "reply",
+        "times",
+        "truncated",
+    ):
         if getattr(arguments, option):
             raise UsageError(f"--{option.replace('_', '-')} is for Claude Code plugins")
     for setting in arguments.set:
@@ -38,6 +48,7 @@ def fire(target: Target, arguments: Namespace, around: Surroundings, lab: Lab) -
         service=around.service,
         env=around.env,
         binaries=around.binaries,
+        files=around.files,
     )
     settings = dict(setting.split("=", 1) for setting in arguments.set)
     scenario = scenario_for(arguments.event, arguments.tool, arguments.recording, settings, world)

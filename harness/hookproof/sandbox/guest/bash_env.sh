@@ -30,6 +30,7 @@ if [ -n "${HOOKPROOF_COVERAGE-}" ] && [ "${BASH_VERSINFO[0]}" -ge 4 ]; then
             $BASH_COMMAND == set\ -@(*([a-z])v|o\ verbose)* ]]; then
             builtin trap - DEBUG
             builtin set +T
+            [[ -z ${HOOKPROOF_LOOKUPS-} ]] || builtin set +x
         fi
         # shellcheck disable=SC2034
         hookproof_seen[$1 ${BASH_COMMAND:0:60} $2]=1 hookproof_repeats[0]=0
@@ -39,5 +40,9 @@ if [ -n "${HOOKPROOF_COVERAGE-}" ] && [ "${BASH_VERSINFO[0]}" -ge 4 ]; then
     set -T
     # On one line, since its own lines would be added to LINENO.
     trap '{ [[ ${hookproof_seen[$LINENO ${BASH_COMMAND:0:60} ${BASH_SOURCE-}]-} ]] && ((++hookproof_repeats[0] < 20000)) || hookproof_line "$LINENO" "${BASH_SOURCE-}" "$_"; } 2>/dev/null' DEBUG
+    # Only `set -x` shows the paths that a script has computed.
+    if [ -n "${HOOKPROOF_LOOKUPS-}" ] && exec {BASH_XTRACEFD}>>"${HOOKPROOF_NOTES-/nowhere}/xtrace.lines"; then
+        set -x
+    fi
 fi
 : "$hookproof_last"

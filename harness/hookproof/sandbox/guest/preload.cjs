@@ -142,6 +142,7 @@ function watchExceptions() {
 }
 
 if (NOTES && process.env.HOOKPROOF_COVERAGE) require("./lines.cjs");
+if (NOTES && process.env.HOOKPROOF_LOOKUPS) require("./lookups.cjs");
 if (process.env.HOOKPROOF_ELAPSED) require("./clock.cjs");
 if (NOTES && process.env.HOOKPROOF_CATCHES && process.features.inspector) watchExceptions();
 if (NOTES) {

@@ -182,6 +182,8 @@ def note_exception(kind: type, error: object) -> None:
 
 if os.environ.get("HOOKPROOF_ELAPSED"):
     __import__("hookproof_clock")
+if NOTES and os.environ.get("HOOKPROOF_LOOKUPS"):
+    __import__("hookproof_lookups")
 if NOTES and os.environ.get("HOOKPROOF_ONLY_LINES"):
     hookproof_lines.follow(None)
 elif NOTES:

@@ -1,0 +1,148 @@
+"""The code behind a hook's conditions holds too, in the worlds that it asks for."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from shlex import join
+
+from hookproof import Finding, NotExercised
+from hookproof.engine.follow_up import FollowUp
+from hookproof.engine.lab import REAL
+from hookproof.exploration.explorer import MOST_RUNS, MOST_RUNS_TO_SHRINK, Explorer
+from hookproof.exploration.made_up import MadeUpWorld
+from hookproof.exploration.smallest import smallest
+from hookproof.exploration.subject import Visit
+from hookproof.hosts.command_hooks.fire import rerun_command
+from hookproof.hosts.command_hooks.trace import HookRun
+from hookproof_contracts.command_hooks.evidence import HookEvidence, first_at_each_place
+from hookproof_contracts.command_hooks.exits import consequence
+from hookproof_contracts.command_hooks.gathering.exploration import HookSubject, subjects
+from hookproof_contracts.command_hooks.gathering.world_faults import Fault, Harm, fault_in
+from hookproof_contracts.command_hooks.shared import contract, recorded, reported
+from hookproof_contracts.findings import SAME_LINE
+
+_SOURCE = reported("deep-branch")
+
+
+@dataclass(frozen=True)
+class Explored:
+    runs: int
+    faults: dict[Fault, Visit[HookRun]]  # each in the smallest world that shows it
+
+
+@FollowUp
+def exploration(evidence: HookEvidence) -> Explored:
+    evidence.play()
+    record, host = evidence.record, evidence.host
+    # A hook may execute what it reads, and a real host cannot be sent single events.
+    if host.lab.host == REAL or not host.lab.sandboxes.is_confined:
+        raise NotExercised("Made-up worlds need the simulated host, and a sandbox that confines the hooks.")
+    explorer = Explorer[HookRun](evidence.plain_coverage, host.lab.budget(MOST_RUNS))
+    explorer.explore([*subjects(host, record)])
+    found: dict[Fault, Visit[HookRun]] = {}
+    shrinking = host.lab.budget(MOST_RUNS_TO_SHRINK)
+    for subject, visit in explorer.visits:
+        assert isinstance(subject, HookSubject)
+        fault = fault_in(host, visit.played, visit.world)
+        if fault and fault not in found and visit.world.settings and _is_new(evidence, fault, visit.played):
+
+            def shows_it(other: Visit[HookRun] | None, fault: Fault = fault) -> bool:
+                return other is not None and fault_in(host, other.played, other.world) == fault
+
+            least = smallest(subject, visit, shows_it, shrinking)
+            # A crash may only be for want of what SessionStart would have set up.
+            is_sure = fault.harm != Harm.CRASH or shows_it(
+                subject.play(least, least.world, from_the_start=True)
+            )
+            if is_sure and (least.world.settings or fault.harm != Harm.CRASH):
+                found[fault] = least
+    return Explored(len(explorer.visits), found)
+
+
+def _is_new(evidence: HookEvidence, fault: Fault, run: HookRun) -> bool:
+    """Other contracts report what the plain scenarios show."""
+    earlier = [other for other in evidence.record.runs if other.covered.keys() & run.covered.keys()]
+    if fault.harm == Harm.BLOCKS:
+        # A hook that is there to block may well mean to fail closed.
+        blocks = any(other.answer.decision == "block" for other in earlier if other.handler is run.handler)
+        return not run.handler.facts.guards and not blocks
+    if fault.harm == Harm.CRASH and any(trouble.run.handler is run.handler for trouble in evidence.troubles):
+        return False
+    suspects = (
+        r for r in earlier if r.completed.exit or r.completed.stderr or r.answer.dropped or r.notes.raised
+    )
+    return all(fault_in(evidence.host, other, MadeUpWorld()) != fault for other in suspects)
+
+
+def _findings(evidence: HookEvidence, harm: Harm) -> Iterator[Finding]:
+    explored = exploration.of(evidence)
+    if not explored.runs:
+        raise NotExercised("No line that was missed asks for another world.")
+    found = (
+        _finding(evidence, fault, visit) for fault, visit in explored.faults.items() if fault.harm == harm
+    )
+    return first_at_each_place(found, SAME_LINE)
+
+
+def _finding(evidence: HookEvidence, fault: Fault, visit: Visit[HookRun]) -> Finding:
+    run, world = visit.played, visit.world
+    tool = f" ({run.event.tool})" if run.event.tool else ""
+    message = (
+        f"On {run.handler.event}{tool}{f' with {world}' if world.settings else ''}, {fault.what.rstrip('.')}."
+    )
+    if fault.harm in (Harm.UNDEFINED, Harm.CRASH) and run.completed.exit is not None:
+        message += f" {consequence(run)}"
+    rerun = f"{rerun_command(evidence.plugin.target.path, run)} {join(world.arguments)}".rstrip()
+    return Finding(message, fault.file, fault.line, fault.fix, rerun)
+
+
+@contract(
+    "world.undefined-name",
+    "Code behind a file, a variable or a program uses only names that are defined.",
+    source=_SOURCE,
+    prepare=exploration.play,
+)
+def undefined_name(evidence: HookEvidence) -> Iterator[Finding]:
+    return _findings(evidence, Harm.UNDEFINED)
+
+
+@contract(
+    "world.rejected",
+    "The host accepts the answers that a hook gives only in some worlds.",
+    source=recorded("Handling of hook output", "deep-branch"),
+    prepare=exploration.play,
+)
+def rejected(evidence: HookEvidence) -> Iterator[Finding]:
+    return _findings(evidence, Harm.REJECTED)
+
+
+@contract(
+    "world.ignored",
+    "The answers that a hook gives only in some worlds have an effect.",
+    source=recorded("Handling of hook output", "deep-branch"),
+    level="warn",
+    prepare=exploration.play,
+)
+def ignored(evidence: HookEvidence) -> Iterator[Finding]:
+    return _findings(evidence, Harm.IGNORED)
+
+
+@contract(
+    "world.crash",
+    "A hook does not crash or hang in a world that its own code provides for.",
+    source=_SOURCE,
+    level="warn",
+    prepare=exploration.play,
+)
+def crash(evidence: HookEvidence) -> Iterator[Finding]:
+    return _findings(evidence, Harm.CRASH)
+
+
+@contract(
+    "world.blocks-on-error",
+    "A hook that is no guard does not block because of an error of its own.",
+    source=_SOURCE,
+    level="warn",
+    prepare=exploration.play,
+)
+def blocks_on_error(evidence: HookEvidence) -> Iterator[Finding]:
+    return _findings(evidence, Harm.BLOCKS)

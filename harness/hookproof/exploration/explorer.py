@@ -1,0 +1,154 @@
+"""The search: try the branch with the most unreached lines behind it, and go on from each new path."""
+
+import heapq
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import count
+from typing import Generic
+
+from hookproof.engine.budget import Budget
+from hookproof.exploration import paths
+from hookproof.exploration.made_up import MadeUpWorld, Slot
+from hookproof.exploration.proposals import Proposer, at
+from hookproof.exploration.subject import Played, Subject, Visit
+from hookproof.model.coverage import Coverage, Lines
+from hookproof.source.flow.demands import Branch, Want, as_number
+from hookproof.source.flow.reading import Place
+
+MOST_RUNS = 80  # for one plugin
+MOST_RUNS_TO_SHRINK = 20
+_MOST_TRIES = 3  # of one branch
+_MOST_REPEATS = 22
+
+
+@dataclass(order=True)
+class _Lead(Generic[Played]):
+    rank: tuple[float, int]
+    proposer: Proposer[Played] = field(compare=False)
+    base: Visit[Played] = field(compare=False)
+    branch: Branch | None = field(compare=False)  # None for what the run looked for, whatever the code says
+
+
+class Explorer(Generic[Played]):
+    def __init__(self, coverage: Coverage, budget: Budget) -> None:
+        self.visits: list[tuple[Subject[Played], Visit[Played]]] = []
+        self._budget = budget
+        self._lines = places_in(coverage.lines)
+        self._missed = self._lines - places_in(coverage.covered)
+        self._leads: list[_Lead[Played]] = []
+        self._order = count()
+        self._paths: set[tuple[Subject[Played], frozenset[Place]]] = set()
+        self._tried: set[object] = set()
+        self._tries: Counter[object] = Counter()
+        self._stuck: set[Subject[Played]] = set()
+
+    def explore(self, subjects: Sequence[Subject[Played]]) -> None:
+        files = {file for file, _ in self._missed}
+        for subject in subjects:
+            if any(script.file in files for script in subject.scripts):
+                proposer = Proposer(subject)
+                for visit in subject.visits:
+                    self._go_on_from(proposer, visit)
+        while self._leads and self._missed and not self._budget.is_spent:
+            lead = heapq.heappop(self._leads)
+            worth = self._worth(lead.proposer, lead.branch)
+            if worth and -worth > lead.rank[0]:  # it has lost since it was queued
+                heapq.heappush(self._leads, replace(lead, rank=(-worth, lead.rank[1])))
+            elif worth and lead.proposer.subject not in self._stuck:
+                self._follow(lead)
+
+    def _worth(self, proposer: Proposer[Played], branch: Branch | None) -> float:
+        if branch is None:
+            return 0.9
+        own = ((branch.file, line) for span in branch.spans for line in span if line != branch.line)
+        tries = self._tries[_name_of(branch)]
+        if (
+            next((place for place in own if place in self._lines), None) not in self._missed
+            or tries >= _MOST_TRIES
+        ):
+            return 0
+        return len(proposer.reading.behind(branch) & self._missed) / (1 + 2 * tries)
+
+    def _go_on_from(self, proposer: Proposer[Played], visit: Visit[Played]) -> None:
+        """Unless its path was seen before: such an input is sent no more."""
+        path = frozenset(places_in(visit.covered))
+        if (proposer.subject, path) in self._paths:
+            return
+        self._paths.add((proposer.subject, path))
+        reached = [branch for branch in proposer.reading.branches if (branch.file, branch.line) in path]
+        for branch in (*reached, None) if visit.sought else reached:
+            if worth := self._worth(proposer, branch):
+                heapq.heappush(self._leads, _Lead((-worth, next(self._order)), proposer, visit, branch))
+
+    def _follow(self, lead: _Lead[Played]) -> None:
+        proposer, base, branch = lead.proposer, lead.base, lead.branch
+        if branch is None:
+            unplanted = [path for path in base.sought or () if (proposer, path) not in self._tried]
+            for path in filter(paths.may_plant, unplanted[:2]):
+                self._tried.add((proposer, path))
+                self._play(proposer, base, proposer.planting(path, base.world))
+            return
+        files = [demand.origin for demand in branch.demands if demand.origin.kind == "file"]
+        if base.sought is None and not all(paths.best_fits(origin, proposer.sought) for origin in files):
+            base = self._play(proposer, base, base.world) or base  # again, to learn where it looks
+        for like, world in self._worlds(proposer, base, branch):
+            if self._worth(proposer, branch) and self._play(proposer, like, world):
+                self._tries[_name_of(branch)] += 1
+
+    def _worlds(
+        self, proposer: Proposer[Played], base: Visit[Played], branch: Branch
+    ) -> Iterator[tuple[Visit[Played], MadeUpWorld]]:
+        subject, demands = proposer.subject, branch.demands
+        like = base
+        if base.world.settings and (
+            sent := [d for d in demands if d.origin.kind == "input" and d.origin.keys]
+        ):
+            # Another of the inputs that it was sent may suit the branch, now that this world leads there.
+            def suits(visit: Visit[Played]) -> int:
+                found = ((at(visit.payload, d.origin.keys), d.value) for d in sent)
+                return sum(2 * (now == wanted) + (now is not None) for now, wanted in found)
+
+            like = replace(max([base, *subject.visits], key=suits), world=base.world, sought=base.sought)
+        world = proposer.meeting(demands, like)
+        if world != base.world or like.payload != base.payload:
+            yield like, world
+        stored = [
+            demand
+            for demand in demands
+            if demand.origin.kind in ("file", "count") and demand.value is not Want.NOTHING
+        ]
+        if stored and base.writes and not base.world.settings and subject.has("repeats"):
+            limits = [n for demand in stored if (n := as_number(demand.value)) and 0 < n < _MOST_REPEATS]
+            yield base, base.world.having(Slot("repeats"), int(max(limits, default=2)))
+
+    def _play(
+        self, proposer: Proposer[Played], like: Visit[Played], world: MadeUpWorld
+    ) -> Visit[Played] | None:
+        subject = proposer.subject
+        attempt = subject, subject.input_of(like), world.key
+        if (
+            attempt in self._tried
+            or subject in self._stuck
+            or not self._budget.take(subject.cost(like, world))
+        ):
+            return None
+        self._tried.add(attempt)
+        if not (visit := subject.play(like, world)):
+            return None
+        self.visits.append((subject, visit))
+        self._missed -= places_in(visit.covered)
+        proposer.sought.update(dict.fromkeys(visit.sought or ()))
+        if visit.is_stuck:
+            self._stuck.add(subject)
+        self._go_on_from(proposer, visit)
+        return visit
+
+
+def _name_of(branch: Branch) -> object:
+    """The same for each handler that shares its script."""
+    return branch.file, branch.line, *branch.spans[:1]
+
+
+def places_in(lines: Lines) -> set[Place]:
+    return {(file, line) for file, numbers in lines.items() for line in numbers}

@@ -1,0 +1,47 @@
+"""The errors that no world excuses."""
+
+import re
+from collections.abc import Sequence
+
+from hookproof.exploration.made_up import MadeUpWorld
+from hookproof.source.syntax import Script
+
+_UNDEFINED = re.compile(
+    r"name '(\w+)' is not defined|(?<![\w'])([\w$]+) is not defined|Can't find variable: ([\w$]+)"
+    r"|Cannot access '([\w$]+)' before initialization|module '(?:os|sys|re|json|time|datetime)' has no attribute '(\w+)'"
+)
+_UNBOUND = re.compile(r"(?m): (?:line )?\d+: \$?(\w+)(?:\[\w*\])?: (?:unbound variable|parameter not set)$")
+# A terminal, a CI service or another system sets these together, and we may have set one alone.
+_COME_TOGETHER = re.compile(
+    r"(TERM|TMUX|ITERM|KITTY|WEZTERM|ZELLIJ|VSCODE|WT|WSL|SSH|XDG|DBUS|WAYLAND|DISPLAY|CI|GITHUB|RUNNER|GITLAB|CONDA)(_\w+)?"
+    r"|(LOCAL)?APPDATA|USER(PROFILE|NAME)|MSYSTEM|WINDIR|SYSTEMROOT|PROGRAMFILES"
+)
+_TAKES_VARIABLES = re.compile(r"\beval\b|\b(export|declare)\s+(-\w+\s+)?\"?\$|printf -v")
+
+
+def undefined_name(message: str) -> str | None:
+    """For the message of an error that Python or JavaScript raised."""
+    found = _UNDEFINED.search(message)
+    return next(filter(None, found.groups())) if found and "startfile" not in found[0] else None
+
+
+def unset_variable(stderr: str, world: MadeUpWorld, scripts: Sequence[Script]) -> str | None:
+    """One that ended a shell under `set -u`, unless a user in a world like ours would have had it."""
+    if not (found := _UNBOUND.search(stderr)) or _COME_TOGETHER.fullmatch(name := found[1]):
+        return None
+    code = "\n".join(script.code for script in scripts)
+    could_come_from_ours = (
+        _TAKES_VARIABLES.search(code)
+        or re.search(rf"\b{name}\+?=|\b(read|for|local)\b.*\b{name}\b", code)
+        or any(not document.text for document in world.documents)  # as one that is sourced is
+    )
+    # In arithmetic, bash takes a word that it has read for the name of a variable.
+    is_our_word = any(name in document.text for document in world.documents) or name not in code
+    return None if world.is_guessed and (could_come_from_ours or is_our_word) else name
+
+
+def is_our_value(rejected: str, world: MadeUpWorld) -> bool:
+    """Whether an answer may be wrong only since it passes on something that we made up, or left out."""
+    ours = (word for text in world.guesses for word in re.findall(r"[\w<>-]+", text))
+    values = re.findall(r':\s*"?([\w-]*)"?\s*[,}]', rejected)
+    return world.is_guessed and not {"null", "", "sample", "other", *ours}.isdisjoint(values)
