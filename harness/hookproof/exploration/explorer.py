@@ -37,6 +37,7 @@ class Explorer(Generic[Played]):
         self._lines = places_in(coverage.lines)
         self._missed = self._lines - places_in(coverage.covered)
         self._leads: list[_Lead[Played]] = []
+        self._proposers: list[Proposer[Played]] = []
         self._order = count()
         self._paths: set[tuple[Subject[Played], frozenset[Place]]] = set()
         self._tried: set[object] = set()
@@ -47,7 +48,7 @@ class Explorer(Generic[Played]):
         files = {file for file, _ in self._missed}
         for subject in subjects:
             if any(script.file in files for script in subject.scripts):
-                proposer = Proposer(subject)
+                self._proposers.append(proposer := Proposer(subject))
                 for visit in subject.visits:
                     self._go_on_from(proposer, visit)
         while self._leads and self._missed and not self._budget.is_spent:
@@ -137,12 +138,22 @@ class Explorer(Generic[Played]):
         if not (visit := subject.play(like, world)):
             return None
         self.visits.append((subject, visit))
+        is_new = bool(self._missed & places_in(visit.covered))
         self._missed -= places_in(visit.covered)
         proposer.sought.update(dict.fromkeys(visit.sought or ()))
         if visit.is_stuck:
             self._stuck.add(subject)
         self._go_on_from(proposer, visit)
+        if is_new and visit.answers and not world.named("field"):
+            # An answer that suits one event may be wrong for another that runs the same lines.
+            for other in self._proposers:
+                if other is not proposer and _files(other.subject) == _files(subject):
+                    self._play(other, other.subject.visits[0], world)
         return visit
+
+
+def _files(subject: Subject[Played]) -> set[str]:
+    return {script.file for script in subject.scripts}
 
 
 def _name_of(branch: Branch) -> object:

@@ -48,7 +48,7 @@ class Proposer(Generic[Played]):
         parts: dict[Origin, list[str]] = {}
         for demand in demands:
             origin, value = demand.origin, _resolved(demand, base.payload)
-            if demand.is_part:  # one text holds all that is looked for in it
+            if demand.is_part and isinstance(value, str):  # one text holds all that is looked for in it
                 parts.setdefault(origin, []).append(value)
                 value = " ".join(dict.fromkeys(parts[origin]))
             world = changes[origin.kind](origin, value, world, base) if origin.kind in changes else world

@@ -21,6 +21,7 @@ class Visit(Generic[Played]):
     world: MadeUpWorld = field(default_factory=MadeUpWorld)
     payload: Mapping[str, Any] = field(default_factory=dict)
     sought: Sequence[str] | None = None  # missing paths, as `PlantedFile.at` takes them; None if not traced
+    answers: bool = False  # in a form that depends on the event
     writes: bool = False
     calls_service: bool = False
     is_stuck: bool = False  # it ran into a limit, which each further run would cost again
