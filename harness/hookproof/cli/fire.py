@@ -67,6 +67,7 @@ def _add_arguments(parser: ArgumentParser) -> None:
     add("--fake", **many, metavar="NAME[=STDOUT]", help="stand in for a program, and record its calls")
     add("--env", **many, metavar="NAME=VALUE", help="set a variable")
     add("--file", **many, metavar="PATH=TEXT", help="lay out a file; PATH starts in the project, or with ~/")
+    add("--after", **many, metavar="COMMAND", help="run this first, as the agent's shell would")
     add("--project", choices=[kind.value for kind in ProjectKind], default=ProjectKind.COMMITTED)
     add("--layout", choices=[layout.value for layout in Layout], default=Layout.INSTALLED)
     add("--quirk", **many, choices=[quirk.value for quirk in Quirk])

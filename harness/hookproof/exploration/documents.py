@@ -46,7 +46,7 @@ def written(name: str, reads: Sequence[Origin], values: Values) -> str:
         return body
     head = "".join(f"{line}\n" for line in _lines(tree, syntax))
     if name.endswith(".md"):
-        return f"---\n{head}---\n{body}"
+        return f"---\n{head}---\n{body.replace('---', 'sample')}"
     return head + body * (() in values and syntax in (":", "="))
 
 

@@ -39,7 +39,7 @@ class Explorer(Generic[Played]):
         self._leads: list[_Lead[Played]] = []
         self._proposers: list[Proposer[Played]] = []
         self._order = count()
-        self._paths: set[tuple[Subject[Played], frozenset[Place]]] = set()
+        self._paths: set[object] = set()
         self._tried: set[object] = set()
         self._tries: Counter[object] = Counter()
         self._stuck: set[Subject[Played]] = set()
@@ -74,11 +74,12 @@ class Explorer(Generic[Played]):
     def _go_on_from(self, proposer: Proposer[Played], visit: Visit[Played]) -> None:
         """Unless its path was seen before: such an input is sent no more."""
         path = frozenset(places_in(visit.covered))
-        if (proposer.subject, path) in self._paths:
+        known = proposer.subject, path, bool(visit.world.named("script"))
+        if known in self._paths:
             return
-        self._paths.add((proposer.subject, path))
+        self._paths.add(known)
         reached = [branch for branch in proposer.reading.branches if (branch.file, branch.line) in path]
-        for branch in (*reached, None) if visit.sought else reached:
+        for branch in (*reached, None) if visit.sought and not visit.world.named("script") else reached:
             if worth := self._worth(proposer, branch):
                 heapq.heappush(self._leads, _Lead((-worth, next(self._order)), proposer, visit, branch))
 
@@ -93,15 +94,21 @@ class Explorer(Generic[Played]):
         files = [demand.origin for demand in branch.demands if demand.origin.kind == "file"]
         if base.sought is None and not all(paths.best_fits(origin, proposer.sought) for origin in files):
             base = self._play(proposer, base, base.world) or base  # again, to learn where it looks
+        has_played = False
         for like, world in self._worlds(proposer, base, branch):
-            if self._worth(proposer, branch) and self._play(proposer, like, world):
-                self._tries[_name_of(branch)] += 1
+            # Only the files that we write can be varied later, so that world is tried in any case.
+            is_wanted = self._worth(proposer, branch) or (world.named("file") and has_played)
+            has_played |= bool(is_wanted and self._play(proposer, like, world))
+        self._tries[_name_of(branch)] += has_played
 
     def _worlds(
         self, proposer: Proposer[Played], base: Visit[Played], branch: Branch
     ) -> Iterator[tuple[Visit[Played], MadeUpWorld]]:
         subject, demands = proposer.subject, branch.demands
         like = base
+        if not base.world.settings:
+            files = [d.origin for d in demands if d.origin.kind == "file" and d.value is not Want.NOTHING]
+            yield from ((base, world) for world in subject.own_worlds(files))
         if base.world.settings and (
             sent := [d for d in demands if d.origin.kind == "input" and d.origin.keys]
         ):
@@ -143,7 +150,8 @@ class Explorer(Generic[Played]):
         proposer.sought.update(dict.fromkeys(visit.sought or ()))
         if visit.is_stuck:
             self._stuck.add(subject)
-        self._go_on_from(proposer, visit)
+        if is_new or not world.named("script"):
+            self._go_on_from(proposer, visit)
         if is_new and visit.answers and not world.named("field"):
             # An answer that suits one event may be wrong for another that runs the same lines.
             for other in self._proposers:

@@ -11,7 +11,7 @@ from hookproof.fakes.planted_files import PlantedFile
 
 AnyWorld = TypeVar("AnyWorld")
 Kind = Literal[
-    "variable", "file", "program", "service", "field", "project", "transcript", "repeats", "truncated"
+    "variable", "file", "program", "service", "field", "project", "transcript", "repeats", "truncated", "script"
 ]
 _PROJECTS = {
     "worktree": "a linked git worktree",
@@ -111,6 +111,8 @@ class MadeUpWorld:
                     yield from (f"--{name}", str(value))
                 case "repeats":
                     yield from ("--times", str(value))
+                case "script":
+                    yield from ("--after", name)
                 case "truncated":
                     yield "--truncated"
 
@@ -136,6 +138,8 @@ def _told(kind: Kind, name: str, value: Any) -> str:
             return _PROJECTS[value]
         case "transcript":
             return f"{value} earlier turns" if name == "turns" else f"`{shown}` as the last reply"
+        case "script":
+            return f"what `{excerpt(name, 60)}` leaves"
         case "repeats":
             return f"the same event {value} times"
     return "input that is cut short"

@@ -5,20 +5,27 @@ from collections.abc import Iterable, Sequence
 
 from hookproof.source.flow.origins import Origin
 
+AT_THE_END = 3
 _CODE = re.compile(r"\.(py[co]?|[cm]?[jt]sx?|node)$|(^|/)(node_modules|__pycache__|\.git|\.?venv|bin)(/|$)")
 
 
 def fit(origin: Origin, path: str) -> int:
-    """By the parts of its path that the code spells: 3 for the end, 2 for the file's name, 1 for a folder."""
-    best = 0
-    for name in origin.name:
-        parts = [re.escape(part) for part in re.sub(r"^[~.]?/", "", name).rstrip("/").split("*") if part]
-        if len(re.findall(r"\w", "".join(parts))) < 2 or not (found := re.search(".*".join(parts), path)):
-            continue
-        is_a_suffix = bool(re.fullmatch(r"[*/]*\.(jsonl?|md|txt|log)", name))
-        is_the_end = re.search(".*".join(parts) + "$", path) and not is_a_suffix
-        best = max(best, 3 if is_the_end else 1 if is_a_suffix or "/" in path[found.end() :] else 2)
-    return best
+    """By the parts of its path that the code spells."""
+    whole = (_fit(name, f"/{path}") for name in origin.name)
+    last = (min(_fit(name.rpartition("/")[2], f"/{path}"), AT_THE_END) for name in origin.name)
+    return max((*whole, *(score for score in last if score == AT_THE_END)), default=0)
+
+
+def _fit(name: str, path: str) -> int:
+    """1 for a folder or a suffix, 2 for a part of the file's name, and more for the end of the path."""
+    parts = [re.escape(part) for part in re.sub(r"^[~.]?/", "", name[-300:]).rstrip("/").split("*")[-4:] if part]
+    if len(re.findall(r"\w", "".join(parts))) < 2 or not (found := re.search(".*".join(parts), path)):
+        return 0
+    if re.fullmatch(r"[*/]*\.(jsonl?|md|txt|log)", name):
+        return 1
+    if re.search(".*".join(parts) + "/?$", path):
+        return AT_THE_END + ("/" in name.strip("*/"))
+    return 1 if "/" in path[found.end() :] else 2
 
 
 def best_fits(origin: Origin, paths: Iterable[str]) -> list[str]:

@@ -59,7 +59,7 @@ class Proposer(Generic[Played]):
     ) -> MadeUpWorld:
         reads = self._reads_of(path)
         if not world.get("file", path):
-            path = paths.file_for(path, [read for read in reads if paths.fit(read, path) == 3])
+            path = paths.file_for(path, [read for read in reads if paths.fit(read, path) >= paths.AT_THE_END])
             reads = [*reads, *self._reads_of(path)]
         for other in world.named("file"):
             if path.startswith(f"{other}/"):  # it turns out to be a folder
@@ -75,7 +75,8 @@ class Proposer(Generic[Played]):
     def _usual(self) -> dict[Origin, Any]:
         """For each key, what the branch with the most behind it asks for."""
         branches = sorted(self.reading.branches, key=lambda branch: len(self.reading.behind(branch)))
-        usable = (d for branch in branches for d in branch.demands if not isinstance(d.value, Want))
+        demands = (demand for branch in branches for demand in branch.demands)
+        usable = (d for d in demands if not isinstance(d.value, Want) and d.value != "other")
         return {d.origin: _resolved(d, self.subject.visits[0].payload) for d in usable}
 
     def _holding(
@@ -109,10 +110,14 @@ class Proposer(Generic[Played]):
     def _file(self, origin: Origin, value: Any, world: MadeUpWorld, base: Visit[Played]) -> MadeUpWorld:
         planted = [*world.named("file")]
         fitting = paths.best_fits(origin, [*planted, *(base.sought or ()), *self.sought])
+        has_keys = fitting and not origin.keys and any(read.keys for read in self._reads_of(fitting[0]))
+        is_a_body = isinstance(value, str) and re.search(r"[^\W\d]{3}", value) and value not in ("true", "false")
+        if has_keys and not origin.use and not is_a_body and value not in (Want.MALFORMED, Want.NOTHING):
+            value = Want.SOMETHING  # the code that takes it apart asks for what it needs
         is_about_the_file = origin.use in ("exists", "folder")
         if is_about_the_file and value is Want.NOTHING:
             return world.having(Slot("file", fitting[0]), None) if fitting else world
-        if not fitting or (value is Want.NOTHING and fitting[0] not in planted):
+        if not fitting or world.named("script") or (value is Want.NOTHING and fitting[0] not in planted):
             return world
         return self.planting(fitting[0], world, {} if is_about_the_file else dict(_keyed(origin, value)))
 

@@ -1,12 +1,13 @@
 """What the explorer needs of a host."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 from hookproof.exploration.made_up import MadeUpWorld
 from hookproof.model.coverage import Lines
+from hookproof.source.flow.origins import Origin
 from hookproof.source.syntax import Script
 
 Played = TypeVar("Played")
@@ -55,6 +56,10 @@ class Subject(ABC, Generic[Played]):
     def may_set(self, like: Visit[Played], keys: Sequence[str], value: object) -> bool:
         """Whether the host could send that value in that field of the input."""
         return False
+
+    def own_worlds(self, files: Sequence[Origin]) -> Iterable[MadeUpWorld]:
+        """Those in which the plugin itself may have written these files."""
+        return ()
 
     def has(self, circumstance: str) -> bool:
         """Whether it can play "transcript", "repeats" and "truncated"."""

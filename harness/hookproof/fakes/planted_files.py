@@ -50,9 +50,7 @@ def plantable(path: str, folders: Folders) -> str | None:
         folder = "/tmp" if base == "tmp" else getattr(folders, base)
         if folder and whole.startswith(f"{folder}/") and not (base == "plugin" and is_shared):
             rest = whole.removeprefix(f"{folder}/").replace(_slug(folders.project), "<project-slug>")
-            is_above = base == "tmp" and f"{folders.world}/".startswith(
-                f"{os.path.dirname(whole)}/" * ("/" in rest) or "\0"
-            )
+            is_above = base == "tmp" and rest.partition("/")[0] in folders.world.parts
             is_ours = is_above or (base == "world" and not rest.startswith("tmp/"))
             return prefix + rest if rest and not is_ours and "=" not in rest else None
     return None

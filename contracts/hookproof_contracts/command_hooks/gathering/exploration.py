@@ -4,19 +4,21 @@ import json
 import re
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
-from hookproof.exploration.made_up import MadeUpWorld
+from hookproof.exploration.made_up import MadeUpWorld, Slot
 from hookproof.exploration.proposals import at
 from hookproof.exploration.subject import Subject, Visit
 from hookproof.fakes.planted_files import SESSION, plantable
 from hookproof.hosts.command_hooks.host import HookHost
+from hookproof.hosts.command_hooks.own_scripts import OwnScript, own_scripts
 from hookproof.hosts.command_hooks.payloads import sent_fields
-from hookproof.hosts.command_hooks.scenario import HookScenario, Padded
+from hookproof.hosts.command_hooks.scenario import HookScenario, Padded, RunScript, Step
 from hookproof.hosts.command_hooks.trace import HookRun
 from hookproof.model.activity import Ending
 from hookproof.sandbox import lookups
+from hookproof.source.flow.origins import Origin
 from hookproof_contracts.command_hooks.gathering.experiments import Sessions
 from hookproof_contracts.command_hooks.gathering.scenarios import Kind, Planner
 from hookproof_contracts.command_hooks.gathering.symptoms import calls_local_service
@@ -40,7 +42,8 @@ class HookSubject(Subject[HookRun]):
         return repr(self._inputs[visit.played].event)
 
     def cost(self, like: Visit[HookRun], world: MadeUpWorld) -> int:
-        return (world.get("repeats") or 1) + sum(bool(run.exports) for run in self._starters)
+        exporters = sum(bool(run.exports) for run in self._starters)
+        return (world.get("repeats") or 1) + exporters + len(world.named("script"))
 
     def play(
         self, like: Visit[HookRun], world: MadeUpWorld, *, from_the_start: bool = False
@@ -73,7 +76,7 @@ class HookSubject(Subject[HookRun]):
             last_reply=world.get("transcript", "reply"),
             truncates_input=bool(world.get("truncated")),
         )
-        steps = [*(run.event for run in before[:1]), *[event] * (world.get("repeats") or 1)]
+        steps: list[Step] = [*(run.event for run in before[:1]), *map(RunScript, world.named("script")), *[event] * (world.get("repeats") or 1)]
         others = frozenset(self.host.plugin.handlers) - {self.handler, *(run.handler for run in before)}
         return HookScenario(
             Kind.EXPLORATION,
@@ -105,6 +108,17 @@ class HookSubject(Subject[HookRun]):
         return is_ours or (
             is_shipped and (path.startswith("<plugin>/") or self.host.plugin.scope != "plugin")
         )
+
+    def own_worlds(self, files: Sequence[Origin]) -> Iterator[MadeUpWorld]:
+        names = [re.escape(re.split(r"[/*]", name)[-1]) for file in files for name in file.name]
+        wanted = "|".join(name for name in names if len(name) > 5) or "(?!)"
+        # One that sets something up is likelier to leave the file than one that cancels it.
+        writers = sorted((s for s in self._own_scripts if s.mentions(wanted)), key=lambda s: not s.mentions("mkdir"))
+        return (MadeUpWorld().having(Slot("script", script.step.command), True) for script in writers[:1])
+
+    @cached_property
+    def _own_scripts(self) -> list[OwnScript]:
+        return [script for script in own_scripts(self.host.plugin) if not script.is_installer]
 
     def has_program(self, name: str) -> bool:
         return bool(self.host.toolchain.which(name))

@@ -24,7 +24,7 @@ from hookproof_contracts.command_hooks.gathering.symptoms import (
 _BROKEN_PIPE = 141
 _ANSWERS = ("additionalContext", "permissionDecision", "decision", "systemMessage", "updatedInput")
 _LOCATION = re.compile(r"^[^:]+: (line )?\d+: ")
-_MISUSED_SHELL = re.compile(r"can only be used in a function|can only `return'|: bad substitution")
+_MISUSED_SHELL = re.compile(r"can only be used in a function|can only `return'|: bad substitution|: (\[\[: |\(\(: |\[: )?0\n0: ")
 
 
 class Harm(Enum):

@@ -8,7 +8,7 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import Any
 
-from hookproof.source.flow.origins import ITEM, Origin, below, literals, outside, texts
+from hookproof.source.flow.origins import ITEM, Origin, below, literals, outside, texts, used_as
 from hookproof.source.patterns import examples
 
 _OPPOSITES = {"==": "!=", "<": ">=", ">": "<=", "!=": "==", ">=": "<", "<=": ">"}
@@ -123,13 +123,14 @@ def matches(subject: Sequence[Origin], patterns: Sequence[str], truth: bool) -> 
     found = [example for pattern in patterns[:1] for example in examples(pattern.replace("\\|", "|"))]
     if not found or not found[0].strip():
         return []
-    if not truth:
-        return (
-            each([origin for origin in subject if origin.kind != "input"], Want.OTHER)
-            if found[0].isdigit()
-            else []
-        )
-    return each(subject, found[0], is_part=not found[0].isdigit())
+    if found[0].isdigit():
+        stored = [origin for origin in subject if origin.kind != "input"]
+        return each(used_as("number", stored), Want.SOMETHING) if truth else each(stored, "other")
+    # What picks a key, as `^active: true` does, has found that key already.
+    value = re.sub(r"""^\W*[\w-]+"?\s*[:=]\s*"?|"$""", "", found[0]).strip() or Want.SOMETHING
+    if any(origin.keys[-1:] == tuple(re.findall(r"[\w-]+", found[0])[:1]) != () for origin in subject):
+        return each(subject, value if truth else Want.OTHER)
+    return each(subject, found[0], is_part=True) if truth else []
 
 
 def fits_glob(subject: Sequence[Origin], glob: str, truth: bool) -> list[Demand]:

@@ -12,7 +12,7 @@ from tree_sitter import Node
 from hookproof.source.syntax import Script
 
 ITEM, ENTRY = "[]", "{}"  # among keys: any item of a list, and any value of a mapping
-_MOST_ORIGINS = 16
+_MOST_ORIGINS = 12
 _DEEPEST = 45  # steps back from one expression
 _MOST_CALLERS = 3  # that are told apart
 
@@ -63,7 +63,9 @@ class Flow(ABC):
         if key not in self._known:
             self._known[key] = ()  # which ends a circle
             self._depth += 1
-            self._known[key] = (*islice(dict.fromkeys(self._follow(script, node, key[1])), _MOST_ORIGINS),)
+            found = dict.fromkeys(self._follow(script, node, key[1]))
+            constants = [origin for origin in found if not origin.is_outside]
+            self._known[key] = (*outside(found)[:_MOST_ORIGINS], *constants[:_MOST_ORIGINS])
             self._depth -= 1
         return self._known[key]
 
@@ -123,7 +125,7 @@ def joined(parts: Sequence[Sequence[Origin]]) -> list[Origin]:
     choices = [[str(value) for value in literals(part)][:8] or ["*"] for part in parts]
     built = ("".join(choice) for choice in islice(product(*choices), 8))
     rest = [origin for part in parts for origin in part if origin.kind != "literal"]
-    return [*(literal(text[-300:]) for text in built if text.strip("*") or not parts), *rest]
+    return [*(literal(text[-2000:]) for text in built if text.strip("*") or not parts), *rest]
 
 
 def file_at(path: Sequence[Origin], use: Use = "") -> list[Origin]:
@@ -131,7 +133,7 @@ def file_at(path: Sequence[Origin], use: Use = "") -> list[Origin]:
     fields = [origin.keys[-1] for origin in path if origin.kind == "input" and origin.keys]
     if any(field.endswith("transcript_path") for field in fields):
         return [Origin("transcript", use=use)]
-    names = [*texts(path), *(name for origin in path if origin.kind == "file" for name in origin.name)]
+    names = [*texts(path), *(name for origin in path if origin.use == "folder" for name in origin.name)]
     if "/dev/stdin" in names or (0 in literals(path) and not names):
         return [Origin("input")]
     if "file_path" in fields and not any(name.strip("*./") for name in names):

@@ -22,14 +22,16 @@ from hookproof.source.flow.origins import (
     texts,
     used_as,
 )
-from hookproof.source.shell import BUILTINS, commands, flatten
+from hookproof.source.shell import BUILTINS, commands, flatten, language_of_interpreter
 from hookproof.source.syntax import Script, ancestors, field, text, walk
 
+_WORDS = ("word", "raw_string", "ansi_c_string", "number", "string_content", "extglob_pattern", "regex")
+_BODIES = ("compound_statement", "if_statement", "else_clause", "do_group", "case_item")
 _FILTERS = ("grep", "egrep", "sed", "awk", "jq", "yq")  # each takes a program, and then files
 _READERS = ("cat", "head", "tail", "wc", "tr", "cut", "sort", "uniq", "tac", "xargs", "stat")
 _PRINTERS = ("echo", "printf", "basename", "dirname", "realpath", "readlink")
 _JQ_PATH = re.compile(r'(?<![\w$)\]"])(?:\.[A-Za-z_]\w*|\.?\[\d*\]\??)+')
-_KEY_IN_CODE = re.compile(r"""(?:\.get\(|\[)\\?["'](\w+)\\?["']""")
+_KEYS_IN_CODE = re.compile(r"""(?:\.get\(\\?["']\w+\\?["'][^()]*\)|\[\\?["']\w+\\?["']\])+""")
 _VALUES_OF_JQ = {"--arg": 2, "--argjson": 2}
 
 
@@ -62,15 +64,7 @@ class ShellFlow(Flow):
             return [origin for each in nodes for origin in self.of(script, each, callers)]
 
         match node.type:
-            case (
-                "word"
-                | "raw_string"
-                | "ansi_c_string"
-                | "number"
-                | "string_content"
-                | "extglob_pattern"
-                | "regex"
-            ):
+            case kind if kind in _WORDS:
                 return [literal(flatten(node))]
             case "string" | "concatenation":
                 parts = [self.of(script, part, callers) for part in node.named_children]
@@ -87,7 +81,9 @@ class ShellFlow(Flow):
                 return used_as("number", (o for o in of(node.named_children) if o.kind != "literal"))
             case "variable_assignment" | "for_statement":
                 found = of(node.children_by_field_name("value"))
-                return [*found, *file_at(found, "folder")] if "*" in field(node, "value") else found
+                words = (part for value in node.children_by_field_name("value") for part in walk(value))
+                is_a_glob = "$(" not in field(node, "value") and any(w.type == "word" and "*" in text(w) for w in words)
+                return [*found, *file_at(found, "folder")] if is_a_glob else found
             case "command":
                 return self._output(script, node, callers)
             case "file_redirect":
@@ -98,13 +94,7 @@ class ShellFlow(Flow):
                 return () if re.search(r"(?<![2&])>", text(node.children[-1])[:2]) else of(node.children[:1])
             case "test_command" | "declaration_command" | "comment":
                 return ()
-        is_a_body = node.type in (
-            "compound_statement",
-            "if_statement",
-            "else_clause",
-            "do_group",
-            "case_item",
-        )
+        is_a_body = node.type in _BODIES
         return of(c for c in node.named_children if not is_a_body or c.type != "variable_assignment")
 
     def _variable(self, script: Script, node: Node, callers: Callers) -> list[Origin]:
@@ -123,7 +113,8 @@ class ShellFlow(Flow):
     def assigned_at(self, name: Node) -> list[Site]:
         """In the same function if it is set there, since it may be local."""
         sites, function = self.assigned.get(text(name), []), _function_around(name)
-        return [site for site in sites if _function_around(site.node) == function] or sites
+        own = [site for site in sites if function and _function_around(site.node) == function]
+        return own or [site for site in sites if not text(site.node.parent).startswith("local ")] or sites
 
     def _stdin(self, script: Script, command: Node, callers: Callers) -> Sequence[Origin]:
         for node in (command, *ancestors(command)):
@@ -138,10 +129,10 @@ class ShellFlow(Flow):
         if not (words := self.words(script, node)):
             return []
         name = flatten(words[0]).rpartition("/")[2]
+        operands = [self.of(script, word, callers) for word in _operands(name, words[1:])]
         if functions := self.functions.get(name):
             body = functions[0].node.child_by_field_name("body")
-            return [*self.of(functions[0].script, body, (*callers, Site(script, node)))]
-        operands = [self.of(script, word, callers) for word in _operands(name, words[1:])]
+            return _picked_by_helper(self.of(functions[0].script, body, (*callers, Site(script, node))), operands)
         flat = [origin for operand in operands for origin in operand]
         if name in _PRINTERS:
             return [o for o in flat if "%" not in str(o.name)] if name == "printf" else flat
@@ -157,11 +148,13 @@ class ShellFlow(Flow):
             programs = texts(operands[0]) if name in _FILTERS and operands else []
             pick = _picked_by_jq if name in ("jq", "yq") else keys_in
             return [origin for program in programs or [""] for origin in pick(program, source)]
-        if keys := _KEY_IN_CODE.findall(text(node.parent if "<<" in text(node.next_sibling)[:2] else node)):
-            names = (self.of(script, part, callers) for part in walk(node) if part.type == "variable_name")
-            files = [origin for each in names for origin in file_at(each)] if "open(" in text(node) else []
-            source = parsed("json", files or self._stdin(script, node, callers))
-            return below(source, *keys) if len(keys) < 3 else [o for key in keys for o in below(source, key)]
+        if language_of_interpreter(name) in ("python", "javascript"):
+            whole = node.parent if node.parent and "<<" in text(node.next_sibling)[:2] else node
+            code = " ".join([*texts(flat), text(whole) * (whole != node)])
+            names = (self.of(script, part, callers) for part in walk(whole) if part.type == "variable_name")
+            files = [o for each in names for o in file_at(each) if re.search(r"open\(|readFile", code)]
+            source = files or self._stdin(script, node, callers)
+            return _picked_by_code(code, parsed("json", source) if "json" in code.lower() else source)
         if name == "date":
             return used_as("date", outside(flat)) or [Origin("clock", "s")]
         if name == "curl":
@@ -181,6 +174,21 @@ def _operands(name: str, words: Sequence[Node]) -> Iterator[Node]:
             yield word
         takes_a_value = name in ("cut", "stat") and said in ("-d", "-f", "-c")
         skip = max(skip - 1, _VALUES_OF_JQ.get(said, takes_a_value or said == "-v" * (name == "awk") != ""))
+
+
+def _picked_by_helper(output: Sequence[Origin], given: Sequence[Sequence[Origin]]) -> list[Origin]:
+    """Where its code is beyond this reader, `field "$FILE" status` is still taken to read that key."""
+    keys = [word for each in given for word in texts(each) if re.fullmatch(r"[a-z_][a-zA-Z_\d]*", word)]
+    if not keys or any(origin.keys[-1:] == (keys[0],) for origin in output):
+        return [*output]
+    named = (origin for each in given if any("/" in word for word in texts(each)) for origin in file_at(each))
+    files = [origin for origin in output if origin.kind == "file" and not origin.keys] or [*named]
+    return below(files, keys[0]) or [*output]
+
+
+def _picked_by_code(code: str, source: Sequence[Origin]) -> list[Origin]:
+    chains = (re.findall(r"""[(\[]\\?["'](\w+)""", chain) for chain in _KEYS_IN_CODE.findall(code))
+    return [origin for keys in chains for origin in below(source, *keys)] or outside(source)
 
 
 def _picked_by_jq(program: str, source: Sequence[Origin]) -> list[Origin]:
