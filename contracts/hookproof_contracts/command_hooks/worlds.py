@@ -1,15 +1,12 @@
 """The code behind a hook's conditions holds too, in the worlds that it asks for."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from shlex import join
 
-from hookproof import Finding, NotExercised
+from hookproof import Finding
 from hookproof.engine.follow_up import FollowUp
-from hookproof.engine.lab import REAL
-from hookproof.exploration.explorer import MOST_RUNS, MOST_RUNS_TO_SHRINK, Explorer
+from hookproof.exploration.faults_found import Explored, explore, require_own_sandbox
 from hookproof.exploration.made_up import MadeUpWorld
-from hookproof.exploration.smallest import smallest
 from hookproof.exploration.subject import Visit
 from hookproof.hosts.command_hooks.fire import rerun_command
 from hookproof.hosts.command_hooks.trace import HookRun
@@ -23,39 +20,25 @@ from hookproof_contracts.findings import SAME_LINE
 _SOURCE = reported("deep-branch")
 
 
-@dataclass(frozen=True)
-class Explored:
-    runs: int
-    faults: dict[Fault, Visit[HookRun]]  # each in the smallest world that shows it
-
-
 @FollowUp
-def exploration(evidence: HookEvidence) -> Explored:
+def exploration(evidence: HookEvidence) -> Explored[Fault, HookRun]:
     evidence.play()
     record, host = evidence.record, evidence.host
-    # A hook may execute what it reads, and a real host cannot be sent single events.
-    if host.lab.host == REAL or not host.lab.sandboxes.is_confined:
-        raise NotExercised("Made-up worlds need the simulated host, and a sandbox that confines the hooks.")
-    explorer = Explorer[HookRun](evidence.plain_coverage, host.lab.budget(MOST_RUNS))
-    explorer.explore([*subjects(host, record)])
-    found: dict[Fault, Visit[HookRun]] = {}
-    shrinking = host.lab.budget(MOST_RUNS_TO_SHRINK)
-    for subject, visit in explorer.visits:
+    require_own_sandbox(host.lab)
+
+    def new_fault(visit: Visit[HookRun] | None) -> Fault | None:
+        fault = fault_in(host, visit.played, visit.world) if visit else None
+        return fault if visit and fault and _is_new(evidence, fault, visit.played) else None
+
+    explored = explore(host.lab, [*subjects(host, record)], evidence.plain_coverage, new_fault)
+    for fault, (subject, visit) in [*explored.found.items()]:
         assert isinstance(subject, HookSubject)
-        fault = fault_in(host, visit.played, visit.world)
-        if fault and fault not in found and visit.world.settings and _is_new(evidence, fault, visit.played):
-
-            def shows_it(other: Visit[HookRun] | None, fault: Fault = fault) -> bool:
-                return other is not None and fault_in(host, other.played, other.world) == fault
-
-            least = smallest(subject, visit, shows_it, shrinking)
-            # A crash may only be for want of what SessionStart would have set up.
-            is_sure = fault.harm != Harm.CRASH or shows_it(
-                subject.play(least, least.world, from_the_start=True)
-            )
-            if is_sure and (least.world.settings or fault.harm != Harm.CRASH):
-                found[fault] = least
-    return Explored(len(explorer.visits), found)
+        # A crash may only be for want of what earlier hooks would have set up.
+        if fault.harm == Harm.CRASH and not (
+            visit.world.settings and new_fault(subject.play(visit, visit.world, from_the_start=True)) == fault
+        ):
+            del explored.found[fault]
+    return explored
 
 
 def _is_new(evidence: HookEvidence, fault: Fault, run: HookRun) -> bool:
@@ -74,21 +57,15 @@ def _is_new(evidence: HookEvidence, fault: Fault, run: HookRun) -> bool:
 
 
 def _findings(evidence: HookEvidence, harm: Harm) -> Iterator[Finding]:
-    explored = exploration.of(evidence)
-    if not explored.runs:
-        raise NotExercised("No line that was missed asks for another world.")
-    found = (
-        _finding(evidence, fault, visit) for fault, visit in explored.faults.items() if fault.harm == harm
-    )
+    faults = exploration.of(evidence).faults
+    found = (_finding(evidence, fault, visit) for fault, visit in faults.items() if fault.harm == harm)
     return first_at_each_place(found, SAME_LINE)
 
 
 def _finding(evidence: HookEvidence, fault: Fault, visit: Visit[HookRun]) -> Finding:
     run, world = visit.played, visit.world
     tool = f" ({run.event.tool})" if run.event.tool else ""
-    message = (
-        f"On {run.handler.event}{tool}{f' with {world}' if world.settings else ''}, {fault.what.rstrip('.')}."
-    )
+    message = f"On {run.handler.event}{tool}{world.condition}, {fault.what.rstrip('.')}."
     if fault.harm in (Harm.UNDEFINED, Harm.CRASH) and run.completed.exit is not None:
         message += f" {consequence(run)}"
     rerun = f"{rerun_command(evidence.plugin.target.path, run)} {join(world.arguments)}".rstrip()

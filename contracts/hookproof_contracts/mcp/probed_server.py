@@ -42,18 +42,18 @@ class ProbedServer:
         self.is_started = not server.untested and not (server.url is not None and server.is_declared)
         self.title = f"The server `{server.name}`" if server.is_declared else "The server"
         self.variables_are_reported = False  # a contract of the adopting suite fails it for lacking one
-        self._lab, self._root = lab, target.root if target else None
+        self.lab, self.root = lab, target.root if target else None
 
     @lazy
     def probe(self) -> Probe:
-        return Probe(self.server, self._lab, self._root)
+        return Probe(self.server, self.lab, self.root)
 
     @played_once
     def cause(self) -> Diagnosis | None:
         """Why it gave no first answer, as a whole sentence, unless that is its own fault."""
         try:
             first, *_ = self.probe.work + self.probe.visit
-            cause = None if first.version else excuse_for(self.server, first, self._lab)
+            cause = None if first.version else excuse_for(self.server, first, self.lab)
         except Blocked as blocked:
             return Diagnosis(str(blocked), blocked.hint, "blocked")
         return cause and replace(cause, message=f"{self.title} {cause.message}")
@@ -77,7 +77,7 @@ class ProbedServer:
             if has_failed(exchange) and not cause_of_no_answer(exchange)
         }
         tried = list(failed.items())[:_MOST_EXPERIMENTS]
-        lacks = {topic: lacked_for(self.server, *pair, self._lab) for topic, pair in tried}
+        lacks = {topic: lacked_for(self.server, *pair, self.lab) for topic, pair in tried}
         # Many tools may fail in the same words as one that was tried.
         by_words = {pair[1].text: lacks[topic] for topic, pair in tried if pair[1].text}
         return {topic: by_words.get(exchange.text, []) for topic, (_, exchange) in failed.items()} | lacks

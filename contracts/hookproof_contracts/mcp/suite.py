@@ -28,6 +28,7 @@ _TOPICS = (
     "listing",
     "schemas",
     "calls",
+    "worlds",
     "refusals",
     "web",
     "ending",

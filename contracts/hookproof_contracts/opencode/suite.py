@@ -32,6 +32,7 @@ _TOPICS = (
     "lost",
     "output",
     "faults",
+    "worlds",
     "service",
     "terminal",
     "client",

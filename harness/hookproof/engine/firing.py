@@ -50,7 +50,7 @@ def _file(given: str) -> PlantedFile:
     file = PlantedFile.at(path, text and f"{text}\n")
     if not equals or not file.path or file.path.startswith("/") or ".." in Path(file.path).parts:
         raise UsageError(
-            f"--file needs PATH=TEXT, with a path in the project, ~/, <data>/, <plugin>/ or /tmp/, not {given!r}"
+            f"--file needs PATH=TEXT, in the project, ~/, <data>/, <plugin>/ or /tmp/, not {given!r}"
         )
     return file
 

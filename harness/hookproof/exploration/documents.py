@@ -23,6 +23,8 @@ def written(name: str, reads: Sequence[Origin], values: Values) -> str:
         return ""  # its variables are tried from the environment
     syntaxes = [read.syntax for read in reads if read.syntax]
     syntax = _BY_SUFFIX.get(name.rpartition(".")[2]) or max(syntaxes, key=syntaxes.count, default="")
+    if "." not in name.rpartition("/")[2][1:] and isinstance(values.get(()), str) and syntax == "json":
+        return f"{values[()]}\n"  # a helper that reads many files has mixed up their forms
     keyed = {read.keys: read for read in sorted(reads, key=lambda read: bool(read.use)) if read.keys}
     paths = [*dict.fromkeys([*filter(None, values), *keyed])][:_MOST_KEYS]
     known = {keys: values.get(keys, Want.SOMETHING) for keys in paths}

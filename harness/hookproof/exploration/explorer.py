@@ -16,8 +16,6 @@ from hookproof.model.coverage import Coverage, Lines
 from hookproof.source.flow.demands import Branch, Want, as_number
 from hookproof.source.flow.reading import Place
 
-MOST_RUNS = 80  # for one plugin
-MOST_RUNS_TO_SHRINK = 20
 _MOST_TRIES = 3  # of one branch
 _MOST_REPEATS = 22
 
@@ -127,7 +125,7 @@ class Explorer(Generic[Played]):
             if demand.origin.kind in ("file", "count") and demand.value is not Want.NOTHING
         ]
         if stored and base.writes and not base.world.settings and subject.has("repeats"):
-            limits = [n for demand in stored if (n := as_number(demand.value)) and 0 < n < _MOST_REPEATS]
+            limits = [n for demand in stored if (n := as_number(demand.value)) and 2 <= n < _MOST_REPEATS]
             yield base, base.world.having(Slot("repeats"), int(max(limits, default=2)))
 
     def _play(
@@ -152,6 +150,8 @@ class Explorer(Generic[Played]):
             self._stuck.add(subject)
         if is_new or not world.named("script"):
             self._go_on_from(proposer, visit)
+        for harder in subject.harder_worlds(visit) if is_new else ():
+            self._play(proposer, visit, harder)
         if is_new and visit.answers and not world.named("field"):
             # An answer that suits one event may be wrong for another that runs the same lines.
             for other in self._proposers:

@@ -8,7 +8,8 @@ from hookproof.source.syntax import Script
 
 _UNDEFINED = re.compile(
     r"name '(\w+)' is not defined|(?<![\w'])([\w$]+) is not defined|Can't find variable: ([\w$]+)"
-    r"|Cannot access '([\w$]+)' before initialization|module '(?:os|sys|re|json|time|datetime)' has no attribute '(\w+)'"
+    r"|Cannot access '([\w$]+)' before initialization"
+    r"|module '(?:os|sys|re|json|time|datetime)' has no attribute '(\w+)'"
 )
 _UNBOUND = re.compile(r"(?m): (?:line )?\d+: \$?(\w+)(?:\[\w*\])?: (?:unbound variable|parameter not set)$")
 # A terminal, a CI service or another system sets these together, and we may have set one alone.

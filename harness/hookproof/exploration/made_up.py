@@ -11,7 +11,16 @@ from hookproof.fakes.planted_files import PlantedFile
 
 AnyWorld = TypeVar("AnyWorld")
 Kind = Literal[
-    "variable", "file", "program", "service", "field", "project", "transcript", "repeats", "truncated", "script"
+    "variable",
+    "file",
+    "program",
+    "service",
+    "field",
+    "project",
+    "transcript",
+    "repeats",
+    "truncated",
+    "script",
 ]
 _PROJECTS = {
     "worktree": "a linked git worktree",
@@ -116,9 +125,12 @@ class MadeUpWorld:
                 case "truncated":
                     yield "--truncated"
 
-    def __str__(self) -> str:
-        """Completes "with ..."."""
-        return " and ".join(_told(*slot, value) for slot, value in self.settings.items())
+    @property
+    def condition(self) -> str:
+        """Such as " with DEBUG=1", to go into a sentence."""
+        return " with " * bool(self.settings) + " and ".join(
+            _told(*slot, v) for slot, v in self.settings.items()
+        )
 
 
 def _told(kind: Kind, name: str, value: Any) -> str:

@@ -18,7 +18,9 @@ def fit(origin: Origin, path: str) -> int:
 
 def _fit(name: str, path: str) -> int:
     """1 for a folder or a suffix, 2 for a part of the file's name, and more for the end of the path."""
-    parts = [re.escape(part) for part in re.sub(r"^[~.]?/", "", name[-300:]).rstrip("/").split("*")[-4:] if part]
+    parts = [
+        re.escape(part) for part in re.sub(r"^[~.]?/", "", name[-300:]).rstrip("/").split("*")[-4:] if part
+    ]
     if len(re.findall(r"\w", "".join(parts))) < 2 or not (found := re.search(".*".join(parts), path)):
         return 0
     if re.fullmatch(r"[*/]*\.(jsonl?|md|txt|log)", name):

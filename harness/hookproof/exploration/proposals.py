@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Generic
 
@@ -75,9 +76,19 @@ class Proposer(Generic[Played]):
     def _usual(self) -> dict[Origin, Any]:
         """For each key, what the branch with the most behind it asks for."""
         branches = sorted(self.reading.branches, key=lambda branch: len(self.reading.behind(branch)))
-        demands = (demand for branch in branches for demand in branch.demands)
-        usable = (d for d in demands if not isinstance(d.value, Want) and d.value != "other")
-        return {d.origin: _resolved(d, self.subject.visits[0].payload) for d in usable}
+        usual: dict[Origin, Any] = {}
+        for branch, demand in ((branch, demand) for branch in branches for demand in branch.demands):
+            origin, value = replace(demand.origin, use=""), _resolved(demand, self.subject.visits[0].payload)
+            if value in (Want.OTHER, "other") or (
+                value is Want.SOMETHING and usual.get(origin) is Want.NOTHING
+            ):
+                usual.pop(origin, None)
+            elif value is Want.NOTHING and origin.keys and branch.spans and not demand.origin.use:
+                usual[origin] = value
+            elif not isinstance(value, Want):
+                usual.pop(origin, None)
+                usual[demand.origin] = value
+        return usual
 
     def _holding(
         self, slot: Slot, reads: Sequence[Origin], chosen: Mapping[tuple[str, ...], Any], world: MadeUpWorld
@@ -111,7 +122,9 @@ class Proposer(Generic[Played]):
         planted = [*world.named("file")]
         fitting = paths.best_fits(origin, [*planted, *(base.sought or ()), *self.sought])
         has_keys = fitting and not origin.keys and any(read.keys for read in self._reads_of(fitting[0]))
-        is_a_body = isinstance(value, str) and re.search(r"[^\W\d]{3}", value) and value not in ("true", "false")
+        is_a_body = (
+            isinstance(value, str) and re.search(r"[^\W\d]{3}", value) and value not in ("true", "false")
+        )
         if has_keys and not origin.use and not is_a_body and value not in (Want.MALFORMED, Want.NOTHING):
             value = Want.SOMETHING  # the code that takes it apart asks for what it needs
         is_about_the_file = origin.use in ("exists", "folder")

@@ -61,6 +61,10 @@ class Subject(ABC, Generic[Played]):
         """Those in which the plugin itself may have written these files."""
         return ()
 
+    def harder_worlds(self, visit: Visit[Played]) -> Iterable[MadeUpWorld]:
+        """Those in which the lines that it has just reached may break."""
+        return ()
+
     def has(self, circumstance: str) -> bool:
         """Whether it can play "transcript", "repeats" and "truncated"."""
         return False

@@ -1,6 +1,6 @@
 """Programs at the front of a plugin's PATH: fakes, recording shims, and tripwires for missing tools."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from shlex import quote
@@ -42,7 +42,16 @@ def install_binaries(
     scripts = {name: _tripwire(name) for name in tripwires} | _shims(toolchain)
     if not records_jq and toolchain.which("jq"):
         scripts.pop("jq", None)
-    scripts |= {fake.name: fake.script() for fake in fakes}
+    _write(folder, scripts)
+    install_fakes(folder, fakes)
+
+
+def install_fakes(folder: Path, fakes: Iterable[FakeBinary]) -> None:
+    folder.mkdir(exist_ok=True)
+    _write(folder, {fake.name: fake.script() for fake in fakes})
+
+
+def _write(folder: Path, scripts: Mapping[str, str]) -> None:
     for name, script in scripts.items():
         (folder / name).write_text(f"#!/bin/sh\n{script}", encoding="utf-8")
         (folder / name).chmod(0o755)

@@ -59,7 +59,15 @@ def plantable(path: str, folders: Folders) -> str | None:
 def plant(files: Iterable[PlantedFile], folders: Folders) -> None:
     for file in files:
         if base := getattr(folders, file.base, None):
-            write_inside(folders.world, base / _filled(file.path, folders), _filled(file.text, folders))
+            for path in _numbered(_filled(file.path, folders)):
+                write_inside(folders.world, base / path, _filled(file.text, folders))
+
+
+def _numbered(path: str) -> list[str]:
+    """`note{1..3}.md` is three files, as in bash."""
+    if not (found := re.search(r"\{1\.\.(\d{1,4})\}", path)):
+        return [path]
+    return [path.replace(found[0], str(number + 1)) for number in range(int(found[1]))]
 
 
 def plant_in_tmp(files: Iterable[PlantedFile], folders: Folders, box: Sandbox) -> None:

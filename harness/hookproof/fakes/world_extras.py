@@ -1,8 +1,9 @@
 """What an author's scenario adds to a host's world. A driver has only to call it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Protocol, Self
 
 if TYPE_CHECKING:
     from hookproof.fakes.tls import Authority
@@ -17,6 +18,14 @@ class Folders:
     project: Path
     plugin: Path
     data: Path | None = None
+
+    @classmethod
+    def behind(cls, stand_ins: Mapping[str, str]) -> Self:
+        """Those of a trace."""
+        paths = {name: Path(path) for path, name in stand_ins.items()}
+        return cls(
+            paths["<scratch>"], paths["~"], paths["<project>"], paths.get("<plugin>", paths["<project>"])
+        )
 
 
 class WorldExtras(Protocol):

@@ -76,7 +76,11 @@ class HookSubject(Subject[HookRun]):
             last_reply=world.get("transcript", "reply"),
             truncates_input=bool(world.get("truncated")),
         )
-        steps: list[Step] = [*(run.event for run in before[:1]), *map(RunScript, world.named("script")), *[event] * (world.get("repeats") or 1)]
+        steps: list[Step] = [
+            *(run.event for run in before[:1]),
+            *map(RunScript, world.named("script")),
+            *[event] * (world.get("repeats") or 1),
+        ]
         others = frozenset(self.host.plugin.handlers) - {self.handler, *(run.handler for run in before)}
         return HookScenario(
             Kind.EXPLORATION,
@@ -113,8 +117,21 @@ class HookSubject(Subject[HookRun]):
         names = [re.escape(re.split(r"[/*]", name)[-1]) for file in files for name in file.name]
         wanted = "|".join(name for name in names if len(name) > 5) or "(?!)"
         # One that sets something up is likelier to leave the file than one that cancels it.
-        writers = sorted((s for s in self._own_scripts if s.mentions(wanted)), key=lambda s: not s.mentions("mkdir"))
+        writers = sorted(
+            (s for s in self._own_scripts if s.mentions(wanted)), key=lambda s: not s.mentions("mkdir")
+        )
         return (MadeUpWorld().having(Slot("script", script.step.command), True) for script in writers[:1])
+
+    def harder_worlds(self, visit: Visit[HookRun]) -> Iterator[MadeUpWorld]:
+        """More files than a pipe holds the names of, where `head` may close it on them."""
+        code = "\n".join(script.code for script in self.scripts)
+        if "pipefail" in code and re.search(r"\b(find|ls)\b.*\|\s*head\b", code):
+            for path, held in visit.world.named("file").items():
+                if (
+                    "{" not in path
+                    and (many := re.sub(r"sample(?=[^/]*$)", "sample{1..2000}", path, count=1)) != path
+                ):
+                    yield visit.world.having(Slot("file", path), None).having(Slot("file", many), held)
 
     @cached_property
     def _own_scripts(self) -> list[OwnScript]:

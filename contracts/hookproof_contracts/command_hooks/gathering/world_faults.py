@@ -24,7 +24,8 @@ from hookproof_contracts.command_hooks.gathering.symptoms import (
 _BROKEN_PIPE = 141
 _ANSWERS = ("additionalContext", "permissionDecision", "decision", "systemMessage", "updatedInput")
 _LOCATION = re.compile(r"^[^:]+: (line )?\d+: ")
-_MISUSED_SHELL = re.compile(r"can only be used in a function|can only `return'|: bad substitution|: (\[\[: |\(\(: |\[: )?0\n0: ")
+_MISUSED_SHELL = re.compile(r"can only be used in a function|can only `return'|: bad substitution")
+_TWO_COUNTS = re.compile(r": line \d+: (\S+: )?0\n0: (syntax error|integer expression)")
 
 
 class Harm(Enum):
@@ -114,6 +115,9 @@ def _crash(host: HookHost, run: HookRun, world: MadeUpWorld) -> _Found:
             what,
             "add `|| true` to that pipeline",
         )
+    if _TWO_COUNTS.search(done.stderr) and broke:
+        what = "a count has two lines, so the test of it fails with an error"
+        return Harm.CRASH, place_of_error(host, run), what, "use `|| true`: `grep -c` prints 0 by itself"
     is_misuse = bool(broke and _MISUSED_SHELL.search(broke.text))
     if not symptom or (world.is_guessed and not is_misuse) or outside_hosts(run) or unmet_needs(host, run):
         return None

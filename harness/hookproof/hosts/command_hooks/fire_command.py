@@ -16,6 +16,7 @@ from hookproof.hosts.command_hooks.facts import HostFacts
 from hookproof.hosts.command_hooks.fire import parse_event
 from hookproof.hosts.command_hooks.needs import unmet_needs
 from hookproof.hosts.command_hooks.scenario import HookScenario, HookWorld, RunScript, UserPermissions
+from hookproof.model.errors import UsageError
 from hookproof.model.results import Target
 from hookproof.sandbox.layouts import Layout, Quirk
 from hookproof.sandbox.levels import PORTABLE
@@ -53,19 +54,30 @@ def scenario_for(facts: HostFacts, arguments: Namespace, around: Surroundings) -
     times = 1 if arguments.times is None else arguments.times
     if not (0 <= arguments.turns <= _MOST_TURNS and 1 <= times <= _MOST_TURNS):
         raise UsageError(f"--turns takes a number from 0 to {_MOST_TURNS}, and --times one from 1")
-    if arguments.host == REAL and (arguments.turns or arguments.reply or arguments.truncated or arguments.after):
-        raise UsageError("--turns, --reply, --truncated and --after need the simulated host. Leave out --host real.")
+    if arguments.host == REAL and (
+        arguments.turns or arguments.reply or arguments.truncated or arguments.after
+    ):
+        raise UsageError(
+            "--turns, --reply, --truncated and --after need the simulated host. Leave out --host real."
+        )
     is_startup = (
         facts.events[event.name].role == "SessionStart"
         and event.fields.get("source", event.variant or "startup") == "startup"
     )
-    return HookScenario("fire", [*map(RunScript, arguments.after), *[event] * times], world, has_history=not (arguments.first_turn or is_startup))
+    return HookScenario(
+        "fire",
+        [*map(RunScript, arguments.after), *[event] * times],
+        world,
+        has_history=not (arguments.first_turn or is_startup),
+    )
 
 
 def _fire(adapter: Adapter, target: Target, arguments: Namespace, around: Surroundings, lab: Lab) -> Fired:
     scenario, plugin = scenario_for(adapter.facts, arguments, around), adapter.load(target, adapter.facts)
     host = adapter.open_host(plugin, lab)
-    firing = lab.start(scenario.name, partial(host.play, scenario)).result().firings[(arguments.times or 1) - 1]
+    firing = (
+        lab.start(scenario.name, partial(host.play, scenario)).result().firings[(arguments.times or 1) - 1]
+    )
     needs = [(need.kind, need.name, need.hint) for run in firing.runs for need in unmet_needs(host, run)]
     problems = [
         (problem.file, problem.line, problem.message)

@@ -35,7 +35,8 @@ def fire(target: Target, arguments: Namespace, around: Surroundings, lab: Lab) -
         "turns",
         "reply",
         "times",
-        "truncated", "after",
+        "truncated",
+        "after",
     ):
         if getattr(arguments, option):
             raise UsageError(f"--{option.replace('_', '-')} is for Claude Code plugins")

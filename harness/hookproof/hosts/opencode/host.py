@@ -8,6 +8,8 @@ from hookproof.common.install_hints import install_hint
 from hookproof.common.words import excerpt
 from hookproof.dependencies.runners import Runners
 from hookproof.engine.lab import Lab
+from hookproof.fakes.planted_files import plant_in_tmp
+from hookproof.fakes.world_extras import Folders
 from hookproof.hosts.opencode import facts, stage
 from hookproof.hosts.opencode.measuring import OpenCodeMeter
 from hookproof.hosts.opencode.plugin import LoadedPlugin
@@ -52,6 +54,7 @@ class OpenCodeHost(Host[OpenCodeScenario, OpenCodeTrace]):
     def _play(self, scenario: OpenCodeScenario) -> OpenCodeTrace:
         with self.lab.sandboxes.open(self.readable) as (box, folder):
             places = stage.lay_out(folder, self.plugin, scenario.world, self.projects)
+            plant_in_tmp(scenario.world.files, Folders.behind(places.stand_ins()), box)
             self.runners.install(folder, self.lab.sandboxes)
             with setting_for(box, places, scenario.world, self.toolchain) as setting:
                 script = stage.write_script(self.plugin, scenario, places)

@@ -133,6 +133,7 @@ def write_script(
         "records": str(places.records),
         "payloads": str(facts.PAYLOADS),
         "sockets": str(GUEST / "sockets.cjs"),
+        "lookups": str(GUEST / "lookups.cjs"),
         "install": str(places.install),
         "home": str(places.home),
         "directory": str(places.project),

@@ -30,4 +30,8 @@ for (const owner of [fs, fs.promises]) {
     }
   }
 }
+if (globalThis.Bun) {
+  const { file } = Bun;
+  Bun.file = (...args) => (look(args[0], ""), file(...args));
+}
 require("node:module").syncBuiltinESMExports();

@@ -54,7 +54,8 @@ class CodeFlow(Flow):
     def everything_read(self) -> Iterator[Origin]:
         for script in self.scripts:
             for node in script.nodes(*CALLS, *_MEMBERS, *_SUBSCRIPTS, "identifier"):
-                yield from self.of(script, node)
+                is_called = node.parent and node.parent.type in CALLS and node.parent.children[0] == node
+                yield from () if is_called else self.of(script, node)
 
     def _follow(self, script: Script, node: Node, callers: Callers) -> Iterable[Origin]:
         def of(*fields: str) -> list[Origin]:

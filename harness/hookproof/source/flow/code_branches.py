@@ -84,9 +84,7 @@ def _asked(
     if node.type == "not_operator" or operator == "!":
         return ask(parts[0], not truth)
     if operator in ("and", "or", "&&", "||"):
-        needs_both = truth == (operator in ("and", "&&"))
-        first = ask(parts[0])
-        return [*first, *ask(parts[1])] if needs_both or not first else first
+        return demands.either_or_both(ask(parts[0]), ask(parts[1]), truth, is_and=operator in ("and", "&&"))
     if node.type in _TESTS and len(parts) > 1:
         if text(parts[0]).startswith("typeof"):
             return demands.is_set(of(parts[0]), truth == ("!" not in operator))

@@ -12,6 +12,7 @@ from hookproof.source.flow.origins import ITEM, Origin, below, literals, outside
 from hookproof.source.patterns import examples
 
 _OPPOSITES = {"==": "!=", "<": ">=", ">": "<=", "!=": "==", ">=": "<", "<=": ">"}
+_OTHERS = {"true": False, "false": True}
 _MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
 _MOST_ORIGINS = 3  # of one value, that are all changed
 
@@ -52,6 +53,13 @@ def is_set(origins: Sequence[Origin], truth: bool) -> list[Demand]:
     return each(origins, Want.SOMETHING if truth else Want.NOTHING)
 
 
+def either_or_both(first: list[Demand], second: list[Demand], truth: bool, *, is_and: bool) -> list[Demand]:
+    """`a and b` is made to fail by `b`, since `a` mostly asks only whether there is a value at all."""
+    if truth == is_and:
+        return [*first, *second]
+    return (second or first) if is_and else (first or second)
+
+
 def compares(left: Sequence[Origin], operator: str, right: Sequence[Origin], truth: bool) -> list[Demand]:
     operator = operator if truth else _OPPOSITES[operator]
     if not _can_change(left) and (_can_change(right) or not outside(left)):
@@ -63,7 +71,7 @@ def compares(left: Sequence[Origin], operator: str, right: Sequence[Origin], tru
     if not values and not outside(right):
         return is_set(left, operator == "!=") if literals(right) else []
     if operator == "!=":
-        return each(left, not values[0] if values and isinstance(values[0], bool) else Want.OTHER)
+        return each(left, _OTHERS.get(str(values[0]).lower(), Want.OTHER) if values else Want.OTHER)
     if sent or values:
         return each(left, sent[0] if sent and _can_change(left) else (values or [Want.SOMETHING])[0])
     return [*each(left, "sample"), *each(right, "sample")]
@@ -79,9 +87,7 @@ def _ordered(left: Sequence[Origin], operator: str, right: Sequence[Origin]) -> 
     if clock := next((origin for origin in (*left, *right) if origin.kind == "clock"), None):
         is_fresh = is_less == (clock in left) and len(left) > 1  # as in `now - then < limit`
         stamps = [
-            o
-            for o in (left if len(left) > 1 else [*left, *right])
-            if o.kind == "file" and not o.use == "exists"
+            o for o in (left if len(left) > 1 else [*left, *right]) if o.kind == "file" and o.use != "exists"
         ]
         is_fresh = is_fresh or (len(left) == 1 and is_less == (clock in left))
         for origin in stamps[:_MOST_ORIGINS]:
@@ -90,8 +96,7 @@ def _ordered(left: Sequence[Origin], operator: str, right: Sequence[Origin]) -> 
         return
     limits = [number for value in literals(right) if (number := as_number(value)) is not None]
     limit = max(limits, default=3)
-    if not limits:
-        yield from each(right, limit)
+    yield from each([origin for origin in right if not limits or origin.kind == "file"], limit)
     if limits and not is_less and not outside(left):  # perhaps it counts its own runs
         left = [Origin("count")]
     yield from each(left, limit if "=" in operator else limit - 1 if is_less else limit + 1)

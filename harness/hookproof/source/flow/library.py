@@ -37,7 +37,8 @@ _WORDS = {
     "items": "map filter some every find forEach includes push append slice",
     "pattern": "compile RegExp",
     "search": "search match findall exec matchAll",
-    "keeps": "join resolve joinpath Path expanduser abspath realpath str String set Set frozenset tuple list freeze",
+    "keeps": "join resolve joinpath Path expanduser abspath realpath str String "
+    "set Set frozenset tuple list freeze",
 }
 _ROLES = {word: role for role, words in _WORDS.items() for word in words.split()}
 _USES: dict[str, Use] = {

@@ -110,7 +110,7 @@ def parsed(syntax: str, origins: Iterable[Origin]) -> list[Origin]:
 def below(origins: Iterable[Origin], *keys: str, syntax: str = ":") -> list[Origin]:
     """Text that nothing has parsed has no items, and its keys are flat: the code splits it by hand."""
     found = []
-    for each in outside(origins):
+    for each in (origin for origin in outside(origins) if origin.use != "exists"):
         if each.syntax in ("json", "yaml", "toml") or each.kind == "input":
             found.append(replace(each, keys=(*each.keys, *keys)[:6], use=""))
         elif each.kind == "variable" or each.keys or not keys or keys[-1] in (ITEM, ENTRY):

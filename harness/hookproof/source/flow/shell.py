@@ -82,7 +82,9 @@ class ShellFlow(Flow):
             case "variable_assignment" | "for_statement":
                 found = of(node.children_by_field_name("value"))
                 words = (part for value in node.children_by_field_name("value") for part in walk(value))
-                is_a_glob = "$(" not in field(node, "value") and any(w.type == "word" and "*" in text(w) for w in words)
+                is_a_glob = "$(" not in field(node, "value") and any(
+                    w.type == "word" and "*" in text(w) for w in words
+                )
                 return [*found, *file_at(found, "folder")] if is_a_glob else found
             case "command":
                 return self._output(script, node, callers)
@@ -132,7 +134,9 @@ class ShellFlow(Flow):
         operands = [self.of(script, word, callers) for word in _operands(name, words[1:])]
         if functions := self.functions.get(name):
             body = functions[0].node.child_by_field_name("body")
-            return _picked_by_helper(self.of(functions[0].script, body, (*callers, Site(script, node))), operands)
+            return _picked_by_helper(
+                self.of(functions[0].script, body, (*callers, Site(script, node))), operands
+            )
         flat = [origin for operand in operands for origin in operand]
         if name in _PRINTERS:
             return [o for o in flat if "%" not in str(o.name)] if name == "printf" else flat

@@ -70,8 +70,7 @@ def _asked(
     if node.type == "negated_command" or operator == "!":
         return ask(parts[0], not truth)
     if operator in ("&&", "||", "-a", "-o") and len(parts) > 1:
-        first = ask(parts[0])
-        return [*first, *ask(parts[1])] if truth == (operator in ("&&", "-a")) or not first else first
+        return demands.either_or_both(ask(parts[0]), ask(parts[1]), truth, is_and=operator in ("&&", "-a"))
     if node.type == "unary_expression":
         if operator in _FILE_TESTS:
             return demands.is_set(file_at(of(parts[0]), _FILE_TESTS[operator]), truth)

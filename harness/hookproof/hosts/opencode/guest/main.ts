@@ -100,6 +100,7 @@ process.on("uncaughtException", (error) => note("stray", { error: describe(error
 process.exit = (code) => (note("exit", { frames: frames() }), exit(code))
 installClock()
 watchOutside()
+if (process.env.HOOKPROOF_LOOKUPS) require(script.lookups)
 provideMissingPackages()
 addProbes(script.install)
 play()
