@@ -5,7 +5,7 @@ from shlex import join
 
 from hookproof import Finding
 from hookproof.engine.follow_up import FollowUp
-from hookproof.exploration.faults_found import Explored, explore, require_own_sandbox
+from hookproof.exploration.faults_found import Explored, explore
 from hookproof.exploration.made_up import MadeUpWorld
 from hookproof.exploration.subject import Visit
 from hookproof.hosts.command_hooks.fire import rerun_command
@@ -24,7 +24,6 @@ _SOURCE = reported("deep-branch")
 def exploration(evidence: HookEvidence) -> Explored[Fault, HookRun]:
     evidence.play()
     record, host = evidence.record, evidence.host
-    require_own_sandbox(host.lab)
 
     def new_fault(visit: Visit[HookRun] | None) -> Fault | None:
         fault = fault_in(host, visit.played, visit.world) if visit else None

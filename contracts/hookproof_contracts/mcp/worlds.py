@@ -13,7 +13,7 @@ from hookproof import Finding, NotExercised
 from hookproof.engine.follow_up import FollowUp
 from hookproof.engine.lab import Lab
 from hookproof.exploration.faults import undefined_name
-from hookproof.exploration.faults_found import Explored, explore, require_own_sandbox
+from hookproof.exploration.faults_found import Explored, explore
 from hookproof.exploration.made_up import MadeUpWorld
 from hookproof.exploration.subject import Subject, Visit
 from hookproof.fakes.binaries import install_fakes
@@ -110,7 +110,6 @@ def _undefined_in(record: Record) -> list[str]:
 
 
 def _explored(probed: ProbedServer) -> Explored[str, Record]:
-    require_own_sandbox(probed.lab)
     if not probed.opened or not probed.server.files or probed.server.url is not None:
         raise NotExercised("None of the server's own code is run.")
     server = _OwnServer(probed, probed.lab, probed.root)

@@ -9,7 +9,7 @@ from shlex import join
 from hookproof import Finding
 from hookproof.engine.follow_up import FollowUp
 from hookproof.exploration.faults import undefined_name
-from hookproof.exploration.faults_found import Explored, explore, require_own_sandbox
+from hookproof.exploration.faults_found import Explored, explore
 from hookproof.exploration.made_up import MadeUpWorld
 from hookproof.exploration.subject import Subject, Visit
 from hookproof.fakes.planted_files import plantable
@@ -61,7 +61,6 @@ def _undefined_in(trace: OpenCodeTrace) -> list[str]:
 
 @FollowUp
 def exploration(evidence: OpenCodeEvidence) -> Explored[str, OpenCodeTrace]:
-    require_own_sandbox(evidence.lab)
     evidence.loaded()
     known = {
         name for trace in evidence.traces for name in _undefined_in(trace)

@@ -9,7 +9,7 @@ from hookproof.engine.lab import REAL, Lab
 from hookproof.exploration.explorer import Explorer
 from hookproof.exploration.subject import Played, Subject, Visit
 from hookproof.model.coverage import Coverage
-from hookproof.model.errors import NotExercised
+from hookproof.model.errors import CouldNotTest, NotExercised
 
 Fault = TypeVar("Fault", bound=Hashable)
 MOST_RUNS = 80  # for one plugin
@@ -28,18 +28,18 @@ class Explored(Generic[Fault, Played]):
         return {fault: visit for fault, (_, visit) in self.found.items()}
 
 
-def require_own_sandbox(lab: Lab) -> None:
-    """A plugin may execute what it reads, and a real host cannot be sent single events."""
-    if lab.host == REAL or not lab.sandboxes.is_confined:
-        raise NotExercised("Made-up worlds need the simulated host, and a sandbox that confines the plugin.")
-
-
 def explore(
     lab: Lab,
     subjects: Sequence[Subject[Played]],
     coverage: Coverage,
     fault_in: Callable[[Visit[Played]], Fault | None],
 ) -> Explored[Fault, Played]:
+    ran, lines = coverage.counts
+    # A plugin may execute what it reads.
+    if ran < lines and not lab.sandboxes.is_confined:
+        raise CouldNotTest("Made-up worlds are not played under `portable` isolation.")
+    if lab.host == REAL:
+        raise NotExercised("Only the simulated host plays made-up worlds.")
     explorer = Explorer[Played](coverage, lab.budget(MOST_RUNS))
     explorer.explore(subjects)
     found: dict[Fault, tuple[Subject[Played], Visit[Played]]] = {}

@@ -128,9 +128,8 @@ class MadeUpWorld:
     @property
     def condition(self) -> str:
         """Such as " with DEBUG=1", to go into a sentence."""
-        return " with " * bool(self.settings) + " and ".join(
-            _told(*slot, v) for slot, v in self.settings.items()
-        )
+        told = " and ".join(_told(*slot, value) for slot, value in self.settings.items())
+        return told and f" with {told}"
 
 
 def _told(kind: Kind, name: str, value: Any) -> str:

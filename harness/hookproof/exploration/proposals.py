@@ -77,7 +77,7 @@ class Proposer(Generic[Played]):
         """For each key, what the branch with the most behind it asks for."""
         branches = sorted(self.reading.branches, key=lambda branch: len(self.reading.behind(branch)))
         usual: dict[Origin, Any] = {}
-        for branch, demand in ((branch, demand) for branch in branches for demand in branch.demands):
+        for branch, demand in ((each, demand) for each in branches for demand in each.demands):
             origin, value = replace(demand.origin, use=""), _resolved(demand, self.subject.visits[0].payload)
             if value in (Want.OTHER, "other") or (
                 value is Want.SOMETHING and usual.get(origin) is Want.NOTHING

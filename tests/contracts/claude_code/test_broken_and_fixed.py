@@ -56,7 +56,11 @@ def test_the_twin_passes_everything(example, checked):
 def test_portable_agrees_or_says_what_it_withheld(example, checked):
     (_, broken), (_, twin) = (checked(example, fixed=fixed, isolation="portable") for fixed in (False, True))
 
-    if (example.contract, example.name) in PORTABLE_SKIPS:
+    if ".world." in example.contract:
+        assert [(r.status, r.cause) for r in broken if r.contract == example.contract] == [
+            ("skip", "untested")
+        ]
+    elif (example.contract, example.name) in PORTABLE_SKIPS:
         assert any("`portable`" in result.message for result in broken if result.contract == "gate.untested")
     else:
         assert example.status in statuses(broken, example.contract)

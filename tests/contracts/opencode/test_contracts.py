@@ -54,7 +54,7 @@ def test_the_twin_passes_everything(example, checked):
 def test_portable_agrees_or_skips_and_the_rerun_command_works(example, checked):
     _, results = checked(example, fixed=False, isolation="portable")
 
-    skips = (example.contract, example.name) in PORTABLE_SKIPS
+    skips = (example.contract, example.name) in PORTABLE_SKIPS or ".world." in example.contract
     assert statuses(results, example.contract) == {"skip" if skips else example.status}
     for result in unsound(results)[:1]:
         command, *arguments = shlex.split(result.rerun)[1:]
