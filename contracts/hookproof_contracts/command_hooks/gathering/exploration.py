@@ -127,10 +127,8 @@ class HookSubject(Subject[HookRun]):
         code = "\n".join(script.code for script in self.scripts)
         if "pipefail" in code and re.search(r"\b(find|ls)\b.*\|\s*head\b", code):
             for path, held in visit.world.named("file").items():
-                if (
-                    "{" not in path
-                    and (many := re.sub(r"sample(?=[^/]*$)", "sample{1..2000}", path, count=1)) != path
-                ):
+                many = re.sub(r"sample(?=[^/{]*$)", "sample{1..2000}", path, count=1)
+                if many != path:
                     yield visit.world.having(Slot("file", path), None).having(Slot("file", many), held)
 
     @cached_property

@@ -62,7 +62,10 @@ def either_or_both(first: list[Demand], second: list[Demand], truth: bool, *, is
 
 def compares(left: Sequence[Origin], operator: str, right: Sequence[Origin], truth: bool) -> list[Demand]:
     operator = operator if truth else _OPPOSITES[operator]
-    if not _can_change(left) and (_can_change(right) or not outside(left)):
+    is_constant = bool(literals(left)) and not literals(right) and not outside(left)
+    if is_constant or (
+        not _can_change(left) and (_can_change(right) or (outside(right) and not outside(left)))
+    ):
         left, right, operator = right, left, _MIRRORED.get(operator, operator)
     if operator in _MIRRORED:
         return [*_ordered(left, operator, right)]

@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import takewhile
 
 from tree_sitter import Node
 
 from hookproof.source.flow.demands import Branch, Demand
-from hookproof.source.syntax import Script, text
+from hookproof.source.syntax import Script, ancestors, text
 
 _LEAVES = re.compile(r"(return|continue|break|throw|raise|(sys\.|process\.)?exit)\b")
 _BLOCKS = ("block", "statement_block", "compound_statement")
+_PARTS = (*_BLOCKS, "else_clause", "elif_clause")
+_NESTING = (*_PARTS, "if_statement", "try_statement", "with_statement")
 
 
 def branch(
@@ -26,11 +29,11 @@ def leaves(body: Node) -> bool:
 
 
 def rest_after(statement: Node) -> list[Node]:
-    """The statements that follow it in its block."""
+    """The statements that follow it in its block, and those that follow the conditions around it."""
     rest = []
-    node = statement.next_named_sibling
-    while node and node.type not in ("else_clause", "elif_clause"):
-        if not node.type.startswith("function_"):
-            rest.append(node)
-        node = node.next_named_sibling
+    for inner in (statement, *takewhile(lambda outer: outer.type in _NESTING, ancestors(statement))):
+        node = inner.next_named_sibling if inner.type not in _PARTS else None
+        while node and node.type not in _PARTS:
+            rest += [] if node.type.startswith("function_") else [node]
+            node = node.next_named_sibling
     return rest

@@ -48,7 +48,9 @@ class Names:
             if found := [bound for scope, bound in here if scope == function]:
                 span = range(function.start_byte, function.end_byte) if function else ()
                 return found + [bound for scope, bound in here if not scope and bound.node.start_byte in span]
-        imported = [(scope, bound) for scope, bound in everywhere if "require(" not in text(bound.node)[:20]]
+        imported = [
+            (scope, bound) for scope, bound in everywhere if not text(bound.node).startswith("require(")
+        ]
         own = [bound for scope, bound in imported if not scope and bound.script is script]
         return own or [bound for scope, bound in imported if not scope][:4]
 
