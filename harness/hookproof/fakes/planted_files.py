@@ -36,9 +36,8 @@ class PlantedFile:
 
     @classmethod
     def at(cls, path: str, text: str) -> Self:
-        base = next(
-            (base for base, start in _PREFIXES.items() if start and path.startswith(start)), "project"
-        )
+        bases: list[Base] = [base for base, start in _PREFIXES.items() if start and path.startswith(start)]
+        base = bases[0] if bases else "project"
         return cls(base, path.removeprefix(_PREFIXES[base]), text)
 
 

@@ -68,19 +68,19 @@ def test_sound_code_is_reached_and_passes(name, tmp_path):
 )
 def test_the_rerun_command_lays_out_the_world(contract, sign, tmp_path):
     [example] = [each for each in examples("claude_code") if each.contract == f"claude.world.{contract}"]
-    example.write(tmp_path, fixed=False)
-    [found] = [result for result in world_results(tmp_path) if result["status"] in ("fail", "warn")]
+    root = example.write(tmp_path, fixed=False)
+    [found] = [result for result in world_results(root) if result["status"] in ("fail", "warn")]
 
     again = hookproof(*shlex.split(found["rerun"])[1:], "--format", "json")
 
     assert sign in again.stdout
 
 
-@pytest.mark.parametrize("given", ["/etc/passwd=x", "../outside=x", "no-text"])
+@pytest.mark.parametrize("given", ["/no-such-folder/a=x", "../outside=x", "no-text"])
 def test_a_file_outside_the_world_is_refused(given, tmp_path):
-    examples("claude_code")[0].write(tmp_path, fixed=True)
+    root = examples("claude_code")[0].write(tmp_path, fixed=True)
 
-    done = hookproof("fire", tmp_path, "Stop", "--file", given)
+    done = hookproof("fire", root, "Stop", "--file", given)
 
     assert done.returncode == 2
     assert "--file needs PATH=TEXT" in done.stderr

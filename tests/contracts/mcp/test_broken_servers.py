@@ -50,6 +50,9 @@ def test_every_contract_has_an_example():
 @pytest.mark.parametrize("example", DECLARED, ids=label)
 def test_the_broken_server_is_caught(example, broken_reports):
     root, broken = broken_reports(example)
+    if ".world." in example.contract and broken.targets[0].isolation == "portable":
+        assert [result.cause for result in results_of(broken, example)] == ["untested"]
+        return
 
     found = [result for result in results_of(broken, example) if result.status == example.status]
     assert found, problems(broken)

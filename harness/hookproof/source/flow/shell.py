@@ -197,7 +197,7 @@ def _picked_by_code(code: str, source: Sequence[Origin]) -> list[Origin]:
 
 def _picked_by_jq(program: str, source: Sequence[Origin]) -> list[Origin]:
     """A path after a pipe is taken to go on from the first path before it."""
-    document, found, prefix = parsed("json", source), [], list[str]()
+    document, found, prefix = parsed("json", source), list[Origin](), list[str]()
     for stage in program.split("|"):
         paths = [re.findall(r"\w+|\[\]", re.sub(r"\[\d+\]", ITEM, path)) for path in _JQ_PATH.findall(stage)]
         paths = [path for path in paths if path != [ITEM] or stage.strip().startswith(".")]
