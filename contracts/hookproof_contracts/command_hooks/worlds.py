@@ -32,8 +32,8 @@ def exploration(evidence: HookEvidence) -> Explored[Fault, HookRun]:
     explored = explore(host.lab, [*subjects(host, record)], evidence.plain_coverage, new_fault)
     for fault, (subject, visit) in [*explored.found.items()]:
         assert isinstance(subject, HookSubject)
-        # A crash may only be for want of what earlier hooks would have set up.
-        if fault.harm == Harm.CRASH and not (
+        # These may only be for want of what earlier hooks would have set up.
+        if fault.harm in (Harm.CRASH, Harm.UNSET) and not (
             visit.world.settings and new_fault(subject.play(visit, visit.world, from_the_start=True)) == fault
         ):
             del explored.found[fault]
@@ -55,9 +55,9 @@ def _is_new(evidence: HookEvidence, fault: Fault, run: HookRun) -> bool:
     return all(fault_in(evidence.host, other, MadeUpWorld()) != fault for other in suspects)
 
 
-def _findings(evidence: HookEvidence, harm: Harm) -> Iterator[Finding]:
+def _findings(evidence: HookEvidence, *harms: Harm) -> Iterator[Finding]:
     faults = exploration.of(evidence).faults
-    found = (_finding(evidence, fault, visit) for fault, visit in faults.items() if fault.harm == harm)
+    found = (_finding(evidence, fault, visit) for fault, visit in faults.items() if fault.harm in harms)
     return first_at_each_place(found, SAME_LINE)
 
 
@@ -65,7 +65,7 @@ def _finding(evidence: HookEvidence, fault: Fault, visit: Visit[HookRun]) -> Fin
     run, world = visit.played, visit.world
     tool = f" ({run.event.tool})" if run.event.tool else ""
     message = f"On {run.handler.event}{tool}{world.condition}, {fault.what.rstrip('.')}."
-    if fault.harm in (Harm.UNDEFINED, Harm.CRASH) and run.completed.exit is not None:
+    if fault.harm in (Harm.UNDEFINED, Harm.UNSET, Harm.CRASH) and run.completed.exit is not None:
         message += f" {consequence(run)}"
     rerun = f"{rerun_command(evidence.plugin.target.path, run)} {join(world.arguments)}".rstrip()
     return Finding(message, fault.file, fault.line, fault.fix, rerun)
@@ -78,7 +78,7 @@ def _finding(evidence: HookEvidence, fault: Fault, visit: Visit[HookRun]) -> Fin
     prepare=exploration.play,
 )
 def undefined_name(evidence: HookEvidence) -> Iterator[Finding]:
-    return _findings(evidence, Harm.UNDEFINED)
+    return _findings(evidence, Harm.UNDEFINED, Harm.UNSET)
 
 
 @contract(

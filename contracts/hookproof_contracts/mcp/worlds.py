@@ -12,7 +12,7 @@ from shlex import join
 from hookproof import Finding, NotExercised
 from hookproof.engine.follow_up import FollowUp
 from hookproof.engine.lab import Lab
-from hookproof.exploration.faults import undefined_name
+from hookproof.exploration.faults import HOW_TO_DEFINE, undefined_name
 from hookproof.exploration.faults_found import Explored, explore
 from hookproof.exploration.made_up import MadeUpWorld
 from hookproof.exploration.subject import Subject, Visit
@@ -104,23 +104,22 @@ class _OwnServer(Subject[Record]):
         return [client.record]
 
 
-def _undefined_in(record: Record) -> list[str]:
+def _undefined_in(server: _OwnServer, record: Record, world: MadeUpWorld) -> list[str]:
     errors = [record.stderr, *(exchange.text for exchange in record.exchanges if exchange.is_refused)]
-    return [name for text in errors for line in text[-20_000:].splitlines() if (name := undefined_name(line))]
+    lines = (line for text in errors for line in text[-20_000:].splitlines())
+    return [name for line in lines if (name := undefined_name(line, world, server.scripts))]
 
 
 def _explored(probed: ProbedServer) -> Explored[str, Record]:
     if not probed.opened or not probed.server.files or probed.server.url is not None:
         raise NotExercised("None of the server's own code is run.")
     server = _OwnServer(probed, probed.lab, probed.root)
-    known = {
-        name for record in probed.records for name in _undefined_in(record)
-    }  # other contracts report these
+    # Other contracts report these.
+    known = {name for record in probed.records for name in _undefined_in(server, record, MadeUpWorld())}
 
     def new_name(visit: Visit[Record]) -> str | None:
-        return next(
-            (n for n in _undefined_in(visit.played) if n not in known and _uses(server, visit, n)), None
-        )
+        names = _undefined_in(server, visit.played, visit.world)
+        return next((name for name in names if name not in known and _uses(server, visit, name)), None)
 
     return explore(probed.lab, [server], server.coverage, new_name)
 
@@ -132,7 +131,7 @@ def _uses(server: Subject[Record], visit: Visit[Record], name: str) -> list[tupl
         (script.file, line)
         for script in server.scripts
         for line in sorted(visit.covered.get(script.file, frozenset()) - plain.get(script.file, frozenset()))
-        if re.search(rf"""(?<![\w"'$]){re.escape(name)}\b""", "".join(script.lines[line - 1 : line]))
+        if re.search(rf"""(?<![\w"'$.]){re.escape(name)}\b""", "".join(script.lines[line - 1 : line]))
     ]
 
 
@@ -168,4 +167,4 @@ def undefined(evidence: McpEvidence) -> Iterator[Finding]:
             )
             message = f"The server fails{visit.world.condition}: `{name}` is not defined.{files}"
             place = _uses(explored.found[name][0], visit, name)[0]
-            yield Finding(message, *place, "define or import it, or correct its spelling")
+            yield Finding(message, *place, HOW_TO_DEFINE)

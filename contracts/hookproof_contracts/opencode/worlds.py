@@ -8,14 +8,14 @@ from shlex import join
 
 from hookproof import Finding
 from hookproof.engine.follow_up import FollowUp
-from hookproof.exploration.faults import undefined_name
+from hookproof.exploration.faults import HOW_TO_DEFINE, undefined_name
 from hookproof.exploration.faults_found import Explored, explore
 from hookproof.exploration.made_up import MadeUpWorld
 from hookproof.exploration.subject import Subject, Visit
 from hookproof.fakes.planted_files import plantable
 from hookproof.fakes.world_extras import Folders
 from hookproof.hosts.opencode.needs import errors
-from hookproof.hosts.opencode.trace import OpenCodeTrace
+from hookproof.hosts.opencode.trace import Call, Error, OpenCodeTrace
 from hookproof.model.activity import Ending
 from hookproof.sandbox import lookups
 from hookproof_contracts.opencode.evidence import OpenCodeEvidence, subject
@@ -54,20 +54,22 @@ def _visit(trace: OpenCodeTrace, world: MadeUpWorld) -> Visit[OpenCodeTrace]:
     )
 
 
-def _undefined_in(trace: OpenCodeTrace) -> list[str]:
-    slips = (error for _, error in errors(trace) if error.name == "ReferenceError" and error.frames)
-    return [name for error in slips if (name := undefined_name(error.message))]
+def _undefined_in(
+    evidence: OpenCodeEvidence, trace: OpenCodeTrace, world: MadeUpWorld
+) -> dict[str, tuple[Call | None, Error]]:
+    scripts = [*evidence.plugin.scripts.values()]
+    slips = (pair for pair in errors(trace) if pair[1].name == "ReferenceError" and pair[1].frames)
+    return {name: slip for slip in slips if (name := undefined_name(slip[1].message, world, scripts))}
 
 
 @FollowUp
 def exploration(evidence: OpenCodeEvidence) -> Explored[str, OpenCodeTrace]:
     evidence.loaded()
-    known = {
-        name for trace in evidence.traces for name in _undefined_in(trace)
-    }  # other contracts report these
+    # Other contracts report these.
+    known = {name for trace in evidence.traces for name in _undefined_in(evidence, trace, MadeUpWorld())}
 
     def new_name(visit: Visit[OpenCodeTrace]) -> str | None:
-        return next((name for name in _undefined_in(visit.played) if name not in known), None)
+        return min(_undefined_in(evidence, visit.played, visit.world).keys() - known, default=None)
 
     coverage = reduce(or_, (trace.coverage for trace in evidence.traces))
     return explore(evidence.lab, [_Plugin(evidence)], coverage, new_name)
@@ -81,8 +83,7 @@ def exploration(evidence: OpenCodeEvidence) -> Explored[str, OpenCodeTrace]:
 )
 def undefined(evidence: OpenCodeEvidence) -> Iterator[Finding]:
     for name, visit in exploration.of(evidence).faults.items():
-        call, error = next(pair for pair in errors(visit.played) if undefined_name(pair[1].message) == name)
+        call, error = _undefined_in(evidence, visit.played, visit.world)[name]
         message = f"{subject(call)} throws{visit.world.condition}: `{name}` is not defined."
-        fix = "define or import it, or correct its spelling"
-        found = evidence.finding(visit.played, call, message, fix, error.frames)
+        found = evidence.finding(visit.played, call, message, HOW_TO_DEFINE, error.frames)
         yield replace(found, rerun=found.rerun and f"{found.rerun} {join(visit.world.arguments)}".rstrip())

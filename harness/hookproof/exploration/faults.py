@@ -6,24 +6,31 @@ from collections.abc import Sequence
 from hookproof.exploration.made_up import MadeUpWorld
 from hookproof.source.syntax import Script
 
+HOW_TO_DEFINE = "define or import it, or correct its spelling"
 _UNDEFINED = re.compile(
     r"name '(\w+)' is not defined|(?<![\w'])([\w$]+) is not defined|Can't find variable: ([\w$]+)"
     r"|Cannot access '([\w$]+)' before initialization"
-    r"|module '(?:os|sys|re|json|time|datetime)' has no attribute '(\w+)'"
+    r"|module '(?:re|json|datetime)' has no attribute '([a-z]\w*)'"
 )
 _UNBOUND = re.compile(r"(?m): (?:line )?\d+: \$?(\w+)(?:\[\w*\])?: (?:unbound variable|parameter not set)$")
 # A terminal, a CI service or another system sets these together, and we may have set one alone.
 _COME_TOGETHER = re.compile(
-    r"(TERM|TMUX|ITERM|KITTY|WEZTERM|ZELLIJ|VSCODE|WT|WSL|SSH|XDG|DBUS|WAYLAND|DISPLAY|CI|GITHUB|RUNNER|GITLAB|CONDA)(_\w+)?"
+    r"(TERM|TMUX|ITERM|KITTY|WEZTERM|ZELLIJ|VSCODE|WT|WSL|SSH"
+    r"|XDG|DBUS|WAYLAND|DISPLAY|CI|GITHUB|RUNNER|GITLAB|CONDA)(_\w+)?"
     r"|(LOCAL)?APPDATA|USER(PROFILE|NAME)|MSYSTEM|WINDIR|SYSTEMROOT|PROGRAMFILES"
 )
 _TAKES_VARIABLES = re.compile(r"\beval\b|\b(export|declare)\s+(-\w+\s+)?\"?\$|printf -v")
 
 
-def undefined_name(message: str) -> str | None:
-    """For the message of an error that Python or JavaScript raised."""
-    found = _UNDEFINED.search(message)
-    return next(filter(None, found.groups())) if found and "startfile" not in found[0] else None
+def undefined_name(message: str, world: MadeUpWorld, scripts: Sequence[Script]) -> str | None:
+    """Not where the plugin itself says that a setting "is not defined", or has evaluated a word of ours."""
+    if not (found := _UNDEFINED.search(message)):
+        return None
+    name = next(filter(None, found.groups()))
+    is_its_own_message = any(found[0] in script.code for script in scripts)
+    is_written = any(re.search(rf"(?<![\w$]){re.escape(name)}(?![\w$])", script.code) for script in scripts)
+    is_ours = name in ("sample", "other") and bool(world.settings)
+    return name if is_written and not is_its_own_message and not is_ours else None
 
 
 def unset_variable(stderr: str, world: MadeUpWorld, scripts: Sequence[Script]) -> str | None:

@@ -98,9 +98,8 @@ class Proposer(Generic[Played]):
         usual = (
             item for origin, value in self._usual.items() if origin in reads for item in _keyed(origin, value)
         )
-        is_a_marker = (
-            slot.kind == "file" and bool(reads) and all(r.use in ("exists", "folder") for r in reads)
-        )
+        is_bare = slot.kind == "file" and not re.search(r"\.(jsonl?|md|ya?ml|toml|conf|txt)$", slot.name)
+        is_a_marker = is_bare and bool(reads) and all(read.use == "exists" for read in reads)
         return world.having(
             slot, Document(written(slot.name, reads, {**dict(usual), **chosen}), chosen, is_a_marker)
         )

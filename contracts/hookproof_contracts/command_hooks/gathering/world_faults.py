@@ -23,6 +23,7 @@ from hookproof_contracts.command_hooks.gathering.symptoms import (
 
 _BROKEN_PIPE = 141
 _ANSWERS = ("additionalContext", "permissionDecision", "decision", "systemMessage", "updatedInput")
+_SLIPS = ("NameError", "AttributeError", "ReferenceError")
 _LOCATION = re.compile(r"^[^:]+: (line )?\d+: ")
 _MISUSED_SHELL = re.compile(r"can only be used in a function|can only `return'|: bad substitution")
 _TWO_COUNTS = re.compile(r": line \d+: (\S+: )?0\n0: (syntax error|integer expression)")
@@ -30,6 +31,7 @@ _TWO_COUNTS = re.compile(r": line \d+: (\S+: )?0\n0: (syntax error|integer expre
 
 class Harm(Enum):
     UNDEFINED = auto()
+    UNSET = auto()
     REJECTED = auto()
     IGNORED = auto()
     CRASH = auto()
@@ -60,24 +62,18 @@ _Found = tuple[Harm, Place, str, str] | None
 
 def _undefined(host: HookHost, run: HookRun, world: MadeUpWorld) -> _Found:
     scripts = host.scripts[run.handler]
-    for error in (*run.notes.uncaught, *run.notes.raised):
-        if name := faults.undefined_name(error.message):
-            place = (
-                place_of_frames(host, run, error.frames[:1], name)
-                if error.frames
-                else place_of_error(host, run)
-            )
+    absent = {module.name for module in run.notes.missing_modules}  # an import that this machine fails
+    for error in (error for error in (*run.notes.uncaught, *run.notes.raised) if error.name in _SLIPS):
+        if (name := faults.undefined_name(error.message, world, scripts)) and name not in absent:
+            place = place_of_frames(host, run, error.frames[:1], name)
+            place = place if error.frames else place_of_error(host, run)
             is_expected = not all(catches_everything(s, place[1]) for s in scripts if s.file == place[0])
             if error in run.notes.uncaught or not is_expected:
-                return (
-                    Harm.UNDEFINED,
-                    place,
-                    f"`{name}` is not defined",
-                    "define or import it, or correct its spelling",
-                )
-    if name := faults.unset_variable(run.completed.stderr[-20_000:], world, scripts):
+                return Harm.UNDEFINED, place, f"`{name}` is not defined", faults.HOW_TO_DEFINE
+    name = faults.unset_variable(run.completed.stderr[-20_000:], world, scripts)
+    if name and not (world.named("variable") and name.startswith(host.facts.variables.prefix)):
         what = f"`${name}` is not set, which is an error under `set -u`"
-        return Harm.UNDEFINED, place_of_error(host, run), what, f"give it a default: `${{{name}:-}}`"
+        return Harm.UNSET, place_of_error(host, run), what, f"give it a default: `${{{name}:-}}`"
     return None
 
 
