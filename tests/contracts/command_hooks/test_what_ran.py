@@ -107,10 +107,10 @@ def test_a_script_that_does_not_parse_fails(checked):
         ({"type": "prompt", "prompt": "Is it done?"}, "", "it needs a model"),
         (
             SH,
-            "[ -f ~/.opted-in ] || exit 0\n" + "date >>~/log\n" * 6,
+            "[ $(id -u) = 4242 ] || exit 0\n" + "date >>~/log\n" * 6,
             "left at line 1, and 1 of its 7 lines ran",
         ),
-        (SH, "if [ -f ~/.busy ]; then\n  echo Busy. >&2\n  exit 2\nfi\n", "the blocking branch of h.sh"),
+        (SH, "if [ $(id -u) = 4242 ]; then\n  echo Busy. >&2\n  exit 2\nfi\n", "the blocking branch of h.sh"),
         (SH, "exit 0\n" + "# padding\n" * 60_000, "too large to analyse"),
     ],
     ids=["a model", "an opening check", "a blocking branch", "a bundle"],
@@ -118,6 +118,11 @@ def test_a_script_that_does_not_parse_fails(checked):
 def test_what_was_not_tested_is_listed_once(handler, code, listed, checked):
     [part] = untested(checked({"Stop": handler}, {"h.sh": code}))
     assert listed in part
+
+
+def test_what_a_made_up_world_reaches_is_tested(checked):
+    code = "[ -f ~/.opted-in ] || exit 0\n" + "date >>~/log\n" * 6
+    assert untested(checked({"Stop": SH}, {"h.sh": code})) == []
 
 
 def test_withheld_inputs_are_listed(checked):
