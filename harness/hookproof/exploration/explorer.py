@@ -13,7 +13,8 @@ from hookproof.exploration.made_up import MadeUpWorld, Slot
 from hookproof.exploration.proposals import Proposer, at
 from hookproof.exploration.subject import Played, Subject, Visit
 from hookproof.model.coverage import Coverage, Lines
-from hookproof.source.flow.demands import Branch, Want, as_number
+from hookproof.source.flow.demands import Branch, Demand, Want, as_number
+from hookproof.source.flow.origins import Origin
 from hookproof.source.flow.reading import Place
 
 _MOST_TRIES = 3  # of one branch
@@ -77,17 +78,15 @@ class Explorer(Generic[Played]):
             return
         self._paths.add(known)
         reached = [branch for branch in proposer.reading.branches if (branch.file, branch.line) in path]
-        for branch in (*reached, None) if visit.sought and not visit.world.named("script") else reached:
+        has_looked = (visit.lacked and visit.world.settings) or visit.sought
+        for branch in (*reached, None) if has_looked and not visit.world.named("script") else reached:
             if worth := self._worth(proposer, branch):
                 heapq.heappush(self._leads, _Lead((-worth, next(self._order)), proposer, visit, branch))
 
     def _follow(self, lead: _Lead[Played]) -> None:
         proposer, base, branch = lead.proposer, lead.base, lead.branch
         if branch is None:
-            unplanted = [path for path in base.sought or () if (proposer, path) not in self._tried]
-            for path in filter(paths.may_plant, unplanted[:2]):
-                self._tried.add((proposer, path))
-                self._play(proposer, base, proposer.planting(path, base.world))
+            self._supply(proposer, base)
             return
         files = [demand.origin for demand in branch.demands if demand.origin.kind == "file"]
         if base.sought is None and not all(paths.best_fits(origin, proposer.sought) for origin in files):
@@ -98,6 +97,18 @@ class Explorer(Generic[Played]):
             is_wanted = self._worth(proposer, branch) or (world.named("file") and has_played)
             has_played |= bool(is_wanted and self._play(proposer, like, world))
         self._tries[_name_of(branch)] += has_played
+
+    def _supply(self, proposer: Proposer[Played], base: Visit[Played]) -> None:
+        """What a run looked for in vain, though no condition that was read asks for it."""
+        programs = [Demand(Origin("program", name, use="exists"), Want.SOMETHING) for name in base.lacked]
+        if (world := proposer.meeting(programs, base)) != base.world:
+            self._play(proposer, base, world)
+        sought = (
+            path for path in base.sought or () if paths.may_plant(path) and not base.world.get("file", path)
+        )
+        for path in [path for path in sought if (proposer, path) not in self._tried][:2]:
+            self._tried.add((proposer, path))
+            self._play(proposer, base, proposer.planting(path, base.world))
 
     def _worlds(
         self, proposer: Proposer[Played], base: Visit[Played], branch: Branch

@@ -22,6 +22,7 @@ class Visit(Generic[Played]):
     world: MadeUpWorld = field(default_factory=MadeUpWorld)
     payload: Mapping[str, Any] = field(default_factory=dict)
     sought: Sequence[str] | None = None  # missing paths, as `PlantedFile.at` takes them; None if not traced
+    lacked: Sequence[str] = ()  # programs that it called, and that are missing here
     answers: bool = False  # in a form that depends on the event
     writes: bool = False
     calls_service: bool = False

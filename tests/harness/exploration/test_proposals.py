@@ -45,6 +45,7 @@ def world_for(language, code, *sought):
     ("language", "code"),
     [
         ("bash", 'mode=${MODE:-off}\n[ "$mode" = strict ] || exit 0\necho HERE'),
+        ("bash", 'if ! echo "$MODE" | grep -q strict; then\n exit 0\nfi\necho HERE'),
         ("bash", 'case "$MODE" in\n strict|hard) echo HERE ;;\nesac'),
         ("python", 'def on(name):\n  return os.getenv(name)\nif on("MODE") in ("strict", "hard"):\n  HERE'),
         ("javascript", 'const { MODE } = process.env;\nif (MODE !== "strict") process.exit(0);\nHERE();'),

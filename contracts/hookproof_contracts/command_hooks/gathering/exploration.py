@@ -100,6 +100,7 @@ class HookSubject(Subject[HookRun]):
             json.loads(said.replace(str(run.places.project), "<project>")),
             writes=bool(run.changes)
             or any(re.search(r"/tmp\b|te?mp(dir|file)|TMPDIR", s.code) for s in self.scripts),
+            lacked=[lookup.name for lookup in run.notes.missing_programs],
             answers=bool(run.answer.document),
             calls_service=calls_local_service(run),
             is_stuck=run.completed.ending != Ending.EXITED,

@@ -16,7 +16,7 @@ from hookproof.source.syntax import Script, field, text
 
 _NUMERIC = {"-eq": "==", "-ne": "!=", "-lt": "<", "-gt": ">", "-le": "<=", "-ge": ">="}
 _FILE_TESTS: dict[str, Use] = {"-f": "exists", "-e": "exists", "-r": "exists", "-s": "exists", "-d": "folder"}
-_GROUPS = ("test_command", "parenthesized_expression", "compound_statement", "subshell", "pipeline")
+_GROUPS = ("test_command", "parenthesized_expression", "compound_statement", "subshell")
 _DEEPEST = 10
 
 
@@ -65,6 +65,8 @@ def _asked(
     operator = text(node.children[1]) if node.type == "list" else field(node, "operator")
     if not parts:
         return []
+    if node.type == "pipeline":  # the grammar gives its `!` to the first command
+        return ask(parts[-1], truth != (parts[0].type == "negated_command"))
     if node.type in _GROUPS or node.type == "redirected_statement":
         return ask(parts[-1 if node.type in _GROUPS else 0])
     if node.type == "negated_command" or operator == "!":
@@ -122,6 +124,8 @@ def _succeeds(words: Sequence[str], given: Sequence[Origins], output: Origins, t
     operands = [each for word, each in zip(words[1:], given[1:], strict=True) if not word.startswith("-")]
     if words[0] in ("command", "which", "type", "hash") and operands:
         return demands.is_set([Origin("program", name, use="exists") for name in texts(operands[0])], truth)
+    if words[0] == "test" and len(words) == 3 and words[1] in _FILE_TESTS:
+        return demands.is_set(file_at(given[2], _FILE_TESTS[words[1]]), truth)
     if words[0] in ("grep", "egrep") and operands:
         return demands.matches(output, texts(operands[0]), truth)
     if words[0] == "jq" and not truth and "-e" not in words:
