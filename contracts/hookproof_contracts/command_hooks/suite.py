@@ -30,6 +30,7 @@ _TOPICS = (
     "lost",
     "exits",
     "guards",
+    "worlds",
     "timing",
     "service",
     "state",

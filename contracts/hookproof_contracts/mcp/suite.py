@@ -30,6 +30,7 @@ _TOPICS = (
     "listing",
     "schemas",
     "calls",
+    "worlds",
     "refusals",
     "error_texts",
     "install_folder",

@@ -33,6 +33,7 @@ _TOPICS = (
     "output",
     "faults",
     "guards",
+    "worlds",
     "service",
     "terminal",
     "client",

@@ -55,6 +55,7 @@ class Kind(StrEnum):
     SURROUNDED = "surrounded triggers"
     PROJECT = "other projects"
     MACHINE = "other machines"
+    EXPLORATION = "made-up world"
     SERVICE = "service"
     RETRY = "retries"
     TRANSCRIPT = "a long transcript"
