@@ -5,7 +5,7 @@ import re
 _VOLATILE = {
     r"\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b": "<id>",
     r"\b\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)?)?": "<time>",
-    r"\b\d\d:\d\d:\d\d\b|\b1\d{9}(\.\d+)?\b": "<time>",
+    r"\b\d\d:\d\d:\d\d\b|\b1\d{9}\b": "<time>",
 }
 
 

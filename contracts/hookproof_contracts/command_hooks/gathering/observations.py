@@ -10,7 +10,7 @@ from hookproof.common.volatile import steadied
 from hookproof.hosts.command_hooks.trace import HookRun
 from hookproof_contracts.command_hooks.gathering.symptoms import symptom_of
 
-_VARIES = re.compile(r"<id>|<time>|toolu_\w+|(?<![a-zA-Z\d])(?=[a-f]*\d)[0-9a-f]{6,}(?![a-zA-Z\d])")
+_VARIES = re.compile(r"<id>|<time>(\.\d+)?|toolu_\w+|(?<![a-zA-Z\d])(?=[a-f]*\d)[0-9a-f]{6,}(?![a-zA-Z\d])")
 
 
 @dataclass(frozen=True)
