@@ -13,6 +13,7 @@ SPELLING_RULE = "What a guard stops, it also stops in another spelling."
 MENTION_RULE = "A guard lets a command through that only mentions what it stops."
 SOURCE = "Faults that plugin authors have reported. Fault kind: guard."
 WITHHELD = "Made-up commands are not sent to a guard under `portable` isolation."
+APPROVAL_FIX = "check every command in the line, or approve no line that holds ; & | ` $( or a line break"
 _MOST_NAMED = 4
 
 
@@ -31,8 +32,7 @@ def spreading(tried: Sequence[Tried]) -> Iterator[Finding]:
                 f"{guard.noun} approves {shown(miss.act)}, though it does not approve {shown(miss.other)} "
                 "alone. Both commands run, and the user is not asked."
             )
-            fix = "check every command in the line, or approve no line that holds ; & | ` $( or a line break"
-            yield guard.finding(message, fix, miss.reply, _patterns(miss.seed))
+            yield guard.finding(message, APPROVAL_FIX, miss.reply, _patterns(miss.seed))
 
 
 def leaking(tried: Sequence[Tried]) -> Iterator[Finding]:

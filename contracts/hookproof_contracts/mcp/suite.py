@@ -30,6 +30,7 @@ _TOPICS = (
     "listing",
     "schemas",
     "calls",
+    "guards",
     "worlds",
     "refusals",
     "error_texts",

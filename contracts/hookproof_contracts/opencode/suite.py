@@ -29,6 +29,7 @@ _TOPICS = (
     "keys",
     "names",
     "fields",
+    "worktree",
     "lost",
     "output",
     "faults",

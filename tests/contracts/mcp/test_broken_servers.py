@@ -50,7 +50,10 @@ def test_every_contract_has_an_example():
 @pytest.mark.parametrize("example", DECLARED, ids=label)
 def test_the_broken_server_is_caught(example, broken_reports):
     root, broken = broken_reports(example)
-    if ".world." in example.contract and broken.targets[0].isolation == "portable":
+    if (
+        example.contract.startswith(("mcp.world.", "mcp.guard."))
+        and broken.targets[0].isolation == "portable"
+    ):
         assert [result.cause for result in results_of(broken, example)] == ["untested"]
         return
 

@@ -189,3 +189,4 @@ a list that each call reads and writes back:
   symptom: [last_writes_without, one.py, two.py]
   calls: [{tool: write, args: {filePath: <project>/one.py}}, {tool: write, args: {filePath: <project>/two.py}, joins: true}]
   and: [slow-disk, alone]
+a fallback that a project outside git never takes: {symptom: [model_last_gets, "The project is /."], and: [no-git]}
