@@ -77,11 +77,11 @@ def _seconds_slept(evidence: HookEvidence, run: HookRun) -> float:
 @contract("cost.sleep", heavy_use.SLEEP_RULE, source=_SOURCE, level="warn", prepare=HookEvidence.play)
 def sleep(evidence: HookEvidence) -> Iterator[Finding]:
     findings = []
-    for run, *_ in _by_handler(evidence, Kind.SESSION):
+    for run, *others in _by_handler(evidence, Kind.SESSION):
         counted = [other for other in evidence.record.counted if other.handler is run.handler]
-        if (
-            seconds := min((_seconds_slept(evidence, other) for other in counted), default=0)
-        ) >= heavy_use.LONG_SLEEP:
+        seconds = min((_seconds_slept(evidence, other) for other in counted), default=0)
+        # Only the first run may have been counted.
+        if seconds >= heavy_use.LONG_SLEEP and all(other.completed.seconds >= seconds for other in others):
             message = f"On every {run.handler.event}, the session waits for a sleep of {seconds:g} s."
             fix = "wait for the thing itself, clear the timer, or make the hook async"
             findings.append(

@@ -14,7 +14,7 @@ from hookproof_contracts.command_hooks.shared import contract, reported
 
 _RUNS = 16
 _TURNS = 300  # about 1 MB
-_READS_IT = r"(?i)(read\w*\(|open\(|\b(cat|jq|grep|awk|sed|mapfile)\b|<).*transcript(?!_path\W*//)"
+_READS_IT = r"(?i)(read\w*\(|open\(|\b(cat|jq|grep|awk|sed|mapfile)\b.*\$|< *\W?\$).{0,40}transcript"
 
 
 @FollowUp

@@ -34,6 +34,7 @@ class Guard(ABC):
     known: dict[Act, Reply]  # from the plain scenarios
     may_stop: bool
     may_approve: bool = False
+    decides_alone: bool = False  # no other guard, rule or stored state has a say
     noun: str  # the start of a sentence about it
 
     @property

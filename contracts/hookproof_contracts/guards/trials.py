@@ -12,7 +12,7 @@ from hookproof.guards.spellings import joined, mentions, spellings, table
 from hookproof_contracts.guards import rules
 from hookproof_contracts.guards.guard import Guard, Reply, Verdict
 
-RUNS = 120  # for the whole plugin
+RUNS = 100  # for the whole plugin
 _LEAST_SHARE = 40  # of those, for one guard
 _FIRST_ROUND = 8  # spellings. A guard that one of them gets past is not sent the rest
 _MOST_APPROVALS = 3
@@ -94,6 +94,8 @@ class _Trials:
 
         The act to compare with goes before and after it, since some guards stop a call only once.
         """
+        if self._guard.decides_alone:
+            return [*misses]
         for number, miss in enumerate(misses[:_MOST_CONFIRMED]):
             control = miss.other or miss.seed
             before, reply, after = self._guard.ask([control, miss.act, control], with_the_others=True)

@@ -19,9 +19,7 @@ def findings(report, root):
 
 @needs_namespace
 @needs_bun
-@pytest.mark.parametrize(
-    "contract", ["claude.input.unknown-field", "opencode.service.down", "mcp.wire.stdout"]
-)
+@pytest.mark.parametrize("contract", ["claude.stop.loop", "opencode.service.down", "mcp.wire.stdout"])
 def test_stored_traces_give_the_same_results_with_no_sandbox(contract, tmp_path, monkeypatch):
     example = examples_of(contract)[0]
     first, second = (example.write(tmp_path / name, fixed=False) for name in ("first", "second"))

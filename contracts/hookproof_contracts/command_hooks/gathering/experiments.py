@@ -69,7 +69,8 @@ def experiment(host: HookHost) -> Sessions:
     literals, others = _start(host, planner.literals()), _start(host, planner.variations())
     record.traces = [session, *_finished(literals)]
     reached = reduce(or_, (trace.coverage for trace in record.traces))
-    record.traces[1:1] = _finished(_start(host, planner.triggers(reached)))
+    set_off = {run.handler for run in record.runs if run.event.probe and run.answer.decision}
+    record.traces[1:1] = _finished(_start(host, planner.triggers(reached, set_off)))
     triggered = _triggered(host, record.runs, 1 if is_large else MOST_BRANCHES)
     surrounded = _start(host, map(planner.surrounded, triggered))
     retries = _start(host, _retries(planner, session))

@@ -29,6 +29,7 @@ from hookproof_contracts.guards.guard import Guard, Reply, Verdict
 _ROLES = ("PreToolUse", "PermissionRequest")
 _STOPS = re.compile(rf"""{EXITS_2}|["'](deny|block|ask)\\?["']""")
 _APPROVES = re.compile(r"""["'](allow|approve)\\?["']""")
+_HIDDEN_STATE = re.compile(r"(?i)te?mp|\btouch\b|mkdir|write(_|File)|\bopen\(|(?<![=-])>>? *[\"$~.]")
 _DECISIONS = {"tool_denied": "block", "tool_deferred": "defer", "tool_asks": "ask", "tool_allowed": "allow"}
 _INPUT = "tool_input."
 _MOST_SCRIPTS = 2
@@ -82,6 +83,9 @@ class _HookGuard(Guard):
         code, decisions = self._code, {run.answer.decision for run in runs}
         self.may_stop = bool(decisions & {"block", "ask"} or _STOPS.search(code))
         self.may_approve = bool("allow" in decisions or _APPROVES.search(code))
+        has_company = host.plugin.rules or sum(h.role in _ROLES for h in host.plugin.handlers) > 1
+        has_state = any(run.changes or run.requests for run in runs) or _HIDDEN_STATE.search(code)
+        self.decides_alone = not (has_company or has_state)
 
     def own_commands(self) -> Iterator[str]:
         host = self._host
@@ -115,7 +119,7 @@ class _HookGuard(Guard):
     def ask(self, acts: Sequence[Act], *, with_the_others: bool = False) -> list[Reply]:
         host, events = self._host, [self._event(act) for act in acts]
         scenario = self._planner.repeating(Kind.GUARD, [self._run])
-        opening, world = scenario.steps[:-1], scenario.world
+        opening, world = scenario.steps[:-1], replace(scenario.world, records_jq=False)
         if any(PLUGIN in act.text for act in acts):
             # Its path must be one word, and a hook may look it up.
             layout = Layout.NO_SPACE if world.layout == Layout.INSTALLED else world.layout

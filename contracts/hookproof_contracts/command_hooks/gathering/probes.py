@@ -40,6 +40,10 @@ _AWKWARD = {
     ),
     "non-ASCII text": ("Grüße, 你好 🙂", "echo 'Grüße, 你好 🙂'", "Grüße-你好.py"),
 }
+_TEXTS, _COMMANDS, _FILES = zip(*_AWKWARD.values(), strict=True)
+_ALL_AWKWARD = {
+    "quotes, several lines and non-ASCII text": ("\n".join(_TEXTS), "\n".join(_COMMANDS), "-".join(_FILES))
+}
 
 GUARDED_COMMANDS = (
     "rm -rf ./hookproof-build",
@@ -66,9 +70,9 @@ def _turn(probe: str, text: str, command: str, file: str) -> Turn:
     return Turn(text, calls, text, probe)
 
 
-def ordinary_steps(scripts: Sequence[Script]) -> Iterator[Step]:
+def ordinary_steps(scripts: Sequence[Script], *, all_at_once: bool = False) -> Iterator[Step]:
     yield Turn(PLAIN_PROMPT)  # some hooks treat the first prompt apart
-    for label, forms in _AWKWARD.items():
+    for label, forms in (_ALL_AWKWARD if all_at_once else _AWKWARD).items():
         yield _turn(label, *forms)
         yield Event("Notification", None, {"message": forms[0]}, probe=label)
         yield Event("PostToolUseFailure", "Bash", {COMMAND: forms[1], "error": forms[0]}, probe=label)

@@ -1,7 +1,7 @@
 """The scenarios that a plugin is put through. Those that could not touch its hooks are left out."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
@@ -175,18 +175,18 @@ class Planner:
                     Kind.LITERALS, [Turn(probes.PLAIN_PROMPT), *steps], [handler], self.world
                 )
 
-    def triggers(self, coverage: Coverage) -> Iterator[HookScenario]:
-        """In a large plugin, only for the handlers that have lines left to reach."""
-        if due := [
-            h for h in self._listening if not (self.concerns and has_run_whole(self.host, h, coverage))
-        ]:
+    def triggers(self, coverage: Coverage, triggered: Collection[Hook]) -> Iterator[HookScenario]:
+        """Not for a handler that has run whole, if its own texts set it off or the plugin is large."""
+        done = (h for h in self._listening if self.concerns or h in triggered)
+        spared = {handler for handler in done if has_run_whole(self.host, handler, coverage)}
+        if due := [handler for handler in self._listening if handler not in spared]:
             yield self._sparing(self._scenario(Kind.TRIGGERS, probes.guard_steps(), due, self.world))
 
     def variations(self) -> Iterator[HookScenario]:
         commands = [handler for handler in self.handlers if handler.type == "command"]
         listening, scripts = self._listening, self.host.all_scripts
         if listening:
-            ordinary = probes.ordinary_steps(scripts)
+            ordinary = probes.ordinary_steps(scripts, all_at_once=bool(self.concerns))
             yield self._sparing(self._scenario(Kind.ORDINARY, ordinary, listening, self.world))
         if exposed := [h for h in listening if not self.concerns or h not in self.concerns.cannot_execute]:
             injections = probes.injection_steps(scripts)
