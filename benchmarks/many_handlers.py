@@ -1,6 +1,7 @@
 """Generate a sound plugin of 30 Node handlers, of the kinds that large public plugins have."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 
 LIBRARY = """const fs = require("node:fs");
@@ -46,11 +47,11 @@ HANDLERS = (
 )
 
 
-def write_plugin(folder: Path) -> Path:
+def write_plugin(folder: Path, only: Sequence[str] = ()) -> Path:
     files = {".claude-plugin/plugin.json": '{"name": "many-handlers"}', "hooks/lib.cjs": LIBRARY}
     table: dict[str, list[object]] = {}
     for event, matcher, body, words in HANDLERS:
-        for word in words.split():
+        for word in (word for word in words.split() if not only or word in only):
             start = 'const lib = require("./lib.cjs");\nconst event = lib.event();'
             files[f"hooks/{word}.cjs"] = f"{start}\n{body.replace('WORD', word)}\n"
             hook = {"type": "command", "command": f'node "${{CLAUDE_PLUGIN_ROOT}}/hooks/{word}.cjs"'}

@@ -73,6 +73,28 @@ def _in_this_process(words, cwd):
     return subprocess.CompletedProcess(words, int(code), stdout.read(), stderr.read())
 
 
+class Watcher(subprocess.Popen):
+    """A running `check --watch`. Leaving its `with` block presses Ctrl-C."""
+
+    def __init__(self, argv, folder):
+        super().__init__(argv, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+        self._limit = threading.Timer(300, self.terminate)
+        self._limit.daemon = True
+        self._limit.start()
+
+    def next_check(self):
+        said = ""
+        while "Watching for changes" not in said:
+            assert (line := self.stdout.readline()), said
+            said += line
+        return said
+
+    def __exit__(self, *_):
+        self.send_signal(signal.SIGINT)
+        self.last_words = self.communicate()[0]
+        self._limit.cancel()
+
+
 def in_a_private_network(argv, folder):
     """A command that has only a loopback of its own, and can write only in `folder`."""
     private = ["bwrap", "--unshare-net", "--unshare-pid", "--die-with-parent", "--ro-bind", "/", "/"]

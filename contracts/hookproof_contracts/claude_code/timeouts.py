@@ -23,7 +23,9 @@ def timeout_value(evidence: HookEvidence) -> Iterator[Finding]:
         if declared >= _LIKELY_MILLISECONDS and declared % 500 == 0:
             message = f"`timeout` is in seconds, so {declared} is {declared // 60} minutes."
             fix = f"for milliseconds, write {declared / 1000:g}"
-            yield Finding(message, *place, fix, group="milliseconds")
+            editor = evidence.plugin.editor(handler.file)
+            edits = editor.replace_value(place[1], "timeout", str(declared), f"{declared / 1000:g}")
+            yield Finding(message, *place, fix, group="milliseconds", edits=edits)
         elif declared > handler.timeout and not handler.is_async:
             message = f"A plugin's {handler.event} hook gets {handler.timeout:g} s, whatever its `timeout`."
             yield Finding(message, *place, "remove it, and make the hook async if it needs longer")

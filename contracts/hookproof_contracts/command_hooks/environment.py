@@ -19,6 +19,7 @@ from hookproof.source.reach import interpreter_of
 from hookproof.source.syntax import Script, ancestors, field, text
 from hookproof_contracts.command_hooks.evidence import HookEvidence, first_at_each_place, occasion
 from hookproof_contracts.command_hooks.gathering.causes import Cause
+from hookproof_contracts.command_hooks.gathering.edits import own_package_file
 from hookproof_contracts.command_hooks.gathering.obstacles import Barrier
 from hookproof_contracts.command_hooks.gathering.symptoms import error_text
 from hookproof_contracts.command_hooks.shared import contract, reported
@@ -171,4 +172,5 @@ def encoding(evidence: HookEvidence) -> Iterator[Finding]:
 )
 def module_type(evidence: HookEvidence) -> Iterator[Finding]:
     fix = f"name the file .cjs, or add a package.json to the {evidence.plugin.noun}"
-    return _on_another_machine(evidence, Quirk.MODULE_PARENT, "No CommonJS hook ran.", fix)
+    for finding in _on_another_machine(evidence, Quirk.MODULE_PARENT, "No CommonJS hook ran.", fix):
+        yield replace(finding, edits=own_package_file(evidence.plugin))

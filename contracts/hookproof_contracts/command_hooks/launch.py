@@ -21,6 +21,7 @@ from hookproof.source.shell import language_of_interpreter
 from hookproof.source.syntax import text
 from hookproof_contracts.command_hooks.evidence import HookEvidence, first_at_each_place
 from hookproof_contracts.command_hooks.gathering.causes import Cause
+from hookproof_contracts.command_hooks.gathering.edits import quoted_paths
 from hookproof_contracts.command_hooks.gathering.matching_events import command_that_fires
 from hookproof_contracts.command_hooks.gathering.obstacles import ANY_PROJECT_HAS, Barrier, anchor_of
 from hookproof_contracts.command_hooks.gathering.references import INSTALL, paths_in
@@ -53,7 +54,9 @@ def unquoted_path(evidence: HookEvidence) -> Iterator[Finding]:
                 fix = "put the path in double quotes"
                 variable = re.search(r"\$\{?(\w+)", text(node))
                 cause = variable[1] if variable else None
-                findings.append(Finding(message, script.file, script.line(node), fix, rerun, status, cause))
+                line = script.line(node)
+                edits = quoted_paths(evidence.host, handler, script, line)
+                findings.append(Finding(message, script.file, line, fix, rerun, status, cause, edits))
     for handler, run in evidence.record.space_sensitive.items():
         if handler not in explained:
             place = place_of_error(
@@ -163,12 +166,9 @@ def relative_path(evidence: HookEvidence) -> Iterator[Finding]:
                 message = (
                     f"The MCP server `{server.name}` starts in the user's project, where `{word}` is not."
                 )
-                yield Finding(
-                    message,
-                    server.file,
-                    server.line,
-                    f"write {evidence.facts.variables.in_braces}/{word.removeprefix('./')}",
-                )
+                path = f"{evidence.facts.variables.in_braces}/{word.removeprefix('./')}"
+                edits = evidence.plugin.editor(server.file).replace_value(server.line, None, word, path)
+                yield Finding(message, server.file, server.line, f"write {path}", edits=edits)
     if evidence.plugin.handlers or not evidence.plugin.mcp_servers:
         yield from barred_by(evidence, Barrier.RELATIVE)
         yield from first_at_each_place(_opened_in_the_project(evidence))

@@ -15,7 +15,13 @@ def _problems(evidence: HookEvidence, topic: Topic, otherwise: str) -> Iterator[
     for problem in evidence.load_problems(topic):
         status: Status = "warn" if problem.harmless else "fail"
         yield Finding(
-            problem.message, problem.file, problem.line, problem.fix, status=status, group=problem.group
+            problem.message,
+            problem.file,
+            problem.line,
+            problem.fix,
+            status=status,
+            group=problem.group,
+            edits=problem.edits,
         )
     if topic not in evidence.plugin.inspected:
         raise NotExercised(otherwise)

@@ -16,6 +16,7 @@ from hookproof.model.outcome import Dropped
 from hookproof.model.results import Status
 from hookproof_contracts.command_hooks.answers import HOST_JSON, block_fix, context_fix, printing
 from hookproof_contracts.command_hooks.evidence import HookEvidence, first_at_each_place, occasion
+from hookproof_contracts.command_hooks.gathering.edits import named_event
 from hookproof_contracts.command_hooks.gathering.effects import does_work, only_talks
 from hookproof_contracts.command_hooks.gathering.probes import MEGABYTE
 from hookproof_contracts.command_hooks.gathering.scenarios import TRIGGERING, Kind
@@ -83,6 +84,8 @@ def _finding(evidence: HookEvidence, run: HookRun, dropped: Dropped, harm: Harm)
     place = place_of_wording(evidence.host, run.handler, dropped.key or dropped.text, EXITS_2)
     is_certain = run.handler.facts.observed and run.event.probe != MEGABYTE
     finding = evidence.finding(run, message, place, fix, status if is_certain else "warn")
+    if dropped.key == "hookEventName":
+        finding = replace(finding, edits=named_event(evidence.host, run.handler, place[0]))
     return replace(finding, group=f"{finding.status} {dropped.key or why}")
 
 

@@ -11,6 +11,7 @@ from hookproof.hosts.command_hooks.outcome import missing_inputs
 from hookproof_contracts.command_hooks.answers import HOST_JSON, context_fix, printing
 from hookproof_contracts.command_hooks.evidence import HookEvidence, first_at_each_place, occasion
 from hookproof_contracts.command_hooks.gathering.causes import Cause
+from hookproof_contracts.command_hooks.gathering.edits import named_event
 from hookproof_contracts.command_hooks.gathering.probes import MEGABYTE
 from hookproof_contracts.command_hooks.gathering.symptoms import EXITS_2, Symptom
 from hookproof_contracts.command_hooks.severity import status_of
@@ -55,7 +56,8 @@ def _rejections(evidence: HookEvidence) -> Iterator[Finding]:
             fix = f'put "hookEventName": "{run.handler.event}" in `hookSpecificOutput`'
         message = f"On {occasion(run)}, the host drops the whole answer: {why}."
         finding = evidence.finding(run, message, place, fix, status_of(evidence, trouble))
-        yield replace(finding, group=None if "parse" in why else why)
+        edits = named_event(evidence.host, run.handler, place[0]) if "hookEventName" in why else ()
+        yield replace(finding, group=None if "parse" in why else why, edits=edits)
     for run in runs:
         if missing := missing_inputs(evidence.facts, run.payload.get("tool_name"), run.answer.updated_input):
             message = f"On {occasion(run)}, `updatedInput` lacks `{missing[0]}`, so the tool call fails."

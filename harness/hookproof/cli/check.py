@@ -5,6 +5,7 @@ import traceback
 from argparse import ArgumentParser, Namespace
 from contextlib import closing, suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from hookproof.cli.options import AddCommand, add_host, add_isolation
@@ -55,6 +56,9 @@ def _add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--strict", action="store_true", help="fail on warnings too")
     parser.add_argument("--min-coverage", type=float, metavar="N", help="fail if under N%% of the lines ran")
     parser.add_argument("--update-snapshots", action="store_true", help="write the plugin's snapshots anew")
+    parser.add_argument("--fix", action="store_true", help="mend the faults that have one right answer")
+    parser.add_argument("--diff", action="store_true", help="print the patch of --fix, and change nothing")
+    parser.add_argument("--watch", action="store_true", help="check again on each save")
     add_reports(parser)
     parser.set_defaults(run=run)
 
@@ -62,33 +66,56 @@ def _add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     destinations = Destinations(arguments)
     try:
-        with closing(Progress(sys.stderr)) as progress:
-            report = check(
-                arguments.paths,
-                suites=arguments.suite,
-                only=arguments.only,
-                mcp=arguments.mcp,
-                mcp_call=arguments.mcp_call,
-                changed=arguments.changed,
-                shard=arguments.shard,
-                strict=arguments.strict,
-                pedantic=arguments.pedantic,
-                deep=arguments.deep,
-                min_coverage=arguments.min_coverage,
-                jobs=arguments.jobs,
-                isolation=arguments.isolation,
-                host=arguments.host,
-                update_snapshots=arguments.update_snapshots,
-                timelines=destinations.wants("html"),
-                progress=progress,
+        _refuse_clashes(arguments, destinations)
+        if arguments.watch:
+            from hookproof.cli.watch import watch
+
+            return watch(
+                arguments.paths, arguments.suite, partial(_watched, arguments, destinations), destinations
             )
+        report = _check(arguments, destinations)
+        if arguments.fix or arguments.diff:
+            from hookproof.cli.fix import fixed
+
+            report = fixed(report, partial(_check, arguments, destinations), arguments.diff, destinations)
     except Exception as error:
         with suppress(UsageError):  # the first cause is the one to tell
             destinations.deliver(_naming_portable(_report_of(error), arguments.isolation))
         raise
-    destinations.deliver(_naming_portable(report, arguments.isolation))
+    deliver = destinations.write_files if arguments.diff else destinations.deliver
+    deliver(_naming_portable(report, arguments.isolation))
     print_bugs(report)
     return report.exit_code
+
+
+def _refuse_clashes(arguments: Namespace, destinations: Destinations) -> None:
+    for flag in ("watch", "diff"):
+        if getattr(arguments, flag) and arguments.update_snapshots:
+            raise UsageError(f"--{flag} cannot go with --update-snapshots, which writes to the plugin")
+    if arguments.watch and (arguments.fix or arguments.diff):
+        raise UsageError("--watch cannot go with --fix or --diff; run those first")
+    if arguments.diff and not destinations.prints_text:
+        raise UsageError("--diff prints the patch, so give --output a file for the report")
+
+
+def _check(arguments: Namespace, destinations: Destinations, **otherwise: Any) -> Report:
+    names = "paths only mcp mcp_call changed shard strict pedantic deep min_coverage jobs isolation host"
+    options = {name: getattr(arguments, name) for name in (*names.split(), "update_snapshots")}
+    options |= {"suites": arguments.suite, "timelines": destinations.wants("html")}
+    with closing(Progress(sys.stderr)) as progress:
+        return check(**options | otherwise, progress=progress)
+
+
+def _watched(arguments: Namespace, destinations: Destinations, watching: object) -> Report:
+    """A save that is half done must not end the watch."""
+    try:
+        report = _check(arguments, destinations, watching=watching)
+    except (UsageError, Blocked) as error:
+        report = _report_of(error)
+    except FileNotFoundError as error:
+        report = _report_of(UsageError(f"{error.filename} went away during the check"))
+    print_bugs(report)
+    return _naming_portable(report, arguments.isolation)
 
 
 def _naming_portable(report: Report, asked: str | None) -> Report:

@@ -11,6 +11,9 @@ SWITCHES = (
     "--strict",
     "--pedantic",
     "--deep",
+    "--fix",
+    "--diff",
+    "--watch",
     "--update-snapshots",
 )  # what follows one of these is a PATH
 

@@ -45,13 +45,21 @@ class Destinations:
             if _holds_other_text(file) and any(any(s.discover(str(file))) for s in installed_suites()):
                 raise UsageError(f"{file} is a plugin, and a report would overwrite it; name another file")
 
+    @property
+    def files(self) -> list[Path]:
+        return [file for _, file in self._files]
+
+    @property
+    def prints_text(self) -> bool:
+        return bool(self._printed == "text")
+
     def wants(self, format: str) -> bool:
         return format == self._printed or any(format == wanted for wanted, _ in self._files)
 
     def deliver(self, report: Report) -> None:
         """The files come first, since a reader of stdout can keep the process waiting."""
         try:
-            self._write_files(report)
+            self.write_files(report)
         finally:
             if self.wants("github") and (summary := os.environ.get("GITHUB_STEP_SUMMARY")):
                 _append_summary(Path(summary), report)
@@ -60,7 +68,7 @@ class Destinations:
                 text = render(self._printed, report, verbose=self._verbose, coloured=is_fancy(sys.stdout))
                 sys.stdout.write(text)
 
-    def _write_files(self, report: Report) -> None:
+    def write_files(self, report: Report) -> None:
         """One that cannot be written does not cost the others."""
         failures = []
         for format, file in self._files:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable
-from difflib import get_close_matches
+from difflib import SequenceMatcher, get_close_matches
 
 
 def squash(name: str) -> str:
@@ -15,6 +15,19 @@ def closest(name: str, known: Iterable[str], cutoff: float = 0.8) -> str | None:
     by_squashed = {squash(candidate): candidate for candidate in known}
     near = get_close_matches(squash(name), by_squashed, n=1, cutoff=cutoff)
     return by_squashed[near[0]] if near else None
+
+
+def only_near(name: str, known: Iterable[str]) -> str | None:
+    """The one name that it is a slip for: in case and separators, or in a letter, or two of a long name."""
+
+    def slips(other: str) -> int:
+        blocks = SequenceMatcher(None, squash(name), squash(other)).get_matching_blocks()
+        return max(len(squash(name)), len(squash(other))) - sum(block.size for block in blocks)
+
+    counts = {other: slips(other) for other in known}
+    most = 0 if 0 in counts.values() else (len(name) >= 4) + (len(name) >= 10)
+    near = [other for other, count in counts.items() if count <= most]
+    return near[0] if len(near) == 1 and near != [name] else None
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

@@ -2,14 +2,18 @@
 
 import os
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 from hookproof.engine.lab import SIMULATED, Lab
 from hookproof.engine.plan import plan
-from hookproof.engine.running import GateJob, joined, reports_of
+from hookproof.engine.running import GateJob, joined, run_jobs
 from hookproof.engine.traces import Traces
 from hookproof.engine.unchecked import raise_if_alone
 from hookproof.model.errors import Exit
 from hookproof.model.results import Report, TargetReport
+
+if TYPE_CHECKING:
+    from hookproof.engine.watching import Watching
 
 _TIMELINE_ROOM = 4_000_000  # characters, shared evenly by a run's jobs
 
@@ -33,16 +37,20 @@ def check(
     update_snapshots: bool = False,
     timelines: bool = False,
     progress: Callable[[str], None] | None = None,
+    watching: "Watching | None" = None,
 ) -> Report:
     """Run the contracts on the plugins at `paths` and the servers in `mcp`, as `hookproof check` does."""
     lab = Lab(isolation, jobs, progress, update_snapshots=update_snapshots, host=host, deep=deep)
     named = [os.fspath(path) for path in paths]
     planned = plan(named, suites, only, mcp, mcp_call, changed, shard, pedantic, min_coverage)
     playing = sum(not isinstance(job, GateJob) for job in planned)
+    done = watching.unaffected(planned) if watching else {}
+    lab.memory = watching.memory if watching else None
     with lab:
-        reports = reports_of(
-            planned, lab, lambda: Traces(_TIMELINE_ROOM // (playing or 1) if timelines else 0)
-        )
+        run_jobs(planned, lab, done, lambda: Traces(_TIMELINE_ROOM // (playing or 1) if timelines else 0))
+    reports = [done[id(job)] for job in planned]
+    if watching:
+        watching.keep(planned, done)
     raise_if_alone(reports)
     by_target: dict[object, list[TargetReport]] = {}
     for report in reports:

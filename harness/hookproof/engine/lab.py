@@ -9,6 +9,7 @@ from typing import Any, Self
 
 from hookproof.common.signals import stops_deferred
 from hookproof.engine.budget import Budget
+from hookproof.engine.memory import Memory
 from hookproof.engine.scheduler import Item, Output, Scheduler
 from hookproof.engine.traces import Traces
 from hookproof.model.errors import Blocked, UsageError
@@ -47,6 +48,7 @@ class Lab:
         self.budgets: list[Budget] = []
         self.real_hosts: dict[str, str] = {}  # by surface, the name and version of each that was opened
         self.traces = Traces()
+        self.memory: Memory | None = None  # with --watch
         self._plays: dict[Hashable, Future[Any]] = {}
         self._clean_ups = ExitStack()
 

@@ -8,6 +8,7 @@ from typing import Literal
 
 from hookproof.model.cost import Costs
 from hookproof.model.coverage import Coverage
+from hookproof.model.edit import Edits
 from hookproof.model.errors import Exit, UsageError
 from hookproof.model.trace import Trace
 
@@ -45,6 +46,7 @@ class Finding:
     status: Status | None = None  # a `skip` counts as untested
     # Names its cause. A contract's findings with one cause, or one message, are reported as one.
     group: str | None = None
+    edits: Edits = ()  # what `--fix` tries, where the fault has one right answer
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,17 @@ class Result:
     cause: SkipCause | None = None
     group: str | None = field(default=None, compare=False)
     places: tuple["Result", ...] = ()  # where one cause has several places, a result for each
+    edits: Edits = field(default=(), compare=False, repr=False)  # for its own place
+
+    @property
+    def members(self) -> tuple["Result", ...]:
+        return self.places or (self,)
+
+    @property
+    def all_edits(self) -> Edits:
+        """For all its places. A waived finding is left alone."""
+        edits = (edit for member in self.members for edit in member.edits)
+        return tuple(dict.fromkeys(edits)) if self.status in ("fail", "warn") else ()
 
     @property
     def other_places(self) -> list[tuple[str, int | None]]:

@@ -39,7 +39,8 @@ class Contract(Generic[Evidence]):
     def _result_of(self, found: Finding) -> Result:
         status = found.status or self.level
         result = Result(self.id, status, found.message, found.file, found.line, found.fix, found.rerun)
-        return replace(result, cause="untested" if status == "skip" else None, group=found.group)
+        cause: SkipCause | None = "untested" if status == "skip" else None
+        return replace(result, cause=cause, group=found.group, edits=found.edits)
 
 
 @dataclass(frozen=True)

@@ -36,7 +36,12 @@ def _target(target: TargetReport) -> dict[str, object]:
 
 def _result(result: Result) -> dict[str, object]:
     places = [{"file": member.file, "line": member.line} for member in result.places]
-    optional = {"reason": result.reason, "cause": result.cause, "places": places}
+    optional = {
+        "reason": result.reason,
+        "cause": result.cause,
+        "places": places,
+        "fixable": bool(result.all_edits),
+    }
     return {key: getattr(result, key) for key in _ALWAYS} | {
         key: value for key, value in optional.items() if value
     }

@@ -26,14 +26,14 @@ class Locator:
         """A result with no file of its own gets the one that its plugin was recognised by."""
         root = target.root or self.base
         if result.file and os.path.isfile(root / result.file):
-            return self._location(root / result.file, result.line or 1)
+            return self.at(root / result.file, result.line or 1)
         return self.anchor(root, target.entry)
 
     def anchor(self, root: Path, entry: Path | None = None) -> Location:
         marks = (root / mark for suite in installed_suites() for mark in suite.search.marks)
         # A code host shows nothing for a folder, so any file is better.
         candidates = (*filter(None, [entry]), *marks, *root.glob("README*"), *sorted(root.glob("*")))
-        return self._location(next(filter(os.path.isfile, candidates), root), 1)
+        return self.at(next(filter(os.path.isfile, candidates), root), 1)
 
     def width(self, location: Location) -> int:
         """The characters in its line, or 0 if there is no such line."""
@@ -43,6 +43,6 @@ class Locator:
                 self._widths[file] = [len(line.rstrip("\n")) for line in lines]
         return sum(self._widths[file][location.line - 1 : location.line])
 
-    def _location(self, file: Path, line: int) -> Location:
+    def at(self, file: Path, line: int) -> Location:
         real = file.resolve()
         return Location(real.relative_to(self.base) if real.is_relative_to(self.base) else real, line)

@@ -5,6 +5,7 @@ import os
 import re
 from dataclasses import replace
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
@@ -14,6 +15,7 @@ from hookproof.model.results import Report, Result, TargetReport
 from hookproof.report.fingerprints import fingerprints
 from hookproof.report.json import as_document
 from hookproof.report.locations import Location, Locator
+from hookproof.report.sarif_fixes import fixes_of
 from hookproof.report.summary import (
     UNCONFINED,
     conclusion,
@@ -92,7 +94,8 @@ def _document(report: Report, results: list[Json], notes: list[Json], room: int,
 
 def _result(report: Report, target: TargetReport, result: Result, locator: Locator) -> Json:
     level = "error" if report.is_red(result) else "warning"
-    return {"ruleId": visible(result.contract), "level": level, **_finding(target, result, locator)}
+    found = _finding(target, result, locator) | fixes_of(target, result, _artifact, locator)
+    return {"ruleId": visible(result.contract), "level": level, **found}
 
 
 def _note(target: TargetReport, result: Result, locator: Locator) -> Json:
@@ -154,9 +157,12 @@ def _rule(id: str, rule: str, source: str) -> Json:
     }
 
 
-def _locations(location: Location, locator: Locator) -> list[Json]:
-    path, line = location.path, location.line
+def _artifact(path: Path) -> Json:
     relative = {"uri": quote(os.fsencode(path.as_posix())), "uriBaseId": _BASE}
-    artifact = {"uri": path.as_uri()} if path.is_absolute() else relative
+    return {"uri": path.as_uri()} if path.is_absolute() else relative
+
+
+def _locations(location: Location, locator: Locator) -> list[Json]:
+    artifact, line = _artifact(location.path), location.line
     region = {"startLine": line, "startColumn": 1, "endLine": line, "endColumn": locator.width(location) + 1}
     return [{"physicalLocation": {"artifactLocation": artifact, "region": region}}]

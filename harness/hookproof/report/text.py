@@ -30,6 +30,9 @@ def render_result(result: Result, paint: Palette) -> str:
         lines.append(f"  {paint('dim', 'reason')} {visible(result.reason)}")
     if result.fix:
         lines.append(f"  {paint('dim', 'fix')}    {visible(result.fix)}")
+    if result.all_edits:
+        some = "" if all(member.edits for member in result.members) else " in some of these places"
+        lines.append(f"         `hookproof check --fix` can do this{some}")
     if result.rerun:
         lines.append(f"  {paint('dim', 'rerun')}  {visible_command(result.rerun)}")
     return "\n".join(lines)

@@ -34,6 +34,11 @@ class Toolchain:
         }
 
 
+def forget_programs() -> None:
+    """For a process that outlasts one check, since the user may install what was missing."""
+    _listing.cache_clear()
+
+
 def own_runtime() -> set[Path]:
     """Of the Python that runs hookproof, and the init process in each sandbox."""
     return {Path(sys.base_prefix).resolve(), *runtime_of(Path(os.path.realpath(sys.executable)).parent)}

@@ -3,10 +3,11 @@
 import re
 
 from hookproof import Finding
-from hookproof.common.words import closest
+from hookproof.common.words import closest, only_near
 from hookproof.hosts.command_hooks.matchers import compiled, listed_names
 from hookproof.hosts.command_hooks.matching import parse_rule, why_never_called
 from hookproof.hosts.command_hooks.plugin import Hook, LoadedPlugin
+from hookproof.model.edit import Edits
 from hookproof_contracts.command_hooks.gathering.matching_events import (
     mcp_prefix,
     selected_values,
@@ -27,10 +28,27 @@ def why_dead(handler: Hook, plugin: LoadedPlugin) -> Finding | None:
             f"use a `command` handler{where}",
         )
     if found := _dead_matcher(handler, plugin):
-        return Finding(found[0], handler.file, handler.matcher_line, found[1])
+        return Finding(
+            found[0], handler.file, handler.matcher_line, found[1], edits=_respelled(handler, plugin)
+        )
     if found := _dead_condition(handler):
         return Finding(f"This handler never runs: {found[0]}.", handler.file, handler.line_of("if"), found[1])
     return None
+
+
+def _respelled(handler: Hook, plugin: LoadedPlugin) -> Edits:
+    """Each name in a list of names that is a slip for one other."""
+    facts, host = handler.facts, plugin.facts
+    known = [*host.tool_names] if facts.about_a_tool else [*facts.values, *facts.known_values]
+    names = re.finditer(r"[\w-]+", handler.matcher) if re.fullmatch(r"[\w|, ()^$-]+", handler.matcher) else ()
+    splices = [
+        (*name.span(), meant)
+        for name in names
+        if name[0] not in host.retired_tools
+        and (meant := only_near(name[0], known))
+        and not handler.matches(meant)
+    ]
+    return plugin.editor(handler.file).splice_value(handler.matcher_line, "matcher", handler.matcher, splices)
 
 
 def why_doubtful(handler: Hook) -> Finding | None:

@@ -12,10 +12,12 @@ from pathlib import Path
 from hookproof import Finding
 from hookproof.hosts.command_hooks.host import HookHost
 from hookproof.hosts.command_hooks.plugin import Hook, LoadedPlugin
+from hookproof.model.edit import Edits
 from hookproof.model.results import Status
 from hookproof.sandbox.guest.hookproof_runners.calls import script_metadata
 from hookproof.source.bashisms import bashisms
 from hookproof.source.reach import interpreter_of
+from hookproof_contracts.command_hooks.gathering.edits import anchored_path
 from hookproof_contracts.command_hooks.gathering.matching_events import command_that_fires
 from hookproof_contracts.command_hooks.gathering.placeholders import unfilled_placeholders
 from hookproof_contracts.command_hooks.gathering.references import Reference, references
@@ -117,7 +119,10 @@ def _of_reference(host: HookHost, reference: Reference) -> Iterator[Found]:
             )
             never_moves = works_at_first and reference.handler.role == "SessionStart"
             status: Status | None = "warn" if never_moves else None
-            yield here(Barrier.RELATIVE, message, f'write "{anchor}/{own}"', status, f"{folder} {status}")
+            barrier, found = here(
+                Barrier.RELATIVE, message, f'write "{anchor}/{own}"', status, f"{folder} {status}"
+            )
+            yield barrier, replace(found, edits=anchored_path(plugin, reference, f"{anchor}/{own}"))
         elif reference.base == "relative" and reference.role != "read":
             word, _, rest = path.partition("/")
             if re.fullmatch(r"[A-Z_]{4,}|__\w+__|@\w+@", word) and rest in plugin.files:
@@ -133,8 +138,10 @@ def _not_runnable(host: HookHost, reference: Reference) -> Iterator[Found]:
         start = opened.read(4096)
     first_line = start.partition(b"\n")[0].decode(errors="replace")
 
-    def refusal(message: str, fix: str, barrier: Barrier = Barrier.NOT_RUNNABLE) -> Found:
-        return barrier, Finding(message, file, 1, fix, group=message)
+    def refusal(
+        message: str, fix: str, barrier: Barrier = Barrier.NOT_RUNNABLE, *, edits: Edits = ()
+    ) -> Found:
+        return barrier, Finding(message, file, 1, fix, group=message, edits=edits)
 
     executed = reference.role == "executed"
     is_shell = reference.interpreter in ("sh", "bash", "dash", ".", "source") or (
@@ -142,7 +149,9 @@ def _not_runnable(host: HookHost, reference: Reference) -> Iterator[Found]:
     )
     if executed and not os.access(path, os.X_OK):
         yield refusal(
-            "The file is not executable, so the hook exits 126.", f"chmod +x {file}, and commit that"
+            "The file is not executable, so the hook exits 126.",
+            f"chmod +x {file}, and commit that",
+            edits=host.plugin.editor(file).set_run_bit(),
         )
     if "uv" in (reference.interpreter, executed and interpreter_of(first_line)):
         try:
@@ -153,10 +162,16 @@ def _not_runnable(host: HookHost, reference: Reference) -> Iterator[Found]:
             )
     if first_line.endswith("\r") and (is_shell or (executed and first_line.startswith("#!"))):
         yield refusal(
-            "The file has Windows line endings, which break it.", "save it with LF, and set `eol=lf` in git"
+            "The file has Windows line endings, which break it.",
+            "save it with LF, and set `eol=lf` in git",
+            edits=host.plugin.editor(file).use_unix_line_endings(),
         )
     elif executed and first_line.startswith("\ufeff#!"):
-        yield refusal("A byte order mark hides the `#!` line.", "save it without a byte order mark")
+        yield refusal(
+            "A byte order mark hides the `#!` line.",
+            "save it without a byte order mark",
+            edits=host.plugin.editor(file).remove_bom(),
+        )
     elif (
         executed and not first_line.startswith("#!") and file.endswith((".py", ".js", ".mjs", ".cjs", ".ts"))
     ):

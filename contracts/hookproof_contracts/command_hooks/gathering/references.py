@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from tree_sitter import Node
+
 from hookproof.hosts.command_hooks.host import HookHost
 from hookproof.hosts.command_hooks.plugin import Hook
 from hookproof.source.paths import ScriptPaths
@@ -27,7 +29,8 @@ class Reference:
     base: Base
     path: str  # from its base
     optional: bool  # the script tests for it, or has another way
-    interpreter: str = ""
+    interpreter: str
+    node: Node
 
 
 def paths_in(host: HookHost, handler: Hook, script: Script) -> ScriptPaths:
@@ -57,7 +60,9 @@ def references(host: HookHost, handler: Hook) -> Iterator[Reference]:
                     optional = _is_optional(script, command, word, place[1])
                     interpreter = command.name if role == "interpreted" else ""
                     line = script.line(word.node)
-                    yield Reference(handler, script, line, word.text, role, *place, optional, interpreter)
+                    yield Reference(
+                        handler, script, line, word.text, role, *place, optional, interpreter, word.node
+                    )
 
 
 def _with_placeholders(host: HookHost, handler: Hook, word: str) -> str:

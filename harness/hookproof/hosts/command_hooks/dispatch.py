@@ -69,6 +69,7 @@ class Dispatcher:
         self._left_out, self._repeats = set(scenario.left_out), Repeats(scenario.interests)
         self._script_runs: list[ScriptRun] = []
         self._steer: Callable[[Command], Command] = lambda command: command
+        self.reuse: Callable[[Mapping[Hook, Command]], list[Completed]] | None = None  # with --watch
         self._runs_started = 0
         self._files = snapshot(places.home)
         self._requests_seen = 0
@@ -87,6 +88,7 @@ class Dispatcher:
     def focus(self, handler: Hook, places: WorldPaths, steer: Callable[[Command], Command]) -> None:
         """From now on only this handler runs, in that project, and as `steer` changes its command."""
         self._left_out, self.places, self._steer = set(self.plugin.handlers) - {handler}, places, steer
+        self.reuse = None  # whoever steers a run also watches it
         self._env[self.plugin.facts.variables.project] = str(places.project)
 
     def _respond(self, request: Request) -> Reply:
@@ -188,7 +190,8 @@ class Dispatcher:
             started = {h: runner(self, s) if isinstance(s, Command) else s for h, s in started.items()}
         completed = {handler: done for handler, done in started.items() if isinstance(done, Completed)}
         commands = {h: self._steer(command) for h, command in started.items() if isinstance(command, Command)}
-        completed.update(zip(commands, run_together(self.box, list(commands.values())), strict=True))
+        ended = self.reuse(commands) if self.reuse else run_together(self.box, list(commands.values()))
+        completed.update(zip(commands, ended, strict=True))
         requests, changed = self._activity()
         written = self._written.since_last_look() if self._written else {}
         runs = []

@@ -4,7 +4,7 @@ import re
 from abc import abstractmethod
 from collections.abc import Hashable, Iterator, Mapping
 from concurrent.futures import Future
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -112,8 +112,15 @@ class HookHost(Host[HookScenario, HookTrace]):
             with closing(dispatcher.network):
                 yield self.order(dispatcher)
 
+    def _reusing(self, dispatcher: Dispatcher) -> AbstractContextManager[None]:
+        if not self.lab.memory:
+            return nullcontext()
+        from hookproof.hosts.command_hooks.reuse import reusing
+
+        return reusing(self.lab.memory, dispatcher, self.scripts, self.toolchain)
+
     def _play(self, scenario: HookScenario) -> HookTrace:
-        with self.opened(scenario) as order:
+        with self.opened(scenario) as order, self._reusing(order.dispatcher):
             order.play()
             trace = order.dispatcher.finish()
             if scenario.world.runner:  # no tracer saw those hooks

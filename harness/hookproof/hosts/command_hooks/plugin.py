@@ -14,11 +14,13 @@ from hookproof.engine.config import Config, read_config
 from hookproof.hosts.command_hooks.fact_tables import EventFacts
 from hookproof.hosts.command_hooks.facts import HostFacts
 from hookproof.hosts.command_hooks.packages import has_lockfile, packages_of, places_in
+from hookproof.model.edit import Edits
 from hookproof.model.outcome import PermissionRule
 from hookproof.model.results import Target, UntestedPart
 from hookproof.model.trace import Handler
 from hookproof.sandbox.files import Shipment, find_shipment
 from hookproof.sandbox.npm_packages import Packages
+from hookproof.source.editor import Editor
 from hookproof.source.reach import Code
 from hookproof.source.shell import command_script
 from hookproof.source.syntax import Script
@@ -118,6 +120,7 @@ class LoadProblem:
     fix: str
     harmless: bool = False
     group: str | None = None  # the same for problems with one cause
+    edits: Edits = ()
 
 
 @dataclass
@@ -224,6 +227,9 @@ class LoadedPlugin:
         )
         return next(inside, self.target.root / path)
 
+    def editor(self, file: str) -> Editor:
+        return Editor(self.target.root, file)
+
     def complain(
         self,
         topic: Topic,
@@ -234,5 +240,6 @@ class LoadedPlugin:
         *,
         harmless: bool = False,
         group: str | None = None,
+        edits: Edits = (),
     ) -> None:
-        self.problems.append(LoadProblem(topic, message, file, line, fix, harmless, group))
+        self.problems.append(LoadProblem(topic, message, file, line, fix, harmless, group, edits))

@@ -14,7 +14,9 @@ def _read(plugin: LoadedPlugin, topic: Topic, file: str, loss: str, bom_allowed:
         return read_json(plugin.target.root, file, bom_allowed=bom_allowed)
     except DocumentError as error:
         fix = "save it as strict JSON, in UTF-8" + ("" if bom_allowed else " without a byte order mark")
-        plugin.complain(topic, f"The file does not parse: {error}. So {loss}.", file, error.line, fix)
+        edits = () if bom_allowed else plugin.editor(file).remove_bom()
+        message = f"The file does not parse: {error}. So {loss}."
+        plugin.complain(topic, message, file, error.line, fix, edits=edits)
         return None
 
 

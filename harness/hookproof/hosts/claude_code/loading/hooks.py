@@ -4,12 +4,13 @@ from collections.abc import Iterable
 from typing import Any
 
 from hookproof.common.documents import Document, Pointer
-from hookproof.common.words import closest
+from hookproof.common.words import closest, only_near
 from hookproof.hosts.claude_code.loading.documents import read_object
 from hookproof.hosts.claude_code.loading.modules import load_module
 from hookproof.hosts.claude_code.loading.stray_guards import refuse_stray_guards, stray_guards
 from hookproof.hosts.command_hooks.facts import HostFacts
 from hookproof.hosts.command_hooks.plugin import Hook, LoadedPlugin, Origin
+from hookproof.model.edit import Edits
 
 SHAPE = '{"Event": [{"matcher": "...", "hooks": [{"type": "command", "command": "..."}]}]}'
 _NOTES = ("description", "name", "id", "comment", "$comment", "//")
@@ -78,12 +79,31 @@ class _TableReader:
         self.usable = True
 
     def refuse(
-        self, pointer: Pointer, cause: str, *, guards: bool, fix: str = f"use the shape {SHAPE}"
+        self,
+        pointer: Pointer,
+        cause: str,
+        *,
+        guards: bool,
+        fix: str = f"use the shape {SHAPE}",
+        edits: Edits = (),
     ) -> None:
         self.usable &= not guards
         everything = "the plugin does not load" if self.origin == "plugin" else "no hook in this file loads"
         message = f"{cause}, so {everything if guards else 'the host drops this entry'}."
-        self.plugin.complain("hooks", message, self.document.file, self.document.line(pointer), fix)
+        self.plugin.complain(
+            "hooks", message, self.document.file, self.document.line(pointer), fix, edits=edits
+        )
+
+    def respelled(self, pointer: Pointer, known: Iterable[str]) -> Edits:
+        """For the key at `pointer`, unless the right one is there too."""
+        old, new = str(pointer[-1]), only_near(str(pointer[-1]), known)
+        if not new or (*pointer[:-1], new) in self.document.lines:
+            return ()
+        return self.plugin.editor(self.document.file).rename_key(self.document.line(pointer), old, new)
+
+    def any_respelled(self, pointer: Pointer, value: Any, needed: list[str]) -> Edits:
+        keys = value if isinstance(value, dict) else ()
+        return tuple(edit for key in keys for edit in self.respelled((*pointer, key), needed))
 
     def read_event(self, pointer: Pointer, event: Any, groups: Any) -> None:
         if event not in self.facts.hook_events:
@@ -94,7 +114,10 @@ class _TableReader:
             is_misspelled = isinstance(groups, list) and event != "hooks"
             guards = any(stray_guards(self.facts, groups, pointer[-1:], in_event=is_misspelled))
             guards &= self.origin == "plugin"
-            self.refuse(pointer, f"{self.facts.title} has no event `{event}`", guards=guards, fix=fix)
+            cause = f"{self.facts.title} has no event `{event}`"
+            self.refuse(
+                pointer, cause, guards=guards, fix=fix, edits=self.respelled(pointer, self.facts.hook_events)
+            )
         elif not isinstance(groups, list):
             guards = any(stray_guards(self.facts, {event: groups}))
             self.refuse(pointer, f"`{event}` must be a list", guards=guards)
@@ -105,9 +128,8 @@ class _TableReader:
     def read_group(self, pointer: Pointer, event: str, group: Any) -> None:
         guards = self.facts.events[event].guards
         if not isinstance(group, dict) or not isinstance(group.get("hooks"), list):
-            self.refuse(
-                pointer, f"Each `{event}` entry needs a `hooks` list around its handlers", guards=guards
-            )
+            cause = f"Each `{event}` entry needs a `hooks` list around its handlers"
+            self.refuse(pointer, cause, guards=guards, edits=self.any_respelled(pointer, group, ["hooks"]))
             return
         matcher = group.get("matcher", "")
         if not isinstance(matcher, str):
@@ -124,7 +146,10 @@ class _TableReader:
                 continue
             for violation in violations:
                 cause = f"A `{event}` handler is malformed: {violation.message}"
-                self.refuse((*at, *violation.pointer), cause, guards=guards, fix="correct the handler")
+                edits = self.any_respelled(at, spec, ["type", "command"])
+                self.refuse(
+                    (*at, *violation.pointer), cause, guards=guards, fix="correct the handler", edits=edits
+                )
             if violations:
                 continue
             self.report_ignored(at, spec, _keys_of(self.facts, spec["type"]), "handler")
@@ -164,6 +189,7 @@ class _TableReader:
                 fix,
                 harmless=meant not in ("matcher", "if"),
                 group=f"ignored {key}",
+                edits=self.respelled((*pointer, key), known),
             )
 
 

@@ -4,7 +4,7 @@ import posixpath
 
 from hookproof.common.documents import Document
 from hookproof.common.schema import Violation
-from hookproof.common.words import closest
+from hookproof.common.words import closest, only_near
 from hookproof.hosts.claude_code.discover import HOOKS, MANIFEST
 from hookproof.hosts.claude_code.loading.components import load_agents, load_commands, load_skills
 from hookproof.hosts.claude_code.loading.declared import Declared
@@ -91,7 +91,9 @@ def _read_manifest(plugin: LoadedPlugin) -> Document | None:
     for key in value:
         if (meant := closest(key, _COMPONENT_KEYS, 0.85)) and meant not in value:
             message = f"The host ignores `{key}` in the manifest."
-            plugin.complain("ignored", message, MANIFEST, manifest.line([key]), f"name it `{meant}`")
+            line = manifest.line([key])
+            edits = plugin.editor(MANIFEST).rename_key(line, key, only_near(key, _COMPONENT_KEYS))
+            plugin.complain("ignored", message, MANIFEST, line, f"name it `{meant}`", edits=edits)
     plugin.name, plugin.version = value["name"], value.get("version", plugin.version)
     plugin.has_dependencies = bool(value.get("dependencies") or value.get("optionalDependencies"))
     add_options(plugin, manifest)
