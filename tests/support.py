@@ -85,7 +85,8 @@ class Watcher(subprocess.Popen):
     def next_check(self):
         said = ""
         while "Watching for changes" not in said:
-            assert (line := self.stdout.readline()), said
+            line = self.stdout.readline()
+            assert line, said
             said += line
         return said
 
