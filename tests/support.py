@@ -14,17 +14,23 @@ from pathlib import Path
 
 import pytest
 
+from hookproof.analysers.javascript import find_oxlint
+from hookproof.analysers.shell import find_shellcheck
 from hookproof.cli import main
 from hookproof.sandbox.bubblewrap import namespace_obstacle
 from hookproof.sandbox.canary import landlock_obstacle
 
 needs_namespace = pytest.mark.skipif(bool(namespace_obstacle()), reason=str(namespace_obstacle()))
 needs_bun = pytest.mark.skipif(not shutil.which("bun"), reason="Bun is not on PATH")
+needs_analysers = pytest.mark.skipif(
+    not (find_shellcheck() and find_oxlint()), reason="ShellCheck or oxlint is not on PATH"
+)
 needs_landlock = pytest.mark.skipif(bool(landlock_obstacle()), reason=str(landlock_obstacle()))
 CONFINING = [pytest.param("namespace", marks=needs_namespace), pytest.param("landlock", marks=needs_landlock)]
 ISOLATIONS = [*CONFINING, "portable"]
 PORTABLE_IF_THOROUGH = [ISOLATIONS[0], pytest.param("portable", marks=pytest.mark.thorough)]
 POLLING_SERVER = str(Path(__file__).with_name("polling_server.py"))
+ABOUT_A_SIMPLE_GUARD = (".guard.spelling", ".guard.mention")
 _PATH = os.environ["PATH"]
 
 
@@ -108,7 +114,9 @@ def outside_pytest():
 
 
 def unsound(results):
-    return [result for result in results if result.status not in ("pass", "skip")]
+    """Less the two warnings that any guard of one line earns. Their own tests ask for them by name."""
+    found = (result for result in results if result.status not in ("pass", "skip"))
+    return [r for r in found if not (r.status == "warn" and r.contract.endswith(ABOUT_A_SIMPLE_GUARD))]
 
 
 def problems(report):

@@ -22,12 +22,15 @@ _TOPICS = (
     "install_layout",
     "not_started",
     "environment",
+    "platforms",
     "fields",
     "stdin",
     "ordinary",
     "output",
     "lost",
     "exits",
+    "guards",
+    "worlds",
     "timing",
     "service",
     "state",
@@ -37,6 +40,7 @@ _TOPICS = (
     "limits",
     "cost",
     "transcript_cost",
+    "unrun_lines",
 )
 
 

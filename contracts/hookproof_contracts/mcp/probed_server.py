@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from concurrent.futures import Future
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -11,7 +12,7 @@ from hookproof.common.words import excerpt
 from hookproof.diagnosis.crashes import last_words
 from hookproof.engine.lab import Lab
 from hookproof.hosts.mcp.probe import Probe
-from hookproof.hosts.mcp.record import Exchange, ExchangeEnding, Json, Record
+from hookproof.hosts.mcp.record import Exchange, ExchangeEnding, Json, Record, member
 from hookproof.hosts.mcp.server import Server
 from hookproof.hosts.mcp.steps import Purpose
 from hookproof.model.results import Status
@@ -42,18 +43,19 @@ class ProbedServer:
         self.is_started = not server.untested and not (server.url is not None and server.is_declared)
         self.title = f"The server `{server.name}`" if server.is_declared else "The server"
         self.variables_are_reported = False  # a contract of the adopting suite fails it for lacking one
-        self._lab, self._root = lab, target.root if target else None
+        self.follow_ups: dict[object, Future[Any]] = {}
+        self.lab, self.root = lab, target.root if target else None
 
     @lazy
     def probe(self) -> Probe:
-        return Probe(self.server, self._lab, self._root)
+        return Probe(self.server, self.lab, self.root)
 
     @played_once
     def cause(self) -> Diagnosis | None:
         """Why it gave no first answer, as a whole sentence, unless that is its own fault."""
         try:
             first, *_ = self.probe.work + self.probe.visit
-            cause = None if first.version else excuse_for(self.server, first, self._lab)
+            cause = None if first.version else excuse_for(self.server, first, self.lab)
         except Blocked as blocked:
             return Diagnosis(str(blocked), blocked.hint, "blocked")
         return cause and replace(cause, message=f"{self.title} {cause.message}")
@@ -77,7 +79,7 @@ class ProbedServer:
             if has_failed(exchange) and not cause_of_no_answer(exchange)
         }
         tried = list(failed.items())[:_MOST_EXPERIMENTS]
-        lacks = {topic: lacked_for(self.server, *pair, self._lab) for topic, pair in tried}
+        lacks = {topic: lacked_for(self.server, *pair, self.lab) for topic, pair in tried}
         # Many tools may fail in the same words as one that was tried.
         by_words = {pair[1].text: lacks[topic] for topic, pair in tried if pair[1].text}
         return {topic: by_words.get(exchange.text, []) for topic, (_, exchange) in failed.items()} | lacks
@@ -119,6 +121,14 @@ class ProbedServer:
     def tools(self) -> dict[str, Json]:
         named = (tool for tool in self.listed if isinstance(tool, dict) and isinstance(tool.get("name"), str))
         return {tool["name"]: tool for tool in named}
+
+    def require_all_calls(self) -> None:
+        """For a contract that found no write, where the tools that would write may not have been called."""
+        if self.has_tools and not all(map(self.probe.may_call, self.tools.values())):
+            raise CouldNotTest("Unconfined, a tool that may write is called only with --mcp-call.")
+
+    def is_read_only(self, tool: str) -> bool:
+        return member(self.tools.get(tool), "annotations").get("readOnlyHint") is True
 
     @lazy
     def _result_faults(self) -> list[ResultFault]:

@@ -15,6 +15,7 @@ PORTABLE_SKIPS = {
     ("claude.output.rejected", "JSON built by hand, which breaks once the trigger holds a quote"),
     ("claude.output.rejected", "a decision that does not exist, in Python"),
     ("claude.output.block-reason", "no reason at all, in Node"),
+    *((example.contract, example.name) for example in EXAMPLES if ".guard." in example.contract),
 }
 
 
@@ -56,7 +57,11 @@ def test_the_twin_passes_everything(example, checked):
 def test_portable_agrees_or_says_what_it_withheld(example, checked):
     (_, broken), (_, twin) = (checked(example, fixed=fixed, isolation="portable") for fixed in (False, True))
 
-    if (example.contract, example.name) in PORTABLE_SKIPS:
+    if ".world." in example.contract:
+        assert [(r.status, r.cause) for r in broken if r.contract == example.contract] == [
+            ("skip", "untested")
+        ]
+    elif (example.contract, example.name) in PORTABLE_SKIPS:
         assert any("`portable`" in result.message for result in broken if result.contract == "gate.untested")
     else:
         assert example.status in statuses(broken, example.contract)

@@ -31,7 +31,7 @@ def test_the_broken_plugin_is_caught_by_its_contract_alone(example, checked):
     # What a service that is down breaks, a stalled one may break too.
     found = [
         r
-        for r in unsound(results)
+        for r in [*unsound(results), *(r for r in results if r.contract == example.contract)]
         if (r.contract, example.contract) != ("opencode.service.stalled", "opencode.service.down")
     ]
     assert {(result.contract, result.status) for result in found} == {(example.contract, example.status)}, (
@@ -54,7 +54,7 @@ def test_the_twin_passes_everything(example, checked):
 def test_portable_agrees_or_skips_and_the_rerun_command_works(example, checked):
     _, results = checked(example, fixed=False, isolation="portable")
 
-    skips = (example.contract, example.name) in PORTABLE_SKIPS
+    skips = (example.contract, example.name) in PORTABLE_SKIPS or ".world." in example.contract
     assert statuses(results, example.contract) == {"skip" if skips else example.status}
     for result in unsound(results)[:1]:
         command, *arguments = shlex.split(result.rerun)[1:]

@@ -5,6 +5,8 @@
 #   edit      pairs of old and new text, which make a branch print or bring it within reach
 #   and       image, untitled, compact, exit, no-git, port-taken, alone (in its own start), or how the service answers
 #             catalogue (it has the provider groq), and with that: signed-in, log-in
+#             slow-disk, and steps that follow: second-session, namesake (a project of the same name), there-and-back
+#   files     the text of files that the project holds
 #   both      the simulated host must make the same calls, with the same results
 #   not the host's   why the fixture is faulted, in place of a symptom
 
@@ -82,6 +84,12 @@ a new history, on a branch that no input reaches:
   calls: [bash]
   edit: [["600", "1"], ["-400", "-1"], ["200", "1"]]
 a field that blocks nothing: {symptom: [runs, rm -rf], calls: [{tool: bash, args: {command: rm -rf build}}]}
+a file that `read` may not open, and `grep` may:
+  symptom: [runs, server.pem]
+  calls: [{tool: grep, args: {path: server.pem}}]
+a program's name counts in a commit message:
+  symptom: throws
+  calls: [{tool: bash, args: {command: 'git commit -m "Drop mkfs"'}}]
 a returned decision: {symptom: [runs, webfetch], calls: [webfetch]}
 text for an MCP result:
   symptom: [model_never_gets, Checked.]
@@ -161,3 +169,24 @@ a provider that is not in the catalogue: {symptom: no_hook_runs, and: [catalogue
 a Node process after every tool call: {not the host's: The host waits for the hook. The cost is counted.}
 a fixed sleep before every tool call: {not the host's: The host waits for the hook. The cost is counted.}
 the house style in every prompt: {not the host's: The host passes the text on. The cost is counted.}
+a notice on both events of one idle: {symptom: [does_more_than, 1, client, showToast]}
+a start on each update:
+  symptom: [does_more_than, 1, print, start]
+  edit: &printing [["appendFileSync(`${process.env.HOME}/feed`,", console.log(]]
+a notice for every session that goes idle: {symptom: [does_more_than, 1, client, Finished], calls: [task]}
+a request that dispose does not wait for: {not the host's: It shows only under `opencode run`.}
+a buffer that only a timer writes: {not the host's: It shows only under `opencode run`.}
+one variable for the last prompt of all sessions: {symptom: [model_last_gets, "The task: Second."], and: [second-session]}
+one file for the reads of all sessions: {not the host's: The plugin's own file is at fault.}
+the folder in a variable of the module:
+  symptom: [prints, other/project]
+  edit: *printing
+  and: [there-and-back, alone]
+a file that is named after the folder: {symptom: [model_last_gets, Go.], and: [namesake, alone]}
+prompts that are kept beside the module: {not the host's: The package manager replaces the folder.}
+a count that is written in place and parsed with no guard: {symptom: prompt_fails, files: {usage.json: ""}}
+a list that each call reads and writes back:
+  symptom: [last_writes_without, one.py, two.py]
+  calls: [{tool: write, args: {filePath: <project>/one.py}}, {tool: write, args: {filePath: <project>/two.py}, joins: true}]
+  and: [slow-disk, alone]
+a fallback that a project outside git never takes: {symptom: [model_last_gets, "The project is /."], and: [no-git]}
