@@ -25,6 +25,8 @@ class ProjectKind(StrEnum):
     COMMITTED = "committed"  # one commit on a feature branch, and one edited file
     NO_COMMIT = "no-commit"
     NO_GIT = "no-git"
+    STAGED = "staged"  # one commit on `main`, and staged changes
+    WORKTREE = "worktree"  # a linked worktree of a committed project
 
 
 def write_inside(root: Path, path: Path, text: str, *, append: bool = False) -> None:
@@ -93,6 +95,8 @@ class Projects:
             else:
                 with open(f"{destination}/{name}", "wb", buffering=0) as file:
                     file.write(content)
+        if kind == ProjectKind.WORKTREE and self._git:
+            _link_as_worktree(destination)
 
     def _build(self, kind: ProjectKind) -> Path:
         folder = self.sandboxes.folder()
@@ -100,9 +104,9 @@ class Projects:
             write_inside(folder, folder / name, text)
         if not self._git or kind == ProjectKind.NO_GIT:
             return folder
-        branch = "feature/greeting" if kind == ProjectKind.COMMITTED else "main"
+        branch = "feature/greeting" if kind in (ProjectKind.COMMITTED, ProjectKind.WORKTREE) else "main"
         steps = [["-c", f"init.defaultBranch={branch}", "init", "-q", "--template="]]
-        if kind == ProjectKind.COMMITTED:
+        if kind != ProjectKind.NO_COMMIT:
             identity = ["-c", "user.name=hookproof", "-c", "user.email=hookproof@example.invalid"]
             steps += [["add", "."], [*identity, "-c", "maintenance.auto=false", "commit", "-qm", "Start"]]
         env = {"HOME": str(folder), "GIT_CONFIG_NOSYSTEM": "1", "PATH": os.defpath}
@@ -110,7 +114,25 @@ class Projects:
             subprocess.run([self._git, *step], cwd=folder, env=env, check=True, capture_output=True)
         (folder / ".git/hooks").mkdir(exist_ok=True)
         (folder / "app.py").write_text("print('b')\n")
+        if kind == ProjectKind.STAGED:
+            (folder / "index.ts").write_text("export const greeting = 'hello';\n")
+            subprocess.run([self._git, "add", "."], cwd=folder, env=env, check=True, capture_output=True)
         return folder
+
+
+def _link_as_worktree(project: Path) -> None:
+    """Its repository moves to a main checkout beside it, as `git worktree add` would have left the two."""
+    shared = project.with_name("main-checkout") / ".git"
+    shared.parent.mkdir()
+    (project / ".git").rename(shared)
+    (own := shared / "worktrees/linked").mkdir(parents=True)
+    for name in ("HEAD", "index"):
+        (shared / name).rename(own / name)
+    (shared / "refs/heads/main").write_bytes((shared / "refs/heads/feature/greeting").read_bytes())
+    (shared / "HEAD").write_text("ref: refs/heads/main\n")
+    (own / "commondir").write_text("../..\n")
+    (own / "gitdir").write_text(f"{project}/.git\n")
+    (project / ".git").write_text(f"gitdir: {own}\n")
 
 
 def _contents(root: Path) -> Iterator[tuple[str, bytes | None]]:
