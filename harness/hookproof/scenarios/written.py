@@ -19,6 +19,8 @@ _KINDS = {
     "event": ("tool", "with", "recording"),
     "tool": ("with", "result", "fails", "variants"),
     "prompt": ("reply",),
+    "command": ("reply",),
+    "subagent": ("task", "calls", "reply"),
     "call": ("with",),
     **dict.fromkeys(("session", "wait", "list"), ()),
 }
@@ -47,6 +49,22 @@ class WrittenStep:
     @property
     def fields(self) -> Table:
         return dict(self.spec.get("with", {}))
+
+    @property
+    def slash_command(self) -> tuple[str, str]:
+        """Its name and its arguments."""
+        name, *arguments = self.subject.removeprefix("/").split(maxsplit=1)
+        return name, "".join(arguments).strip()
+
+    @property
+    def task(self) -> str:
+        return str(self.spec.get("task", "Look around the project."))
+
+    @property
+    def calls(self) -> list["WrittenStep"]:
+        """A subagent's."""
+        specs = enumerate(self.spec.get("calls", ()))
+        return [WrittenStep("tool", spec, (*self.at, "calls", index)) for index, spec in specs]
 
     @property
     def expect(self) -> Table:

@@ -4,7 +4,7 @@ from hookproof.scenarios.programs import Spawn
 from hookproof.testing.in_process.mount import Traffic
 from hookproof.testing.played import Played, Sent
 from hookproof.testing.plugin import Plugin, PluginBroke
-from hookproof.testing.steps import Step, call, event, listing, prompt, session, tool, wait
+from hookproof.testing.steps import Step, call, command, event, listing, prompt, session, subagent, tool, wait
 from hookproof.testing.world import World
 
 __all__ = [
@@ -17,10 +17,12 @@ __all__ = [
     "Traffic",
     "World",
     "call",
+    "command",
     "event",
     "listing",
     "prompt",
     "session",
+    "subagent",
     "tool",
     "wait",
 ]

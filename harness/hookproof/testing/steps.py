@@ -39,6 +39,17 @@ def prompt(text: str, *, reply: str | None = None) -> Step:
     return Step({"prompt": text} | ({"reply": reply} if reply else {}))
 
 
+def command(text: str, *, reply: str | None = None) -> Step:
+    """A slash command, as it is typed."""
+    return Step({"command": text} | ({"reply": reply} if reply else {}))
+
+
+def subagent(type: str, /, *calls: Step, task: str | None = None, reply: str | None = None) -> Step:
+    """`calls` are its `tool` steps."""
+    texts = {key: value for key, value in (("task", task), ("reply", reply)) if value}
+    return Step({"subagent": type, "calls": [each.spec for each in calls], **texts})
+
+
 def event(
     name: str,
     fields: Mapping[str, object] | None = None,

@@ -34,7 +34,7 @@ _BACKGROUND_GRACE = 3  # seconds
 
 
 class HookPlayer:
-    kinds = ("tool", "prompt", "event", "session", "wait", "list")
+    kinds = ("tool", "prompt", "command", "subagent", "event", "session", "wait", "list")
     world_keys = ("env", "project", "branch", "origin", "mcp", "user_config")
 
     def __init__(self, adapter: Adapter, target: Target) -> None:
@@ -53,7 +53,7 @@ class HookPlayer:
 
     def refuse_mistakes(self, script: WrittenScenario) -> None:
         for step in script.steps:
-            host_step(self._facts, script, step)
+            host_step(self._plugin, script, step)
             _refuse_idle_result(script, step)
         for name in script.world.get("mcp", ()):
             _fixture(script, name)
@@ -69,7 +69,7 @@ class HookPlayer:
         if stage.moves_clock:
             require_known_clocks(s.code for s in host.all_scripts if s.language == "bash")
         steps = {
-            n: made for n, step in enumerate(script.steps) if (made := host_step(self._facts, script, step))
+            n: made for n, step in enumerate(script.steps) if (made := host_step(self._plugin, script, step))
         }
         stage.owners = list(steps)
         firings = self._firings(host, script, stage, list(steps.values())) if steps else ()

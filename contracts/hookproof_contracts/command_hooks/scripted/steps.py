@@ -1,14 +1,17 @@
 """An author's step as one of the session's, held to what the host really sends."""
 
 import json
+import re
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from hookproof.common.documents import Pointer
 from hookproof.hosts.command_hooks import scenario as session
 from hookproof.hosts.command_hooks.facts import HostFacts
 from hookproof.hosts.command_hooks.fire import parse_event, tool_for
-from hookproof.hosts.command_hooks.scenario import Clear, Compaction, ToolCall, Turn
+from hookproof.hosts.command_hooks.plugin import LoadedPlugin
+from hookproof.hosts.command_hooks.scenario import Clear, Compaction, SlashCommand, ToolCall, Turn
 from hookproof.model.scenario import Event
 from hookproof.scenarios.player import at_line, flattened
 from hookproof.scenarios.validation import hint
@@ -23,10 +26,12 @@ _SESSION: dict[str, session.Step] = {
     "clear": Clear(),
     "end": Event("SessionEnd"),
 }
+_COMMAND_FILE = re.compile(r"(~/|<project>/)?\.\w+/(?:commands/(.+)\.md|skills/([^/]+)/SKILL\.md)")
 
 
-def host_step(facts: HostFacts, script: WrittenScenario, step: WrittenStep) -> session.Step | None:
+def host_step(plugin: LoadedPlugin, script: WrittenScenario, step: WrittenStep) -> session.Step | None:
     """None for a step in which the host does nothing."""
+    facts = plugin.facts
     match step.kind:
         case "event":
             return _event(facts, script, step)
@@ -34,6 +39,11 @@ def host_step(facts: HostFacts, script: WrittenScenario, step: WrittenStep) -> s
             return _tool_call(facts, script, step)
         case "prompt":
             return Turn(step.subject, reply=step.spec.get("reply", Turn.reply))
+        case "command":
+            command = _slash_command(plugin, script, step)
+            return Turn(step.subject, reply=step.spec.get("reply", Turn.reply), command=command)
+        case "subagent":
+            return _subagent(facts, script, step)
         case "session":
             for made in for_host(facts, [_SESSION[step.subject]]):
                 return made
@@ -41,6 +51,28 @@ def host_step(facts: HostFacts, script: WrittenScenario, step: WrittenStep) -> s
         case "list" if step.subject != "skills":
             raise script.refusal(step.at, f"{facts.title} lists `skills`; only an MCP server lists `tools`")
     return None
+
+
+def _slash_command(plugin: LoadedPlugin, script: WrittenScenario, step: WrittenStep) -> SlashCommand:
+    """The plugin's own, or one that the world's files declare."""
+    scopes: dict[str, str] = dict.fromkeys(plugin.commands, plugin.scope)
+    for found in filter(None, map(_COMMAND_FILE.fullmatch, script.world.get("files", ()))):
+        scopes[(found[2] or found[3]).replace("/", ":")] = "user" if found[1] == "~/" else "project"
+    name, arguments = step.slash_command
+    if name not in scopes:
+        advice = hint(f"{plugin.name}:{name}" if f"{plugin.name}:{name}" in scopes else name, scopes)
+        message = f"there is no command `{name}` ({advice}); to send it as plain text, use `prompt`"
+        raise script.refusal((*step.at, "command"), message)
+    return SlashCommand(name, arguments, scopes[name])
+
+
+def _subagent(facts: HostFacts, script: WrittenScenario, step: WrittenStep) -> ToolCall:
+    if not (tool := facts.tool_for("Agent")):
+        raise script.refusal((*step.at, "subagent"), f"{facts.title} has no subagents")
+    arguments = {"subagent_type": step.subject, "prompt": step.task}
+    call = _tool_call(facts, script, WrittenStep("tool", {"tool": tool, "with": arguments}, step.at))
+    inner = [_tool_call(facts, script, each) for each in step.calls]
+    return replace(call, inner=inner, report=step.spec.get("reply", Turn.reply))
 
 
 def _event(facts: HostFacts, script: WrittenScenario, step: WrittenStep) -> Event:

@@ -22,7 +22,7 @@ from hookproof_contracts.opencode.scripted.steps import TranslatedSteps
 
 class OpenCodePlayer:
     host = HOST
-    kinds = ("tool", "prompt", "event", "session", "wait", "list")
+    kinds = ("tool", "prompt", "command", "subagent", "event", "session", "wait", "list")
     world_keys = ("env", "project", "branch", "origin")
     act_tools = TOOLS
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from hookproof.common.words import excerpt
 from hookproof.hosts.opencode import facts
@@ -11,12 +12,15 @@ from hookproof.hosts.opencode.outcome import is_focused, obstacles
 from hookproof.hosts.opencode.plugin import LoadedPlugin
 from hookproof.hosts.opencode.runs import firing_of
 from hookproof.hosts.opencode.trace import Call, Error, OpenCodeTrace
+from hookproof.model.errors import CouldNotTest
 from hookproof.scenarios.stage import BEFORE
 from hookproof.scenarios.step_results import PluginFault, StepResult, result_of
+from hookproof.scenarios.validation import hint
 from hookproof_contracts.opencode.causes import is_deliberate
 from hookproof_contracts.opencode.scripted.steps import TranslatedSteps
 
 _TIMER = re.compile(r"\b(setTimeout|setInterval|sleep)\b")  # time reaches no plugin without one
+_BUILT_IN = ("init", "review")  # commands
 _LOADING = ("import", "factory")
 _OF_A_TOOL = (facts.BEFORE, facts.AFTER, "shell.env", "execute")
 _TOOL_EVENTS = ("file.", "todo.", "permission.")
@@ -43,13 +47,15 @@ def happened_in(
     else:
         calls = [call for call in own if call.hook not in _LOADING]
     faults = _faults(plugin, trace, [call for call in own if call.hook not in _LOADING])
+    if step.kind == "command":
+        faults = chain(faults, _unknown_command(plugin, trace, session, number))
     happened = result_of([firing_of(trace, calls)], faults, has_routes=bool(trace.scenario.world.responder))
     happened.ran |= step.kind == "wait" and bool(_TIMER.search(plugin.text))
     steps = [index for index, owner in enumerate(session.owners) if owner == number]
     happened.input = next((n["args"] for n in trace.noted("ran") if n.details.get("step") in steps), None)
-    if step.kind == "prompt" or step.subject == facts.MESSAGE:
+    if step.kind in ("prompt", "command") or step.subject == facts.MESSAGE:
         happened.carried = _last_said(trace, steps, "user")
-    elif step.kind == "tool" or step.subject == facts.AFTER:
+    elif step.kind in ("tool", "subagent") or step.subject == facts.AFTER:
         happened.carried = _last_said(trace, steps, "tool")
         happened.result = "".join(happened.carried)
     for call in own:
@@ -59,9 +65,24 @@ def happened_in(
     if not happened.faults and (executed := [call for call in calls if call.hook == "execute"]):
         happened.outcomes = ("fails" if executed[0].error else "succeeds", *happened.outcomes)
         happened.input = next((note["args"] for note in executed[0].noted("arguments")), None)
+    if step.kind == "prompt" and step.subject.startswith("/"):
+        happened.clues.append("A `prompt` is plain text. To run a slash command, use `command`.")
     if not calls:
         happened.clues.append("The host called no hook of the plugin for it.")
     return happened
+
+
+def _unknown_command(
+    plugin: LoadedPlugin, trace: OpenCodeTrace, session: TranslatedSteps, number: int
+) -> Iterator[PluginFault]:
+    """Only a run can tell, since a `config` hook may register it."""
+    for note in (note for note in trace.noted("no-command") if session.owners[note["step"]] == number):
+        name, files = note["name"], [*plugin.shipment.files, *session.script.world.get("files", ())]
+        if note["is_subtask"] or name in _BUILT_IN or any(f.endswith(f"/{name}/SKILL.md") for f in files):
+            raise CouldNotTest(f"`/{name}` is built in, a skill or a subtask, which only `--host real` runs.")
+        message = f"The host has no command `{name}` ({hint(name, note['known'])})."
+        fix = "register it in the `config` hook, or add `.opencode/commands/NAME.md` under `files`"
+        yield PluginFault(message, fix=fix, is_of_loading=True)
 
 
 def _last_said(trace: OpenCodeTrace, steps: Sequence[int], role: str) -> list[str]:

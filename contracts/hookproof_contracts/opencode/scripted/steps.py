@@ -61,6 +61,11 @@ class TranslatedSteps:
                 return [self._tool_call(step)]
             case "prompt", text:
                 return [Turn([text], reply=step.spec.get("reply", Turn.reply))]
+            case "command", _:
+                name, arguments = step.slash_command
+                return [Turn([], reply=step.spec.get("reply", Turn.reply), command=name, arguments=arguments)]
+            case "subagent", _:
+                return [self._subagent(step)]
             case "wait", duration:
                 return [Wait(seconds_in(duration))]
             case "session", "compact":
@@ -106,6 +111,13 @@ class TranslatedSteps:
         [focus] = fired.focuses
         self.focus_of[number] = replace(focus, step=focus.step + len(self.steps) - 1)
         return list(fired.steps[1:])
+
+    def _subagent(self, step: WrittenStep) -> Turn:
+        arguments = {"subagent_type": step.subject, "prompt": step.task}
+        spec = {"tool": "task", "with": arguments, "result": step.spec.get("reply", Turn.reply)}
+        turn = self._tool_call(WrittenStep("tool", spec, step.at))
+        inner = [call for each in step.calls for call in self._tool_call(each).calls]
+        return replace(turn, calls=[replace(turn.calls[0], inner=inner)])
 
     def _tool_call(self, step: WrittenStep) -> Turn:
         fields = [(f"args.{key}", value, (*step.at, "with", key)) for key, value in step.fields.items()]

@@ -13,7 +13,7 @@ from hookproof.hosts.claude_code.transcript import Transcript
 from hookproof.hosts.command_hooks.dispatch import Dispatcher
 from hookproof.hosts.command_hooks.matching import PATH_FIELDS
 from hookproof.hosts.command_hooks.outcome import without_halt
-from hookproof.hosts.command_hooks.scenario import ToolCall, Turn
+from hookproof.hosts.command_hooks.scenario import SlashCommand, ToolCall, Turn
 from hookproof.hosts.command_hooks.session import EventOrder
 from hookproof.hosts.command_hooks.trace import HookFiring
 from hookproof.model.scenario import Event
@@ -23,6 +23,7 @@ _RECORDED_TRANSCRIPTS = "/home/user/.claude/projects/-home-user-project"
 _RECORDED_PROMPT = "00000000-0000-4000-8000-000000000002"
 _RECORDED_CALL = "toolu_00000000000000000000000001"
 _NEVER_ASK = ("Read", "Glob", "Grep", "Agent", "TodoWrite")
+_COMMAND_SOURCES = {"plugin": "plugin", "project": "projectSettings", "user": "userSettings"}
 
 
 class ClaudeCodeOrder(EventOrder):
@@ -107,6 +108,8 @@ class ClaudeCodeOrder(EventOrder):
             Event("UserPromptSubmit", None, {"prompt": turn.prompt}, probe=turn.probe)
         ).outcome.blocks:
             return
+        if turn.command and self.fire(_expansion_of(turn.command)).outcome.blocks:
+            return
         self._transcript.prompt(str(turn.prompt))
         if all(self.call(replace(call, probe=call.probe or turn.probe)) for call in turn.calls):
             self._transcript.reply(turn.reply)
@@ -182,8 +185,8 @@ class ClaudeCodeOrder(EventOrder):
         for inner in call.inner:
             self.call(inner)
         self._agent = {}
-        if "tool_input.prompt" in call.fields:
-            agent["last_assistant_message"] = call.fields["tool_input.prompt"]
+        if call.report or "tool_input.prompt" in call.fields:
+            agent["last_assistant_message"] = call.report or call.fields["tool_input.prompt"]
         self._stop(Event("SubagentStop", None, agent, probe=call.probe))
 
     def compact(self) -> None:
@@ -191,6 +194,16 @@ class ClaudeCodeOrder(EventOrder):
             self.fire(Event("SubagentStop", variant="compaction"))
             self.fire(Event("SessionStart", variant="compact"))
             self.fire(Event("PostCompact"))
+
+
+def _expansion_of(command: SlashCommand) -> Event:
+    fields = {
+        "command_name": command.name,
+        "command_args": command.arguments,
+        "command_source": _COMMAND_SOURCES[command.scope],
+        "prompt": f"/{command.name} {command.arguments}".rstrip(),
+    }
+    return Event("UserPromptExpansion", None, fields)
 
 
 def _refusal_of_agent(firing: HookFiring) -> str | None:

@@ -63,6 +63,14 @@ class ToolCall:
     fails: bool = False
     inner: Sequence["ToolCall"] = ()  # the calls of the subagent that an Agent call starts
     probe: str = ""
+    report: str | None = None  # that subagent's last message; without one, it repeats its prompt
+
+
+@dataclass(frozen=True)
+class SlashCommand:
+    name: str  # as the host knows it, such as `plugin:review`
+    arguments: str = ""
+    scope: str = "plugin"  # or "project" or "user"
 
 
 @dataclass(frozen=True)
@@ -71,6 +79,7 @@ class Turn:
     calls: Sequence[ToolCall] = ()
     reply: str = "Done."
     probe: str = ""
+    command: SlashCommand | None = None  # the one that the prompt names
 
 
 @dataclass(frozen=True)

@@ -66,7 +66,8 @@ class Turn:
     calls: Sequence[ToolCall] = ()
     session: str = MAIN
     reply: str = "Done."
-    command: str | None = None
+    command: str | None = None  # a made-up slash command, whose text is `parts`
+    arguments: str | None = None  # with them, it is one of the plugin's or the project's instead
     overflows: bool = False  # the context fills up, so the host compacts by itself
     fails: bool = False  # the provider gives an error
     last: bool = False  # `opencode run`: the host exits as soon as the turn ends

@@ -13,6 +13,7 @@ from hookproof.fakes.binaries import install_binaries
 from hookproof.fakes.planted_files import plant
 from hookproof.fakes.world_extras import STEP_FILE, Folders
 from hookproof.hosts.opencode import facts
+from hookproof.hosts.opencode.commands import declared_commands
 from hookproof.hosts.opencode.plugin import LoadedPlugin
 from hookproof.hosts.opencode.scenario import OpenCodeScenario, OpenCodeWorld, ToolCall, Turn
 from hookproof.model.trace import stand_ins_for
@@ -130,6 +131,7 @@ def write_script(
         }
     installed = installed_packages(plugin).values()
     absent = (name for name in _STAND_INS if not any(os.path.isdir(folder / name) for folder in installed))
+    has_commands = any(isinstance(step, Turn) and step.arguments is not None for step in scenario.steps)
     script = {
         "records": str(places.records),
         "payloads": str(facts.PAYLOADS),
@@ -149,6 +151,7 @@ def write_script(
         "usesStreams": bool(re.search(r"\bstd(out|err)\s*[.?!]", plugin.text)),
         "runsOwnTools": scenario.runs_own_tools,
         "mcpServers": dict(scenario.world.mcp_servers),
+        "commands": declared_commands(places.home, places.project) if has_commands else {},
         "providers": scenario.world.providers,
         "credential": scenario.world.credential,
         "hookLimit": plugin.config.hook_limit,

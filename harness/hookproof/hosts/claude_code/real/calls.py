@@ -48,7 +48,7 @@ def uses_for(calls: Iterable[ToolCall], places: WorldPaths, variant: str | None 
 
 def _output(call: ToolCall, after: dict[str, Any]) -> str:
     if call.tool == "Agent":
-        return str(call.fields.get("tool_input.prompt", "Subagent report."))
+        return call.report or str(call.fields.get("tool_input.prompt", "Subagent report."))
     response = after.get("tool_response")
     if call.tool == "Read":
         return str(call.fields.get("tool_response.file.content", ""))

@@ -1,6 +1,7 @@
 // OpenCode, as far as a plugin can tell. Usage: bun main.ts SCRIPT.json
 import { config, createClient, prompts, started } from "./client.ts"
 import { elapse, installClock, pause } from "./clock.ts"
+import { runCommand } from "./commands.ts"
 import { Stalled, emit, notify } from "./dispatch.ts"
 import { load, loadToolFiles } from "./loader.ts"
 import { listProviders, logIn } from "./login.ts"
@@ -29,7 +30,7 @@ const STEPS: Record<string, (step: any, session: Session) => unknown> = {
         !step.resumed,
       ),
     ),
-  Turn: (step: Turn, session) => prompt(session, step),
+  Turn: (step: Turn, session) => (step.arguments == null ? prompt : runCommand)(session, step),
   Compact: (_, session) => compact(session),
   Delete: (_, session) => deleteSession(session),
   Publish(step, session) {

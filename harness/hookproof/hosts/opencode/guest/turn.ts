@@ -12,6 +12,7 @@ export interface Turn {
   calls?: ToolCall[]
   reply?: string
   command?: string
+  arguments?: string | null
   overflows?: boolean
   fails?: boolean
   noReply?: boolean
@@ -181,7 +182,7 @@ function running(session: Session, work: () => Promise<void>): Promise<void> {
 export const compact = (session: Session) => running(session, () => askForSummary(session, false))
 
 export async function prompt(session: Session, turn: Turn): Promise<Message> {
-  const command = { sessionID: session.info.id, arguments: "Ada" }
+  const command = { sessionID: session.info.id, arguments: turn.arguments ?? "Ada" }
   const parts = copy(turn.parts)
   if (turn.command) await trigger("command.execute.before", { command: turn.command, ...command }, { parts })
   const user = await receive(session, { ...turn, parts })

@@ -111,7 +111,7 @@ def prepare_project(plugin: LoadedPlugin, scenario: OpenCodeScenario, places: Wo
     commands = {
         step.command: {"template": "\n".join(p for p in step.parts if isinstance(p, str)) + "$9"}
         for step in scenario.steps
-        if isinstance(step, Turn) and step.command
+        if isinstance(step, Turn) and step.command and step.arguments is None
     }
     servers: dict[str, Sequence[str]] = {**scenario.world.mcp_servers}
     return {

@@ -36,7 +36,8 @@ async function prompt(turn: Turn, id: string): Promise<void> {
   const patches = calls.some(({ tool }) => tool === "apply_patch")
   const model = patches ? WITH_PATCHES : switched.delete(id) ? MODEL : undefined
   if (patches) switched.add(id)
-  if (turn.command) await ask("POST", `/session/${id}/command`, { command: turn.command, arguments: "Ada" })
+  const command = { command: turn.command, arguments: turn.arguments ?? "Ada" }
+  if (turn.command) await ask("POST", `/session/${id}/command`, command)
   else await ask("POST", `/session/${id}/message`, { parts: turn.parts, model })
   await askingFor(asking, id, "allow")
 }
