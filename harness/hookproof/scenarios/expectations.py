@@ -1,5 +1,6 @@
 """Hold what was seen to what the author expects. Each complaint names the key that it is about."""
 
+import stat
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
@@ -16,6 +17,7 @@ from hookproof.scenarios.stage import Stage
 from hookproof.scenarios.step_results import StepResult
 from hookproof.scenarios.stored import about_stored
 from hookproof.scenarios.texts import each_text, excluded, fits_glob, has_fields, quoted, rules_of, unmet
+from hookproof.scenarios.world_files import mode_in
 from hookproof.scenarios.written import Table
 from hookproof.scenarios.yaml_file import as_text
 
@@ -62,7 +64,9 @@ def complaints(expect: Table, seen: Seen) -> Iterator[Complaint]:
         got = f"`{happened.outcomes[0]}`" if happened.outcomes else "none"
         yield ("outcome",), f"Expected `{expect['outcome']}`, but the outcome is {got}."
     elif happened.outcomes[:1] == ("fails",) and _is_silent_on_errors(expect):
-        yield (), "The tool answered with an error. If that is meant, expect `fails`."
+        failed = "The command failed" if happened.is_script else "The tool answered with an error"
+        yield (), f"{failed}. If that is meant, expect `fails`."
+    yield from _about_streams(expect, seen)
     for audience in (key for key in ("model", "user") if key in expect):
         text = seen.text(audience)
         for wish in unmet(expect[audience], [text]):
@@ -88,7 +92,16 @@ def complaints(expect: Table, seen: Seen) -> Iterator[Complaint]:
 
 def _is_silent_on_errors(expect: Table) -> bool:
     wanted = {key for audience in ("model", "result") for key in rules_of(expect.get(audience, True))}
-    return "outcome" not in expect and "json" not in expect and wanted <= {"excludes"}
+    return expect.keys().isdisjoint(("outcome", "json", "exit")) and wanted <= {"excludes"}
+
+
+def _about_streams(expect: Table, seen: Seen) -> Iterator[Complaint]:
+    if "exit" in expect and expect["exit"] != (code := seen.happened.exit):
+        got = "no handler ran" if code is None else f"it is {code}"
+        yield ("exit",), f"Expected the exit code {expect['exit']}, but {got}."
+    for stream in (key for key in ("stdout", "stderr") if key in expect):
+        for wish in unmet(expect[stream], [text := seen.text(stream)]):
+            yield (stream,), f"Expected {wish} on {stream}, but it has {_got(text, wish)}."
 
 
 def _got(text: str, wish: str) -> str:
@@ -203,9 +216,20 @@ def _about_files(wishes: Table, stage: Stage) -> Iterator[Complaint]:
         elif not found:
             written = f" These were written: {', '.join(stage.written[:8])}." if stage.written else ""
             yield ("files", name), f"Expected the file `{name}`, but there is none.{written}"
-        elif wish is not True and stage.files.keys().isdisjoint(found):
+        elif lacks := [said for path in found for said in _unlike(rules_of(wish), stage.modes[path])]:
+            yield ("files", name), f"Expected `{name}` to {lacks[0]}."
+        elif not rules_of(wish).keys() - {"mode", "link"}:
+            continue
+        elif stage.files.keys().isdisjoint(found):
             yield ("files", name), f"Expected a text in `{name}`, which is no file. For a folder's, add `/*`."
-        elif wish is not True:
+        else:
             text = "\n".join(stage.files.get(path, "") for path in found)
             for said in unmet(wish, [text]):
                 yield ("files", name), f"Expected `{name}` to hold {said}, but it holds {_got(text, said)}."
+
+
+def _unlike(wish: Table, mode: int) -> Iterator[str]:
+    if "link" in wish and wish["link"] != stat.S_ISLNK(mode):
+        yield "be a link, but it is none" if wish["link"] else "be no link, but it is one"
+    if "mode" in wish and mode_in(wish) != stat.S_IMODE(mode):
+        yield f"have the mode {wish['mode']}, but it has {stat.S_IMODE(mode):03o}"

@@ -15,7 +15,8 @@ from hookproof.scenarios.binding import BoundScenario
 from hookproof.scenarios.expectations import Seen, complaints
 from hookproof.scenarios.routes import url_of
 from hookproof.scenarios.stage import Stage
-from hookproof.scenarios.step_results import StepResult
+from hookproof.scenarios.step_results import PluginFault, StepResult
+from hookproof.scenarios.texts import rules_of
 from hookproof.scenarios.written import Table, WrittenScenario, WrittenStep
 
 _MOST_CLUES = 4
@@ -39,10 +40,14 @@ class Play:
         return Seen(happened, requests, spawns, self.stage, self.stage.stored_after(number))
 
     def _all(self) -> StepResult:
-        whole = replace(self.steps[-1], model=[], user=[], carried=[], mcp_calls=[], clues=[])
+        whole = replace(
+            self.steps[-1], model=[], user=[], carried=[], mcp_calls=[], clues=[], stdout=[], stderr=[]
+        )
         for step in self.steps:
             whole.model += step.model
             whole.user += step.user
+            whole.stdout += step.stdout
+            whole.stderr += step.stderr
             whole.carried += step.carried
             whole.mcp_calls += step.mcp_calls
             whole.clues += step.clues
@@ -107,7 +112,7 @@ def _without(expect: Table, left_out: str) -> Table:
 
 def title_of(step: WrittenStep) -> str:
     about = f" on {step.spec['tool']}" if step.kind == "event" and "tool" in step.spec else ""
-    return f"Step {int(step.at[-1]) + 1} ({step.kind}: {' '.join(step.subject.split())[:40]}{about})"
+    return f"{step.title} ({step.kind}: {' '.join(step.subject.split())[:40]}{about})"
 
 
 def finding_at(cast: BoundScenario, at: Pointer, message: str, fix: str) -> Finding:
@@ -135,10 +140,18 @@ def breakages(cast: BoundScenario, played: Play) -> Iterator[Finding]:
         yield finding_at(cast, script.in_world("binaries", spawn.argv[0]), message, "add an answer")
     for step, happened in zip(script.steps, played.steps, strict=True):
         for fault in dict.fromkeys(happened.faults):
-            if fault.is_of_loading or step.expect.get("outcome") != "crashes":
+            if not _is_expected(fault, step.expect):
                 fix = fault.fix + ("" if fault.is_of_loading else ", or if that is meant, expect `crashes`")
                 found = finding_at(cast, step.at, mask(f"{title_of(step)}: {fault.message}"), fix)
                 yield replace(found, file=fault.file, line=fault.line) if fault.file else found
+
+
+def _is_expected(fault: PluginFault, expect: Table) -> bool:
+    """An author who asks for that exit code, or for an error's text, has foreseen it."""
+    if fault.exit == 0 and rules_of(expect.get("stderr", True)).keys() - {"excludes"}:
+        return True
+    is_that_exit = bool(fault.exit) and fault.exit == expect.get("exit")
+    return is_that_exit or (expect.get("outcome") == "crashes" and not fault.is_of_loading)
 
 
 def _unmet(

@@ -14,10 +14,12 @@ from hookproof.scenarios.shorthand import expected_request, expected_spawn
 from hookproof.scenarios.stored import expected_record, texts_in
 from hookproof.scenarios.texts import rules_of
 from hookproof.scenarios.validation import hint, outcomes
+from hookproof.scenarios.world_files import file_mistakes
 from hookproof.scenarios.written import DECISIONS, WrittenScenario, listed
 
 _EVERY_WORLD = ("files", "routes", "cassette", "service", "binaries")
-_OF_ONE_STEP = ("outcome", "input", "result", "json")
+_OF_ONE_STEP = ("outcome", "input", "result", "json", "exit")
+_STREAMS = ("stdout", "stderr")
 _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS", "QUERY")
 _EITHER = {"files": ("text", "from"), "routes": ("text", "json")}
 
@@ -33,6 +35,9 @@ def refuse_mistakes(script: WrittenScenario, player: Player) -> None:
             raise script.refusal(
                 (*step.at, "with", "expect"), "`expect` is indented under `with`; move it out"
             )
+    for at, expect in script.expectations if "run" not in player.kinds else ():
+        for key in sorted(expect.keys() & {*_STREAMS, "exit"}):
+            raise script.refusal((*at, key), f"`{key}` is for hooks and scripts, which {player.host} lacks")
     for key in script.world.keys() - {*_EVERY_WORLD, *player.world_keys}:
         raise script.refusal(script.in_world(key), f"{player.host} has no `{key}` in its world")
     if script.server and "server" not in player.world_keys:
@@ -40,6 +45,7 @@ def refuse_mistakes(script: WrittenScenario, player: Player) -> None:
     found = (
         service_mistakes(script),
         _in_world(script),
+        file_mistakes(script),
         _in_expectations(script),
         _in_variants(script, player),
     )
@@ -69,8 +75,10 @@ def _in_world(script: WrittenScenario) -> Iterator[tuple[Pointer, str]]:
                 yield script.in_world(key, name), f"`{name}` may have `{one}` or `{other}`, not both"
     for route in world.get("routes", ()):
         yield from _in_aim(script.in_world("routes", route), route)
-    for name in world.get("files", ()):
+    for name, spec in world.get("files", {}).items():
         yield from _in_path(script.in_world("files", name), name)
+        if isinstance(spec, dict) and "link" in spec:
+            yield from _in_path(script.in_world("files", name, "link"), spec["link"])
     for key in ("env", "binaries"):
         if "\\x00" in repr(world.get(key)).replace("\\\\", ""):
             yield script.in_world(key), f"`{key}` holds a NUL, which no program can be given"
@@ -87,7 +95,7 @@ def _in_expectations(script: WrittenScenario) -> Iterator[tuple[Pointer, str]]:
         yield (*script.at, "expect", key), f"`{key}` belongs to the `expect` of a step"
     is_down = script.world.get("service") == REFUSE and not script.world.keys() & {"routes", "cassette"}
     for at, expect in script.expectations:
-        texts = [((*at, key), expect[key]) for key in ("model", "user", "result") if key in expect]
+        texts = [((*at, key), expect[key]) for key in ("model", "user", "result", *_STREAMS) if key in expect]
         if is_down and "requests" in expect:
             yield (*at, "requests"), "a service that refuses gets no requests; use `service: 503`"
         if expect.get("spawns") == [] and not programs_in(script.world):

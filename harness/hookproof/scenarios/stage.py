@@ -1,5 +1,6 @@
 """The world of one play of a scenario: it furnishes the sandbox, and keeps what left the plugin."""
 
+import os
 import re
 import shutil
 import stat
@@ -26,7 +27,9 @@ from hookproof.scenarios.programs import CALLS, Spawn, WatchedProgram, answers_o
 from hookproof.scenarios.routes import Aim, Recording, Service
 from hookproof.scenarios.shorthand import expected_spawns
 from hookproof.scenarios.texts import each_text, fits_glob
-from hookproof.scenarios.workspace import StandIns, put_files, refuse_absent_folders, set_git
+from hookproof.scenarios.workspace import StandIns, refuse_absent_folders
+from hookproof.scenarios.world_files import WorldFiles
+from hookproof.scenarios.world_git import set_git
 from hookproof.scenarios.writable_files import WritableFiles
 from hookproof.scenarios.written import Table, WrittenScenario, seconds_in
 from hookproof.scenarios.yaml_file import as_text
@@ -73,6 +76,7 @@ class Stage:
         self.spawns: list[Spawn] = []
         self.files: dict[str, str] = {}  # by masked path: those that were given, written or asked about
         self.paths: list[str] = []  # of every file and folder
+        self.modes: dict[str, int] = {}  # by those paths
         self.written: list[str] = []
 
     @property
@@ -129,10 +133,11 @@ class Stage:
         (folders.world / CALLS).mkdir(parents=True)
         self._disk = WritableFiles(folders.world, self._lab)
         self._lab.sandboxes.before_removal(folders.world, self._disk.close)
-        put_files(self._script, folders, self.stand_ins)
+        (files := WorldFiles(self._script, folders, self.stand_ins)).put()
         if self._disk.tmp and (folders.world / "tmp").exists():
-            shutil.copytree(folders.world / "tmp", self._disk.tmp, dirs_exist_ok=True)
-        set_git(self._script, folders.project)
+            shutil.copytree(folders.world / "tmp", self._disk.tmp, symlinks=True, dirs_exist_ok=True)
+        set_git(self._script, folders, self.stand_ins, self._lab)
+        files.set_modes(self._disk.tmp)
         self.env |= {name: self.stand_ins.fill(value) for name, value in self.given_env.items()}
         if self.moves_clock:
             self._clock = clock.Clock(folders, self._disk)
@@ -186,11 +191,18 @@ class Stage:
         for path, (_, _, mode) in sorted(after.items(), key=lambda item: (item[0] in changed, item[0])):
             if not (name := self.stand_ins.name(self._disk.as_if_in_tmpdir(path))).startswith("<scratch>"):
                 self.paths.append(name)
+                self.modes[name] = mode or _mode_of_folder(path)
                 self.written += [name] if path in changed and not name.startswith(_NOT_THE_PLUGINS) else []
                 if stat.S_ISREG(mode) and (path in changed or any(fits_glob(glob, name) for glob in wanted)):
                     with suppress(OSError), open(path, "rb") as file:
                         room -= len(data := file.read(max(0, min(_LARGEST_FILE, room))))
                         self.files[name] = self.stand_ins.mask(data.decode(errors="replace"))
+
+
+def _mode_of_folder(path: str) -> int:
+    with suppress(OSError):
+        return os.stat(path).st_mode
+    return 0
 
 
 def _authority() -> "Authority":

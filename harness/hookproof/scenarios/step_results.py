@@ -6,6 +6,7 @@ from typing import Any
 
 from hookproof.common.words import excerpt
 from hookproof.fakes.http import is_local
+from hookproof.model.activity import Completed, Ending
 from hookproof.model.trace import Firing
 from hookproof.scenarios.routes import json_of
 from hookproof.scenarios.written import Table, WrittenScenario
@@ -32,6 +33,7 @@ class PluginFault:
     line: int | None = None
     fix: str = "mend the plugin"
     is_of_loading: bool = False  # so that not even `expect: crashes` accepts it
+    exit: int | None = None  # where the fault is that of a hook's exit code or stderr
 
 
 @dataclass
@@ -44,11 +46,15 @@ class StepResult:
     user: list[str] = field(default_factory=list)
     result: str = ""  # a tool's, as the model gets it
     carried: list[str] = field(default_factory=list)  # what reaches the model, though not from the plugin
+    stdout: list[str] = field(default_factory=list)
+    stderr: list[str] = field(default_factory=list)
+    exit: int | None = None  # the highest; None where nothing exited
     input: Table | None = None
     json: Any = None
     mcp_calls: list[tuple[str, Table]] = field(default_factory=list)
     faults: list[PluginFault] = field(default_factory=list)
     clues: list[str] = field(default_factory=list)  # sentences, for a reader whose expectation failed
+    is_script: bool = False
     unsure: str = ""  # what could not be run here, and might have decided the outcome
 
 
@@ -63,6 +69,7 @@ def result_of(firings: Sequence[Firing], faults: Iterable[PluginFault], *, has_r
         faults=list(faults),
         clues=[clue for firing in firings for clue in _clues(firing, has_routes)],
     )
+    add_streams(step, [run.completed for firing in firings for run in firing.runs])
     if effects & {"tool_result", "tool_error"}:
         step.result = "".join(step.model)
         step.json = json_of(step.result)
@@ -70,6 +77,23 @@ def result_of(firings: Sequence[Firing], faults: Iterable[PluginFault], *, has_r
         step.outcomes = ("crashes",)
     elif not step.ran:
         step.outcomes += ("ignored",)
+    return step
+
+
+def add_streams(step: StepResult, ended: Sequence[Completed]) -> None:
+    step.stdout = [done.stdout for done in ended if done.stdout]
+    step.stderr = [done.stderr for done in ended if done.stderr]
+    step.exit = max((done.exit for done in ended if done.exit is not None), key=abs, default=None)
+
+
+def script_result(done: Completed) -> StepResult:
+    """Of a `run` step."""
+    step = StepResult(("succeeds",) if done.exit == 0 else ("fails",), ran=True, is_script=True)
+    add_streams(step, [done])
+    if done.ending != Ending.EXITED:
+        step.outcomes, step.faults = ("crashes",), [PluginFault(f"The command did not end: {done.ending}.")]
+    elif done.exit:
+        step.clues.append(f"It exited {done.exit}. {excerpt(done.stderr, 300)}".rstrip())
     return step
 
 

@@ -16,7 +16,11 @@ FORMAT = 1
 _SYNONYMS = {
     **dict.fromkeys(("blocked", "block", "deny"), "denied"),
     **dict.fromkeys(("args", "arguments", "input", "fields"), "with"),
-    **dict.fromkeys(("context", "stdout", "output"), "model"),
+    **dict.fromkeys(("context", "output"), "model"),
+    **dict.fromkeys(("status", "exit_code", "returncode"), "exit"),
+    "symlink": "link",
+    "script": "run",
+    "rows": "each",
     "body": "text",
     "code": "exit",
     "count": "times",

@@ -3,13 +3,14 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from hookproof.common.documents import Document, Pointer
 from hookproof.model.errors import UsageError
 from hookproof.scenarios import SUFFIXES
+from hookproof.scenarios.rows import rows_of
 from hookproof.scenarios.validation import refusal, validate
 
 Table = Mapping[str, Any]
@@ -22,8 +23,11 @@ _KINDS = {
     "command": ("reply",),
     "subagent": ("task", "calls", "reply"),
     "call": ("with",),
-    **dict.fromkeys(("session", "wait", "list"), ()),
+    **dict.fromkeys(("session", "wait", "list", "run"), ()),
 }
+_OUTSIDE_SESSIONS = ("call", "wait", "list")
+SCRIPT_LIMIT = 30.0  # seconds for a `run` step
+MAIN = "main"  # the session of a step that names none
 DECISIONS = ("denied", "asks", "approved")  # the outcomes of a call that a guard has decided
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 
@@ -41,6 +45,11 @@ class WrittenStep:
     kind: str
     spec: Table
     at: Pointer
+    title: str = ""  # such as "Step 2"
+
+    @property
+    def session(self) -> str:
+        return str(self.spec.get("in", MAIN))
 
     @property
     def subject(self) -> str:
@@ -121,18 +130,21 @@ def scripts_in(document: Document, folder: Path) -> Iterator[WrittenScenario]:
         at: Pointer = ("scenarios", name)
         table: Table = {"steps": body} if isinstance(body, list) else body
         steps_at = at if isinstance(body, list) else (*at, "steps")
-        yield WrittenScenario(
+        shared = WrittenScenario(
             f"scenario.{_slug(stem)}.{_slug(name)}",
             name,
             document,
             folder,
             at,
             _merged(document.value.get("world", {}), table.get("world", {})),
-            tuple(_step(document, spec, (*steps_at, index)) for index, spec in enumerate(table["steps"])),
+            (),
             _expectations(table),
             table.get("server"),
             table.get("variants", False),
         )
+        for row, steps in rows_of(document, table["steps"], steps_at):
+            id = f"{shared.id}.row-{row}" if row else shared.id
+            yield replace(shared, id=id, steps=tuple(_step(document, *step) for step in steps))
 
 
 def _slug(name: str) -> str:
@@ -157,11 +169,11 @@ def _merged(shared: Table, own: Table) -> Table:
     return {**shared, **own, **tables}
 
 
-def _step(document: Document, spec: Table, at: Pointer) -> WrittenStep:
+def _step(document: Document, spec: Table, at: Pointer, title: str) -> WrittenStep:
     if not (kind := next((kind for kind in _KINDS if kind in spec), None)):
         raise refusal(document, at, f"a step needs one of: {', '.join(_KINDS)}")
     for key in spec:
-        if key not in (kind, "expect", *_KINDS[kind]):
+        if key not in (kind, "expect", *_KINDS[kind]) and (key != "in" or kind in _OUTSIDE_SESSIONS):
             advice = "; start another step with `- `" if key in _KINDS else ""
             raise refusal(document, (*at, key), f"`{key}` does not go with `{kind}`{advice}")
-    return WrittenStep(kind, spec, at)
+    return WrittenStep(kind, spec, at, title)

@@ -4,7 +4,20 @@ from hookproof.scenarios.programs import Spawn
 from hookproof.testing.in_process.mount import Traffic
 from hookproof.testing.played import Played, Sent
 from hookproof.testing.plugin import Plugin, PluginBroke
-from hookproof.testing.steps import Step, call, command, event, listing, prompt, session, subagent, tool, wait
+from hookproof.testing.steps import (
+    Step,
+    call,
+    command,
+    each,
+    event,
+    listing,
+    prompt,
+    run,
+    session,
+    subagent,
+    tool,
+    wait,
+)
 from hookproof.testing.world import World
 
 __all__ = [
@@ -18,9 +31,11 @@ __all__ = [
     "World",
     "call",
     "command",
+    "each",
     "event",
     "listing",
     "prompt",
+    "run",
     "session",
     "subagent",
     "tool",

@@ -1,5 +1,6 @@
 """What a test gets back from a play."""
 
+import stat
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
@@ -35,13 +36,14 @@ class Sent:
 class Played:
     """All steps together, with the outcome of the last. `steps` has each alone."""
 
-    def __init__(self, seen: Seen, steps: Sequence["Played"] = (), *, is_idle: bool) -> None:
+    def __init__(self, seen: Seen, steps: Sequence["Played"] = (), *, is_idle: bool, row: str = "") -> None:
         happened, stage = seen.happened, seen.stage
-        self._seen = seen
+        self._seen, self._row = seen, row
         self._outcomes = ("ignored",) if is_idle and "ignored" in happened.outcomes else happened.outcomes
         self.steps = list(steps)
         self.outcome: str | None = next(iter(self._outcomes), None)
         self.model, self.user = seen.text("model"), seen.text("user")
+        self.stdout, self.stderr, self.exit = seen.text("stdout"), seen.text("stderr"), happened.exit
         self.result = stage.stand_ins.mask(happened.result)
         self.input: Mapping[str, Any] | None = each_text(happened.input, stage.stand_ins.mask)
         self.json: Any = each_text(happened.json, stage.stand_ins.mask)
@@ -85,10 +87,20 @@ class Played:
         return self._seen.stage.files
 
     @property
+    def modes(self) -> Mapping[str, int]:
+        """The permissions of each of `files`."""
+        return {name: stat.S_IMODE(self._seen.stage.modes[name]) for name in self.files}
+
+    @property
+    def links(self) -> list[str]:
+        """The paths that are symbolic links after the last step."""
+        return [name for name, mode in self._seen.stage.modes.items() if stat.S_ISLNK(mode)]
+
+    @property
     def for_snapshot(self) -> str:
         """What the model and the user got, with stand-ins for scratch paths, ids and times."""
         return self._seen.for_snapshot
 
     def __repr__(self) -> str:
         clues = " ".join(dict.fromkeys(self._seen.happened.clues))
-        return f"<{self.outcome}: model={self.model[:200]!r} user={self.user[:200]!r}. {clues}>"
+        return f"<{self._row}{self.outcome}: model={self.model[:200]!r} user={self.user[:200]!r}. {clues}>"

@@ -11,10 +11,10 @@ from hookproof.engine.lab import SIMULATED, Lab
 from hookproof.engine.scheduler import undisturbed
 from hookproof.model.errors import UsageError
 from hookproof.scenarios.binding import BoundScenario, cast_of, nearest_players, players_at, server_player
-from hookproof.scenarios.judging import Play, breakages, idleness, play, require_certainty
+from hookproof.scenarios.judging import Play, breakages, idleness, play, require_certainty, title_of
 from hookproof.scenarios.player import act_in
 from hookproof.scenarios.variants import misses
-from hookproof.scenarios.written import DECISIONS, scripts_in
+from hookproof.scenarios.written import DECISIONS, WrittenStep, scripts_in
 from hookproof.testing.played import Played
 from hookproof.testing.steps import Step
 from hookproof.testing.world import World
@@ -60,11 +60,24 @@ class Plugin:
         With `variants`, each call that a guard decided is played again in its other spellings.
         """
         __tracebackhide__ = True
+        if any("each" in step.spec for step in steps):
+            raise UsageError("`each` makes several plays; use `play_each`")
+        return self.play_each(*steps, in_process=in_process, variants=variants)[0]
+
+    def play_each(self, *steps: Step, in_process: bool = False, variants: bool = False) -> list[Played]:
+        """As `play`, once for each row of the step that is an `each`."""
+        __tracebackhide__ = True
         scenario = {"world": self.world.as_data(), "steps": [step.spec for step in steps]}
         scenario |= {"server": self._server} if self._server else {}
         data = json.loads(json.dumps({"scenarios": {"play": scenario}}, default=os.fspath))
-        [script] = scripts_in(Document("", data, {}), Path.cwd())
-        cast = cast_of(script, self._candidates)
+        casts = [
+            cast_of(script, self._candidates) for script in scripts_in(Document("", data, {}), Path.cwd())
+        ]
+        return [self._play(cast, in_process, variants) for cast in casts]
+
+    def _play(self, cast: BoundScenario, in_process: bool, variants: bool) -> Played:
+        __tracebackhide__ = True
+        script, steps = cast.script, cast.script.steps
         hooks = self._python_hooks(steps) if in_process else None
         with Lab(self._isolation, host=self._host) as lab:
             played = undisturbed(lambda: play(cast, lab, watched=self.world.watched, runner=hooks))
@@ -81,10 +94,11 @@ class Plugin:
             raise PluginBroke(f"{idle.message}\nIf that is meant, add `.may_be_ignored()` to a step.")
         if variants:
             self._vary(cast, played)
-        each = [Played(played.seen(number), is_idle=played.is_idle) for number in range(len(steps))]
-        return Played(played.seen(), each, is_idle=played.is_idle)
+        row = "".join(f"{title_of(step)}: " for step in steps if step.at[-2] == "each")
+        each = [Played(played.seen(number), is_idle=played.is_idle, row=row) for number in range(len(steps))]
+        return Played(played.seen(), each, is_idle=played.is_idle, row=row)
 
-    def _python_hooks(self, steps: Sequence[Step]) -> "PythonHooks":
+    def _python_hooks(self, steps: Sequence[WrittenStep]) -> "PythonHooks":
         from hookproof.testing.in_process.hooks import PythonHooks
 
         if self._host != SIMULATED:

@@ -18,6 +18,10 @@ class Step:
         """The tool fails."""
         return Step({**self.spec, "fails": True})
 
+    def in_session(self, name: str) -> "Step":
+        """It happens in the session of that name. The default is `main`."""
+        return Step({**self.spec, "in": name})
+
     def may_crash(self) -> "Step":
         """A crash is then the outcome `crashes`, and does not fail the test."""
         return Step({**self.spec, "expect": "crashes"})
@@ -59,6 +63,16 @@ def event(
 ) -> Step:
     named = {key: value for key, value in (("tool", tool), ("recording", recording)) if value}
     return Step({"event": name, "with": dict(fields or {}), **named})
+
+
+def run(command: str) -> Step:
+    """The agent's shell really runs it."""
+    return Step({"run": command})
+
+
+def each(*rows: Step) -> Step:
+    """For `Plugin.play_each`."""
+    return Step({"each": [row.spec for row in rows]})
 
 
 def session(what: Literal["start", "resume", "compact", "clear", "end"]) -> Step:

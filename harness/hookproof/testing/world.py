@@ -18,6 +18,10 @@ from hookproof.testing.steps import duration
 Location = str | os.PathLike[str]
 
 
+def _octal(mode: int | None) -> str | None:
+    return None if mode is None else f"{mode:03o}"
+
+
 class World:
     """Each method adds to it, and returns it."""
 
@@ -27,17 +31,40 @@ class World:
         self.env: dict[str, str] = {}
         self.user_config: dict[str, object] = {}
         self.service: str | int | dict[str, Any] | None = None
-        self.project: Literal["committed", "no-commit", "no-git"] | None = None
+        self.project: Literal["committed", "no-commit", "no-git", "staged", "worktree"] | None = None
         self.branch: str | None = None
         self.origin: str | None = None
         self.watched: list[str] = []
         self._data: dict[str, Any] = {}
 
     def file(
-        self, path: str, text: str = "", *, age: str | timedelta | None = None, executable: bool = False
+        self,
+        path: str,
+        text: str | None = None,
+        *,
+        age: str | timedelta | None = None,
+        executable: bool = False,
+        mode: int | None = None,
+        staged: bool = False,
     ) -> Self:
-        spec = {"text": text, "executable": executable} | ({} if age is None else {"age": duration(age)})
-        self._table("files")[path] = spec
+        """With `mode` or `staged` and no text, a file that is there keeps its own."""
+        flags = {"executable": executable or None, "staged": staged or None}
+        return self._entry(
+            path, text=text, age=None if age is None else duration(age), mode=_octal(mode), **flags
+        )
+
+    def folder(self, path: str, *, mode: int | None = None) -> Self:
+        return self._entry(path, folder=True, mode=_octal(mode))
+
+    def link(self, path: str, target: str) -> Self:
+        return self._entry(path, link=target)
+
+    def missing(self, path: str) -> Self:
+        self._table("files")[path] = False
+        return self
+
+    def _entry(self, path: str, **parts: object) -> Self:
+        self._table("files")[path] = {key: value for key, value in parts.items() if value is not None}
         return self
 
     def route(

@@ -38,7 +38,7 @@ def test_the_scenario_files(tmp_path):
     root = write_files(documented_plugin(tmp_path), {"plugin.ts": OPENCODE, "server.py": SERVER})
     found = [judged(root, text).values() for _, _, text in blocks("guides/writing-scenarios.md", "yaml")]
 
-    assert [result.status for results in found for [result] in results] == ["pass"] * 4, found
+    assert [result.status for results in found for [result] in results] == ["pass"] * 7, found
 
 
 def test_the_python_tests(tmp_path):

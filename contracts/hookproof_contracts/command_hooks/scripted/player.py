@@ -15,26 +15,27 @@ from hookproof.hosts.command_hooks.needs import unmet_needs
 from hookproof.hosts.command_hooks.plugin import LoadedPlugin
 from hookproof.hosts.command_hooks.prerequisites import prerequisites
 from hookproof.hosts.command_hooks.scenario import HookScenario, HookWorld, Turn, UserPermissions
-from hookproof.hosts.command_hooks.trace import HookFiring, HookRun
+from hookproof.hosts.command_hooks.trace import HookRun, HookTrace
 from hookproof.hosts.command_hooks.user_config import misfits
 from hookproof.model.scenario import Event
 from hookproof.sandbox.project import ProjectKind
 from hookproof.scenarios.clock import require_known_clocks
 from hookproof.scenarios.stage import Stage
-from hookproof.scenarios.step_results import PluginFault, StepResult
+from hookproof.scenarios.step_results import PluginFault, StepResult, script_result
 from hookproof.scenarios.texts import rules_of
+from hookproof.scenarios.world_files import require_declarations
 from hookproof.scenarios.written import Table, WrittenScenario, WrittenStep
 from hookproof_contracts.command_hooks.gathering.guard_hooks import act_tools
 from hookproof_contracts.command_hooks.gathering.starts import ended_in_its_runner, never_started, turned_away
 from hookproof_contracts.command_hooks.gathering.symptoms import error_text
 from hookproof_contracts.command_hooks.scripted.step_results import happened_in
-from hookproof_contracts.command_hooks.scripted.steps import host_step
+from hookproof_contracts.command_hooks.scripted.steps import host_steps
 
 _BACKGROUND_GRACE = 3  # seconds
 
 
 class HookPlayer:
-    kinds = ("tool", "prompt", "command", "subagent", "event", "session", "wait", "list")
+    kinds = ("tool", "prompt", "command", "subagent", "event", "session", "wait", "list", "run")
     world_keys = ("env", "project", "branch", "origin", "mcp", "user_config")
 
     def __init__(self, adapter: Adapter, target: Target) -> None:
@@ -52,8 +53,8 @@ class HookPlayer:
         return self._adapter.load(self._target, self._facts)
 
     def refuse_mistakes(self, script: WrittenScenario) -> None:
+        list(host_steps(self._plugin, script))
         for step in script.steps:
-            host_step(self._plugin, script, step)
             _refuse_idle_result(script, step)
         for name in script.world.get("mcp", ()):
             _fixture(script, name)
@@ -68,17 +69,19 @@ class HookPlayer:
         stage.require_own_tmp(script.code for script in host.all_scripts)
         if stage.moves_clock:
             require_known_clocks(s.code for s in host.all_scripts if s.language == "bash")
-        steps = {
-            n: made for n, step in enumerate(script.steps) if (made := host_step(self._plugin, script, step))
-        }
-        stage.owners = list(steps)
-        firings = self._firings(host, script, stage, list(steps.values())) if steps else ()
+        require_declarations(script, {handler.file for handler in self._plugin.handlers})
+        steps = list(host_steps(self._plugin, script))
+        stage.owners = [number for number, _ in steps]
+        trace = self._trace(host, script, stage, [made for _, made in steps]) if steps else None
+        firings, scripts = (trace.firings, trace.script_runs) if trace else ((), ())
         found = [
             self._listing()
             if step.kind == "list"
             else happened_in(host, [firing for firing in firings if stage.owners[firing.step] == number])
             for number, step in enumerate(script.steps)
         ]
+        for run in scripts:
+            found[stage.owners[run.step]] = script_result(run.completed)
         for problem in (p for p in self._plugin.problems if not p.harmless):
             if not self._plugin.loads or (problem.topic == "hooks" and not self._plugin.handlers):
                 found[0].faults.append(
@@ -89,9 +92,9 @@ class HookPlayer:
                     happened.clues.append(f"{problem.file}:{problem.line}: {problem.message}")
         return found
 
-    def _firings(
+    def _trace(
         self, host: HookHost, script: WrittenScenario, stage: Stage, steps: Sequence[Any]
-    ) -> Sequence[HookFiring]:
+    ) -> HookTrace:
         fixtures = {name: host.lab.sandboxes.folder() / "server.json" for name in script.world.get("mcp", ())}
         for name, file in fixtures.items():
             file.write_text(json.dumps(_fixture(script, name)))
@@ -116,7 +119,11 @@ class HookPlayer:
         trace = host.play(
             HookScenario(script.id, steps, world, not is_new, background_grace=_BACKGROUND_GRACE)
         )
+        # What a damaged plugin lacks is the scenario's doing, unless it is a program.
+        is_damaged = _is_damaged(host, script)
         needs = [need for run in trace.runs for need in unmet_needs(host, run)]
+        if is_damaged and not any(need.kind == "program" and "/" not in need.name for need in needs):
+            return trace
         for need in needs or prerequisites(host, [trace], host.play).values():
             if need.name not in script.world.get("binaries", ()):
                 fix = need.hint + (", or fake it under `binaries`" if need.kind == "program" else "")
@@ -125,7 +132,7 @@ class HookPlayer:
             said = excerpt(error_text(run)) or f"it exited {run.completed.exit}"
             fix = "provide what its command needs, under `env`, `files` or `binaries`"
             raise Blocked(f"The {run.handler.event} hook never started its own code: {said}", fix)
-        return trace.firings
+        return trace
 
     def _listing(self) -> StepResult:
         names = [*self._plugin.commands, *self._plugin.agents]
@@ -141,6 +148,11 @@ class HookPlayer:
             elif self._facts.is_recorded(handler.event):
                 yield {"event": handler.event}
         yield {"list": "skills"}
+
+
+def _is_damaged(host: HookHost, script: WrittenScenario) -> bool:
+    names = (name.removeprefix("<plugin>/") for name in script.world.get("files", ()) if "<plugin>/" in name)
+    return any(map(host.plugin.ships, names))
 
 
 def _proves_nothing(run: HookRun) -> bool:

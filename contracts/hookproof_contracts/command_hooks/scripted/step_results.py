@@ -88,9 +88,13 @@ def _faults(host: HookHost, run: HookRun) -> Iterator[PluginFault]:
         yield PluginFault(f"{hook} printed JSON that the host drops: {why}.", *place_of_error(host, run))
     elif symptom == Symptom.CRASH or run.answer.error or _blocks_by_accident(run) or _failed_to_start(run):
         said = excerpt(error_text(run), 300) or said
-        yield PluginFault(f"{hook} failed with exit {done.exit}: {said}", *place_of_error(host, run))
+        yield PluginFault(
+            f"{hook} failed with exit {done.exit}: {said}", *place_of_error(host, run), exit=done.exit or None
+        )
     elif symptom == Symptom.HIDDEN_ERROR and not (_is_foreseen(host, run, said) or did_without(host, run)):
-        yield PluginFault(f"{hook} exits {done.exit} after an error: {said}", *place_of_error(host, run))
+        yield PluginFault(
+            f"{hook} exits {done.exit} after an error: {said}", *place_of_error(host, run), exit=done.exit
+        )
     elif done.exit == 0 and not run.answer.decision:
         yield from _swallowed(host, run)
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -11,11 +11,19 @@ from hookproof.hosts.command_hooks import scenario as session
 from hookproof.hosts.command_hooks.facts import HostFacts
 from hookproof.hosts.command_hooks.fire import parse_event, tool_for
 from hookproof.hosts.command_hooks.plugin import LoadedPlugin
-from hookproof.hosts.command_hooks.scenario import Clear, Compaction, SlashCommand, ToolCall, Turn
+from hookproof.hosts.command_hooks.scenario import (
+    Clear,
+    Compaction,
+    RunScript,
+    SlashCommand,
+    SwitchSession,
+    ToolCall,
+    Turn,
+)
 from hookproof.model.scenario import Event
 from hookproof.scenarios.player import at_line, flattened
 from hookproof.scenarios.validation import hint
-from hookproof.scenarios.written import WrittenScenario, WrittenStep
+from hookproof.scenarios.written import MAIN, SCRIPT_LIMIT, WrittenScenario, WrittenStep
 from hookproof.scenarios.yaml_file import as_text
 from hookproof_contracts.command_hooks.gathering.translation import for_host
 
@@ -29,7 +37,17 @@ _SESSION: dict[str, session.Step] = {
 _COMMAND_FILE = re.compile(r"(~/|<project>/)?\.\w+/(?:commands/(.+)\.md|skills/([^/]+)/SKILL\.md)")
 
 
-def host_step(plugin: LoadedPlugin, script: WrittenScenario, step: WrittenStep) -> session.Step | None:
+def host_steps(plugin: LoadedPlugin, script: WrittenScenario) -> Iterator[tuple[int, session.Step]]:
+    """Each with the number of the author's step."""
+    current = MAIN
+    for number, step in enumerate(script.steps):
+        if made := _host_step(plugin, script, step):
+            if step.session != current:
+                yield number, SwitchSession(current := step.session)
+            yield number, made
+
+
+def _host_step(plugin: LoadedPlugin, script: WrittenScenario, step: WrittenStep) -> session.Step | None:
     """None for a step in which the host does nothing."""
     facts = plugin.facts
     match step.kind:
@@ -44,6 +62,8 @@ def host_step(plugin: LoadedPlugin, script: WrittenScenario, step: WrittenStep) 
             return Turn(step.subject, reply=step.spec.get("reply", Turn.reply), command=command)
         case "subagent":
             return _subagent(facts, script, step)
+        case "run":
+            return RunScript(_with_variables(plugin, step.subject), SCRIPT_LIMIT)
         case "session":
             for made in for_host(facts, [_SESSION[step.subject]]):
                 return made
@@ -51,6 +71,13 @@ def host_step(plugin: LoadedPlugin, script: WrittenScenario, step: WrittenStep) 
         case "list" if step.subject != "skills":
             raise script.refusal(step.at, f"{facts.title} lists `skills`; only an MCP server lists `tools`")
     return None
+
+
+def _with_variables(plugin: LoadedPlugin, command: str) -> str:
+    """The folders are not laid out yet, so each is named as the host's own placeholder for it."""
+    own = plugin.facts.variables
+    names = {"plugin": own.root, "data": own.data, "project": own.project, "tmp": "TMPDIR"}
+    return re.sub(r"<(\w+)>", lambda m: f"${{{names[m[1]]}}}" if names.get(m[1]) else m[0], command)
 
 
 def _slash_command(plugin: LoadedPlugin, script: WrittenScenario, step: WrittenStep) -> SlashCommand:

@@ -11,6 +11,7 @@ from hookproof.hosts.opencode.host import OpenCodeHost
 from hookproof.hosts.opencode.needs import unmet_needs
 from hookproof.hosts.opencode.plugin import LoadedPlugin
 from hookproof.hosts.opencode.scenario import OpenCodeScenario, OpenCodeWorld
+from hookproof.model.errors import CouldNotTest
 from hookproof.sandbox.project import ProjectKind
 from hookproof.scenarios.stage import Stage
 from hookproof.scenarios.step_results import PluginFault, StepResult, unplayed
@@ -22,7 +23,7 @@ from hookproof_contracts.opencode.scripted.steps import TranslatedSteps
 
 class OpenCodePlayer:
     host = HOST
-    kinds = ("tool", "prompt", "command", "subagent", "event", "session", "wait", "list")
+    kinds = ("tool", "prompt", "command", "subagent", "event", "session", "wait", "list", "run")
     world_keys = ("env", "project", "branch", "origin")
     act_tools = TOOLS
 
@@ -42,6 +43,8 @@ class OpenCodePlayer:
             return unplayed(script, PluginFault("The host finds no module to load.", is_of_loading=True))
         if not self._host or self._host.lab is not lab:
             self._host = open_host(self._plugin, lab)
+        if any(step.kind == "run" for step in script.steps) and not lab.sandboxes.is_confined:
+            raise CouldNotTest("A plugin's own scripts are not run under `portable` isolation.")
         session = TranslatedSteps(script, self._plugin)
         stage.owners, stage.start_owner, stage.moves_clock = session.owners, session.start_owner, False
         stage.require_own_tmp([self._plugin.text])

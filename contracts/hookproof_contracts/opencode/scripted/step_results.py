@@ -12,9 +12,10 @@ from hookproof.hosts.opencode.outcome import is_focused, obstacles
 from hookproof.hosts.opencode.plugin import LoadedPlugin
 from hookproof.hosts.opencode.runs import firing_of
 from hookproof.hosts.opencode.trace import Call, Error, OpenCodeTrace
+from hookproof.model.activity import Completed, Ending
 from hookproof.model.errors import CouldNotTest
 from hookproof.scenarios.stage import BEFORE
-from hookproof.scenarios.step_results import PluginFault, StepResult, result_of
+from hookproof.scenarios.step_results import PluginFault, StepResult, result_of, script_result
 from hookproof.scenarios.validation import hint
 from hookproof_contracts.opencode.causes import is_deliberate
 from hookproof_contracts.opencode.scripted.steps import TranslatedSteps
@@ -37,6 +38,9 @@ def happened_in(
     step = session.script.steps[number]
     if step.kind == "list":
         return StepResult(("succeeds",), bool(trace.own_tools), model=sorted(trace.own_tools))
+    for note in (note for note in trace.noted("script") if session.owners[note["step"]] == number):
+        ending = Ending.OUT_OF_TIME if note["hung"] else Ending.EXITED
+        return script_result(Completed(note["stdout"], note["stderr"], note["exit"], ending))
     own = [call for call in trace.calls if _owner(session, call) == number]
     if number in session.focus_of:
         calls = [call for call in own if is_focused(call, session.focus_of[number])]
@@ -50,6 +54,7 @@ def happened_in(
     if step.kind == "command":
         faults = chain(faults, _unknown_command(plugin, trace, session, number))
     happened = result_of([firing_of(trace, calls)], faults, has_routes=bool(trace.scenario.world.responder))
+    happened.exit = None  # a hook is a function here
     happened.ran |= step.kind == "wait" and bool(_TIMER.search(plugin.text))
     steps = [index for index, owner in enumerate(session.owners) if owner == number]
     happened.input = next((n["args"] for n in trace.noted("ran") if n.details.get("step") in steps), None)

@@ -17,17 +17,22 @@ from hookproof.hosts.opencode.scenario import (
     Open,
     OpenCodeScenario,
     OpenCodeWorld,
+    RunScript,
     ToolCall,
     Turn,
     Wait,
 )
 from hookproof.scenarios.player import at_line, flattened
 from hookproof.scenarios.stage import BEFORE
-from hookproof.scenarios.written import WrittenScenario, WrittenStep, seconds_in
+from hookproof.scenarios.written import SCRIPT_LIMIT, WrittenScenario, WrittenStep, seconds_in
 from hookproof.scenarios.yaml_file import as_text
 
 _AT_THE_START = (LOAD, "config", "session.created")
 _NESTED = ("input", "output", "args", "event", "properties", "info", "part", "message")
+
+
+def _in_session(step: Any, name: str) -> Any:
+    return replace(step, session=name) if hasattr(step, "session") else step
 
 
 class TranslatedSteps:
@@ -40,14 +45,23 @@ class TranslatedSteps:
         self.start_owner = (
             0 if opens or (first.kind == "event" and first.subject in _AT_THE_START) else BEFORE
         )
-        self.steps: list[scenario.Step] = [] if opens else [Open()]
+        self.steps: list[scenario.Step] = [] if opens else [Open(first.session)]
         self.owners = [] if opens else [self.start_owner]
         self.focus_of: dict[int, Focus] = {}
         for number, step in enumerate(script.steps):
             if any(isinstance(made, Exit) for made in self.steps):
                 raise script.refusal(step.at, "the host has exited by this step")
-            self.steps += (made := self._made(number, step))
-            self.owners += [number] * len(made)
+            if "exit" in step.expect and step.kind != "run":
+                raise script.refusal((*step.at, "expect", "exit"), f"a hook of {HOST} has no exit code")
+            start = len(self.steps)
+            if step.kind not in ("wait", "list", "run") and not self._is_open_for(step):
+                self.steps.append(Open(step.session))
+            self.steps += (_in_session(made, step.session) for made in self._made(number, step))
+            self.owners += [number] * (len(self.steps) - start)
+
+    def _is_open_for(self, step: WrittenStep) -> bool:
+        opens = step.kind == "session" and step.subject in ("start", "resume", "clear", "end")
+        return opens or any(isinstance(s, Open) and s.session == step.session for s in self.steps)
 
     @property
     def focuses(self) -> list[Focus]:
@@ -66,13 +80,13 @@ class TranslatedSteps:
                 return [Turn([], reply=step.spec.get("reply", Turn.reply), command=name, arguments=arguments)]
             case "subagent", _:
                 return [self._subagent(step)]
+            case "run", command:
+                return [RunScript(command, SCRIPT_LIMIT)]
             case "wait", duration:
                 return [Wait(seconds_in(duration))]
             case "session", "compact":
-                return [
-                    *([] if any(isinstance(s, Turn) for s in self.steps) else [Turn(["Hello."])]),
-                    Compact(),
-                ]
+                has_turn = any(isinstance(s, Turn) and s.session == step.session for s in self.steps)
+                return [*([] if has_turn else [Turn(["Hello."])]), Compact()]
             case "session", "end":
                 return [Exit()]
             case "session", how:

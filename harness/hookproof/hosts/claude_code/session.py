@@ -35,10 +35,16 @@ class ClaudeCodeOrder(EventOrder):
         self._prompt_id = str(uuid.uuid4())
         self._call_id = ""
         self._agent: dict[str, str] = {}
+        self._transcript_of: dict[str, Transcript] = {}
         self._begin()
 
     def _begin(self) -> None:
-        self._transcript = self._new_transcript(self._transcripts / f"{self.id}.jsonl")
+        new = self._new_transcript(self._transcripts / f"{self.id}.jsonl")
+        self._transcript = self._transcript_of.setdefault(self.id, new)
+
+    def switch_to(self, name: str) -> None:
+        super().switch_to(name)
+        self._begin()
 
     def _new_transcript(self, path: Path, *, sidechain: bool = False) -> Transcript:
         return Transcript(self.places.world, path, self.id, self.places.cwd, sidechain=sidechain)

@@ -141,7 +141,7 @@ class Dispatcher:
         env = {**self._env, "HOOKPROOF_NOTES": str(notes)}
         command = shell_command(script, self.plugin, self.places, env, session, exports)
         [done] = run_together(self.box, [command])
-        self._script_runs.append(ScriptRun(script, done, self._activity()[1], read_notes(notes)))
+        self._script_runs.append(ScriptRun(script, done, self._activity()[1], read_notes(notes), self._step))
         return self._script_runs[-1]
 
     def _why_not_run(self, handler: Hook, payload: Mapping[str, Any]) -> str | None:

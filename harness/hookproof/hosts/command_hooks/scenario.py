@@ -100,9 +100,17 @@ class RunScript:
     """
 
     command: str
+    time_limit: float = 5.0  # seconds; a script may well start a server, and never end
 
 
-Step = Event | ToolCall | Turn | Compaction | Clear | RunScript
+@dataclass(frozen=True)
+class SwitchSession:
+    """The steps that follow happen in this session, which has its own id. The first is `main`."""
+
+    name: str
+
+
+Step = Event | ToolCall | Turn | Compaction | Clear | RunScript | SwitchSession
 
 
 @dataclass(frozen=True)

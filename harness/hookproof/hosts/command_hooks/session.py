@@ -6,7 +6,7 @@ from typing import Any
 
 from hookproof.hosts.command_hooks.dispatch import Dispatcher
 from hookproof.hosts.command_hooks.payloads import PLUGIN, RECORDED_PROJECT, RECORDED_SESSION, build_payload
-from hookproof.hosts.command_hooks.scenario import Clear, Compaction, RunScript, ToolCall, Turn
+from hookproof.hosts.command_hooks.scenario import Clear, Compaction, RunScript, SwitchSession, ToolCall, Turn
 from hookproof.hosts.command_hooks.trace import HookFiring
 from hookproof.model.scenario import Event
 
@@ -17,6 +17,7 @@ class EventOrder(ABC):
     def __init__(self, dispatcher: Dispatcher) -> None:
         self.dispatcher, self.places, self.facts = dispatcher, dispatcher.places, dispatcher.plugin.facts
         self.id = str(uuid.uuid4())
+        self._name, self._other_ids = "main", dict[str, str]()
 
     def play(self) -> None:
         for number, step in enumerate(self.dispatcher.scenario.steps):
@@ -34,6 +35,12 @@ class EventOrder(ABC):
                     self.clear()
                 case RunScript():
                     self.dispatcher.run_script(step, self.id)
+                case SwitchSession():
+                    self.switch_to(step.name)
+
+    def switch_to(self, name: str) -> None:
+        self._other_ids[self._name] = self.id
+        self._name, self.id = name, self._other_ids.get(name) or str(uuid.uuid4())
 
     @abstractmethod
     def turn(self, turn: Turn) -> None:

@@ -7,8 +7,6 @@ from hookproof.hosts.command_hooks.scenario import RunScript
 from hookproof.hosts.command_hooks.trace import WorldPaths
 from hookproof.sandbox.supervise import Command
 
-_TIME_LIMIT = 5.0  # seconds; a script may well start a server, and never end
-
 
 def shell_command(
     script: RunScript,
@@ -34,4 +32,4 @@ def shell_command(
         env[names.session] = session
     if facts.programs and plugin.scope == "plugin":
         env["PATH"] += f":{places.install / facts.programs}"
-    return Command(["bash", "-c", f"{exports}\n{text}"], env, places.cwd, b"", lambda _: _TIME_LIMIT)
+    return Command(["bash", "-c", f"{exports}\n{text}"], env, places.cwd, b"", lambda _: script.time_limit)

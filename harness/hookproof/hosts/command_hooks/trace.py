@@ -87,6 +87,7 @@ class ScriptRun:
     completed: Completed
     changes: tuple[Change, ...]
     notes: Notes
+    step: int = 0
 
 
 @dataclass(frozen=True, eq=False)

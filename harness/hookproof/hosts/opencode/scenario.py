@@ -109,11 +109,19 @@ class Wait:
 
 
 @dataclass(frozen=True)
+class RunScript:
+    """The agent's shell really runs this, in the project. No hook hears of it."""
+
+    command: str
+    time_limit: float
+
+
+@dataclass(frozen=True)
 class Exit:
     pass
 
 
-Step = Open | Turn | Compact | Delete | Publish | OwnTools | LogIn | Wait | Exit
+Step = Open | Turn | Compact | Delete | Publish | OwnTools | LogIn | Wait | RunScript | Exit
 
 
 @dataclass(frozen=True)

@@ -67,7 +67,9 @@ def lay_out(
         places.records.parent,
     ):
         needed.mkdir(parents=True)
-    can_see_git = is_real or _uses_libraries(plugin) or re.search(r"(?i)git|spawn|\$`", plugin.text)
+    can_see_git = (
+        is_real or world.extras or _uses_libraries(plugin) or re.search(r"(?i)git|spawn|\$`", plugin.text)
+    )
     projects.create(world.project if can_see_git else ProjectKind.NO_GIT, project)
     set_origin(project, world.origin)
     set_branch(project, world.branch)

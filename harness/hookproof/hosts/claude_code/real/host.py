@@ -18,7 +18,14 @@ from hookproof.hosts.claude_code.real.reading import Reader
 from hookproof.hosts.claude_code.real.session import RealSession
 from hookproof.hosts.command_hooks.measured import measured
 from hookproof.hosts.command_hooks.plugin import LoadedPlugin, LoadProblem
-from hookproof.hosts.command_hooks.scenario import HookScenario, RunScript, Step, ToolCall, Turn
+from hookproof.hosts.command_hooks.scenario import (
+    HookScenario,
+    RunScript,
+    Step,
+    SwitchSession,
+    ToolCall,
+    Turn,
+)
 from hookproof.hosts.command_hooks.trace import HookTrace
 from hookproof.model.errors import CouldNotTest
 from hookproof.model.scenario import Event
@@ -47,7 +54,9 @@ class RealHost(SimulatedHost):
             return list(as_problems(load_report(session), self.plugin, session.driver.setting.places))
 
     def _play(self, scenario: HookScenario) -> HookTrace:
-        if scenario.supplied or any(isinstance(step, RunScript) for step in scenario.steps):
+        has_scripts = any(isinstance(step, RunScript) for step in scenario.steps)
+        # An author who asked for the real host is told instead.
+        if scenario.supplied or (has_scripts and not scenario.world.extras):
             return super()._play(scenario)
         with self.session(scenario) as session:
             return self.play_in(session)
@@ -75,4 +84,5 @@ class RealHost(SimulatedHost):
 def _named(step: Step) -> str:
     if isinstance(step, Event):
         return step.name + (f" ({step.tool})" if step.tool else "")
-    return {Turn: "all of a turn", ToolCall: "all of a tool call"}.get(type(step), "a compaction")
+    names = {Turn: "all of a turn", ToolCall: "all of a tool call", RunScript: "`run`", SwitchSession: "`in`"}
+    return names.get(type(step), "a compaction")

@@ -8,7 +8,15 @@ from hookproof.hosts.claude_code.real.calls import asked_payload, uses_for
 from hookproof.hosts.claude_code.real.journal import UserAction
 from hookproof.hosts.claude_code.real.provoking import lead_to
 from hookproof.hosts.claude_code.real.session import RealSession
-from hookproof.hosts.command_hooks.scenario import Clear, Compaction, RunScript, Step, ToolCall, Turn
+from hookproof.hosts.command_hooks.scenario import (
+    Clear,
+    Compaction,
+    RunScript,
+    Step,
+    SwitchSession,
+    ToolCall,
+    Turn,
+)
 from hookproof.model.scenario import Event
 
 _IN_A_COMPACTION = {
@@ -47,6 +55,8 @@ def play(session: RealSession, step: Step) -> str | None:
             return None
         case RunScript():
             return "only the simulator runs a plugin's scripts"
+        case SwitchSession():
+            return "only the simulator keeps two sessions open"
 
 
 def _converse(session: RealSession, turn: Turn | None, calls: Sequence[ToolCall]) -> str | None:

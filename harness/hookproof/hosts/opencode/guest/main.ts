@@ -10,6 +10,7 @@ import { provideMissingPackages } from "./packages.ts"
 import { addProbes } from "./probes.ts"
 import { routes } from "./providers.ts"
 import { type Data, describe, enterStep, frames, note, position, recorded, script } from "./record.ts"
+import { runScript } from "./run_script.ts"
 import { type Session, createSession, deleteSession } from "./state.ts"
 import { customTools } from "./tools.ts"
 import { type Turn, compact, prompt } from "./turn.ts"
@@ -45,6 +46,7 @@ const STEPS: Record<string, (step: any, session: Session) => unknown> = {
   },
   LogIn: () => logIn(routes),
   Wait: (step) => elapse(step.seconds),
+  RunScript: runScript,
   Exit: () => notify("dispose"),
 }
 

@@ -11,7 +11,7 @@ from hookproof.hosts.opencode.pinned import OPENCODE
 from hookproof.hosts.opencode.plugin import LoadedPlugin
 from hookproof.hosts.opencode.real.configure import packages_beside
 from hookproof.hosts.opencode.real.launch import ScenarioInHost, SharedStart
-from hookproof.hosts.opencode.scenario import OpenCodeScenario, Publish, Turn
+from hookproof.hosts.opencode.scenario import OpenCodeScenario, Publish, RunScript, Turn
 from hookproof.hosts.opencode.trace import Note, OpenCodeTrace
 from hookproof.model.errors import Blocked, CouldNotTest
 
@@ -92,6 +92,8 @@ def _unprovokable(scenario: OpenCodeScenario) -> Iterator[str]:
     for step in scenario.steps:
         if isinstance(step, Publish) and step.type != "tui.toast.show":
             yield f"publish `{step.type}` by itself"
+        if isinstance(step, RunScript):
+            yield "play `run`, since its shell is a fake"
         calls = step.calls if isinstance(step, Turn) else ()
         tools = {call.tool for outer in calls for call in (outer, *outer.inner)}
         if "apply_patch" in tools and tools & {"write", "edit"}:
