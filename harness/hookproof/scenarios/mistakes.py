@@ -2,21 +2,24 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from hookproof.common.documents import Pointer
 from hookproof.fakes.http import REFUSE
 from hookproof.scenarios.named_services import programs_in
-from hookproof.scenarios.player import Player
+from hookproof.scenarios.player import Player, act_in
 from hookproof.scenarios.routes import Aim
 from hookproof.scenarios.service_mistakes import service_mistakes
 from hookproof.scenarios.shorthand import expected_request, expected_spawn
 from hookproof.scenarios.stored import expected_record, texts_in
 from hookproof.scenarios.texts import rules_of
 from hookproof.scenarios.validation import hint, outcomes
-from hookproof.scenarios.written import WrittenScenario, listed
+from hookproof.scenarios.world_files import file_mistakes
+from hookproof.scenarios.written import DECISIONS, WrittenScenario, listed
 
 _EVERY_WORLD = ("files", "routes", "cassette", "service", "binaries")
-_OF_ONE_STEP = ("outcome", "input", "result", "json")
+_OF_ONE_STEP = ("outcome", "input", "result", "json", "exit")
+_STREAMS = ("stdout", "stderr")
 _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS", "QUERY")
 _EITHER = {"files": ("text", "from"), "routes": ("text", "json")}
 
@@ -32,13 +35,36 @@ def refuse_mistakes(script: WrittenScenario, player: Player) -> None:
             raise script.refusal(
                 (*step.at, "with", "expect"), "`expect` is indented under `with`; move it out"
             )
+    for at, expect in script.expectations if "run" not in player.kinds else ():
+        for key in sorted(expect.keys() & {*_STREAMS, "exit"}):
+            raise script.refusal((*at, key), f"`{key}` is for hooks and scripts, which {player.host} lacks")
     for key in script.world.keys() - {*_EVERY_WORLD, *player.world_keys}:
         raise script.refusal(script.in_world(key), f"{player.host} has no `{key}` in its world")
     if script.server and "server" not in player.world_keys:
         raise script.refusal((*script.at, "server"), "`server` goes with `call` steps to an MCP server")
-    for at, message in (*service_mistakes(script), *_in_world(script), *_in_expectations(script)):
+    found = (
+        service_mistakes(script),
+        _in_world(script),
+        file_mistakes(script),
+        _in_expectations(script),
+        _in_variants(script, player),
+    )
+    for at, message in chain.from_iterable(found):
         raise script.refusal(at, message)
     player.refuse_mistakes(script)
+
+
+def _in_variants(script: WrittenScenario, player: Player) -> Iterator[tuple[Pointer, str]]:
+    for step in (step for step in script.steps if step.spec.get("variants")):
+        if not act_in(step, player):
+            yield (*step.at, "variants"), "`variants` needs a shell command or a file's path under `with`"
+        elif step.expect.get("outcome") not in (*DECISIONS, "allowed"):
+            yield (*step.at, "variants"), "`variants` needs the outcome denied, asks, approved or allowed"
+    if script.variants and not any(script.varies(step) and act_in(step, player) for step in script.steps):
+        advice = (
+            "needs a `tool` step with a shell command or a file's path that expects denied, asks or approved"
+        )
+        yield (*script.at, "variants"), f"`variants` {advice}"
 
 
 def _in_world(script: WrittenScenario) -> Iterator[tuple[Pointer, str]]:
@@ -49,8 +75,10 @@ def _in_world(script: WrittenScenario) -> Iterator[tuple[Pointer, str]]:
                 yield script.in_world(key, name), f"`{name}` may have `{one}` or `{other}`, not both"
     for route in world.get("routes", ()):
         yield from _in_aim(script.in_world("routes", route), route)
-    for name in world.get("files", ()):
+    for name, spec in world.get("files", {}).items():
         yield from _in_path(script.in_world("files", name), name)
+        if isinstance(spec, dict) and "link" in spec:
+            yield from _in_path(script.in_world("files", name, "link"), spec["link"])
     for key in ("env", "binaries"):
         if "\\x00" in repr(world.get(key)).replace("\\\\", ""):
             yield script.in_world(key), f"`{key}` holds a NUL, which no program can be given"
@@ -67,7 +95,7 @@ def _in_expectations(script: WrittenScenario) -> Iterator[tuple[Pointer, str]]:
         yield (*script.at, "expect", key), f"`{key}` belongs to the `expect` of a step"
     is_down = script.world.get("service") == REFUSE and not script.world.keys() & {"routes", "cassette"}
     for at, expect in script.expectations:
-        texts = [((*at, key), expect[key]) for key in ("model", "user", "result") if key in expect]
+        texts = [((*at, key), expect[key]) for key in ("model", "user", "result", *_STREAMS) if key in expect]
         if is_down and "requests" in expect:
             yield (*at, "requests"), "a service that refuses gets no requests; use `service: 503`"
         if expect.get("spawns") == [] and not programs_in(script.world):

@@ -10,9 +10,11 @@ from hookproof.common.documents import Document
 from hookproof.engine.lab import SIMULATED, Lab
 from hookproof.engine.scheduler import undisturbed
 from hookproof.model.errors import UsageError
-from hookproof.scenarios.binding import cast_of, nearest_players, players_at, server_player
-from hookproof.scenarios.judging import breakages, idleness, play, require_certainty
-from hookproof.scenarios.written import scripts_in
+from hookproof.scenarios.binding import BoundScenario, cast_of, nearest_players, players_at, server_player
+from hookproof.scenarios.judging import Play, breakages, idleness, play, require_certainty, title_of
+from hookproof.scenarios.player import act_in
+from hookproof.scenarios.variants import misses
+from hookproof.scenarios.written import DECISIONS, WrittenStep, scripts_in
 from hookproof.testing.played import Played
 from hookproof.testing.steps import Step
 from hookproof.testing.world import World
@@ -22,7 +24,7 @@ if TYPE_CHECKING:
 
 
 class PluginBroke(AssertionError):
-    """It crashed, hung, did not load or was never reached, or a fake had no answer for it."""
+    """It crashed, hung, did not load or was never reached, a fake had no answer, or a variant got by."""
 
 
 class Plugin:
@@ -51,17 +53,31 @@ class Plugin:
                 f"there is no {surface or 'plugin'} {'around' if nearest else 'at'} {path}{advice}"
             )
 
-    def play(self, *steps: Step, in_process: bool = False) -> Played:
+    def play(self, *steps: Step, in_process: bool = False, variants: bool = False) -> Played:
         """One session, in a new sandbox. Raises PluginBroke, UsageError, Blocked or NotExercised.
 
         With `in_process`, its Python hooks run in this process instead, and so are not confined.
+        With `variants`, each call that a guard decided is played again in its other spellings.
         """
+        __tracebackhide__ = True
+        if any("each" in step.spec for step in steps):
+            raise UsageError("`each` makes several plays; use `play_each`")
+        return self.play_each(*steps, in_process=in_process, variants=variants)[0]
+
+    def play_each(self, *steps: Step, in_process: bool = False, variants: bool = False) -> list[Played]:
+        """As `play`, once for each row of the step that is an `each`."""
         __tracebackhide__ = True
         scenario = {"world": self.world.as_data(), "steps": [step.spec for step in steps]}
         scenario |= {"server": self._server} if self._server else {}
         data = json.loads(json.dumps({"scenarios": {"play": scenario}}, default=os.fspath))
-        [script] = scripts_in(Document("", data, {}), Path.cwd())
-        cast = cast_of(script, self._candidates)
+        casts = [
+            cast_of(script, self._candidates) for script in scripts_in(Document("", data, {}), Path.cwd())
+        ]
+        return [self._play(cast, in_process, variants) for cast in casts]
+
+    def _play(self, cast: BoundScenario, in_process: bool, variants: bool) -> Played:
+        __tracebackhide__ = True
+        script, steps = cast.script, cast.script.steps
         hooks = self._python_hooks(steps) if in_process else None
         with Lab(self._isolation, host=self._host) as lab:
             played = undisturbed(lambda: play(cast, lab, watched=self.world.watched, runner=hooks))
@@ -76,10 +92,13 @@ class Plugin:
         require_certainty(script, played, of_every_outcome=True)
         for idle in idleness(cast, played):
             raise PluginBroke(f"{idle.message}\nIf that is meant, add `.may_be_ignored()` to a step.")
-        each = [Played(played.seen(number), is_idle=played.is_idle) for number in range(len(steps))]
-        return Played(played.seen(), each, is_idle=played.is_idle)
+        if variants:
+            self._vary(cast, played)
+        row = "".join(f"{title_of(step)}: " for step in steps if step.at[-2] == "each")
+        each = [Played(played.seen(number), is_idle=played.is_idle, row=row) for number in range(len(steps))]
+        return Played(played.seen(), each, is_idle=played.is_idle, row=row)
 
-    def _python_hooks(self, steps: Sequence[Step]) -> "PythonHooks":
+    def _python_hooks(self, steps: Sequence[WrittenStep]) -> "PythonHooks":
         from hookproof.testing.in_process.hooks import PythonHooks
 
         if self._host != SIMULATED:
@@ -87,3 +106,16 @@ class Plugin:
         if any("wait" in step.spec for step in steps):
             raise UsageError("`wait` cannot move the clock of the test's own process; patch the hook's clock")
         return PythonHooks()
+
+    def _vary(self, cast: BoundScenario, played: Play) -> None:
+        __tracebackhide__ = True
+        calls = [number for number, step in enumerate(cast.script.steps) if act_in(step, cast.player)]
+        if not calls:
+            raise UsageError("`variants` needs a `tool` step with a shell command or a file's path")
+        decided = {n: outcome for n in calls if (outcome := played.steps[n].outcomes[0]) in DECISIONS}
+        if not decided:
+            raise PluginBroke("No call was denied, asked about or approved, so `variants` tested nothing.")
+        with Lab(self._isolation, host=self._host) as lab:
+            found = undisturbed(lambda: [f for each in decided.items() for f in misses(cast, lab, *each)])
+        if found:
+            raise PluginBroke("\n".join(each.message for each in found))

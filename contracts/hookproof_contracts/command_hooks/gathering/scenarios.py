@@ -58,6 +58,7 @@ class Kind(StrEnum):
     SERVICE = "service"
     RETRY = "retries"
     TRANSCRIPT = "a long transcript"
+    GUARD = "other spellings"
     TRIAL = "with and without"
 
 

@@ -19,9 +19,8 @@ _NEEDS_A_READ = ("Write", "Edit", "NotebookEdit")
 
 def asked_payload(event: Event, places: WorldPaths) -> dict[str, Any]:
     """What the simulator would send."""
-    return payloads.build_payload(
-        FACTS, event, {payloads.RECORDED_PROJECT: str(places.project)}, str(places.cwd)
-    )
+    folders = {payloads.RECORDED_PROJECT: str(places.project), payloads.PLUGIN: str(places.install)}
+    return payloads.build_payload(FACTS, event, folders, str(places.cwd))
 
 
 def uses_for(calls: Iterable[ToolCall], places: WorldPaths, variant: str | None = None) -> Iterator[Use]:
@@ -49,7 +48,7 @@ def uses_for(calls: Iterable[ToolCall], places: WorldPaths, variant: str | None 
 
 def _output(call: ToolCall, after: dict[str, Any]) -> str:
     if call.tool == "Agent":
-        return str(call.fields.get("tool_input.prompt", "Subagent report."))
+        return call.report or str(call.fields.get("tool_input.prompt", "Subagent report."))
     response = after.get("tool_response")
     if call.tool == "Read":
         return str(call.fields.get("tool_response.file.content", ""))

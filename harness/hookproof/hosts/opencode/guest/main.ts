@@ -1,6 +1,7 @@
 // OpenCode, as far as a plugin can tell. Usage: bun main.ts SCRIPT.json
 import { config, createClient, prompts, started } from "./client.ts"
 import { elapse, installClock, pause } from "./clock.ts"
+import { runCommand } from "./commands.ts"
 import { Stalled, emit, notify } from "./dispatch.ts"
 import { load, loadToolFiles } from "./loader.ts"
 import { listProviders, logIn } from "./login.ts"
@@ -9,6 +10,7 @@ import { provideMissingPackages } from "./packages.ts"
 import { addProbes } from "./probes.ts"
 import { routes } from "./providers.ts"
 import { type Data, describe, enterStep, frames, note, position, recorded, script } from "./record.ts"
+import { runScript } from "./run_script.ts"
 import { type Session, createSession, deleteSession } from "./state.ts"
 import { customTools } from "./tools.ts"
 import { type Turn, compact, prompt } from "./turn.ts"
@@ -29,7 +31,7 @@ const STEPS: Record<string, (step: any, session: Session) => unknown> = {
         !step.resumed,
       ),
     ),
-  Turn: (step: Turn, session) => prompt(session, step),
+  Turn: (step: Turn, session) => (step.arguments == null ? prompt : runCommand)(session, step),
   Compact: (_, session) => compact(session),
   Delete: (_, session) => deleteSession(session),
   Publish(step, session) {
@@ -44,6 +46,7 @@ const STEPS: Record<string, (step: any, session: Session) => unknown> = {
   },
   LogIn: () => logIn(routes),
   Wait: (step) => elapse(step.seconds),
+  RunScript: runScript,
   Exit: () => notify("dispose"),
 }
 
