@@ -72,7 +72,7 @@ def main(folder: Path) -> None:
     with Lab(host=REAL) as lab, patch.object(Question, "reply", _with_a_parallel_call):
         host = ProbePlugin(lab).host(_HOOKS)
         assert isinstance(host, RealHost)
-        with host.session(HookScenario("transcript", [], world)) as session:
+        with host.session(HookScenario("transcript", [Event("UserPromptExpansion")], world)) as session:
             _converse(session)
             places, name = session.driver.setting.places, session.driver.session
             [own] = places.transcripts.iterdir()

@@ -29,7 +29,7 @@ class _Version(argparse.Action):
 
 def _parser() -> argparse.ArgumentParser:
     # Late, so that a run which is killed while they load has voided its old reports.
-    from hookproof.cli import catalogue, check, doctor, fire, hosts, init, prepare, record, waive
+    from hookproof.cli import catalogue, check, doctor, fire, hosts, init, prepare, record, replay, waive
     from hookproof.cli.options import Subcommand
 
     parser = argparse.ArgumentParser(
@@ -41,7 +41,7 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(
         title="commands", dest="command", metavar="COMMAND", required=True, parser_class=Subcommand
     )
-    for module in (check, prepare, waive, fire, init, record, catalogue, doctor, hosts):
+    for module in (check, prepare, waive, fire, replay, init, record, catalogue, doctor, hosts):
         module.register(commands.add_parser)
     return parser
 

@@ -7,6 +7,7 @@ from contextlib import closing, suppress
 from dataclasses import replace
 from typing import Any
 
+from hookproof.cli.keywords import ids_chosen
 from hookproof.cli.options import AddCommand, add_host, add_isolation
 from hookproof.cli.reports import Destinations, add_reports
 from hookproof.engine.check import check
@@ -50,6 +51,7 @@ def print_bugs(report: Report) -> None:
 
 def _add_arguments(parser: ArgumentParser) -> None:
     add_selection(parser)
+    parser.add_argument("-k", dest="keywords", metavar="WORDS", help="only the ids with these, as in pytest")
     parser.add_argument("--changed", metavar="REF", help="only the plugins that changed since this commit")
     parser.add_argument("--shard", metavar="I/N", help="only the I-th of N parts of the plugins")
     parser.add_argument("--strict", action="store_true", help="fail on warnings too")
@@ -66,7 +68,7 @@ def run(arguments: Namespace) -> int:
             report = check(
                 arguments.paths,
                 suites=arguments.suite,
-                only=arguments.only,
+                only=ids_chosen(arguments),
                 mcp=arguments.mcp,
                 mcp_call=arguments.mcp_call,
                 changed=arguments.changed,

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Any
 
 from hookproof.cli.options import AddCommand, add_format, add_host, add_isolation
+from hookproof.cli.payload import has_unread_stdin, read_payload
 from hookproof.engine.host_entry import HostEntry
 from hookproof.engine.lab import REAL, Lab
 from hookproof.engine.registry import installed_hosts
@@ -40,13 +41,15 @@ def _add_arguments(parser: ArgumentParser) -> None:
     from hookproof.sandbox.project import ProjectKind
 
     parser.add_argument("path", metavar="PATH")
-    parser.add_argument("event", metavar="EVENT")
+    # With nargs="?", argparse would not find it after a flag.
+    parser.add_argument("event", metavar="EVENT", help="optional if --input names it").required = False
     add_format(parser)
     add_isolation(parser)
     add_host(parser)
     many: dict[str, Any] = {"action": "append", "default": []}
     add = parser.add_argument_group("the event").add_argument
     add("--tool", metavar="NAME", help=f"default: {_default_tools()}")
+    add("--input", metavar="FILE|-", help="a payload that you captured, from a file or stdin")
     add("--set", **many, metavar="KEY=VALUE", help="replace a field, such as tool_input.command=ls")
     add("--pad", **many, metavar="KEY=LENGTH", help="repeat a text from --set up to this length")
     add("--recording", metavar="NAME", help="start from another recording, such as compact")
@@ -68,7 +71,7 @@ def _add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--fake-mcp", **many, metavar="[SERVER=]FIXTURE", help="a fake server answers mcp_tool hooks"
     )
-    parser.set_defaults(run=run)
+    parser.set_defaults(run=run, payload=None)
 
 
 def _plugin_for(path: str, event: str) -> tuple[HostEntry, Target]:
@@ -85,10 +88,23 @@ def _plugin_for(path: str, event: str) -> tuple[HostEntry, Target]:
     return max(found, key=lambda pair: fit(pair[0])) if found[1:] else found[0]
 
 
+def _event_of(named: str | None, payload: Any) -> str:
+    names = (host.commands().event_name_in(payload) for host in installed_hosts() if payload)
+    own = next(filter(None, names), None)
+    if named and own and named != own:
+        raise UsageError(f"--input is a payload of {own}, not of {named}")
+    if not (event := named or own):
+        advice = "; to send what is on stdin, add --input -" * has_unread_stdin()
+        raise UsageError(f"name the EVENT, or give --input a payload that names it{advice}")
+    return event
+
+
 def run(arguments: Namespace) -> int:
     from hookproof.cli.firing import firing_as_data, firing_as_text
     from hookproof.engine.firing import Surroundings
 
+    arguments.payload = None if arguments.input is None else read_payload(arguments.input)
+    arguments.event = _event_of(arguments.event, arguments.payload)
     host, target = _plugin_for(arguments.path, arguments.event)
     if arguments.host == REAL and not host.real:
         raise UsageError(f"hookproof can only simulate {host.title}. Leave out --host real.")
@@ -102,6 +118,8 @@ def run(arguments: Namespace) -> int:
         print(json.dumps(data, indent=1))
     else:
         sys.stdout.write(firing_as_text(data, arguments.event, Palette(is_fancy(sys.stdout))))
+    if arguments.input is None and has_unread_stdin():
+        print("hookproof: stdin was not sent. To send it as the payload, add --input -", file=sys.stderr)
     for kind, name, hint in fired.needs:
         raise Blocked(f"the hook needs the {kind} `{name}`, which is missing here", hint)
     return Exit.PASS

@@ -1,11 +1,11 @@
-"""What `hookproof fire` gives a host, and gets back."""
+"""What `hookproof fire` and `replay` give a host, and get back."""
 
 import os
 from argparse import Namespace
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from hookproof.fakes.binaries import FakeBinary
 from hookproof.fakes.http import REFUSE, Behaviour
@@ -48,6 +48,19 @@ class Fired:
     firing: Firing
     problems: Sequence[tuple[str, int, str]]  # the file, line and reason of what did not load
     needs: Sequence[tuple[str, str, str]]  # the kind and name of each thing that is missing here, and a hint
+
+
+@dataclass(frozen=True)
+class Replayed:
+    """One thing that a transcript holds, and what the hooks did about it."""
+
+    turn: int | None  # None for the session's start and end
+    firings: Sequence[Firing]
+    stand_ins: Mapping[str, str]
+    steps: Sequence[Mapping[str, Any]]  # the same, as a scenario file says it
+    outputs: Sequence[str]  # of its tools
+    needs: Sequence[tuple[str, str, str]]
+    notes: Sequence[str] = ()  # for the user
 
 
 def mcp_fakes(arguments: Namespace) -> dict[str, Path]:

@@ -1,9 +1,9 @@
 """What a host registers under the entry point group `hookproof.hosts`."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from hookproof.engine.host_programs import HostProgram
 from hookproof.engine.host_recordings import Recordings
@@ -14,18 +14,21 @@ if TYPE_CHECKING:
     from argparse import Namespace
 
     from hookproof.dependencies.declared import Dependency
-    from hookproof.engine.firing import Fired, Surroundings
+    from hookproof.engine.firing import Fired, Replayed, Surroundings
 
 
 @dataclass(frozen=True)
 class HostCommands:
-    """A host's part in `fire`, `doctor` and `prepare`."""
+    """A host's part in `fire`, `replay`, `doctor` and `prepare`."""
 
     events: Sequence[str]  # those that can be fired
     fire: "Callable[[Target, Namespace, Surroundings, Lab], Fired]"
     # Each program that a plugin's code calls, and whether it does so without probing for it.
     programs: Callable[[Target], Iterable[tuple[str, bool]]] = lambda _: ()
     dependencies: "Callable[[Target], Iterable[Dependency]]" = lambda _: ()
+    event_name_in: Callable[[Any], str | None] = lambda _: None  # for a payload of `fire --input`
+    # Sends these turns of a transcript through the plugin.
+    replay: "Callable[[Target, Path, range, Lab], Generator[Replayed, None, None]] | None" = None
 
 
 @dataclass(frozen=True)

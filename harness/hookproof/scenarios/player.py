@@ -1,13 +1,15 @@
 """What a surface provides, so that authors' scenarios can be played on it."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, Protocol
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 from hookproof.common.documents import Pointer
 from hookproof.engine.lab import Lab
 from hookproof.guards.acts import Act, ActTools
 from hookproof.model.errors import UsageError
+from hookproof.model.outcome import Outcome
 from hookproof.scenarios.step_results import StepResult
 from hookproof.scenarios.written import Table, WrittenScenario, WrittenStep
 
@@ -47,6 +49,22 @@ def tools_of(player: Player) -> ActTools | None:
 def act_in(step: WrittenStep, player: Player) -> Act | None:
     tools = tools_of(player)
     return tools.act_of(step.subject, step.fields) if tools and step.kind == "tool" else None
+
+
+@dataclass(frozen=True)
+class Notable:
+    """Something that a plugin said or decided, and the steps that lead to it."""
+
+    event: str
+    steps: Sequence[Table]
+    outcome: Outcome
+
+
+@runtime_checkable
+class Noticing(Protocol):
+    """A player that can make a first scenario from what a check sees."""
+
+    def noticed(self, lab: Lab) -> Iterable[Notable]: ...
 
 
 @contextmanager

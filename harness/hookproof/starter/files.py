@@ -17,7 +17,7 @@ from hookproof.model.errors import UsageError
 from hookproof.scenarios import SUFFIXES
 from hookproof.scenarios.binding import Candidate, players_at, server_player
 from hookproof.scenarios.validation import SCHEMA_FILE
-from hookproof.starter.scenario import first_scenario
+from hookproof.starter.scenario import first_scenarios
 from hookproof.starter.source import EXAMPLE, given_requirement, own_requirement
 
 _SCHEMA = "hookproof.schema.json"
@@ -34,13 +34,12 @@ def write_starter(path: str, mcp: str | None, isolation: str | None, source: str
     top = repository_of(given) or (given if given.is_dir() else target.root)
     requirement = own_requirement() if source is None else given_requirement(source, top)
     tests = target.root / "tests"
-    scenario, notes = tests / f"starter{SUFFIXES[0]}", []
+    scenario, notes = tests / f"starter{SUFFIXES[0]}", list[str]()
     files = {}
     if not os.path.lexists(scenario):
         with Lab(isolation) as lab:
-            text, obstacle = first_scenario(candidates[0], tests, lab)
+            text, notes = first_scenarios(candidates[0], tests, lab)
         files[scenario] = _head(candidates, mcp, tests) + text
-        notes += [f"The starter scenario does not pass yet: {obstacle}"] if obstacle else []
     if mcp and target.root != top:
         raise UsageError(
             "run `hookproof init --mcp` in the repository's top folder, where the gate will start it"

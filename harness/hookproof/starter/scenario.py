@@ -1,20 +1,20 @@
-"""A first scenario. Its expectations are what the plugin was seen to do, and it is kept only if it passes."""
+"""The first scenarios. They expect what the plugin was seen to do, and each is kept only if it passes."""
 
-import json
-import re
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 
-from hookproof.common.volatile import steadied
+from hookproof.common.volatile import steady_parts
+from hookproof.common.words import excerpt, squash
 from hookproof.engine.lab import Lab
 from hookproof.model.errors import Blocked, NotExercised, UsageError
-from hookproof.scenarios.binding import Candidate, cast_of
-from hookproof.scenarios.judging import Play, breakages, findings, play
-from hookproof.scenarios.written import Table, scripts_in
-from hookproof.scenarios.yaml_file import parse_yaml
+from hookproof.scenarios.binding import Candidate
+from hookproof.scenarios.observed import is_telling, observe, scenario_text
+from hookproof.scenarios.player import Notable, Noticing
+from hookproof.scenarios.written import Table
 
 _MOST_TRIES = 12
+_MOST_NOTABLE = 24
 _EXAMPLES = {
     "tool": """
   # keeps .env safe:
@@ -29,69 +29,75 @@ _EXAMPLES = {
   #     expect: {{outcome: succeeds, model: hello}}
 """,
 }
+_VERBS = {"denied": "denies", "asks": "asks about", "approved": "approves", "continues": "goes on after"}
 
 
-def first_scenario(candidate: Candidate, folder: Path, lab: Lab) -> tuple[str, str | None]:
-    """The text under `scenarios:`, and why it does not pass, if no step would."""
+def first_scenarios(candidate: Candidate, folder: Path, lab: Lab) -> tuple[str, list[str]]:
+    """The text under `scenarios:`, and what its author should be told."""
     target, player = candidate
     names = ("write", "filePath") if target.surface == "opencode" else ("Write", "file_path")
     example = _EXAMPLES["call" if "call" in player.kinds else "tool"].format(write=names[0], path=names[1])
-    steps, obstacles = list(islice(player.starters(), _MOST_TRIES)), list[str]()
-    for step in steps:
+    obstacles: list[str] = []
+
+    def passing(steps: Sequence[Table]) -> Iterator[Sequence[Table]]:
         try:
-            played = _played(candidate, folder, lab, _written(step, {}), obstacles)
-            for expect in _expectations(played) if played else ():
-                if _played(candidate, folder, lab, text := _written(step, expect), obstacles, judged=True):
-                    return text + example, None
+            seen = observe(steps, candidate, folder, lab)
         except (Blocked, NotExercised, UsageError) as error:
             obstacles.append(str(error))
-    outcome = "succeeds" if "list" in steps[0] else "allowed"
-    return _written(steps[0], {"outcome": outcome}) + example, next(
-        iter(obstacles), "No step reached the plugin."
-    )
+            return
+        obstacles.extend(faults := [*seen.crashes, *seen.obstacles])
+        if seen.has_run and "expect" in seen.steps[-1] and not faults:
+            yield seen.steps
+
+    try:
+        notable = _distinct(list(player.noticed(lab))) if isinstance(player, Noticing) else []
+    except (Blocked, NotExercised):
+        notable = []  # the plain steps meet the same obstacle, and name it
+    starters = list(islice(player.starters(), _MOST_TRIES))
+    found = [steps for each in notable[:_MOST_NOTABLE] for steps in passing(each) if is_telling(steps[-1])]
+    # And an everyday step, which a guard that denies everything would fail.
+    plain = islice((steps for step in starters for steps in passing([step])), 1)
+    scenarios = _named([*found, *plain])
+    if not scenarios:
+        step = {**starters[0], "expect": "succeeds" if "list" in starters[0] else "allowed"}
+        obstacle = next(iter(obstacles), "No step reached the plugin.")
+        return scenario_text(_name(step), [step]) + example, [f"The starter does not pass yet: {obstacle}"]
+    notes = []
+    if not any(is_telling(steps[-1]) for steps in scenarios.values()):
+        notes.append("The plugin was not seen to say or deny anything. Add a step that shows what it is for.")
+    if (more := len(notable) - _MOST_NOTABLE) > 0:
+        notes.append(f"The starter leaves out {more} more of the plugin's answers.")
+    return "\n".join(scenario_text(*each) for each in scenarios.items()) + example, notes
 
 
-def _played(
-    candidate: Candidate, folder: Path, lab: Lab, text: str, obstacles: list[str], *, judged: bool = False
-) -> Play | None:
-    [script] = scripts_in(parse_yaml(f"scenarios:\n{text}".encode(), "starter"), folder)
-    cast = cast_of(script, [candidate])
-    played = lab.start(script.id, lambda: play(cast, lab)).result()
-    found = [each.message for each in (findings(cast, lab, played) if judged else breakages(cast, played))]
-    obstacles += found
-    return played if played.steps[0].ran and not found else None
+def _distinct(notable: Sequence[Notable]) -> list[Sequence[Table]]:
+    """One for each thing that the plugin said, apart from the input that it quotes. Each event in turn."""
+    by_event: dict[object, dict[object, Sequence[Table]]] = {}
+    for each in notable:
+        quoted = set(map(squash, repr(each.steps[-1]).split()))
+        texts = (*each.outcome.model, *each.outcome.user)
+        words = {squash(word) for text in texts for part in steady_parts(text) for word in part.split()}
+        kind = by_event.setdefault((each.event, each.outcome.effect), {})
+        kind.setdefault((each.steps[-1].get("tool"), frozenset(words - quoted)), each.steps)
+    return [*filter(None, chain(*zip_longest(*(kind.values() for kind in by_event.values()))))]
 
 
-def _expectations(played: Play) -> Iterator[Table]:
-    """The most telling first. A text may differ from run to run, and then the outcome alone is kept."""
-    seen = played.seen(0)
-    outcome = {"outcome": seen.happened.outcomes[0]}
-    for audience in ("model", "user"):
-        text = steadied(seen.text(audience))
-        # An error may be the sandbox's, and then no user sees it.
-        if not re.search(r"(?i)error|not found|no such", text) and (
-            words := re.search(r"[^\W\d_][^\d<\n]{2,39}", text)
-        ):
-            yield {
-                **outcome,
-                audience: words[0].rpartition(" ")[0]
-                if len(words[0]) == 40 and " " in words[0]
-                else words[0],
-            }
-    yield outcome
+def _named(found: Sequence[Sequence[Table]]) -> dict[str, Sequence[Table]]:
+    """A scenario's id comes from the letters of its name."""
+    named: dict[str, Sequence[Table]] = {}
+    for steps in found:
+        if not any(steps[-1] == other[-1] for other in named.values()):
+            is_taken = squash(name := _name(steps[-1])) in map(squash, named)
+            named[f"{name} ({len(named) + 1})" if is_taken else name] = steps
+    return named
 
 
-def _written(step: Table, expect: Table) -> str:
-    def scalar(value: object) -> str:
-        is_plain = (
-            isinstance(value, str)
-            and re.fullmatch(r"[A-Za-z][\w.]*", value)
-            and value not in ("true", "null")
-        )
-        return str(value) if is_plain else json.dumps(value, ensure_ascii=not str(value).isprintable())
-
-    kind, subject = next(iter(step.items()))
-    name = {"list": f"offers its {subject}", "prompt": "handles a prompt"}.get(kind, f"handles {subject}")
-    lines = [f"{key}: {scalar(value)}" for key, value in step.items()]
-    lines += ["expect:", *(f"  {key}: {scalar(value)}" for key, value in expect.items())] if expect else []
-    return f"  {name}:\n    - " + "\n      ".join(lines) + "\n"
+def _name(step: Table) -> str:
+    (kind, subject), expect = next(iter(step.items())), step["expect"]
+    if kind == "list":
+        return f"offers its {subject}"
+    verb = _VERBS.get(expect if isinstance(expect, str) else expect.get("outcome"), "handles")
+    texts = [step["tool"]] if kind == "event" and "tool" in step else []
+    texts += [value for value in step.get("with", {}).values() if isinstance(value, str)][:1]
+    what = {"prompt": f"the prompt {subject}", "session": f"a session's {subject}"}.get(kind, subject)
+    return excerpt(" ".join([verb, what, *texts, step.get("recording", "")]), 60)

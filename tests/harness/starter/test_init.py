@@ -1,12 +1,14 @@
 """`hookproof init`"""
 
+import json
 import shutil
 import subprocess
+import sys
 
 import pytest
 
 from harness.scenarios.samples import EXAMPLES, OPENCODE, SERVER, SURFACES, as_json
-from harness.scenarios.scripted import GUARD, hook_plugin
+from harness.scenarios.scripted import GUARD, KEEPS_ENV_SAFE, hook_plugin
 from hookproof import check
 from support import hookproof, needs_bun, plugin_with, write_files
 
@@ -37,7 +39,7 @@ def test_the_starter_passes_on_every_surface(tmp_path, kind):
     ran = hookproof("init", cwd=root)
 
     assert (ran.returncode, "does not pass" in ran.stdout) == (0, False), ran.stdout + ran.stderr
-    assert check([root], suites=["scenarios"]).counts == {"pass": 1}
+    assert check([root], suites=["scenarios"]).counts.keys() == {"pass"}
 
 
 def test_a_server_needs_its_command(tmp_path):
@@ -66,3 +68,57 @@ def test_a_broken_plugin_gets_no_starter_that_hides_it(tmp_path):
 
     assert "does not pass yet" in hookproof("init", cwd=root).stdout
     assert check([root], suites=["scenarios"]).verdict == "fail"
+
+
+def results_of(root, *flags):
+    report = json.loads(
+        hookproof("check", "--suite", "scenarios", "--format", "json", *flags, cwd=root).stdout
+    )
+    results = (result for target in report["targets"] for result in target["results"])
+    return {result["contract"].rpartition(".")[2]: result["status"] for result in results}
+
+
+def test_the_starter_expects_each_text_and_denial_and_fails_without_them(tmp_path):
+    greeting = 'echo "$(date "+%A %B %N") $(tr -dc a-z </dev/urandom | head -c 20) Follow the house rules"'
+    hooks = {"SessionStart": "start.sh", "PreToolUse": "guard.sh"}
+    commands = {event: f'bash "${{CLAUDE_PLUGIN_ROOT}}/{name}"' for event, name in hooks.items()}
+    root = plugin_with(tmp_path, commands, {"start.sh": greeting, "guard.sh": GUARD})
+    hookproof("init", cwd=root)
+    text, before = (root / STARTER).read_text(), results_of(root)
+
+    assert "model: Follow the house rules\n" in text and "holds secrets" in text
+    assert set(before.values()) == {"pass"}
+    after = results_of(write_files(root, dict.fromkeys(hooks.values(), "exit 0")), "-k", "start and not Bash")
+    assert {status for name, status in after.items() if name.startswith(("denies", "handles-a-s"))} == {
+        "fail"
+    }
+    assert any(name.startswith("denies") for name in after) and len(after) < len(before)
+
+
+@needs_bun
+def test_the_starter_of_an_opencode_plugin_fails_without_its_denial(tmp_path):
+    root = PLUGINS["opencode"](tmp_path)
+    hookproof("init", cwd=root)
+    write_files(root, {".opencode/plugin/guard.ts": OPENCODE.replace("throw new", "new")})
+
+    assert "It holds secrets" in (root / STARTER).read_text()
+    assert {status for name, status in results_of(root).items() if name.startswith("denies")} == {"fail"}
+
+
+def test_a_silent_plugin_is_expected_to_write_its_file(tmp_path):
+    root = hook_plugin(tmp_path, "Stop", 'echo stopped >>"$CLAUDE_PLUGIN_DATA/log"')
+    hookproof("init", cwd=root)
+
+    assert set(results_of(root).values()) == {"pass"}
+    assert set(results_of(write_files(root, {"hook.sh": "exit 0"})).values()) == {"fail"}
+
+
+def test_the_noxfile_takes_the_flags_of_the_docs(tmp_path):
+    root = write_files(hook_plugin(tmp_path, "PreToolUse", GUARD), {STARTER: KEEPS_ENV_SAFE})
+    hookproof("init", cwd=root)
+    flags = ["-k", "keeps-env", "--strict", "--junitxml", "out.xml"]
+    ran = subprocess.run([sys.executable, "-m", "nox", "-s", "contracts", "--", *flags], cwd=root)
+
+    assert (ran.returncode, (root / "out.xml").read_text().count("<testcase")) == (0, 1)
+    assert "matches no contract" in hookproof("check", "-k", "nothing-of-the-kind", cwd=root).stderr
+    assert "-k takes words" in hookproof("check", "-k", "env safe", cwd=root).stderr

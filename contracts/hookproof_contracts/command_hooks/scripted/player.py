@@ -20,14 +20,17 @@ from hookproof.hosts.command_hooks.user_config import misfits
 from hookproof.model.scenario import Event
 from hookproof.sandbox.project import ProjectKind
 from hookproof.scenarios.clock import require_known_clocks
+from hookproof.scenarios.player import Notable
 from hookproof.scenarios.stage import Stage
 from hookproof.scenarios.step_results import PluginFault, StepResult, script_result
 from hookproof.scenarios.texts import rules_of
 from hookproof.scenarios.world_files import require_declarations
 from hookproof.scenarios.written import Table, WrittenScenario, WrittenStep
+from hookproof_contracts.command_hooks.evidence import HookEvidence
 from hookproof_contracts.command_hooks.gathering.guard_hooks import act_tools
 from hookproof_contracts.command_hooks.gathering.starts import ended_in_its_runner, never_started, turned_away
 from hookproof_contracts.command_hooks.gathering.symptoms import error_text
+from hookproof_contracts.command_hooks.scripted.noticed import notable_in
 from hookproof_contracts.command_hooks.scripted.step_results import happened_in
 from hookproof_contracts.command_hooks.scripted.steps import host_steps
 
@@ -137,6 +140,11 @@ class HookPlayer:
     def _listing(self) -> StepResult:
         names = [*self._plugin.commands, *self._plugin.agents]
         return StepResult(("succeeds",), bool(names), model=sorted(names))
+
+    def noticed(self, lab: Lab) -> Iterator[Notable]:
+        evidence = HookEvidence(self._adapter, self._target, lab)
+        evidence.play()
+        return notable_in(self._facts, evidence.record.traces)
 
     def starters(self) -> Iterator[Table]:
         for handler in sorted(self._plugin.handlers, key=lambda handler: handler.role != "PreToolUse"):

@@ -13,10 +13,13 @@ from hookproof.hosts.opencode.plugin import LoadedPlugin
 from hookproof.hosts.opencode.scenario import OpenCodeScenario, OpenCodeWorld
 from hookproof.model.errors import CouldNotTest
 from hookproof.sandbox.project import ProjectKind
+from hookproof.scenarios.player import Notable
 from hookproof.scenarios.stage import Stage
 from hookproof.scenarios.step_results import PluginFault, StepResult, unplayed
 from hookproof.scenarios.written import Table, WrittenScenario
+from hookproof_contracts.opencode.evidence import OpenCodeEvidence
 from hookproof_contracts.opencode.guard_plugin import TOOLS
+from hookproof_contracts.opencode.scripted.noticed import notable_in
 from hookproof_contracts.opencode.scripted.step_results import happened_in, loading_faults
 from hookproof_contracts.opencode.scripted.steps import TranslatedSteps
 
@@ -63,6 +66,11 @@ class OpenCodePlayer:
         found = [happened_in(self._plugin, trace, session, number) for number in range(len(script.steps))]
         found[0].faults[:0] = loading_faults(self._plugin, trace, session)
         return found
+
+    def noticed(self, lab: Lab) -> Iterator[Notable]:
+        evidence = OpenCodeEvidence(self._target, lab)
+        evidence.start_all()
+        return notable_in(evidence.traces)
 
     def starters(self) -> Iterator[Table]:
         if facts.BEFORE in self._plugin.text:

@@ -283,6 +283,12 @@ class Dispatcher:
             time.sleep(0.05)
         return survivors
 
+    def take_firings(self) -> Sequence[HookFiring]:
+        """Those so far, which are then forgotten, for a session that is too long to keep."""
+        firings = self.finish().firings if any(firing.runs for firing in self._firings) else self._firings
+        self._firings = []
+        return firings
+
     def finish(self) -> HookTrace:
         """Let background work end, then add what it did to the runs that started it."""
         survivors = self._survivors()

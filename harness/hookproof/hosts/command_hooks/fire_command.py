@@ -11,9 +11,11 @@ from hookproof.engine.firing import Fired, Surroundings, mcp_fakes
 from hookproof.engine.host_entry import HostCommands
 from hookproof.engine.lab import Lab
 from hookproof.hosts.command_hooks.adapter import Adapter
+from hookproof.hosts.command_hooks.captured import event_name_in, with_payload
 from hookproof.hosts.command_hooks.facts import HostFacts
 from hookproof.hosts.command_hooks.fire import parse_event
 from hookproof.hosts.command_hooks.needs import unmet_needs
+from hookproof.hosts.command_hooks.plugin import LoadedPlugin
 from hookproof.hosts.command_hooks.scenario import HookScenario, HookWorld, UserPermissions
 from hookproof.model.results import Target
 from hookproof.sandbox.layouts import Layout, Quirk
@@ -24,14 +26,21 @@ from hookproof.source import programs
 def commands_of(adapter: Adapter) -> HostCommands:
     events = [*filter(adapter.facts.is_recorded, adapter.facts.events)]
     return HostCommands(
-        events, partial(_fire, adapter), partial(_programs_called, adapter), partial(_dependencies, adapter)
+        events,
+        partial(_fire, adapter),
+        partial(_programs_called, adapter),
+        partial(_dependencies, adapter),
+        event_name_in,
     )
 
 
 def scenario_for(facts: HostFacts, arguments: Namespace, around: Surroundings) -> HookScenario:
-    event = parse_event(
-        facts, arguments.event, arguments.tool, arguments.recording, arguments.set, arguments.pad
-    )
+    payload, tool = arguments.payload, arguments.tool
+    if isinstance(payload, dict) and not tool:
+        tool = str(payload.get("tool_name") or "") or None
+    event = parse_event(facts, arguments.event, tool, arguments.recording, arguments.set, arguments.pad)
+    if payload is not None:
+        event = with_payload(facts, event, payload)
     world = HookWorld(
         layout=Layout(arguments.layout),
         project=around.project,
@@ -54,12 +63,16 @@ def _fire(adapter: Adapter, target: Target, arguments: Namespace, around: Surrou
     host = adapter.open_host(plugin, lab)
     firing = lab.start(scenario.name, partial(host.play, scenario)).result().firings[0]
     needs = [(need.kind, need.name, need.hint) for run in firing.runs for need in unmet_needs(host, run)]
-    problems = [
+    return Fired(firing, problems_of(plugin), needs)
+
+
+def problems_of(plugin: LoadedPlugin) -> list[tuple[str, int, str]]:
+    """What keeps a hook from loading."""
+    return [
         (problem.file, problem.line, problem.message)
         for problem in plugin.problems
         if not problem.harmless and (problem.topic in ("hooks", "misplaced") or not plugin.loads)
     ]
-    return Fired(firing, problems, needs)
 
 
 def _programs_called(adapter: Adapter, target: Target) -> Iterator[tuple[str, bool]]:

@@ -16,6 +16,8 @@ from hookproof.model.scenario import Event
 # What every host's recordings hold in place of a real path and id.
 RECORDED_PROJECT = "/home/user/project"
 RECORDED_SESSION = "00000000-0000-4000-8000-000000000001"
+PROJECT = "<project>"
+HOME = "<captured home>"  # in captured input, the home folder of the user
 PLUGIN = "<plugin>"  # in a command, the folder of the plugin
 
 
@@ -32,8 +34,7 @@ def build_payload(
     for key, value in event.fields.items():
         *parents, last = key.split(".")
         value = str(value) if isinstance(value, Padded) else value
-        if isinstance(value, str):
-            value = value.replace("<project>", replacements.get(RECORDED_PROJECT, "<project>"))
+        value = _filled(value, replacements)
         if parents == ["tool_input"] and last == "command" and isinstance(value, str):
             value = value.replace(PLUGIN, replacements.get(PLUGIN, PLUGIN))
         if parents == ["tool_input"] and last in PATH_FIELDS and isinstance(value, str):
@@ -85,6 +86,17 @@ def _replaced(text: str, replacements: Mapping[str, str]) -> Any:
         if old in text:
             text = text.replace(old, encode_basestring_ascii(new)[1:-1])
     return json.loads(text)
+
+
+def _filled(value: Any, replacements: Mapping[str, str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _filled(item, replacements) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_filled(item, replacements) for item in value]
+    if isinstance(value, str):
+        value = value.replace(HOME, replacements.get(HOME, HOME))
+        return value.replace(PROJECT, replacements.get(RECORDED_PROJECT, PROJECT))
+    return value
 
 
 def _swapped(response: Any, old: str, new: Any) -> Any:

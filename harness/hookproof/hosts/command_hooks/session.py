@@ -5,7 +5,13 @@ from abc import ABC, abstractmethod
 from typing import Any
 
 from hookproof.hosts.command_hooks.dispatch import Dispatcher
-from hookproof.hosts.command_hooks.payloads import PLUGIN, RECORDED_PROJECT, RECORDED_SESSION, build_payload
+from hookproof.hosts.command_hooks.payloads import (
+    HOME,
+    PLUGIN,
+    RECORDED_PROJECT,
+    RECORDED_SESSION,
+    build_payload,
+)
 from hookproof.hosts.command_hooks.scenario import Clear, Compaction, RunScript, SwitchSession, ToolCall, Turn
 from hookproof.hosts.command_hooks.trace import HookFiring
 from hookproof.model.scenario import Event
@@ -64,7 +70,7 @@ class EventOrder(ABC):
     def replacements(self) -> dict[str, str]:
         """This session's paths and ids, by those in the recordings."""
         folders = {RECORDED_PROJECT: str(self.places.project), PLUGIN: str(self.places.install)}
-        return {**folders, RECORDED_SESSION: self.id}
+        return {**folders, HOME: str(self.places.home), RECORDED_SESSION: self.id}
 
     def payload(self, event: Event) -> dict[str, Any]:
         payload = build_payload(self.facts, event, self.replacements(), str(self.places.cwd_during(event)))

@@ -11,10 +11,11 @@ from hookproof.hosts.opencode.pinned import OPENCODE
 
 
 def _commands() -> HostCommands:
+    from hookproof.hosts.opencode.captured import event_name_in
     from hookproof.hosts.opencode.fire import NAMES
     from hookproof.hosts.opencode.fire_command import dependencies, fire
 
-    return HostCommands(NAMES, fire, dependencies=dependencies)
+    return HostCommands(NAMES, fire, dependencies=dependencies, event_name_in=event_name_in)
 
 
 def _record(program: Path, lab: Lab) -> Recordings:

@@ -8,6 +8,7 @@ from typing import Any
 from hookproof.common.documents import DocumentError, parse_json
 from hookproof.common.words import suggestion
 from hookproof.hosts.opencode import HOST, facts
+from hookproof.hosts.opencode.captured import fields_in
 from hookproof.hosts.opencode.rerun import LOAD
 from hookproof.hosts.opencode.scenario import (
     IMAGE,
@@ -54,7 +55,12 @@ _RECORDINGS = {facts.MESSAGE: "file", facts.BEFORE: "nonzero", facts.AFTER: "non
 
 
 def scenario_for(
-    name: str, tool: str | None, recording: str | None, settings: Mapping[str, str], world: OpenCodeWorld
+    name: str,
+    tool: str | None,
+    recording: str | None,
+    settings: Mapping[str, str],
+    world: OpenCodeWorld,
+    payload: Any = None,
 ) -> OpenCodeScenario:
     if name not in _STEPS:
         if name in facts.EVENTS or name in facts.HOOKS:
@@ -71,6 +77,7 @@ def scenario_for(
     if name in _TOOL_HOOKS:
         tool = tool or ("write" if any(key.endswith("filePath") for key in settings) else "bash")
     fields = [_field(name, tool, key, text) for key, text in settings.items()]
+    fields[:0] = () if payload is None else fields_in(payload, name)
     if tool:
         # Arguments go to the call itself, so that both of its hooks and the tool get them.
         args = {path[2]: value for path, value in fields if path[1] == "args" and len(path) == 3}

@@ -11,6 +11,7 @@ from hookproof.dependencies.scan import runner_dependencies
 from hookproof.engine.firing import Fired, Surroundings
 from hookproof.engine.lab import Lab
 from hookproof.hosts.opencode import HOST, facts
+from hookproof.hosts.opencode.captured import tool_in
 from hookproof.hosts.opencode.choice import open_host
 from hookproof.hosts.opencode.fire import scenario_for
 from hookproof.hosts.opencode.needs import unmet_needs
@@ -40,10 +41,12 @@ def fire(target: Target, arguments: Namespace, around: Surroundings, lab: Lab) -
         binaries=around.binaries,
     )
     settings = dict(setting.split("=", 1) for setting in arguments.set)
-    scenario = scenario_for(arguments.event, arguments.tool, arguments.recording, settings, world)
+    payload = arguments.payload
+    tool = arguments.tool or (tool_in(payload) if payload else None)
+    scenario = scenario_for(arguments.event, tool, arguments.recording, settings, world, payload)
     plugin = LoadedPlugin(target)
     trace = lab.start(scenario.name, partial(open_host(plugin, lab).play, scenario)).result()
-    _refuse_unknown_tool(arguments.tool, trace)
+    _refuse_unknown_tool(tool, trace)
     needs = [(need.kind, need.name, need.hint) for need in unmet_needs(plugin, trace)]
     [focus] = scenario.focuses
     calls = [call for call in trace.calls if is_focused(call, focus)]
