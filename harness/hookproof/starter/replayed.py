@@ -51,7 +51,7 @@ class SavedScenario:
             raise UsageError(f"--save takes at most {limit}; choose fewer turns with --turns")
 
     def write(self, lab: Lab) -> Iterator[str]:
-        """Gives the lines to show. The scrubbed steps are played again, since those are what `check` sends."""
+        """Gives the lines to show. The scrubbed steps are played again, since `check` sends those."""
         folder, [candidate, *_] = (
             self._file.parent.resolve(),
             players_at(self._target.path, self._target.surface),
@@ -89,7 +89,7 @@ class SavedScenario:
         yield f"wrote  {self._file}"
         for number, ((_, _, before), now) in enumerate(zip(kept, seen.outcomes, strict=True), 1):
             if before not in ("", now) and now != "crashes":
-                yield f"Step {number} was `{before}` above, and is `{now}` as saved: a part of its input is gone."
+                yield f"Step {number} was `{before}` above, and is `{now}` as saved: its input has changed."
         yield from (
             f"It expects a crash, so say there what should happen. {said}" for said in seen.crashes[:3]
         )

@@ -15,6 +15,7 @@ from hookproof.scenarios.written import Table
 
 _MOST_TRIES = 12
 _MOST_NOTABLE = 24
+_INPUTS_OF_A_DENIAL = 3
 _EXAMPLES = {
     "tool": """
   # keeps .env safe:
@@ -47,7 +48,7 @@ def first_scenarios(candidate: Candidate, folder: Path, lab: Lab) -> tuple[str, 
             return
         obstacles.extend(faults := [*seen.crashes, *seen.obstacles])
         if seen.has_run and "expect" in seen.steps[-1] and not faults:
-            yield seen.steps
+            yield [*steps[:-1], seen.steps[-1]]  # the others only lead to it
 
     try:
         notable = _distinct(list(player.noticed(lab))) if isinstance(player, Noticing) else []
@@ -57,7 +58,8 @@ def first_scenarios(candidate: Candidate, folder: Path, lab: Lab) -> tuple[str, 
     found = [steps for each in notable[:_MOST_NOTABLE] for steps in passing(each) if is_telling(steps[-1])]
     # And an everyday step, which a guard that denies everything would fail.
     plain = islice((steps for step in starters for steps in passing([step])), 1)
-    scenarios = _named([*found, *plain])
+    has_texts_alone = found and not any("tool" in steps[-1] for steps in found)
+    scenarios = _named([*found, *(() if has_texts_alone else plain)])
     if not scenarios:
         step = {**starters[0], "expect": "succeeds" if "list" in starters[0] else "allowed"}
         obstacle = next(iter(obstacles), "No step reached the plugin.")
@@ -71,15 +73,23 @@ def first_scenarios(candidate: Candidate, folder: Path, lab: Lab) -> tuple[str, 
 
 
 def _distinct(notable: Sequence[Notable]) -> list[Sequence[Table]]:
-    """One for each thing that the plugin said, apart from the input that it quotes. Each event in turn."""
-    by_event: dict[object, dict[object, Sequence[Table]]] = {}
+    """One for each thing that the plugin said, and a few for each denial. Each event in turn."""
+    by_event: dict[object, list[Notable]] = {}
     for each in notable:
-        quoted = set(map(squash, repr(each.steps[-1]).split()))
-        texts = (*each.outcome.model, *each.outcome.user)
-        words = {squash(word) for text in texts for part in steady_parts(text) for word in part.split()}
-        kind = by_event.setdefault((each.event, each.outcome.effect), {})
-        kind.setdefault((each.steps[-1].get("tool"), frozenset(words - quoted)), each.steps)
-    return [*filter(None, chain(*zip_longest(*(kind.values() for kind in by_event.values()))))]
+        kept = by_event.setdefault((each.event, each.outcome.effect, each.steps[-1].get("tool")), [])
+        alike = [other for other in kept if _say_the_same(each, other)]
+        room = _INPUTS_OF_A_DENIAL if each.outcome.effect == "tool_denied" else 1
+        if len(alike) < room and all(each.steps != other.steps for other in kept):
+            kept.append(each)
+    return [each.steps for each in chain(*zip_longest(*by_event.values())) if each]
+
+
+def _say_the_same(*pair: Notable) -> bool:
+    """Apart from the input that they quote."""
+    quoted = squash(repr([each.steps[-1] for each in pair]))
+    texts = ("\n".join([*each.outcome.model, *each.outcome.user]) for each in pair)
+    one, other = ({squash(word) for part in steady_parts(text) for word in part.split()} for text in texts)
+    return all(word in quoted for word in one ^ other)
 
 
 def _named(found: Sequence[Sequence[Table]]) -> dict[str, Sequence[Table]]:

@@ -121,7 +121,7 @@ def test_no_tool_is_run(tmp_path):
 
 
 def test_what_cannot_be_read_is_passed_over_and_named(tmp_path):
-    odd = b'{"type": "new", "message": 1}\n[]\n{"type": "user", "message": null}\n{"type": "assistant"}\nnoise\n'
+    odd = b'{"type": "new", "message": 1}\n[]\n{"type": "user", "message": null}\n{"type": "system"}\nnoise\n'
     data = b"\xef\xbb\xbf" + SESSION.read_bytes().replace(b"\n", b"\r\n") + odd + b'{"type": "user", "mess'
     reader = TranscriptReader(write_files(tmp_path, {"t.jsonl": data}) / "t.jsonl")
 
