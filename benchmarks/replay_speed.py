@@ -19,7 +19,9 @@ def write_transcript(file: Path, megabytes: int) -> None:
     with file.open("w") as out:
 
         def write(kind: str, content: object, **more: object) -> None:
-            print(json.dumps({"type": kind, "cwd": "/app", "message": {"content": content}, **more}), file=out)
+            print(
+                json.dumps({"type": kind, "cwd": "/app", "message": {"content": content}, **more}), file=out
+            )
 
         write("user", "Read everything")
         while out.tell() < megabytes * 10**6:

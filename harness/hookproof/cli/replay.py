@@ -8,7 +8,9 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from hookproof.cli.options import AddCommand, add_format, add_isolation
 from hookproof.common.words import counted, excerpt
@@ -19,6 +21,9 @@ from hookproof.model.trace import Firing, masked
 from hookproof.report.summary import UNCONFINED
 from hookproof.report.terminal import visible
 from hookproof.sandbox.levels import PORTABLE
+
+if TYPE_CHECKING:
+    from hookproof.engine.firing import Replayed
 
 _SUBJECTS = ("prompt", "command", "file_path", "pattern", "url", "description", "source", "agent_type")
 
@@ -68,8 +73,8 @@ def run(arguments: Namespace) -> int:
                     if as_json:
                         data = firing_as_data(Fired(firing, (), ()))
                         print(json.dumps({"turn": step.turn, "event": firing.event.name, **data}))
-                    for line in () if as_json else _lines(step.turn, firing):
-                        print(visible(masked(line, step.stand_ins)))
+                    for line in () if as_json else _lines(step, firing):
+                        print(visible(line))
                 notes += step.notes
                 needs |= {f"the hook needs the {kind} `{name}`": hint for kind, name, hint in step.needs}
                 if saved:
@@ -85,15 +90,16 @@ def run(arguments: Namespace) -> int:
     return Exit.PASS
 
 
-def _lines(turn: int | None, firing: Firing) -> Iterator[str]:
+def _lines(step: "Replayed", firing: Firing) -> Iterator[str]:
     """Each prompt and call, and any other event that a hook got."""
     payload, outcome, name = firing.payload, firing.outcome, firing.event.name
     if not (firing.runs or name in ("UserPromptSubmit", "PreToolUse")):
         return
+    turn, mask = step.turn, partial(masked, stand_ins=step.stand_ins)
     fields = {**payload, **payload.get("tool_input", {})}
     subject = next((str(fields[key]) for key in _SUBJECTS if key in fields), "")
-    title = " ".join(filter(None, (name, firing.event.tool, "agent_id" in payload and "(subagent)")))
-    yield f"{f'turn {turn}' if turn else 'session':9} {title}  {excerpt(subject, 200)}".rstrip()
+    title = " ".join(filter(None, (name, firing.event.tool, "(subagent)" * ("agent_id" in payload))))
+    yield f"{f'turn {turn}' if turn else 'session':9} {title}  {excerpt(mask(subject), 200)}".rstrip()
     rows = []
     for run in firing.runs:
         rows.append((run.result, run.handler.command))
@@ -104,5 +110,5 @@ def _lines(turn: int | None, firing: Firing) -> Iterator[str]:
     rows += [("new input", json.dumps(outcome.updated_input))] * bool(outcome.updated_input)
     rows += (("model", text) for text in outcome.model)
     rows += (("user", text) for text in outcome.user if text not in outcome.model)
-    rows += (("dropped", f"{excerpt(each.text, 70)}  <- {each.why}") for each in outcome.dropped)
-    yield from (f"{'':11} {label:9} {excerpt(text, 300)}" for label, text in rows)
+    rows += (("dropped", f"{excerpt(mask(each.text), 70)}  <- {each.why}") for each in outcome.dropped)
+    yield from (f"{'':11} {label:9} {excerpt(mask(text), 300)}" for label, text in rows)

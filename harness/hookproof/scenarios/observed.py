@@ -90,7 +90,7 @@ def _expected(step: Table, seen: Sequence[Seen]) -> dict[str, Any]:
             expect[audience] = True
         elif wish and (one := wish if wish[1:] else wish[0]) != expect.get("model"):
             expect[audience] = one
-    return expect | _new_input(step, seen)
+    return {**expect, **_new_input(step, seen)}
 
 
 def _piece(text: str, others: Sequence[str]) -> str:

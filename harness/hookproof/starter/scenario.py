@@ -109,5 +109,5 @@ def _name(step: Table) -> str:
     verb = _VERBS.get(expect if isinstance(expect, str) else expect.get("outcome"), "handles")
     texts = [step["tool"]] if kind == "event" and "tool" in step else []
     texts += [value for value in step.get("with", {}).values() if isinstance(value, str)][:1]
-    what = {"prompt": f"the prompt {subject}", "session": f"a session's {subject}"}.get(kind, subject)
+    what = {"prompt": f"the prompt {subject}", "session": f"a session's {subject}"}.get(kind, str(subject))
     return excerpt(" ".join([verb, what, *texts, step.get("recording", "")]), 60)

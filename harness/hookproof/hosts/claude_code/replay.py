@@ -1,6 +1,6 @@
 """Send a real transcript through a plugin, in one session. Nothing is kept of a step once it is given."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import replace
 from itertools import chain, pairwise
 from pathlib import Path
@@ -135,7 +135,7 @@ def _in_turns(reader: TranscriptReader, turns: range) -> Iterator[tuple[int, Ent
         raise UsageError(" ".join([f"{reader.file}: {cause}", *reader.notes]))
 
 
-def replay(target: Target, transcript: Path, turns: range, lab: Lab) -> Iterator[Replayed]:
+def replay(target: Target, transcript: Path, turns: range, lab: Lab) -> Generator[Replayed, None, None]:
     reader, host = TranscriptReader(transcript), SimulatedHost(load(target), lab)
     entries = _in_turns(reader, turns)
     first = next(entries)  # a bad file is refused before any hook runs

@@ -89,9 +89,11 @@ class TranscriptReader:
             elif _text(blocks).startswith(_INTERRUPTED):
                 answer = None
             elif entry := self._prompt(record) if record["type"] == "user" else _compaction(record):
-                yield from (*pending.values(), *filter(None, [answer]), entry)
+                yield from pending.values()
+                yield from filter(None, [answer, entry])
                 pending, answer = {}, None
-        yield from (*pending.values(), *filter(None, [answer]))
+        yield from pending.values()
+        yield from filter(None, [answer])
 
     def subagent_file(self, call: Call) -> Path | None:
         """Each is given once, so that files which name each other end."""
