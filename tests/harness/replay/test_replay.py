@@ -15,8 +15,8 @@ from support import hookproof, plugin_with, write_files
 RECORDED = Path(__file__).with_name("recorded")
 SESSION = RECORDED / "session.jsonl"
 GUARD = """\
-case $(jq -r '.tool_input | .command // .file_path') in
-  *"rm -rf"* | "git status" | *ghp_* | "$HOME"/.ssh/*) echo "That is too risky here" >&2; exit 2 ;;
+case $(jq -r '.agent_type // (.tool_input | .command // .file_path)') in
+  *"rm -rf"* | general-purpose | *ghp_* | "$HOME"/.ssh/*) echo "That is too risky here" >&2; exit 2 ;;
 esac
 """
 
@@ -165,6 +165,8 @@ def test_bad_input_is_named(tmp_path, arguments, cause):
         ("/app", "/app/a src/app/b /apple", "<project>/a src/app/b /apple"),
         ("/home/ada/app", "/tmp/x/-home-ada-app/1 /home/adam", "/tmp/x/-home-user-app/1 /home/adam"),
         (r"C:\Users\ada\app", r"C:\Users\ada\app\src\a.py", "<project>/src/a.py"),
+        ("/app", "cat /home/ada/.netrc", "cat <captured home>/.netrc"),
+        (None, "rm -r /home/ada", "rm -r /home/ada"),
         ("/", "/etc/hosts", "/etc/hosts"),
     ],
 )

@@ -32,8 +32,6 @@ from hookproof.model.outcome import Outcome
 from hookproof.model.results import Target
 from hookproof.model.scenario import Event
 
-_DEEPEST_AGENT = 10
-
 
 class _ReplayOrder(ClaudeCodeOrder):
     """The transcript goes on as it did, whatever the hooks answer now."""
@@ -98,7 +96,7 @@ class _ReplayOrder(ClaudeCodeOrder):
         return is_allowed and call.ending != "not run"  # or there is no result to send
 
     def _subagent(self, call: ToolCall) -> None:
-        file = self._reader.subagent_file(self._calls[-1]) if len(self._calls) < _DEEPEST_AGENT else None
+        file = self._reader.subagent_file(self._calls[-1])
         agent = {"agent_type": call.fields.get("tool_input.subagent_type") or "general-purpose"}
         agent |= {"agent_id": file.stem.removeprefix("agent-")} if file else {}
         started = self.fire(Event("SubagentStart", None, agent))

@@ -2,7 +2,8 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from hookproof.hosts.claude_code.facts import FACTS
@@ -10,6 +11,8 @@ from hookproof.hosts.claude_code.transcript_reader import Answer, Call, Compacte
 from hookproof.hosts.command_hooks.matching import PATH_FIELDS
 from hookproof.hosts.command_hooks.payloads import HOME, PROJECT, sent_fields
 from hookproof.hosts.command_hooks.trace import HookFiring, WorldPaths
+
+_AFTER = {"succeeded": "PostToolUse", "failed": "PostToolUseFailure"}
 
 
 def written_steps(
@@ -30,7 +33,9 @@ def written_steps(
         case Answer():
             steps = [{"event": "Stop", "with": {"last_assistant_message": entry.text}}] * ("Stop" in heard)
         case Call():
-            steps = [_call(call, heard, places) for call in (entry, *inner)]
+            steps = [_call(entry, heard, places)]
+            kind = entry.input.get("subagent_type") or "general-purpose"
+            steps += (step for call in inner for step in _in_a_subagent(call, kind, heard, places))
         case Compacted():
             steps = [{"session": "compact"}]
         case _:
@@ -56,6 +61,16 @@ def _call(call: Call, heard: set[str], places: WorldPaths) -> Record:
     has_result = "PostToolUse" in heard and (tool == "Bash" or tool.startswith("mcp__"))
     stdout = call.response.get("stdout") if tool == "Bash" and isinstance(call.response, dict) else None
     return {**step, "result": call.output if stdout is None else stdout} if has_result else step
+
+
+def _in_a_subagent(call: Call, kind: str, heard: set[str], places: WorldPaths) -> Iterator[Record]:
+    before = _call(replace(call, ending="not run"), heard, places)
+    before["with"] = {"agent_id": "a1", "agent_type": kind, **before.get("with", {})}
+    yield before
+    if (after := _AFTER.get(call.ending)) in heard:
+        is_bash = (before["tool"], call.ending) == ("Bash", "succeeded")
+        output = {"tool_response": {"stdout": call.output}} if is_bash else {}
+        yield {**before, "event": after, "with": {**before["with"], **output}}
 
 
 def _from_the_project(path: Any, places: WorldPaths) -> Any:

@@ -63,13 +63,17 @@ class TranscriptReader:
         self.file = file
         self._paths: UserPaths | None = None
         self._notes: list[str] = []
+        self._given: set[Path | None] = set()
         self._passed_over: Counter[str] = Counter()
 
     @property
     def notes(self) -> list[str]:
         """On what was read and could not be used."""
         counts = self._passed_over.items()
-        return [*self._notes, *(f"Passed over {counted(n, 'line')} {why}." for why, n in counts)]
+        return [
+            *dict.fromkeys(self._notes),
+            *(f"Passed over {counted(n, 'line')} {why}." for why, n in counts),
+        ]
 
     def entries(self, file: Path | None = None) -> Iterator[Entry]:
         """Of the transcript, or of a subagent's file. A call comes when its result does."""
@@ -99,10 +103,14 @@ class TranscriptReader:
         """Each is given once, so that files which name each other end."""
         agent = call.response.get("agentId") if isinstance(call.response, dict) else None
         name = f"agent-{re.sub(r'[^-0-9A-Za-z_]', '', str(agent))}.jsonl"
-        named = [self._subagents.pop(call.id, None), self._subagent_folder / name, self.file.parent / name]
+        named = [self._subagents.get(call.id), self._subagent_folder / name, self.file.parent / name]
         if not (file := next((file for file in named if file and file.is_file()), None)):
-            self._passed_over["on a subagent's calls, whose file is not beside the transcript"] += 1
-        return file
+            self._notes.append(
+                "A subagent's calls were not sent, since its file is not beside the transcript."
+            )
+        is_new = file not in self._given
+        self._given.add(file)
+        return file if is_new else None
 
     @property
     def _subagent_folder(self) -> Path:

@@ -1,9 +1,9 @@
 """Input that was captured in a real session, moved into the scratch world."""
 
-import os
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from hookproof.hosts.command_hooks.facts import HostFacts
@@ -12,7 +12,7 @@ from hookproof.hosts.command_hooks.payloads import HOME, PROJECT
 from hookproof.model.errors import UsageError
 from hookproof.model.scenario import Event
 
-_A_HOME = re.compile(r"(?:/(?:var/)?home|/Users|[A-Za-z]:\\Users)[/\\][^/\\]+|/root(?=/|$)")
+_A_HOME = re.compile(r"(?:/(?:var/)?home|/Users|[A-Za-z]:\\Users)[/\\][\w.@-]+|/root\b")
 _OF_THE_SESSION = ("session_id", "transcript_path", "agent_transcript_path", "cwd", "hook_event_name")
 
 
@@ -21,25 +21,30 @@ class UserPaths:
 
     def __init__(self, cwd: object) -> None:
         project = cwd.rstrip("/\\") if isinstance(cwd, str) else ""
-        home = found[0] if (found := _A_HOME.match(project)) else os.path.expanduser("~").rstrip("/")
-        self._patterns = []
-        for path, stand_in in ((project, PROJECT), (home, HOME)):
-            if re.search(r"[/\\].", path):
-                below = r"((?:\\[^\\\s]+)*)" if "\\" in path else "()"
-                whole = rf"(?<![\w.>]){re.escape(path)}(?![\w-]|\.\w){below}"
-                self._patterns.append((re.compile(whole), stand_in))
-        if found:  # as in the name of the host's folder for a project
-            flat = re.sub(r"[^A-Za-z0-9]", "-", home)
-            self._patterns.append((re.compile(rf"(?<=[/\\]){flat}\b()"), "-home-user"))
+        home = _A_HOME.match(project)
+        folders = {PROJECT: re.escape(project), HOME: re.escape(home[0]) if home else _A_HOME.pattern}
+        below = r"((?:\\[^\\\s]+)*)" if "\\" in project else "()"
+        self._patterns = {
+            name: re.compile(rf"(?<![\w.>])(?:{folder})(?![\w-]|\.\w){below}")
+            for name, folder in folders.items()
+            if project
+        }
+        if home:  # as in the name of the host's folder for a project
+            flat = re.sub(r"[^A-Za-z0-9]", "-", home[0])
+            self._patterns["-home-user"] = re.compile(rf"(?<=[/\\]){flat}\b()")
 
     def moved(self, value: Any) -> Any:
         if isinstance(value, dict):
             return {self.moved(key): self.moved(item) for key, item in value.items()}
         if isinstance(value, list):
             return [*map(self.moved, value)]
-        for pattern, stand_in in self._patterns if isinstance(value, str) else ():
-            value = pattern.sub(lambda found, name=stand_in: name + found[1].replace("\\", "/"), value)  # type: ignore[misc]
+        for name, pattern in self._patterns.items() if isinstance(value, str) else ():
+            value = pattern.sub(partial(_under, name), value)
         return value
+
+
+def _under(stand_in: str, found: re.Match[str]) -> str:
+    return stand_in + found[1].replace("\\", "/")
 
 
 def input_fields(tool_input: Mapping[str, Any]) -> dict[str, Any]:
