@@ -20,6 +20,7 @@ export const Modes = async () => ({
   "command.execute.before": async ({ command, arguments: typed }, { parts }) => {
     console.log(`${command}|${typed}|${parts[0].text}`)
   },
+  "chat.message": async () => {},
   "tool.execute.before": async ({ tool }) => { if (tool === "bash") throw new Error("No shell") },
 })
 """

@@ -75,9 +75,10 @@ class TranslatedSteps:
                 return [self._tool_call(step)]
             case "prompt", text:
                 return [Turn([text], reply=step.spec.get("reply", Turn.reply))]
-            case "command", _:
+            case "command", text:
                 name, arguments = step.slash_command
-                return [Turn([], reply=step.spec.get("reply", Turn.reply), command=name, arguments=arguments)]
+                reply = step.spec.get("reply", Turn.reply)
+                return [Turn([text], reply=reply, command=name, arguments=arguments)]
             case "subagent", _:
                 return [self._subagent(step)]
             case "run", command:
