@@ -29,6 +29,7 @@ CLAUDE_CODE = ("@anthropic-ai/claude-code@2.1.358", "@anthropic-ai/claude-code-*
 OPENCODE = ("opencode-ai@1.19.5", "opencode-*-*/bin/opencode")
 BUN = ("bun@1.4.4", "@oven/bun-*/bin/bun")
 LAST_RELEASE = "b330ef8"
+OXLINT = ("oxlint@1.100.0", ".bin/oxlint")
 ACTIONLINT = "actionlint=1.7.12"
 PR_SET_PDEATHSIG = 1
 JUNIT_START = re.compile(rb"<\?xml[^>]*>\s*<testsuite")
@@ -130,6 +131,7 @@ def tests(session: nox.Session) -> None:
     """The project's own tests."""
     install(session, "test")
     provide_bun(session)
+    provide_oxlint(session)
     # Many tests wait out a time limit, so a worker for each core would leave the cores idle.
     workers = (os.cpu_count() or 1) * 3 // 2
     session.run("pytest", "-q", "-n", str(workers), "--dist=worksteal", *session.posargs)
@@ -328,3 +330,8 @@ def provide_bun(session: nox.Session) -> None:
     """With no Bun on PATH and none from npm, what needs it is BLOCKED."""
     if not shutil.which("bun") and (bun := npm_program(session, *BUN)):
         os.environ["PATH"] += os.pathsep + str(bun.parent)
+
+
+def provide_oxlint(session: nox.Session) -> None:
+    oxlint = npm_program(session, *OXLINT) or session.error(f"BLOCKED: npm could not install {OXLINT[0]}")
+    os.environ["PATH"] = f"{oxlint.parent}{os.pathsep}{os.environ['PATH']}"

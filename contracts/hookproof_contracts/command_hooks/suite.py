@@ -22,6 +22,7 @@ _TOPICS = (
     "install_layout",
     "not_started",
     "environment",
+    "platforms",
     "fields",
     "stdin",
     "ordinary",
@@ -29,6 +30,7 @@ _TOPICS = (
     "lost",
     "exits",
     "guards",
+    "worlds",
     "timing",
     "service",
     "state",
@@ -38,6 +40,7 @@ _TOPICS = (
     "limits",
     "cost",
     "transcript_cost",
+    "unrun_lines",
 )
 
 

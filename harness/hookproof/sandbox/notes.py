@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from hookproof.model.activity import Connection, Frame, NotedCall
+from hookproof.sandbox import lookups
 from hookproof.sandbox.box import GUEST
 
 _LARGEST_NOTE = 300_000
@@ -71,6 +72,7 @@ class Notes:
     timers: list[float] = field(default_factory=list)
     sleeps: list[Sleep] = field(default_factory=list)  # in Python or Node
     started: list[tuple[str, str]] = field(default_factory=list)  # by `count_programs`
+    sought: list[str] = field(default_factory=list)  # missing paths, where HOOKPROOF_LOOKUPS was set
 
 
 def tracing_environment(world: Path) -> dict[str, str]:
@@ -101,6 +103,8 @@ def read_note(path: Path, most: int = _LARGEST_NOTE) -> str | None:
 
 
 def _add_file(notes: Notes, path: Path) -> None:
+    if path.name in lookups.FILES:
+        notes.sought.extend(lookups.paths_in(path.name, read_note(path, lookups.MOST_BYTES) or ""))
     if path.suffix in (".stdin", ".lines") or not (text := read_note(path)):
         return
     if path.suffix == ".argv":

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain
 
 from hookproof.common.documents import Pointer
 from hookproof.fakes.http import REFUSE
@@ -47,11 +46,12 @@ def refuse_mistakes(script: WrittenScenario, player: Player) -> None:
         _in_world(script),
         file_mistakes(script),
         _in_expectations(script),
-        _in_variants(script, player),
     )
     for at, message in chain.from_iterable(found):
         raise script.refusal(at, message)
     player.refuse_mistakes(script)
+    for at, message in _in_variants(script, player):
+        raise script.refusal(at, message)
 
 
 def _in_variants(script: WrittenScenario, player: Player) -> Iterator[tuple[Pointer, str]]:

@@ -183,6 +183,7 @@ class Dispatcher:
             payload = supplied.payload(event.name, payload, value)
             envs = {handler: env | supplied.environment(handler, value) for handler, env in envs.items()}
         stdin = compact_json(payload).encode(errors="backslashreplace")
+        stdin = stdin[: len(stdin) // 2] if self.scenario.world.truncates_input else stdin
         started = {handler: self.start(handler, event, payload, stdin, env) for handler, env in envs.items()}
         if runner := self.scenario.world.runner:
             started = {h: runner(self, s) if isinstance(s, Command) else s for h, s in started.items()}

@@ -18,7 +18,7 @@ RECORDED_PROJECT = "/home/user/project"
 RECORDED_SESSION = "00000000-0000-4000-8000-000000000001"
 PROJECT = "<project>"
 HOME = "<captured home>"  # in captured input, the home folder of the user
-PLUGIN = "<plugin>"  # in a command, the folder of the plugin
+PLUGIN = "<plugin>"  # at the start of a path in a command, the folder of the plugin
 
 
 def build_payload(
@@ -36,7 +36,7 @@ def build_payload(
         value = str(value) if isinstance(value, Padded) else value
         value = _filled(value, replacements)
         if parents == ["tool_input"] and last == "command" and isinstance(value, str):
-            value = value.replace(PLUGIN, replacements.get(PLUGIN, PLUGIN))
+            value = value.replace(f"{PLUGIN}/", f"{replacements.get(PLUGIN, PLUGIN)}/")
         if parents == ["tool_input"] and last in PATH_FIELDS and isinstance(value, str):
             value = os.path.normpath(os.path.join(cwd, value))
         holder = payload

@@ -36,6 +36,9 @@ class HookWorld(World):
     records_jq: bool = True  # two more processes for each call, and needed only to follow reads
     # Given the dispatcher and a hook's command, it gives that command back, or runs the hook in its own way.
     runner: Callable[[Any, Any], Any] | None = None
+    earlier_turns: int = 0  # in the transcript of a scenario with a history, each with a tool call
+    last_reply: str | None = None  # in that transcript
+    truncates_input: bool = False  # hooks get only the first half of each event
 
     @property
     def options(self) -> list[tuple[str, str]]:
