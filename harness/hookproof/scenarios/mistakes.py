@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from hookproof.common.documents import Pointer
 from hookproof.fakes.http import REFUSE
