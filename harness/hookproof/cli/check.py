@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from hookproof.cli.keywords import ids_chosen
 from hookproof.cli.options import AddCommand, add_host, add_isolation
 from hookproof.cli.reports import Destinations, add_reports
 from hookproof.engine.check import check
@@ -51,6 +52,7 @@ def print_bugs(report: Report) -> None:
 
 def _add_arguments(parser: ArgumentParser) -> None:
     add_selection(parser)
+    parser.add_argument("-k", dest="keywords", metavar="WORDS", help="only the ids with these, as in pytest")
     parser.add_argument("--changed", metavar="REF", help="only the plugins that changed since this commit")
     parser.add_argument("--shard", metavar="I/N", help="only the I-th of N parts of the plugins")
     parser.add_argument("--strict", action="store_true", help="fail on warnings too")
@@ -99,9 +101,10 @@ def _refuse_clashes(arguments: Namespace, destinations: Destinations) -> None:
 
 
 def _check(arguments: Namespace, destinations: Destinations, **otherwise: Any) -> Report:
-    names = "paths only mcp mcp_call changed shard strict pedantic deep min_coverage jobs isolation host"
+    names = "paths mcp mcp_call changed shard strict pedantic deep min_coverage jobs isolation host"
     options = {name: getattr(arguments, name) for name in (*names.split(), "update_snapshots")}
-    options |= {"suites": arguments.suite, "timelines": destinations.wants("html")}
+    options |= {"suites": arguments.suite, "only": ids_chosen(arguments)}
+    options["timelines"] = destinations.wants("html")
     with closing(Progress(sys.stderr)) as progress:
         return check(**options | otherwise, progress=progress)
 

@@ -11,18 +11,22 @@ from hookproof.hosts.opencode.host import OpenCodeHost
 from hookproof.hosts.opencode.needs import unmet_needs
 from hookproof.hosts.opencode.plugin import LoadedPlugin
 from hookproof.hosts.opencode.scenario import OpenCodeScenario, OpenCodeWorld
+from hookproof.model.errors import CouldNotTest
 from hookproof.sandbox.project import ProjectKind
+from hookproof.scenarios.player import Notable
 from hookproof.scenarios.stage import Stage
 from hookproof.scenarios.step_results import PluginFault, StepResult, unplayed
 from hookproof.scenarios.written import Table, WrittenScenario
+from hookproof_contracts.opencode.evidence import OpenCodeEvidence
 from hookproof_contracts.opencode.guard_plugin import TOOLS
+from hookproof_contracts.opencode.scripted.noticed import notable_in
 from hookproof_contracts.opencode.scripted.step_results import happened_in, loading_faults
 from hookproof_contracts.opencode.scripted.steps import TranslatedSteps
 
 
 class OpenCodePlayer:
     host = HOST
-    kinds = ("tool", "prompt", "event", "session", "wait", "list")
+    kinds = ("tool", "prompt", "command", "subagent", "event", "session", "wait", "list", "run")
     world_keys = ("env", "project", "branch", "origin")
     act_tools = TOOLS
 
@@ -42,6 +46,8 @@ class OpenCodePlayer:
             return unplayed(script, PluginFault("The host finds no module to load.", is_of_loading=True))
         if not self._host or self._host.lab is not lab:
             self._host = open_host(self._plugin, lab)
+        if any(step.kind == "run" for step in script.steps) and not lab.sandboxes.is_confined:
+            raise CouldNotTest("A plugin's own scripts are not run under `portable` isolation.")
         session = TranslatedSteps(script, self._plugin)
         stage.owners, stage.start_owner, stage.moves_clock = session.owners, session.start_owner, False
         stage.require_own_tmp([self._plugin.text])
@@ -60,6 +66,11 @@ class OpenCodePlayer:
         found = [happened_in(self._plugin, trace, session, number) for number in range(len(script.steps))]
         found[0].faults[:0] = loading_faults(self._plugin, trace, session)
         return found
+
+    def noticed(self, lab: Lab) -> Iterator[Notable]:
+        evidence = OpenCodeEvidence(self._target, lab)
+        evidence.start_all()
+        return notable_in(evidence.traces)
 
     def starters(self) -> Iterator[Table]:
         if facts.BEFORE in self._plugin.text:

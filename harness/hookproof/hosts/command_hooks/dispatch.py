@@ -143,7 +143,7 @@ class Dispatcher:
         env = {**self._env, "HOOKPROOF_NOTES": str(notes)}
         command = shell_command(script, self.plugin, self.places, env, session, exports)
         [done] = run_together(self.box, [command])
-        self._script_runs.append(ScriptRun(script, done, self._activity()[1], read_notes(notes)))
+        self._script_runs.append(ScriptRun(script, done, self._activity()[1], read_notes(notes), self._step))
         return self._script_runs[-1]
 
     def _why_not_run(self, handler: Hook, payload: Mapping[str, Any]) -> str | None:
@@ -286,6 +286,12 @@ class Dispatcher:
         while (survivors := self.box.processes()) and stopwatch.read() < grace:
             time.sleep(0.05)
         return survivors
+
+    def take_firings(self) -> Sequence[HookFiring]:
+        """Those so far, which are then forgotten, for a session that is too long to keep."""
+        firings = self.finish().firings if any(firing.runs for firing in self._firings) else self._firings
+        self._firings = []
+        return firings
 
     def finish(self) -> HookTrace:
         """Let background work end, then add what it did to the runs that started it."""

@@ -66,6 +66,14 @@ class ToolCall:
     fails: bool = False
     inner: Sequence["ToolCall"] = ()  # the calls of the subagent that an Agent call starts
     probe: str = ""
+    report: str | None = None  # that subagent's last message; without one, it repeats its prompt
+
+
+@dataclass(frozen=True)
+class SlashCommand:
+    name: str  # as the host knows it, such as `plugin:review`
+    arguments: str = ""
+    scope: str = "plugin"  # or "project" or "user"
 
 
 @dataclass(frozen=True)
@@ -74,6 +82,7 @@ class Turn:
     calls: Sequence[ToolCall] = ()
     reply: str = "Done."
     probe: str = ""
+    command: SlashCommand | None = None  # the one that the prompt names
 
 
 @dataclass(frozen=True)
@@ -94,9 +103,17 @@ class RunScript:
     """
 
     command: str
+    time_limit: float = 5.0  # seconds; a script may well start a server, and never end
 
 
-Step = Event | ToolCall | Turn | Compaction | Clear | RunScript
+@dataclass(frozen=True)
+class SwitchSession:
+    """The steps that follow happen in this session, which has its own id. The first is `main`."""
+
+    name: str
+
+
+Step = Event | ToolCall | Turn | Compaction | Clear | RunScript | SwitchSession
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,14 @@ from abc import ABC, abstractmethod
 from typing import Any
 
 from hookproof.hosts.command_hooks.dispatch import Dispatcher
-from hookproof.hosts.command_hooks.payloads import PLUGIN, RECORDED_PROJECT, RECORDED_SESSION, build_payload
-from hookproof.hosts.command_hooks.scenario import Clear, Compaction, RunScript, ToolCall, Turn
+from hookproof.hosts.command_hooks.payloads import (
+    HOME,
+    PLUGIN,
+    RECORDED_PROJECT,
+    RECORDED_SESSION,
+    build_payload,
+)
+from hookproof.hosts.command_hooks.scenario import Clear, Compaction, RunScript, SwitchSession, ToolCall, Turn
 from hookproof.hosts.command_hooks.trace import HookFiring
 from hookproof.model.scenario import Event
 
@@ -17,6 +23,7 @@ class EventOrder(ABC):
     def __init__(self, dispatcher: Dispatcher) -> None:
         self.dispatcher, self.places, self.facts = dispatcher, dispatcher.places, dispatcher.plugin.facts
         self.id = str(uuid.uuid4())
+        self._name, self._other_ids = "main", dict[str, str]()
 
     def play(self) -> None:
         for number, step in enumerate(self.dispatcher.scenario.steps):
@@ -34,6 +41,12 @@ class EventOrder(ABC):
                     self.clear()
                 case RunScript():
                     self.dispatcher.run_script(step, self.id)
+                case SwitchSession():
+                    self.switch_to(step.name)
+
+    def switch_to(self, name: str) -> None:
+        self._other_ids[self._name] = self.id
+        self._name, self.id = name, self._other_ids.get(name) or str(uuid.uuid4())
 
     @abstractmethod
     def turn(self, turn: Turn) -> None:
@@ -57,7 +70,7 @@ class EventOrder(ABC):
     def replacements(self) -> dict[str, str]:
         """This session's paths and ids, by those in the recordings."""
         folders = {RECORDED_PROJECT: str(self.places.project), PLUGIN: str(self.places.install)}
-        return {**folders, RECORDED_SESSION: self.id}
+        return {**folders, HOME: str(self.places.home), RECORDED_SESSION: self.id}
 
     def payload(self, event: Event) -> dict[str, Any]:
         payload = build_payload(self.facts, event, self.replacements(), str(self.places.cwd_during(event)))
