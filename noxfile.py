@@ -44,6 +44,7 @@ GATE_OPTIONS = {
     for name in (
         "mcp",
         "mcp-call",
+        "for",
         "suite",
         "only",
         "changed",
@@ -61,6 +62,7 @@ GATE_OPTIONS = {
 TAKE_A_VALUE = (
     "--mcp",
     "--mcp-call",
+    "--for",
     "--suite",
     "--only",
     "--changed",

@@ -24,6 +24,13 @@ class _Scenarios(Suite["ScenarioEvidence"]):
 
         return contracts_of(target)
 
+    def on_host(self, target: Any, surface: str) -> Target | None:
+        if not hasattr(target, "casts"):
+            return None
+        from hookproof.scenarios.suite import on_another_host
+
+        return on_another_host(target, surface)
+
     def files_for(self, target: Any) -> Iterable[Path]:
         plugin = target.casts[0].target
         suites = (suite for suite in installed_suites() if not suite.follows and suite.applies(plugin))

@@ -34,6 +34,7 @@ def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginMa
         "--hookproof-mcp", action="append", default=[], metavar="COMMAND_OR_URL", help="check this MCP server"
     )
     add("--hookproof-mcp-call", action="append", default=[], metavar="TOOL", help="this tool may be called")
+    add("--hookproof-for", action="append", default=[], metavar="HOST", help="also on this host")
     add("--hookproof-suite", action="append", default=[], metavar="NAME", help="only this suite")
     add("--hookproof-only", action="append", default=[], metavar="ID_GLOB", help="only these contracts")
     add("--hookproof-changed", metavar="REF", help="only the plugins that changed since this commit")

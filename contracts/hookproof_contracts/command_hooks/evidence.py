@@ -19,6 +19,7 @@ from hookproof.hosts.command_hooks.plugin import Hook, LoadProblem, Topic
 from hookproof.hosts.command_hooks.prerequisites import prerequisites
 from hookproof.hosts.command_hooks.scenario import HookScenario, Step
 from hookproof.hosts.command_hooks.trace import HookRun, HookTrace
+from hookproof.model.comparison import HandlerSummary
 from hookproof.model.cost import Costs
 from hookproof.model.coverage import Coverage
 from hookproof.model.errors import CouldNotTest
@@ -40,6 +41,7 @@ from hookproof_contracts.command_hooks.gathering.starts import (
 from hookproof_contracts.command_hooks.gathering.symptoms import Symptom, symptom_of
 from hookproof_contracts.command_hooks.gathering.trials import Trials
 from hookproof_contracts.command_hooks.gathering.user_variables import lacked_variables
+from hookproof_contracts.command_hooks.summaries import summaries
 from hookproof_contracts.command_hooks.untested import (
     cannot_be_run,
     left_unreached,
@@ -191,6 +193,14 @@ class HookEvidence:
 
     def cost(self) -> Costs:
         return costs_of(self.record.traces[0], self.record.counted) if self.record.traces else {}
+
+    def handled(self) -> Iterator[HandlerSummary]:
+        if isinstance(self._played, Exception):
+            raise CouldNotTest("No hook could be run.")
+        if self._played:
+            yield from summaries(self.host, self._played.runs, self.needs)
+        elif self.plugin.handlers:
+            yield from summaries(self.host, (), ())
 
     def untested(self) -> Iterator[UntestedPart]:
         yield from refused_hooks(self.plugin)

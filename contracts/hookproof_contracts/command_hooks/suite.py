@@ -50,6 +50,9 @@ class _PrefixedSuite(Suite["HookEvidence"]):
     _is_loaded: bool = False
     _loading: Lock = field(default_factory=Lock)
 
+    def on_host(self, target: Target, surface: str) -> Target | None:
+        return Target(target.path, target.root, surface, target.entry) if surface == self.name else None
+
     def load(self) -> "list[Contract[HookEvidence]]":
         from hookproof_contracts.command_hooks.shared import HOST
 

@@ -33,6 +33,9 @@ def add_selection(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--mcp-call", **many, metavar="TOOL", help="this tool may be called although it is not confined"
     )
+    parser.add_argument(
+        "--for", **many, dest="for_hosts", metavar="HOST", help="also on this host, which it need not declare"
+    )
     parser.add_argument("--suite", **many, metavar="NAME", help="only this suite")
     parser.add_argument("--only", **many, metavar="ID_GLOB", help="only these contracts")
     parser.add_argument("--pedantic", action="store_true", help="add the contracts that are seldom useful")
@@ -101,7 +104,7 @@ def _refuse_clashes(arguments: Namespace, destinations: Destinations) -> None:
 
 
 def _check(arguments: Namespace, destinations: Destinations, **otherwise: Any) -> Report:
-    names = "paths mcp mcp_call changed shard strict pedantic deep min_coverage jobs isolation host"
+    names = "paths for_hosts mcp mcp_call changed shard strict pedantic deep min_coverage jobs isolation host"
     options = {name: getattr(arguments, name) for name in (*names.split(), "update_snapshots")}
     options |= {"suites": arguments.suite, "only": ids_chosen(arguments)}
     options["timelines"] = destinations.wants("html")

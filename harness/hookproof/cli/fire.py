@@ -4,11 +4,13 @@ import json
 import os
 import sys
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
 from hookproof.cli.options import AddCommand, add_format, add_host, add_isolation
 from hookproof.cli.payload import has_unread_stdin, read_payload
+from hookproof.engine.for_host import require_known
 from hookproof.engine.host_entry import HostEntry
 from hookproof.engine.lab import REAL, Lab
 from hookproof.engine.registry import installed_hosts
@@ -43,6 +45,9 @@ def _add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("path", metavar="PATH")
     # With nargs="?", argparse would not find it after a flag.
     parser.add_argument("event", metavar="EVENT", help="optional if --input names it").required = False
+    parser.add_argument(
+        "--for", dest="for_host", metavar="HOST", help="on this host, which it need not declare"
+    )
     add_format(parser)
     add_isolation(parser)
     add_host(parser)
@@ -80,7 +85,7 @@ def _add_arguments(parser: ArgumentParser) -> None:
     parser.set_defaults(run=run, payload=None)
 
 
-def _plugin_for(path: str, event: str) -> tuple[HostEntry, Target]:
+def _plugin_for(path: str, event: str, surface: str | None) -> tuple[HostEntry, Target]:
     """A folder can hold a plugin for each host. Take the host that has the event, or spells events so."""
 
     def fit(host: HostEntry) -> tuple[bool, bool]:
@@ -91,7 +96,16 @@ def _plugin_for(path: str, event: str) -> tuple[HostEntry, Target]:
     found = [(host, target) for host in hosts for target in islice(host.discover(path), 1)]
     if not found:
         raise UsageError(f"no plugin found at {path}")
+    if surface:
+        return next((pair for pair in found if pair[0].surface == surface), None) or _on_host(found, surface)
     return max(found, key=lambda pair: fit(pair[0])) if found[1:] else found[0]
+
+
+def _on_host(found: list[tuple[HostEntry, Target]], surface: str) -> tuple[HostEntry, Target]:
+    require_known(surface)
+    for target in (target for host, target in found if host.starts_commands):
+        return next(h for h in installed_hosts() if h.surface == surface), replace(target, surface=surface)
+    raise UsageError(f"--for {surface} needs a plugin or a project with command hooks")
 
 
 def _event_of(named: str | None, payload: Any) -> str:
@@ -111,7 +125,7 @@ def run(arguments: Namespace) -> int:
 
     arguments.payload = None if arguments.input is None else read_payload(arguments.input)
     arguments.event = _event_of(arguments.event, arguments.payload)
-    host, target = _plugin_for(arguments.path, arguments.event)
+    host, target = _plugin_for(arguments.path, arguments.event, arguments.for_host)
     if arguments.host == REAL and not host.real:
         raise UsageError(f"hookproof can only simulate {host.title}. Leave out --host real.")
     try:

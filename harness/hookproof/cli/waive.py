@@ -40,6 +40,7 @@ def run(arguments: Namespace) -> int:
         arguments.mcp,
         arguments.mcp_call,
         pedantic=arguments.pedantic,
+        for_hosts=arguments.for_hosts,
     )
     with (
         closing(Progress(sys.stderr)) as progress,

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
+from hookproof.engine.comparing import comparisons, with_each_fault_once
 from hookproof.engine.lab import SIMULATED, Lab
 from hookproof.engine.plan import plan
 from hookproof.engine.running import GateJob, joined, run_jobs
@@ -23,6 +24,7 @@ def check(
     *,
     suites: Sequence[str] = (),
     only: Sequence[str] = (),
+    for_hosts: Sequence[str] = (),
     mcp: Sequence[str] = (),
     mcp_call: Sequence[str] = (),
     changed: str | None = None,
@@ -42,7 +44,7 @@ def check(
     """Run the contracts on the plugins at `paths` and the servers in `mcp`, as `hookproof check` does."""
     lab = Lab(isolation, jobs, progress, update_snapshots=update_snapshots, host=host, deep=deep)
     named = [os.fspath(path) for path in paths]
-    planned = plan(named, suites, only, mcp, mcp_call, changed, shard, pedantic, min_coverage)
+    planned = plan(named, suites, only, mcp, mcp_call, changed, shard, pedantic, min_coverage, for_hosts)
     playing = sum(not isinstance(job, GateJob) for job in planned)
     done = watching.unaffected(planned) if watching else {}
     lab.memory = watching.memory if watching else None
@@ -56,6 +58,7 @@ def check(
     for report in reports:
         by_target.setdefault(report.key, []).append(report)
     rules = {contract.id: (contract.rule, contract.source) for job in planned for contract in job.contracts}
-    whole = Report(tuple(map(joined, by_target.values())), strict, rules)
+    targets = [*map(joined, by_target.values())]
+    whole = Report((*with_each_fault_once(targets),), strict, rules, comparisons=(*comparisons(targets),))
     note = planned.note or ("" if whole.has_tested else planned.note_if_idle)
     return Report((), strict, note=note, outcome=Exit.PASS) if note else whole

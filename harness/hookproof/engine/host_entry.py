@@ -53,3 +53,4 @@ class HostEntry:
     config_folder: str | None = None  # holds installed plugins, so it is not searched for more
     manifest_folder: str | None = None  # marks a checkout, even where that is the home folder
     real: RealProgram | None = None
+    starts_commands: bool = True  # its hooks are commands, so another host's plugin can be tried on it

@@ -36,12 +36,15 @@ class Job:
         target, host = self.target, self.suite.host
         untested: tuple[UntestedPart, ...] = ()
         cost: Costs = {}
+        handlers = None
         judging = Judging(self.suite, target, lab.sandboxes.disk)
         try:
             gathered = self.gather(lab)
             results = judging.results(gathered)
             untested = tuple(dict.fromkeys(self._ask(gathered, judging, "untested") or ()))
             cost = self._ask(gathered, judging, "cost") or {}
+            if hasattr(gathered.evidence, "handled"):
+                handlers = self._ask(gathered, judging, "handled")
             if self.waivers:
                 results = self._with_waivers(results, gathered.evidence, judging, lab)
             host = self._host(lab)
@@ -57,6 +60,7 @@ class Job:
             (*grouped(results),),
             untested=untested,
             cost=cost,
+            handlers=None if handlers is None else tuple(handlers),
             is_cut_short=any(budget.is_spent for budget in lab.budgets),
         )
         findings = [result for result in results if result.status not in ("pass", "skip")]

@@ -11,6 +11,7 @@ from hookproof.common.words import suggestion
 from hookproof.engine import gate, unchecked, waivers
 from hookproof.engine.config import read_config
 from hookproof.engine.discovery import Found, NothingFound, found_at, suites_named
+from hookproof.engine.for_host import with_hosts
 from hookproof.engine.gate_plan import gates_for, linked
 from hookproof.engine.job import Job
 from hookproof.engine.running import GateJob
@@ -38,6 +39,7 @@ def plan(
     shard: str | None = None,
     pedantic: bool = False,
     min_coverage: float | None = None,
+    for_hosts: Sequence[str] = (),
 ) -> Plan:
     if min_coverage is not None and not 0 <= min_coverage <= 100:
         raise UsageError(f"the minimum coverage is a percentage from 0 to 100, not {min_coverage:g}")
@@ -50,6 +52,7 @@ def plan(
         except NothingFound:
             if not (selection and selection.deleted(path)):
                 raise
+    found = with_hosts(found, for_hosts, chosen)
     for server in server_targets(mcp):
         takers = [s for s in chosen if isinstance(s, ServerSuite) and (suites or s.applies(server))]
         if not takers:

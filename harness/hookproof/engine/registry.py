@@ -22,6 +22,11 @@ def installed_hosts() -> tuple[HostEntry, ...]:
     return _registered("hookproof.hosts")
 
 
+def hosts_of_command_hooks() -> list[str]:
+    """The surfaces on which one plugin's hooks can be tried."""
+    return [host.surface for host in installed_hosts() if host.starts_commands]
+
+
 def real_programs() -> dict[str, RealProgram]:
     """By surface, for the hosts that `--host real` can run."""
     return {host.surface: host.real for host in installed_hosts() if host.real}

@@ -76,6 +76,7 @@ def _both(first: TargetReport, second: TargetReport) -> TargetReport:
         coverage=first.coverage | second.coverage,
         untested=tuple(dict.fromkeys(first.untested + second.untested)),
         cost=first.cost or second.cost,
+        handlers=second.handlers if first.handlers is None else first.handlers,
         is_cut_short=first.is_cut_short or second.is_cut_short,
         traces=first.traces + second.traces,
         errors={**first.errors, **second.errors},

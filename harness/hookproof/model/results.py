@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from hookproof.model.comparison import Comparison, HandlerSummary
 from hookproof.model.cost import Costs
 from hookproof.model.coverage import Coverage
 from hookproof.model.edit import Edits
@@ -75,6 +76,7 @@ class Result:
     group: str | None = field(default=None, compare=False)
     places: tuple["Result", ...] = ()  # where one cause has several places, a result for each
     edits: Edits = field(default=(), compare=False, repr=False)  # for its own place
+    hosts: tuple[str, ...] = ()  # where one fault shows on several, their surfaces
 
     @property
     def members(self) -> tuple["Result", ...]:
@@ -105,6 +107,9 @@ class TargetReport:
     untested: tuple[UntestedPart, ...] = ()
     cost: Costs = field(default_factory=dict, compare=False, repr=False)
     is_cut_short: bool = False  # a budget of runs kept some input from being sent
+    # None for a kind of plugin that no other host loads, and where only some contracts were chosen.
+    handlers: tuple[HandlerSummary, ...] | None = field(default=None, compare=False, repr=False)
+    told_elsewhere: tuple[Result, ...] = ()  # its faults that are among an earlier host's results
     traces: tuple[Trace, ...] = field(default=(), compare=False, repr=False)
     # By contract id, the UsageError or the bug in hookproof that blocked it.
     errors: Mapping[str, Exception] = field(default_factory=dict, compare=False, repr=False)
@@ -127,6 +132,7 @@ class Report:
     # Where nothing was selected, or the run could not go on: why, and the exit code.
     note: str = ""
     outcome: Exit | None = None
+    comparisons: tuple[Comparison, ...] = ()
 
     def is_red(self, result: Result) -> bool:
         return result.status in ("fail", "blocked") or (self.strict and result.status == "warn")

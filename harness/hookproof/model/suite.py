@@ -89,6 +89,10 @@ class Suite(Generic[Evidence]):
     def contracts_for(self, target: Target) -> Sequence[Contract[Evidence]]:
         return self.load()
 
+    def on_host(self, target: Target, surface: str) -> Target | None:
+        """For `--for`: another host's target as one of this suite's on that surface, if it takes it."""
+        return None
+
     def files_for(self, target: Target) -> Iterable[Path]:
         """The files and folders outside the target's own that its verdicts depend on, for `--changed`."""
         return ()

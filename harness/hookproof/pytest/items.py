@@ -152,6 +152,7 @@ class Gate:
                 "_shard",
                 "_pedantic",
                 "_min_coverage",
+                "_for",
             )
             self._jobs = plan(*(config.getoption(f"hookproof{option}") for option in options))
         except UsageError as error:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from hookproof.common.words import ends_of, excerpt
 from hookproof.model.results import Report, Result, TargetReport
+from hookproof.report.comparison import comparison_lines
 from hookproof.report.locations import Locator
 from hookproof.report.summary import (
     UNCONFINED,
@@ -12,6 +13,7 @@ from hookproof.report.summary import (
     is_red_without_cause,
     is_unconfined,
     tally,
+    told_elsewhere,
     worst_findings_first,
     worst_targets_first,
     worth_saying,
@@ -92,13 +94,17 @@ def _blocks(report: Report) -> Iterator[str]:
     quiet = []
     for target in worst_targets_first(report):
         name = f"{_code(target.path)} ({target.surface}): {tally([target])}"
-        if not (results := list(worth_saying(target))):
+        if not ((results := list(worth_saying(target))) or told_elsewhere(target)):
             quiet.append(f"- {name}\n")
             continue
         yield f"### {name}\n\n"
+        yield from (f"{said}\n\n" for said in [told_elsewhere(target)] if said)
         yield from (
             _fenced(ends_of(render_result(result, Palette()), _LONGEST_FINDING)) for result in results
         )
+    for comparison in report.comparisons:
+        yield f"### {_code(comparison.path)} on each host\n\n"
+        yield _fenced("\n".join(comparison_lines(comparison)))
     if quiet:
         yield "### No findings\n\n"
         yield from (*quiet, "\n")

@@ -1,6 +1,7 @@
 """The report for programs. Its schema is `schemas/report.json` in the fixtures."""
 
 import json
+from dataclasses import asdict
 
 from hookproof.model.cost import MEASURES
 from hookproof.model.coverage import Coverage
@@ -13,7 +14,8 @@ _ALWAYS = ("contract", "status", "message", "file", "line", "fix", "rerun")
 def render_json(report: Report) -> str:
     note = {"note": report.note} if report.note else {}
     targets = [_target(target) for target in report.targets]
-    return as_document({"format": FORMAT, "verdict": report.verdict, **note, "targets": targets})
+    tables = {"comparisons": [*map(asdict, report.comparisons)]} if report.comparisons else {}
+    return as_document({"format": FORMAT, "verdict": report.verdict, **note, "targets": targets, **tables})
 
 
 def _target(target: TargetReport) -> dict[str, object]:
@@ -40,6 +42,7 @@ def _result(result: Result) -> dict[str, object]:
         "reason": result.reason,
         "cause": result.cause,
         "places": places,
+        "hosts": result.hosts,
         "fixable": bool(result.all_edits),
     }
     return {key: getattr(result, key) for key in _ALWAYS} | {

@@ -59,6 +59,14 @@ def other_places_of(result: Result) -> str:
     return "; ".join(f"{file}:{', '.join(numbers)}".rstrip(":") for file, numbers in lines.items())
 
 
+def told_elsewhere(target: TargetReport) -> str:
+    """For a host that shares faults with an earlier one, so that it does not look clean."""
+    if not (shared := [result for result in target.told_elsewhere if result.status != "waived"]):
+        return ""
+    firsts = " and ".join(dict.fromkeys(result.hosts[0] for result in shared))
+    return f"It shares {counted(len(shared), 'finding')} with {firsts}, listed there."
+
+
 def setting_of(target: TargetReport) -> str:
     is_remote = target.path.startswith(("http://", "https://"))
     return f"{target.host}, {'outside any sandbox' if is_remote else f'{target.isolation} isolation'}"

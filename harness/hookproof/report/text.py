@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from hookproof.model.results import Report, Result
+from hookproof.report.comparison import comparison_lines
 from hookproof.report.cost import by_moment
 from hookproof.report.coverage import by_file
 from hookproof.report.summary import (
@@ -13,6 +14,7 @@ from hookproof.report.summary import (
     other_places_of,
     place_of,
     setting_of,
+    told_elsewhere,
     worst_first,
     worth_saying,
 )
@@ -26,6 +28,8 @@ def render_result(result: Result, paint: Palette) -> str:
     lines += (f"  {visible(line)}" for line in result.message.split("\n"))
     if others := other_places_of(result):
         lines.append(f"  {paint('dim', 'also')}   {visible(others)}")
+    if result.hosts:
+        lines.append(f"  {paint('dim', 'hosts')}  {', '.join(result.hosts)}")
     if result.reason:
         lines.append(f"  {paint('dim', 'reason')} {visible(result.reason)}")
     if result.fix:
@@ -47,10 +51,15 @@ def _paragraphs(report: Report, paint: Palette, verbose: bool) -> Iterator[str]:
         yield f"{paint('bold', visible(target.path))} ({target.surface})  {setting_of(target)}"
         results = worst_first(target.results) if verbose else worth_saying(target)
         yield from (render_result(result, paint) for result in results)
+        if said := told_elsewhere(target):
+            yield said
         if verbose and (files := list(by_file(target.coverage))):
             yield "\n".join(["Coverage", *(f"  {visible(file)}  {visible(said)}" for file, said in files)])
         if verbose and target.cost:
             yield "\n".join(["Cost", *(f"  {line}" for line in by_moment(target.cost))])
+    for comparison in report.comparisons:
+        heading = f"{paint('bold', visible(comparison.path))} on each host"
+        yield "\n".join([heading, *(f"  {line}".rstrip() for line in comparison_lines(comparison))])
     if is_unconfined(report):
         yield paint("warn", UNCONFINED)
     word, detail = conclusion(report)

@@ -3,11 +3,12 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from hookproof.common.documents import Document
 from hookproof.engine.config import read_config
-from hookproof.engine.registry import installed_hosts, installed_suites
+from hookproof.engine.registry import hosts_of_command_hooks, installed_hosts, installed_suites
 from hookproof.engine.server_targets import SURFACE as MCP
 from hookproof.engine.server_targets import ServerTarget
 from hookproof.model.errors import UsageError
@@ -26,6 +27,11 @@ class BoundScenario:
     script: WrittenScenario
     target: Target
     player: Player
+    misfit: str = ""  # why this host, as one of several, cannot play it
+
+    @property
+    def names_its_hosts(self) -> bool:
+        return "surface" in self.script.document.value
 
     @property
     def private_tag(self) -> str:
@@ -39,18 +45,47 @@ def casts_in(file: str) -> list[BoundScenario]:
     for script in scripts:
         if not script.expectations:
             raise script.refusal(script.at, f"`{script.name}` has no `expect`, so it could not fail")
-    candidates = _candidates(document)
+    if isinstance(surface := document.value.get("surface"), list):
+        hosts = [_candidates(document, each)[0] for each in surface]
+        return [cast for script in scripts for cast in _on_each(script, hosts)]
+    candidates = _candidates(document, surface)
     return [cast_of(script, candidates) for script in scripts]
 
 
+def _on_each(script: WrittenScenario, hosts: Sequence[Candidate]) -> list[BoundScenario]:
+    """What no host can play is a mistake."""
+    casts = [on_host(script, host) for host in hosts]
+    return casts if any(not cast.misfit for cast in casts) else [cast_of(script, hosts[:1])]
+
+
+def on_host(script: WrittenScenario, host: Candidate) -> BoundScenario:
+    try:
+        return cast_of(script, [host])
+    except UsageError as error:
+        return BoundScenario(script, *host, misfit=str(error))
+
+
 def players_at(path: str, surface: str | None = None) -> list[Candidate]:
-    return [
+    found = [
         (target, suite.player(target))
         for suite in installed_suites()
         if suite.player
         for target in suite.discover(path)
         if (target.surface == surface if surface else suite.applies(target))
     ]
+    if found or surface not in hosts_of_command_hooks():
+        return found
+    others = (target for target, _ in players_at(path) if target.surface in hosts_of_command_hooks())
+    return [player_on(target, surface) for target in islice(others, 1)]
+
+
+def player_on(target: Target, surface: str) -> Candidate:
+    """For a host that the plugin need not declare."""
+    return next(
+        (own, suite.player(own))
+        for suite in installed_suites()
+        if suite.player and (own := suite.on_host(target, surface))
+    )
 
 
 def server_player(command: str, folder: Path) -> Candidate:
@@ -63,7 +98,7 @@ def nearest_players(folder: str, surface: str | None = None) -> list[Candidate]:
 
 
 def cast_of(script: WrittenScenario, candidates: Sequence[Candidate]) -> BoundScenario:
-    """A folder can hold several plugins. The steps usually fit only one."""
+    """A folder can hold several plugins. The steps usually fit only one, or else several of its hosts."""
     kinds = {step.kind for step in script.steps}
     fitting, refusals = [], []
     for target, player in [each for each in candidates if kinds <= set(each[1].kinds)] or candidates[:1]:
@@ -72,6 +107,8 @@ def cast_of(script: WrittenScenario, candidates: Sequence[Candidate]) -> BoundSc
             fitting.append(BoundScenario(script, target, player))
         except UsageError as error:
             refusals.append(error)
+    later_hosts = [cast for cast in fitting if cast.target.surface in hosts_of_command_hooks()][1:]
+    fitting = [cast for cast in fitting if cast not in later_hosts]
     if len(fitting) > 1:
         choices = " or ".join(cast.target.surface for cast in fitting)
         raise script.refusal(
@@ -82,9 +119,8 @@ def cast_of(script: WrittenScenario, candidates: Sequence[Candidate]) -> BoundSc
     return fitting[0]
 
 
-def _candidates(document: Document) -> list[Candidate]:
+def _candidates(document: Document, surface: str | None) -> list[Candidate]:
     value, folder = document.value, os.path.dirname(document.file) or "."
-    surface = value.get("surface")
     if "mcp" in value:
         if surface not in (None, MCP):
             raise refusal(document, ("surface",), "`mcp` names a server, whose surface is mcp")

@@ -13,7 +13,7 @@ from hookproof.model.errors import Blocked
 from hookproof.model.results import Finding, Target
 from hookproof.model.suite import Contract
 from hookproof.scenarios import variants
-from hookproof.scenarios.binding import BoundScenario, casts_in
+from hookproof.scenarios.binding import BoundScenario, casts_in, on_host, player_on
 from hookproof.scenarios.judging import finding_at, findings, play
 
 
@@ -35,6 +35,15 @@ class Scripted(Target):
                 *_texts(dict(script.world)),
             )
         }
+
+
+def on_another_host(target: Scripted, surface: str) -> Scripted | None:
+    """For `--for`: those of its scenarios that leave the host open."""
+    open_casts = [cast for cast in target.casts if not cast.names_its_hosts]
+    if not open_casts or surface == target.surface:
+        return None
+    host = player_on(open_casts[0].target, surface)
+    return replace(target, surface=surface, casts=tuple(on_host(cast.script, host) for cast in open_casts))
 
 
 def _texts(value: object) -> Iterator[str]:
@@ -79,6 +88,9 @@ class ScenarioEvidence:
         return self._lab.start(cast.script.id, partial(self._play, cast), key=cast.script.id)
 
     def _play(self, cast: BoundScenario) -> list[Finding]:
+        if cast.misfit:
+            message = f"{cast.player.host} cannot play it: {cast.misfit}"
+            return [replace(finding_at(cast, cast.script.at, message, None), status="skip")]
         try:
             found = list(findings(cast, self._lab, play(cast, self._lab)))
             return found or list(variants.findings(cast, self._lab))

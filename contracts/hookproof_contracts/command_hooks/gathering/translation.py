@@ -8,7 +8,7 @@ from hookproof.hosts.command_hooks.facts import HostFacts
 from hookproof.hosts.command_hooks.scenario import Step, ToolCall, Turn
 from hookproof.model.scenario import Event
 
-_PROBED_TOOLS = ("Bash", "Read", "Write", "Edit", "Agent")
+PROBED_TOOLS = ("Bash", "Read", "Write", "Edit", "Agent")
 
 
 def for_host(facts: HostFacts, steps: Iterable[Step]) -> Iterator[Step]:
@@ -43,7 +43,7 @@ def _calls(facts: HostFacts, calls: Iterable[ToolCall]) -> Iterator[ToolCall]:
 
 
 def _has_tool(facts: HostFacts, tool: str | None) -> bool:
-    return tool not in _PROBED_TOOLS or facts.tool_for(tool) is not None
+    return tool not in PROBED_TOOLS or facts.tool_for(tool) is not None
 
 
 def _fields(facts: HostFacts, fields: Mapping[str, Any]) -> dict[str, Any]:

@@ -34,4 +34,5 @@ ENTRY = HostEntry(
     runtimes=("bun",),
     config_folder=".opencode",
     real=RealProgram(OPENCODE, _record),
+    starts_commands=False,
 )

@@ -7,7 +7,9 @@ from hashlib import sha256
 from pathlib import Path
 
 from hookproof.common.words import ends_of
+from hookproof.model.comparison import Comparison
 from hookproof.model.results import Report, Result, TargetReport
+from hookproof.report.comparison import comparison_lines
 from hookproof.report.cost import by_moment
 from hookproof.report.coverage import share_that_ran
 from hookproof.report.html.markup import Html, folded, prose, rows, tag, together
@@ -22,6 +24,7 @@ from hookproof.report.summary import (
     place_of,
     setting_of,
     tally,
+    told_elsewhere,
     worst_first,
     worst_targets_first,
     worth_saying,
@@ -78,6 +81,7 @@ def render_html(report: Report) -> str:
             (result, together(card, room.take(_evidence(section.target, result))))
             for result, card in section.findings
         ]
+    tables = room.fill(map(_comparison, report.comparisons))
     for section in sections:
         section.others = room.fill(_other_results(section.target))
     for section in sections:
@@ -94,17 +98,25 @@ def render_html(report: Report) -> str:
         tag("p.notice", "This page is cut short. The JSON report has every result.")
         if room.is_short
         else None,
-        tag("main", *(_section(section) for section in sections if section.heading)),
+        tag("main", *tables, *(_section(section) for section in sections if section.heading)),
     )
     return _document(f"hookproof: {word}", body)
 
 
+def _comparison(comparison: Comparison) -> Html:
+    lines = "\n".join(comparison_lines(comparison))
+    return tag("section", tag("h2", comparison.path, " on each host"), tag("pre", lines))
+
+
 def _heading(report: Report, target: TargetReport) -> Html:
-    worst = worst_first(target.results)[0]
+    worst = worst_first([*target.results, *target.told_elsewhere])[0]
     status = "pass" if worst.status == "skip" and any(r.status == "pass" for r in target.results) else None
     about = f"{target.surface} on {setting_of(target)}: {tally([target])}"
     badge = _badge(status or worst.status, report.is_red(worst))
-    return together(tag("h2", badge, " ", target.path), tag("p.dim", about))
+    return together(
+        tag("h2", badge, " ", target.path),
+        tag("p.dim", f"{about}. {shared}" if (shared := told_elsewhere(target)) else about),
+    )
 
 
 def _badge(status: str, is_red: bool = False) -> Html:
@@ -119,6 +131,7 @@ def _card(report: Report, result: Result) -> Html:
         tag("p.message", prose(ends_of(result.message, _LONGEST_MESSAGE))),
         rows(
             ("also", other_places_of(result)),
+            ("hosts", ", ".join(result.hosts)),
             ("reason", result.reason),
             ("fix", prose(result.fix or "")),
             ("rerun", result.rerun and tag("code.command", visible_command(result.rerun))),
