@@ -96,7 +96,8 @@ def _chosen(file: str, name: str | None) -> "list[BoundScenario]":
 
     if not file.endswith(SUFFIXES):
         raise UsageError(f"{file} is no scenario file, whose name ends in {SUFFIXES[0]}")
-    everyone = casts_in(file)
+    # One that names several hosts is recorded on the first.
+    everyone = [*{cast.script.id: cast for cast in reversed(casts_in(file))}.values()][::-1]
     if not (named := [cast for cast in everyone if name in (None, cast.script.name, cast.script.id)]):
         raise UsageError(
             f"{file} has no scenario `{name}` ({hint(name or '', [c.script.name for c in everyone])})"

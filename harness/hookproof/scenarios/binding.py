@@ -1,6 +1,7 @@
 """Find the plugin and the surface that a scenario is about."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -62,7 +63,9 @@ def on_host(script: WrittenScenario, host: Candidate) -> BoundScenario:
     try:
         return cast_of(script, [host])
     except UsageError as error:
-        return BoundScenario(script, *host, misfit=str(error))
+        return BoundScenario(
+            script, *host, misfit=re.sub(rf"^{re.escape(script.document.file)}:\d+: ", "", str(error))
+        )
 
 
 def players_at(path: str, surface: str | None = None) -> list[Candidate]:

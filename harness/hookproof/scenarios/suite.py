@@ -89,8 +89,9 @@ class ScenarioEvidence:
 
     def _play(self, cast: BoundScenario) -> list[Finding]:
         if cast.misfit:
-            message = f"{cast.player.host} cannot play it: {cast.misfit}"
-            return [replace(finding_at(cast, cast.script.at, message, None), status="skip")]
+            message = f"It was not played, since {cast.misfit}."
+            fix = "if that is meant, move it to a file whose `surface` leaves this host out"
+            return [replace(finding_at(cast, cast.script.at, message, fix), status="skip")]
         try:
             found = list(findings(cast, self._lab, play(cast, self._lab)))
             return found or list(variants.findings(cast, self._lab))

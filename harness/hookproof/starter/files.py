@@ -13,6 +13,7 @@ from hookproof.engine.config import FILE as CONFIG
 from hookproof.engine.lab import Lab
 from hookproof.engine.nested_plugins import plugins_below
 from hookproof.engine.preparation import declared_at
+from hookproof.engine.registry import hosts_of_command_hooks
 from hookproof.model.errors import UsageError
 from hookproof.scenarios import SUFFIXES
 from hookproof.scenarios.binding import Candidate, players_at, server_player
@@ -87,7 +88,8 @@ def _head(candidates: list[Candidate], mcp: str | None, folder: Path) -> str:
         lines.append(
             f"plugin: {json.dumps(os.path.relpath(Path(target.path).resolve(), folder), ensure_ascii=False)}"
         )
-    lines += [f"surface: {target.surface}"] if len(candidates) > 1 else []
+    is_one_kind = all(each.surface in hosts_of_command_hooks() for each, _ in candidates)
+    lines += [f"surface: {target.surface}"] if candidates[1:] and not is_one_kind else []
     return "\n".join([*lines, "scenarios:\n"])
 
 
