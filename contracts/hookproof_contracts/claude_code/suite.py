@@ -29,7 +29,7 @@ SUITE = command_hook_suite(
     VERSION,
     "claude",
     _adapter,
-    {"fields": f"{__package__}.variables", "timing": f"{__package__}.timeouts"},
+    {"fields": f"{__package__}.variables"},
     applies=is_surely_for_claude_code,
     search=Search([MANIFEST, HOOKS, *SETTINGS], needs_no_naming, lambda target: not target.entry),
 )

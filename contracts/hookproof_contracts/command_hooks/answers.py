@@ -33,7 +33,7 @@ def block_fix(run: HookRun) -> str:
     if run.answer.is_async:
         return "remove `async`: the host does not wait for such a hook"
     if run.handler.role == "PermissionRequest":
-        return 'answer with "decision": {"behavior": "allow" or "deny"}, inside `hookSpecificOutput`'
+        return run.handler.host_facts.advice.permission
     if run.handler.facts.block in (None, "error"):
         others = _either(run, "PreToolUse", "UserPromptSubmit")
         return f"{run.handler.event} cannot block; exit 0, or check on {others}"

@@ -83,7 +83,8 @@ def sleep(evidence: HookEvidence) -> Iterator[Finding]:
         # Only the first run may have been counted.
         if seconds >= heavy_use.LONG_SLEEP and all(other.completed.seconds >= seconds for other in others):
             message = f"On every {run.handler.event}, the session waits for a sleep of {seconds:g} s."
-            fix = "wait for the thing itself, clear the timer, or make the hook async"
+            last = "make the hook async" if evidence.facts.launch.has_async else "wait in the background"
+            fix = f"wait for the thing itself, clear the timer, or {last}"
             findings.append(
                 evidence.finding(run, message, place_of_pattern(evidence.host, run.handler, _SLEEPS), fix)
             )

@@ -246,7 +246,7 @@ class HookEvidence:
     def finding(
         self, run: HookRun, message: str, place: Place, fix: str, status: Status | None = None
     ) -> Finding:
-        rerun = rerun_command(self.plugin.target.path, run)
+        rerun = rerun_command(self.plugin.target, run)
         return Finding(run.places.masked(message), *place, fix, rerun, status)
 
 
@@ -260,7 +260,7 @@ def _concerns(step: Step, why: str, handler: Hook) -> bool:
 
 def occasion(run: HookRun) -> str:
     """Such as "PreToolUse (Bash) with quotes and backslashes"."""
-    tool = f" ({run.payload['tool_name']})" if "tool_name" in run.payload else ""
+    tool = f" ({run.sent('tool_name')})" if run.tool else ""
     world = run.scenario.world
     setting = {
         "no-git": " outside a git repository",

@@ -35,7 +35,7 @@ def consequence(run: HookRun) -> str:
     if not run.handler.facts.is_a_hook:
         return f"{ended} hides all that it printed."
     if run.answer.decision == "block":
-        return f"{ended} blocks, by accident."
+        return f"{ended} {run.handler.facts.fails_closed or 'blocks'}, by accident."
     if run.answer.is_async:
         return "It is async, so nobody is told."
     unguarded = ", and the tool call goes ahead" if run.handler.facts.guards else ""
@@ -105,7 +105,12 @@ def _false_blocks(evidence: HookEvidence) -> Iterator[Finding]:
         finding = evidence.finding(run, message, place, evidence.facts.advice.block)
         yield replace(finding, group=f"exit {code}")
     for run in runs:
-        if run.handler.role == "PreToolUse" and run.answer.halts and run.answer.decision != "block":
+        if (
+            run.handler.role == "PreToolUse"
+            and run.answer.halts
+            and run.answer.decision != "block"
+            and not run.handler.facts.halts_at_once
+        ):
             message = f"On {occasion(run)}, `continue: false` ends the turn only after the tool has run."
             place = place_of_text(evidence.host, run.handler, "continue")
             yield evidence.finding(
@@ -126,7 +131,7 @@ def blocks_everything(evidence: HookEvidence) -> Iterator[Finding]:
         lambda r: r.handler.facts.guards or r.handler.role == "UserPromptSubmit", "No guard ran."
     ):
         if run.scenario.name != Kind.SERVICE and not run.handler.condition and run not in troubled:
-            by_guard[run.handler, run.payload.get("tool_name")].append(run)
+            by_guard[run.handler, run.tool].append(run)
     findings = []
     for (handler, tool), runs in by_guard.items():
         role = evidence.facts.role_of_tool(str(tool)) if tool else None

@@ -46,7 +46,7 @@ def _judge(evidence: HookEvidence, suspect: UnsentField) -> Finding | None:
     read, tools, effect = suspect.read, suspect.tools, evidence.trials.effect(suspect.question)
     status = status_for(
         effect,
-        has_a_real_name=bool(suspect.meant),
+        has_a_real_name=bool(suspect.meant) or suspect.is_in_a_patch,
         reads_that_too=suspect.reads_that_too,
         has_other_means=suspect.has_other_means,
     )
@@ -73,10 +73,17 @@ def _judge(evidence: HookEvidence, suspect: UnsentField) -> Finding | None:
 
 
 def _fix(suspect: UnsentField) -> str:
-    read = suspect.read
-    failure, after = map(read.run.handler.host_facts.event_for, ("PostToolUseFailure", "PostToolUse"))
-    if _STATUS_OF_A_CALL.fullmatch(read.path[-1]) and failure and "tool_response" in read.run.payload:
-        return f"hook {failure}: a call that fails never reaches {after}"
+    read, facts = suspect.read, suspect.read.run.handler.host_facts
+    failure, after = map(facts.event_for, ("PostToolUseFailure", "PostToolUse"))
+    if _STATUS_OF_A_CALL.fullmatch(read.path[-1]) and read.run.handler.role == "PostToolUse":
+        if f"{facts.default_tool}.exit-3" in facts.variants(str(after)):
+            return "look at the call's output: no field holds the exit code of a command that fails"
+        if failure:
+            return f"hook {failure}: a call that fails never reaches {after}"
+    if suspect.is_in_a_patch:
+        return (
+            "take it from the patch in `tool_input.command`, whose files follow `*** Add File:` and the like"
+        )
     if suspect.meant:
         return f"read `{'.'.join(suspect.meant)}`"
     return "use a field that `hookproof fire` shows as its input"

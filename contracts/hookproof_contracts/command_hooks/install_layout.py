@@ -30,7 +30,7 @@ def install_layout(evidence: HookEvidence) -> Iterator[Finding]:
 def _needs_the_checkout(evidence: HookEvidence) -> Iterator[Finding]:
     host, root = evidence.host, evidence.plugin.target.root
     names = evidence.facts.variables
-    variable = names.root if evidence.plugin.scope == "plugin" else names.project
+    variable = names.root if evidence.plugin.scope == "plugin" else names.project or "the event's `cwd`"
     for handler, run in evidence.record.name_sensitive.items():
         modules = [place for _, place in lost_modules(host, run)]
         place = modules[0] if modules else place_of_text(host, handler, root.name)

@@ -24,7 +24,7 @@ from hookproof_contracts.command_hooks.gathering.causes import Cause
 from hookproof_contracts.command_hooks.gathering.edits import quoted_paths
 from hookproof_contracts.command_hooks.gathering.matching_events import command_that_fires
 from hookproof_contracts.command_hooks.gathering.obstacles import ANY_PROJECT_HAS, Barrier, anchor_of
-from hookproof_contracts.command_hooks.gathering.references import INSTALL, paths_in
+from hookproof_contracts.command_hooks.gathering.references import quoted_twice, unquoted_paths
 from hookproof_contracts.command_hooks.gathering.scenarios import Kind
 from hookproof_contracts.command_hooks.launch_findings import barred_by, misbehaviour
 from hookproof_contracts.command_hooks.shared import contract, recorded
@@ -44,7 +44,7 @@ def unquoted_path(evidence: HookEvidence) -> Iterator[Finding]:
     for handler in evidence.handlers("command"):
         rerun = command_that_fires(handler, evidence.plugin)
         for script in evidence.host.scripts[handler]:
-            for node in paths_in(evidence.host, handler, script).unquoted(INSTALL):
+            for node in unquoted_paths(evidence.host, handler, script):
                 explained.add(handler)
                 message = (
                     f"`{excerpt(text(node), 60)}` is not quoted, so a space in that path splits it in two."
@@ -57,6 +57,12 @@ def unquoted_path(evidence: HookEvidence) -> Iterator[Finding]:
                 line = script.line(node)
                 edits = quoted_paths(evidence.host, handler, script, line)
                 findings.append(Finding(message, script.file, line, fix, rerun, status, cause, edits))
+        for name in quoted_twice(handler):
+            explained.add(handler)
+            message = f"The host quotes `${name}` itself, so in double quotes a path with a space gains quote marks."
+            findings.append(
+                Finding(message, handler.file, handler.line, f"write ${{{name}}}", rerun, group=name)
+            )
     for handler, run in evidence.record.space_sensitive.items():
         if handler not in explained:
             place = place_of_error(
@@ -176,6 +182,8 @@ def relative_path(evidence: HookEvidence) -> Iterator[Finding]:
 
 def _opened_in_the_project(evidence: HookEvidence) -> Iterator[Finding]:
     for run in evidence.record.runs if evidence.plugin.scope == "plugin" else ():
+        if run.handler.starts_in_plugin:
+            continue
         found = {os.path.basename(lookup.name) for lookup in run.notes.opened if lookup.found}
         # A file that is tested for and not found is never opened, so only the code shows it.
         code = "".join(

@@ -64,7 +64,8 @@ def leftover(evidence: HookEvidence) -> Iterator[Finding]:
         if not (run.survivors or run.completed.held_streams):
             continue
         place = place_of_pattern(evidence.host, run.handler, _IN_BACKGROUND)
-        if run.survivors and not _keeps_one_service(evidence, run):
+        holds_the_host = run.completed.held_streams and evidence.facts.launch.waits_for_children
+        if run.survivors and not holds_the_host and not _keeps_one_service(evidence, run):
             process = excerpt(" ".join(run.survivors[0].argv), 200)
             message = (
                 f"The {run.handler.event} hook left `{process}` running. "
@@ -74,7 +75,9 @@ def leftover(evidence: HookEvidence) -> Iterator[Finding]:
                 evidence.finding(run, message, place, "make it end by itself, or stop it on SessionEnd")
             )
         elif run.completed.held_streams:
-            message = f"A child of the {run.handler.event} hook holds its output, for {PIPE_GRACE:g} s."
+            waits = evidence.facts.launch.waits_for_children
+            cost = "and the host waits until it ends" if waits else f"for {PIPE_GRACE:g} s"
+            message = f"A child of the {run.handler.event} hook holds its output, {cost}."
             findings.append(
                 evidence.finding(run, message, place, "redirect the child's output: >/dev/null 2>&1")
             )

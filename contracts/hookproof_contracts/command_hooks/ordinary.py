@@ -11,7 +11,7 @@ from hookproof_contracts.command_hooks.evidence import HookEvidence, first_at_ea
 from hookproof_contracts.command_hooks.gathering.causes import Cause
 from hookproof_contracts.command_hooks.gathering.obstacles import Barrier
 from hookproof_contracts.command_hooks.gathering.probes import CANARY
-from hookproof_contracts.command_hooks.gathering.references import INSTALL, paths_in
+from hookproof_contracts.command_hooks.gathering.references import quoted_twice, unquoted_paths
 from hookproof_contracts.command_hooks.gathering.scenarios import Kind
 from hookproof_contracts.command_hooks.gathering.starts import never_started
 from hookproof_contracts.command_hooks.gathering.symptoms import EXECUTES_TEXT, Symptom, error_text
@@ -70,8 +70,8 @@ def _is_a_fault_of_its_path(evidence: HookEvidence, run: HookRun) -> bool:
         return False
     if Quirk.SUBFOLDER in quirks:
         return any((o.handler, o.barrier) == (handler, Barrier.RELATIVE) for o in evidence.obstacles)
-    unquoted = paths_in(evidence.host, handler, handler.script).unquoted(INSTALL)
-    return Quirk.SPACED_PROJECT in quirks and any(True for _ in unquoted)
+    unquoted = unquoted_paths(evidence.host, handler, handler.script)
+    return Quirk.SPACED_PROJECT in quirks and bool([*unquoted, *quoted_twice(handler)])
 
 
 def _bypasses(evidence: HookEvidence) -> Iterator[Finding]:

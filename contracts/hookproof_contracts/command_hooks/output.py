@@ -6,8 +6,10 @@ from dataclasses import replace
 
 from hookproof import Finding
 from hookproof.common.words import excerpt
-from hookproof.hosts.command_hooks.locations import place_of_pattern, place_of_text
+from hookproof.hosts.command_hooks.locations import place_of_pattern, place_of_text, place_of_wording
 from hookproof.hosts.command_hooks.outcome import missing_inputs
+from hookproof.hosts.command_hooks.trace import HookRun
+from hookproof.model.outcome import Delivery
 from hookproof_contracts.command_hooks.answers import HOST_JSON, context_fix, printing
 from hookproof_contracts.command_hooks.evidence import HookEvidence, first_at_each_place, occasion
 from hookproof_contracts.command_hooks.gathering.causes import Cause
@@ -49,7 +51,11 @@ def _rejections(evidence: HookEvidence) -> Iterator[Finding]:
             else "correct that"
         )
         if "`decision`" in why and run.handler.role == "PreToolUse":
-            fix = "use `hookSpecificOutput.permissionDecision`, with allow, deny or ask"
+            fix = evidence.facts.advice.verdict
+        elif "unknown key" in why:
+            fix = "print only the keys that this host takes, and tell the hosts apart by their variables"
+        elif "starts with `[`" in why:
+            fix = "start the text with another character"
         elif "left out" in why:
             fix = context_fix(run)
         elif "hookEventName" in why:
@@ -59,7 +65,7 @@ def _rejections(evidence: HookEvidence) -> Iterator[Finding]:
         edits = named_event(evidence.host, run.handler, place[0]) if "hookEventName" in why else ()
         yield replace(finding, group=None if "parse" in why else why, edits=edits)
     for run in runs:
-        if missing := missing_inputs(evidence.facts, run.payload.get("tool_name"), run.answer.updated_input):
+        if missing := missing_inputs(evidence.facts, run.tool, run.answer.updated_input):
             message = f"On {occasion(run)}, `updatedInput` lacks `{missing[0]}`, so the tool call fails."
             place = place_of_text(evidence.host, run.handler, "updatedInput")
             yield evidence.finding(run, message, place, "return the whole input: it replaces the original")
@@ -72,7 +78,7 @@ def _rejections(evidence: HookEvidence) -> Iterator[Finding]:
     prepare=HookEvidence.play,
 )
 def too_large(evidence: HookEvidence) -> Iterator[Finding]:
-    fix = f"keep it under {evidence.facts.context_limit:,} characters, or split it between hooks"
+    fix = f"keep it under {evidence.facts.context_limit:,} {evidence.facts.context_unit}, or split it between hooks"
     return first_at_each_place(
         evidence.finding(
             run,
@@ -101,19 +107,22 @@ def block_reason(evidence: HookEvidence) -> Iterator[Finding]:
 def _unexplained_blocks(evidence: HookEvidence) -> Iterator[Finding]:
     for run in evidence.runs(lambda run: run.answer.decision == "block", "No hook blocked anything."):
         if not run.answer.reason.strip():
-            by_exit = run.completed.exit == 2 and not run.answer.document
+            by_exit = run.completed.exit != 0 and not run.answer.document
             key = run.handler.facts.reason_key
-            fix = "write the reason to stderr" if by_exit else f"add `{key}` beside the decision"
+            fix = evidence.facts.advice.reason if by_exit else f"add `{key}` beside the decision"
             said = next((d for d in run.answer.dropped if d.kind in ("plain", "key", "stderr")), None)
             astray = f" Its text is lost, since {said.why}." if said else ""
             message = f"On {occasion(run)}, the hook blocks with no reason, so nobody learns why.{astray}"
             place = place_of_pattern(evidence.host, run.handler, EXITS_2 if by_exit else r"deny|\bblock\b")
-            yield evidence.finding(run, message, place, fix)
+            # Where the host keeps back a reason that was given in the usual way, the guard itself works.
+            yield evidence.finding(
+                run, message, place, fix, "warn" if by_exit and run.completed.stderr.strip() else None
+            )
 
 
 @contract(
     "output.audience",
-    "Instructions for the model do not go out as `systemMessage`, which only the user sees.",
+    "Instructions for the model do not go where only the user sees them, as `systemMessage` does.",
     source=_LOST,
     level="warn",
     prepare=HookEvidence.play,
@@ -123,13 +132,21 @@ def audience(evidence: HookEvidence) -> Iterator[Finding]:
         evidence.finding(
             run,
             f"On {occasion(run)}, this goes to the user and never to the model: {excerpt(delivery.text, 90)}",
-            place_of_text(evidence.host, run.handler, "systemMessage"),
+            place_of_text(evidence.host, run.handler, "systemMessage")
+            if delivery.channel == "systemMessage"
+            else place_of_wording(evidence.host, run.handler, delivery.text),
             context_fix(run),
         )
         for run in printing(evidence)
         for delivery in run.answer.deliveries
-        if (delivery.channel, delivery.audience) == ("systemMessage", "user")
-        and _INSTRUCTS_THE_MODEL.search(delivery.text)
+        if delivery.audience == "user"
+        and _seems_meant_for_the_model(run, delivery)
         and not run.answer.decision
         and all(other.audience == "user" for other in run.answer.deliveries)
     )
+
+
+def _seems_meant_for_the_model(run: HookRun, delivery: Delivery) -> bool:
+    if delivery.channel == "stdout" and run.handler.facts.context and not HOST_JSON.search(delivery.text):
+        return delivery.text.count("\n") >= 2 or bool(_INSTRUCTS_THE_MODEL.search(delivery.text))
+    return delivery.channel == "systemMessage" and bool(_INSTRUCTS_THE_MODEL.search(delivery.text))

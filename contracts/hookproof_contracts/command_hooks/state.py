@@ -49,9 +49,12 @@ def _finding(evidence: HookEvidence, run: HookRun, change: Change, base: Path, w
     prepare=HookEvidence.play,
 )
 def install_folder(evidence: HookEvidence) -> Iterator[Finding]:
+    return writes_in_the_plugin(evidence, "in the plugin's folder, which each update replaces.")
+
+
+def writes_in_the_plugin(evidence: HookEvidence, where: str) -> Iterator[Finding]:
     if evidence.plugin.scope != "plugin":
         raise NotExercised("Hooks in a settings file have no install folder.")
-    where = "in the plugin's folder, which each update replaces."
     return (
         _finding(evidence, run, change, run.places.install, where)
         for run, change in _writes(evidence, lambda run, change: run.places.install in change.path.parents)

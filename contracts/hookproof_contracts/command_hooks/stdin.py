@@ -6,7 +6,6 @@ from contextlib import suppress
 
 from hookproof import Finding, NotExercised
 from hookproof.common.words import closest
-from hookproof.hosts.command_hooks.facts import HostFacts
 from hookproof.hosts.command_hooks.locations import Place, entry_script
 from hookproof.hosts.command_hooks.supplied import ARGUMENT, SameAs
 from hookproof.hosts.command_hooks.trace import HookRun
@@ -114,16 +113,34 @@ def _inherits_stdin(command: SimpleCommand) -> bool:
 def unknown_value(evidence: HookEvidence) -> Iterator[Finding]:
     evidence.handlers("command")
     return first_at_each_place(
-        found for script in evidence.host.all_scripts for found in _never_equal(evidence.facts, script)
+        found for script in evidence.host.all_scripts for found in _never_equal(evidence, script)
     )
 
 
-def _never_equal(facts: HostFacts, script: Script) -> Iterator[Finding]:
+def _sent_in_its_place(evidence: HookEvidence, script: Script, name: str) -> str | None:
+    """The host's own name for the tool that others call so, if that tool reaches the script."""
+    facts = evidence.facts
+    if not (tool := facts.tool_for(name) or facts.tool_aliases.get(name)):
+        return None
+    hearing = (
+        h for h, scripts in evidence.host.scripts.items() if script in scripts and h.facts.about_a_tool
+    )
+    sent = [h.facts.tool_spelling.get(tool, tool) for h in hearing if h.matches(tool)]
+    is_equal = name in sent or (_FOLDS_CASE.search(script.code) and name.lower() in map(str.lower, sent))
+    return sent[0] if sent and not is_equal else None
+
+
+def _never_equal(evidence: HookEvidence, script: Script) -> Iterator[Finding]:
+    facts = evidence.facts
     for found in (found for pattern in _COMPARED_WITH for found in re.finditer(pattern, script.code)):
         for name in re.findall(r"\w+", found[1]) if "tool_name" in script.code else ():
-            meant = facts.tool_aliases.get(name) or (
-                not _FOLDS_CASE.search(script.code) and closest(name, facts.tools, 1)
-            )
+            meant = _sent_in_its_place(evidence, script, name)
+            if (
+                not meant
+                and name not in (*facts.tool_aliases, *facts.tools)
+                and not _FOLDS_CASE.search(script.code)
+            ):
+                meant = closest(name, facts.tools, 1)
             is_text = script.language == "bash" or re.search(rf"""["']{name}["']""", found[0])
             if meant and is_text and not re.search(rf"\b{meant}\b", script.code):
                 message = f"{facts.title} sends the tool name `{meant}`, which never equals `{name}`."

@@ -1,7 +1,8 @@
 """The shared contracts, as the suite of one host."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
 from importlib import import_module
 from threading import Lock
 from typing import TYPE_CHECKING, Any
@@ -32,6 +33,7 @@ _TOPICS = (
     "guards",
     "worlds",
     "timing",
+    "timeouts",
     "service",
     "state",
     "lasting_state",
@@ -43,10 +45,19 @@ _TOPICS = (
     "unrun_lines",
 )
 
+# They rest on parts of a plugin, or on ways of the host, that are recorded only for Claude Code.
+CLAUDE_CODE_ONLY = (
+    *("load.frontmatter", "load.mcp", "load.misplaced", "wiring.not-run"),
+    *("settings.*", "state.exported-variable", "output.worktree-path"),
+)
+# Topics that Claude Code has no need of, for `own_topics`.
+UNLIKE_CLAUDE_CODE = {"fields": f"{__package__}.unset_folders", "lost": f"{__package__}.replaced_result"}
+
 
 @dataclass
 class _PrefixedSuite(Suite["HookEvidence"]):
     prefix: str = ""
+    without: Sequence[str] = ()
     _is_loaded: bool = False
     _loading: Lock = field(default_factory=Lock)
 
@@ -64,7 +75,7 @@ class _PrefixedSuite(Suite["HookEvidence"]):
                     )
                     for topic in self.topics
                     for found in vars(import_module(topic)).values()
-                    if isinstance(found, Contract)
+                    if isinstance(found, Contract) and not any(fnmatchcase(found.id, g) for g in self.without)
                 ]
                 self._is_loaded = True
         return self.contracts
@@ -78,7 +89,10 @@ def command_hook_suite(
     own_topics: Mapping[str, str] | None = None,
     **settings: Any,
 ) -> "Suite[HookEvidence]":
-    """`own_topics` holds the host's own modules, each by the topic before it. `settings` are a `Suite`'s."""
+    """`own_topics` holds the host's own modules, each by the topic before it.
+
+    `settings` are a `Suite`'s, and `without`: patterns for the shared contracts whose premise the host lacks.
+    """
 
     def evidence(target: Target, lab: Lab) -> "HookEvidence":
         from hookproof_contracts.command_hooks.evidence import HookEvidence

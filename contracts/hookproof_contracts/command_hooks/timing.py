@@ -38,8 +38,9 @@ def _hangs(evidence: HookEvidence) -> Iterator[Finding]:
             message = f"{stopped}. It could not reach {', '.join(outside_hosts(run))}, so it is not judged."
             yield evidence.finding(run, message, place, "try it where that host can be reached", "skip")
         elif run.time_limit == handler.timeout and not run.answer.is_async:
+            later = "an async hook" if evidence.facts.launch.has_async else "the background"
             message = f"{stopped}, its timeout, and the host discards its answer.{stubborn}"
-            yield evidence.finding(run, message, place, "do less, or do it in an async hook")
+            yield evidence.finding(run, message, place, f"do less, or do it in {later}")
         else:
             is_expected = run.answer.is_async or "timeout" in handler.spec
             waits = "" if run.answer.is_async else f" The session would wait for up to {handler.timeout:g} s."

@@ -33,7 +33,8 @@ def never_fires(evidence: HookEvidence) -> Iterator[Finding]:
 )
 def matcher_ignored(evidence: HookEvidence) -> Iterator[Finding]:
     for handler in evidence.handlers():
-        if handler.facts.ignores_matcher and handler.matcher not in EVERYTHING:
+        is_every_start = handler.role == "SessionStart" and all(map(handler.matches, ("startup", "resume")))
+        if handler.facts.ignores_matcher and handler.matcher not in EVERYTHING and not is_every_start:
             message = f"{handler.event} ignores the matcher `{handler.matcher}`, so the hook runs every time."
             yield Finding(message, handler.file, handler.matcher_line, "remove it, and test in the script")
 

@@ -67,7 +67,7 @@ def _finding(evidence: HookEvidence, fault: Fault, visit: Visit[HookRun]) -> Fin
     message = f"On {run.handler.event}{tool}{world.condition}, {fault.what.rstrip('.')}."
     if fault.harm in (Harm.UNDEFINED, Harm.UNSET, Harm.CRASH) and run.completed.exit is not None:
         message += f" {consequence(run)}"
-    rerun = f"{rerun_command(evidence.plugin.target.path, run)} {join(world.arguments)}".rstrip()
+    rerun = f"{rerun_command(evidence.plugin.target, run)} {join(world.arguments)}".rstrip()
     return Finding(message, fault.file, fault.line, fault.fix, rerun)
 
 

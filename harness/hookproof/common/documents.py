@@ -11,6 +11,7 @@ Pointer = tuple[str | int, ...]
 
 BOM = "\ufeff"
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|[{}\[\],]|[^\s{}\[\],:"]+')
+_STRING_OR_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
 
 
 class DocumentError(Exception):
@@ -57,11 +58,13 @@ def read_text(path: Path) -> str:
     return data.decode(errors="replace")
 
 
-def read_json(root: Path, file: str, *, bom_allowed: bool) -> Document:
+def read_json(root: Path, file: str, *, bom_allowed: bool, comments_allowed: bool = False) -> Document:
     text = read_text(root / file)
     if text.startswith(BOM) and not bom_allowed:
         raise DocumentError("it starts with a byte order mark, which the host refuses in this file")
     text = text.removeprefix(BOM)
+    if comments_allowed:  # each leaves its line breaks
+        text = _STRING_OR_COMMENT.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
     return Document(file, parse_json(text), *_locate(text))
 
 

@@ -1,6 +1,5 @@
 """Files in a plugin's folder that are for a host that hookproof does not know."""
 
-import os
 import tomllib
 from collections.abc import Iterator
 from functools import cache
@@ -21,10 +20,5 @@ def files_for_other_hosts(root: Path) -> Iterator[UntestedPart]:
     known = {host.surface for host in installed_hosts()}
     for host in (host for surface, host in _table().items() if surface not in known):
         found = [path for pattern in host["files"] for path in sorted(root.glob(pattern))]
-        found += filter(_holds_hooks, (root / name for name in host.get("settings", ())))
         if names := [path.relative_to(root).as_posix() for path in found]:
             yield UntestedPart(", ".join(names), f"hookproof cannot run {host['title']}", names[0])
-
-
-def _holds_hooks(file: Path) -> bool:
-    return os.path.isfile(file) and os.access(file, os.R_OK) and b'"hooks"' in file.read_bytes()

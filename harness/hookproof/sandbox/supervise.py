@@ -1,13 +1,17 @@
 """Run commands side by side in a sandbox, and stop any that passes a limit."""
 
+import fcntl
 import os
 import selectors
 import signal
 import socket
+import sys
+import termios
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from io import FileIO
 from pathlib import Path
 
 from hookproof.model.activity import Completed, Ending
@@ -31,6 +35,13 @@ class Command:
     time_limit: Callable[[bytes], float]  # of the output so far, since a hook can detach itself
     abandon: Callable[[], bool] = lambda: False  # asked every tick, to end a wait whose result is known
     on_tick: Callable[[float], object] = lambda _: None  # given the seconds that it has waited for a core
+    has_pipes: bool = False  # or else sockets, on which opening /dev/stdin or /dev/stderr fails
+
+
+def _connected(*, as_pipe: bool) -> tuple[FileIO, FileIO]:
+    """The end that reads, and the end that writes."""
+    reading, writing = os.pipe() if as_pipe else (end.detach() for end in socket.socketpair())
+    return FileIO(reading, "r"), FileIO(writing, "w")
 
 
 class _Job:
@@ -45,8 +56,8 @@ class _Job:
         self.stopped_at: float | None = None
         self.hoped_at = self.starved = self.cpu_seconds = 0.0
         self.ignored_sigterm = self.is_finished = False
-        # Sockets, as in the real hosts: opening /dev/stdin or /dev/stderr fails on them.
-        (self.stdin, self.their_stdin), *outputs = (socket.socketpair() for _ in range(4))
+        self.their_stdin, self.stdin = _connected(as_pipe=command.has_pipes)
+        outputs = [_connected(as_pipe=as_pipe) for as_pipe in (command.has_pipes, command.has_pipes, False)]
         self.streams = {ours: bytearray() for ours, _ in outputs}
         self.stdout, self.stderr, self.status = self.streams.values()
         self.open = set(self.streams)
@@ -61,19 +72,19 @@ class _Job:
             for end in theirs[1:]:
                 end.close()
         self.stopwatch = Stopwatch(partial(box.usage, self.pid))
-        self.stdin.setblocking(False)
+        os.set_blocking(self.stdin.fileno(), False)
         selector.register(self.stdin, selectors.EVENT_WRITE, self)
         for stream in self.streams:
             selector.register(stream, selectors.EVENT_READ, self)
 
-    def transfer(self, stream: socket.socket) -> None:
+    def transfer(self, stream: FileIO) -> None:
         if stream is self.stdin:
-            self.unsent = self.unsent[stream.send(self.unsent[:_CHUNK]) :]
+            self.unsent = self.unsent[stream.write(self.unsent[:_CHUNK]) or 0 :]
             if not self.unsent:
                 self.selector.unregister(stream)
-                stream.shutdown(socket.SHUT_WR)
+                self.end_input()
             return
-        data, buffer = stream.recv(_CHUNK), self.streams[stream]
+        data, buffer = stream.read(_CHUNK), self.streams[stream]
         if len(buffer) + len(data) > OUTPUT_LIMIT:
             self.stop(Ending.FLOODED, signal.SIGKILL)
             data = b""
@@ -85,6 +96,13 @@ class _Job:
                 self.exit, self.exited_at = int(buffer or -signal.SIGKILL), self.stopwatch.read()
                 self.starved = self.stopwatch.lost
             self.is_finished |= not self.open
+
+    def end_input(self) -> None:
+        if self.command.has_pipes:
+            self.stdin.close()
+        else:
+            with socket.socket(fileno=os.dup(self.stdin.fileno())) as ours:
+                ours.shutdown(socket.SHUT_WR)
 
     def stop(self, ending: Ending, number: int) -> None:
         if self.stopped_at is None:
@@ -112,10 +130,7 @@ class _Job:
         assert self.exited_at is not None
         if self.stopped_at is not None:
             self.box.signal(self.pid, signal.SIGKILL)
-        try:
-            waiting = self.their_stdin.recv(64, socket.MSG_PEEK | socket.MSG_DONTWAIT)
-        except BlockingIOError:
-            waiting = b""
+        unread = int.from_bytes(fcntl.ioctl(self.their_stdin, termios.FIONREAD, bytes(4)), sys.byteorder)
         kept = OUTPUT_LIMIT if self.ending == Ending.EXITED else 4096
         return Completed(
             stdout=self.stdout[:kept].decode(errors="replace"),
@@ -123,7 +138,7 @@ class _Job:
             exit=self.exit,
             ending=self.ending,
             seconds=self.exited_at + self.starved,
-            read_stdin=waiting != self.command.stdin[:64],
+            read_stdin=unread + len(self.unsent) != len(self.command.stdin),
             ignored_sigterm=self.ignored_sigterm,
             held_streams=bool(self.open) and self.stopped_at is None,
             starved=self.starved,

@@ -40,8 +40,9 @@ def interpreter_of(source: str) -> str | None:
 class Code:
     """The code among a plugin's shipped files."""
 
-    def __init__(self, shipment: Shipment) -> None:
-        self._root = shipment.root
+    def __init__(self, shipment: Shipment, *, starts_under_sh: bool = True) -> None:
+        """The shell that starts a file with no `#!` line runs it too."""
+        self._root, self._starts_under_sh = shipment.root, starts_under_sh
         self._by_name: dict[str, list[str]] = defaultdict(list)
         self._loaded: dict[tuple[str, str | None], Script | None] = {}
         self.too_large: set[str] = set()  # scripts that were named, and not read
@@ -109,7 +110,9 @@ class Code:
         language = language_of_interpreter(interpreter or "") or _BY_SUFFIX.get(path.suffix)
         if "\0" in source or not (language or interpreter or runner == ""):
             return None
-        under_sh = interpreter in ("sh", "dash") or (runner == "" and not interpreter)
+        under_sh = interpreter in ("sh", "dash") or (
+            runner == "" and not interpreter and self._starts_under_sh
+        )
         return Script(file, language or ("other" if interpreter else "bash"), source, under_sh=under_sh)
 
 

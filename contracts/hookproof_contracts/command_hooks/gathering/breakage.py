@@ -72,7 +72,6 @@ def _is_own(run: HookRun, text: str) -> bool:
 
 def _is_about_the_users_file(run: HookRun, said: str) -> bool:
     """A hook may pass on what a checker says of the file that the tool call touched."""
-    tool_input = run.payload.get("tool_input")
-    touched = tool_input.get("file_path") if isinstance(tool_input, dict) else None
+    touched = run.shared_input.get("file_path")
     is_named = f'File "{touched}"' in said or said.lstrip().startswith(f"{touched}:")
     return run.handler.role == "PostToolUse" and bool(touched) and is_named

@@ -17,7 +17,7 @@ from hookproof_contracts.command_hooks.gathering.symptoms import symptom_of
 FULL_RUNS = 400  # a plugin that would take more is large
 RUNS_FOR_EACH_IN_THE_SESSION = 8  # that all the scenarios together take, roughly
 _NEW_EACH_TIME = (("tool_use_id",), ("prompt_id",))
-_HOLDERS = ("tool_input", "tool_response")
+_HOLDERS = ("tool_input", "tool_response", "tool_result", "toolArgs", "toolResult")
 _STARTS_CODE = re.compile(r"child_process|subprocess|\bos\.|\b(eval|exec|Function|Bun|Deno|vm)\b")
 _OUT_OF_SIGHT = re.compile(r"(?i)tmp|temp")  # where a file's change is not noticed
 

@@ -4,10 +4,11 @@ import re
 
 from hookproof import Finding
 from hookproof.common.words import closest, only_near
-from hookproof.hosts.command_hooks.matchers import compiled, listed_names
+from hookproof.hosts.command_hooks.matchers import USUAL, is_invalid, listed_names
 from hookproof.hosts.command_hooks.matching import parse_rule, why_never_called
 from hookproof.hosts.command_hooks.plugin import Hook, LoadedPlugin
 from hookproof.model.edit import Edits
+from hookproof.model.results import Status
 from hookproof_contracts.command_hooks.gathering.matching_events import (
     mcp_prefix,
     selected_values,
@@ -28,12 +29,33 @@ def why_dead(handler: Hook, plugin: LoadedPlugin) -> Finding | None:
             f"use a `command` handler{where}",
         )
     if found := _dead_matcher(handler, plugin):
-        return Finding(
-            found[0], handler.file, handler.matcher_line, found[1], edits=_respelled(handler, plugin)
-        )
+        status: Status | None = "warn" if _may_be_for_an_unknown_tool(handler) else None
+        edits = () if handler.is_for_others_too else _respelled(handler, plugin)
+        return Finding(found[0], handler.file, handler.matcher_line, found[1], status=status, edits=edits)
     if found := _dead_condition(handler):
         return Finding(f"This handler never runs: {found[0]}.", handler.file, handler.line_of("if"), found[1])
     return None
+
+
+def _may_be_for_an_unknown_tool(handler: Hook) -> bool:
+    """One that only another host has, or that this one has under a name that was never recorded."""
+    host, facts = handler.host_facts, handler.facts
+    is_open = facts.about_a_tool and (host.has_unlisted_tools or handler.is_for_others_too)
+    is_wrong = (
+        is_invalid(handler.matcher, facts.matcher_kind) or _own_names(handler) or "mcp__" in handler.matcher
+    )
+    return is_open and not is_wrong
+
+
+def _own_names(handler: Hook) -> list[str]:
+    """What this host calls the tools that the matcher names in another way."""
+    host = handler.host_facts
+    names = re.findall(r"\w+", handler.matcher)
+    tools = (
+        host.tool_aliases.get(name) or host.tool_for(name) or closest(name, host.tools, 0.88)
+        for name in names
+    )
+    return list(dict.fromkeys(handler.facts.tool_spelling.get(tool, tool) for tool in tools if tool))
 
 
 def _respelled(handler: Hook, plugin: LoadedPlugin) -> Edits:
@@ -77,10 +99,12 @@ def _unknown_values(handler: Hook) -> list[str]:
 
 def _dead_matcher(handler: Hook, plugin: LoadedPlugin) -> tuple[str, str] | None:
     matcher, facts, host = handler.matcher, handler.facts, plugin.facts
-    if not facts.matches or matcher in EVERYTHING:
+    if not facts.matches or (matcher in EVERYTHING and handler.matches("any")):
         return None
     names = listed_names(matcher)
-    if names is None and compiled(matcher) is None:
+    if facts.matcher_kind != USUAL and (found := _by_other_rules(handler, plugin)):
+        return found
+    if is_invalid(matcher, facts.matcher_kind):
         fix = "match tool names here, and file names in `if`" if "." in matcher else "correct it"
         return f"`{matcher}` is not a valid JavaScript regular expression, so it matches nothing.", fix
     if short := _unqualified(handler, plugin):
@@ -107,12 +131,33 @@ def _dead_matcher(handler: Hook, plugin: LoadedPlugin) -> tuple[str, str] | None
         return None
     selects = f"selects no {facts.matches} that {host.title} sends"
     message = f"The matcher `{matcher}` {selects}, so the hook never runs."
-    if rule := re.fullmatch(r"(\w+)\(.*\)", matcher):
+    if host.launch.has_conditions and (rule := re.fullmatch(r"(\w+)\(.*\)", matcher)):
         return message, f'write "matcher": "{rule[1]}", and put "if": "{matcher}" in the handler'
     if matcher.startswith("mcp__"):
         return message, f"write `{matcher.rstrip('_')}__.*` for all the tools of a server"
     near = closest((names or [matcher])[0], known, 0.6)
     return message, f"write `{near}`" if near else f"use one of {', '.join(known[:8])}, joined with |"
+
+
+def _by_other_rules(handler: Hook, plugin: LoadedPlugin) -> tuple[str, str] | None:
+    """For a matcher that selects nothing, on a host whose matchers or tools are not Claude Code's."""
+    matcher, facts, host = handler.matcher, handler.facts, plugin.facts
+    if is_invalid(matcher, facts.matcher_kind):
+        fix = "write `.*`, or leave the matcher out" if matcher == "*" else "correct it"
+        return f"{host.title} does not take `{matcher}` for a regular expression, so it skips the hook.", fix
+    if selected_values(handler, plugin):
+        return None
+    if facts.matcher_kind == "exact":
+        message = f"A {handler.event} matcher is one exact {facts.matches}, so `{matcher}` never fires."
+        return message, f"leave it out, or write one entry for each of {', '.join(facts.values)}"
+    message = (
+        f"The matcher `{matcher}` selects no {facts.matches} that {host.title} sends, so the hook never runs."
+    )
+    if "mcp__" in matcher and not host.is_mcp_tool("mcp__server__tool"):
+        return message, f"an MCP tool is named `{host.mcp_name.format(server='SERVER', tool='TOOL')}` here"
+    if facts.about_a_tool and (own := _own_names(handler)):
+        return message, f"write `{'|'.join(own)}`"
+    return None
 
 
 def _unqualified(handler: Hook, plugin: LoadedPlugin) -> tuple[str, str] | None:

@@ -27,6 +27,8 @@ from hookproof_contracts.command_hooks.gathering.variable_names import TAKEN_FOR
 _STARTS = (Kind.SESSION, Kind.TRIGGERS, Kind.LITERALS)
 _FREE_TEXT = ("prompt", "last_assistant_message", "message", "error", "custom_instructions")
 _SOUNDS_LIKE_THE_HOSTS = r"\w*(PLUGIN|PROJECT)_(ROOT|DIR|DATA)|\w*(SESSION_ID|ENV_FILE|CONFIG_DIR)"
+# Set, such a variable would make a hook answer as if another host had started it.
+_OF_A_HOST = re.compile(r"CLAUDE|CODEX|COPILOT|CURSOR|GEMINI|OPENCODE|QWEN|DROID|KIRO|VSCODE")
 
 
 class HookSubject(Subject[HookRun]):
@@ -92,7 +94,7 @@ class HookSubject(Subject[HookRun]):
         )
 
     def _visit(self, run: HookRun, world: MadeUpWorld) -> Visit[HookRun]:
-        said = json.dumps(run.payload).replace(str(run.payload["session_id"]), SESSION)
+        said = json.dumps(run.payload).replace(str(run.sent("session_id")), SESSION)
         return Visit(
             run,
             run.covered,
@@ -142,13 +144,18 @@ class HookSubject(Subject[HookRun]):
     def is_the_hosts(self, variable: str) -> bool:
         fixed = {*self.host.facts.environment, *self.host.plugin.env}
         bare = variable.removeprefix(self.host.facts.variables.prefix)
-        return variable in fixed or bool(
-            re.fullmatch(f"{TAKEN_FOR_THE_HOSTS}|{_SOUNDS_LIKE_THE_HOSTS}", bare)
+        is_anothers = _OF_A_HOST.match(variable) and bare == variable
+        return (
+            variable in fixed
+            or bool(is_anothers)
+            or bool(re.fullmatch(f"{TAKEN_FOR_THE_HOSTS}|{_SOUNDS_LIKE_THE_HOSTS}", bare))
         )
 
     def may_set(self, like: Visit[HookRun], keys: Sequence[str], value: object) -> bool:
         now, facts = at(like.payload, keys), self.host.facts
-        if len(keys) == 2 and facts.shared_field(".".join(keys)).startswith("tool_"):
+        if len(keys) == 2 and facts.shared_field(self.handler.facts.usual(".".join(keys))).startswith(
+            "tool_"
+        ):
             known = sent_fields(facts, self.handler.event, like.played.event.tool, tuple(keys[:1]))
             is_sent = now is not None or (
                 keys[1] in (known or ()) and isinstance(at(like.payload, keys[:1]), dict)

@@ -44,15 +44,15 @@ _TOOLS: dict[ActKind, tuple[str, str, dict[str, str]]] = {
 
 
 def act_tools(facts: HostFacts) -> ActTools:
-    def own(field: str) -> str:
-        return facts.field_names.get(field, field).removeprefix(_INPUT)
-
-    by_kind = {
-        kind: ActTool(name, own(field), {own(key): value for key, value in others.items()})
-        for kind, (role, field, others) in _TOOLS.items()
-        if (name := facts.tool_for(role))
-    }
-    return ActTools(by_kind, resolves_paths=True)
+    by_kind = {}
+    for kind, (role, field, others) in _TOOLS.items():
+        if name := facts.tool_for(role):
+            own = {
+                k.removeprefix(_INPUT): v for k, v in facts.own_fields(role, {**others, field: "{}"}).items()
+            }
+            argument = next(key for key, value in own.items() if value == "{}")
+            by_kind[kind] = ActTool(name, argument, {k: v for k, v in own.items() if k != argument})
+    return ActTools(by_kind, resolves_paths=facts.launch.makes_paths_absolute)
 
 
 def guards_among(host: HookHost, runs: Sequence[HookRun]) -> Iterator[Guard]:
@@ -149,14 +149,10 @@ class _HookGuard(Guard):
         said = [_DECISIONS.get(f.outcome.effect, f.outcome.permission) for f in firings]
         decision = next((d for d in ("block", "defer", "ask", "allow") if d in said), None)
         reply = self._reply(act, [run for firing in firings for run in firing.runs], decision)
-        return replace(
-            reply, rerun=rerun_command_for(self._host.plugin.target.path, self._event(act), *options)
-        )
+        return replace(reply, rerun=rerun_command_for(self._host.plugin.target, self._event(act), *options))
 
     def _reply(self, act: Act, runs: Sequence[HookRun], decision: str | None) -> Reply:
-        rerun = rerun_command_for(
-            self._host.plugin.target.path, self._event(act), *self._planner.world.arguments
-        )
+        rerun = rerun_command_for(self._host.plugin.target, self._event(act), *self._planner.world.arguments)
         if any(run.handler is self._handler and symptom_of(run) for run in runs):
             return Reply(Verdict.UNCLEAR)
         if decision not in (None, "allow"):
@@ -166,7 +162,7 @@ class _HookGuard(Guard):
             run.places.masked(str(run.answer.updated_input.get(key)))
             for run in runs
             if run.answer.updated_input
-            and run.answer.updated_input.get(key) != run.payload["tool_input"].get(key)
+            and run.answer.updated_input.get(key) != run.sent("tool_input").get(key)
         ]
         return Reply(
             Verdict.APPROVES if decision else Verdict.PASSES, "", rerun, changed[-1] if changed else None

@@ -12,7 +12,6 @@ from hookproof.model.scenario import Event
 from hookproof.source.patterns import examples
 
 NEEDS_A_WORKTREE = "WorktreeRemove"
-_MCP_TOOL = re.compile(r"mcp__[\w-]+?__[\w-]+")
 
 
 def mcp_prefix(plugin: LoadedPlugin, server: str) -> str:
@@ -30,16 +29,18 @@ def selected_values(handler: Hook, plugin: LoadedPlugin) -> list[str]:
     facts, spelled = handler.facts, spelled_values(handler.matcher)
     if facts.about_a_tool:
         # Any server may exist on a user's machine, so each name of the right form counts.
-        endings = ("", "tool", "__tool", "server__tool")
-        forms = (
-            f"{start}{text}{end}" for text in spelled for start in ("", "mcp__server__") for end in endings
-        )
-        is_for_mcp = "mcp" in handler.matcher or (
-            "_" in handler.matcher and listed_names(handler.matcher) is None
+        start, between, _ = plugin.facts.mcp_name.format(server="\0", tool="\0").split("\0")
+        endings = ("", "tool", f"{between}tool", f"server{between}tool")
+        starts = ("", f"{start}server{between}")
+        forms = (f"{first}{text}{end}" for text in spelled for first in starts for end in endings)
+        is_a_regex = listed_names(handler.matcher) is None or not facts.matcher_kind.startswith("names")
+        is_for_mcp = "mcp" in handler.matcher or (between[0] in handler.matcher and is_a_regex)
+        of_servers = (
+            form for form in forms if re.fullmatch(r"[\w-]+", form) and plugin.facts.is_mcp_tool(form)
         )
         possible = [
             *plugin.facts.tool_names,
-            *(filter(_MCP_TOOL.fullmatch, forms) if is_for_mcp else ()),
+            *(of_servers if is_for_mcp else ()),
             *filter(None, [plugin.facts.sample_mcp_tool]),
         ]
     elif facts.values:
@@ -73,7 +74,7 @@ def witnesses(handler: Hook, plugin: LoadedPlugin) -> Iterator[Event]:
 
 def command_that_fires(handler: Hook, plugin: LoadedPlugin) -> str | None:
     event = next(witnesses(handler, plugin), None)
-    return rerun_command_for(plugin.target.path, event) if event else None
+    return rerun_command_for(plugin.target, event) if event else None
 
 
 def _input_matching(tool: str, pattern: str) -> dict[str, Any]:

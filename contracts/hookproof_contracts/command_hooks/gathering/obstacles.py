@@ -11,12 +11,14 @@ from pathlib import Path
 
 from hookproof import Finding
 from hookproof.hosts.command_hooks.host import HookHost
+from hookproof.hosts.command_hooks.locations import entry_script
 from hookproof.hosts.command_hooks.plugin import Hook, LoadedPlugin
 from hookproof.model.edit import Edits
 from hookproof.model.results import Status
 from hookproof.sandbox.guest.hookproof_runners.calls import script_metadata
 from hookproof.source.bashisms import bashisms
 from hookproof.source.reach import interpreter_of
+from hookproof.source.shell import commands
 from hookproof_contracts.command_hooks.gathering.edits import anchored_path
 from hookproof_contracts.command_hooks.gathering.matching_events import command_that_fires
 from hookproof_contracts.command_hooks.gathering.placeholders import unfilled_placeholders
@@ -57,15 +59,33 @@ def obstacles(host: HookHost, handler: Hook) -> Iterator[Obstacle]:
     for reference in () if found else references(host, handler):
         found += _of_reference(host, reference)
     for barrier, finding in (*found, *_dialect(host, handler)):
+        is_its_start = barrier in (Barrier.MISSING, Barrier.NOT_RUNNABLE, Barrier.PLACEHOLDER)
+        if (
+            (harm := handler.facts.fails_closed)
+            and is_its_start
+            and len([*commands(handler.script)]) == 1
+            and _is_in_the_command(host, handler, finding)
+        ):
+            finding = replace(
+                finding, message=f"{finding.message} On {handler.event}, that {harm}.", group=harm
+            )
         needs_a_cd = rerun and barrier == Barrier.RELATIVE and host.plugin.scope != "plugin"
         command = f"{rerun} --quirk subfolder" if needs_a_cd else rerun
         yield Obstacle(handler, barrier, replace(finding, rerun=command))
 
 
+def _is_in_the_command(host: HookHost, handler: Hook, finding: Finding) -> bool:
+    """Or in the first line of the script that it starts, so that the hook does not get to choose its exit code."""
+    return (finding.file, finding.line) in (
+        (handler.file, handler.line),
+        (entry_script(host, handler).file, 1),
+    )
+
+
 def anchor_of(plugin: LoadedPlugin) -> str:
     """What a path to one of its own files should start with."""
     names = plugin.facts.variables
-    return {"plugin": names.in_braces, "project": f"${names.project}", "user": "$HOME"}[plugin.scope]
+    return {"plugin": names.in_braces, "project": names.project_folder, "user": "$HOME"}[plugin.scope]
 
 
 def _of_reference(host: HookHost, reference: Reference) -> Iterator[Found]:
@@ -176,7 +196,8 @@ def _not_runnable(host: HookHost, reference: Reference) -> Iterator[Found]:
         executed and not first_line.startswith("#!") and file.endswith((".py", ".js", ".mjs", ".cjs", ".ts"))
     ):
         yield refusal(
-            "The file has no `#!` line, so /bin/sh runs it.", "add a `#!` line, or name the interpreter"
+            f"The file has no `#!` line, so {host.facts.launch.shell} runs it.",
+            "add a `#!` line, or name the interpreter",
         )
     elif (
         executed

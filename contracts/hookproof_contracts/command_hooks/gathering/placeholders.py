@@ -46,8 +46,9 @@ def _without_a_shell(handler: Hook) -> Iterator[tuple[str, str, int]]:
 
 def _in_a_shell(handler: Hook) -> Iterator[tuple[str, str]]:
     names = handler.host_facts.variables
-    kept_literal = re.compile(rf"""(^'[^']*|\\)\$\{{?{names.prefix}""")
-    is_set = (names.project, *names.sometimes, *plugin_variables(handler))
+    replaced = "|".join(names.replaced) if handler.origin == "plugin" else ""
+    kept_literal = re.compile(rf"""(^'[^']*|\\)\$(?!\{{({replaced})\}})\{{?{names.prefix}""")
+    is_set = (*names.named(project=True, hooks_folder=True), *names.sometimes, *plugin_variables(handler))
     for command in commands(handler.script):
         for word in filter(None, (command.words[0], command.script)):
             named = _NAMES_A_FOLDER.match(word.text)
@@ -56,6 +57,11 @@ def _in_a_shell(handler: Hook) -> Iterator[tuple[str, str]]:
                     f"Neither the shell nor the host expands the variable in {text(word.node)}.",
                     "use double quotes",
                 )
+            elif bare := next((name for name in names.text_only if f"${name}" in text(word.node)), None):
+                yield (
+                    f"`{bare}` is no variable, and the host replaces it only in braces.",
+                    f"write ${{{bare}}}",
+                )
             elif named and named[1] not in is_set and not re.search(rf"\b{named[1]}(=|:?-)", handler.command):
-                fix = f"use {names.in_braces if handler.root else '$' + names.project}"
+                fix = f"use {names.in_braces if handler.root else names.project_folder}"
                 yield f"The host does not set `{named[1]}` for this hook, so the path leads nowhere.", fix

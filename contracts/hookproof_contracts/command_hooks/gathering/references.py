@@ -35,11 +35,23 @@ class Reference:
 
 def paths_in(host: HookHost, handler: Hook, script: Script) -> ScriptPaths:
     scope, names = host.plugin.scope, host.facts.variables
-    anchors = {names.project: INSTALL if scope == "project" else PROJECT}
-    if handler.root is not None:
-        anchors[names.root] = posixpath.join(INSTALL, handler.root)
+    root = None if handler.root is None else posixpath.join(INSTALL, handler.root)
+    anchors = names.named(root=root, project=INSTALL if scope == "project" else PROJECT)
     anchors["HOME"] = INSTALL if scope == "user" else "<home>"
     return ScriptPaths(script, anchors, None if script.inline else f"{INSTALL}/{script.file}")
+
+
+def unquoted_paths(host: HookHost, handler: Hook, script: Script) -> Iterator[Node]:
+    """Expansions of the plugin's own path that the shell splits at a space."""
+    quoted = [f"${name}" for name in host.facts.variables.quoted if script is handler.script]
+    return (n for n in paths_in(host, handler, script).unquoted(INSTALL) if text(n).strip() not in quoted)
+
+
+def quoted_twice(handler: Hook) -> list[str]:
+    """The names that the host replaces by quoted text, where they stand in double quotes already."""
+    inside = (n for n in handler.script.nodes("simple_expansion") if n.parent and n.parent.type == "string")
+    names = dict.fromkeys(text(node).strip().removeprefix("$") for node in inside)
+    return [name for name in names if name in handler.host_facts.variables.quoted]
 
 
 def references(host: HookHost, handler: Hook) -> Iterator[Reference]:
@@ -52,10 +64,12 @@ def references(host: HookHost, handler: Hook) -> Iterator[Reference]:
         for command in commands(script):
             for word, role in _file_words(command):
                 resolved = paths.resolve(word.node)
-                if handler.exec_form and script is handler.script:
+                if script is handler.script and (handler.exec_form or host.facts.variables.replaced):
                     resolved = _with_placeholders(host, handler, resolved)
                 if host.plugin.scope == "user":
                     resolved = re.sub(r"^~(?=/)", INSTALL, resolved)
+                if _place(resolved) == ("relative", posixpath.normpath(resolved)) and not changes_folder:
+                    resolved = _from_where_it_starts(host, handler, resolved, role)
                 if (place := _place(resolved)) and not (place[0] == "relative" and changes_folder):
                     optional = _is_optional(script, command, word, place[1])
                     interpreter = command.name if role == "interpreted" else ""
@@ -68,8 +82,20 @@ def references(host: HookHost, handler: Hook) -> Iterator[Reference]:
 def _with_placeholders(host: HookHost, handler: Hook, word: str) -> str:
     root = posixpath.join(INSTALL, handler.root or "")
     project = INSTALL if host.plugin.scope == "project" else PROJECT
-    names = host.facts.variables
-    return word.replace(names.in_braces, root).replace(f"${{{names.project}}}", project)
+    for name, folder in host.facts.variables.named(root=root, project=project).items():
+        word = word.replace(f"${{{name}}}", folder)
+    return word
+
+
+def _from_where_it_starts(host: HookHost, handler: Hook, path: str, role: Role) -> str:
+    """A relative path, where the host starts the hook among its own files every time."""
+    is_in_its_project = host.plugin.scope == "project" and not host.facts.launch.follows_cd
+    if "cwd" in handler.spec:
+        path = posixpath.join(_with_placeholders(host, handler, handler.spec["cwd"]), path)
+    is_fixed = (handler.starts_in_plugin or is_in_its_project) and path[0] not in "</$"
+    if is_fixed and role == "read":
+        return ""  # it may well be a file that comes later
+    return f"{INSTALL}/{path}" if is_fixed else path
 
 
 def _file_words(command: SimpleCommand) -> Iterator[tuple[Word, Role]]:

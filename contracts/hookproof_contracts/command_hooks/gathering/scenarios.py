@@ -86,7 +86,7 @@ class Planner:
 
     @property
     def world(self) -> HookWorld:
-        return HookWorld(self.layout, permissions=UserPermissions(answer="allow"))
+        return HookWorld(self.layout, permissions=UserPermissions(answer="allow"), forgives_timeout_unit=True)
 
     @property
     def sends_literals(self) -> bool:
@@ -202,7 +202,7 @@ class Planner:
             if not all(s.file.endswith(".cjs") for s in self.host.scripts[handler] if "require(" in s.code)
         ]
         for kind_of_change, quirk, handlers in (
-            (Kind.PROJECT, Quirk.SUBFOLDER, listening),
+            (Kind.PROJECT, Quirk.SUBFOLDER, listening if self.facts.launch.follows_cd else []),
             (Kind.PROJECT, Quirk.SPACED_PROJECT, self._mentioning(r"(?i)cwd|pwd|project_dir|_path|toplevel")),
             (Kind.MACHINE, Quirk.LEGACY_ENCODING, python),
             (Kind.MACHINE, Quirk.MODULE_PARENT, common_js),

@@ -1,8 +1,8 @@
 """Scenarios are planned with the shared names of events, tools and fields. Give them a host's own."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import Any
 
 from hookproof.hosts.command_hooks.facts import HostFacts
 from hookproof.hosts.command_hooks.scenario import Step, ToolCall, Turn
@@ -30,21 +30,26 @@ def _event(facts: HostFacts, event: Event) -> Iterator[Event]:
     if name and facts.is_recorded(name) and _has_tool(facts, event.tool):
         # "startup" also says where the session starts, so it needs no recording of its own.
         known = ["startup", *(variant.rpartition(".")[2] for variant in facts.variants(name))]
-        tool = event.tool and (facts.tool_for(event.tool) or event.tool)
         variant = event.variant if event.variant in known else None
-        yield replace(event, name=name, tool=tool, variant=variant, fields=_fields(facts, event.fields))
+        fields = facts.events[name].sendable(facts.own_fields(event.tool, event.fields))
+        if fields or not event.fields:
+            yield replace(
+                event, name=name, tool=event.tool and _tool(facts, event.tool), variant=variant, fields=fields
+            )
 
 
 def _calls(facts: HostFacts, calls: Iterable[ToolCall]) -> Iterator[ToolCall]:
     for call in calls:
         if _has_tool(facts, call.tool):
-            tool, inner = facts.tool_for(call.tool) or call.tool, [*_calls(facts, call.inner)]
-            yield replace(call, tool=tool, fields=_fields(facts, call.fields), inner=inner)
+            fields, inner = facts.own_fields(call.tool, call.fields), [*_calls(facts, call.inner)]
+            yield replace(call, tool=_tool(facts, call.tool), fields=fields, inner=inner)
 
 
 def _has_tool(facts: HostFacts, tool: str | None) -> bool:
     return tool not in PROBED_TOOLS or facts.tool_for(tool) is not None
 
 
-def _fields(facts: HostFacts, fields: Mapping[str, Any]) -> dict[str, Any]:
-    return {facts.field_names.get(key, key): value for key, value in fields.items()}
+def _tool(facts: HostFacts, tool: str) -> str:
+    if of_a_server := re.fullmatch(r"mcp__(.+?)__(.+)", tool):
+        return facts.mcp_name.format(server=of_a_server[1], tool=of_a_server[2])
+    return facts.tool_for(tool) or tool

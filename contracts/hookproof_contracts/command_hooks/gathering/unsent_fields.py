@@ -9,7 +9,7 @@ from typing import Any
 from hookproof.hosts.command_hooks.host import HookHost
 from hookproof.hosts.command_hooks.locations import Place
 from hookproof.hosts.command_hooks.payloads import sent_fields
-from hookproof.hosts.command_hooks.supplied import SameAs, lookup
+from hookproof.hosts.command_hooks.supplied import SameAs, SharedInput, lookup
 from hookproof.source.alternatives import fallback_for, only_tests_type
 from hookproof.source.jq import KeyPath
 from hookproof.source.syntax import Script
@@ -19,6 +19,7 @@ from hookproof_contracts.command_hooks.gathering.reads import FieldRead
 from hookproof_contracts.command_hooks.gathering.trials import Question
 
 _OTHER_HOSTS_FIELDS = ("conversation_id", "generation_id", "workspace_roots", "cursor_version", "turn_id")
+_READS_PATCHES = re.compile(r"apply_patch|Begin Patch|File:")
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class UnsentField:
     reads_that_too: bool
     has_other_means: bool  # its fallback works the value out
     question: Question
+    is_in_a_patch: bool = False
 
 
 def unsent_fields(host: HookHost, reads: Sequence[FieldRead]) -> Iterator[UnsentField]:
@@ -50,7 +52,7 @@ def unsent_fields(host: HookHost, reads: Sequence[FieldRead]) -> Iterator[Unsent
 def _can_be_sent(host: HookHost, read: FieldRead) -> bool | None:
     """None where this run says nothing either way."""
     run, (*parents, key) = read.run, read.path
-    event, tool = run.handler.event, run.payload.get("tool_name")
+    event, tool = run.handler.event, run.tool
     has_parent, parent = lookup(run.payload, tuple(parents))
     if lookup(run.payload, read.path)[0] or (read.any_depth and f"'{key}':" in repr(run.payload)[:20_000]):
         return True
@@ -72,9 +74,7 @@ def _can_be_sent(host: HookHost, read: FieldRead) -> bool | None:
 def _suspect(host: HookHost, read: FieldRead, own: Sequence[FieldRead], dead: set[str]) -> UnsentField | None:
     """None where the code itself shows that the hook expects the field to be absent."""
     handler, (file, line), name = read.run.handler, read.place, read.path[-1]
-    tools = list(
-        dict.fromkeys(other.run.payload.get("tool_name") for other in own if other.place == read.place)
-    )
+    tools = list(dict.fromkeys(other.run.tool for other in own if other.place == read.place))
     real = list(dict.fromkeys(path for tool in tools for path in real_paths(host.facts, handler.event, tool)))
     scripts = [script for script in host.scripts[handler] if script.file == file]
     fallbacks = [fallback_for(script, line, name, dead) for script in scripts]
@@ -84,7 +84,8 @@ def _suspect(host: HookHost, read: FieldRead, own: Sequence[FieldRead], dead: se
     if beside or read.alternatives.intersection(others):
         return None
     # Of the names that fit, one that this event has comes first.
-    meant = sorted(likely_meant(read.path, real), key=lambda path: not lookup(read.run.payload, path)[0])
+    fitting = [*_own_spelling(read, real), *likely_meant(read.path, real)]
+    meant = sorted(fitting, key=lambda path: not lookup(read.run.payload, path)[0])
     companions = _named({n for fallback in fallbacks for n in fallback.companions}, others, scripts)
     right = [path for path in (*meant, *companions) if any(_is_of(other, path) for other in own)]
     has_other_means = read.computed_default or any(fallback.computed for fallback in fallbacks)
@@ -97,11 +98,34 @@ def _suspect(host: HookHost, read: FieldRead, own: Sequence[FieldRead], dead: se
     if not (right or meant) and (has_other_means or (is_another_events and serves_many_events)):
         return None
     source = next(iter(right or meant), None)
+    runs = list(dict.fromkeys(other.run for other in own if other.path == read.path))
+    if not source and len(read.path) == 2 and any(name in run.shared_input for run in runs):
+        if any(_READS_PATCHES.search(script.code) for script in host.scripts[handler]):
+            return None
+        runs = [run for run in runs if name in run.shared_input]
+        read = next(other for other in own if other.path == read.path and other.run in runs)
+        return UnsentField(
+            read,
+            [read.run.tool],
+            None,
+            False,
+            has_other_means,
+            Question(runs, [SharedInput(name)], read.path),
+            is_in_a_patch=True,
+        )
     values: list[Any] = (
         [SameAs(source)] if source else plausible_values(name, next(iter(scripts), None), line)
     )
-    runs = list(dict.fromkeys(other.run for other in own if other.path == read.path))
     return UnsentField(read, tools, source, bool(right), has_other_means, Question(runs, values, read.path))
+
+
+def _own_spelling(read: FieldRead, real: Sequence[KeyPath]) -> list[KeyPath]:
+    """The host's own name for a field that is read by its shared one, or in the host's other dialect."""
+    handler, usual = read.run.handler, ".".join(read.path)
+    for event in handler.host_facts.events.values():
+        usual = event.usual(usual)
+    [own] = handler.host_facts.own_fields(None, {usual: None})
+    return [path for path in [tuple(handler.facts.spelled(own).split("."))] if path in real]
 
 
 def _is_of(read: FieldRead, path: KeyPath) -> bool:

@@ -8,7 +8,13 @@ from hookproof.diagnosis import patterns
 from hookproof.exploration import faults
 from hookproof.exploration.made_up import MadeUpWorld
 from hookproof.hosts.command_hooks.host import HookHost
-from hookproof.hosts.command_hooks.locations import Place, place_of_error, place_of_frames, place_of_text
+from hookproof.hosts.command_hooks.locations import (
+    Place,
+    place_of_error,
+    place_of_frames,
+    place_of_text,
+    place_of_wording,
+)
 from hookproof.hosts.command_hooks.needs import unmet_needs
 from hookproof.hosts.command_hooks.trace import HookRun
 from hookproof.source.programs import catches_everything
@@ -87,8 +93,17 @@ def _lost(host: HookHost, run: HookRun, world: MadeUpWorld) -> _Found:
             is_ours = faults.is_our_value(dropped.text, world) or (world.is_guessed and not is_about_a_key)
             if is_fixed_text or not is_ours:
                 return Harm.REJECTED, place, f"the host drops the whole answer: {dropped.why}", "correct that"
-        elif dropped.kind == "key" and dropped.key in _ANSWERS and is_about_a_key:
-            return Harm.IGNORED, place, dropped.why, "use the keys that the host takes on this event"
+        elif dropped.kind in ("key", "verdict") and dropped.key in _ANSWERS and is_about_a_key:
+            if not any(dropped.text == said.text for said in run.answer.deliveries):
+                return Harm.IGNORED, place, dropped.why, "use the keys that the host takes on this event"
+        elif dropped.kind == "plain" and _is_meant_as_context(run, dropped.text):
+            at = place_of_wording(host, run.handler, dropped.text)
+            return (
+                Harm.IGNORED,
+                at,
+                dropped.why,
+                host.facts.advice.context.replace("<event>", run.handler.event),
+            )
     done = run.completed
     is_a_refusal = done.exit == 1 and not breakage_in(run) and sounds_like_a_block(done.stderr + done.stdout)
     if (
@@ -99,6 +114,12 @@ def _lost(host: HookHost, run: HookRun, world: MadeUpWorld) -> _Found:
     ):
         return Harm.IGNORED, at, "the hook refuses with exit 1, which blocks nothing", host.facts.advice.block
     return None
+
+
+def _is_meant_as_context(run: HookRun, text: str) -> bool:
+    """Several lines, where other hosts would give them to the model."""
+    is_heard = run.completed.exit == 0 and not run.answer.is_async
+    return is_heard and run.handler.role in ("SessionStart", "UserPromptSubmit") and text.count("\n") >= 2
 
 
 def _crash(host: HookHost, run: HookRun, world: MadeUpWorld) -> _Found:

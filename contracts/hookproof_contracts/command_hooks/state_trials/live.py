@@ -70,8 +70,10 @@ class Live:
         self._dispatcher.focus(handler, session.places, steer)
         if not (runs := session.fire(event).runs):
             raise CouldNotTest(f"The {handler.event} hook could not be run again.")
-        given = runs[0].payload.get("tool_input", runs[0].payload)
-        self.files.not_state.update(str(given[key]) for key in PATH_FIELDS if key in given)
+        given = runs[0].shared_input or runs[0].payload
+        self.files.not_state.update(
+            str(session.places.cwd / str(given[key])) for key in PATH_FIELDS if key in given
+        )
         self._wait_for_background_work(runs[0].notes_folder, meanwhile)
         return replace(runs[0], notes=read_notes(Path(runs[0].notes_folder)))
 

@@ -78,7 +78,7 @@ def _can_tell_sessions_apart(evidence: HookEvidence, handler: Hook) -> bool:
 
 def _writes_by_session(run: HookRun) -> bool:
     files = [str(change.path) for change in run.changes if not change.is_folder]
-    return bool(files) and all(str(run.payload["session_id"]) in path for path in files)
+    return bool(files) and all(str(run.sent("session_id")) in path for path in files)
 
 
 def _meant_for_one_session(host: HookHost, writers: Sequence[HookRun]) -> list[HookRun]:

@@ -58,7 +58,9 @@ def speaks(run: HookRun) -> bool:
 def world_of(runs: list[HookRun]) -> HookWorld:
     """With no space in the plugin's path, which would split a script's command."""
     world = runs[0].scenario.world if runs else HookWorld()
-    return HookWorld(Layout.NO_SPACE if world.layout == Layout.INSTALLED else world.layout)
+    return HookWorld(
+        Layout.NO_SPACE if world.layout == Layout.INSTALLED else world.layout, forgives_timeout_unit=True
+    )
 
 
 def varied(run: HookRun, number: int) -> Event:
@@ -67,17 +69,20 @@ def varied(run: HookRun, number: int) -> Event:
         return run.event
     fields = {}
     for shared in ("tool_input.file_path", "tool_input.command", "prompt", "agent_id"):
-        key = run.handler.host_facts.field_names.get(shared, shared)
-        holder, _, name = key.rpartition(".")
-        if isinstance(value := (run.payload.get(holder, {}) if holder else run.payload).get(name), str):
+        holder, _, name = shared.rpartition(".")
+        if isinstance(value := run.shared_input.get(name) if holder else run.sent(name), str):
             is_path = shared.endswith("_path")
             stem, ending = (
-                os.path.splitext(os.path.relpath(value, run.places.cwd)) if is_path else (value, "")
+                os.path.splitext(os.path.relpath(run.places.cwd / value, run.places.cwd))
+                if is_path
+                else (value, "")
             )
-            fields[key] = (
+            fields[shared] = (
                 f"{stem}{'_' if is_path or shared == 'agent_id' else ' '}{'abcdefgh'[number]}{ending}"
             )
-    return replace(run.event, fields={**run.event.fields, **fields})
+    facts = run.handler.host_facts
+    own = facts.own_fields(facts.role_of_tool(run.tool or ""), fields)
+    return replace(run.event, fields={**run.event.fields, **own})
 
 
 def place_of_file(host: HookHost, handler: Hook, path: str, *rather: str) -> Place:

@@ -1,24 +1,21 @@
 """Play a scenario's steps as the events that Claude Code would fire, in its order."""
 
-import os
 import re
 import uuid
 from dataclasses import replace
 from itertools import cycle
 from pathlib import Path
-from typing import Any
 
 from hookproof.hosts.claude_code.dispatch import ClaudeCodeDispatcher
 from hookproof.hosts.claude_code.permissions.precedence import refused_at_once
 from hookproof.hosts.claude_code.transcript import Transcript
+from hookproof.hosts.command_hooks.call_files import prepare_file
 from hookproof.hosts.command_hooks.dispatch import Dispatcher
-from hookproof.hosts.command_hooks.matching import PATH_FIELDS
 from hookproof.hosts.command_hooks.outcome import without_halt
 from hookproof.hosts.command_hooks.scenario import SlashCommand, ToolCall, Turn
 from hookproof.hosts.command_hooks.session import EventOrder
 from hookproof.hosts.command_hooks.trace import HookFiring
 from hookproof.model.scenario import Event
-from hookproof.sandbox.notes import read_note
 
 _RECORDED_TRANSCRIPTS = "/home/user/.claude/projects/-home-user-project"
 _RECORDED_PROMPT = "00000000-0000-4000-8000-000000000002"
@@ -91,36 +88,16 @@ class ClaudeCodeOrder(EventOrder):
         payload = self.payload(event)
         has_handlers = any(handler.event == event.name for handler in self.dispatcher.plugin.handlers)
         if event.name == "PostToolUse" or (event.name == "PreToolUse" and has_handlers):
-            self._prepare_file(event.name, payload["tool_name"], payload["tool_input"])
+            call = self.facts.shared_call(payload["tool_name"], payload["tool_input"])
+            prepare_file(self.dispatcher, event.name, *call)
         if has_handlers and event.name in ("ConfigChange", "FileChanged"):
-            self._prepare_file(event.name, "", payload)
+            prepare_file(self.dispatcher, event.name, "", payload)
         if has_handlers and event.name == "SubagentStop":
             sidechain = self._new_transcript(Path(str(payload["agent_transcript_path"])), sidechain=True)
             sidechain.prompt("Look around the project")
             sidechain.reply(str(payload["last_assistant_message"]))
             sidechain.flush()
         return self.dispatcher.fire(event, payload, before_hooks=self._transcript.flush)
-
-    def _prepare_file(self, event: str, tool: str, tool_input: Any) -> None:
-        """A file that is read or edited exists beforehand, and one that was written has its new text."""
-        key = next((key for key in PATH_FIELDS if isinstance(tool_input, dict) and key in tool_input), None)
-        if key is None or (tool == "Write" and event == "PreToolUse"):
-            return
-        path = Path(str(tool_input[key]))
-        has_text = {"Write": "content", "Edit": "old_string" if event == "PreToolUse" else "new_string"}.get(
-            tool
-        )
-        is_the_authors = self.dispatcher.plugin.scope != "plugin" and self.dispatcher.plugin.ships(
-            os.path.relpath(path, self.places.project)
-        )
-        if tool == "Edit" and self.dispatcher.scenario.world.extras and (text := read_note(path)) is not None:
-            if event == "PostToolUse":
-                old, new = str(tool_input["old_string"]), str(tool_input["new_string"])
-                self.dispatcher.write_file(
-                    path, text.replace(old, new, -1 if tool_input.get("replace_all") else 1)
-                )
-        elif not is_the_authors and (has_text or not os.path.exists(path)):
-            self.dispatcher.write_file(path, str(tool_input.get(has_text, "{}\n")))
 
     def turn(self, turn: Turn) -> None:
         if self.fire(

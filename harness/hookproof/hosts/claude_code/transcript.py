@@ -1,25 +1,22 @@
 """The session's transcript file, in the host's JSON Lines format."""
 
 import uuid
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from hookproof.hosts.claude_code import VERSION
 from hookproof.hosts.claude_code.facts import FACTS
-from hookproof.hosts.command_hooks.payloads import compact_json
-from hookproof.sandbox.project import write_inside
+from hookproof.hosts.command_hooks.transcript import LineTranscript, now
 
 
-class Transcript:
+class Transcript(LineTranscript):
     """The file does not exist until the first prompt has been accepted."""
 
     def __init__(self, world: Path, path: Path, session: str, cwd: Path, *, sidechain: bool = False) -> None:
-        self._world, self.path, self._session, self._cwd = world, path, session, cwd
+        super().__init__(world, path, session, cwd)
         self._sidechain = sidechain
         self.cached_tokens = 0
         self._parent: str | None = None
-        self._unwritten: list[dict[str, Any]] = []
 
     def prompt(self, text: str) -> None:
         # Lines without a `message` are common, and a hook that reads the file must get past them.
@@ -59,7 +56,7 @@ class Transcript:
             "type": role,
             "message": {"role": role, **message},
             "uuid": (own := str(uuid.uuid4())),
-            "timestamp": datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z"),
+            "timestamp": now(),
             "userType": "external",
             "cwd": str(self._cwd),
             "sessionId": self._session,
@@ -68,11 +65,3 @@ class Transcript:
         }
         self._parent = own
         self._append(line)
-
-    def _append(self, line: dict[str, Any]) -> None:
-        self._unwritten.append(line)
-
-    def flush(self) -> None:
-        if self._unwritten:
-            write_inside(self._world, self.path, "".join(map(compact_json, self._unwritten)), append=True)
-            self._unwritten.clear()

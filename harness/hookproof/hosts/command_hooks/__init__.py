@@ -1,1 +1,1 @@
-"""What all hosts share that start a command with JSON on stdin, and take exit 2 for a block."""
+"""What all hosts share that start a command with JSON on stdin."""

@@ -65,7 +65,8 @@ def with_payload(facts: HostFacts, event: Event, payload: Any) -> Event:
     """The event's own fields win. What the payload lacks comes from the recording."""
     if not isinstance(payload, dict):
         raise UsageError(f"--input: {facts.title} sends a JSON object")
-    given = UserPaths(payload.get("cwd")).moved(payload)
+    moved = UserPaths(payload.get("cwd")).moved(payload)
+    given = {facts.events[event.name].usual(key): value for key, value in moved.items()}
     fields = {key: value for key, value in given.items() if key not in (*_OF_THE_SESSION, "tool_name")}
     if not payload.keys() & set(known := facts.events[event.name].all_fields):
         raise UsageError(f"--input has none of the fields of {event.name}: {', '.join(known)}")

@@ -40,6 +40,7 @@ DECLARED_TIMEOUT_WAITED = 30.0  # seconds of a hook's own `timeout` that are wai
 STALL_PATIENCE = 1.0  # seconds that a client with no deadline may wait on a stalled service
 _CATCHING_UP = 0.5  # seconds for the fake to hear out the clients that it has
 _EXPORTS = "exports.sh"
+Sent = tuple[Event, Mapping[str, Any]]  # with its payload
 _TIMED_OUT = 124  # the exit status of `timeout`
 
 
@@ -89,7 +90,7 @@ class Dispatcher:
         """From now on only this handler runs, in that project, and as `steer` changes its command."""
         self._left_out, self.places, self._steer = set(self.plugin.handlers) - {handler}, places, steer
         self.reuse = None  # whoever steers a run also watches it
-        self._env[self.plugin.facts.variables.project] = str(places.project)
+        self._env |= launch.project_variables(self.plugin.facts.variables, places)
 
     def _respond(self, request: Request) -> Reply:
         if self.scenario.world.responder:
@@ -99,27 +100,36 @@ class Dispatcher:
         self._answered += 1
         return self.scenario.world.service.reply(self._answered - 1)
 
-    def fire(self, event: Event, payload: Mapping[str, Any], before_hooks: Callable[[], None]) -> HookFiring:
-        handlers = [handler for handler in self.plugin.handlers if handler.event == event.name]
-        reasons = {handler: self._why_not_run(handler, payload) for handler in handlers}
-        for handler in handlers:
-            if not reasons[handler] and self._repeats.is_repeat(handler, event, payload):
+    def fire(
+        self,
+        event: Event,
+        payload: Mapping[str, Any],
+        before_hooks: Callable[[], None],
+        dialects: Iterable[Sent] = (),
+    ) -> HookFiring:
+        """`dialects` holds the same event under the host's other names for it."""
+        by_name = {sent[0].name: sent for sent in ((event, payload), *dialects)}
+        inputs = {h: by_name[h.event] for h in self.plugin.handlers if h.event in by_name}
+        reasons = {handler: self._why_not_run(handler, sent[1]) for handler, sent in inputs.items()}
+        for handler, sent in inputs.items():
+            if not reasons[handler] and self._repeats.is_repeat(handler, *sent):
                 reasons[handler] = "it has had such an input already"
-        selected = without_repeats([handler for handler in handlers if not reasons[handler]])
+        selected = {h: inputs[h] for h in without_repeats([h for h in inputs if not reasons[h]])}
         if selected:
             before_hooks()
         run = self._run_counting_bytes if self.scenario.world.counts_bytes else self._run
-        runs = run(selected, event, payload) if selected else []
-        answers = [run.answer for run in sorted(runs, key=lambda run: run.completed.seconds)]
+        runs = run(selected) if selected else []
+        is_in_order = self.plugin.facts.launch.keeps_declared_order
+        answers = [run.answer for run in sorted(runs, key=lambda r: is_in_order or r.completed.seconds)]
         outcome = self.outcome_of(event, payload, answers)
-        not_run = [
-            (h, reasons[h] or "an identical command ran already") for h in handlers if h not in selected
-        ]
+        reasons |= dict.fromkeys(selected, "an earlier hook denied the call")
+        ran = {run.handler for run in runs}
+        not_run = [(h, reasons[h] or "an identical command ran already") for h in inputs if h not in ran]
         return self.note(HookFiring(event, payload, outcome, tuple(runs), tuple(not_run)))
 
     def outcome_of(self, event: Event, payload: Mapping[str, Any], answers: Sequence[Answer]) -> Outcome:
-        facts, permissions = self.plugin.facts, self.scenario.world.permissions
-        return merge(facts, facts.events[event.name], answers, payload.get("tool_name"), permissions)
+        host, facts = self.plugin.facts, self.plugin.facts.events[event.name]
+        return merge(host, facts, answers, facts.tool_in(payload), self.scenario.world.permissions)
 
     def note(self, firing: HookFiring) -> HookFiring:
         """Add it to the trace, under the step in hand."""
@@ -139,7 +149,7 @@ class Dispatcher:
         with suppress(OSError):
             notes.mkdir()
         runs = (run for firing in self._firings for run in firing.runs)
-        exports = "\n".join(run.exports for run in runs if run.payload.get("session_id") == session)
+        exports = "\n".join(run.exports for run in runs if run.sent("session_id") == session)
         env = {**self._env, "HOOKPROOF_NOTES": str(notes)}
         command = shell_command(script, self.plugin, self.places, env, session, exports)
         [done] = run_together(self.box, [command])
@@ -165,9 +175,8 @@ class Dispatcher:
             return launch.post(handler, stdin, env, self.network.service, up=self._up)
         argv = with_argument(handler, launch.command_line(handler, self.plugin, self.places, env), env)
         limit = partial(self._time_allowed, handler, self.network.service.lateness.seconds)
-        return Command(
-            argv, env, self.places.cwd_during(event), stdin, limit, partial(self._hangs, handler, env)
-        )
+        folder, hangs = launch.working_folder(handler, self.places, event), partial(self._hangs, handler, env)
+        return Command(argv, env, folder, stdin, limit, hangs, has_pipes=self.plugin.facts.launch.has_pipes)
 
     def own_variables(self, handler: Hook, payload: Mapping[str, Any], exports: Path) -> dict[str, str]:
         """Those that the host's facts do not name. What a hook writes to `exports` is kept with its run."""
@@ -177,27 +186,48 @@ class Dispatcher:
         """Whether output that starts so makes the host stop waiting for the hook."""
         return False
 
-    def _run(self, handlers: Sequence[Hook], event: Event, payload: Mapping[str, Any]) -> list[HookRun]:
-        had_transcript = os.path.exists(str(payload.get("transcript_path")))
-        envs = {handler: self._environment(handler, payload) for handler in handlers}
-        if supplied := self.scenario.supplied:
-            value = supplied.value(payload, self._step, self.places.stand_ins)
-            payload = supplied.payload(event.name, payload, value)
-            envs = {handler: env | supplied.environment(handler, value) for handler, env in envs.items()}
-        stdin = compact_json(payload).encode(errors="backslashreplace")
-        stdin = stdin[: len(stdin) // 2] if self.scenario.world.truncates_input else stdin
-        started = {handler: self.start(handler, event, payload, stdin, env) for handler, env in envs.items()}
+    def _stdin(self, payload: Mapping[str, Any]) -> bytes:
+        line = compact_json(payload).encode(errors="backslashreplace")
+        line = line if self.plugin.facts.launch.ends_input_with_newline else line[:-1]
+        return line[: len(line) // 2] if self.scenario.world.truncates_input else line
+
+    def _complete(
+        self, inputs: Mapping[Hook, Sent], envs: Mapping[Hook, Mapping[str, str]]
+    ) -> dict[Hook, Completed]:
+        """Side by side."""
+        stdins = {
+            event.name: self._stdin(payload)
+            for event, payload in {s[0].name: s for s in inputs.values()}.values()
+        }
+        started = {h: self.start(h, *sent, stdins[h.event], envs[h]) for h, sent in inputs.items()}
         if runner := self.scenario.world.runner:
             started = {h: runner(self, s) if isinstance(s, Command) else s for h, s in started.items()}
         completed = {handler: done for handler, done in started.items() if isinstance(done, Completed)}
         commands = {h: self._steer(command) for h, command in started.items() if isinstance(command, Command)}
         ended = self.reuse(commands) if self.reuse else run_together(self.box, list(commands.values()))
-        completed.update(zip(commands, ended, strict=True))
+        return completed | dict(zip(commands, ended, strict=True))
+
+    def _run(self, inputs: Mapping[Hook, Sent]) -> list[HookRun]:
+        had_transcript = os.path.exists(_transcript_in(inputs))
+        envs = {handler: self._environment(handler, payload) for handler, (_, payload) in inputs.items()}
+        if supplied := self.scenario.supplied:
+            inputs = dict(inputs)
+            for handler, (event, payload) in inputs.items():
+                value = supplied.value(payload, self._step, self.places.stand_ins)
+                inputs[handler] = event, supplied.payload(event.name, payload, value)
+                envs[handler] |= supplied.environment(handler, value)
+        completed: dict[Hook, Completed] = {}
+        answers: dict[Hook, Answer] = {}
+        for batch in [[h] for h in inputs] if self.plugin.facts.launch.one_at_a_time else [[*inputs]]:
+            completed |= self._complete({handler: inputs[handler] for handler in batch}, envs)
+            answers |= {h: self._read_answer(h, completed[h], inputs[h][1]) for h in batch}
+            if batch[0].facts.guards and answers[batch[0]].decision == "block":
+                break
         requests, changed = self._activity()
         written = self._written.since_last_look() if self._written else {}
         runs = []
-        for handler, env in envs.items():
-            done = completed[handler]
+        for handler, answer in answers.items():
+            done, env, (event, payload) = completed[handler], envs[handler], inputs[handler]
             if done.exit == _TIMED_OUT and done.starved > max(done.seconds / 2, 0.25):
                 raise Disturbed("a hook's `timeout` ran out while it waited for a core")
             if done.ending not in (Ending.EXITED, Ending.NOT_STARTED):
@@ -210,7 +240,7 @@ class Dispatcher:
                     replace(
                         done, stdout=ends_of(done.stdout, KEPT_TEXT), stderr=ends_of(done.stderr, KEPT_TEXT)
                     ),
-                    self._read_answer(handler, done, payload),
+                    answer,
                     self.scenario,
                     self.places,
                     self.time_limit(handler, done.stdout[:200].encode()),
@@ -224,12 +254,10 @@ class Dispatcher:
             )
         return runs
 
-    def _run_counting_bytes(
-        self, handlers: Sequence[Hook], event: Event, payload: Mapping[str, Any]
-    ) -> list[HookRun]:
-        transcript, before = str(payload.get("transcript_path")), self.box.bytes_read()
+    def _run_counting_bytes(self, inputs: Mapping[Hook, Sent]) -> list[HookRun]:
+        transcript, before = _transcript_in(inputs), self.box.bytes_read()
         size = os.path.getsize(transcript) if os.path.isfile(transcript) else 0
-        runs = self._run(handlers, event, payload)
+        runs = self._run(inputs)
         return [replace(run, bytes_read=self.box.bytes_read() - before, transcript_size=size) for run in runs]
 
     def _activity(self) -> tuple[tuple[Request, ...], tuple[Change, ...]]:
@@ -250,11 +278,14 @@ class Dispatcher:
         notes = self.places.world / "notes" / str(self._runs_started)
         with suppress(OSError):
             notes.mkdir()
-        session = self.plugin.facts.variables.session
+        session = str(handler.facts.value_in(payload, "session_id"))
+        # The tracers know an event by these two fields, or else by all that it has.
+        is_usual = payload.keys() >= {"transcript_path", "hook_event_name"} or not handler.facts.is_a_hook
         return {
             **self._env,
             **launch.plugin_environment(handler, self.places),
-            **({session: str(payload["session_id"])} if session else {}),
+            **self.plugin.facts.variables.named(session=session),
+            **({} if is_usual else {"HOOKPROOF_EVENT_KEYS": " ".join(payload)}),
             **self.own_variables(handler, payload, notes / _EXPORTS),
             "HOOKPROOF_NOTES": str(notes),
         }
@@ -263,6 +294,8 @@ class Dispatcher:
         own_limit = self.plugin.config.hook_limit
         if handler.is_async or self.detaches(stdout.decode(errors="replace")):
             return own_limit  # the host enforces none
+        if self.scenario.world.forgives_timeout_unit and handler.has_timeout_in_seconds:
+            return own_limit
         declared = "timeout" in handler.spec
         return min(handler.timeout, max(own_limit, DECLARED_TIMEOUT_WAITED) if declared else own_limit)
 
@@ -319,3 +352,8 @@ class Dispatcher:
         requests = tuple(self.network.service.requests)
         trace = HookTrace(self.scenario, finished(self.plugin, firings), requests, self.places.stand_ins)
         return replace(trace, script_runs=tuple(self._script_runs))
+
+
+def _transcript_in(inputs: Mapping[Hook, Sent]) -> str:
+    handler, (_, payload) = next(iter(inputs.items()))
+    return str(handler.facts.value_in(payload, "transcript_path"))

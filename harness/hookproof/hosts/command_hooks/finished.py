@@ -30,7 +30,7 @@ def _run(plugin: LoadedPlugin, run: HookRun) -> HookRun:
         error=run.answer.error,
         spawns=run.notes.calls,
         connections=connections(run.notes),
-        rerun=rerun_command(plugin.target.path, run),
+        rerun=rerun_command(plugin.target, run),
     )
 
 

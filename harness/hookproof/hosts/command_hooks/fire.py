@@ -8,11 +8,13 @@ from shlex import join
 from typing import Any
 
 from hookproof.common.words import suggestion
+from hookproof.engine.registry import hosts_of_command_hooks
 from hookproof.hosts.command_hooks.facts import HostFacts
 from hookproof.hosts.command_hooks.payloads import build_payload, sent_fields
 from hookproof.hosts.command_hooks.scenario import Padded
 from hookproof.hosts.command_hooks.trace import HookRun
 from hookproof.model.errors import UsageError
+from hookproof.model.results import Target
 from hookproof.model.scenario import Event
 
 LONGEST_PADDING = 64 * 1024 * 1024
@@ -37,15 +39,16 @@ def parse_event(
         raise UsageError(
             f"{name} has no recording named `{variant}`; there are: {', '.join(sorted(set(known)))}"
         )
-    pairs = dict(_split(setting) for setting in settings)
+    usual = facts.events[name].usual
+    pairs = {usual(key): value for key, value in map(_split, settings)}
     if facts.events[name].about_a_tool:
         tool = pairs.pop("tool_name", tool or tool_for(facts, pairs))
-        tool = facts.tool_aliases.get(tool, tool)
-        if tool not in facts.tool_names and not tool.startswith("mcp__"):
+        tool = facts.tool_aliases.get(tool) or facts.tool_for(tool) or tool
+        if tool not in facts.tool_names and not facts.is_mcp_tool(tool):
             raise UsageError(f"{facts.title} has no tool `{tool}`{suggestion(tool, facts.tool_names)}")
     recorded = build_payload(facts, Event(name, tool, variant=variant), {}, "")
     fields = {key: _typed(facts, name, tool, recorded, key, text) for key, text in pairs.items()}
-    for key, length in map(_split, pads):
+    for key, length in ((usual(key), length) for key, length in map(_split, pads)):
         if not (isinstance(fields.get(key), str) and fields[key]) or not re.fullmatch(r"[0-9]{1,9}", length):
             raise UsageError(f"--pad {key}={length} needs a length, and a text to repeat: --set {key}=TEXT")
         fields[key] = Padded(fields[key], min(int(length), LONGEST_PADDING))
@@ -66,7 +69,9 @@ def tool_for(facts: HostFacts, fields: Iterable[str]) -> str:
 
 def _typed(facts: HostFacts, event: str, tool: str | None, recorded: Any, key: str, text: str) -> Any:
     """Text stays text where the host sends text. Anything else is read as JSON, if it is JSON."""
-    path = tuple(key.split("."))
+    if tool in facts.tools and key in (f"tool_input.{name}" for name in facts.tools[tool].made_from):
+        return text
+    path = tuple(facts.events[event].spelled(key).split("."))
     for depth, name in enumerate(path):
         known = sent_fields(facts, event, tool, path[:depth])
         if known is not None and name not in known:
@@ -88,15 +93,17 @@ def _typed(facts: HostFacts, event: str, tool: str | None, recorded: Any, key: s
     return text
 
 
-def rerun_command_for(path: str, event: Event, *options: str) -> str:
-    return join(["hookproof", "fire", path, event.name, *_event_options(event), *options])
+def rerun_command_for(target: Target, event: Event, *options: str) -> str:
+    """A folder may hold a plugin for several hosts, and `fire` prefers the first."""
+    host = [] if target.surface in hosts_of_command_hooks()[:1] else ["--for", target.surface]
+    return join(["hookproof", "fire", target.path, event.name, *host, *_event_options(event), *options])
 
 
-def rerun_command(path: str, run: HookRun) -> str:
+def rerun_command(target: Target, run: HookRun) -> str:
     options = run.scenario.world.arguments
-    if not run.had_transcript and run.handler.role != "SessionStart":
+    if run.sent("transcript_path") and not run.had_transcript and run.handler.role != "SessionStart":
         options.append("--first-turn")
-    return rerun_command_for(path, run.event, *options)
+    return rerun_command_for(target, run.event, *options)
 
 
 def _event_options(event: Event) -> Iterator[str]:

@@ -41,7 +41,7 @@ def commands_of(adapter: Adapter) -> HostCommands:
 def scenario_for(facts: HostFacts, arguments: Namespace, around: Surroundings) -> HookScenario:
     payload, tool = arguments.payload, arguments.tool
     if isinstance(payload, dict) and not tool:
-        tool = str(payload.get("tool_name") or "") or None
+        tool = str(payload.get("tool_name") or payload.get("toolName") or "") or None
     event = parse_event(facts, arguments.event, tool, arguments.recording, arguments.set, arguments.pad)
     if payload is not None:
         event = with_payload(facts, event, payload)

@@ -3,25 +3,56 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
+from shlex import quote
 from urllib.parse import urlsplit
 
 from hookproof.fakes.http import FakeService
+from hookproof.hosts.command_hooks.fact_tables import HostVariables
 from hookproof.hosts.command_hooks.plugin import Hook, LoadedPlugin
 from hookproof.hosts.command_hooks.trace import WorldPaths
 from hookproof.model.activity import Completed, Ending, Request
+from hookproof.model.scenario import Event
 
 
 def plugin_variables(handler: Hook) -> list[str]:
-    """Those of the plugin's own variables that this handler gets."""
-    names = handler.host_facts.variables
-    root = [names.root] if handler.root is not None else []
-    return [*root, names.data] if names.data and handler.origin == "plugin" else root
+    """Those of the plugin's own variables and placeholders that this handler gets."""
+    return [*handler.host_facts.variables.named(root=handler.root, data=handler.origin == "plugin" or None)]
+
+
+def folders_of(handler: Hook, places: WorldPaths) -> dict[str, str]:
+    """By the name of each variable or placeholder that gives this handler a folder."""
+    folders = handler.host_facts.variables.named(
+        root=None if handler.root is None else places.install / handler.root,
+        data=places.data if handler.origin == "plugin" else None,
+        project=places.project,
+        hooks_folder=(places.install / handler.file).parent,
+    )
+    return {name: str(folder) for name, folder in folders.items()}
 
 
 def plugin_environment(handler: Hook, places: WorldPaths) -> dict[str, str]:
-    names = handler.host_facts.variables
-    values = {names.root: places.install / (handler.root or ""), names.data: places.data}
-    return {name: str(values[name]) for name in plugin_variables(handler)}
+    names, folders = handler.host_facts.variables, folders_of(handler, places)
+    left_out = (*names.text_only, *names.named(project=True))  # the session has the project's
+    own = {name: folder for name, folder in folders.items() if name not in left_out}
+    return own | handler.spec.get("env", {})
+
+
+def project_variables(names: HostVariables, places: WorldPaths) -> dict[str, str]:
+    own = names.named(project=str(places.project))
+    return {name: folder for name, folder in own.items() if name not in names.text_only}
+
+
+def working_folder(handler: Hook, places: WorldPaths, event: Event) -> Path:
+    if "cwd" in handler.spec:
+        return places.project / _with_folders(handler, str(handler.spec["cwd"]), places)
+    return places.install if handler.starts_in_plugin else places.cwd_during(event)
+
+
+def _with_folders(handler: Hook, text: str, places: WorldPaths) -> str:
+    folders = folders_of(handler, places)
+    for name in handler.host_facts.variables.replaced if handler.origin == "plugin" else ():
+        text = text.replace(f"${{{name}}}", folders[name])
+    return text
 
 
 def why_not_simulated(handler: Hook) -> str | None:
@@ -43,7 +74,10 @@ def command_line(
         return [pattern.sub(lambda match: env.get(match[1], match[0]), word) for word in words]
     if handler.spec.get("shell") == "powershell":
         return ["pwsh", "-NoProfile", "-Command", words[0]]
-    return ["/bin/sh", "-c", words[0]]
+    text = _with_folders(handler, words[0], places)
+    for name in plugin.facts.variables.quoted:
+        text = text.replace(f"${name}", quote(env.get(name, "")))
+    return [plugin.facts.launch.shell, "-c", text]
 
 
 def post(handler: Hook, body: bytes, env: Mapping[str, str], service: FakeService, *, up: bool) -> Completed:

@@ -1,4 +1,12 @@
-"""A matcher is a list of exact names, or a JavaScript regular expression."""
+"""Whether a matcher selects a value. Each event has one kind of matcher.
+
+names-or-regex        exact names between | or commas, or else a JavaScript regex that is searched for
+names-or-rust-regex   exact names between |, or else a regex with Rust's syntax that is searched for
+regex                 a JavaScript regex that is searched for
+whole-regex-or-star   a regex that matches the whole value, or * for any
+whole-regex           the same, but * alone is an error
+exact                 one value
+"""
 
 import re
 from collections.abc import Sequence
@@ -10,6 +18,7 @@ from hookproof.hosts.command_hooks.slow_matchers import is_found_apart, may_be_c
 from hookproof.model.errors import UsageError
 
 LONGEST_MATCHER = 10_000
+USUAL = "names-or-regex"
 _NAME_LIST = re.compile(r"[\w|, -]+", re.ASCII)
 
 
@@ -31,13 +40,38 @@ def compiled(matcher: str) -> regress.Regex | None:
         return None
 
 
-def matches_any(matcher: str, spellings: Sequence[str]) -> bool:
-    if matcher in ("", "*"):
+def _as_javascript(matcher: str, kind: str) -> str | None:
+    """None where the host refuses it."""
+    if kind == "names-or-rust-regex":
+        if re.search(r"\(\?<?[=!]|\\[1-9]", matcher):
+            return None
+        matcher = re.sub(r"^\(\?i\)(.*)", r"(?i:\1)", matcher)
+    if compiled(matcher) is None:
+        return None
+    return f"^(?:{matcher})$" if kind.startswith("whole") else matcher
+
+
+def _is_everything(matcher: str, kind: str) -> bool:
+    return matcher == "" or (matcher == "*" and kind != "whole-regex")
+
+
+def _exact_names(matcher: str, kind: str) -> list[str] | None:
+    if kind == "names-or-rust-regex":
+        return matcher.split("|") if re.fullmatch(r"[\w|]+", matcher, re.ASCII) else None
+    return [matcher.strip()] if kind == "exact" else listed_names(matcher) if kind == USUAL else None
+
+
+def is_invalid(matcher: str, kind: str) -> bool:
+    is_a_regex = not _is_everything(matcher, kind) and _exact_names(matcher, kind) is None
+    return is_a_regex and _as_javascript(matcher, kind) is None
+
+
+def matches_any(matcher: str, spellings: Sequence[str], kind: str = USUAL) -> bool:
+    if _is_everything(matcher, kind):
         return True
-    if (names := listed_names(matcher)) is not None:
+    if (names := _exact_names(matcher, kind)) is not None:
         return any(spelling in names for spelling in spellings)
-    regex = compiled(matcher)
-    if regex is None:
+    if (pattern := _as_javascript(matcher, kind)) is None or (regex := compiled(pattern)) is None:
         return False
-    find = partial(is_found_apart, matcher) if may_be_costly(matcher) else regex.find
+    find = partial(is_found_apart, pattern) if may_be_costly(matcher) else regex.find
     return any(find(spelling.encode(errors="replace").decode()) for spelling in spellings)

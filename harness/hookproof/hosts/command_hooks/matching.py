@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from hookproof.hosts.command_hooks.facts import HostFacts
-from hookproof.hosts.command_hooks.matchers import compiled, listed_names
+from hookproof.hosts.command_hooks.matchers import is_invalid
 from hookproof.hosts.command_hooks.plugin import Hook
 from hookproof.source.shell import command_script, commands
 
@@ -71,8 +71,9 @@ def _path_matches(pattern: str, path: PurePosixPath, project: str, home: str) ->
 
 def why_not_selected(handler: Hook, payload: Mapping[str, Any], project: str, home: str) -> str | None:
     facts = handler.facts
-    if facts.matches and not handler.matches(value := str(payload.get(facts.matches, ""))):
-        if listed_names(handler.matcher) is None and compiled(handler.matcher) is None:
+    sent = facts.tool_in(payload) if facts.about_a_tool else payload.get(facts.matches or "", "")
+    if facts.matches and not handler.matches(value := str(sent)):
+        if is_invalid(handler.matcher, facts.matcher_kind):
             return f"its matcher `{handler.matcher}` is not a valid regular expression"
         return f"its matcher `{handler.matcher}` does not match the {facts.matches} `{value}`"
     if handler.condition:
@@ -98,6 +99,8 @@ def why_never_called(handler: Hook) -> str | None:
 
 def without_repeats(handlers: Sequence[Hook]) -> list[Hook]:
     """Identical commands run once, unless their `if` rules differ."""
+    if handlers and handlers[0].host_facts.launch.runs_duplicates:
+        return list(handlers)
     unique: dict[tuple[object, ...], Hook] = {}
     for handler in handlers:
         sent = repr(handler.spec.get("input")) if handler.type == "mcp_tool" else None

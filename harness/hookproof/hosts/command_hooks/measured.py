@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hookproof.coverage import meter as meters
 from hookproof.coverage.meter import Meter, Seen, covered_in
-from hookproof.hosts.command_hooks.launch import plugin_environment
+from hookproof.hosts.command_hooks.launch import folders_of, working_folder
 from hookproof.hosts.command_hooks.plugin import Hook
 from hookproof.hosts.command_hooks.trace import HookRun, HookTrace, WorldPaths
 from hookproof.model.activity import Ending
@@ -97,11 +97,7 @@ def _has_carriage_return(script: Script) -> bool:
 def _named_files(run: HookRun, inline: Sequence[Script]) -> Iterator[Path | None]:
     """The files that the command line runs, but for the system's programs. None for a computed path."""
     places = run.places
-    values = {
-        "HOME": str(places.home),
-        run.handler.host_facts.variables.project: str(places.project),
-        **plugin_environment(run.handler, places),
-    }
+    values = {"HOME": str(places.home), **folders_of(run.handler, places)}
     for command in (command for script in inline for command in commands(script)):
         words = [command.program] if "/" in command.program[1:] and command.program[0] != "/" else []
         if command.script and command.name not in (".", "source"):
@@ -111,4 +107,4 @@ def _named_files(run: HookRun, inline: Sequence[Script]) -> Iterator[Path | None
         for word in words:
             word = re.sub(r"^~/", "${HOME}/", word)
             path = re.sub(r"\$\{(\w+)\}", lambda name: values.get(name[1], name[0]), word)
-            yield None if "$" in path else places.cwd_during(run.event) / path
+            yield None if "$" in path else working_folder(run.handler, places, run.event) / path

@@ -14,6 +14,7 @@ from hookproof.hosts.command_hooks.scenario import Padded
 from hookproof.model.scenario import Event
 
 # What every host's recordings hold in place of a real path and id.
+RECORDED_HOME = "/home/user"
 RECORDED_PROJECT = "/home/user/project"
 RECORDED_SESSION = "00000000-0000-4000-8000-000000000001"
 PROJECT = "<project>"
@@ -25,20 +26,23 @@ def build_payload(
     facts: HostFacts, event: Event, replacements: Mapping[str, str], cwd: str
 ) -> dict[str, Any]:
     """`replacements` maps the paths and ids of the recordings to those of this session."""
+    event = facts.as_sent(event)
     # `--set source=compact` brings the other fields that a compaction has.
     by_value = str(event.fields.get(facts.events[event.name].matches or ""))
     payload: dict[str, Any] = _replaced(
         _recorded(facts, event.name, event.tool, event.variant, by_value), replacements
     )
-    payload["cwd"] = cwd
+    payload["cwd"], spelled = cwd, facts.events[event.name].spelled
     for key, value in event.fields.items():
         *parents, last = key.split(".")
         value = str(value) if isinstance(value, Padded) else value
         value = _filled(value, replacements)
         if parents == ["tool_input"] and last == "command" and isinstance(value, str):
             value = value.replace(f"{PLUGIN}/", f"{replacements.get(PLUGIN, PLUGIN)}/")
-        if parents == ["tool_input"] and last in PATH_FIELDS and isinstance(value, str):
+        is_a_path = parents == ["tool_input"] and facts.shared_field(key).partition(".")[2] in PATH_FIELDS
+        if is_a_path and isinstance(value, str) and facts.launch.makes_paths_absolute:
             value = os.path.normpath(os.path.join(cwd, value))
+        *parents, last = spelled(key).split(".")
         holder = payload
         for parent in parents:
             if not isinstance(holder.get(parent), dict):
@@ -61,17 +65,24 @@ def _recorded(facts: HostFacts, event: str, tool: str | None, variant: str | Non
 
 
 def _recorded_call(facts: HostFacts, event: str, tool: str, variant: str | None) -> Mapping[str, Any]:
-    kind = "mcp" if tool.startswith("mcp__") else tool
+    kind = "mcp" if facts.is_mcp_tool(tool) else tool
     names = [f"{event}.{kind}.{variant}", f"{event}.{kind}"]
     exact = next((name for name in names if name in facts.recording_names), None)
-    payload = {**facts.recording(exact or f"{event}.{facts.default_tool}"), "tool_name": tool}
+    own, others = facts.events[event], facts.variants(event)
+    payload = {
+        **facts.recording(
+            exact or f"{event}.{facts.default_tool if facts.default_tool in others else others[0]}"
+        )
+    }
+    payload[own.spelled("tool_name")] = own.tool_spelling.get(tool, tool)
     if not exact:
         known = facts.tools.get(tool, ToolFacts())
         before = f"{facts.event_for('PreToolUse')}.{kind}"
-        payload["tool_input"] = (
+        payload[own.spelled("tool_input")] = (
             facts.recording(before)["tool_input"] if before in facts.recording_names else known.sample or {}
         )
-        if "tool_response" in payload:
+        # Where every tool's response has one shape, that of another tool stands in.
+        if "tool_response" in payload and (known.sample_response or not facts.has_uniform_responses):
             payload["tool_response"] = known.sample_response or {}
     if kind == "mcp" and "mcp_server" in facts.nested_fields:
         server = tool.split("__")[1]
@@ -113,7 +124,7 @@ def sent_fields(facts: HostFacts, event: str, tool: str | None, parents: tuple[s
     if len(parents) > 1:
         return None
     known = facts.tools.get(tool or "")
-    if known and parents == ("tool_input",):
+    if known and parents == (facts.events[event].spelled("tool_input"),):
         return known.inputs
     if known and parents == ("tool_response",) and known.response is not None:
         after = _recorded_call(facts, facts.event_for("PostToolUse") or event, tool or "", None)

@@ -35,12 +35,15 @@ class Hook(Handler):
     command: str = field(init=False)
     event: str
     matcher: str
-    spec: Mapping[str, Any]
+    spec: Mapping[
+        str, Any
+    ]  # with Claude Code's keys and units, and `cwd` and `env`; none that the host ignores
     origin: Origin = "plugin"
     file: str = field()
     line: int = field()
     matcher_line: int
     key_lines: Mapping[Pointer, int] = field(default_factory=dict, repr=False)  # of the parts of `spec`
+    is_for_others_too: bool = False  # another host reads this declaration as well
     root: str | None = "."  # where the plugin's root variable points, from the target; None if unset
     host_facts: HostFacts = field(repr=False)
 
@@ -59,7 +62,11 @@ class Hook(Handler):
         return self.key_lines.get(pointer, self.line)
 
     def matches(self, value: str) -> bool:
-        return self.host_facts.matches(self.matcher, value)
+        return self.host_facts.matches(self.matcher, value, self.facts)
+
+    @property
+    def starts_in_plugin(self) -> bool:
+        return self.origin == "plugin" and self.host_facts.launch.in_plugin_folder and "cwd" not in self.spec
 
     @property
     def type(self) -> str:
@@ -79,9 +86,14 @@ class Hook(Handler):
 
     @property
     def timeout(self) -> float:
-        declared = float(min(self.spec.get("timeout", self.facts.timeout), 1e9))
+        declared = float(min(self.spec.get("timeout", self.facts.timeout), self.facts.longest_timeout))
         capped = self.facts.caps_plugin_timeout and self.origin != "settings"
         return min(declared, self.facts.timeout) if capped else declared
+
+    @property
+    def has_timeout_in_seconds(self) -> bool:
+        """So it seems, on a host that reads milliseconds."""
+        return self.host_facts.launch.timeout_unit < 1 and self.timeout < 1
 
     def _command(self) -> str:
         if self.type == "command":
@@ -98,7 +110,15 @@ class Hook(Handler):
     def script(self) -> Script:
         is_shell = self.type == "command" and self.spec.get("shell") != "powershell"
         text = self.command if is_shell else ""
-        return Script(self.file, "bash", text, self.line, inline=True, one_line=True, under_sh=True)
+        return Script(
+            self.file,
+            "bash",
+            text,
+            self.line,
+            inline=True,
+            one_line=True,
+            under_sh=self.host_facts.launch.is_sh,
+        )
 
 
 @dataclass(frozen=True)
@@ -197,7 +217,7 @@ class LoadedPlugin:
 
     @lazy
     def code(self) -> Code:
-        return Code(self.shipment)
+        return Code(self.shipment, starts_under_sh=self.facts.launch.is_sh)
 
     @lazy
     def scripts(self) -> list[Script]:

@@ -38,6 +38,8 @@ class HookWorld(World):
     runner: Callable[[Any, Any], Any] | None = None
     earlier_turns: int = 0  # in the transcript of a scenario with a history, each with a tool call
     last_reply: str | None = None  # in that transcript
+    # A timeout that is surely in the wrong unit is not enforced, since one contract reports it without a run.
+    forgives_timeout_unit: bool = False
     truncates_input: bool = False  # hooks get only the first half of each event
 
     @property

@@ -75,5 +75,7 @@ class EventOrder(ABC):
     def payload(self, event: Event) -> dict[str, Any]:
         payload = build_payload(self.facts, event, self.replacements(), str(self.places.cwd_during(event)))
         if chosen_id := self.dispatcher.scenario.world.session_id:
-            payload["session_id"] = event.fields.get("session_id", chosen_id)
+            payload[self.facts.events[event.name].spelled("session_id")] = event.fields.get(
+                "session_id", chosen_id
+            )
         return payload

@@ -27,7 +27,7 @@ def shell_command(
     text = script.command
     for name in filter(None, values):
         text = text.replace(f"${{{name}}}", str(values[name]))
-    env = {name: value for name, value in hooks_env.items() if name != names.project}
+    env = {name: value for name, value in hooks_env.items() if name not in names.named(project=True)}
     if names.session:
         env[names.session] = session
     if facts.programs and plugin.scope == "plugin":

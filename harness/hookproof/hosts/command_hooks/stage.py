@@ -7,6 +7,7 @@ from pathlib import Path
 from hookproof.fakes.binaries import install_binaries
 from hookproof.fakes.planted_files import plant
 from hookproof.fakes.world_extras import Folders
+from hookproof.hosts.command_hooks.launch import project_variables
 from hookproof.hosts.command_hooks.packages import install_packages
 from hookproof.hosts.command_hooks.plugin import LoadedPlugin
 from hookproof.hosts.command_hooks.scenario import HookWorld
@@ -39,7 +40,8 @@ def lay_out(folder: Path, plugin: LoadedPlugin, world: HookWorld, projects: Proj
     )
     install = {"plugin": installed, "project": project, "user": home}[plugin.scope]
     data = home / folders.data.format(name=name)
-    for needed in (data, folder / "tmp", folder / "bin", folder / "notes"):
+    made = data if plugin.facts.launch.makes_data_folder else home / folders.own
+    for needed in (made, folder / "tmp", folder / "bin", folder / "notes"):
         needed.mkdir(parents=True)
     projects.create(world.project, project)
     set_origin(project, world.origin)
@@ -91,6 +93,6 @@ def session_environment(
         # The tracers get in through these, so both values must hold.
         **{n: f"{tracing[n]}{gap}{own[n]}" for n, gap in _LISTS.items() if n in own and n in tracing},
         **plugin.facts.environment,
-        plugin.facts.variables.project: str(places.project),
+        **project_variables(plugin.facts.variables, places),
         **world.env,
     }

@@ -20,6 +20,13 @@ class SameAs:
 
 
 @dataclass(frozen=True)
+class SharedInput:
+    """What the tool's input says of a shared field that the host has under no name, as a patch names its file."""
+
+    name: str
+
+
+@dataclass(frozen=True)
 class Supplied:
     """With neither name it adds nothing, and the files that the hook writes are still kept."""
 
@@ -33,6 +40,10 @@ class Supplied:
         value = self.values[step % len(self.values)]
         if isinstance(value, SameAs):
             return lookup(payload, value.path)[1]
+        if isinstance(value, SharedInput):
+            event, host = self.handler.facts, self.handler.host_facts
+            _, given = host.shared_call(event.tool_in(payload) or "", event.value_in(payload, "tool_input"))
+            return given.get(value.name)
         for path, stand_in in stand_ins.items():
             if isinstance(value, str) and value.startswith(stand_in):
                 return path + value.removeprefix(stand_in)

@@ -15,7 +15,16 @@ from hookproof.model.scenario import Event
 from hookproof.model.trace import Firing, Run, Trace, masked, stand_ins_for
 from hookproof.sandbox.notes import Notes
 
-_IDS = ("session_id", "transcript_path", "hook_event_name", "prompt_id", "tool_use_id")
+_IDS = (
+    "session_id",
+    "transcript_path",
+    "hook_event_name",
+    "prompt_id",
+    "tool_use_id",
+    "sessionId",
+    "turn_id",
+    "timestamp",
+)
 _ALIKE = ("tool_name", "cwd", "permission_mode", "effort")  # in most events, so they come last
 
 
@@ -71,6 +80,19 @@ class HookRun(Run):
     written: Mapping[str, str] = field(default_factory=dict)  # files' texts, where something is supplied
     bytes_read: int = 0  # by all the event's handlers, where the world counts them
     transcript_size: int = 0  # in bytes, likewise
+
+    def sent(self, key: str) -> Any:
+        """A top-level field of its input, however the event's dialect spells it. None if there is none."""
+        return self.handler.facts.value_in(self.payload, key)
+
+    @property
+    def tool(self) -> str | None:
+        return self.handler.facts.tool_in(self.payload)
+
+    @property
+    def shared_input(self) -> Mapping[str, Any]:
+        """The tool's input under the shared names, such as `file_path`."""
+        return self.handler.host_facts.shared_call(self.tool or "", self.sent("tool_input"))[1]
 
 
 @dataclass(frozen=True)

@@ -70,10 +70,12 @@ function watchEvents() {
   }
 
   const parse = JSON.parse;
+  const eventKeys = process.env.HOOKPROOF_EVENT_KEYS?.split(" ");
   JSON.parse = (...args) => {
     const value = parse(...args);
     const isEvent = isObject(value) && ("hook_event_name" in value || "output_style" in value); // or a status line's input
-    return isEvent && "transcript_path" in value ? watch(value, []) : value;
+    const hasKeys = isObject(value) && eventKeys?.every((key) => key in value);
+    return hasKeys || (isEvent && "transcript_path" in value) ? watch(value, []) : value;
   };
   if (globalThis.structuredClone) {
     observe(globalThis, "structuredClone", (args) => {

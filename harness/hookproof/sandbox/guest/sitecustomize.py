@@ -91,12 +91,13 @@ def watch(value: Any, path: tuple[str, ...]) -> Any:
 
 
 def watch_events() -> None:
-    loads = json.loads
+    loads, keys = json.loads, os.environ.get("HOOKPROOF_EVENT_KEYS", "").split()
 
     def watching_loads(*args: Any, **options: Any) -> Any:
         value = loads(*args, **options)
         is_event = type(value) is dict and "transcript_path" in value
         is_event = is_event and ("hook_event_name" in value or "output_style" in value)  # or a status line's
+        is_event = is_event or (type(value) is dict and keys and all(key in value for key in keys))
         return watch(value, ()) if is_event else value
 
     json.loads = watching_loads

@@ -5,10 +5,12 @@ from typing import Any
 
 from hookproof.common.documents import Document, Pointer
 from hookproof.common.words import closest, only_near
-from hookproof.hosts.claude_code.loading.documents import read_object
+from hookproof.engine.registry import installed_hosts
 from hookproof.hosts.claude_code.loading.modules import load_module
 from hookproof.hosts.claude_code.loading.stray_guards import refuse_stray_guards, stray_guards
+from hookproof.hosts.command_hooks.documents import read_object
 from hookproof.hosts.command_hooks.facts import HostFacts
+from hookproof.hosts.command_hooks.layout import HOOKS, declared_hosts
 from hookproof.hosts.command_hooks.plugin import Hook, LoadedPlugin, Origin
 from hookproof.model.edit import Edits
 
@@ -115,6 +117,13 @@ class _TableReader:
             guards = any(stray_guards(self.facts, groups, pointer[-1:], in_event=is_misspelled))
             guards &= self.origin == "plugin"
             cause = f"{self.facts.title} has no event `{event}`"
+            if not guards and self._is_anothers(event):
+                message, line = f"{cause}, so it skips these hooks.", self.document.line(pointer)
+                fix = "keep each host's hooks in a file of its own"
+                self.plugin.complain(
+                    "hooks", message, self.document.file, line, fix, harmless=True, group=fix
+                )
+                return
             self.refuse(
                 pointer, cause, guards=guards, fix=fix, edits=self.respelled(pointer, self.facts.hook_events)
             )
@@ -124,6 +133,11 @@ class _TableReader:
         else:
             for index, group in enumerate(groups):
                 self.read_group((*pointer, index), event, group)
+
+    def _is_anothers(self, event: str) -> bool:
+        """Whether it is an event of another host that reads this file."""
+        readers = declared_hosts(self.plugin.target.root) if self.document.file == HOOKS else ()
+        return any(host.surface in readers and event in host.commands().events for host in installed_hosts())
 
     def read_group(self, pointer: Pointer, event: str, group: Any) -> None:
         guards = self.facts.events[event].guards

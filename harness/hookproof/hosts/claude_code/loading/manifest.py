@@ -8,7 +8,6 @@ from hookproof.common.words import closest, only_near
 from hookproof.hosts.claude_code.discover import HOOKS, MANIFEST
 from hookproof.hosts.claude_code.loading.components import load_agents, load_commands, load_skills
 from hookproof.hosts.claude_code.loading.declared import Declared
-from hookproof.hosts.claude_code.loading.documents import read_object
 from hookproof.hosts.claude_code.loading.extras import load_extras
 from hookproof.hosts.claude_code.loading.hooks import add_hooks, load_hooks_file
 from hookproof.hosts.claude_code.loading.listing import add_entry_hooks, read_entries
@@ -23,6 +22,7 @@ from hookproof.hosts.claude_code.loading.programs import (
 from hookproof.hosts.claude_code.loading.rules import manifest_violations
 from hookproof.hosts.claude_code.loading.stray_guards import refuse_stray_guards
 from hookproof.hosts.claude_code.marketplace import entries_for
+from hookproof.hosts.command_hooks.documents import read_object
 from hookproof.hosts.command_hooks.plugin import LoadedPlugin
 from hookproof.model.results import UntestedPart
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from hookproof.common.documents import Document, Pointer
-from hookproof.hosts.claude_code.loading.documents import read_object
+from hookproof.hosts.command_hooks.documents import read_object
 from hookproof.hosts.command_hooks.plugin import LoadedPlugin, McpServer
 
 

@@ -10,7 +10,7 @@ from typing import Any
 from hookproof.common.documents import Document, Pointer
 from hookproof.common.schema import Violation
 from hookproof.hosts.claude_code.loading.declared import Declared, why_not_found
-from hookproof.hosts.claude_code.loading.documents import read_checked
+from hookproof.hosts.command_hooks.documents import read_checked
 from hookproof.hosts.command_hooks.plugin import LoadedPlugin
 from hookproof.hosts.command_hooks.user_config import options_named
 from hookproof.model.results import UntestedPart

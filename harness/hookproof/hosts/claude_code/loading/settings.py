@@ -6,10 +6,10 @@ from typing import Any
 from hookproof.common.documents import Document
 from hookproof.hosts.claude_code.discover import SETTINGS
 from hookproof.hosts.claude_code.loading.components import load_agents, load_skills
-from hookproof.hosts.claude_code.loading.documents import read_object
 from hookproof.hosts.claude_code.loading.hooks import add_hooks
 from hookproof.hosts.claude_code.permissions.syntax import PATHS_UNDER, parts_of, why_inert
 from hookproof.hosts.claude_code.status_line import STATUS_LINE
+from hookproof.hosts.command_hooks.documents import read_object
 from hookproof.hosts.command_hooks.plugin import Hook, LoadedPlugin
 from hookproof.model.outcome import Decision, PermissionRule
 

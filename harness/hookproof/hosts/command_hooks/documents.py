@@ -8,10 +8,17 @@ from hookproof.common.schema import Violation
 from hookproof.hosts.command_hooks.plugin import LoadedPlugin, Topic
 
 
-def _read(plugin: LoadedPlugin, topic: Topic, file: str, loss: str, bom_allowed: bool) -> Document | None:
+def _read(
+    plugin: LoadedPlugin,
+    topic: Topic,
+    file: str,
+    loss: str,
+    bom_allowed: bool,
+    comments_allowed: bool = False,
+) -> Document | None:
     plugin.inspected |= {topic, "ignored"}
     try:
-        return read_json(plugin.target.root, file, bom_allowed=bom_allowed)
+        return read_json(plugin.target.root, file, bom_allowed=bom_allowed, comments_allowed=comments_allowed)
     except DocumentError as error:
         fix = "save it as strict JSON, in UTF-8" + ("" if bom_allowed else " without a byte order mark")
         edits = () if bom_allowed else plugin.editor(file).remove_bom()
@@ -41,10 +48,16 @@ def read_checked(
 
 
 def read_object(
-    plugin: LoadedPlugin, topic: Topic, file: str, loss: str, *, bom_allowed: bool = False
+    plugin: LoadedPlugin,
+    topic: Topic,
+    file: str,
+    loss: str,
+    *,
+    bom_allowed: bool = False,
+    comments_allowed: bool = False,
 ) -> Document | None:
     """`loss` says what does not load without the file."""
-    if (document := _read(plugin, topic, file, loss, bom_allowed)) is None:
+    if (document := _read(plugin, topic, file, loss, bom_allowed, comments_allowed)) is None:
         return None
     if not isinstance(document.value, dict):
         plugin.complain(topic, f"The file must hold a JSON object. So {loss}.", file, 1, "wrap it in { }")

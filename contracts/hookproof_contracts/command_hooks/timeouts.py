@@ -1,4 +1,4 @@
-"""A `timeout` is in the unit that Claude Code reads it in."""
+"""A `timeout` is in the unit that the host reads it in."""
 
 from collections.abc import Iterator
 
@@ -8,19 +8,38 @@ from hookproof_contracts.command_hooks.shared import contract, recorded
 
 _SOURCE = recorded("Timeouts", "hang-timeout")
 _LIKELY_MILLISECONDS = 1000
+_TOO_SHORT = 60  # milliseconds, in which an interpreter has hardly started
 
 
 @contract(
     "time.timeout-value",
-    "A `timeout` is a plausible number of seconds, which the host will honour.",
+    "A `timeout` is plausible in the host's unit, and the host will honour it.",
     source=_SOURCE,
     level="warn",
 )
 def timeout_value(evidence: HookEvidence) -> Iterator[Finding]:
     for handler in evidence.handlers():
         declared, place = handler.spec.get("timeout", 0), (handler.file, handler.line_of("timeout"))
+        if handler.has_timeout_in_seconds:
+            written = round(declared * 1000)
+            message = f"`timeout` is in milliseconds, so the host stops the hook after {declared:g} s."
+            fix = (
+                f"for seconds, write {written * 1000}"
+                + ", in a file of this host's own" * handler.is_for_others_too
+            )
+            yield Finding(
+                message,
+                *place,
+                fix,
+                status="fail" if written <= _TOO_SHORT else None,
+                group=f"seconds {written <= _TOO_SHORT}",
+            )
         # 1800 and 3600 are round in minutes, and 1500 and 30000 in milliseconds.
-        if declared >= _LIKELY_MILLISECONDS and declared % 500 == 0:
+        elif (
+            evidence.facts.launch.timeout_unit == 1
+            and declared >= _LIKELY_MILLISECONDS
+            and declared % 500 == 0
+        ):
             message = f"`timeout` is in seconds, so {declared} is {declared // 60} minutes."
             fix = f"for milliseconds, write {declared / 1000:g}"
             editor = evidence.plugin.editor(handler.file)

@@ -1,0 +1,5 @@
+"""Contracts for any Codex plugin. They need no configuration."""
+
+from hookproof_contracts.codex.suite import SUITE
+
+__all__ = ["SUITE"]

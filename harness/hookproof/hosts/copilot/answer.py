@@ -1,0 +1,83 @@
+"""What Copilot CLI makes of one handler's output and exit code. Its guards deny on any exit code but 0."""
+
+from typing import Any
+
+from hookproof.common.documents import DocumentError, parse_json
+from hookproof.hosts.command_hooks.answer_reader import AnswerReader, object_in, text_in
+
+_NO_EFFECT = ("hookSpecificOutput", "continue", "stopReason", "suppressOutput", "systemMessage")
+
+
+class CopilotReader(AnswerReader):
+    def read_output(self) -> None:
+        document = self._parse() if self.exit == 0 or (self.exit == 2 and self.facts.guards) else None
+        if document is not None:
+            self.answer.document = document
+            self._read_document(document, object_in(document, "hookSpecificOutput"))
+        elif not self.answer.error:
+            self.drop_plain()
+        if self.exit == 0:
+            self.answer.drop(self.stderr, "stderr reaches nobody after exit 0", "stderr")
+        elif self.facts.guards:
+            self.answer.decision, self.answer.default_reason = "block", "Denied by a hook"
+            self.answer.drop(self.stderr, "the host does not give a guard's stderr to the model", "stderr")
+        elif self.exit == 2:
+            self.answer.deliver("user", self.stderr, "stderr")
+            if self.can_block:
+                self.answer.drop(
+                    "exit 2", f"exit 2 does not block {self.event}, and the model gets no stderr", "verdict"
+                )
+        else:
+            self.fail()
+
+    def _parse(self) -> dict[str, Any] | None:
+        try:
+            return dict(parse_json(self.stdout)) if self.stdout.startswith("{") else None
+        except DocumentError as error:
+            self.fail(why := f"the JSON does not parse: {error}")
+            self.answer.drop(self.stdout, why, "rejected")
+            return None
+
+    def _read_document(self, document: dict[str, Any], specific: dict[str, Any]) -> None:
+        taken = {
+            key: value for key, value in specific.items() if key in self.host_facts.specific_keys(self.event)
+        }
+        known, said = [*_NO_EFFECT, "additionalContext"], document | taken
+        self._give_context(text_in(said, "additionalContext"))
+        if self.facts.role == "PreToolUse":
+            known += "permissionDecision", "permissionDecisionReason", "modifiedArgs"
+            self._decide(said.get("permissionDecision"), text_in(said, "permissionDecisionReason"))
+            self.answer.updated_input = (
+                object_in(taken, "updatedInput") or object_in(document, "modifiedArgs") or None
+            )
+        elif self.facts.role == "PermissionRequest":
+            known += "behavior", "message"
+            self._decide(document.get("behavior"), text_in(document, "message"))
+        elif document.get("decision") == "block":
+            known += "decision", "reason"
+            self.block(text_in(document, "reason"), "`decision: block`")
+        rest = {key: value for key, value in specific.items() if key not in (*taken, "hookEventName")}
+        for holder, where in (
+            ({k: v for k, v in document.items() if k not in known}, "at the top level"),
+            (rest, "inside `hookSpecificOutput`"),
+        ):
+            self.drop_unknown(holder, f"{where} on {self.event}")
+        if document.get("continue") is False and not self.answer.decision:
+            text = text_in(document, "stopReason") or "continue: false"
+            self.answer.drop(text, "the host ignores `continue: false`", "verdict")
+        self.answer.drop(
+            text_in(document, "systemMessage"), "`systemMessage` never reaches the model", "overruled"
+        )
+
+    def _decide(self, verdict: object, reason: str) -> None:
+        if verdict in ("deny", "ask", "allow"):
+            self.answer.decision = "block" if verdict == "deny" else "ask" if verdict == "ask" else "allow"
+            self.answer.reason = reason
+
+    def _give_context(self, text: str) -> None:
+        limit = self.host_facts.context_limit
+        if self.facts.role == "PostToolUse" and len(text) > limit:
+            why = f"{len(text):,} characters pass the limit of {limit:,}, so the model does not get the rest"
+            self.answer.drop(text[limit:], why, "size")
+            text = text[:limit]
+        self.route(self.facts.context, text, "additionalContext")
