@@ -59,7 +59,7 @@ def unquoted_path(evidence: HookEvidence) -> Iterator[Finding]:
                 findings.append(Finding(message, script.file, line, fix, rerun, status, cause, edits))
         for name in quoted_twice(handler):
             explained.add(handler)
-            message = f"The host quotes `${name}` itself, so in double quotes a path with a space gains quote marks."
+            message = f"The host quotes `${name}` itself, so in quotes a spaced path gains quote marks."
             findings.append(
                 Finding(message, handler.file, handler.line, f"write ${{{name}}}", rerun, group=name)
             )

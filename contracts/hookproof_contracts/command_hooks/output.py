@@ -78,7 +78,8 @@ def _rejections(evidence: HookEvidence) -> Iterator[Finding]:
     prepare=HookEvidence.play,
 )
 def too_large(evidence: HookEvidence) -> Iterator[Finding]:
-    fix = f"keep it under {evidence.facts.context_limit:,} {evidence.facts.context_unit}, or split it between hooks"
+    facts = evidence.facts
+    fix = f"keep it under {facts.context_limit:,} {facts.context_unit}, or split it between hooks"
     return first_at_each_place(
         evidence.finding(
             run,

@@ -24,7 +24,7 @@ def replaces_result(evidence: HookEvidence) -> Iterator[Finding]:
     return first_at_each_place(
         evidence.finding(
             run,
-            f"On {occasion(run)}, the hook blocks, so the model gets its reason in place of the tool's output.",
+            f"On {occasion(run)}, the hook blocks, and its reason replaces the tool's output.",
             place_of_wording(evidence.host, run.handler, run.answer.reason),
             context_fix(run),
         )

@@ -1,4 +1,4 @@
-"""Copilot CLI starts hooks in the plugin's folder, fires them in subagents, and keeps one context for a prompt."""
+"""Copilot CLI starts hooks in the plugin's folder, fires them in subagents, and keeps one context of two."""
 
 from collections.abc import Iterator
 from dataclasses import replace

@@ -75,7 +75,7 @@ def obstacles(host: HookHost, handler: Hook) -> Iterator[Obstacle]:
 
 
 def _is_in_the_command(host: HookHost, handler: Hook, finding: Finding) -> bool:
-    """Or in the first line of the script that it starts, so that the hook does not get to choose its exit code."""
+    """Or in the first line of its script, so that the hook does not get to choose its exit code."""
     return (finding.file, finding.line) in (
         (handler.file, handler.line),
         (entry_script(host, handler).file, 1),

@@ -97,10 +97,10 @@ def _lost(host: HookHost, run: HookRun, world: MadeUpWorld) -> _Found:
             if not any(dropped.text == said.text for said in run.answer.deliveries):
                 return Harm.IGNORED, place, dropped.why, "use the keys that the host takes on this event"
         elif dropped.kind == "plain" and _is_meant_as_context(run, dropped.text):
-            at = place_of_wording(host, run.handler, dropped.text)
+            place = place_of_wording(host, run.handler, dropped.text)
             return (
                 Harm.IGNORED,
-                at,
+                place,
                 dropped.why,
                 host.facts.advice.context.replace("<event>", run.handler.event),
             )

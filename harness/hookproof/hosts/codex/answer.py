@@ -1,4 +1,4 @@
-"""What Codex makes of one handler's output and exit code. An answer that it rejects lets the action go ahead."""
+"""What Codex makes of one handler's output and exit code. A rejected answer lets the action go ahead."""
 
 from typing import Any
 
@@ -110,7 +110,7 @@ class CodexReader(AnswerReader):
     def _give_context(self, text: str, channel: str) -> None:
         limit, size = self.host_facts.context_limit, len(data := text.encode(errors="replace"))
         if size > limit and "additionalContextLimit" not in self.handler.spec:
-            why = f"{size:,} bytes pass the limit of {limit:,}, so the model gets the start, the end and a file path"
+            why = f"{size:,} bytes pass the limit of {limit:,}, so the model gets both ends and a path"
             self.answer.drop(data[limit // 2 : -limit // 2].decode(errors="replace"), why, "size")
             text = (data[: limit // 2] + b"\n" + data[-limit // 2 :]).decode(errors="ignore")
         self.route(self.facts.context, text, channel)

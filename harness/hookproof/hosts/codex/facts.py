@@ -1,4 +1,4 @@
-"""The recorded behaviour of the pinned Codex version. It changes files with patches, and has no `file_path`."""
+"""The recorded behaviour of the pinned Codex version. It changes files with patches."""
 
 import re
 from collections.abc import Mapping

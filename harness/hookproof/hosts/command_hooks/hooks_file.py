@@ -139,7 +139,8 @@ class HooksReader:
             self.plugin.not_run.append(UntestedPart(f"the {event} {kind}", why, file, self.document.line(at)))
             return
         lines = {p[len(at) :]: n for p, n in self.document.lines.items() if p[: len(at)] == at}
-        lines |= {("timeout",): lines[(key,)] for key in self.keys.timeout_keys if (key,) in lines}
+        if timeout := next((key for key in self.keys.timeout_keys if key in written), None):
+            lines[("timeout",)] = lines[(timeout,)]
         is_a_plugin, matcher = self.plugin.scope == "plugin", group.get("matcher")
         self.plugin.handlers.append(
             Hook(

@@ -34,7 +34,7 @@ def plugin_environment(handler: Hook, places: WorldPaths) -> dict[str, str]:
     names, folders = handler.host_facts.variables, folders_of(handler, places)
     left_out = (*names.text_only, *names.named(project=True))  # the session has the project's
     own = {name: folder for name, folder in folders.items() if name not in left_out}
-    return own | handler.spec.get("env", {})
+    return {**own, **handler.spec.get("env", {})}
 
 
 def project_variables(names: HostVariables, places: WorldPaths) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Where a host looks for a plugin and for a project's hooks. Every command imports this, so it stays light."""
+"""Where a host looks for a plugin and for a project's hooks. Every command imports this."""
 
 import json
 import os
@@ -70,7 +70,7 @@ class HostLayout:
         return [file for file in sorted(root.glob(self.settings)) if mentions(_HOLDS_HOOKS, file)]
 
     def discover(self, path: str) -> Iterator[Target]:
-        """A folder that is a plugin and a project gives both. The project is named by its settings' folder."""
+        """A folder that is a plugin and a project gives both. The project is named by its settings."""
         given, folder = Path(path).resolve(), os.path.dirname(self.settings)
         if given.match(self.manifest) and given.is_file():
             yield Target(path, given.parents[self.manifest.count("/")], self.surface)

@@ -21,7 +21,7 @@ class SameAs:
 
 @dataclass(frozen=True)
 class SharedInput:
-    """What the tool's input says of a shared field that the host has under no name, as a patch names its file."""
+    """A shared field that the host has under no name, such as the file of a patch."""
 
     name: str
 

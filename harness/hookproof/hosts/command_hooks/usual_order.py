@@ -76,7 +76,7 @@ class UsualOrder(EventOrder):
     def send(
         self,
         role: str,
-        fields: Fields = {},
+        fields: Fields | None = None,
         probe: str = "",
         tool: str | None = None,
         variant: str | None = None,
@@ -84,7 +84,7 @@ class UsualOrder(EventOrder):
         """Fire the event with that role, if the host has one, with those of the fields that it has."""
         if not (name := self.facts.event_for(role)):
             return Outcome()
-        own = self.facts.events[name].sendable(self.facts.own_fields(None, fields))
+        own = self.facts.events[name].sendable(self.facts.own_fields(None, fields or {}))
         return self.fire(Event(name, tool, own, variant, probe)).outcome
 
     def turn(self, turn: Turn) -> None:

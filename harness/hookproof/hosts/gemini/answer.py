@@ -1,4 +1,4 @@
-"""What Gemini CLI makes of one handler's output and exit code. JSON decides alone, and any other text by the code."""
+"""What Gemini CLI makes of one handler's output and exit code. With JSON, the code counts for nothing."""
 
 from typing import Any
 

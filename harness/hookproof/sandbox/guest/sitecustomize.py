@@ -97,7 +97,7 @@ def watch_events() -> None:
         value = loads(*args, **options)
         is_event = type(value) is dict and "transcript_path" in value
         is_event = is_event and ("hook_event_name" in value or "output_style" in value)  # or a status line's
-        is_event = is_event or (type(value) is dict and keys and all(key in value for key in keys))
+        is_event = is_event or (type(value) is dict and bool(keys) and all(key in value for key in keys))
         return watch(value, ()) if is_event else value
 
     json.loads = watching_loads
