@@ -46,7 +46,8 @@ def test_every_link_leads_somewhere():
 
 
 def test_every_flag_and_public_name_is_listed():
-    flags = set(re.findall(r"--[a-z-]+", hookproof("check", "-h").stdout + hookproof("fire", "-h").stdout))
+    helps = "".join(hookproof(command, "-h").stdout for command in ("check", "fire", "replay"))
+    flags = set(re.findall(r"--[a-z-]+", helps))
     assert flags - set(re.findall(r"--[a-z-]+", page("docs/lookup/command-line.md"))) == {"--help"}
     assert all(
         getattr(package, name) and f"`{name}" in page("docs/guides/extending.md") for name in package.__all__

@@ -70,7 +70,7 @@ class Replayed:
     firings: Sequence[Firing]
     stand_ins: Mapping[str, str]
     steps: Sequence[Mapping[str, Any]]  # the same, as a scenario file says it
-    outputs: Sequence[str]  # of its tools
+    texts: Sequence[str]  # all that it holds, in which a secret may be named
     needs: Sequence[tuple[str, str, str]]
     notes: Sequence[str] = ()  # for the user
 

@@ -99,6 +99,11 @@ def _about_streams(expect: Table, seen: Seen) -> Iterator[Complaint]:
     if "exit" in expect and expect["exit"] != (code := seen.happened.exit):
         got = "no handler ran" if code is None else f"it is {code}"
         yield ("exit",), f"Expected the exit code {expect['exit']}, but {got}."
+    if "output" in expect:
+        outputs = each_text(seen.happened.outputs, seen.stage.stand_ins.mask)
+        if not any(has_fields(expect["output"], each, loosely=True) for each in outputs):
+            got = f"it is {' and '.join(map(quoted, outputs))}" if outputs else "no handler gave one"
+            yield ("output",), f"Expected the output to have {quoted(expect['output'])}, but {got}."
     for stream in (key for key in ("stdout", "stderr") if key in expect):
         for wish in unmet(expect[stream], [text := seen.text(stream)]):
             yield (stream,), f"Expected {wish} on {stream}, but it has {_got(text, wish)}."

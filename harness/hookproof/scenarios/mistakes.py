@@ -18,7 +18,7 @@ from hookproof.scenarios.world_files import file_mistakes
 from hookproof.scenarios.written import DECISIONS, WrittenScenario, listed
 
 _EVERY_WORLD = ("files", "routes", "cassette", "service", "binaries")
-_OF_ONE_STEP = ("outcome", "input", "result", "json", "exit")
+_OF_ONE_STEP = ("outcome", "input", "result", "json", "exit", "output")
 _STREAMS = ("stdout", "stderr")
 _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS", "QUERY")
 _EITHER = {"files": ("text", "from"), "routes": ("text", "json")}
@@ -36,7 +36,7 @@ def refuse_mistakes(script: WrittenScenario, player: Player) -> None:
                 (*step.at, "with", "expect"), "`expect` is indented under `with`; move it out"
             )
     for at, expect in script.expectations if "run" not in player.kinds else ():
-        for key in sorted(expect.keys() & {*_STREAMS, "exit"}):
+        for key in sorted(expect.keys() & {*_STREAMS, "exit", "output"}):
             raise script.refusal((*at, key), f"`{key}` is for hooks and scripts, which {player.host} lacks")
     for key in script.world.keys() - {*_EVERY_WORLD, *player.world_keys}:
         raise script.refusal(script.in_world(key), f"{player.host} has no `{key}` in its world")

@@ -49,6 +49,7 @@ class StepResult:
     stdout: list[str] = field(default_factory=list)
     stderr: list[str] = field(default_factory=list)
     exit: int | None = None  # the highest; None where nothing exited
+    outputs: list[Table] = field(default_factory=list)  # what each handler gave back as data
     input: Table | None = None
     json: Any = None
     mcp_calls: list[tuple[str, Table]] = field(default_factory=list)
@@ -83,6 +84,7 @@ def result_of(firings: Sequence[Firing], faults: Iterable[PluginFault], *, has_r
 def add_streams(step: StepResult, ended: Sequence[Completed]) -> None:
     step.stdout = [done.stdout for done in ended if done.stdout]
     step.stderr = [done.stderr for done in ended if done.stderr]
+    step.outputs = [data for data in map(json_of, step.stdout) if isinstance(data, dict)]
     step.exit = max((done.exit for done in ended if done.exit is not None), key=abs, default=None)
 
 

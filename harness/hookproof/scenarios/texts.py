@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
+from functools import partial
 from typing import Any
 
 from hookproof.common.words import excerpt
@@ -56,18 +57,20 @@ def _pieces(rules: Table, key: str) -> list[str]:
     return [as_text(piece).rstrip("\n") or "\n" for piece in listed(rules.get(key, []))]
 
 
-def has_fields(expected: Any, actual: Any) -> bool:
-    """Mappings may have more keys. Lists have the same length, and `true` is not 1."""
+def has_fields(expected: Any, actual: Any, *, loosely: bool = False) -> bool:
+    """Mappings may have more keys. Lists have the same length, and `true` is not 1.
+
+    `loosely`, a `*` stands for any text, and null also for a key that is left out.
+    """
+    fits = partial(has_fields, loosely=loosely)
+    if loosely and isinstance(expected, str):
+        return isinstance(actual, str) and fits_glob(expected, actual)
     if isinstance(expected, dict):
         return isinstance(actual, dict) and all(
-            key in actual and has_fields(value, actual[key]) for key, value in expected.items()
+            (loosely or key in actual) and fits(value, actual.get(key)) for key, value in expected.items()
         )
     if isinstance(expected, list):
-        return (
-            isinstance(actual, list)
-            and len(actual) == len(expected)
-            and all(map(has_fields, expected, actual))
-        )
+        return isinstance(actual, list) and len(actual) == len(expected) and all(map(fits, expected, actual))
     return bool(expected == actual) and isinstance(expected, bool) == isinstance(actual, bool)
 
 

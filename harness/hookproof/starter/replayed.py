@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from hookproof.model.errors import NotExercised, UsageError
 from hookproof.model.results import Target
 from hookproof.scenarios import SUFFIXES
 from hookproof.scenarios.binding import players_at
+from hookproof.scenarios.credentials import holds_secret
+from hookproof.scenarios.encodings import DEEPEST
 from hookproof.scenarios.known_secrets import Secrets
 from hookproof.scenarios.leaks import secret_in
 from hookproof.scenarios.observed import bound, is_telling, observe, scenario_text
@@ -22,6 +25,11 @@ from hookproof.scenarios.written import Table
 
 _MOST_STEPS = 200  # as the schema has it
 _MOST_BYTES = 4 * 1024**2
+# `--password VALUE`, and curl's `-u NAME:PASSWORD`. A variable is no secret.
+_AFTER_A_FLAG = re.compile(
+    r"""(?<!\S)(?:-u|--user|--(?P<name>[\w-]{1,80}))[ \t]+"""
+    r"""(?P<value>"[^"$\n]+"|'[^'\n]+'|[^-\s"'$<][^\s;&|)$]*)"""
+)
 
 
 class SavedScenario:
@@ -39,8 +47,8 @@ class SavedScenario:
             raise UsageError(f"--save {self._file}: it exists; choose another name, or add --overwrite")
 
     def add(self, replayed: Replayed) -> None:
-        for output in replayed.outputs:  # a secret that a tool showed may come back without its name
-            self._scrubber.text(output)
+        for text in replayed.texts:
+            self._learn_from(text)
         has_crashed = any(run.went_wrong for firing in replayed.firings for run in firing.runs)
         is_known = len(replayed.steps) == 1 and not has_crashed
         outcome = result_of(replayed.firings, (), has_routes=True).outcomes[0] if is_known else ""
@@ -50,12 +58,20 @@ class SavedScenario:
             limit = f"{_MOST_STEPS} steps and {_MOST_BYTES // 1024**2} MiB"
             raise UsageError(f"--save takes at most {limit}; choose fewer turns with --turns")
 
+    def _learn_from(self, text: str) -> None:
+        """A secret that one turn names may come back in another without its name."""
+        self._scrubber.text(text, DEEPEST)
+        for found in _AFTER_A_FLAG.finditer(text):
+            value = found["value"].strip("\"'")
+            if found["name"] and holds_secret(found["name"], value):
+                self._scrubber.secrets.learn(value)
+            elif not found["name"] and not value.partition(":")[2].isdigit():  # unlike `-u 1000:1000`
+                self._scrubber.secrets.learn(value.partition(":")[2])
+
     def write(self, lab: Lab) -> Iterator[str]:
         """Gives the lines to show. The scrubbed steps are played again, since `check` sends those."""
-        folder, [candidate, *_] = (
-            self._file.parent.resolve(),
-            players_at(self._target.path, self._target.surface),
-        )
+        folder = self._file.parent.resolve()
+        candidate = players_at(self._target.path, self._target.surface)[0]
         for _ in range(2):
             scrubbed = [
                 json.loads(self._scrubber.body(json.dumps(step).encode())) for _, step, _ in self._steps
@@ -100,8 +116,7 @@ class SavedScenario:
 
 def _as_one_turn(first: Table, second: Table) -> Table | None:
     """A `prompt` step reads better, and its hooks find the turn in the transcript."""
-    if (first.get("event"), second.get("event")) != ("UserPromptSubmit", "Stop") or not first["with"][
-        "prompt"
-    ]:
+    events = (first.get("event"), second.get("event"))
+    if events != ("UserPromptSubmit", "Stop") or not first["with"]["prompt"]:
         return None
     return {"prompt": first["with"]["prompt"], "reply": second["with"]["last_assistant_message"]}

@@ -46,6 +46,7 @@ class Played:
         self.stdout, self.stderr, self.exit = seen.text("stdout"), seen.text("stderr"), happened.exit
         self.result = stage.stand_ins.mask(happened.result)
         self.input: Mapping[str, Any] | None = each_text(happened.input, stage.stand_ins.mask)
+        self.outputs: Sequence[Mapping[str, Any]] = each_text(happened.outputs, stage.stand_ins.mask)
         self.json: Any = each_text(happened.json, stage.stand_ins.mask)
         self.mcp_calls: list[tuple[str, Mapping[str, Any]]] = seen.mcp_calls
 

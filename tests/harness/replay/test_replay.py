@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from harness.scenarios.manual import blocks, follow
 from harness.scenarios.scripted import hook_plugin
 from hookproof import check
 from hookproof.hosts.claude_code.transcript_reader import Call, Prompt, TranscriptReader
@@ -110,6 +111,31 @@ def test_a_saved_scenario_holds_no_secret_and_no_path_of_the_users(tmp_path):
     assert check([root], suites=["scenarios"]).counts == {"pass": 1}
 
 
+def test_a_secret_is_known_from_a_flag_and_from_a_turn_that_is_left_out(tmp_path):
+    first = transcript(
+        tmp_path / "1", "<private>my diagnosis</private>", ("Read", {}, "DB_PASSWORD=swordfish77")
+    )
+    command = "db swordfish77 --api-key 'open sesame' --branch feature; curl -u ada:trustno1 >/Users/ada/a"
+    second = transcript(tmp_path / "2", "Note my diagnosis", ("Bash", {"command": command}, ""))
+    root = hook_plugin(tmp_path / "p", "PreToolUse", "exit 0")
+    write_files(root, {"t.jsonl": first.read_text() + second.read_text()})
+    hookproof("replay", "t.jsonl", "--turns", "2", "--save", "t.hookproof.yaml", cwd=root)
+    text = (root / "t.hookproof.yaml").read_text()
+
+    assert "db SCRUBBED --api-key 'SCRUBBED' --branch feature; curl -u ada:SCRUBBED >~/a" in text
+    assert "Note SCRUBBED" in text
+
+
+def test_the_guide(tmp_path):
+    guard = '! grep -q "rm -rf" || { echo Move it to the trash instead. >&2; exit 2; }'
+    hooks = {"PreToolUse": 'bash "${CLAUDE_PLUGIN_ROOT}/hooks/guard.sh"'}
+    root = plugin_with(tmp_path, hooks, {"hooks/guard.sh": guard, "session.jsonl": SESSION.read_text()})
+    [(_, _, step)] = blocks("guides/replay.md", "yaml")
+
+    assert follow("guides/replay.md", root) == 1
+    assert step in (root / "tests/cleanup.hookproof.yaml").read_text()
+
+
 def test_no_tool_is_run(tmp_path):
     calls = [
         ("Bash", {"command": f"touch {tmp_path}/ran"}, ""),
@@ -167,6 +193,18 @@ def test_bad_input_is_named(tmp_path, arguments, cause):
         (r"C:\Users\ada\app", r"C:\Users\ada\app\src\a.py", "<project>/src/a.py"),
         ("/app", "cat /home/ada/.netrc", "cat <captured home>/.netrc"),
         (None, "rm -r /home/ada", "rm -r /home/ada"),
+        ("/home/ada/app", "ls >/home/ada/app/a -I/home/ada/b", "ls ><project>/a -I<captured home>/b"),
+        (
+            "/home/ada/app",
+            r"a%2Fhome%2Fada \/home\/ada /mnt/home/ada",
+            r"a%2Fhome%2Fuser \/home\/user /mnt/home/user",
+        ),
+        ("/data/home/ada/app", "/data/home/ada/.netrc", "<captured home>/.netrc"),
+        (
+            r"C:\Users\Ada King\app",
+            r"C:\Users\Ada King\a /c/Users/Ada King/b",
+            "<captured home>/a /c/Users/user/b",
+        ),
         ("/", "/etc/hosts", "/etc/hosts"),
     ],
 )

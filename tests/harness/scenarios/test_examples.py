@@ -42,16 +42,16 @@ def test_the_scenario_files(tmp_path):
 
 
 def test_the_python_tests(tmp_path):
-    (_, _, code), _ = blocks("guides/pytest.md", "python")
-    root = write_files(documented_plugin(tmp_path), {"tests/test_own.py": code})
+    (_, _, code), (_, _, table), _ = blocks("guides/pytest.md", "python")
+    root = write_files(documented_plugin(tmp_path), {"tests/test_own.py": code, "tests/test_rows.py": table})
 
     assert "1 snapshot generated" in run("pytest -q --snapshot-update -k once", root).stdout
-    assert "3 passed" in run("pytest -q", root).stdout
+    assert "4 passed" in run("pytest -q", root).stdout
     assert "Filed as note 7" in (root / "tests/__snapshots__/test_own.ambr").read_text()
 
 
 def test_the_python_test_of_a_hook_in_process(tmp_path):
-    _, (_, _, code) = blocks("guides/pytest.md", "python")
+    *_, (_, _, code) = blocks("guides/pytest.md", "python")
     hook = "import json, sys, rules\nsys.exit(2 * rules.is_secret(json.load(sys.stdin)['tool_input']))"
     files = {
         "hooks/guard.py": hook,

@@ -55,6 +55,7 @@ def happened_in(
         faults = chain(faults, _unknown_command(plugin, trace, session, number))
     happened = result_of([firing_of(trace, calls)], faults, has_routes=bool(trace.scenario.world.responder))
     happened.exit = None  # a hook is a function here
+    happened.outputs = [note["output"] for call in calls for note in call.noted("output")][-1:]
     happened.ran |= step.kind == "wait" and bool(_TIMER.search(plugin.text))
     steps = [index for index, owner in enumerate(session.owners) if owner == number]
     happened.input = next((n["args"] for n in trace.noted("ran") if n.details.get("step") in steps), None)

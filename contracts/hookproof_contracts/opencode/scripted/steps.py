@@ -53,6 +53,9 @@ class TranslatedSteps:
                 raise script.refusal(step.at, "the host has exited by this step")
             if "exit" in step.expect and step.kind != "run":
                 raise script.refusal((*step.at, "expect", "exit"), f"a hook of {HOST} has no exit code")
+            if "output" in step.expect and step.kind not in ("event", "run"):
+                why = f"several hooks of {HOST} have an `output` in this step; name one with `event`"
+                raise script.refusal((*step.at, "expect", "output"), why)
             start = len(self.steps)
             if step.kind not in ("wait", "list", "run") and not self._is_open_for(step):
                 self.steps.append(Open(step.session))

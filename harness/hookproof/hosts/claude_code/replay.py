@@ -116,16 +116,15 @@ def _with_next(entries: Iterator[Entry]) -> Iterator[tuple[Entry, Entry | None]]
     return ((entry, following) for entry, following in pairwise(chain(entries, [None])) if entry)
 
 
-def _in_turns(reader: TranscriptReader, turns: range) -> Iterator[tuple[int, Entry, Entry | None]]:
+def _up_to(reader: TranscriptReader, turns: range) -> Iterator[tuple[int, Entry, Entry | None]]:
     """Each prompt starts a turn. What comes before the first belongs to it."""
     prompts, is_empty = 0, True
     for entry, following in _with_next(reader.entries()):
         prompts += isinstance(entry, Prompt)
         if (turn := max(prompts, 1)) >= turns.stop:
             return
-        if turn in turns:
-            is_empty = False
-            yield turn, entry, following
+        is_empty &= turn not in turns
+        yield turn, entry, following
     if is_empty and prompts:
         raise UsageError(f"--turns: the last turn of {reader.file} is {prompts}")
     if is_empty:
@@ -133,10 +132,19 @@ def _in_turns(reader: TranscriptReader, turns: range) -> Iterator[tuple[int, Ent
         raise UsageError(" ".join([f"{reader.file}: {cause}", *reader.notes]))
 
 
+def _texts_in(*entries: Entry | str) -> Iterator[str]:
+    for entry in entries:
+        if isinstance(entry, Call):
+            yield from (text for text in (*entry.input.values(), entry.output) if isinstance(text, str))
+        elif isinstance(entry, Prompt | Answer):
+            yield entry.text
+
+
 def replay(target: Target, transcript: Path, turns: range, lab: Lab) -> Generator[Replayed, None, None]:
     reader, host = TranscriptReader(transcript), SimulatedHost(load(target), lab)
-    entries = _in_turns(reader, turns)
-    first = next(entries)  # a bad file is refused before any hook runs
+    entries = _up_to(reader, turns)
+    while (first := next(entries))[0] not in turns:  # a bad file is refused before any hook runs
+        yield Replayed(first[0], (), {}, (), [*_texts_in(first[1])], ())
     world = HookWorld(permissions=UserPermissions(answer="allow", follows_rules=True), records_jq=False)
     with host.opened(HookScenario("replay", [], world, background_grace=0)) as opened:
         order = _ReplayOrder(opened.dispatcher, reader)
@@ -147,8 +155,7 @@ def replay(target: Target, transcript: Path, turns: range, lab: Lab) -> Generato
             needs = [(need.kind, need.name, need.hint) for run in runs for need in unmet_needs(host, run)]
             inner, order.inner_calls = order.inner_calls, []
             steps = written_steps(entry, inner, firings, order.places)
-            outputs = [call.output for call in (entry, *inner) if isinstance(call, Call)]
-            return Replayed(turn, firings, order.places.stand_ins, steps, outputs, needs)
+            return Replayed(turn, firings, order.places.stand_ins, steps, [*_texts_in(entry, *inner)], needs)
 
         order.fire(Event("SessionStart", variant="startup"))
         problems = [f"{file}:{line}: {why}" for file, line, why in problems_of(host.plugin)]

@@ -1,5 +1,6 @@
 """Input that was captured in a real session, moved into the scratch world."""
 
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import replace
@@ -12,7 +13,10 @@ from hookproof.hosts.command_hooks.payloads import HOME, PROJECT
 from hookproof.model.errors import UsageError
 from hookproof.model.scenario import Event
 
-_A_HOME = re.compile(r"(?:/(?:var/)?home|/Users|[A-Za-z]:\\Users)[/\\][\w.@-]+|/root\b")
+_A_HOME = r"(?:/(?:var/)?home|/Users|[A-Za-z]:\\Users)[/\\][\w.@-]+|/root\b"
+_HOME_OF_A_PROJECT = re.compile(r"(?:(?:/[^/]+){0,2}?/|[A-Za-z]:[/\\])(?:home|Users)[/\\](?P<user>[^/\\]+)")
+# A path starts a word, or follows a flag such as `-I`, an escaped line break or a colour code.
+_START = rf"(?:(?<![\w.])(?<!{PROJECT})|(?<=\s-[A-Za-z])|(?<=\\[nt])|(?<=\dm))"
 _OF_THE_SESSION = ("session_id", "transcript_path", "agent_transcript_path", "cwd", "hook_event_name")
 
 
@@ -20,27 +24,35 @@ class UserPaths:
     """Puts stand-ins in place of the project and the home folder of the session that had this `cwd`."""
 
     def __init__(self, cwd: object) -> None:
+        self._user: re.Pattern[str] | None = None
         project = cwd.rstrip("/\\") if isinstance(cwd, str) else ""
-        home = _A_HOME.match(project)
-        folders = {PROJECT: re.escape(project), HOME: re.escape(home[0]) if home else _A_HOME.pattern}
+        home = _HOME_OF_A_PROJECT.match(project)
+        own = os.path.expanduser("~").rstrip("/")  # a session is mostly replayed by its own user
+        homes = [home[0]] if home else [own] * bool(own and f"{project}/".startswith(f"{own}/"))
+        folders = {PROJECT: re.escape(project), HOME: re.escape(homes[0]) if homes else _A_HOME}
         below = r"((?:\\[^\\\s]+)*)" if "\\" in project else "()"
         self._patterns = {
-            name: re.compile(rf"(?<![\w.>])(?:{folder})(?![\w-]|\.\w){below}")
+            name: re.compile(rf"{_START}(?:{folder})(?![\w-]|\.\w){below}")
             for name, folder in folders.items()
             if project
         }
-        if home:  # as in the name of the host's folder for a project
-            flat = re.sub(r"[^A-Za-z0-9]", "-", home[0])
-            self._patterns["-home-user"] = re.compile(rf"(?<=[/\\]){flat}\b()")
+        if home:  # in any other spelling: a URL, JSON, another mount, or the host's folder for a project
+            user = ".{1,3}".join(map(re.escape, re.findall(r"[^\W_]+", home["user"]) or [home["user"]]))
+            gap = r"(?:[/\\-]+|%2F|%5C)"
+            self._user = re.compile(
+                rf"(?i)((?:(?<=[/\\-])|(?<=%2F)|(?<=%5C))(?:home|Users){gap}){user}(?![^\W_])"
+            )
 
     def moved(self, value: Any) -> Any:
         if isinstance(value, dict):
             return {self.moved(key): self.moved(item) for key, item in value.items()}
         if isinstance(value, list):
             return [*map(self.moved, value)]
-        for name, pattern in self._patterns.items() if isinstance(value, str) else ():
+        if not isinstance(value, str):
+            return value
+        for name, pattern in self._patterns.items():
             value = pattern.sub(partial(_under, name), value)
-        return value
+        return self._user.sub(r"\1user", value) if self._user else value
 
 
 def _under(stand_in: str, found: re.Match[str]) -> str:

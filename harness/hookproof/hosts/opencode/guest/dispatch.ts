@@ -19,6 +19,7 @@ export function passOverAStall(error: unknown): void {
 export const plugins: Plugin[] = []
 export const toolFiles: { found: Plugin[]; failure?: { error: unknown } } = { found: [] }
 const outOfTime = new Set<string>()
+const focusedOutputs = new WeakSet<Data>()
 let calls = 0
 let events = 0
 let queue: Promise<unknown> = Promise.resolve()
@@ -71,6 +72,18 @@ export function override(hook: string, about: string, roots: Data): void {
     path.slice(0, -1).reduce((holder: Data, key: string) => (holder[key] ??= {}), roots)[path.at(-1)] = value
   }
   note("input", roots)
+  if (roots.output) focusedOutputs.add(roots.output)
+}
+
+/** What a hook did to its `output`. Only that of a step's own event is kept whole. */
+export function noteChanges(call: Call, changes: Changes, output: Data, returned: unknown): void {
+  current.run(call, () => {
+    changes.noteLost(returned)
+    note("added", { texts: changes.added() })
+    try {
+      if (focusedOutputs.has(output)) note("output", { output })
+    } catch {} // it holds what JSON cannot
+  })
 }
 
 export async function trigger<Output extends Data>(
@@ -91,7 +104,7 @@ export async function trigger<Output extends Data>(
         inTurn(() => handler(watch(input, ["input"], call), watch(output, ["output"], call))),
       )
       await new Promise(setImmediate) // the host takes a few turns of the loop before it reads `output`
-      current.run(call, () => (changes.noteLost(returned), note("added", { texts: changes.added() })))
+      noteChanges(call, changes, output, returned)
     } finally {
       call.over = true
     }

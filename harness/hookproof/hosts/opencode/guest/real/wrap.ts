@@ -1,6 +1,6 @@
 // Stand between the real host and the plugin, to note each call. The host alone decides what is called.
 import { Changes } from "../changes.ts"
-import { type Plugin, begin, timed } from "../dispatch.ts"
+import { type Plugin, begin, noteChanges, timed } from "../dispatch.ts"
 import { addPlugin, addToolFile, factoriesOf, isTool, noteModule, toolName } from "../loader.ts"
 import { isSpoken } from "../model.ts"
 import { type Call, type Data, current, describe, fs, note, script } from "../record.ts"
@@ -71,8 +71,7 @@ function callHook(origin: Origin, hook: string, handler: (...args: any[]) => unk
       if (info && texts && !isSpoken(info)) note("unspoken", { call: call.id, role: info.role, texts })
     }
     const close = () => {
-      if (!call.over)
-        current.run(call, () => (changes.noteLost(returned), note("added", { texts: changes.added() })))
+      if (!call.over) noteChanges(call, changes, output, returned)
       call.over = true
     }
     closings.push(close)
