@@ -27,6 +27,9 @@ case $in in *"Be terse"*) touch "$flag" ;; esac
     "lib/config.js": "",
     "rules.json": "{}",
 }
+TERSE = """\
+export const Terse = async () => ({ "experimental.chat.system.transform": async (_, { system }) => { %s } })
+"""
 
 
 def example(heading):
@@ -50,11 +53,10 @@ def test_steps_and_files(tmp_path):
 
 @needs_bun
 def test_the_output_of_an_opencode_hook(tmp_path, either_host):
-    code = 'export const Terse = async () => ({ "experimental.chat.system.transform": async (_, { system }) => {%s} })'
     body, file = example("A hook's output"), ".opencode/plugins/terse.ts"
 
-    assert verdict(write_files(tmp_path, {file: code % 'system[0] += " Be terse."'}), body).status == "pass"
-    wrong = verdict(write_files(tmp_path, {file: code % 'system.push("Be terse.")'}), body)
+    assert verdict(write_files(tmp_path, {file: TERSE % 'system[0] += " Be terse."'}), body).status == "pass"
+    wrong = verdict(write_files(tmp_path, {file: TERSE % 'system.push("Be terse.")'}), body)
     assert 'but it is {"system": ["Be helpful.", "Be terse."]}' in wrong.message
 
 
