@@ -101,7 +101,7 @@ def staged(server: Server, stage: Stage) -> Server:
         (world / "bin").mkdir(exist_ok=True)
         stage.furnish(Folders(world, world / "home", launch.cwd, launch.install, launch.data))
         install_binaries(world / "bin", Toolchain((), frozenset()), stage.programs())
-        env = each_text({**server.config.env, **launch.env}, stage.stand_ins.fill)
+        env = each_text({**server.config.env, **launch.env}, stage.stand_ins.fill_variable)
         env |= {"PATH": f"{world / 'bin'}:{env['PATH']}"} if "PATH" in env else {}
         argv = each_text(list(launch.argv), stage.stand_ins.fill)
         return replace(launch, argv=argv, env={**env, **stage.clock_environment, SERVER_VARIABLE: "1"})

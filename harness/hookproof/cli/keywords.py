@@ -15,7 +15,8 @@ def ids_chosen(arguments: Namespace) -> list[str]:
     if not (expression := (arguments.keywords or "").strip()):
         return list(arguments.only)
     words = re.findall(r"[()]|[^\s()]+", expression)
-    jobs = plan(arguments.paths, arguments.suite, arguments.only, arguments.mcp, pedantic=arguments.pedantic)
+    selection = (arguments.paths, arguments.suite, arguments.only, arguments.mcp)
+    jobs = plan(*selection, pedantic=arguments.pedantic, min_coverage=arguments.min_coverage)
     try:
         tree = ast.parse(" ".join(w if w in _SYNTAX else f"({w.lower()!a})" for w in words), mode="eval").body
         chosen = {contract.id for job in jobs for contract in job.contracts if _fits(tree, contract.id)}

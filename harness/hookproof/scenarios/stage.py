@@ -138,7 +138,7 @@ class Stage:
             shutil.copytree(folders.world / "tmp", self._disk.tmp, symlinks=True, dirs_exist_ok=True)
         set_git(self._script, folders, self.stand_ins, self._lab)
         files.set_modes(self._disk.tmp)
-        self.env |= {name: self.stand_ins.fill(value) for name, value in self.given_env.items()}
+        self.env |= {name: self.stand_ins.fill_variable(value) for name, value in self.given_env.items()}
         if self.moves_clock:
             self._clock = clock.Clock(folders, self._disk)
             self.clock_environment = self._clock.environment

@@ -34,6 +34,10 @@ class StandIns:
         values = {**self._folders, "<start>": self._start}
         return re.sub(r"<\w+>", lambda found: values.get(found[0], found[0]), text)
 
+    def fill_variable(self, value: str) -> str:
+        """Only here does the home folder have a name, since in a file or a reply it may well be a tag."""
+        return self.fill(value).replace("<home>", self._folders.get("~", "<home>"))
+
     def mask(self, text: str) -> str:
         for name, path in sorted(self._folders.items(), key=lambda pair: -len(pair[1])):
             text = text.replace(path, name)
@@ -48,7 +52,8 @@ class StandIns:
         whole = str(self.path(path))
         for link, target in self.links.items():
             whole = target + whole.removeprefix(link) if whole.startswith(f"{link}/") else whole
-        return self.mask(whole).removeprefix(f"{_PROJECT}/")
+        # A hook that does not expand `~` makes a folder of that name, which is not the home folder.
+        return re.sub(rf"^{_PROJECT}/(?!~(?:/|$))", "", self.mask(whole))
 
 
 def refuse_absent_folders(script: WrittenScenario, stand_ins: StandIns) -> None:

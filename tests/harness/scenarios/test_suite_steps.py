@@ -53,6 +53,15 @@ def test_links_and_modes(tmp_path):
     holds_and_fails(root, body, "mode: 600", "mode: 644", "to have the mode 644, but it has 600")
 
 
+def test_a_variable_can_name_the_home_folder_and_a_tilde_is_not_it(tmp_path):
+    body = """\
+    world: {env: {NOTES: <home>/notes}}
+    steps: [{event: Stop, expect: {files: {~/notes/log: Saved}}}]
+    """
+    root = hook_plugin(tmp_path, "Stop", 'mkdir -p "$NOTES"; echo Saved >"$NOTES/log"')
+    holds_and_fails(root, body, "<home>", "~", "These were written: <project>/~/notes")
+
+
 def test_damage_stays_in_the_copy(tmp_path):
     code = 'cd "$CLAUDE_PLUGIN_ROOT"; [ -e gone ] || echo Gone; cat damaged kept; stat -c %a kept'
     files = dict.fromkeys(("gone", "damaged", "kept"), "Whole\n")
