@@ -6,6 +6,7 @@ import signal
 import sys
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 
 import watchfiles
@@ -27,16 +28,17 @@ def watch(
     paths: Sequence[str], suites: Sequence[str], check: Callable[[Watching], Report], to: Destinations
 ) -> int:
     watching, before = Watching(), None
+    say = partial(print, file=sys.stdout if to.prints_text else sys.stderr, flush=True)
     with suppress(KeyboardInterrupt), closing(_saves(paths, suites, to.files)) as saves:
         for changed in saves:
             if changed:
                 names = ", ".join(os.path.relpath(path) for path in changed[:_MOST_NAMED])
-                print(f"\nChanged: {visible(names)}{' and more' * bool(changed[_MOST_NAMED:])}", flush=True)
+                say(f"\nChanged: {visible(names)}{' and more' * bool(changed[_MOST_NAMED:])}")
             watching.saw(changed)
             report = check(watching)
             if report.outcome not in (None, Exit.PASS):
                 to.write_files(report)
-                print(f"hookproof: {visible(report.note)}")
+                say(f"hookproof: {visible(report.note)}")
             elif before and to.prints_text:
                 to.write_files(report)
                 sys.stdout.write(render_changes(before, report, Palette(is_fancy(sys.stdout))))

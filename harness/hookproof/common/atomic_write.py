@@ -11,7 +11,7 @@ from hookproof.model.errors import UsageError
 
 
 def write_whole(files: Mapping[Path, bytes]) -> None:
-    """None is replaced until all are on the disk. A file keeps its mode, and a link is not followed."""
+    """None is replaced until all are on the disk. A file keeps its mode and owner, and a link is not followed."""
     with stops_deferred():
         _write(files)
 
@@ -23,6 +23,8 @@ def _write(files: Mapping[Path, bytes]) -> None:
             path.parent.mkdir(parents=True, exist_ok=True)
             with draft.open("xb") as file:
                 if path.is_file():
+                    with suppress(OSError, AttributeError):  # such as for root in a container
+                        os.chown(draft, path.stat().st_uid, path.stat().st_gid)
                     shutil.copymode(path, draft)
                 file.write(files[path])
                 file.flush()

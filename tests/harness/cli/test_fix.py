@@ -33,7 +33,7 @@ def contents(root):
 
 def apply_edits(root, *only):
     """Without a trial, which would cost a whole check."""
-    findings = findings_in(check([root], only=only).targets)
+    findings = findings_in(check([root], only=only).targets, root)
     assert findings
     Patch().then((edit for result in findings for edit in result.edits), root).write(root)
 
@@ -227,3 +227,59 @@ def test_reports_offer_the_fix_until_it_is_waived(tmp_path):
 def test_flags_that_clash_are_refused(tmp_path, flags):
     done = hookproof("check", plugin_with(tmp_path, {}), *flags)
     assert (done.returncode, flags[0] in done.stderr) == (2, True)
+
+
+def fixes_of(root):
+    return list(fixes_for(check([root], only=STATIC), lambda paths: check(paths, only=STATIC)))
+
+
+def with_scripts(root, *names):
+    """A plugin whose scripts all have Windows line endings."""
+    handlers = [{"type": "command", "command": f'sh "{ROOT}/{name}"'} for name in names]
+    table = json.dumps({"hooks": {"Stop": [{"hooks": handlers}]}})
+    return plugin_with(root, {}, {HOOKS: table, **dict.fromkeys(names, "ls\r\n")})
+
+
+def test_a_protected_file_is_left_and_the_others_keep_their_modes_and_links(tmp_path):
+    root = with_scripts(tmp_path / "plugin", "locked.sh", "shared.sh", "linked.sh")
+    (root / "locked.sh").chmod(0o444)
+    (tmp_path / "other name").hardlink_to(root / "shared.sh")
+    (root / "linked.sh").rename(root / "real").chmod(0o640)
+    (root / "linked.sh").symlink_to("real")
+    before = contents(root)
+    [fixes] = fixes_of(root)
+    fixes.patch.write(root)
+    assert sorted(fixes.refused.values()) == [
+        "`locked.sh` is read-only, or its folder is.",
+        "`shared.sh` is a hard link, which an edit would break.",
+    ]
+    assert contents(root) == before | dict.fromkeys(("linked.sh", "real"), (b"ls\n", 0o100640))
+    assert (root / "linked.sh").is_symlink()
+
+
+def test_a_save_during_the_trial_is_named_and_kept(tmp_path):
+    root = with_scripts(tmp_path, "a.sh")
+
+    def saving(paths):
+        (root / "a.sh").write_bytes(b"pwd\r\n")
+        return check(paths, only=STATIC)
+
+    [fixes] = fixes_for(check([root], only=STATIC), saving)
+    assert not fixes.patch.files
+    assert f"{root}/a.sh has changed" in "".join(fixes.refused.values())
+
+
+def test_a_script_that_a_project_shares_with_its_plugin_gets_one_patch(tmp_path, monkeypatch):
+    with_scripts(tmp_path / "project/plugin", "a.sh")
+    root, settings = (
+        tmp_path / "project",
+        hooks('sh "$CLAUDE_PROJECT_DIR/plugin/a.sh"', more=',"timeout":5000'),
+    )
+    write_files(root, {".claude/settings.json": settings})
+    subprocess.run(["git", "init", "-q"], cwd=tmp_path, check=True)
+    [fixes] = fixes_of(root)
+    assert (len(fixes.kept), fixes.refused) == (3, {})
+    monkeypatch.chdir(root)  # below the repository's top
+    subprocess.run(["git", "apply"], input=b"".join(fixes.patch.diff(root)), check=True)
+    assert (root / "plugin/a.sh").read_bytes() == b"ls\n"
+    assert fixes_of(root) == []

@@ -3,11 +3,13 @@
 import difflib
 import os
 import re
+import stat
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from hookproof.common.atomic_write import write_whole
+from hookproof.common.git import repository_of
 from hookproof.common.signals import stops_deferred
 from hookproof.model.edit import Edit
 from hookproof.model.errors import UsageError
@@ -42,14 +44,19 @@ class Patch:
             files[file] = Rewrite(earlier.was, bytes(data), sets_run_bit)
         return Patch(files)
 
-    def write(self, root: Path) -> None:
-        """All of it, or nothing if a file is no longer the one that was read."""
+    def require_writable(self, root: Path) -> None:
         for file, rewrite in self.files.items():
             path = root / file
             if not is_editable(root, file) or path.is_symlink():
                 raise UsageError(f"{path} is a link, or lies behind one")
             if (path.read_bytes() if path.is_file() else None) != rewrite.was:
                 raise UsageError(f"{path} has changed since it was read")
+            if why := why_protected(path):
+                raise UsageError(f"{path} {why}")
+
+    def write(self, root: Path) -> None:
+        """All of it, or nothing if a file is no longer the one that was read."""
+        self.require_writable(root)
         with stops_deferred():
             write_whole({root / file: new.now for file, new in self.files.items() if new.now != new.was})
             for path in (root / file for file, new in self.files.items() if new.sets_run_bit):
@@ -57,9 +64,10 @@ class Patch:
                 path.chmod(mode | (mode & 0o444) >> 2)  # whoever may read it
 
     def diff(self, root: Path) -> Iterator[bytes]:
-        """As git writes one, with paths from the current folder."""
+        """As git writes one. In a repository, `git apply` passes over a path that is not from the top."""
+        top = repository_of(root) or Path.cwd()
         for file, rewrite in sorted(self.files.items()):
-            name = os.fsencode(os.path.relpath(root / file))
+            name = os.fsencode(os.path.relpath(root / file, top))
             yield b"diff --git a/%s b/%s\n" % (name, name)
             if rewrite.was is None:
                 yield b"new file mode 100644\n"
@@ -70,6 +78,18 @@ class Patch:
             source = b"/dev/null" if rewrite.was is None else b"a/" + name
             for line in difflib.diff_bytes(difflib.unified_diff, old, new, source, b"b/" + name):
                 yield line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n"
+
+
+def why_protected(path: Path) -> str | None:
+    """A new file takes the old one's place, which would heed neither its mode nor its other names."""
+    path = Path(os.path.realpath(path))
+    if not all(
+        p.stat().st_mode & stat.S_IWUSR and os.access(p, os.W_OK) for p in (path, path.parent) if p.exists()
+    ):
+        return "is read-only, or its folder is"
+    return (
+        "is a hard link, which an edit would break" if path.is_file() and path.stat().st_nlink > 1 else None
+    )
 
 
 def clash(first: Edit, second: Edit) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from hookproof.engine.config import FILE
-from hookproof.engine.fixing.patch import Patch, clash
+from hookproof.engine.fixing.patch import Patch, clash, why_protected
 from hookproof.engine.waivers import WAIVERS
 from hookproof.model.edit import Edit
 from hookproof.model.errors import Blocked, UsageError
@@ -23,7 +23,7 @@ _MOST_LAYERS = 5  # of faults that hide each other, as a byte order mark hides a
 
 @dataclass
 class Fixes:
-    """For one plugin."""
+    """For one plugin, and those in its folder, since they may share files. Files are named from `root`."""
 
     root: Path
     patch: Patch = field(default_factory=Patch)
@@ -32,22 +32,32 @@ class Fixes:
     uncovered: dict[Result, list[Result]] = field(default_factory=dict)  # what a refused fix brought
 
 
-def findings_in(targets: Sequence[TargetReport]) -> list[Result]:
+def findings_in(targets: Sequence[TargetReport], root: Path) -> list[Result]:
     """One for each place. What went untested is no fault, and changes whenever a hook gets further."""
-    results = (member for target in targets for result in target.results for member in result.members)
     return [
-        r for r in results if r.status in ("fail", "warn", "blocked") and r.contract != f"{GATE}.untested"
+        _named_from_above(member, target.root.relative_to(root))
+        for target in targets
+        if target.root and target.root.is_relative_to(root)
+        for result in target.results
+        for member in result.members
+        if member.status in ("fail", "warn", "blocked") and member.contract != f"{GATE}.untested"
     ]
 
 
+def _named_from_above(result: Result, folder: Path) -> Result:
+    edits = tuple(replace(edit, file=(folder / edit.file).as_posix()) for edit in result.edits)
+    return replace(result, file=result.file and (folder / result.file).as_posix(), edits=edits)
+
+
 def fixes_for(report: Report, check: Check) -> Iterator[Fixes]:
-    for root in dict.fromkeys(target.root for target in report.targets if target.root):
-        targets = [target for target in report.targets if target.root == root]
-        if wanted := [result for result in findings_in(targets) if result.edits]:
-            try:
-                yield _Trial(root, targets, check).run(wanted)
-            except (UsageError, Blocked, OSError) as error:
-                yield Fixes(root, refused=dict.fromkeys(wanted, f"No copy could be checked: {error}"))
+    roots = {t.root for t in report.targets if t.root and any(result.all_edits for result in t.results)}
+    for root in sorted(root for root in roots if roots.isdisjoint(root.parents)):
+        targets = [target for target in report.targets if target.root and target.root.is_relative_to(root)]
+        wanted = [result for result in findings_in(targets, root) if result.edits]
+        try:
+            yield _Trial(root, targets, check).run(wanted)
+        except (UsageError, Blocked, OSError) as error:
+            yield Fixes(root, refused=dict.fromkeys(wanted, f"No copy could be checked: {error}"))
 
 
 class _Trial:
@@ -56,7 +66,8 @@ class _Trial:
         named = (Path(os.path.realpath(target.path)) for target in targets)
         self._paths = {path.relative_to(root) if path.is_relative_to(root) else Path() for path in named}
         entries = (target.entry for target in targets if target.entry and target.entry.is_relative_to(root))
-        needed = [FILE, WAIVERS, *(str(entry.relative_to(root)) for entry in entries)]
+        settings = (target.root / name for target in targets if target.root for name in (FILE, WAIVERS))
+        needed = [str(path.relative_to(root)) for path in (*settings, *entries)]
         self._shipment = find_shipment(root, needed, packages_apart=True)
         self._findings: list[Result] = []  # with the fixes that are kept so far
 
@@ -65,12 +76,14 @@ class _Trial:
         fixes, kinds = self._fixes, {(result.contract, result.file) for result in wanted}
         # A copy lacks the plugin's surroundings, so only another copy compares with it.
         self._findings = self._findings_with(fixes.patch)
-        unseen = [r for r in wanted if _wording(r) not in map(_wording, self._findings)]
+        offered = {_wording(result) for result in self._findings if result.edits}
+        untried = {
+            result: self._why_left_alone(result) or "A copy does not have this finding."
+            for result in wanted
+            if _wording(result) not in offered
+        }
         for _ in range(_MOST_LAYERS):
-            fixes.refused, count = (
-                dict.fromkeys(unseen, "A copy does not have this finding."),
-                len(fixes.kept),
-            )
+            fixes.refused, count = dict(untried), len(fixes.kept)
             self._settle([r for r in self._findings if r.edits and (r.contract, r.file) in kinds])
             if len(fixes.kept) == count:
                 break
@@ -111,7 +124,8 @@ class _Trial:
         return extra
 
     def _findings_with(self, patch: Patch) -> list[Result]:
-        root, scratch = self._fixes.root, Scratch()
+        patch.require_writable(root := self._fixes.root)
+        scratch = Scratch()
         try:
             self._shipment.copy_to(copy := scratch.path.resolve() / root.name)
             for name in {*self._shipment.package_folders, "node_modules"}:
@@ -119,12 +133,19 @@ class _Trial:
                     (copy / name).parent.mkdir(parents=True, exist_ok=True)
                     (copy / name).symlink_to(root / name)
             patch.write(copy)
-            report = self._check([str(copy / path) for path in sorted(self._paths)])
+            report = self._check([str(copy / path) for path in sorted(self._paths) if (copy / path).exists()])
         finally:
             scratch.remove()
-        found = findings_in([target for target in report.targets if target.root == copy])
-        # In the copy, a link that leaves the plugin has become a file.
-        return [r if all(is_editable(root, e.file) for e in r.edits) else replace(r, edits=()) for r in found]
+        found = findings_in(report.targets, copy)
+        return [replace(result, edits=()) if self._why_left_alone(result) else result for result in found]
+
+    def _why_left_alone(self, result: Result) -> str | None:
+        """The copy does not tell: there each file is a plain one, and can be written."""
+        root = self._fixes.root
+        for file in sorted({edit.file for edit in result.edits}):
+            if why := why_protected(root / file) if is_editable(root, file) else "lies outside the plugin":
+                return f"`{file}` {why}."
+        return None
 
 
 def _wording(result: Result) -> tuple[object, ...]:
