@@ -11,7 +11,7 @@ from hookproof.model.errors import UsageError
 
 
 def write_whole(files: Mapping[Path, bytes]) -> None:
-    """None is replaced until all are on the disk. A file keeps its mode and owner, and a link is not followed."""
+    """None is replaced until all are on disk. Each keeps its mode and owner. A link is not followed."""
     with stops_deferred():
         _write(files)
 

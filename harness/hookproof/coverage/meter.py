@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from hookproof.coverage.hits import read_hits
@@ -30,7 +30,7 @@ class Meter:
     def __init__(self, shipment: Shipment, scripts: Sequence[Script]) -> None:
         self.files = OwnFiles(shipment, scripts)
         # uv reads a script for its dependencies, and may then fail to start it.
-        self._uv_reads = any(_UV.search(script.text) for script in scripts) and not any(
+        self.uv_reads = any(_UV.search(script.text) for script in scripts) and not any(
             _SHEDS_TRACER.search(script.text) for script in scripts
         )
 
@@ -64,7 +64,7 @@ class Meter:
 
     def ran_unseen(self, install: Path, file: str) -> bool | None:
         """Whether a script that no tracer saw was read by something that can run it. None if unknown."""
-        if self._uv_reads and self.files.scripts[file].language == "python":
+        if self.uv_reads and self.files.scripts[file].language == "python":
             return False
         return was_read(install / file)
 
@@ -82,6 +82,19 @@ class Meter:
         for path in map(Path, map(os.path.normpath, programs)):
             if path.is_relative_to(install) and self.files.is_program(file := str(path.relative_to(install))):
                 seen.setdefault(file, _UNTRACED)
+        return self._coverage_of(seen)
+
+    def with_unread(self, coverage: Coverage, edited: Collection[str]) -> Coverage:
+        """That of a scenario which never read these scripts, now that they have other lines."""
+        rest = Coverage(
+            {file: lines for file, lines in coverage.lines.items() if file not in edited},
+            coverage.covered,
+            {file: why for file, why in coverage.unmeasured.items() if file not in edited},
+        )
+        under_sh = {file: _UNDER_SH for file in edited if self.files.scripts[file].under_sh}
+        return rest | self._coverage_of({**dict.fromkeys(edited, frozenset()), **under_sh})
+
+    def _coverage_of(self, seen: Seen) -> Coverage:
         lines, unmeasured = {}, {}
         for file in sorted(file for file in seen if not self.files.is_test(file)):
             statements, ran = self.files.statements(file), seen[file]

@@ -19,7 +19,7 @@ class Runners:
         """Those that the plugin's `code` names, and this machine has."""
         named = {*re.findall(rf"\b(?:{'|'.join(RUNNERS)})\b", code)}
         self._real = {name: real for name in named if (real := toolchain.which(name))}
-        self._cache = packages_folder()
+        self.names, self._cache = frozenset(self._real), packages_folder()
         parts = {p for n in self._real for p in (["npx"] if n in NPM_RUNNERS else ["uv", "python", INDEXES])}
         self.readable = frozenset(path for part in parts if (path := self._cache / part).exists())
 

@@ -26,7 +26,7 @@ class TraceStore:
         self._is_reading = stored is not None
         self.plays = 0  # of scenarios that it had no trace of
         if stored is not None:
-            self._traces.update(_Reader(lzma.decompress(stored), {}, ()).load())
+            self._traces.update(unpacked(lzma.decompress(stored), {}, ()))
 
     def as_bytes(self) -> bytes:
         return lzma.compress(pickle.dumps(dict(sorted(self._traces.items())), protocol=5))
@@ -35,17 +35,17 @@ class TraceStore:
         self, scenario: OwnScenario, play: Callable[[OwnScenario], OwnTrace], handlers: Sequence[Handler]
     ) -> OwnTrace:
         """A scenario that was played twice, to see whether it varies, has both of its traces."""
-        traces, shared = self._traces[_key(scenario, handlers)], (scenario, *handlers)
+        traces, shared = self._traces[key_of(scenario, handlers)], (scenario, *handlers)
         if self._is_reading and traces:
-            return cast(OwnTrace, _Reader(traces.pop(0), self._markers, shared).load())
+            return cast(OwnTrace, unpacked(traces.pop(0), self._markers, shared))
         self.plays += 1
         trace = play(scenario)
         if not self._is_reading:
-            traces.append(_written(trace, self._markers, shared))
+            traces.append(packed(trace, self._markers, shared))
         return trace
 
 
-def _key(scenario: Scenario, handlers: Sequence[Handler]) -> str:
+def key_of(scenario: Scenario, handlers: Sequence[Handler]) -> str:
     def as_data(value: Any) -> object:
         if isinstance(value, Handler):
             return handlers.index(value)
@@ -58,7 +58,7 @@ def _key(scenario: Scenario, handlers: Sequence[Handler]) -> str:
     return hashlib.sha256(json.dumps(scenario, default=as_data).encode()).hexdigest()
 
 
-def _written(trace: Trace, markers: Mapping[str, str], shared: Sequence[object]) -> bytes:
+def packed(trace: Trace, markers: Mapping[str, str], shared: Sequence[object]) -> bytes:
     """What is `shared` with the loaded plugin is written as its number."""
     numbers = {id(each): number for number, each in enumerate(shared)}
 
@@ -73,6 +73,10 @@ def _written(trace: Trace, markers: Mapping[str, str], shared: Sequence[object])
 
     Writer(file := io.BytesIO(), protocol=5).dump(trace)
     return file.getvalue()
+
+
+def unpacked(data: bytes, markers: Mapping[str, str], shared: Sequence[object]) -> Any:
+    return _Reader(data, markers, shared).load()
 
 
 class _Reader(pickle.Unpickler):

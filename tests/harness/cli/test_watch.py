@@ -78,19 +78,19 @@ def test_each_save_gets_the_verdicts_of_a_whole_check(tmp_path, seed, count):
 
 @needs_namespace
 def test_only_what_a_save_concerns_is_played_again(tmp_path, monkeypatch):
-    from hookproof.hosts.command_hooks import reuse
+    from hookproof.hosts.command_hooks import reused_runs
 
     files = {"start.sh": "true", "compact.sh": "true", "end.py": "import helper", "helper.py": "pass"}
     for name in ("edited", "other"):
         plugin_with(tmp_path / name, HOOKS, files)
     check([tmp_path], only=["claude.exit.crash"], watching=(watching := Watching()))
-    started, run_together = set(), reuse.run_together
+    started, run_together = set(), reused_runs.run_together
 
     def noting(box, commands):
         started.update(command.argv[-1] for command in commands)
         return run_together(box, commands)
 
-    monkeypatch.setattr(reuse, "run_together", noting)
+    monkeypatch.setattr(reused_runs, "run_together", noting)
     watching.saw([save(tmp_path, "edited/helper.py", "1 / 0")])
     report = check([tmp_path], only=["claude.exit.crash"], watching=watching)
     assert started == {HOOKS["SessionEnd"]}

@@ -1,13 +1,14 @@
 """A host for one plugin: plays scenarios in sandboxes."""
 
+import os
 import re
 from abc import abstractmethod
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from concurrent.futures import Future
-from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from contextlib import closing, contextmanager
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from hookproof.coverage.meter import Meter
 from hookproof.dependencies.runners import Runners
@@ -29,6 +30,9 @@ from hookproof.sandbox.project import Projects
 from hookproof.sandbox.toolchain import find_toolchain
 from hookproof.source import programs
 from hookproof.source.syntax import Script
+
+if TYPE_CHECKING:
+    from hookproof.hosts.command_hooks.reused_traces import ReusedTraces
 
 _PORT = re.compile(r"(?:localhost|127\.0\.0\.1)[:/](\d{2,5})\b|port.{1,40}?\b(\d{4,5})\b", re.IGNORECASE)
 _MOST_PORTS = 8
@@ -53,6 +57,7 @@ class HookHost(Host[HookScenario, HookTrace]):
         self._runners = Runners(" ".join(words), self.toolchain)
         self.readable = [*self.toolchain.runtimes, *plugin.packages.readable, *self._runners.readable]
         self._projects = Projects(lab.sandboxes, self.toolchain.which("git"))
+        self._reused_traces = self._traces_to_reuse()
 
     @abstractmethod
     def read_answer(self, handler: Hook, completed: Completed, payload: Mapping[str, Any]) -> Answer: ...
@@ -71,8 +76,16 @@ class HookHost(Host[HookScenario, HookTrace]):
     @cached_property
     def _tripwires(self) -> set[str]:
         """Missing programs that the plugin calls and never probes for, so that a stand-in changes nothing."""
-        called = {command.program for _, command in programs.calls(self.all_scripts)}
-        return {name for name in called - programs.probed(self.all_scripts) if not self.toolchain.which(name)}
+        unprobed = self._called - programs.probed(self.all_scripts)
+        return {name for name in unprobed if not self.toolchain.which(name)}
+
+    @cached_property
+    def _called(self) -> set[str]:
+        return {command.program for _, command in programs.calls(self.all_scripts)}
+
+    @cached_property
+    def _catches(self) -> bool:
+        return any(script.language == "javascript" and "catch" in script.text for script in self.all_scripts)
 
     @cached_property
     def ports(self) -> list[int]:
@@ -84,9 +97,8 @@ class HookHost(Host[HookScenario, HookTrace]):
         env = session_environment(places, self.plugin, scenario.world, self.toolchain, self._tripwires)
         self._runners.install(folder, self.lab.sandboxes)
         if scenario.world.counts_programs:
-            called = (command.program for _, command in programs.calls(self.all_scripts))
-            env["PATH"] = count_programs(folder / "counted", called, env["PATH"])
-        if any(s.language == "javascript" and "catch" in s.text for s in self.all_scripts):
+            env["PATH"] = count_programs(folder / "counted", sorted(self._called), env["PATH"])
+        if self._catches:
             env["HOOKPROOF_CATCHES"] = "1"
         return places, env | self.meter.start(places.install, folder)
 
@@ -114,18 +126,55 @@ class HookHost(Host[HookScenario, HookTrace]):
             with closing(dispatcher.network):
                 yield self.order(dispatcher)
 
-    def _reusing(self, dispatcher: Dispatcher) -> AbstractContextManager[None]:
-        if not self.lab.memory:
-            return nullcontext()
-        from hookproof.hosts.command_hooks.reuse import reusing
+    @cached_property
+    def _machine(self) -> object:
+        """What a run depends on beyond the files of its sandbox."""
+        plugin, folders = self.plugin, self.toolchain.folders
+        installed = [(folder, os.stat(folder).st_mtime_ns) for folder in folders if os.path.isdir(folder)]
+        return plugin.target.key, plugin.config, plugin.package_places, installed, sorted(self.readable)
 
-        return reusing(self.lab.memory, dispatcher, self.scripts, self.toolchain)
+    def _traces_to_reuse(self) -> "ReusedTraces | None":
+        if not self.lab.memory:
+            return None
+        from hookproof.hosts.command_hooks.reused_traces import ReusedTraces
+
+        # All that `stage` and `opened` take from the code of scripts that may never run
+        packages = (
+            re.findall(r"node_modules/[\w@./-]+", self.plugin.text) if self.plugin.package_places else ()
+        )
+        names = [sorted(part) for part in (self._tripwires, self._runners.names, packages)]
+        setting = self._machine, self.plugin.env, names, self.ports, self._catches, self.meter.uv_reads
+        return ReusedTraces(self.lab.memory, self.plugin, self.scripts, self.meter, setting)
 
     def _play(self, scenario: HookScenario) -> HookTrace:
-        with self.opened(scenario) as order, self._reusing(order.dispatcher):
-            order.play()
-            trace = order.dispatcher.finish()
-            if scenario.world.runner:  # no tracer saw those hooks
-                return trace
-            # Lines that only a made-up field reaches never run for a user.
-            return trace if scenario.supplied else measured(trace, order.places, self.meter, self.scripts)
+        """Under --watch some is reused, unless the world has a mind of its own or cannot all be seen."""
+        world = scenario.world
+        has_a_mind = world.runner or world.responder or world.extras or world.mcp_fakes
+        if not (self._reused_traces and self.lab.sandboxes.is_confined) or has_a_mind:
+            with self.opened(scenario) as order:
+                return self._played(order)
+        play = partial(self._play_reusing_runs, scenario)
+        # Both rest on all the plugin's code: on the programs that it calls, and on its size.
+        if world.counts_programs or world.counts_bytes:
+            return play(lambda _: None)
+        return self._reused_traces.trace_of(scenario, play)
+
+    def _play_reusing_runs(self, scenario: HookScenario, last_look: Callable[[Path], None]) -> HookTrace:
+        from hookproof.hosts.command_hooks.reused_runs import reusing
+
+        assert self.lab.memory
+        with (
+            self.opened(scenario) as order,
+            reusing(self.lab.memory, order.dispatcher, self.scripts, self._machine),
+        ):
+            trace = self._played(order)
+            last_look(order.places.install)
+            return trace
+
+    def _played(self, order: EventOrder) -> HookTrace:
+        order.play()
+        trace, scenario = order.dispatcher.finish(), order.dispatcher.scenario
+        if scenario.world.runner:  # no tracer saw those hooks
+            return trace
+        # Lines that only a made-up field reaches never run for a user.
+        return trace if scenario.supplied else measured(trace, order.places, self.meter, self.scripts)

@@ -18,8 +18,8 @@ from hookproof.engine.memory import Memory
 from hookproof.hosts.command_hooks.dispatch import Dispatcher
 from hookproof.hosts.command_hooks.plugin import Hook
 from hookproof.model.activity import Completed, Ending
+from hookproof.sandbox.notes import read_notes
 from hookproof.sandbox.supervise import Command, run_together
-from hookproof.sandbox.toolchain import Toolchain
 from hookproof.sandbox.touched_files import Marks, TouchedFiles
 from hookproof.source.syntax import Script
 
@@ -46,19 +46,14 @@ class _Kept:
 
 @contextmanager
 def reusing(
-    memory: Memory, dispatcher: Dispatcher, scripts: Mapping[Hook, Sequence[Script]], toolchain: Toolchain
+    memory: Memory, dispatcher: Dispatcher, scripts: Mapping[Hook, Sequence[Script]], setting: object
 ) -> Iterator[None]:
-    """For one scenario, unless its world has a mind of its own, or its files cannot all be seen."""
-    world = dispatcher.scenario.world
-    is_plain = not (world.runner or world.responder or world.extras or world.counts_bytes)
-    if not (is_plain and dispatcher.box.is_confined and was_read(dispatcher.places.world) is not None):
+    """For one scenario in a confined sandbox, if the file system notes reads."""
+    if dispatcher.scenario.world.counts_bytes or was_read(dispatcher.places.world) is None:
         yield
         return
     code = {handler: "\n".join(script.code for script in own) for handler, own in scripts.items()}
-    programs = [os.stat(folder).st_mtime_ns for folder in toolchain.folders if os.path.isdir(folder)]
-    plugin = dispatcher.plugin
     with closing(TouchedFiles(dispatcher.box)) as files:
-        setting = plugin.target.key, plugin.config, plugin.package_places, programs
         dispatcher.reuse = _Reuse(memory, dispatcher, files, code, setting).run
         yield
 
@@ -118,7 +113,7 @@ class _Reuse:
         key = self._memory.key_for(_digest(self._start, self._state, *map(self._input_of, group.items())))
         is_untouched = all(_is_folder(c.env[_NOTES]) and not os.listdir(c.env[_NOTES]) for c in commands)
         if is_untouched and isinstance(kept := self._memory.recall(key), _Kept) and self._still_holds(kept):
-            self._memory.keep(key, kept, reused=len(commands))
+            self._memory.keep(key, kept)
             for path in map(self._unmasked, kept.read):
                 self._files.mark_read(path, self._there[path][2])
             return [self._given_back(*pair) for pair in zip(kept.runs, commands, strict=True)]
@@ -132,6 +127,7 @@ class _Reuse:
             has_ended
             and not (self._is_off or has_effects)
             and all(_is_folder(c.env[_NOTES]) for c in commands)
+            and not any(read_notes(Path(c.env[_NOTES])).unprepared for c in commands)  # `prepare` may follow
         ):
             code = "\n".join(self._code[handler] for handler in group)
             named = (path for path in before if self._is_named(path, code))
