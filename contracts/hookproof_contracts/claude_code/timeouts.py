@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from hookproof import Finding
+from hookproof.hosts.claude_code.discover import GEMINI_MANIFEST, HOOKS
 from hookproof_contracts.command_hooks.evidence import HookEvidence
 from hookproof_contracts.command_hooks.shared import contract, recorded
 
@@ -25,7 +26,9 @@ def timeout_value(evidence: HookEvidence) -> Iterator[Finding]:
             fix = f"for milliseconds, write {declared / 1000:g}"
             editor = evidence.plugin.editor(handler.file)
             edits = editor.replace_value(place[1], "timeout", str(declared), f"{declared / 1000:g}")
-            yield Finding(message, *place, fix, group="milliseconds", edits=edits)
+            # Gemini reads the same file, and there the unit is right.
+            is_shared = handler.file == HOOKS and (evidence.plugin.target.root / GEMINI_MANIFEST).exists()
+            yield Finding(message, *place, fix, group="milliseconds", edits=() if is_shared else edits)
         elif declared > handler.timeout and not handler.is_async:
             message = f"A plugin's {handler.event} hook gets {handler.timeout:g} s, whatever its `timeout`."
             yield Finding(message, *place, "remove it, and make the hook async if it needs longer")

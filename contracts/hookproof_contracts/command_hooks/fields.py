@@ -6,9 +6,9 @@ from contextlib import suppress
 from dataclasses import replace
 
 from hookproof import CouldNotTest, Finding, NotExercised
+from hookproof.common.words import only_near
 from hookproof_contracts.command_hooks.evidence import HookEvidence
 from hookproof_contracts.command_hooks.gathering.dependence import status_for, with_outcome
-from hookproof_contracts.command_hooks.gathering.edits import respelled_field
 from hookproof_contracts.command_hooks.gathering.unsent_fields import UnsentField, unsent_fields
 from hookproof_contracts.command_hooks.shared import contract, recorded
 
@@ -67,7 +67,8 @@ def _judge(evidence: HookEvidence, suspect: UnsentField) -> Finding | None:
     )
     is_a_slip = suspect.meant and suspect.meant[:-1] == read.path[:-1] and not suspect.reads_that_too
     real = (suspect.meant or ())[-1:] if is_a_slip else ()
-    finding = replace(finding, edits=respelled_field(evidence.plugin, read.place, read.path[-1], real))
+    (file, line), old = read.place, read.path[-1]
+    finding = replace(finding, edits=evidence.plugin.editor(file).respell(line, old, only_near(old, real)))
     # `.user_prompt // .message` is one slip.
     return replace(finding, group=f"{status} {suspect.meant or name}")
 

@@ -1,5 +1,6 @@
 """The evidence about one plugin: its files, and the traces of the sessions that it was put through."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Future
@@ -8,6 +9,7 @@ from functools import partial
 
 from hookproof import CouldNotTest, Finding, NotExercised, Target
 from hookproof.common.lazy import lazy, played_once
+from hookproof.common.words import only_near
 from hookproof.diagnosis.settings import made_up
 from hookproof.engine.lab import Lab
 from hookproof.hosts.opencode.choice import open_host
@@ -21,6 +23,7 @@ from hookproof.hosts.opencode.scenario import OpenCodeScenario
 from hookproof.hosts.opencode.trace import Call, Note, OpenCodeTrace
 from hookproof.model.activity import Frame
 from hookproof.model.results import Status
+from hookproof.source.editor import Editor
 from hookproof_contracts.findings import SAME_LINE, first_at_each_place
 from hookproof_contracts.opencode import scenarios
 from hookproof_contracts.opencode.variables import lacked_to_load, suspects
@@ -170,6 +173,14 @@ class OpenCodeEvidence:
         file, line = place or (self.plugin.name_of(self.plugin.modules[0].path), 1)
         rerun = rerun_command(self.plugin.target.path, trace, call)
         return Finding(trace.masked(message), self.plugin.shown(file), line, fix, rerun, status, group)
+
+    def respelling(self, finding: Finding, name: str, known: Iterable[str]) -> Finding:
+        """With its edit, if it lies in a module that the host loads. Other hosts may share the rest."""
+        root, file = self.plugin.target.root, finding.file or ""
+        if all(os.path.realpath(root / file) != os.path.realpath(m.path) for m in self.plugin.modules):
+            return finding
+        edits = Editor(root, file).respell(finding.line or 0, name, only_near(name, known))
+        return replace(finding, edits=edits)
 
 
 def subject(call: Call | None) -> str:

@@ -44,9 +44,11 @@ def hook_key(evidence: OpenCodeEvidence) -> Iterator[Finding]:
                 evidence.plugin, plugin["file"], key_pattern(key), key_pattern(key.split(".")[0])
             )
             group = "an event as a key" if key in facts.EVENTS else None
-            yield evidence.finding(
+            finding = evidence.finding(
                 evidence.everyday, None, message, fix, [place], None if is_sure else "warn", group
             )
+            is_a_slip = is_sure and key not in (*_KNOWN, *facts.EVENTS)
+            yield evidence.respelling(finding, key, facts.HOOKS) if is_a_slip else finding
 
 
 def _has_a_stand_in(evidence: OpenCodeEvidence, key: str, keys: Mapping[str, Any]) -> bool:

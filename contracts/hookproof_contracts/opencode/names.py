@@ -118,7 +118,10 @@ def event_type(evidence: OpenCodeEvidence) -> Iterator[Finding]:
         else:
             is_sure = not any(_is_handled(beside, real) for real in facts.EVENTS)
             fix = "use a type that exists, such as `session.idle`"
-        yield _report(evidence, sought, found, f"{HOST} publishes no event `{name}`.", fix, is_sure=is_sure)
+        finding = _report(
+            evidence, sought, found, f"{HOST} publishes no event `{name}`.", fix, is_sure=is_sure
+        )
+        yield evidence.respelling(finding, name, facts.EVENTS) if is_sure and meant else finding
 
 
 @contract(
@@ -161,7 +164,8 @@ def _of_tool(evidence: OpenCodeEvidence, sought: Sought, found: Comparison) -> I
         trace, call = sought[found]
         call = next((other for other in trace.calls if (other.hook, other.about) == (call.hook, meant)), call)
         is_sure = is_sure or (is_alone and "_" not in name)
-        yield _report(evidence, {found: (trace, call)}, found, never, f"use `{meant}`", is_sure=is_sure)
+        finding = _report(evidence, {found: (trace, call)}, found, never, f"use `{meant}`", is_sure=is_sure)
+        yield evidence.respelling(finding, name, facts.TOOLS) if is_sure else finding
     elif not meant and is_alone and found.how == "equals" and "_" not in name:
         fix = f"unless another plugin adds it, use one of {', '.join(list(facts.TOOLS)[:11])}"
         yield _report(evidence, sought, found, f"{HOST} has no built-in tool `{name}`.", fix, is_sure=is_sure)

@@ -49,6 +49,12 @@ class Editor:
         ends = () if "\0" in self.text else re.finditer(r"\r+(?=\n|\Z)", self.text)
         return self.splice((*found.span(), "") for found in ends)
 
+    def respell(self, line: int, old: str, new: str | None) -> Edits:
+        """In code, where the line has the name just once, as `.name` or in quotes."""
+        names = re.finditer(rf"""(?<=[."'`]){re.escape(old)}(?![\w-])""", self.text)
+        spans = [found.span() for found in names if self._line(found.start()) == line]
+        return self.splice([(*spans[0], new)]) if new and len(spans) == 1 else ()
+
     def rename_key(self, line: int, old: str, new: str | None) -> Edits:
         """In JSON or frontmatter, as are the next two."""
         keys = (s for s in scalars(self._file, self.text) if s.is_key and s.value == old)

@@ -11,7 +11,7 @@ from hookproof.engine.fixing.patch import Patch
 from hookproof.engine.fixing.trial import findings_in, fixes_for
 from hookproof.model.errors import UsageError
 from hookproof.source.editor import Editor
-from support import hookproof, needs_namespace, plugin_with, write_files
+from support import hookproof, needs_bun, needs_namespace, plugin_with, write_files
 
 ROOT = "${CLAUDE_PLUGIN_ROOT}"
 HOOKS = "hooks/hooks.json"
@@ -132,6 +132,26 @@ def test_commonjs_gets_a_package_file_that_spares_es_modules(tmp_path, other, te
     plugin_with(tmp_path, {"SessionEnd": f'node "{ROOT}/a.js"'}, {"a.js": 'require("fs")', "b.js": other})
     apply_edits(tmp_path, "claude.env.module-type")
     assert (tmp_path / "package.json").read_text() == text
+
+
+@needs_bun
+@needs_namespace
+def test_names_are_respelled_in_an_opencode_module(tmp_path):
+    code = """export const Plugin = async () => ({{
+      "{}": async () => {{}},
+      "tool.execute.after": async (input) => {{ if (input.tool === '{}') globalThis.a = 1 }},
+      event: async ({{ event }}) => {{ if (event.type === "{}") globalThis.b = 1 }},
+    }})"""
+    file = ".opencode/plugins/a.ts"
+    write_files(tmp_path, {file: code.format("tool.execute.befor", "Task", "session.idel")})
+    apply_edits(tmp_path, "opencode.hook.key", "opencode.hook.tool-name", "opencode.hook.event-type")
+    assert (tmp_path / file).read_text() == code.format("tool.execute.before", "task", "session.idle")
+
+
+def test_a_timeout_that_gemini_reads_too_stays_in_milliseconds(tmp_path):
+    plugin_with(tmp_path, {}, {HOOKS: hooks(more=',"timeout": 5000'), "gemini-extension.json": "{}"})
+    [finding] = findings_in(check([tmp_path], only=["claude.time.timeout-value"]).targets, tmp_path)
+    assert not finding.edits
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from tree_sitter import Node
 
-from hookproof.common.words import only_near
 from hookproof.hosts.command_hooks.host import HookHost
-from hookproof.hosts.command_hooks.locations import Place
 from hookproof.hosts.command_hooks.plugin import Hook, LoadedPlugin
 from hookproof.model.edit import Edits
 from hookproof.source.editor import Editor, new_file
@@ -72,14 +70,6 @@ def _rest_of_object(code: str) -> str:
         if not (depth := depth + (1 if brace[0] == "{" else -1)):
             return code[: brace.start()]
     return code
-
-
-def respelled_field(plugin: LoadedPlugin, place: Place, old: str, real: Sequence[str]) -> Edits:
-    """Where the line looks it up just once, as `.name` or in quotes."""
-    editor, new = Editor(plugin.target.root, place[0]), only_near(old, real)
-    lookups = re.finditer(rf"""(?<=[."']){re.escape(old)}(?![\w-])""", editor.text)
-    spans = [found.span() for found in lookups if editor.text.count("\n", 0, found.start()) + 1 == place[1]]
-    return editor.splice([(*spans[0], new)]) if new and len(spans) == 1 else ()
 
 
 def own_package_file(plugin: LoadedPlugin) -> Edits:
