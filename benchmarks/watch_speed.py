@@ -11,6 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import psutil
 from check_speed import HOOKPROOF
 from many_handlers import write_plugin
 
@@ -26,31 +27,45 @@ def until_it_waits(watcher: subprocess.Popen[str]) -> None:
         sys.exit("the watch has ended")
 
 
+def spent(process: psutil.Process) -> tuple[float, float]:
+    """The clock, and the CPU time of the process and of its children that have ended."""
+    return time.perf_counter(), sum(process.cpu_times()[:4])
+
+
+def since(before: tuple[float, float], process: psutil.Process) -> list[float]:
+    return [now - then for now, then in zip(spent(process), before, strict=True)]
+
+
 def main(rounds: str = "3") -> int:
     with tempfile.TemporaryDirectory() as folder:
         plugin = write_plugin(Path(folder), TEN.split())
         argv = [HOOKPROOF, "check", "--isolation", "namespace", folder]
-        whole, saves = [], []
+        wholes, saves = [], []
         with subprocess.Popen(
             [*argv, "--watch"], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
         ) as watcher:
             try:
                 until_it_waits(watcher)
                 for number in range(int(rounds)):
-                    began = time.perf_counter()
+                    before = spent(psutil.Process())
                     subprocess.run(argv, check=True, stdout=subprocess.DEVNULL)
-                    whole.append(time.perf_counter() - began)
-                    began = time.perf_counter()
+                    wholes.append(since(before, psutil.Process()))
+                    before = spent(psutil.Process(watcher.pid))
                     with (plugin / f"hooks/{EDITED[number % len(EDITED)]}.cjs").open("a") as script:
                         script.write(f"const edit{number} = {number};\n")
                     until_it_waits(watcher)
-                    saves.append(time.perf_counter() - began)
+                    saves.append(since(before, psutil.Process(watcher.pid)))
             finally:
                 watcher.send_signal(signal.SIGINT)
-    ratio = statistics.median(save / check for save, check in zip(saves, whole, strict=True))
-    print(f"a whole check {statistics.median(whole):.2f} s, a save {statistics.median(saves):.2f} s")
-    print(f"{ratio:.2f}x, the median of {rounds}; target {MOST}x: {'met' if ratio <= MOST else 'MISSED'}")
-    return int(ratio > MOST)
+    worst = 0.0
+    for index, measure in enumerate(("on the clock", "in CPU time")):
+        ratios = [save[index] / whole[index] for save, whole in zip(saves, wholes, strict=True)]
+        whole, save = (statistics.median(each[index] for each in all_) for all_ in (wholes, saves))
+        ratio, spread = statistics.median(ratios), f"{min(ratios):.2f}x to {max(ratios):.2f}x"
+        print(f"{measure}: a whole check {whole:.2f} s, a save {save:.2f} s; {ratio:.2f}x ({spread})")
+        worst = max(worst, ratio)
+    print(f"medians of {rounds}; target {MOST}x: {'met' if worst <= MOST else 'MISSED'}")
+    return int(worst > MOST)
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ import pytest
 
 from hookproof import check
 from hookproof.engine.watching import Watching
+from hookproof.hosts.command_hooks.host import HookHost
 from support import Watcher, needs_namespace, plugin_with, write_files
 
 ROOT = "${CLAUDE_PLUGIN_ROOT}"
@@ -95,6 +96,47 @@ def test_only_what_a_save_concerns_is_played_again(tmp_path, monkeypatch):
     report = check([tmp_path], only=["claude.exit.crash"], watching=watching)
     assert started == {HOOKS["SessionEnd"]}
     assert [target.results[0].status for target in report.targets] == ["fail", "pass"]
+
+
+GUARD = """case $(jq -r .tool_input.command) in *"rm -rf"*) echo "Ask first." >&2; exit 2 ;; esac\n"""
+COUNTS = """cat >/dev/null
+file="$CLAUDE_PLUGIN_DATA/count"
+count=$(cat "$file" 2>/dev/null || echo 0)
+echo $((count + 1)) >"$file"
+"""
+HIDDEN = f"cat >/dev/null\nif [ -f .notes/today.md ]; then\n  {SAYS}\nfi\n"
+
+
+@needs_namespace
+def test_exploration_guards_and_state_trials_keep_their_verdicts(tmp_path, monkeypatch):
+    hooks = {"PreToolUse": f'bash "{ROOT}/guard.sh"', "PostToolUse": f'bash "{ROOT}/after.sh"'}
+    hook_table = {
+        event: [{"matcher": "Bash", "hooks": [{"type": "command", "command": command}]}]
+        for event, command in hooks.items()
+    }
+    files = {"hooks/hooks.json": json.dumps({"hooks": hook_table}), "guard.sh": GUARD, "after.sh": HIDDEN}
+    plugin_with(tmp_path, {}, files)
+    opened, real = [], HookHost.opened
+    monkeypatch.setattr(HookHost, "opened", lambda host, one: opened.append(one.name) or real(host, one))
+
+    def checked(watching=None):
+        opened.clear()
+        report = check([tmp_path], watching=watching)
+        return (
+            verdicts(report),
+            {r.contract for t in report.targets for r in t.results if r.status in ("fail", "warn")},
+            set(opened),
+        )
+
+    _, found, played = checked(watching := Watching())
+    assert {"claude.guard.spelling", "claude.world.rejected"} <= found
+    assert {"made-up world", "other spellings"} <= played
+
+    watching.saw([save(tmp_path, "after.sh", COUNTS)])
+    watched, found, played = checked(watching)
+    assert watched == checked()[0]
+    assert "claude.state.lost-update" in found
+    assert "other spellings" not in played
 
 
 def test_it_tells_what_broke_and_outlasts_a_half_written_save(tmp_path):
