@@ -10,7 +10,12 @@ from pathlib import Path
 from hookproof.common.documents import BOM
 from hookproof.model.edit import Edit, Edits
 from hookproof.sandbox.shipped_files import is_too_broad
-from hookproof.source.scalars import Splice, scalars
+from hookproof.source.scalars import FRONTMATTER, Splice, scalars
+
+_LONG_DESCRIPTION = re.compile(
+    r"(?m)^description: +(?P<text>\w[^\r\n]*(?P<end>\r?\n)(?P<more>(?:(?: [^\n]*|\r?)\n)+))"
+    r"(?=[a-z][\w-]*:|---)"
+)
 
 
 def is_editable(root: Path, file: str) -> bool:
@@ -48,6 +53,15 @@ class Editor:
     def use_unix_line_endings(self) -> Edits:
         ends = () if "\0" in self.text else re.finditer(r"\r+(?=\n|\Z)", self.text)
         return self.splice((*found.span(), "") for found in ends)
+
+    def make_description_a_block(self) -> Edits:
+        """In frontmatter, where it is bare text with a colon, and all its further lines are indented."""
+        found = _LONG_DESCRIPTION.search(block[0]) if (block := FRONTMATTER.match(self.text)) else None
+        if not found or not re.search(r":\s", found["text"]):
+            return ()
+        indent = min(re.findall(r"(?m)^( +)\S", found["more"]), key=len, default="")
+        start = found.start("text")
+        return self.splice([(start, start, f"|{found['end']}{indent}")] if indent else [])
 
     def respell(self, line: int, old: str, new: str | None) -> Edits:
         """In code, where the line has the name just once, as `.name` or in quotes."""

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 Splice = tuple[int, int, str]  # a start, an end, and what takes the place of the text between them
 
 _JSON_TOKEN = re.compile(r'("(?:[^"\\]|\\.)*"|[^\s{}\[\],:"\ufeff]+)(\s*:)?')
-_FRONTMATTER = re.compile(r"\ufeff?---[ \t]*\r?\n(.*?)^---", re.DOTALL | re.MULTILINE)
+FRONTMATTER = re.compile(r"\ufeff?---[ \t]*\r?\n(.*?)^---", re.DOTALL | re.MULTILINE)
 # By style, what spells one character. Blanks are left out, since YAML folds them.
 _CHARACTER = {
     '"': re.compile(r"\\[ntr\s]|(\\u[dD][89abAB]..\\u....|\\u....|\\.|\S)"),
@@ -64,7 +64,7 @@ def _of_json(text: str) -> Iterator[Scalar]:
 def _of_frontmatter(text: str) -> Iterator[Scalar]:
     import yaml
 
-    if not (block := _FRONTMATTER.match(text)):
+    if not (block := FRONTMATTER.match(text)):
         return
     # The host forgives an awkward `description`, at which a scanner would stop.
     source = re.sub(r"(?m)^([\w-]+:)([ \t]+[^\s{|>].*)", lambda m: m[1] + " " * len(m[2]), block[1])

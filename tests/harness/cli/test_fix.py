@@ -18,6 +18,8 @@ HOOKS = "hooks/hooks.json"
 QUIET = "#!/bin/sh\ncat >/dev/null\n"
 SKILL = "---\r\nname: a\r\ndescription: Use it: now\r\nhooks:\r\n  {}:\r\n    - hooks:\r\n"
 SKILL += "        - type: command\r\n          command: {}\r\n---\r\nText\r\n"
+AGENT = "---\r\nname: a\r\ndescription: {0}Use it. Examples:\r\n\r\n"
+AGENT += "{1}<example>\r\n{1}user: Hi\r\nmodel: opus\r\n---\r\n"
 STATIC = [
     "claude.load.*",
     "claude.wiring.never-fires",
@@ -78,6 +80,8 @@ CASES = [
     in_hooks("load.hooks", {"event": "preToolUse"}, {"event": "PreToolUse"}),
     in_hooks("load.hooks", {"event": "ToolUse"}, {"event": "ToolUse"}),
     ("load.hooks", HOOKS, hooks().replace('"command" :', '"comand" :'), hooks()),
+    ("load.frontmatter", "agents/a.md", *(AGENT.format(start, "  ") for start in ("", "|\r\n  "))),
+    ("load.frontmatter", "agents/a.md", *[AGENT.format("", "")] * 2),
     in_skill("load.hooks", ("Stpo", "ls"), ("Stop", "ls")),
     in_hooks("load.ignored-key", {"more": ',"timout":5'}, {"more": ',"timeout":5'}),
     in_hooks("wiring.never-fires", {"matcher": "bash|Edit"}, {"matcher": "Bash|Edit"}, event="PreToolUse"),

@@ -76,7 +76,8 @@ def check_frontmatter(plugin: LoadedPlugin, file: str) -> Document | None:
     except DocumentError as error:
         message = f"The host drops every field of this frontmatter, the description too: {error}."
         fix = "put `---` lines around it, and write a long value as an indented block after `|`"
-        plugin.complain("frontmatter", message, file, error.line, fix)
+        edits = plugin.editor(file).make_description_a_block()
+        plugin.complain("frontmatter", message, file, error.line, fix, edits=edits)
         return None
 
 
