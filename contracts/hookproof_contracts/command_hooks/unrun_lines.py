@@ -16,6 +16,7 @@ from hookproof.source.printed_json import UNKNOWN, printed_objects
 from hookproof.source.syntax import Script
 from hookproof_contracts.command_hooks.answers import HOST_JSON
 from hookproof_contracts.command_hooks.evidence import HookEvidence
+from hookproof_contracts.command_hooks.gathering.edits import named_event
 from hookproof_contracts.command_hooks.gathering.symptoms import EXITS_2
 from hookproof_contracts.command_hooks.shared import contract, recorded
 from hookproof_contracts.static import unrun_lines
@@ -71,12 +72,15 @@ def unreached_answer(evidence: HookEvidence) -> Iterator[Finding]:
         faults = [_fault(evidence, handler, document) for handler in handlers]
         if all(faults) and shown.isdisjoint(faults) and not _serves_others(evidence, script, handlers):
             events = sorted({handler.event for handler in handlers})
+            is_certain = _is_certain(evidence, script, handlers, document)
+            lacks_name = is_certain and "hookEventName" in str(faults[0])
             yield Finding(
                 f"No scenario reached this answer, which is lost on {' and '.join(events)}: {faults[0]}.",
                 script.file,
                 script.line(node),
                 "correct it, and write a scenario that reaches it",
-                status=None if _is_certain(evidence, script, handlers, document) else "warn",
+                status=None if is_certain else "warn",
+                edits=named_event(evidence.host, handlers[0], script.file) if lacks_name else (),
             )
 
 

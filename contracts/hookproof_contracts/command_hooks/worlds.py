@@ -12,6 +12,7 @@ from hookproof.hosts.command_hooks.fire import rerun_command
 from hookproof.hosts.command_hooks.trace import HookRun
 from hookproof_contracts.command_hooks.evidence import HookEvidence, first_at_each_place
 from hookproof_contracts.command_hooks.exits import consequence
+from hookproof_contracts.command_hooks.gathering.edits import named_event
 from hookproof_contracts.command_hooks.gathering.exploration import HookSubject, subjects
 from hookproof_contracts.command_hooks.gathering.world_faults import Fault, Harm, fault_in
 from hookproof_contracts.command_hooks.shared import contract, recorded, reported
@@ -68,7 +69,8 @@ def _finding(evidence: HookEvidence, fault: Fault, visit: Visit[HookRun]) -> Fin
     if fault.harm in (Harm.UNDEFINED, Harm.UNSET, Harm.CRASH) and run.completed.exit is not None:
         message += f" {consequence(run)}"
     rerun = f"{rerun_command(evidence.plugin.target.path, run)} {join(world.arguments)}".rstrip()
-    return Finding(message, fault.file, fault.line, fault.fix, rerun)
+    edits = named_event(evidence.host, run.handler, fault.file) if "hookEventName" in fault.what else ()
+    return Finding(message, fault.file, fault.line, fault.fix, rerun, edits=edits)
 
 
 @contract(

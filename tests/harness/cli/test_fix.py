@@ -131,6 +131,18 @@ def test_a_missing_event_name_is_added_in_the_style_of_its_neighbours(tmp_path, 
 
 
 @needs_namespace
+@pytest.mark.parametrize(
+    ("contract", "condition"),
+    [("world.rejected", "[ -f .notes/today.md ]"), ("output.unreached-answer", "ls | grep -q zebra")],
+)
+def test_a_missing_event_name_is_added_behind_a_condition(tmp_path, contract, condition):
+    code = f"if {condition}; then\n" + """echo '{"hookSpecificOutput":{@"additionalContext":"Hi"}}'\nfi\n"""
+    plugin_with(tmp_path, {"SessionStart": f'bash "{ROOT}/a.sh"'}, {"a.sh": code.replace("@", "")})
+    apply_edits(tmp_path, f"claude.{contract}")
+    assert (tmp_path / "a.sh").read_text() == code.replace("@", '"hookEventName":"SessionStart",')
+
+
+@needs_namespace
 @pytest.mark.parametrize(("other", "text"), [("", '{"type": "commonjs"}\n'), ("export const a = 1", "{}\n")])
 def test_commonjs_gets_a_package_file_that_spares_es_modules(tmp_path, other, text):
     plugin_with(tmp_path, {"SessionEnd": f'node "{ROOT}/a.js"'}, {"a.js": 'require("fs")', "b.js": other})
