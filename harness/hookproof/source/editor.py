@@ -23,17 +23,30 @@ def is_editable(root: Path, file: str) -> bool:
     return Path(os.path.realpath(root / file)).is_relative_to(root) and not is_too_broad(root)
 
 
+def would_join_a_workspace(path: Path) -> bool:
+    """A new package.json may make its folder a member, and then the lockfile above no longer fits."""
+    above = path.parent.parents if path.name == "package.json" and not path.exists() else ()
+    return any(
+        (folder / "pnpm-workspace.yaml").exists() or b'"workspaces"' in _bytes_of(folder / "package.json")
+        for folder in above
+    )
+
+
+def _bytes_of(path: Path) -> bytes:
+    with suppress(OSError):
+        return path.read_bytes() if path.is_file() else b""
+    return b""
+
+
 def new_file(root: Path, file: str, text: str) -> Edits:
-    is_free = is_editable(root, file) and not os.path.lexists(root / file)
+    path = root / file
+    is_free = is_editable(root, file) and not (os.path.lexists(path) or would_join_a_workspace(path))
     return (Edit(file, None, new=text.encode()),) if is_free else ()
 
 
 class Editor:
     def __init__(self, root: Path, file: str) -> None:
-        self._file, self._data = file, b""
-        with suppress(OSError):
-            if is_editable(root, file) and (root / file).is_file():
-                self._data = (root / file).read_bytes()
+        self._file, self._data = file, _bytes_of(root / file) if is_editable(root, file) else b""
         self.text = self._data.decode(errors="surrogateescape")
 
     def splice(self, splices: Iterable[Splice]) -> Edits:

@@ -10,7 +10,7 @@ from hookproof.common.words import only_near
 from hookproof.engine.fixing.patch import Patch
 from hookproof.engine.fixing.trial import findings_in, fixes_for
 from hookproof.model.errors import UsageError
-from hookproof.source.editor import Editor
+from hookproof.source.editor import Editor, new_file
 from support import hookproof, needs_bun, needs_namespace, plugin_with, write_files
 
 ROOT = "${CLAUDE_PLUGIN_ROOT}"
@@ -85,6 +85,7 @@ CASES = [
     in_skill("load.hooks", ("Stpo", "ls"), ("Stop", "ls")),
     in_hooks("load.ignored-key", {"more": ',"timout":5'}, {"more": ',"timeout":5'}),
     in_hooks("wiring.never-fires", {"matcher": "bash|Edit"}, {"matcher": "Bash|Edit"}, event="PreToolUse"),
+    in_hooks("wiring.never-fires", {"matcher": "*notes*"}, {"matcher": ".*notes.*"}, event="PreToolUse"),
     in_hooks("time.timeout-value", {"more": ',"timeout": 1500'}, {"more": ',"timeout": 1.5'}),
     in_script("launch.not-runnable", "#!/bin/sh\r\nls\r\n", "#!/bin/sh\nls\n"),
     in_script(
@@ -148,6 +149,15 @@ def test_commonjs_gets_a_package_file_that_spares_es_modules(tmp_path, other, te
     plugin_with(tmp_path, {"SessionEnd": f'node "{ROOT}/a.js"'}, {"a.js": 'require("fs")', "b.js": other})
     apply_edits(tmp_path, "claude.env.module-type")
     assert (tmp_path / "package.json").read_text() == text
+
+
+def test_no_package_file_is_added_in_a_workspace(tmp_path):
+    root = plugin_with(tmp_path / "plugins/a", {})
+    patch = Patch().then(new_file(root, "package.json", "{}"), root)
+    write_files(tmp_path, {"package.json": '{"workspaces": ["plugins/*"]}'})
+    assert new_file(root, "package.json", "{}") == ()
+    with pytest.raises(UsageError, match="workspace"):
+        patch.write(root)
 
 
 @needs_bun

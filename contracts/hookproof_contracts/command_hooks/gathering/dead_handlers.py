@@ -37,7 +37,7 @@ def why_dead(handler: Hook, plugin: LoadedPlugin) -> Finding | None:
 
 
 def _respelled(handler: Hook, plugin: LoadedPlugin) -> Edits:
-    """Each name in a list of names that is a slip for one other."""
+    """Each name in a list of names that is a slip for one other, or each star of a glob."""
     facts, host = handler.facts, plugin.facts
     known = [*host.tool_names] if facts.about_a_tool else [*facts.values, *facts.known_values]
     names = re.finditer(r"[\w-]+", handler.matcher) if re.fullmatch(r"[\w|, ()^$-]+", handler.matcher) else ()
@@ -48,6 +48,8 @@ def _respelled(handler: Hook, plugin: LoadedPlugin) -> Edits:
         and (meant := only_near(name[0], known))
         and not handler.matches(meant)
     ]
+    if re.fullmatch(r"\*\w[\w*|-]*", handler.matcher):
+        splices = [(*stars.span(), ".*") for stars in re.finditer(r"\*+", handler.matcher)]
     return plugin.editor(handler.file).splice_value(handler.matcher_line, "matcher", handler.matcher, splices)
 
 

@@ -13,7 +13,7 @@ from hookproof.common.git import repository_of
 from hookproof.common.signals import stops_deferred
 from hookproof.model.edit import Edit
 from hookproof.model.errors import UsageError
-from hookproof.source.editor import is_editable
+from hookproof.source.editor import is_editable, would_join_a_workspace
 
 
 @dataclass(frozen=True)
@@ -81,8 +81,9 @@ class Patch:
 
 
 def why_protected(path: Path) -> str | None:
-    """A new file takes the old one's place, which would heed neither its mode nor its other names."""
-    path = Path(os.path.realpath(path))
+    """An edit puts a new file in the old one's place, which heeds neither its mode nor its other names."""
+    if would_join_a_workspace(path := Path(os.path.realpath(path))):
+        return "would add a package to the workspace around it"
     if not all(
         p.stat().st_mode & stat.S_IWUSR and os.access(p, os.W_OK) for p in (path, path.parent) if p.exists()
     ):
