@@ -42,8 +42,12 @@ def _rejections(evidence: HookEvidence) -> Iterator[Finding]:
         run = trouble.run
         why = next(dropped.why for dropped in run.answer.dropped if dropped.kind == "rejected")
         keys = [key.rpartition(".")[2] for key in re.findall(r"`([\w.]+)`", why)]
-        place = place_of_text(
-            evidence.host, run.handler, *keys, *HOST_JSON.findall(run.completed.stdout[:2000])
+        keys += HOST_JSON.findall(run.completed.stdout[:2000])
+        is_text = not keys and not run.completed.stdout.lstrip().startswith("{")
+        place = (
+            place_of_wording(evidence.host, run.handler, run.completed.stdout)
+            if is_text
+            else place_of_text(evidence.host, run.handler, *keys)
         )
         fix = (
             "print one object, built with jq, json.dumps or JSON.stringify"
@@ -54,7 +58,7 @@ def _rejections(evidence: HookEvidence) -> Iterator[Finding]:
             fix = evidence.facts.advice.verdict
         elif "unknown key" in why:
             fix = "print only the keys that this host takes, and tell the hosts apart by their variables"
-        elif "starts with `[`" in why:
+        elif "starts with a bracket" in why:
             fix = "start the text with another character"
         elif "left out" in why:
             fix = context_fix(run)

@@ -45,7 +45,7 @@ class CodexReader(AnswerReader):
         except DocumentError as error:
             is_text = self.stdout.startswith("[")
             self._reject(
-                "text that starts with `[` is taken for JSON"
+                "text that starts with a bracket is taken for JSON"
                 if is_text
                 else f"the JSON does not parse: {error}"
             )
@@ -73,8 +73,8 @@ class CodexReader(AnswerReader):
         verdict, on_a_call = specific.get("permissionDecision"), self.event in ("PreToolUse", "PostToolUse")
         reason = text_in(specific, "permissionDecisionReason") if verdict else text_in(document, "reason")
         refused = {
-            "`suppressOutput: true`": on_a_call and document.get("suppressOutput"),
-            "`continue: false`": self.event == "PreToolUse" and document.get("continue") is False,
+            "`suppressOutput`": on_a_call and document.get("suppressOutput"),
+            "`continue` with false": self.event == "PreToolUse" and document.get("continue") is False,
             '`decision` with "approve"': document.get("decision") == "approve",
             '`permissionDecision` with "ask"': verdict == "ask",
             '`permissionDecision` with "allow" and no new input': verdict == "allow"

@@ -1,0 +1,138 @@
+"""A plugin for several hosts: which of them judge which file, and that a sound one passes on all."""
+
+import json
+
+import pytest
+
+from hookproof import check
+from hookproof.engine.plan import plan
+from support import needs_namespace, unsound
+
+MANIFEST = '{"name": "sample", "version": "1.0.0"}'
+HOOK = """#!/usr/bin/env python3
+import json, os, sys
+
+event, host, job = json.loads(sys.stdin.buffer.read()), sys.argv[1], sys.argv[2]
+if job == "start":
+    context = {"additionalContext": "Use tabs."}
+    nested = {"hookSpecificOutput": {"hookEventName": "SessionStart", **context}}
+    print(json.dumps(context if host == "copilot" else nested))
+    sys.exit()
+given = event.get("tool_input") or event.get("toolArgs")
+lines = given.get("command", "").splitlines()
+files = [given.get("file_path") or given.get("path") or ""]
+files += [line.partition(" File: ")[2] for line in lines if line.startswith("*** ")]
+if any(os.path.basename(file) == ".env" for file in files):
+    denial = {"permissionDecision": "deny", "permissionDecisionReason": "Leave .env alone."}
+    forms = {"copilot": denial, "gemini": {"decision": "deny", "reason": "Leave .env alone."}}
+    print(json.dumps(forms.get(host, {"hookSpecificOutput": {"hookEventName": "PreToolUse", **denial}})))
+"""
+
+
+def write(root, files):
+    for name, text in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(text if isinstance(text, str) else json.dumps(text, indent=1))
+    return root
+
+
+def hooks(host, root, start, guard, matcher):
+    def group(job):
+        return {"hooks": [{"type": "command", "command": f'python3 "{root}/hook.py" {host} {job}'}]}
+
+    return {"hooks": {start: [group("start")], guard: [{"matcher": matcher, **group("guard")}]}}
+
+
+def sound_plugin(root):
+    return write(
+        root,
+        {
+            "hook.py": HOOK,
+            ".codex-plugin/plugin.json": {"name": "sample", "hooks": "./codex.json"},
+            "codex.json": hooks("codex", "${PLUGIN_ROOT}", "SessionStart", "PreToolUse", "Write|Edit"),
+            ".github/plugin/plugin.json": {"name": "sample", "hooks": "copilot.json"},
+            "copilot.json": hooks("copilot", ".", "sessionStart", "preToolUse", "create|edit"),
+            "gemini-extension.json": MANIFEST,
+            "hooks/hooks.json": hooks(
+                "gemini", "${extensionPath}", "SessionStart", "BeforeTool", "write_file|replace"
+            ),
+        },
+    )
+
+
+@needs_namespace
+@pytest.mark.parametrize("host", ["codex", "copilot", "gemini"])
+def test_a_sound_plugin_passes_every_contract_with_all_its_lines_run(host, tmp_path):
+    [target] = check([sound_plugin(tmp_path)], suites=[host], isolation="namespace").targets
+
+    assert unsound(target.results) == []
+    assert target.coverage.missed("hook.py") == []
+    passed = {result.contract.partition(".")[2] for result in target.results if result.status == "pass"}
+    assert passed >= {"input.unknown-field", "output.lost", "output.block-reason", "exit.blocks-everything"}
+
+
+EMPTY = '{"hooks": {}}'
+
+
+@pytest.mark.parametrize(
+    ("files", "surfaces"),
+    [
+        ({".claude-plugin/plugin.json": MANIFEST}, ["claude-code"]),
+        ({".codex-plugin/plugin.json": MANIFEST}, ["codex"]),
+        ({"gemini-extension.json": MANIFEST}, ["gemini"]),
+        (
+            {".claude-plugin/plugin.json": MANIFEST, ".codex-plugin/plugin.json": MANIFEST},
+            ["claude-code", "codex"],
+        ),
+        ({"plugin.json": MANIFEST, "hooks.json": '{"hooks": {"agentStop": []}}'}, ["copilot"]),
+        (
+            {
+                ".claude-plugin/plugin.json": MANIFEST,
+                ".agents/plugins/marketplace.json": {
+                    "name": "m",
+                    "plugins": [{"name": "sample", "source": "./"}],
+                },
+            },
+            ["claude-code", "codex", "codex-marketplace"],
+        ),
+    ],
+)
+def test_a_plugin_is_checked_for_the_hosts_that_it_declares(files, surfaces, tmp_path):
+    write(tmp_path, {"hooks/hooks.json": EMPTY, **files})
+
+    assert sorted({job.target.surface for job in plan([str(tmp_path)])} - {"agent-plugin"}) == surfaces
+
+
+@pytest.mark.parametrize(
+    ("file", "surface"),
+    [
+        (".codex/hooks.json", "codex"),
+        (".github/hooks/a.json", "copilot"),
+        (".gemini/settings.json", "gemini"),
+    ],
+)
+def test_a_projects_file_is_judged_by_its_own_host_alone(file, surface, tmp_path):
+    write(tmp_path, {file: EMPTY})
+
+    for path in (tmp_path, (tmp_path / file).parent, tmp_path / file):
+        assert {(job.target.surface, job.target.root) for job in plan([str(path)])} == {(surface, tmp_path)}
+
+
+def test_events_of_another_host_in_a_shared_file_only_warn(tmp_path):
+    group = [{"hooks": [{"type": "command", "command": "true"}]}]
+    manifests = {".claude-plugin/plugin.json": MANIFEST, "gemini-extension.json": MANIFEST}
+    write(tmp_path, {**manifests, "hooks/hooks.json": {"hooks": {"PreToolUse": group, "BeforeTool": group}}})
+
+    report = check([tmp_path], only=["*.load.hooks"], isolation="portable")
+
+    assert report.counts["warn"] >= 1
+    assert report.verdict == "pass"
+
+
+@pytest.mark.parametrize(("host", "status"), [("codex", "pass"), ("copilot", "pass"), ("gemini", "fail")])
+def test_a_claude_code_plugin_loads_where_the_real_host_takes_its_manifest(host, status, tmp_path):
+    write(tmp_path, {".claude-plugin/plugin.json": MANIFEST, "hooks/hooks.json": EMPTY})
+
+    report = check([tmp_path], only=[f"{host}.load.manifest"], for_hosts=[host], isolation="portable")
+
+    assert [result.status for target in report.targets for result in target.results] == [status]
