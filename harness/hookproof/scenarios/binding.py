@@ -15,7 +15,7 @@ from hookproof.engine.server_targets import ServerTarget
 from hookproof.model.errors import UsageError
 from hookproof.model.results import Target
 from hookproof.scenarios.mistakes import refuse_mistakes
-from hookproof.scenarios.player import Player
+from hookproof.scenarios.player import Player, as_played_by
 from hookproof.scenarios.validation import refusal
 from hookproof.scenarios.written import WrittenScenario, scripts_in
 from hookproof.scenarios.yaml_file import read_yaml
@@ -28,6 +28,7 @@ class BoundScenario:
     script: WrittenScenario
     target: Target
     player: Player
+    written: WrittenScenario  # before it was given this host's names
     misfit: str = ""  # why this host, as one of several, cannot play it
 
     @property
@@ -63,9 +64,8 @@ def on_host(script: WrittenScenario, host: Candidate) -> BoundScenario:
     try:
         return cast_of(script, [host])
     except UsageError as error:
-        return BoundScenario(
-            script, *host, misfit=re.sub(rf"^{re.escape(script.document.file)}:\d+: ", "", str(error))
-        )
+        why = re.sub(rf"^{re.escape(script.document.file)}:\d+: ", "", str(error))
+        return BoundScenario(script, *host, script, misfit=why)
 
 
 def players_at(path: str, surface: str | None = None) -> list[Candidate]:
@@ -106,8 +106,8 @@ def cast_of(script: WrittenScenario, candidates: Sequence[Candidate]) -> BoundSc
     fitting, refusals = [], []
     for target, player in [each for each in candidates if kinds <= set(each[1].kinds)] or candidates[:1]:
         try:
-            refuse_mistakes(script, player)
-            fitting.append(BoundScenario(script, target, player))
+            refuse_mistakes(own := as_played_by(player, script), player)
+            fitting.append(BoundScenario(own, target, player, script))
         except UsageError as error:
             refusals.append(error)
     later_hosts = [cast for cast in fitting if cast.target.surface in hosts_of_command_hooks()][1:]

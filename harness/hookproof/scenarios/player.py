@@ -41,6 +41,11 @@ class Player(Protocol):
         """Steps that reach the plugin, for a first scenario."""
 
 
+def as_played_by(player: Player, script: WrittenScenario) -> WrittenScenario:
+    """A player that has `in_own_names` can play what was written for another host."""
+    return getattr(player, "in_own_names", lambda same: same)(script)
+
+
 def tools_of(player: Player) -> ActTools | None:
     """A player that has `act_tools` can play `variants`."""
     return getattr(player, "act_tools", None)

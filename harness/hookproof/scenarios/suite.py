@@ -43,7 +43,7 @@ def on_another_host(target: Scripted, surface: str) -> Scripted | None:
     if not open_casts or surface == target.surface:
         return None
     host = player_on(open_casts[0].target, surface)
-    return replace(target, surface=surface, casts=tuple(on_host(cast.script, host) for cast in open_casts))
+    return replace(target, surface=surface, casts=tuple(on_host(cast.written, host) for cast in open_casts))
 
 
 def _texts(value: object) -> Iterator[str]:

@@ -34,7 +34,11 @@ def _event(facts: HostFacts, event: Event) -> Iterator[Event]:
         fields = facts.events[name].sendable(facts.own_fields(event.tool, event.fields))
         if fields or not event.fields:
             yield replace(
-                event, name=name, tool=event.tool and _tool(facts, event.tool), variant=variant, fields=fields
+                event,
+                name=name,
+                tool=event.tool and own_tool(facts, event.tool),
+                variant=variant,
+                fields=fields,
             )
 
 
@@ -42,14 +46,14 @@ def _calls(facts: HostFacts, calls: Iterable[ToolCall]) -> Iterator[ToolCall]:
     for call in calls:
         if _has_tool(facts, call.tool):
             fields, inner = facts.own_fields(call.tool, call.fields), [*_calls(facts, call.inner)]
-            yield replace(call, tool=_tool(facts, call.tool), fields=fields, inner=inner)
+            yield replace(call, tool=own_tool(facts, call.tool), fields=fields, inner=inner)
 
 
 def _has_tool(facts: HostFacts, tool: str | None) -> bool:
     return tool not in PROBED_TOOLS or facts.tool_for(tool) is not None
 
 
-def _tool(facts: HostFacts, tool: str) -> str:
+def own_tool(facts: HostFacts, tool: str) -> str:
     if of_a_server := re.fullmatch(r"mcp__(.+?)__(.+)", tool):
         return facts.mcp_name.format(server=of_a_server[1], tool=of_a_server[2])
     return facts.tool_for(tool) or tool

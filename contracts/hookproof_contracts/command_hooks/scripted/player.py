@@ -31,6 +31,7 @@ from hookproof_contracts.command_hooks.gathering.guard_hooks import act_tools
 from hookproof_contracts.command_hooks.gathering.starts import ended_in_its_runner, never_started, turned_away
 from hookproof_contracts.command_hooks.gathering.symptoms import error_text
 from hookproof_contracts.command_hooks.scripted.noticed import notable_in
+from hookproof_contracts.command_hooks.scripted.own_names import with_own_names
 from hookproof_contracts.command_hooks.scripted.step_results import happened_in
 from hookproof_contracts.command_hooks.scripted.steps import host_steps
 
@@ -54,6 +55,9 @@ class HookPlayer:
     @lazy
     def _plugin(self) -> LoadedPlugin:
         return self._adapter.load(self._target, self._facts)
+
+    def in_own_names(self, script: WrittenScenario) -> WrittenScenario:
+        return with_own_names(self._facts, script)
 
     def refuse_mistakes(self, script: WrittenScenario) -> None:
         list(host_steps(self._plugin, script))

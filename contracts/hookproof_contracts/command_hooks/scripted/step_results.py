@@ -34,7 +34,7 @@ def happened_in(host: HookHost, firings: Sequence[HookFiring]) -> StepResult:
     happened = result_of(firings, faults, has_routes=any(run.scenario.world.responder for run in runs))
     happened.ran |= any("its `if` rule" in why for firing in firings for _, why in firing.not_run)
     # Where no hook guards calls, one that no rule covers has tested the rules all the same.
-    is_unguarded = any(f.event.name == "PreToolUse" and not (f.runs or f.not_run) for f in firings)
+    is_unguarded = any(_role(host, f) == "PreToolUse" and not (f.runs or f.not_run) for f in firings)
     happened.ran |= any(f.outcome.rule for f in firings) or (is_unguarded and bool(host.plugin.rules))
     happened.mcp_calls = [
         (call.argv[1], json_of(call.stdin or "") or {})
@@ -44,21 +44,28 @@ def happened_in(host: HookHost, firings: Sequence[HookFiring]) -> StepResult:
     ]
     happened.clues += (clue for firing in firings for clue in _clues(firing))
     for firing in firings:
-        happened.input = firing.outcome.updated_input or happened.input or firing.payload.get("tool_input")
+        given = firing.outcome.updated_input or happened.input or firing.payload.get("tool_input")
+        # Under Claude Code's names too, for a scenario that is played on several hosts.
+        shared = host.facts.shared_call(firing.event.tool or "", given)[1]
+        happened.input = {**shared, **given} if isinstance(given, dict) else given
         for handler, why in firing.not_run:
             if why == why_not_simulated(handler) or re.search("starts no server|does not say", why):
                 why = why.replace("with --fake-mcp FIXTURE", "under `mcp`")
                 happened.unsure = f"the handler at {handler.file}:{handler.line} was not run: {why}"
-    _add_result(happened, firings)
+    _add_result(happened, [firing for firing in firings if _role(host, firing) == "PostToolUse"])
     if firings and not any(firing.runs or firing.not_run or firing.outcome.rule for firing in firings):
         happened.clues.append(f"The plugin has no handler for {firings[0].event.name}.")
     return happened
 
 
+def _role(host: HookHost, firing: HookFiring) -> str:
+    return host.facts.events[firing.event.name].role
+
+
 def _add_result(happened: StepResult, firings: Sequence[HookFiring]) -> None:
     """Only one that the author gave, since a recorded one says nothing about the plugin."""
-    for firing in (firing for firing in firings if firing.event.name == "PostToolUse"):
-        given = [value for key, value in firing.event.fields.items() if key.startswith("tool_response")]
+    for firing in firings:
+        given = [value for key, value in firing.event.fields.items() if key.startswith("tool_res")]
         if replaced := [d.text for d in firing.outcome.deliveries if d.channel == "updatedToolOutput"]:
             happened.result = _plain(json_of(replaced[-1])) or replaced[-1]
         else:

@@ -26,6 +26,7 @@ from hookproof.scenarios.validation import hint
 from hookproof.scenarios.written import MAIN, SCRIPT_LIMIT, WrittenScenario, WrittenStep
 from hookproof.scenarios.yaml_file import as_text
 from hookproof_contracts.command_hooks.gathering.translation import for_host
+from hookproof_contracts.command_hooks.scripted.own_names import own_input
 
 _SESSION: dict[str, session.Step] = {
     "start": Event("SessionStart", variant="startup"),
@@ -96,7 +97,7 @@ def _slash_command(plugin: LoadedPlugin, script: WrittenScenario, step: WrittenS
 def _subagent(facts: HostFacts, script: WrittenScenario, step: WrittenStep) -> ToolCall:
     if not (tool := facts.tool_for("Agent")):
         raise script.refusal((*step.at, "subagent"), f"{facts.title} has no subagents")
-    arguments = {"subagent_type": step.subject, "prompt": step.task}
+    arguments = own_input(facts, "Agent", {"subagent_type": step.subject, "prompt": step.task})
     call = _tool_call(facts, script, WrittenStep("tool", {"tool": tool, "with": arguments}, step.at))
     inner = [_tool_call(facts, script, each) for each in step.calls]
     return replace(call, inner=inner, report=step.spec.get("reply", Turn.reply))
@@ -123,17 +124,13 @@ def _tool_call(facts: HostFacts, script: WrittenScenario, step: WrittenStep) -> 
     fields = _typed(facts, script, before, tool, None, arguments)
     if "result" in step.spec:
         text = as_text(step.spec["result"])
-        if step.spec.get("fails") or not (tool == "Bash" or tool.startswith("mcp__")):
+        if step.spec.get("fails") or not (tool == facts.tool_for("Bash") or facts.is_mcp_tool(tool)):
             event = "PostToolUseFailure" if step.spec.get("fails") else "PostToolUse"
             advice = (
                 f"`result` is for Bash and MCP tools that succeed; use `event: {event}` and set its fields"
             )
             raise script.refusal((*step.at, "result"), advice)
-        fields |= (
-            {"tool_response.stdout": text}
-            if tool == "Bash"
-            else {"tool_response": [{"type": "text", "text": text}]}
-        )
+        fields |= facts.result_fields(tool, text)
     return ToolCall(tool, fields, step.spec.get("fails", False))
 
 

@@ -30,6 +30,7 @@ from hookproof.model.errors import UsageError
 from hookproof.model.scenario import Event
 
 _STOP_BLOCKS_TRIED = 9  # where the host never overrules a hook
+_MCP_RESULT = {"tool_response": [{"type": "text", "text": "<text>"}]}
 
 
 class HostFacts:
@@ -97,6 +98,7 @@ class HostFacts:
         self.has_unlisted_tools: bool = table.get("has_unlisted_tools", False)
         self.has_uniform_responses: bool = table.get("has_uniform_responses", False)
         self.mcp_name: str = table.get("mcp_name", "mcp__{server}__{tool}")
+        self._mcp_result: Mapping[str, Any] = table.get("mcp_result", _MCP_RESULT)
         self.default_tool = self.tool_for("Bash") or next(iter(self.tools), "")
 
     def event_for(self, role: str) -> str | None:
@@ -124,6 +126,12 @@ class HostFacts:
             **self.tools.get(self.tool_for(role or "") or "", ToolFacts()).field_names,
         }
         return {respelled(key, names): value for key, value in fields.items()}
+
+    def result_fields(self, tool: str, text: str) -> dict[str, Any]:
+        """Those in which a hook gets this output of the shell or of an MCP tool."""
+        if not self.is_mcp_tool(tool):
+            return self.own_fields(None, {"tool_response.stdout": text})
+        return dict(json.loads(json.dumps(self._mcp_result).replace("<text>", json.dumps(text)[1:-1])))
 
     def as_sent(self, event: Event) -> Event:
         """Override it for a tool whose input is `made_from` other fields."""
