@@ -25,8 +25,6 @@ class _Scenarios(Suite["ScenarioEvidence"]):
         return contracts_of(target)
 
     def on_host(self, target: Any, surface: str) -> Target | None:
-        if not hasattr(target, "casts"):
-            return None
         from hookproof.scenarios.suite import on_another_host
 
         return on_another_host(target, surface)

@@ -8,6 +8,7 @@ from hookproof.engine.discovery import Found
 from hookproof.engine.registry import hosts_of_command_hooks
 from hookproof.engine.unchecked import Unchecked
 from hookproof.model.errors import UsageError
+from hookproof.model.results import Target
 from hookproof.model.suite import Suite
 
 
@@ -20,20 +21,24 @@ def require_known(surface: str) -> None:
 
 def with_hosts(found: Sequence[Found], surfaces: Sequence[str], suites: Sequence[Suite[Any]]) -> list[Found]:
     """Those that a plugin declares come first, since the others are compared with them."""
-    everything = list(found)
+    everything, hosts = list(found), hosts_of_command_hooks()
+    readable = [(suite, target) for suite, target in found if not isinstance(target, Unchecked)]
+    plugins = [(suite, target) for suite, target in readable if target.surface in hosts]
     for surface in dict.fromkeys(surfaces):
         require_known(surface)
-        plugins = [
-            t for _, t in found if t.surface in hosts_of_command_hooks() and not isinstance(t, Unchecked)
-        ]
-        if found and not plugins and not any(isinstance(target, Unchecked) for _, target in found):
+        if readable and not plugins:
             raise UsageError(
                 f"--for {surface} needs a plugin or a project with command hooks, and none was found"
             )
         for suite in suites:
-            taken = {t.root for s, t in found if s is suite and t.surface == surface and not suite.follows}
-            for target in filter(None, (suite.on_host(each, surface) for each in plugins)):
-                if target.root not in taken:
-                    everything.append((suite, target))
-                    taken.update([] if suite.follows else [target.root])
+            everything += ((suite, target) for target in _added(suite, plugins, surface))
     return everything
+
+
+def _added(suite: Suite[Any], plugins: Sequence[Found], surface: str) -> list[Target]:
+    """A suite that follows, as scenarios do, moves its own targets. A host takes each folder once."""
+    if suite.follows:
+        return [*filter(None, (suite.on_host(target, surface) for own, target in plugins if own is suite))]
+    declared = {target.root for own, target in plugins if own is suite}
+    firsts = {t.root: t for own, t in reversed(plugins) if not own.follows and t.root not in declared}
+    return [*filter(None, (suite.on_host(target, surface) for target in reversed(firsts.values())))]

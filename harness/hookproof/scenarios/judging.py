@@ -120,11 +120,12 @@ def finding_at(cast: BoundScenario, at: Pointer, message: str, fix: str) -> Find
     if not script.document.file:
         return Finding(message, fix=fix)
     file = os.path.relpath(script.file, cast.target.root)
-    return Finding(message, file, script.document.line(at), fix, _rerun_of(script))
+    return Finding(message, file, script.document.line(at), fix, _rerun_of(cast))
 
 
-def _rerun_of(script: WrittenScenario) -> str:
-    return join(["hookproof", "check", script.document.file, "--only", script.id])
+def _rerun_of(cast: BoundScenario) -> str:
+    host = ["--for", cast.target.surface] * cast.is_asked_for
+    return join(["hookproof", "check", cast.script.document.file, "--only", cast.script.id, *host])
 
 
 def breakages(cast: BoundScenario, played: Play) -> Iterator[Finding]:

@@ -43,7 +43,8 @@ def on_another_host(target: Scripted, surface: str) -> Scripted | None:
     if not open_casts or surface == target.surface:
         return None
     host = player_on(open_casts[0].target, surface)
-    return replace(target, surface=surface, casts=tuple(on_host(cast.written, host) for cast in open_casts))
+    casts = (replace(on_host(cast.written, host), is_asked_for=True) for cast in open_casts)
+    return replace(target, surface=surface, casts=tuple(casts))
 
 
 def _texts(value: object) -> Iterator[str]:
