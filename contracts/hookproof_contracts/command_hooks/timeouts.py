@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from hookproof import Finding
-from hookproof.hosts.gemini.discover import HOOKS, MANIFEST
+from hookproof.hosts.command_hooks.layout import HOOKS, declared_hosts
 from hookproof_contracts.command_hooks.evidence import HookEvidence
 from hookproof_contracts.command_hooks.shared import contract, recorded
 
@@ -46,7 +46,7 @@ def timeout_value(evidence: HookEvidence) -> Iterator[Finding]:
             editor = evidence.plugin.editor(handler.file)
             edits = editor.replace_value(place[1], "timeout", str(declared), f"{declared / 1000:g}")
             # Gemini reads the same file, and there the unit is right.
-            is_shared = handler.file == HOOKS and (evidence.plugin.target.root / MANIFEST).exists()
+            is_shared = handler.file == HOOKS and "gemini" in declared_hosts(evidence.plugin.target.root)
             yield Finding(message, *place, fix, group="milliseconds", edits=() if is_shared else edits)
         elif declared > handler.timeout and not handler.is_async:
             message = f"A plugin's {handler.event} hook gets {handler.timeout:g} s, whatever its `timeout`."

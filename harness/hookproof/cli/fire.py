@@ -97,7 +97,8 @@ def _plugin_for(path: str, event: str, surface: str | None) -> tuple[HostEntry, 
     if not found:
         raise UsageError(f"no plugin found at {path}")
     if surface:
-        return next((pair for pair in found if pair[0].surface == surface), None) or _on_host(found, surface)
+        own = (pair for pair in found if (pair[0].surface, pair[1].path) == (surface, path))
+        return next(own, None) or _on_host(found, surface)
     return max(found, key=lambda pair: fit(pair[0])) if found[1:] else found[0]
 
 

@@ -11,7 +11,7 @@ from hookproof.model.results import Result, TargetReport
 def _by_plugin(reports: Sequence[TargetReport]) -> list[list[TargetReport]]:
     plugins: dict[Hashable, list[TargetReport]] = {}
     for report in reports:
-        plugins.setdefault((report.path, report.root), []).append(report)
+        plugins.setdefault((report.root, bool(report.entry)), []).append(report)
     return [hosts for hosts in plugins.values() if hosts[1:]]
 
 

@@ -36,9 +36,13 @@ def with_hosts(found: Sequence[Found], surfaces: Sequence[str], suites: Sequence
 
 
 def _added(suite: Suite[Any], plugins: Sequence[Found], surface: str) -> list[Target]:
-    """A suite that follows, as scenarios do, moves its own targets. A host takes each folder once."""
+    """A suite that follows, as scenarios do, moves its own targets. A host takes each plugin or project once."""
     if suite.follows:
         return [*filter(None, (suite.on_host(target, surface) for own, target in plugins if own is suite))]
-    declared = {target.root for own, target in plugins if own is suite}
-    firsts = {t.root: t for own, t in reversed(plugins) if not own.follows and t.root not in declared}
-    return [*filter(None, (suite.on_host(target, surface) for target in reversed(firsts.values())))]
+    added = []
+    taken = {(target.root, bool(target.entry)) for own, target in plugins if own is suite}
+    for target in (target for own, target in plugins if not own.follows):
+        if (place := (target.root, bool(target.entry))) not in taken:
+            taken.add(place)
+            added.append(suite.on_host(target, surface))
+    return [*filter(None, added)]

@@ -81,8 +81,10 @@ class HostLayout:
         elif given.match(folder) and (files := self.settings_in(root := given.parents[folder.count("/")])):
             yield Target(path, root, self.surface, files[0])
         elif given.is_dir():
-            if self.surface in declared_hosts(given) or self.is_declared_otherwise(given):
+            declared = declared_hosts(given)
+            if is_own := self.surface in declared or self.is_declared_otherwise(given):
                 yield Target(path, given, self.surface)
+            if is_own or declared:
                 path = os.path.join(path, folder)
             for file in self.settings_in(given)[:1]:
                 yield Target(path, given, self.surface, file)
