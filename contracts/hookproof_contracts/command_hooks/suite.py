@@ -62,7 +62,8 @@ class _PrefixedSuite(Suite["HookEvidence"]):
     _loading: Lock = field(default_factory=Lock)
 
     def on_host(self, target: Target, surface: str) -> Target | None:
-        return Target(target.path, target.root, surface, target.entry) if surface == self.name else None
+        own = Target(target.path, target.root, surface, target.entry, is_undeclared=True)
+        return own if surface == self.name else None
 
     def load(self) -> "list[Contract[HookEvidence]]":
         from hookproof_contracts.command_hooks.shared import HOST

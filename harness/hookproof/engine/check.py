@@ -4,10 +4,11 @@ import os
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from hookproof.engine.comparing import comparisons, with_each_fault_once
+from hookproof.engine.comparing import comparisons
 from hookproof.engine.lab import SIMULATED, Lab
 from hookproof.engine.plan import plan
 from hookproof.engine.running import GateJob, joined, run_jobs
+from hookproof.engine.shared_faults import with_each_fault_once
 from hookproof.engine.traces import Traces
 from hookproof.engine.unchecked import raise_if_alone
 from hookproof.model.errors import Exit

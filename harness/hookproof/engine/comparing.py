@@ -1,22 +1,22 @@
-"""Hold a plugin's hosts side by side: the table of its handlers, and each fault once."""
+"""The table of a plugin's handlers against its hosts."""
 
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import replace
 
 from hookproof.engine.registry import hosts_of_command_hooks
 from hookproof.model.comparison import EFFECTS, Cell, Comparison, HandlerSummary, Row
 from hookproof.model.results import Result, TargetReport
 
 
-def _by_plugin(reports: Sequence[TargetReport]) -> list[list[TargetReport]]:
+def by_plugin(reports: Sequence[TargetReport]) -> list[list[TargetReport]]:
+    """Each plugin or project that was checked on several hosts, as its report for each."""
     plugins: dict[Hashable, list[TargetReport]] = {}
-    for report in reports:
+    for report in (report for report in reports if report.surface in hosts_of_command_hooks()):
         plugins.setdefault((report.root, bool(report.entry)), []).append(report)
     return [hosts for hosts in plugins.values() if hosts[1:]]
 
 
 def comparisons(reports: Sequence[TargetReport]) -> Iterator[Comparison]:
-    for all_hosts in _by_plugin(reports):
+    for all_hosts in by_plugin(reports):
         hosts = [report for report in all_hosts if report.handlers is not None]
         names = dict.fromkeys((h.event, h.name) for report in hosts for h in report.handlers or ())
         if hosts[1:] and names:
@@ -25,19 +25,23 @@ def comparisons(reports: Sequence[TargetReport]) -> Iterator[Comparison]:
 
 
 def _cells(name: tuple[str, str], hosts: Sequence[TargetReport]) -> Iterator[tuple[str, Cell]]:
-    first: HandlerSummary | None = None
-    for report in hosts:
-        own = next((h for h in report.handlers or () if (h.event, h.name) == name), None)
+    each = [next((h for h in report.handlers or () if (h.event, h.name) == name), None) for report in hosts]
+    fired = [own for own in each if own and own.effects and not own.untested]
+    for report, own in zip(hosts, each, strict=True):
         if own and own.untested:
             yield report.surface, Cell("untested", own.untested)
         elif not (own and own.effects):
             yield report.surface, Cell("never fires", "no event matches it" if own else "it is not loaded")
-        elif how := list(_differences(first := first or own, own)):
+        elif how := list(_differences(min(fired, key=_has_errors), own)):
             yield report.surface, Cell("differs", "; ".join(how))
         elif failed := dict.fromkeys(r.contract for r in report.results if _blames(r, own, report)):
             yield report.surface, Cell("fails", f"see {', '.join(failed)}")
         else:
             yield report.surface, Cell("works")
+
+
+def _has_errors(own: HandlerSummary) -> bool:
+    return any("error" in effects for effects in own.effects.values())
 
 
 def _differences(first: HandlerSummary, own: HandlerSummary) -> Iterator[str]:
@@ -60,33 +64,3 @@ def _blames(result: Result, own: HandlerSummary, report: TargetReport) -> bool:
         return line in own.declared.get(file, ()) or (own in runners if runners else file in own.covered)
 
     return result.status == "fail" and any(is_own(m.file or "", m.line or 0) for m in result.members)
-
-
-def with_each_fault_once(reports: Sequence[TargetReport]) -> list[TargetReport]:
-    """A fault stays with the first host that has it, and names the others."""
-    merged = {id(old): new for hosts in _by_plugin(reports) for old, new in _merged(hosts)}
-    return [merged.get(id(report), report) for report in reports]
-
-
-def _merged(hosts: Sequence[TargetReport]) -> Iterator[tuple[TargetReport, TargetReport]]:
-    surfaces: dict[Hashable, list[str]] = {}
-    for report in hosts:
-        for fault in filter(None, {_fault(result, report) for result in report.results}):
-            surfaces.setdefault(fault, []).append(report.surface)
-    for report in hosts:
-        kept, told = [], []
-        for result in report.results:
-            having = surfaces.get(_fault(result, report), [])
-            if having[1:]:
-                result = replace(result, hosts=tuple(having))
-            (told if having and having[0] != report.surface else kept).append(result)
-        yield report, replace(report, results=tuple(kept), told_elsewhere=tuple(told))
-
-
-def _fault(result: Result, report: TargetReport) -> Hashable:
-    """One rule, broken in the same places and mended in the same way. A message names its host and event."""
-    if report.surface not in hosts_of_command_hooks() or result.status in ("pass", "skip"):
-        return None
-    prefix, _, rule = result.contract.partition(".")
-    wording = result.message if prefix in ("gate", "scenario", "waiver") or not result.file else None
-    return rule, result.status, result.fix, wording, frozenset((m.file, m.line) for m in result.members)

@@ -36,7 +36,7 @@ def with_hosts(found: Sequence[Found], surfaces: Sequence[str], suites: Sequence
 
 
 def _added(suite: Suite[Any], plugins: Sequence[Found], surface: str) -> list[Target]:
-    """A suite that follows, as scenarios do, moves its own targets. A host takes each plugin or project once."""
+    """A suite that follows, as scenarios do, moves its own targets. A host takes each plugin once."""
     if suite.follows:
         return [*filter(None, (suite.on_host(target, surface) for own, target in plugins if own is suite))]
     added = []

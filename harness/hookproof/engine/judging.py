@@ -50,5 +50,6 @@ class Judging:
         if any(r.status in ("fail", "warn") for r in results) and self._disk.times_filled() != fills_before:
             results = [self.blocked(contract.id, self._disk.full)]
         by_name = [] if self._suite.applies(self._target) else ["--suite", self._suite.name]
+        by_name += ["--for", self._target.surface] * self._target.is_undeclared
         again = join(["hookproof", "check", *arguments_naming(self._target), *by_name, "--only", contract.id])
         return [r if r.rerun or r.status in ("pass", "skip") else replace(r, rerun=again) for r in results]

@@ -50,7 +50,7 @@ class Row:
 
 @dataclass(frozen=True)
 class Comparison:
-    """For a plugin that was checked on several hosts. Each is held against the first on which it fires."""
+    """For a plugin on several hosts. A handler is held against the first that runs it with no error."""
 
     path: str
     surfaces: Sequence[str]

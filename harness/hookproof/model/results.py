@@ -28,6 +28,7 @@ class Target:
     root: Path
     surface: str
     entry: Path | None = None  # the file that it was recognised by, where the folder alone does not say
+    is_undeclared: bool = field(default=False, kw_only=True)  # it is tried on this host only by request
 
     @property
     def key(self) -> tuple[str, str, Path | None]:

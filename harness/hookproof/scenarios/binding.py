@@ -30,7 +30,6 @@ class BoundScenario:
     player: Player
     written: WrittenScenario  # before it was given this host's names
     misfit: str = ""  # why this host, as one of several, cannot play it
-    is_asked_for: bool = False  # only `--for` brings it to this host
 
     @property
     def names_its_hosts(self) -> bool:

@@ -124,7 +124,7 @@ def finding_at(cast: BoundScenario, at: Pointer, message: str, fix: str) -> Find
 
 
 def _rerun_of(cast: BoundScenario) -> str:
-    host = ["--for", cast.target.surface] * cast.is_asked_for
+    host = ["--for", cast.target.surface] * cast.target.is_undeclared
     return join(["hookproof", "check", cast.script.document.file, "--only", cast.script.id, *host])
 
 

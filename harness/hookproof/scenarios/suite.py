@@ -43,8 +43,7 @@ def on_another_host(target: Scripted, surface: str) -> Scripted | None:
     if not open_casts or surface == target.surface:
         return None
     host = player_on(open_casts[0].target, surface)
-    casts = (replace(on_host(cast.written, host), is_asked_for=True) for cast in open_casts)
-    return replace(target, surface=surface, casts=tuple(casts))
+    return replace(target, surface=surface, casts=tuple(on_host(cast.written, host) for cast in open_casts))
 
 
 def _texts(value: object) -> Iterator[str]:
