@@ -157,6 +157,12 @@ def test_what_cannot_be_read_is_passed_over_and_named(tmp_path):
     ]
 
 
+def test_a_call_with_no_tool_is_passed_over_and_named(tmp_path):
+    reader = TranscriptReader(transcript(tmp_path / "t.jsonl", "Go", (None, {}, "")))
+
+    assert list(reader.entries()) == [Prompt("Go")] and "lacks its tool" in reader.notes[0]
+
+
 def test_a_subagents_file_may_be_missing_or_be_the_transcript(tmp_path):
     alone = shutil.copy(SESSION, tmp_path)
     said = hookproof("replay", alone, hook_plugin(tmp_path, "Setup", ""), "--turns", "5").stdout

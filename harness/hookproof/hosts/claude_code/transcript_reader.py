@@ -169,7 +169,11 @@ class TranscriptReader:
 
     def _calls(self, record: Record) -> Iterator[Call]:
         for block in _blocks(record):
-            if block.get("type") == "tool_use" and isinstance(block.get("input"), dict):
+            if block.get("type") != "tool_use":
+                continue
+            if not (block.get("name") and isinstance(block.get("input"), dict)):
+                self._passed_over["with a call that lacks its tool or its input"] += 1
+            else:
                 message = str(record["message"].get("id") or block.get("id"))
                 yield Call(str(block.get("id")), message, str(block.get("name")), self._moved(block["input"]))
 
