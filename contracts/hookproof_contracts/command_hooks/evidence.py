@@ -218,6 +218,12 @@ class HookEvidence:
         runs = [run for run in self.record.runs if run.handler.command == handler.command]
         runs = [run for run in runs if run.handler.event == handler.event and handler.type == "command"]
         if not runs:
+            if handler.type == "command" and any(
+                o.handler is handler and not o.finding.status for o in self.obstacles
+            ):
+                return cannot_be_run(handler, self.plugin) or part_for(
+                    handler, "a fault stops it", is_reported=True
+                )
             never = next(iter(self._gaps(handler)), "no event that it matches could be fired")
             return cannot_be_run(handler, self.plugin) or part_for(handler, never)
         if need := next((self.needs[run][0] for run in runs if run in self.needs), None):

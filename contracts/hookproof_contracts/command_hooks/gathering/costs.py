@@ -65,6 +65,9 @@ def costs_of(session: HookTrace, counted: Sequence[HookRun]) -> Costs:
 
 def _cost(firing: HookFiring, counted: Sequence[HookRun]) -> Cost:
     runs = [run for run in firing.runs if run.handler.type == "command"]
-    waits = (run.completed.seconds - run.completed.starved for run in runs if not run.answer.is_async)
+    waits = [run.completed.seconds - run.completed.starved for run in runs if not run.answer.is_async]
+    in_turn = any(run.handler.host_facts.launch.one_at_a_time for run in runs)
     processes = sum(len(programs_of(twin_of(run, counted))) for run in runs)
-    return Cost(max(waits, default=0), processes, sum(map(len, firing.outcome.model)))
+    return Cost(
+        sum(waits) if in_turn else max(waits, default=0), processes, sum(map(len, firing.outcome.model))
+    )

@@ -94,7 +94,7 @@ def _lost(host: HookHost, run: HookRun, world: MadeUpWorld) -> _Found:
             if is_fixed_text or not is_ours:
                 return Harm.REJECTED, place, f"the host drops the whole answer: {dropped.why}", "correct that"
         elif dropped.kind in ("key", "verdict") and dropped.key in _ANSWERS and is_about_a_key:
-            if not any(dropped.text == said.text for said in run.answer.deliveries):
+            if dropped.text not in ("allow", *(said.text for said in run.answer.deliveries)):
                 return Harm.IGNORED, place, dropped.why, "use the keys that the host takes on this event"
         elif dropped.kind == "plain" and _is_meant_as_context(run, dropped.text):
             place = place_of_wording(host, run.handler, dropped.text)

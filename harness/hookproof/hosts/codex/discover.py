@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,7 @@ def folder_of(root: Path, source: str) -> Path | None:
     return root / source if is_plain else None
 
 
+@lru_cache(8)  # it is asked once for each of its plugins
 def members(root: Path, content: bytes) -> dict[Path, object]:
     return dict(_entries(root, content))
 

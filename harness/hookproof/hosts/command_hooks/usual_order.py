@@ -61,8 +61,9 @@ class UsualOrder(EventOrder):
         super().play()
 
     def fire(self, event: Event) -> HookFiring:
-        event = replace(event, fields={**self.agent, **event.fields})
-        payload, facts = self.payload(event), self.facts.events[event.name]
+        facts = self.facts.events[event.name]
+        event = replace(event, fields={**facts.sendable(self.agent), **event.fields})
+        payload = self.payload(event)
         has_handlers = any(handler.role == facts.role for handler in self.dispatcher.plugin.handlers)
         if facts.role == "PostToolUse" or (facts.role == "PreToolUse" and has_handlers):
             call = self.facts.shared_call(facts.tool_in(payload) or "", facts.value_in(payload, "tool_input"))

@@ -1,6 +1,5 @@
 """Play a scenario's steps as the events that Copilot CLI would fire, in its order and in both dialects."""
 
-import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -14,6 +13,7 @@ from hookproof.model.outcome import Dropped, Outcome
 from hookproof.model.scenario import Event
 
 REPLACED = "a later hook's context replaces it"
+_AGENT = "00000000-0000-4000-8000-000000000011"  # as in the recordings
 _ASKED_ABOUT = ("Bash", "Write", "Edit")
 
 
@@ -42,9 +42,9 @@ class CopilotOrder(UsualOrder):
             # It has the file and a diff, and none of the tool's other fields.
             kept = {k: v for k, v in event.fields.items() if k.partition(".")[2] in ("", "path", "diff")}
             event = replace(event, tool="Edit", fields=kept)
-        payload = super().payload(
-            replace(event, fields=facts.sendable(event.fields) if self.agent else event.fields)
-        )
+        if "agent_id" in event.fields:
+            event = replace(event, fields=facts.sendable({"parent_agent_id": self.id, **event.fields}))
+        payload = super().payload(event)
         if event.variant == "resume" and "source" in payload:  # which only one dialect has a recording of
             payload["source"] = "resume"
         return payload
@@ -57,14 +57,10 @@ class CopilotOrder(UsualOrder):
 
     def subagent(self, call: ToolCall) -> None:
         """It is a session of its own, with a prompt and a stop."""
-        own, task = str(uuid.uuid4()), call.fields.get("tool_input.prompt", "Run the helper task")
-        agent = {
-            "agent_id": own,
-            "agent_type": call.fields.get("tool_input.agent_type", "task"),
-            "parent_agent_id": self.id,
-        }
+        task = call.fields.get("tool_input.prompt", "Run the helper task")
+        agent = {"agent_id": _AGENT, "agent_type": call.fields.get("tool_input.agent_type", "task")}
         self.send("SubagentStart", agent, call.probe)
-        self.agent = {"session_id": own, **agent}
+        self.agent = {"session_id": _AGENT, **agent}
         if not self.send("UserPromptSubmit", {"prompt": task}, call.probe).blocks:
             super().subagent(call)
             self.stop("Stop", {}, call.probe)
