@@ -23,6 +23,6 @@ SUITE = command_hook_suite(
     "copilot",
     _adapter,
     {**UNLIKE_CLAUDE_CODE, "wiring": f"{__package__}.ways"},
-    without=(*CLAUDE_CODE_ONLY, "launch.stream-device", "guard.approval"),
+    without=(*CLAUDE_CODE_ONLY, "launch.stream-device"),
     search=LAYOUT.search,
 )

@@ -47,7 +47,7 @@ def test_exit_codes_and_the_json_report(hooks, options, code, verdict, tmp_path)
         (["empty"], "no plugin found at empty"),
         (["bare"], "add --suite claude-code"),
         (["plugin", "--only", "claude.stop.lop"], "did you mean `claude.stop.loop`"),
-        (["plugin", "--suite", "codex"], "claude-code, cortex-memory"),
+        (["plugin", "--suite", "cursor"], "claude-code, codex, "),
         (["plugin", "--jobs", "0"], "at least 1"),
         (["plugin", "--output", "plugin/hooks"], "cannot write"),
     ],

@@ -57,7 +57,7 @@ def test_plugins_of_every_surface_are_found_and_other_tools_files_are_not(tmp_pa
         "pwa/manifest.json": '{"name": "a"}',
         "gleam/manifest.toml": "packages = []",
         "editor/settings.json": '{"hooks": {}}',
-        **below("codex", {".codex-plugin/plugin.json": "{}", "hooks/hooks.json": "{}", ".mcp.json": "{}"}),
+        **below("cursor", {".cursor-plugin/plugin.json": "{}", "hooks/hooks.json": "{}", ".mcp.json": "{}"}),
         "docs/commands/list.md": "",
     }
     write_files(tmp_path, ours | others)
@@ -147,7 +147,7 @@ def test_a_marketplace_brings_in_what_it_lists(tmp_path):
         {"name": "hidden", "source": "./.github/hidden"},
         {"name": "far", "source": {"source": "github", "repo": "ada/far"}},
     ]
-    files = {"plugins/bare/plugin.ts": "", "plugins/bare/.codex-plugin/plugin.json": "{}"}
+    files = {"plugins/bare/plugin.ts": "", "plugins/bare/.cursor-plugin/plugin.json": "{}"}
     files |= {".github/hidden/skills/a/SKILL.md": "", **CLAUDE}
     write_files(tmp_path, marketplace(*entries, metadata={"pluginRoot": "./plugins"}) | files)
 

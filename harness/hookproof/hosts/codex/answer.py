@@ -74,7 +74,7 @@ class CodexReader(AnswerReader):
         reason = text_in(specific, "permissionDecisionReason") if verdict else text_in(document, "reason")
         refused = {
             "`suppressOutput`": on_a_call and document.get("suppressOutput"),
-            "`continue` with false": self.event == "PreToolUse" and document.get("continue") is False,
+            "`continue` with false": self.facts.guards and document.get("continue") is False,
             '`decision` with "approve"': document.get("decision") == "approve",
             '`permissionDecision` with "ask"': verdict == "ask",
             '`permissionDecision` with "allow" and no new input': verdict == "allow"
@@ -102,6 +102,9 @@ class CodexReader(AnswerReader):
         answer.updated_input = specific.get("updatedInput")
         if document.get("continue") is False and self.facts.halt:
             answer.halts = True
+            answer.deliver("user", text_in(document, "stopReason"), "stopReason")
+        elif document.get("continue") is False and self.event == "SubagentStop":
+            answer.decision = None  # the subagent ends, and the turn goes on
             answer.deliver("user", text_in(document, "stopReason"), "stopReason")
         elif document.get("continue") is False:
             why = f"`continue: false` does not end the turn on {self.event}"

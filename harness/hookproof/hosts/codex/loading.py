@@ -47,7 +47,8 @@ def _load_declared(plugin: LoadedPlugin, manifest: Document, at: Pointer, item: 
             "Codex loads no events that stand right under `hooks`, and says nothing.",
             'wrap them in a second {"hooks": { }}',
         )
-    elif isinstance(item, dict):
+        return False
+    if isinstance(item, dict):
         _Reader(plugin, manifest).read(at)
     elif not isinstance(item, str):
         return False

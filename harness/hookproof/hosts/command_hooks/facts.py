@@ -25,7 +25,7 @@ from hookproof.hosts.command_hooks.fact_tables import (
     ToolFacts,
     respelled,
 )
-from hookproof.hosts.command_hooks.matchers import USUAL, matches_any
+from hookproof.hosts.command_hooks.matchers import USUAL, listed_names, matches_any
 from hookproof.model.errors import UsageError
 from hookproof.model.scenario import Event
 
@@ -148,6 +148,8 @@ class HostFacts:
         kind = event.matcher_kind if event else USUAL
         if event and kind == "whole-regex":
             return matches_any(matcher, [event.tool_spelling.get(value, value)], kind)
+        if kind == "whole-regex-or-star" and listed_names(matcher) is None:  # only names are looked up
+            return matches_any(matcher, [value], kind)
         return matches_any(
             matcher, [value, *(a for a, tool in self.tool_aliases.items() if tool == value)], kind
         )

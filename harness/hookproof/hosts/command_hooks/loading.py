@@ -72,16 +72,17 @@ def refuse(plugin: LoadedPlugin, message: str, file: str, line: int, fix: str) -
     plugin.complain("manifest", message, file, line, fix)
 
 
-def read_manifest(plugin: LoadedPlugin, *candidates: str) -> Document | None:
+def read_manifest(plugin: LoadedPlugin, *candidates: str, must_parse: bool = True) -> Document | None:
     """The first of them that exists, if the host accepts it."""
     own = MANIFESTS[plugin.target.surface]
     if not (file := next((name for name in candidates if (plugin.target.root / name).exists()), None)):
         near = next(filter(plugin.ships, [*MANIFESTS.values(), HOOKS]), own)
         refuse(plugin, f"{plugin.facts.title} finds no manifest, so {NOT_LOADED}.", near, 1, f"add {own}")
         return None
-    if not (manifest := read_object(plugin, "manifest", file, NOT_LOADED)):
-        plugin.loads = False
-        return None
+    loss = NOT_LOADED if must_parse else "nothing that it names loads"
+    if not (manifest := read_object(plugin, "manifest", file, loss)):
+        plugin.loads = not must_parse
+        return None if must_parse else Document(file, {}, {})
     for violation in plugin.facts.schema("manifest").violations(manifest.value):
         message = f"The manifest is invalid: {violation.message}. So {NOT_LOADED}."
         refuse(plugin, message, file, manifest.line(violation.pointer), "correct it")

@@ -10,21 +10,22 @@ _NO_EFFECT = ("hookSpecificOutput", "continue", "stopReason", "suppressOutput", 
 
 class CopilotReader(AnswerReader):
     def read_output(self) -> None:
-        document = self._parse() if self.exit == 0 or (self.exit == 2 and self.facts.guards) else None
+        answer, document = self.answer, self._parse() if self.exit in (0, 2) else None
         if document is not None:
-            self.answer.document = document
+            answer.document = document
             self._read_document(document, object_in(document, "hookSpecificOutput"))
-        elif not self.answer.error:
+        elif not answer.dropped:
             self.drop_plain()
-        if self.exit == 0:
-            self.answer.drop(self.stderr, "stderr reaches nobody after exit 0", "stderr")
-        elif self.facts.guards:
-            self.answer.decision, self.answer.default_reason = "block", "Denied by a hook"
-            self.answer.drop(self.stderr, "the host does not give a guard's stderr to the model", "stderr")
+        is_no_answer = self.facts.role == "PermissionRequest" and self.stdout and document is None
+        if self.facts.guards and (self.exit != 0 or is_no_answer):
+            answer.decision, answer.default_reason = "block", "Denied by a hook"
+            answer.drop(self.stderr, "the host does not give a guard's stderr to the model", "stderr")
+        elif self.exit == 0:
+            answer.drop(self.stderr, "stderr reaches nobody after exit 0", "stderr")
         elif self.exit == 2:
-            self.answer.deliver("user", self.stderr, "stderr")
-            if self.can_block:
-                self.answer.drop(
+            answer.deliver("user", self.stderr, "stderr")
+            if self.can_block and not answer.decision:
+                answer.drop(
                     "exit 2", f"exit 2 does not block {self.event}, and the model gets no stderr", "verdict"
                 )
         else:
@@ -34,8 +35,7 @@ class CopilotReader(AnswerReader):
         try:
             return dict(parse_json(self.stdout)) if self.stdout.startswith("{") else None
         except DocumentError as error:
-            self.fail(why := f"the JSON does not parse: {error}")
-            self.answer.drop(self.stdout, why, "rejected")
+            self.answer.drop(self.stdout, f"the JSON does not parse: {error}", "rejected")
             return None
 
     def _read_document(self, document: dict[str, Any], specific: dict[str, Any]) -> None:
@@ -46,7 +46,8 @@ class CopilotReader(AnswerReader):
         self._give_context(text_in(said, "additionalContext"))
         if self.facts.role == "PreToolUse":
             known += "permissionDecision", "permissionDecisionReason", "modifiedArgs"
-            self._decide(said.get("permissionDecision"), text_in(said, "permissionDecisionReason"))
+            reason = text_in(said if self.exit == 0 else document, "permissionDecisionReason")
+            self._decide(said.get("permissionDecision"), reason)
             self.answer.updated_input = (
                 object_in(taken, "updatedInput") or object_in(document, "modifiedArgs") or None
             )
@@ -55,7 +56,10 @@ class CopilotReader(AnswerReader):
             self._decide(document.get("behavior"), text_in(document, "message"))
         elif document.get("decision") == "block":
             known += "decision", "reason"
-            self.block(text_in(document, "reason"), "`decision: block`")
+            if reason := text_in(document, "reason"):
+                self.block(reason, "`decision: block`")
+            else:
+                self.answer.drop("decision: block", "a block with no `reason` is ignored", "verdict")
         rest = {key: value for key, value in specific.items() if key not in (*taken, "hookEventName")}
         for holder, where in (
             ({k: v for k, v in document.items() if k not in known}, "at the top level"),

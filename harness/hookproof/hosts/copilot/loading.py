@@ -22,7 +22,7 @@ class _Reader(HooksReader):
             yield from by_schema
             return
         facts = self.facts.events[event]
-        for index, group in enumerate(groups):
+        for index, group in enumerate(groups if isinstance(groups, list) else ()):
             if facts.about_a_tool and group.get("matcher") == "":
                 yield Violation.at((*at, index, "matcher"), "must not be empty")
             if facts.role != "SessionStart" and any(
@@ -38,22 +38,23 @@ def load(target: Target, facts: HostFacts = FACTS) -> LoadedPlugin:
 
 
 def _load_plugin(plugin: LoadedPlugin) -> None:
-    if not (manifest := read_manifest(plugin, ROOT_MANIFEST, LAYOUT.manifest, MANIFESTS["claude-code"])):
+    candidates = ROOT_MANIFEST, LAYOUT.manifest, MANIFESTS["claude-code"]
+    if not (manifest := read_manifest(plugin, *candidates, must_parse=False)):
         return
     declared, place = manifest.value.get("hooks"), (manifest.file, manifest.line(["hooks"]))
-    usual = next(filter(plugin.ships, ("hooks.json", HOOKS)), None)
-    if isinstance(declared, list) or (isinstance(declared, dict) and "hooks" in declared):
-        message = (
-            "`hooks` must be one path, or an object with a list for each event, so these hooks do not load."
-        )
-        plugin.complain("manifest", message, *place, "name one file that holds them all")
-    elif isinstance(declared, dict):
+    if isinstance(declared, dict) and "hooks" not in declared:
         _Reader(plugin, manifest).read(("hooks",), is_a_table=True)
-    elif isinstance(declared, str) and plugin.ships(file := posixpath.normpath(declared)):
+        return
+    if isinstance(declared, str) and plugin.ships(file := posixpath.normpath(declared)):
         _Reader.load(plugin, file)
-    else:
-        if isinstance(declared, str):
-            message = f"`hooks` names {declared}, which users do not get."
-            plugin.complain("manifest", message, *place, "correct the path", harmless=bool(usual))
-        if usual:
-            _Reader.load(plugin, usual)
+        return
+    usual = next(filter(plugin.ships, ("hooks.json", HOOKS)), None)
+    if isinstance(declared, str):
+        message = f"`hooks` names {declared}, which users do not get."
+        plugin.complain("manifest", message, *place, "correct the path", harmless=bool(usual))
+    elif declared:
+        message = "`hooks` must be one path, or an object with a list for each event, so the host ignores it."
+        names_the_usual = declared in ([usual], [f"./{usual}"])
+        plugin.complain("manifest", message, *place, "name one file", harmless=names_the_usual)
+    if usual and not isinstance(declared, dict):
+        _Reader.load(plugin, usual)

@@ -51,9 +51,14 @@ class CopilotOrder(UsualOrder):
 
     def permit(self, call: ToolCall, inputs: Fields, before: Outcome) -> bool:
         """It fires even for a tool that the user has allowed."""
-        is_asked = call.tool in _ASKED_ABOUT or self.facts.is_mcp_tool(call.tool)
-        is_denied = is_asked and self.send("PermissionRequest", inputs, call.probe, call.tool).blocks
-        return not is_denied and super().permit(call, inputs, before)
+        if call.tool not in _ASKED_ABOUT and not self.facts.is_mcp_tool(call.tool):
+            return super().permit(call, inputs, before)
+        user = self.dispatcher.scenario.world.permissions
+        asked = self.send("PermissionRequest", inputs, call.probe, call.tool)
+        is_preapproved = user.preapproved and before.permission != "ask"
+        return not asked.blocks and (
+            is_preapproved or "allow" in (before.permission, asked.permission, user.answer)
+        )
 
     def subagent(self, call: ToolCall) -> None:
         """It is a session of its own, with a prompt and a stop."""

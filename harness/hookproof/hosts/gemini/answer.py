@@ -56,5 +56,7 @@ class GeminiReader(AnswerReader):
             is_only_for_that = self.handler.matcher.strip() == "clear"
             why = "the host drops a start's context after /clear"
             self.answer.drop(text, why, "channel" if is_only_for_that else "overruled", "additionalContext")
+        elif self.facts.replaces_result and self.answer.decision:
+            self.answer.drop(text, "the reason for the block replaces it", "overruled")
         else:
             self.route(self.facts.context, text, "additionalContext")
