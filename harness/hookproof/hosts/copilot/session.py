@@ -1,6 +1,5 @@
 """Play a scenario's steps as the events that Copilot CLI would fire, in its order and in both dialects."""
 
-import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -14,6 +13,7 @@ from hookproof.model.outcome import Dropped, Outcome
 from hookproof.model.scenario import Event
 
 REPLACED = "a later hook's context replaces it"
+_AGENT = "00000000-0000-4000-8000-000000000011"  # as in the recordings
 _ASKED_ABOUT = ("Bash", "Write", "Edit")
 
 
@@ -42,29 +42,30 @@ class CopilotOrder(UsualOrder):
             # It has the file and a diff, and none of the tool's other fields.
             kept = {k: v for k, v in event.fields.items() if k.partition(".")[2] in ("", "path", "diff")}
             event = replace(event, tool="Edit", fields=kept)
-        payload = super().payload(
-            replace(event, fields=facts.sendable(event.fields) if self.agent else event.fields)
-        )
+        if "agent_id" in event.fields:
+            event = replace(event, fields=facts.sendable({"parent_agent_id": self.id, **event.fields}))
+        payload = super().payload(event)
         if event.variant == "resume" and "source" in payload:  # which only one dialect has a recording of
             payload["source"] = "resume"
         return payload
 
     def permit(self, call: ToolCall, inputs: Fields, before: Outcome) -> bool:
         """It fires even for a tool that the user has allowed."""
-        is_asked = call.tool in _ASKED_ABOUT or self.facts.is_mcp_tool(call.tool)
-        is_denied = is_asked and self.send("PermissionRequest", inputs, call.probe, call.tool).blocks
-        return not is_denied and super().permit(call, inputs, before)
+        if call.tool not in _ASKED_ABOUT and not self.facts.is_mcp_tool(call.tool):
+            return super().permit(call, inputs, before)
+        user = self.dispatcher.scenario.world.permissions
+        asked = self.send("PermissionRequest", inputs, call.probe, call.tool)
+        is_preapproved = user.preapproved and before.permission != "ask"
+        return not asked.blocks and (
+            is_preapproved or "allow" in (before.permission, asked.permission, user.answer)
+        )
 
     def subagent(self, call: ToolCall) -> None:
         """It is a session of its own, with a prompt and a stop."""
-        own, task = str(uuid.uuid4()), call.fields.get("tool_input.prompt", "Run the helper task")
-        agent = {
-            "agent_id": own,
-            "agent_type": call.fields.get("tool_input.agent_type", "task"),
-            "parent_agent_id": self.id,
-        }
+        task = call.fields.get("tool_input.prompt", "Run the helper task")
+        agent = {"agent_id": _AGENT, "agent_type": call.fields.get("tool_input.agent_type", "task")}
         self.send("SubagentStart", agent, call.probe)
-        self.agent = {"session_id": own, **agent}
+        self.agent = {"session_id": _AGENT, **agent}
         if not self.send("UserPromptSubmit", {"prompt": task}, call.probe).blocks:
             super().subagent(call)
             self.stop("Stop", {}, call.probe)
