@@ -160,6 +160,10 @@ places = [event.get("tool_input", {}).get("command"), event.get("tool", {}).get(
 command = next(filter(None, places), "")
 """,
     },
+    "one skill, with no folder of its own": {
+        "sh": "true",
+        "files": {"skills/SKILL.md": "---\ndescription: Greets\n---\n"},
+    },
     "an optional import": {"py": "try:\n    import no_such_package\nexcept ImportError:\n    pass\n"},
 }
 

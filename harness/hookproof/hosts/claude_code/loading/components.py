@@ -13,7 +13,7 @@ def load_skills(plugin: LoadedPlugin, folders: Iterable[str]) -> None:
     files = {}
     for folder in folders:
         below = files_below(plugin, folder, ".md")
-        own = [file for file, rest in below.items() if rest == "SKILL.md" and folder != "skills"]
+        own = [file for file, rest in below.items() if rest == "SKILL.md"]
         skills = own or [file for file, rest in below.items() if rest.split("/")[1:] == ["SKILL.md"]]
         files.update(dict.fromkeys(skills))
         if folder == "skills":
@@ -89,6 +89,9 @@ def _refuse_hooks(plugin: LoadedPlugin, document: Document | None, kind: str) ->
 
 def _report_unfound_skills(plugin: LoadedPlugin, below: dict[str, str], skills: list[str]) -> None:
     for file, rest in below.items():
+        if "skills/SKILL.md" in skills and rest.split("/")[1:] == ["SKILL.md"]:
+            message = "The host does not find this skill, since skills/SKILL.md makes the whole folder one."
+            plugin.complain("misplaced", message, file, 1, "move skills/SKILL.md to skills/<name>/SKILL.md")
         if any(file.startswith(f"{posixpath.dirname(skill)}/") for skill in skills):
             continue
         named_like_one = posixpath.basename(rest).lower() == "skill.md"
