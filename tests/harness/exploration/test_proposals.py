@@ -86,6 +86,32 @@ echo HERE "$(field goal)"
     assert sorted(text.split("---\n")[1].splitlines()) == ["goal: sample", "owner: s1"]
 
 
+@pytest.mark.parametrize(
+    ("language", "code"),
+    [
+        ("bash", 'allow() {\n echo {}\n exit 0\n}\nif [ "$MODE" != on ]; then\n allow\nfi\necho HERE'),
+        ("python", 'def allow():\n  sys.exit(0)\nif os.getenv("MODE") != "on":\n  allow()\nHERE'),
+        (
+            "javascript",
+            'function allow() { process.exit(0) }\nif (process.env.MODE !== "on") allow();\nHERE()',
+        ),
+    ],
+)
+def test_a_function_that_exits_ends_a_branch(language, code):
+    assert world_for(language, code).named("variable") == {"MODE": "on"}
+
+
+def test_a_list_holds_the_item_that_jq_selects():
+    code = """jq '.tasks |= map(.seen = 1 | .by = 2)' a.json
+n=$(jq '[.tasks[] | select(.status == "open")] | length' a.json)
+[ "$n" -eq 0 ] && exit 0
+echo HERE
+"""
+    [task] = json.loads(world_for("bash", code, "a.json").get("file", "a.json").text)["tasks"]
+
+    assert task == {"status": "open", "seen": "sample", "by": "sample"}
+
+
 def test_only_a_missing_program_is_faked():
     code = "command -v jq >/dev/null || exit 0\ncommand -v notify-me >/dev/null || exit 0\necho HERE"
 

@@ -31,7 +31,7 @@ def code_branches(flow: CodeFlow) -> Iterator[Branch]:
                 n for n in whole.children_by_field_name("alternative") if n.start_byte > node.start_byte
             ]
             if test and body:
-                rest = rest_after(whole) if leaves(body) else []
+                rest = rest_after(whole) if leaves(body, flow.functions) else []
                 yield branch(script, node, [body], partial(ask, test, True))
                 yield branch(script, node, [*others, *rest], partial(ask, test, False))
         for node in script.nodes("ternary_expression", "conditional_expression"):

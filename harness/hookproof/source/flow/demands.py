@@ -46,7 +46,17 @@ class Branch:
 
 
 def each(origins: Sequence[Origin], value: Any, *, is_part: bool = False) -> list[Demand]:
-    return [Demand(origin, value, is_part) for origin in outside(origins)[:_MOST_ORIGINS]]
+    chosen = outside(origins)[:_MOST_ORIGINS]
+    if filtered := next((origin for origin in chosen if origin.selected), None):
+        is_empty = value is Want.NOTHING or (filtered.use == "length" and as_number(value) == 0)
+        filters = [
+            Demand(replace(filtered, keys=keys, use="", selected=()), Want.OTHER if is_empty else wanted)
+            for keys, wanted in filtered.selected
+        ]
+        if is_empty or filtered.use == "length" or value is Want.SOMETHING:
+            return filters
+        return [*(Demand(origin, value, is_part) for origin in chosen[:1]), *filters]
+    return [Demand(origin, value, is_part) for origin in chosen]
 
 
 def is_set(origins: Sequence[Origin], truth: bool) -> list[Demand]:

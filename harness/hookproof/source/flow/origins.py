@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import islice, product
 from typing import Any, Literal, NamedTuple
 
@@ -29,6 +29,8 @@ class Origin:
     keys: tuple[str, ...] = ()
     syntax: str = ""  # "json", "yaml", "toml", or the ":" or "=" after a key
     use: Use = ""
+    # The keys and values without which a filter gives nothing.
+    selected: tuple[tuple[tuple[str, ...], str], ...] = field(default=(), compare=False)
 
     @property
     def is_outside(self) -> bool:

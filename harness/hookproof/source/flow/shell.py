@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from tree_sitter import Node
 
+from hookproof.source.flow.jq import picked_by_jq
 from hookproof.source.flow.library import keys_in
 from hookproof.source.flow.origins import (
-    ITEM,
     Callers,
     Flow,
     Origin,
@@ -30,7 +30,6 @@ _BODIES = ("compound_statement", "if_statement", "else_clause", "do_group", "cas
 _FILTERS = ("grep", "egrep", "sed", "awk", "jq", "yq")  # each takes a program, and then files
 _READERS = ("cat", "head", "tail", "wc", "tr", "cut", "sort", "uniq", "tac", "xargs", "stat")
 _PRINTERS = ("echo", "printf", "basename", "dirname", "realpath", "readlink")
-_JQ_PATH = re.compile(r'(?<![\w$)\]"])(?:\.[A-Za-z_]\w*|\.?\[\d*\]\??)+')
 _KEYS_IN_CODE = re.compile(r"""(?:\.get\(\\?["']\w+\\?["'][^()]*\)|\[\\?["']\w+\\?["']\])+""")
 _VALUES_OF_JQ = {"--arg": 2, "--argjson": 2}
 
@@ -150,7 +149,7 @@ class ShellFlow(Flow):
             if name == "wc" or (name == "grep" and re.search(r" -\w*c", text(node))):
                 return used_as("length", outside(source))
             programs = texts(operands[0]) if name in _FILTERS and operands else []
-            pick = _picked_by_jq if name in ("jq", "yq") else keys_in
+            pick = picked_by_jq if name in ("jq", "yq") else keys_in
             return [origin for program in programs or [""] for origin in pick(program, source)]
         if language_of_interpreter(name) in ("python", "javascript"):
             whole = node.parent if node.parent and "<<" in text(node.next_sibling)[:2] else node
@@ -193,18 +192,3 @@ def _picked_by_helper(output: Sequence[Origin], given: Sequence[Sequence[Origin]
 def _picked_by_code(code: str, source: Sequence[Origin]) -> list[Origin]:
     chains = (re.findall(r"""[(\[]\\?["'](\w+)""", chain) for chain in _KEYS_IN_CODE.findall(code))
     return [origin for keys in chains for origin in below(source, *keys)] or outside(source)
-
-
-def _picked_by_jq(program: str, source: Sequence[Origin]) -> list[Origin]:
-    """A path after a pipe is taken to go on from the first path before it."""
-    document, found, prefix = parsed("json", source), list[Origin](), list[str]()
-    for stage in program.split("|"):
-        paths = [re.findall(r"\w+|\[\]", re.sub(r"\[\d+\]", ITEM, path)) for path in _JQ_PATH.findall(stage)]
-        paths = [path for path in paths if path != [ITEM] or stage.strip().startswith(".")]
-        found = [origin for path in paths for origin in below(document, *prefix, *path)] + found
-        if re.search(r"\blength\b", stage):
-            found = used_as("length", found or document)
-        if paths and stage.lstrip(" [(\n").startswith("."):
-            prefix += paths[0]
-    defaults = [literal(value) for value in re.findall(r'//\s*"?([\w-]+)', program) if value != "empty"]
-    return [*(found or document), *defaults]

@@ -21,6 +21,7 @@ _DEEPEST = 10
 
 
 def shell_branches(flow: ShellFlow) -> Iterator[Branch]:
+    ends = partial(leaves, functions=flow.functions)
     for script in flow.scripts:
         ask = partial(_asked, flow, script)
         for node in script.nodes("if_statement", "elif_clause", "while_statement"):
@@ -29,21 +30,21 @@ def shell_branches(flow: ShellFlow) -> Iterator[Branch]:
             clauses = (child for child in whole.children if child.type in ("elif_clause", "else_clause"))
             others = [clause for clause in clauses if clause.start_byte > node.start_byte]
             body = [child for child in after if child not in others]
-            rest = rest_after(whole) if body and leaves(body[-1]) else []
+            rest = rest_after(whole) if body and ends(body[-1]) else []
             yield branch(script, node, body, partial(ask, test, True))
             yield branch(script, node, [*others, *rest], partial(ask, test, False))
         for node in script.nodes("list"):
             test, then, truth = node.children[0], node.children[-1], node.children[1].type == "&&"
             yield branch(script, node, [then], partial(ask, test, truth))
-            if leaves(then):
+            if ends(then):
                 yield branch(script, node, rest_after(node), partial(ask, test, not truth))
         for node in script.nodes("for_statement"):
             yield branch(script, node, node.children[-1:], partial(ask, node, True))
         for item in script.nodes("case_item"):
             case = item.parent or item
             glob = re.sub(r"""["'\\]""", "", re.split(r"[|)]", text(item).lstrip("("))[0].strip())
-            rest = [] if any(map(leaves, item.named_children)) else rest_after(case)
-            is_the_only_way_on = any(map(leaves, (case.named_children[-1].named_children or [case])[-1:]))
+            rest = [] if any(map(ends, item.named_children)) else rest_after(case)
+            is_the_only_way_on = any(map(ends, (case.named_children[-1].named_children or [case])[-1:]))
             fits = partial(_fits, flow, script, case.child_by_field_name("value"), glob)
             yield branch(script, case, [item, *rest * is_the_only_way_on], fits)
 
