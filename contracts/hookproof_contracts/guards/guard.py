@@ -23,6 +23,7 @@ class Reply:
     reason: str = ""
     rerun: str | None = None
     rewritten: str | None = None  # the command that runs in its place
+    is_filtered: bool = False  # a condition in its declaration kept the call from it
 
     @property
     def lets_through(self) -> bool:

@@ -67,3 +67,13 @@ def test_the_real_host_shows_an_approval_that_spreads(tmp_path):
     [result] = check([root], only=["claude.guard.approval"], host="real").targets[0].results
 
     assert result.status == "fail"
+
+
+def test_what_gets_past_several_if_rules_is_one_warning(tmp_path):
+    rules = [{"type": "command", "if": f"Bash(git {verb} *)", "command": STOP} for verb in ("push", "rebase")]
+
+    result = result_of(
+        plugin_with(tmp_path, {"PreToolUse": [{"matcher": "Bash", "hooks": rules}]}), "spelling"
+    )
+
+    assert (result.status, len(result.places)) == ("warn", 2) and "`if`" in result.fix

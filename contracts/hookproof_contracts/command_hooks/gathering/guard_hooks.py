@@ -168,11 +168,14 @@ class _HookGuard(Guard):
             if run.answer.updated_input
             and run.answer.updated_input.get(key) != run.payload["tool_input"].get(key)
         ]
-        return Reply(
-            Verdict.APPROVES if decision else Verdict.PASSES, "", rerun, changed[-1] if changed else None
-        )
+        verdict = Verdict.APPROVES if decision else Verdict.PASSES
+        is_filtered = bool(self._handler.condition) and all(run.handler is not self._handler for run in runs)
+        return Reply(verdict, "", rerun, changed[-1] if changed else None, is_filtered)
 
     def finding(self, message: str, fix: str, reply: Reply, patterns: Sequence[str]) -> Finding:
         decides = _APPROVES if reply.verdict == Verdict.APPROVES else _STOPS
+        if reply.is_filtered:
+            fix = "`if` matches only one spelling, so drop it and look at the call in the hook"
+            return Finding(message, self._handler.file, self._handler.line, fix, reply.rerun, group="if")
         place = place_of_pattern(self._host, self._handler, *patterns, decides.pattern)
         return Finding(message, *place, fix, reply.rerun)
