@@ -4,6 +4,7 @@ import os
 import posixpath
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from hookproof import Finding
 from hookproof.common.words import excerpt
@@ -170,7 +171,10 @@ def relative_path(evidence: HookEvidence) -> Iterator[Finding]:
                     f"write {evidence.facts.variables.in_braces}/{word.removeprefix('./')}",
                 )
     if evidence.plugin.handlers or not evidence.plugin.mcp_servers:
-        yield from barred_by(evidence, Barrier.RELATIVE)
+        barred = [*barred_by(evidence, Barrier.RELATIVE)]
+        # Beside a failure with the same cause, a milder case is one more place.
+        failing = {found.group for found in barred if not found.status}
+        yield from (replace(found, status=None) if found.group in failing else found for found in barred)
         yield from first_at_each_place(_opened_in_the_project(evidence))
 
 

@@ -56,10 +56,13 @@ def lost(evidence: HookEvidence) -> Iterator[Finding]:
 
 def _losses(evidence: HookEvidence) -> Iterator[Finding]:
     runs, troubled = printing(evidence), {trouble.run for trouble in evidence.troubles}
-    by_handler: dict[Hook, list[HookRun]] = defaultdict(list)
+    # The host runs a command once, however often it is declared for an event.
+    alike: dict[tuple[str, str], list[HookRun]] = defaultdict(list)
     for run in evidence.runs():
-        by_handler[run.handler].append(run)
-    habits = {handler: _habits(evidence, own) for handler, own in by_handler.items()}
+        alike[run.handler.event, run.handler.command].append(run)
+    habits: dict[Hook, _Habits] = {}
+    for own in alike.values():
+        habits |= dict.fromkeys((run.handler for run in own), _habits(evidence, own))
     for run in runs:
         if run in troubled or (run.answer.decision == "block" and not run.answer.reason.strip()):
             continue

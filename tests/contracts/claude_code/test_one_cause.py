@@ -1,10 +1,12 @@
 """One fault is reported by one contract."""
 
+import json
+
 import pytest
 
 from hookproof import check
 from hookproof_fixtures.broken import Example
-from support import needs_namespace
+from support import needs_namespace, plugin_with, problems, write_files
 
 COMMAND = 'command = json.load(sys.stdin)["tool_input"]["command"]\n'
 FAULTS = {
@@ -36,3 +38,23 @@ def test_only_its_contract_reports_it(name, tmp_path):
     results = (result for target in report.targets for result in target.results)
     alarms = [r for r in results if r.status in ("fail", "warn") and not r.contract.startswith("gate.")]
     assert [(result.contract, result.status) for result in alarms] == [(contract, "fail")]
+
+
+@needs_namespace
+def test_a_relative_path_at_the_start_is_one_more_place_of_the_failure(tmp_path):
+    entries = [{"hooks": [{"type": "command", "command": "bash .claude/h.sh"}]}]
+    settings = json.dumps({"hooks": {"SessionStart": entries, "Stop": entries}}, indent=1)
+    root = write_files(tmp_path, {".claude/settings.json": settings, ".claude/h.sh": "true\n"})
+
+    [result] = problems(check([root], only=["claude.launch.relative-path"]))
+
+    assert (result.status, len(result.places)) == ("fail", 2)
+
+
+@needs_namespace
+def test_the_log_of_a_hook_that_is_declared_twice_is_no_lost_message(tmp_path):
+    entry = {"hooks": [{"type": "command", "command": 'bash "$CLAUDE_PLUGIN_ROOT/h.sh"'}]}
+    code = 'grep -q deploy && date >/dev/null\necho "Prompt seen" >&2\n'
+    root = plugin_with(tmp_path, {"UserPromptSubmit": [entry, entry]}, {"h.sh": code})
+
+    assert problems(check([root], only=["claude.output.lost"])) == []

@@ -117,7 +117,7 @@ def _of_reference(host: HookHost, reference: Reference) -> Iterator[Found]:
             )
             never_moves = works_at_first and reference.handler.role == "SessionStart"
             status: Status | None = "warn" if never_moves else None
-            yield here(Barrier.RELATIVE, message, f'write "{anchor}/{own}"', status, f"{folder} {status}")
+            yield here(Barrier.RELATIVE, message, f'write "{anchor}/{own}"', status, folder)
         elif reference.base == "relative" and reference.role != "read":
             word, _, rest = path.partition("/")
             if re.fullmatch(r"[A-Z_]{4,}|__\w+__|@\w+@", word) and rest in plugin.files:
