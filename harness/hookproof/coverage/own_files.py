@@ -12,7 +12,7 @@ from hookproof.coverage.javascript import JavaScriptStatements
 from hookproof.coverage.python import PythonStatements
 from hookproof.coverage.statements import Statements
 from hookproof.sandbox.files import Shipment
-from hookproof.source.reach import LARGEST_SCRIPT, interpreter_of
+from hookproof.source.reach import LARGEST_SCRIPT, TEST_FILE, interpreter_of
 from hookproof.source.shell import commands, language_of_interpreter
 from hookproof.source.syntax import LanguageName, Script, text
 
@@ -22,7 +22,6 @@ _LANGUAGES: dict[str, LanguageName] = {
     **dict.fromkeys((".ts", ".mts", ".cts"), "typescript"),
     ".py": "python",
 }
-_TEST = re.compile(r"(^|/)(tests?/|__tests__/|conftest\.py$|test_[^/]*\.py$)|(_test|\.test|\.spec)\.\w+$")
 _PACKAGE = re.compile(r"(^|/)(node_modules|site-packages)/")
 _STOPS_TRACER = re.compile(r"trap .* (RETURN|DEBUG)|set -([a-z]*v|o verbose)", re.DOTALL)  # as in bash_env.sh
 _LONGEST_MEAN_LINE = 300  # characters
@@ -46,7 +45,7 @@ class OwnFiles:
 
     @staticmethod
     def is_test(file: str) -> bool:
-        return bool(_TEST.search(file))
+        return bool(TEST_FILE.search(file))
 
     def statements(self, file: str) -> Statements | str:
         with self._lock:

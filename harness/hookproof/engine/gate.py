@@ -8,7 +8,7 @@ from hookproof.common.words import excerpt
 from hookproof.engine.config import FILE
 from hookproof.model.cost import MOMENTS
 from hookproof.model.errors import CouldNotTest, NotExercised
-from hookproof.model.results import GATE, Finding, TargetReport
+from hookproof.model.results import GATE, Finding, TargetReport, UntestedPart
 from hookproof.model.suite import Suite
 
 UNTESTED, COVERAGE, BUDGET = f"{GATE}.untested", f"{GATE}.coverage", f"{GATE}.budget"
@@ -39,7 +39,7 @@ class GateEvidence:
 def _untested(evidence: GateEvidence) -> Iterator[Finding]:
     is_red = evidence.statuses & {"fail", "blocked"}
     for part in evidence.report.untested:
-        if not (part.is_reported and is_red):
+        if not (part.is_reported and is_red) and not _lies_behind_a_failure(part, evidence.report):
             waived = " That fault is waived." * (part.is_reported and "waived" in evidence.statuses)
             message = f"Not tested: {part.what}, since {part.why.rstrip('.')}.{waived}"
             fix = "test it in another way, and then accept this with `hookproof waive --strict`"
@@ -48,6 +48,13 @@ def _untested(evidence: GateEvidence) -> Iterator[Finding]:
         raise CouldNotTest("Another result says what did not run.")
     if evidence.statuses <= {"skip"}:
         raise NotExercised("No contract applies.")
+
+
+def _lies_behind_a_failure(part: UntestedPart, report: TargetReport) -> bool:
+    """Lines that never ran, after one that fails. They can be judged once that is mended."""
+    failures = (place for r in report.results if r.status == "fail" for place in r.places or [r])
+    lines = [place.line for place in failures if place.file == part.file and place.line]
+    return bool(part.unless_line_ran and lines and min(lines) < part.unless_line_ran[1])
 
 
 @SUITE.contract(

@@ -13,6 +13,7 @@ from hookproof.source.syntax import LanguageName, Script, string_value, text, wa
 
 LARGEST_SCRIPT = 500_000
 MOST_SCRIPTS = 200
+TEST_FILE = re.compile(r"(^|/)(tests?/|__tests__/|conftest\.py$|test_[^/]*\.py$)|(_test|\.test|\.spec)\.\w+$")
 _DATA_FILE = re.compile(r"[\w-]+\.(?:json|txt|ya?ml|toml|conf|list)\b")
 _NOT_DATA = ("hooks.json", "plugin.json", "package.json", "package-lock.json", "settings.json")
 _BY_SUFFIX: dict[str, LanguageName] = {
@@ -53,6 +54,8 @@ class Code:
         """`command`, the scripts that it names, those that they name, and the code inlined in any of them."""
         scripts, files = [command], set()
         for script in scripts:
+            if script not in scripts[:2] and TEST_FILE.search(script.file):
+                continue  # a test that a hook runs names the project's code, and not the plugin's
             scripts += _inlined(script)
             for mention, runner in _mentions(script):
                 file = self._resolve(mention, script.file)

@@ -157,3 +157,36 @@ def test_a_path_that_uv_gets_in_two_pieces_is_one_failure(checked):
     report = checked({"Stop": "uv run $CLAUDE_PLUGIN_ROOT/h.py"}, {"h.py": "# /// script\n#\n# ///\ninput()"})
     assert faults(report) == [("claude.launch.unquoted-path", "fail")]
     assert "claude.exit.crash" in passed(report)
+
+
+def test_a_block_in_a_made_up_world_counts_though_its_fallback_never_ran(checked):
+    block = """echo '{"decision": "block", "reason": "Go on."}'"""
+    code = f"[ -f ~/.looping ] || exit 0\nif true; then\n  {block}\nelse\n  {block}\nfi\n"
+    assert untested(checked({"Stop": SH}, {"h.sh": code})) == []
+
+
+def test_lines_behind_a_failure_are_listed_without_a_second_alarm(checked):
+    code = '[ -n "$TOOL_INPUT" ] || exit 0\n' + "date >>~/log\n" * 6
+    report = checked({"PostToolUse": SH}, {"h.sh": code})
+
+    assert [result.contract for result in problems(report)] == ["claude.input.unknown-variable"]
+    assert "most of h.sh" in untested(report)[0]
+
+
+def test_a_servers_tool_that_the_code_names_by_its_ending_is_called(checked):
+    hooks = [{"matcher": "mcp__vault__.*", "hooks": [{"type": "command", "command": SH}]}]
+    code = "case $(jq -r .tool_name) in\n  *__fetch) date >/dev/null ;;\nesac\n"
+    report = checked({"PostToolUse": hooks}, {"h.sh": code}, only=["claude.exit.crash"])
+
+    assert 2 in report.targets[0].coverage.ran("h.sh")
+
+
+def test_code_that_only_a_test_names_is_not_the_plugins(checked):
+    files = {
+        "h.sh": f"[ $(id -u) != 4242 ] || bash {ROOT}/tests/syntax.sh\n",
+        "tests/syntax.sh": "node --check web/app.js\n",
+        "web/app.js": "start();\n",
+    }
+    report = checked({"Stop": SH}, files, only=["claude.exit.crash"])
+
+    assert [*report.targets[0].coverage.lines] == ["h.sh"]

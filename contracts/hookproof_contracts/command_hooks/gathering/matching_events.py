@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from hookproof.hosts.command_hooks.fire import rerun_command_for
+from hookproof.hosts.command_hooks.host import HookHost
 from hookproof.hosts.command_hooks.matchers import listed_names
 from hookproof.hosts.command_hooks.matching import parse_rule
 from hookproof.hosts.command_hooks.plugin import Hook, LoadedPlugin
@@ -13,6 +14,7 @@ from hookproof.source.patterns import examples
 
 NEEDS_A_WORKTREE = "WorktreeRemove"
 _MCP_TOOL = re.compile(r"mcp__[\w-]+?__[\w-]+")
+_TOOL_ENDING = re.compile(r"""(?<=["'*])__[a-zA-Z](?:[\w-]*[a-zA-Z\d])?(?=["'|) ])""")
 
 
 def mcp_prefix(plugin: LoadedPlugin, server: str) -> str:
@@ -48,6 +50,16 @@ def selected_values(handler: Hook, plugin: LoadedPlugin) -> list[str]:
         own = {"agent_type": [*plugin.facts.built_in_agents, *plugin.agents], "command_name": plugin.commands}
         possible = [*own.get(facts.matches or "", ()), *facts.known_values, *spelled]
     return [value for value in dict.fromkeys(possible) if handler.matches(value)]
+
+
+def tools_by_ending(handler: Hook, host: HookHost) -> Iterator[str]:
+    """The tools of the matcher's servers that the code tells apart, as by `name.endswith("__fetch")`."""
+    if handler.facts.about_a_tool and "mcp__" in handler.matcher:
+        code = " ".join(script.code for script in host.scripts[handler])
+        servers = (tool.rpartition("__")[0] for tool in selected_values(handler, host.plugin))
+        server = next((name for name in servers if name.startswith("mcp__")), None)
+        names = (f"{server}{ending}" for ending in _TOOL_ENDING.findall(code) if server)
+        yield from filter(handler.matches, names)
 
 
 def witnesses(handler: Hook, plugin: LoadedPlugin) -> Iterator[Event]:

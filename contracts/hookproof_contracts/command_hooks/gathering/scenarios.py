@@ -32,6 +32,7 @@ from hookproof_contracts.command_hooks.gathering import probes
 from hookproof_contracts.command_hooks.gathering.concerns import Concerns, has_run_whole
 from hookproof_contracts.command_hooks.gathering.matching_events import (
     selected_values,
+    tools_by_ending,
     witnesses,
 )
 from hookproof_contracts.command_hooks.gathering.translation import for_host
@@ -128,6 +129,8 @@ class Planner:
         ]
         from_servers = re.findall(r"\bmcp__[\w-]+?__[\w-]+", code)[:4]
         samples = [*filter(None, [self.facts.sample_mcp_tool])]
+        by_ending = (tool for h in self.handlers for tool in tools_by_ending(h, self.host))
+        from_servers += [*dict.fromkeys(by_ending)][:4]
         tools = dict.fromkeys([*self.facts.tools, *built_in, *from_servers, *samples])
         in_subagent = [ToolCall("Bash", {probes.COMMAND: "ls"})]
         calls = [

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 
 from hookproof.hosts.command_hooks.trace import HookRun
 from hookproof.model.coverage import Coverage
-from hookproof.source.syntax import Script
+from hookproof.source.syntax import Script, text
 from hookproof_contracts.command_hooks.gathering.symptoms import EXITS_2
 
 FEWEST_MISSED = 5  # lines behind an opening check
 _BLOCKS = re.compile(rf"""{EXITS_2}|["']deny\\?["']|["']block\\?["']""")
+_BLOCKING_JSON = re.compile(r"""[dD]ecision\\?["']?\s*:\s*\\?["'](block|deny)\b""")
 _LEAVES = re.compile(r"\b(exit|return)\b")
 _FUNCTIONS = ("function_definition", "function_declaration", "function_expression", "arrow_function")
 
@@ -35,7 +36,15 @@ def idle_blocking_line(script: Script, runs: Sequence[HookRun], coverage: Covera
     """For a hook that never blocked: a line of its own script that would have, and did not run."""
     if any(run.completed.exit or run.answer.decision or run.answer.dropped for run in runs):
         return None
-    code = script.code.split("\n")
+    code, ran = script.code.split("\n"), coverage.ran(script.file)
+    for node in script.nodes("command", "expression_statement"):
+        said, line = text(node), script.line(node)
+        if (
+            line in ran
+            and _BLOCKING_JSON.search(said)
+            and code[line - 1].lstrip().startswith(said.split("\n")[0])
+        ):
+            return None  # it blocked in a made-up world
     return next((n for n in coverage.missed(script.file) if _BLOCKS.search("".join(code[n - 1 : n]))), None)
 
 
