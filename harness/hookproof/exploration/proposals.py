@@ -98,6 +98,9 @@ class Proposer(Generic[Played]):
         usual = (
             item for origin, value in self._usual.items() if origin in reads for item in _keyed(origin, value)
         )
+        # What is usually empty must hold the keys that were chosen inside it.
+        holders = {keys[:end] for keys in chosen for end in range(1, len(keys))}
+        usual = ((keys, value) for keys, value in usual if keys not in holders)
         is_bare = slot.kind == "file" and not re.search(r"\.(jsonl?|md|ya?ml|toml|conf|txt)$", slot.name)
         is_a_marker = is_bare and bool(reads) and all(read.use == "exists" for read in reads)
         return world.having(

@@ -103,6 +103,8 @@ def test_a_function_that_exits_ends_a_branch(language, code):
 
 def test_a_list_holds_the_item_that_jq_selects():
     code = """jq '.tasks |= map(.seen = 1 | .by = 2)' a.json
+[ "$(jq '[.tasks[] | select(.status == $s)] | length' a.json)" -gt 1 ] && echo many
+[ "$(jq '.tasks | length' a.json)" -eq 0 ] && echo none
 n=$(jq '[.tasks[] | select(.status == "open")] | length' a.json)
 [ "$n" -eq 0 ] && exit 0
 echo HERE

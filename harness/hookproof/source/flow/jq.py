@@ -23,7 +23,9 @@ def picked_by_jq(program: str, source: Sequence[Origin]) -> list[Origin]:
         paths = [*_paths_in(stage)]
         found = [origin for path in paths for origin in below(document, *prefix, *path)] + found
         selected += (((*prefix, key), value) for key, value in _SELECTED.findall(stage))
-        if re.search(r"\blength\b", stage):
+        if stage.strip(" )\n") == "length" and prefix[-1:] == [ITEM] and "select(" in program:
+            found = [*used_as("length", below(document, *prefix[:-1])), *found]  # of the items that are left
+        elif re.search(r"\blength\b", stage):
             found = used_as("length", found or document)
         if paths and stage.lstrip(" [(\n").startswith(".") and not _ASSIGNS.search(stage):
             prefix += paths[0]
