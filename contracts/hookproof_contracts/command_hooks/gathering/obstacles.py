@@ -139,9 +139,7 @@ def _of_reference(host: HookHost, reference: Reference) -> Iterator[Found]:
             )
             never_moves = works_at_first and reference.handler.role == "SessionStart"
             status: Status | None = "warn" if never_moves else None
-            barrier, found = here(
-                Barrier.RELATIVE, message, f'write "{anchor}/{own}"', status, f"{folder} {status}"
-            )
+            barrier, found = here(Barrier.RELATIVE, message, f'write "{anchor}/{own}"', status, folder)
             yield barrier, replace(found, edits=anchored_path(plugin, reference, f"{anchor}/{own}"))
         elif reference.base == "relative" and reference.role != "read":
             word, _, rest = path.partition("/")
