@@ -10,15 +10,18 @@ from functools import cache
 from pathlib import Path
 
 _MANAGERS = ("pyenv", "rbenv", "nodenv", "goenv", "asdf", "mise", "volta")
+_RUST = frozenset({"cargo", "rustc", "rustfmt"})
 
 
 @dataclass(frozen=True)
 class Toolchain:
     folders: tuple[str, ...]  # the plugin's PATH
     runtimes: frozenset[Path]
+    hollow: frozenset[str] = frozenset()  # a manager's proxies that have no program behind them
 
     def which(self, program: str) -> str | None:
-        return shutil.which(program, path=os.pathsep.join(self.folders)) if self.folders else None
+        found = shutil.which(program, path=os.pathsep.join(self.folders)) if self.folders else None
+        return None if found in self.hollow else found
 
     def environment(self, world: Path, home: Path) -> dict[str, str]:
         """What every program in a sandbox starts with. Fakes and shims go in the world's `bin`."""
@@ -50,19 +53,24 @@ def find_toolchain(words: Iterable[str] = ()) -> Toolchain:
     if wanted & {"uv", "uvx"}:  # it takes any Python on PATH that a script's version range allows
         wanted |= {f"python3.{minor}" for minor in range(8, 20)}
     folders: list[str] = []
-    runtimes = own_runtime()
+    runtimes, hollow = own_runtime(), set[str]()
     for folder in dict.fromkeys(filter(os.path.isabs, os.get_exec_path())):
         programs = sorted(wanted & _listing(folder))
         if manager := _manager_of(folder):
             resolved = filter(None, (_resolve_shim(manager, folder, program) for program in programs))
             folders += resolved
         elif _listing(folder):
+            # rustup's proxies share their folder with ordinary programs, so the real ones go in front.
+            for program in sorted(_RUST.intersection(programs)) if "rustup" in _listing(folder) else ():
+                real = _resolve_shim("rustup", folder, program)
+                folders += filter(None, [real])
+                hollow.update(() if real else [os.path.join(folder, program)])
             folders.append(folder)
     for folder in folders:
         runtimes.update(runtime_of(Path(folder)))
         for program in wanted & _listing(folder):
             runtimes.update(runtime_of(Path(os.path.realpath(Path(folder, program))).parent))
-    return Toolchain(tuple(dict.fromkeys(folders)), frozenset(runtimes))
+    return Toolchain(tuple(dict.fromkeys(folders)), frozenset(runtimes), frozenset(hollow))
 
 
 @cache
