@@ -1,89 +1,17 @@
-"""Who got what a hook printed: each of its texts is looked for in what the host sent and showed."""
+"""How Claude Code sets a hook's text among others."""
 
-import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
-from typing import Any
 
-from hookproof.common.documents import BOM
 from hookproof.hosts.claude_code.facts import FACTS
-from hookproof.model.activity import Completed
-from hookproof.model.outcome import Delivery
+from hookproof.hosts.command_hooks.real.deliveries import HeardTexts
 
-Place = tuple[float, tuple[int, int]]
-
-_END = 60  # characters by which the start and the end of a long text are found
-_REASONS = ("reason", "permissionDecisionReason", "message")
-_NOT_TEXTS = ("hookEventName", "decision", "permissionDecision", "behavior", "updatedInput")
-_AFTER_A_TEXT = re.compile(r"$|[\n<)\]]| This hook comes from")
 _LABEL = re.compile(rf"\b({'|'.join(FACTS.events)})(?::\w+|(?= hook| says))")
 
 
-def texts_of(done: Completed) -> Iterator[tuple[str, str]]:
-    """Each text that the host might pass on, with its channel. It assumes nothing about which it will."""
-    stdout = done.stdout.strip().strip(BOM).strip()
-    yield stdout, "stdout"
-    for start in (stdout, stdout.partition("\n")[2]):  # the first line may only detach the hook
-        with suppress(ValueError, RecursionError):
-            yield from _leaves(json.loads(start), "")
-    yield done.stderr.strip(), "stderr"
+class Heard(HeardTexts):
+    before = r"^|(?<=: )"
+    after = re.compile(r"$|[\n<)\]]| This hook comes from")
 
-
-def _leaves(value: Any, key: str) -> Iterator[tuple[str, str]]:
-    if isinstance(value, str) and key and key not in _NOT_TEXTS:
-        yield value.strip(), "reason" if key in _REASONS else key
-    elif isinstance(value, list) and key == "updatedToolOutput":
-        for block in value:
-            yield from _leaves(block.get("text") if isinstance(block, dict) else block, key)
-    elif isinstance(value, dict) and key != "updatedInput":
-        for name, item in value.items():
-            yield from _leaves(item, key if key == "updatedToolOutput" else name)
-
-
-class Heard:
-    """Texts that one audience got. Each stretch counts for one hook at most."""
-
-    def __init__(self, audience: str, at: float, texts: Iterable[str]) -> None:
-        self.audience, self.at, self._texts = audience, at, list(texts)
-
-    def take(self, said: str, event: str) -> tuple[tuple[int, int], str] | None:
-        """Where `said` stands, and as much of it as arrived."""
-        pattern = re.compile(rf"(?:^|(?<=: )){re.escape(said[:_END])}", re.MULTILINE)
-        for number, text in enumerate(self._texts):
-            for found in pattern.finditer(text):
-                line = text[text.rfind("\n", 0, found.start()) + 1 : found.start()]
-                labels = _LABEL.findall(line)
-                end = _end_of(said, text, found.start())
-                if end and (not labels or event in labels):
-                    self._texts[number] = text[: found.start()] + "\0" * (end - found.start()) + text[end:]
-                    return (number, found.start()), text[found.start() : end]
-        return None
-
-
-def _end_of(said: str, text: str, start: int) -> int | None:
-    if text.startswith(said, start):
-        end = start + len(said)
-        return end if _AFTER_A_TEXT.match(text, end) else None
-    if len(said) <= _END:
-        return None
-    common = next(
-        (n for n, pair in enumerate(zip(said, text[start:], strict=False)) if pair[0] != pair[1]), None
-    )
-    end = start + (len(text) - start if common is None else common)
-    tail = text.find(said[-_END:], end)  # the host may have cut or escaped the middle
-    return tail + _END if tail >= 0 else end
-
-
-def deliveries(
-    texts: Sequence[tuple[str, str]], event: str, windows: Sequence[Sequence[Heard]]
-) -> list[tuple[Place, Delivery]]:
-    """Each with its place in the order of arrival. A text counts once in each of the `windows`."""
-    found = []
-    for window in windows:
-        for said, channel in texts:
-            takes = ((heard, heard.take(said, event)) for heard in window if said)
-            heard, taken = next((pair for pair in takes if pair[1]), (None, None))
-            if heard and taken:
-                found.append(((heard.at, taken[0]), Delivery(heard.audience, taken[1], channel)))
-    return found
+    def is_for(self, event: str, label: str) -> bool:
+        named = _LABEL.findall(label)
+        return not named or event in named

@@ -13,13 +13,16 @@ from hookproof.common.words import excerpt
 from hookproof.fakes.http import FakeService, Reply
 from hookproof.fakes.messages_api import Question, refusal
 from hookproof.hosts.claude_code.real.hooks import Hooks
-from hookproof.hosts.claude_code.real.journal import Payload, Sighting, UserAction
-from hookproof.hosts.claude_code.real.loop import Loop
+from hookproof.hosts.claude_code.real.journal import Sighting, UserAction, would_wake
 from hookproof.hosts.claude_code.real.model import ScriptedModel
-from hookproof.hosts.claude_code.real.options import GUEST, WITNESS, HostOptions
-from hookproof.hosts.claude_code.real.program import HostProcess, Message
-from hookproof.hosts.claude_code.real.services import Services
-from hookproof.hosts.claude_code.real.taps import Switchboard, Tap
+from hookproof.hosts.claude_code.real.options import WITNESS, HostOptions
+from hookproof.hosts.claude_code.real.program import HeadlessProcess
+from hookproof.hosts.command_hooks.real.loop import Loop
+from hookproof.hosts.command_hooks.real.process import Message
+from hookproof.hosts.command_hooks.real.services import Services
+from hookproof.hosts.command_hooks.real.setting import GUEST
+from hookproof.hosts.command_hooks.real.sightings import Payload
+from hookproof.hosts.command_hooks.real.taps import Switchboard, Tap
 from hookproof.model.activity import Request
 from hookproof.model.errors import Blocked
 from hookproof.model.sandbox import Process, Sandbox
@@ -36,7 +39,7 @@ class Driver:
         self.box, self.setting = box, setting
         self.exchanges = [UserAction()]
         self.session = ""
-        self.launch: HostProcess | None = None
+        self.launch: HeadlessProcess | None = None
         self.services = Services(box, setting, ports, lambda: self.hooks.in_last_step)
         self._loop, self._model = Loop(), ScriptedModel(setting)
         self._switchboard = Switchboard(box.bind(), self._loop, self._tapped, lambda tap: self.hooks.end(tap))
@@ -77,16 +80,13 @@ class Driver:
         return survivors
 
     def _survivors(self) -> list[Process]:
-        def of_hooks() -> list[Process]:
-            return [p for p in self.box.processes() if p.notes != self.env["HOOKPROOF_NOTES"]]
-
-        self.wait(lambda: not of_hooks(), at_most=self.setting.scenario.background_grace)
-        return of_hooks()
+        self.wait(lambda: not self.hooks.survivors(), at_most=self.setting.scenario.background_grace)
+        return self.hooks.survivors()
 
     def start(self, exchange: UserAction, *options: str) -> None:
         self.expect(exchange)
         argv, cwd = self.setting.command_line(options), self.setting.places.project
-        self.launch = HostProcess(self.box, self._loop, argv, self.env, cwd, self._hear)
+        self.launch = HeadlessProcess(self.box, self._loop, argv, self.env, cwd, self._hear)
         self.control("initialize", hooks=self.setting.callbacks)
         self.wait(lambda: any(sighting.name == "SessionStart" for sighting in exchange.sightings), at_most=5)
         self.settle()
@@ -105,7 +105,7 @@ class Driver:
         self.launch.send({"type": "user", "message": message, "uuid": str(uuid.uuid4())})
         self.wait(lambda: self._is_idle)
         self.settle()
-        if any(started.would_wake for sighting in exchange.sightings for started in sighting.started):
+        if any(would_wake(started) for sighting in exchange.sightings for started in sighting.started):
             self.wait(lambda: any(asked.is_a_wake for asked in exchange.questions), at_most=_GRACE)
             self.wait(lambda: self._is_idle)
 
@@ -154,7 +154,12 @@ class Driver:
         exchange, use = self.exchanges[-1], self._model.use_of(payload.get("agent_id"))
         had_transcript = os.path.exists(payload["transcript_path"])
         sighting = Sighting(
-            payload, exchange.cast(payload, use), use, exchange, had_transcript, self.hooks.step
+            payload=payload,
+            event=exchange.cast(payload, use),
+            use=use,
+            exchange=exchange,
+            had_transcript=had_transcript,
+            step=self.hooks.step,
         )
         sighting.untapped = self.hooks.untapped(sighting)
         exchange.sightings.append(sighting)

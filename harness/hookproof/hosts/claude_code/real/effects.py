@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from hookproof.fakes.messages_api import texts_in
-from hookproof.hosts.claude_code.real.journal import Sighting
-from hookproof.hosts.claude_code.real.program import Message
+from hookproof.hosts.claude_code.real.journal import Sighting, is_async
+from hookproof.hosts.command_hooks.real.process import Message
 from hookproof.model.outcome import PermissionRule
 
 _RESULTS = ("PostToolUse", "PostToolUseFailure")
@@ -95,7 +95,7 @@ def _after(sighting: Sighting) -> Iterator[Message]:
 
 
 def _is_woken(sighting: Sighting) -> bool:
-    could_wake = any(started.is_async and started.tap.exit for started in sighting.started)
+    could_wake = any(is_async(started) and started.tap.exit for started in sighting.started)
     return could_wake and any(q.is_a_wake for q in sighting.exchange.questions if q.at > sighting.at)
 
 

@@ -1,102 +1,45 @@
-"""The hooks that the host starts: whose each is, whether it may run, its limits, and what it touches."""
+"""The hooks that the host starts: whose each is, and when all of an event's have ended."""
 
 import os
-import signal
 import time
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
-from hookproof.fakes.network import Network, client_deadline
+from hookproof.fakes.network import Network
 from hookproof.hosts.claude_code.discover import HOOKS
 from hookproof.hosts.claude_code.dispatch import why_host_refuses
-from hookproof.hosts.claude_code.real.journal import Sighting, Started
+from hookproof.hosts.claude_code.real.journal import Sighting, is_async
 from hookproof.hosts.claude_code.real.options import EXEC_FORM, HostOptions, is_the_hosts
-from hookproof.hosts.claude_code.real.taps import Tap
 from hookproof.hosts.command_hooks import launch
-from hookproof.hosts.command_hooks.dispatch import DECLARED_TIMEOUT_WAITED, STALL_PATIENCE
 from hookproof.hosts.command_hooks.matching import why_not_selected
 from hookproof.hosts.command_hooks.plugin import Hook
-from hookproof.model.activity import Change, Ending
-from hookproof.model.errors import Disturbed
+from hookproof.hosts.command_hooks.real.running import RunningHooks
+from hookproof.hosts.command_hooks.real.sightings import Started
+from hookproof.hosts.command_hooks.real.taps import Tap
 from hookproof.model.sandbox import Sandbox
-from hookproof.sandbox.clock import Stopwatch, stretched
-from hookproof.sandbox.files import changes, snapshot
-from hookproof.sandbox.notes import read_note, read_notes
-from hookproof.sandbox.supervise import OUTPUT_LIMIT, PROCESS_LIMIT
+from hookproof.sandbox.clock import stretched
 
-_CATCHING_UP = 0.5  # seconds for the fake to hear out the clients that it has
 _START = 3.0  # seconds within which the host has started a hook, if it is going to
 
 
-class Hooks:
+class Hooks(RunningHooks):
     def __init__(self, box: Sandbox, setting: HostOptions, network: Network) -> None:
-        self.step = 0
-        self.running: dict[Tap, tuple[Started, Sighting]] = {}
-        self._box, self._setting, self._network = box, setting, network
-        self._plugin, self._places, self._scenario = setting.plugin, setting.places, setting.scenario
-        self._left_out = set(self._scenario.left_out)
-        self._strangers: dict[tuple[str, str], Hook] = {}
-        self._count = self._requests_seen = 0
-        self._files = snapshot(self._places.home)
+        super().__init__(box, setting, network)
+        self._setting = setting
 
-    @property
-    def in_last_step(self) -> bool:
-        return self.step == len(self._scenario.steps) - 1
+    def is_the_hosts(self, path: Path) -> bool:
+        return is_the_hosts(path, self._places)
+
+    def is_async(self, started: Started) -> bool:
+        return is_async(started)
 
     def begin(self, tap: Tap, sighting: Sighting) -> None:
-        handler = self._whose(tap, sighting)
-        not_the_subject = self.in_last_step and self._scenario.subject not in (None, handler)
-        if sighting.event is None or handler in self._left_out or not_the_subject:
-            sighting.sat_out.append(handler)
-            tap.dismiss()
+        if not (started := self.admit(self._whose(tap, sighting), tap, sighting)):
             return
-        if not self.running:
-            self.look_at_files()  # whatever changed until now, the host or a tool changed
-        self._count += 1
-        notes = self._places.world / "notes" / str(self._count)
-        notes.mkdir(exist_ok=True)
-        sighting.started.append(
-            started := Started(handler, tap, notes, Stopwatch(partial(self._box.usage, tap.group)))
-        )
-        self.running[tap] = started, sighting
         argv = tap.words[2:] if tap.words[0] == EXEC_FORM else ["/bin/sh", "-c", tap.words[0]]
         if self._plugin.scope == "user":
             argv = [word.replace(f"{Path.home()}/", f"{self._places.home}/") for word in argv]
-        tap.run(argv, {**self._setting.for_the_plugin, "HOOKPROOF_NOTES": str(notes)})
-
-    def end(self, tap: Tap) -> None:
-        if tap not in self.running:
-            return
-        started, sighting = self.running.pop(tap)
-        started.exports = (
-            (read_note(Path(tap.env_file)) or "") if tap.env_file.startswith(f"{self._places.world}/") else ""
-        )
-        done = tap.completed(started.handler.timeout)
-        if (
-            done.ending == Ending.OUT_OF_TIME
-            and not tap.stopped
-            and started.stopwatch.lost > done.seconds / 2
-        ):
-            raise Disturbed("the real host timed a hook out while it waited for a core")
-        if done.ending not in (Ending.EXITED, Ending.NOT_STARTED):
-            self._left_out.add(started.handler)  # once is enough, and each time costs its whole limit
-        if not self.running:
-            self.charge(sighting)
-
-    def charge(self, sighting: Sighting) -> None:
-        """Put the requests and file changes since the last look down to this event's hooks."""
-        stopwatch = Stopwatch()
-        while self._network.service.is_behind() and stopwatch.read() < _CATCHING_UP:
-            time.sleep(0.001)
-        requests = self._network.service.requests[self._requests_seen :]
-        self._requests_seen += len(requests)
-        sighting.requests += tuple(requests)
-        sighting.changes += self.look_at_files()
-
-    def look_at_files(self) -> tuple[Change, ...]:
-        before, self._files = self._files, snapshot(self._places.home)
-        return tuple(c for c in changes(before, self._files) if not is_the_hosts(c.path, self._places))
+        tap.run(argv, {**self._setting.for_the_plugin, "HOOKPROOF_NOTES": str(started.notes)})
 
     def settled(self, sighting: Sighting | None) -> Callable[[], bool]:
         """True once no hook runs. Some may not have begun yet, since the host does not wait for all."""
@@ -141,55 +84,7 @@ class Hooks:
                 handler not in likely,
             )
 
-        if alike:
-            return min(alike, key=doubt)
-        # The host has loaded a hook that hookproof's own loader did not.
-        spec = {"type": "command", "command": command}
-        stranger = Hook(
-            event=sighting.name,
-            matcher="",
-            spec=spec,
-            file=HOOKS,
-            line=1,
-            matcher_line=1,
-            host_facts=self._plugin.facts,
-        )
-        return self._strangers.setdefault((sighting.name, command), stranger)
-
-    def time_limit(self, started: Started) -> float:
-        handler, own_limit = started.handler, self._plugin.config.hook_limit
-        if started.is_async:
-            return own_limit
-        return min(handler.timeout, max(own_limit, DECLARED_TIMEOUT_WAITED * ("timeout" in handler.spec)))
-
-    def enforce_limits(self) -> None:
-        """hookproof's own limits. A hook's `timeout` is left to the host."""
-        if not self.running:
-            return
-        crowd = [process.notes for process in self._box.processes(if_more_than=PROCESS_LIMIT)]
-        for tap, (started, _) in self.running.items():
-            limit, seconds = self.time_limit(started), started.stopwatch.read()
-            is_ours = started.is_async or limit < started.handler.timeout
-            if tap.stopped or tap.ended_at:
-                continue
-            if max(len(tap.stdout), len(tap.stderr)) > OUTPUT_LIMIT:
-                tap.stopped = Ending.FLOODED
-            elif crowd.count(str(started.notes)) > PROCESS_LIMIT:
-                tap.stopped = Ending.FORKED
-            elif is_ours and seconds > limit:
-                tap.stopped = Ending.OUT_OF_TIME
-            elif self._hangs(started):
-                tap.stopped = Ending.ABANDONED
-            if tap.stopped:
-                self._box.signal(tap.group, signal.SIGKILL)
-
-    def _hangs(self, started: Started) -> bool:
-        waited = self._network.service.stalled_for()
-        if waited < STALL_PATIENCE:
-            return False
-        notes, processes = read_notes(started.notes), self._box.processes()
-        deadline = client_deadline(notes, processes, within=started.handler.timeout)
-        return deadline is None or (deadline > 0 and waited > deadline + 2 * STALL_PATIENCE)
+        return min(alike, key=doubt) if alike else self.stranger(sighting.name, command, HOOKS)
 
 
 def _is_sure_to_start(handler: Hook) -> bool:

@@ -13,11 +13,12 @@ from hookproof.hosts.claude_code.real import steps
 from hookproof.hosts.claude_code.real.driver import Driver
 from hookproof.hosts.claude_code.real.journal import UserAction
 from hookproof.hosts.claude_code.real.load_report import as_problems, load_report
-from hookproof.hosts.claude_code.real.options import GUEST, HostOptions
+from hookproof.hosts.claude_code.real.options import HostOptions
 from hookproof.hosts.claude_code.real.reading import Reader
 from hookproof.hosts.claude_code.real.session import RealSession
 from hookproof.hosts.command_hooks.measured import measured
 from hookproof.hosts.command_hooks.plugin import LoadedPlugin, LoadProblem
+from hookproof.hosts.command_hooks.real.setting import GUEST
 from hookproof.hosts.command_hooks.scenario import (
     HookScenario,
     RunScript,

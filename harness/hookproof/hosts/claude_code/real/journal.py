@@ -4,19 +4,14 @@ import time
 import uuid
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from hookproof.hosts.claude_code.answer import detaches
-from hookproof.hosts.claude_code.real.program import Message
-from hookproof.hosts.claude_code.real.taps import Tap
 from hookproof.hosts.command_hooks.plugin import Hook
+from hookproof.hosts.command_hooks.real.process import Message
+from hookproof.hosts.command_hooks.real.sightings import Payload, SeenEvent, Started
 from hookproof.hosts.command_hooks.scenario import ToolCall
-from hookproof.model.activity import Change, Request
 from hookproof.model.scenario import Event
-from hookproof.sandbox.clock import Stopwatch
-
-Payload = Mapping[str, Any]
 
 
 @dataclass(eq=False)
@@ -65,40 +60,22 @@ class Asked:
         return any("<task-notification>" in text and "hook feedback" in text for text in self.news)
 
 
-@dataclass
-class Started:
-    handler: Hook
-    tap: Tap
-    notes: Path
-    stopwatch: Stopwatch = field(default_factory=Stopwatch)
-    exports: str = ""
-
-    @property
-    def would_wake(self) -> bool:
-        return bool(self.handler.spec.get("asyncRewake")) and self.tap.exit == 2
-
-    @property
-    def is_async(self) -> bool:
-        return self.handler.is_async or detaches(self.tap.stdout[:200].decode(errors="replace"))
+def would_wake(started: Started) -> bool:
+    return bool(started.handler.spec.get("asyncRewake")) and started.tap.exit == 2
 
 
-@dataclass(eq=False)
-class Sighting:
+def is_async(started: Started) -> bool:
+    return started.handler.is_async or detaches(started.tap.stdout[:200].decode(errors="replace"))
+
+
+@dataclass(eq=False, kw_only=True)
+class Sighting(SeenEvent):
     """One event that the host fired."""
 
-    payload: Payload
-    event: Event | None
     use: Use | None
     exchange: UserAction
-    had_transcript: bool
-    step: int
-    at: float = field(default_factory=time.time)
-    started: list[Started] = field(default_factory=list)
-    sat_out: list[Hook] = field(default_factory=list)  # selected by the host, and left out by the scenario
     untapped: list[Hook] = field(default_factory=list)  # the host calls these with no command
     responses: list[Message] = field(default_factory=list)  # its own report of each answer
-    requests: tuple[Request, ...] = ()
-    changes: tuple[Change, ...] = ()
 
     @property
     def name(self) -> str:

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from hookproof.common.words import excerpt
 from hookproof.hosts.claude_code.discover import HOOKS, MANIFEST
 from hookproof.hosts.claude_code.real.journal import UserAction
-from hookproof.hosts.claude_code.real.program import Message
 from hookproof.hosts.claude_code.real.session import RealSession
 from hookproof.hosts.command_hooks.plugin import LoadedPlugin, LoadProblem, Topic
+from hookproof.hosts.command_hooks.real.process import Message
 from hookproof.hosts.command_hooks.trace import WorldPaths
 from hookproof.model.errors import Blocked
 

@@ -1,10 +1,8 @@
 """What the host is started with: its options, its environment, and the harness's own helpers."""
 
 import json
-import os
 import re
-import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from shlex import join
@@ -14,14 +12,10 @@ from hookproof.hosts.claude_code.discover import HOOKS, MANIFEST, SETTINGS
 from hookproof.hosts.claude_code.facts import FACTS
 from hookproof.hosts.claude_code.permissions.rules import Rules
 from hookproof.hosts.claude_code.real.program import HEADLESS
-from hookproof.hosts.command_hooks.plugin import LoadedPlugin
-from hookproof.hosts.command_hooks.scenario import HookScenario, ToolCall, Turn
+from hookproof.hosts.command_hooks.real.setting import GUEST, PYTHON, Setting
 from hookproof.hosts.command_hooks.trace import WorldPaths
 from hookproof.hosts.command_hooks.user_config import saved_values
-from hookproof.model.scenario import Event
 
-GUEST = Path(__file__).resolve().with_name("guest")
-PYTHON = (os.path.realpath(sys.executable), "-I", "-S", "-B")
 EXEC_FORM = "--exec"
 WITNESS = ": hookproof"
 OWN_COMMAND = "hookproof:hello"
@@ -57,24 +51,10 @@ def is_the_hosts(path: Path, places: WorldPaths) -> bool:
 
 
 @dataclass(frozen=True)
-class HostOptions:
-    program: Path
-    plugin: LoadedPlugin
-    scenario: HookScenario
-    places: WorldPaths
-    env: Mapping[str, str]  # as the simulated host gives it
-
-    @property
-    def folder(self) -> Path:
-        return self.places.world / "driver"
-
+class HostOptions(Setting):
     @property
     def rules(self) -> Rules:
         return Rules(self.plugin, self.scenario.world.permissions, self.places)
-
-    @property
-    def events(self) -> list[Event]:
-        return [step for step in self.scenario.steps if isinstance(step, Event)]
 
     @property
     def witnessed(self) -> list[str]:
@@ -90,23 +70,14 @@ class HostOptions:
 
     @property
     def tools(self) -> list[str]:
-        def named(steps: Iterable[object]) -> Iterator[str | None]:
-            for step in steps:
-                yield step.tool if isinstance(step, Event | ToolCall) else None
-                yield from named(step.calls if isinstance(step, Turn) else getattr(step, "inner", ()))
-
         asks = any(event.name.startswith(("Elicitation", "Notification")) for event in self.events)
-        return list(dict.fromkeys(filter(None, [*named(self.scenario.steps), OWN_TOOL if asks else None])))
+        return list(dict.fromkeys([*super().tools, *[OWN_TOOL] * asks]))
 
     @property
     def stand_in(self) -> list[str]:
         called = [tool.split("__", 2)[-1] for tool in self.tools if tool.startswith("mcp__")]
         hooked = [str(h.spec["tool"]) for h in self.plugin.handlers if h.type == "mcp_tool"]
-        return [*PYTHON, str(GUEST / "stand_in.py"), str(self.answer_file), *dict.fromkeys(called + hooked)]
-
-    @property
-    def answer_file(self) -> Path:
-        return self.folder / "answer.json"
+        return self.stand_in_for(called + hooked)
 
     def install(self, tap_port: int) -> None:
         witness = [{"hooks": [{"type": "command", "command": WITNESS}]}]
@@ -156,7 +127,7 @@ class HostOptions:
                 for name, value in self.env.items()
                 if name not in (*_SET_BY_THE_HOST, *_PLUGIN_ONLY)
             },
-            "PATH": self.env["PATH"].removeprefix(f"{self.places.world}/bin:"),
+            "PATH": self.host_path,
             **_SWITCHES,
             **({"CLAUDE_CODE_ENABLE_TASKS": "0"} if "TodoWrite" in self.tools else {}),
             "ANTHROPIC_BASE_URL": f"http://127.0.0.1:{model_port}",

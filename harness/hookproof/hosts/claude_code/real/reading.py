@@ -4,25 +4,25 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from hookproof.common.words import ends_of
 from hookproof.hosts.claude_code.answer import read_answer
 from hookproof.hosts.claude_code.permissions.precedence import refused_at_once
-from hookproof.hosts.claude_code.real import deliveries, effects, records
-from hookproof.hosts.claude_code.real.corrections import corrected, error_of, is_refusal
+from hookproof.hosts.claude_code.real import effects, records
+from hookproof.hosts.claude_code.real.corrections import error_of, is_refusal
 from hookproof.hosts.claude_code.real.deliveries import Heard
 from hookproof.hosts.claude_code.real.driver import Driver
-from hookproof.hosts.claude_code.real.journal import Sighting, Started
-from hookproof.hosts.claude_code.real.taps import Tap
-from hookproof.hosts.command_hooks.answer import KEPT_TEXT, Answer
+from hookproof.hosts.claude_code.real.journal import Sighting, is_async
 from hookproof.hosts.command_hooks.finished import finished
 from hookproof.hosts.command_hooks.launch import why_not_simulated
 from hookproof.hosts.command_hooks.plugin import Hook
-from hookproof.hosts.command_hooks.trace import HookFiring, HookRun
+from hookproof.hosts.command_hooks.real import deliveries
+from hookproof.hosts.command_hooks.real.corrections import corrected
+from hookproof.hosts.command_hooks.real.sightings import Started
+from hookproof.hosts.command_hooks.real.taps import Tap
+from hookproof.hosts.command_hooks.trace import HookFiring
 from hookproof.model.activity import Completed, Ending
 from hookproof.model.outcome import Delivery, Outcome
 from hookproof.model.sandbox import Process
 from hookproof.model.scenario import Event
-from hookproof.sandbox.notes import read_notes
 
 _CLOCK_STEP = 0.002  # transcripts give times in milliseconds
 
@@ -82,7 +82,7 @@ class Reader:
         runs = []
         arrivals: list[tuple[deliveries.Place, Delivery]] = []
         for (started, done), reading in zip(completions, expected, strict=True):
-            windows = (self._window(sighting, is_async=started.is_async), shown)
+            windows = (self._window(sighting, is_late=is_async(started)), shown)
             texts = list(deliveries.texts_of(done))
             if reading.decision == "block" and not reading.reason:
                 texts.append((reading.default_reason, "reason"))
@@ -96,7 +96,8 @@ class Reader:
                 [r for r in (*noted, *sighting.responses) if r.get("command") not in others],
             )
             arrivals += zip((place for place, _ in heard), answer.deliveries, strict=True)
-            runs.append(self._run(sighting, started, done, answer))
+            limit = self._driver.hooks.time_limit(started)
+            runs.append(sighting.run_of(started, done, answer, self._setting, limit, self._survivors))
         outcome = Outcome(
             effect,
             [delivery for _, delivery in sorted(arrivals, key=lambda arrival: arrival[0])],
@@ -110,12 +111,12 @@ class Reader:
         not_run = tuple(self._not_run(sighting, [run.handler for run in runs]))
         return HookFiring(sighting.event, sighting.payload, outcome, tuple(runs), not_run, sighting.step)
 
-    def _window(self, sighting: Sighting, *, is_async: bool) -> list[Heard]:
+    def _window(self, sighting: Sighting, *, is_late: bool) -> list[Heard]:
         """The requests up to the main agent's next. An async hook's text may come in the next turn."""
         exchanges = self._driver.exchanges[self._driver.exchanges.index(sighting.exchange) :]
         turns = [
             [asked.at for asked in exchange.questions if asked.audience == "model" and asked.at > sighting.at]
-            for exchange in exchanges[is_async:]
+            for exchange in exchanges[is_late:]
         ]
         end = next((times[0] for times in turns if times), math.inf)
         return [heard for heard in self._sent if sighting.at < heard.at <= end]
@@ -147,26 +148,6 @@ class Reader:
                 ending,
             )
             yield Started(sighting.untapped[0], Tap(), nowhere), done
-
-    def _run(self, sighting: Sighting, started: Started, done: Completed, answer: Answer) -> HookRun:
-        assert sighting.event
-        return HookRun(
-            started.handler,
-            sighting.event,
-            sighting.payload,
-            replace(done, stdout=ends_of(done.stdout, KEPT_TEXT), stderr=ends_of(done.stderr, KEPT_TEXT)),
-            answer,
-            self._setting.scenario,
-            self._setting.places,
-            self._driver.hooks.time_limit(started),
-            sighting.had_transcript,
-            str(started.notes),
-            started.exports,
-            read_notes(started.notes),
-            tuple(process for process in self._survivors if process.notes == str(started.notes)),
-            requests=sighting.requests,
-            changes=sighting.changes,
-        )
 
     def _not_run(self, sighting: Sighting, ran: Sequence[Hook]) -> Iterator[tuple[Hook, str]]:
         for handler in self._setting.plugin.handlers:

@@ -10,7 +10,7 @@ from pathlib import Path
 from hookproof.fakes.messages_api import texts_in
 from hookproof.hosts.claude_code.real.deliveries import Heard
 from hookproof.hosts.claude_code.real.journal import UserAction
-from hookproof.hosts.claude_code.real.program import Message
+from hookproof.hosts.command_hooks.real.process import Message
 
 ECHO = "<local-command-std"  # the output of a slash command: shown to the user, and repeated to the model
 # The records that the terminal draws, and where each has its text.

@@ -4,7 +4,7 @@ import os
 import re
 
 from hookproof.hosts.claude_code.real.driver import Driver
-from hookproof.hosts.claude_code.real.journal import Use, UserAction
+from hookproof.hosts.claude_code.real.journal import Use, UserAction, is_async
 from hookproof.hosts.command_hooks.plugin import LoadedPlugin
 from hookproof.model.errors import CouldNotTest
 
@@ -70,7 +70,7 @@ class RealSession:
     def say(self, prompt: str, exchange: UserAction) -> None:
         self.driver.say(prompt, exchange)
         self.has_turn |= any(asked.audience == "model" for asked in exchange.questions)
-        if not exchange.questions or any(s.is_async for seen in exchange.sightings for s in seen.started):
+        if not exchange.questions or any(is_async(s) for seen in exchange.sightings for s in seen.started):
             self.flush()  # at once, so that what later hooks print is not taken for theirs
 
     def run(self, exchange: UserAction) -> None:
@@ -103,7 +103,7 @@ class RealSession:
                 printed = [s for s in sighting.started if s.tap.stdout or s.tap.stderr or s.tap.exit]
                 is_held = sighting.at > asked and sighting.name not in _UNHEARD
                 if (is_held and (printed or sighting.untapped)) or any(
-                    started.is_async for started in printed
+                    is_async(started) for started in printed
                 ):
                     self.driver.say(_ANY_PROMPT, UserAction())
                     self.has_turn = True

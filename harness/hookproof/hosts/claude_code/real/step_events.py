@@ -4,7 +4,8 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from hookproof.common.words import excerpt
-from hookproof.hosts.claude_code.real.journal import Cast, Payload, Use
+from hookproof.hosts.claude_code.real.journal import Cast, Use
+from hookproof.hosts.command_hooks.real.sightings import Payload
 from hookproof.hosts.command_hooks.scenario import Turn
 from hookproof.model.scenario import Event
 

@@ -1,7 +1,8 @@
 """Stands between the host and each command that it starts, and tells the harness what passes.
 
-The host calls it as its shell prefix, with the command as one word. A hook runs as its child, in its
-process group and on streams of the kind that the host gave. It imports only C modules, to start quickly.
+Claude Code calls it as its shell prefix, with the command as one word. For other hosts the hook's command
+calls it, with `--hook` first. A hook runs as its child, in its process group and on streams of the kind
+that the host gave. It imports only C modules, to start quickly.
 To the harness it sends frames of a letter, a length and bytes. It gets one marshalled order back.
 """
 
@@ -66,7 +67,15 @@ def relay(outputs: dict[int, int], seconds: float | None, *also: int) -> list[in
     return [fd for fd in also if fd in ready]
 
 
-def run_hook(argv: list[str], env: dict[bytes, bytes], stdin: bytes) -> int:
+def pass_on_signal(pid: int) -> None:
+    tell(b"T", b"")
+    try:  # noqa: SIM105
+        os.kill(pid, signal.SIGTERM)
+    except OSError:
+        pass
+
+
+def run_hook(argv: list[str], env: dict[bytes, bytes], stdin: bytes, patience: float) -> int:
     (feed, their_stdin), (out, their_out), (err, their_err) = map(pair, range(3))
     actions = [(os.POSIX_SPAWN_DUP2, fd, n) for n, fd in enumerate((their_stdin, their_out, their_err))]
     os.environb[b"PATH"] = env.get(b"PATH", b"")  # where argv[0] is looked for
@@ -78,13 +87,15 @@ def run_hook(argv: list[str], env: dict[bytes, bytes], stdin: bytes) -> int:
         return 1
     for fd in (their_out, their_err):
         os.close(fd)
+    if patience > 1:  # such a host may end the shell alone, and go on waiting for its children
+        signal.signal(signal.SIGTERM, lambda *_: pass_on_signal(pid))
     _thread.start_new_thread(send_input, (feed, stdin))
     outputs, ended = {out: 1, err: 2}, os.pidfd_open(pid)
     while not relay(outputs, None, ended):
         pass
     code = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
-    # Like the host, wait a little for a child that holds the streams.
-    deadline = os.times().elapsed + 0.5
+    # Wait as long as the host would for a child that holds the streams.
+    deadline = os.times().elapsed + patience
     while outputs and (left := deadline - os.times().elapsed) > 0:
         relay(outputs, left)
     unread = select.select([their_stdin], [], [], 0)[0] and os.read(their_stdin, 64) == stdin[:64]
@@ -94,6 +105,8 @@ def run_hook(argv: list[str], env: dict[bytes, bytes], stdin: bytes) -> int:
 
 def main(port: str, *words: str) -> int:
     line.connect(("127.0.0.1", int(port)))
+    if words[0] == "--hook" and os.getpgrp() != os.getpid():
+        os.setpgid(0, 0)  # so that the harness can stop the hook, and not the host with it
     with open("/proc/self/environ", "rb") as file:  # Python changes its own
         env = dict(entry.partition(b"=")[::2] for entry in file.read().split(b"\0") if entry)
     given = (env.get(name, b"") for name in (b"CLAUDE_PLUGIN_ROOT", b"CLAUDE_ENV_FILE"))
@@ -101,7 +114,7 @@ def main(port: str, *words: str) -> int:
     stdin = b""
     if BASH_TOOL in words[0]:
         order = ask(b"B", b"")
-    elif b'"session_id"' in socket.socket(fileno=os.dup(0)).recv(64, socket.MSG_PEEK):
+    elif words[0] == "--hook" or b'"session_id"' in socket.socket(fileno=os.dup(0)).recv(64, socket.MSG_PEEK):
         while chunk := os.read(0, CHUNK):
             stdin += chunk
         order = ask(b"H", stdin)
@@ -113,7 +126,7 @@ def main(port: str, *words: str) -> int:
     if not stdin:
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
         os.execve(order["argv"][0], order["argv"], env)
-    return run_hook(order["argv"], env, stdin)
+    return run_hook(order["argv"], env, stdin, order["patience"])
 
 
 if __name__ == "__main__":

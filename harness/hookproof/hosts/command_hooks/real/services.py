@@ -6,14 +6,14 @@ from urllib.parse import urlsplit
 
 from hookproof.fakes.http import REFUSE, FakeService, Reply
 from hookproof.fakes.network import Network
-from hookproof.hosts.claude_code.real.options import HostOptions
+from hookproof.hosts.command_hooks.real.setting import Setting
 from hookproof.model.activity import Request
 from hookproof.model.sandbox import Sandbox
 
 
 class Services:
     def __init__(
-        self, box: Sandbox, setting: HostOptions, ports: Iterable[int], in_last_step: Callable[[], bool]
+        self, box: Sandbox, setting: Setting, ports: Iterable[int], in_last_step: Callable[[], bool]
     ) -> None:
         self._scenario, self._in_last_step, self._answered = setting.scenario, in_last_step, 0
         world = setting.scenario.world

@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Literal
 
-from hookproof.hosts.claude_code.real.loop import Loop
+from hookproof.hosts.command_hooks.real.loop import Loop
 from hookproof.model.activity import Completed, Ending
 from hookproof.sandbox.supervise import OUTPUT_LIMIT
 
@@ -31,14 +31,14 @@ class Tap:
         self.stdout, self.stderr = bytearray(), bytearray()
         self.started_at = time.monotonic()
         self.ended_at: float | None = None
-        self.stopped: Ending | None = None  # by the harness
+        self.stopped: Ending | None = None  # by the harness, or by a signal that the tap passed on
         self._ending: Ending | None = None
         self.exit, self._read_stdin, self._held_streams = 0, 1, 0
 
-    def run(self, argv: Sequence[str], env: Mapping[str, str | None]) -> None:
-        """`env` changes the host's; None takes a variable out."""
+    def run(self, argv: Sequence[str], env: Mapping[str, str | None], patience: float = 0.5) -> None:
+        """`env` changes the host's; None takes a variable out. `patience` is for streams that stay open."""
         changes = {os.fsencode(name): value and os.fsencode(value) for name, value in env.items()}
-        self._order({"argv": list(argv), "env": changes})
+        self._order({"argv": list(argv), "env": changes, "patience": patience})
 
     def dismiss(self) -> None:
         """It exits with 0 and prints nothing."""
@@ -56,6 +56,8 @@ class Tap:
             self.group = int(group)
         elif kind in _KINDS:
             self.kind, self.stdin = _KINDS[kind], data
+        elif kind == b"T":
+            self.stopped = Ending.OUT_OF_TIME
         elif kind == b"X":
             self._ending = Ending.EXITED
             self.exit, self._read_stdin, self._held_streams = map(int, data.split())

@@ -1,0 +1,1 @@
+"""What the drivers of all real hosts of command hooks share."""
