@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from hookproof import Blocked
-from hookproof.engine.host_programs import HostProgram, version_of
+from hookproof.engine.host_programs import HostProgram
 from hookproof.engine.registry import real_programs
 
 
@@ -46,6 +46,6 @@ def hosts() -> dict[str, dict[str, str | None]]:
 
 def _found(host: HostProgram) -> str | None:
     try:
-        return version_of(host.find())
+        return host.version_in(host.find())
     except (Blocked, OSError):
         return None

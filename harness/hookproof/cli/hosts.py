@@ -7,7 +7,6 @@ from pathlib import Path
 
 from hookproof.cli.options import AddCommand
 from hookproof.engine import host_recordings
-from hookproof.engine.host_programs import version_of
 from hookproof.engine.lab import REAL, Lab
 from hookproof.engine.registry import real_programs
 from hookproof.model.errors import Exit, UsageError
@@ -47,7 +46,7 @@ def record(arguments: Namespace) -> int:
         raise UsageError(f"--version takes an exact version, such as {pinned.version}")
     with Lab(jobs=arguments.jobs, host=REAL) as lab:
         program = replace(pinned, version=arguments.version).install() if arguments.version else pinned.find()
-        version = version_of(program)
+        version = pinned.version_in(program)
         recordings = real.record(program, lab)
     found = list(host_recordings.changes(recordings, ROOT / package / pinned.version))
     print(*found, f"{arguments.host} {version}: {len(found)} changes from {pinned.version}.", sep="\n")

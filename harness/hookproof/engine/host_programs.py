@@ -13,6 +13,7 @@ from hookproof.common.install_hints import install_hint
 from hookproof.dependencies.cache import cache_folder
 from hookproof.model.errors import Blocked
 from hookproof.sandbox.bubblewrap import bubblewrap
+from hookproof.sandbox.toolchain import find_toolchain, runtime_of
 
 _NPM_OPTIONS = ("--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error", "--fetch-retries=1")
 
@@ -22,9 +23,10 @@ class HostProgram:
     surface: str
     package: str
     version: str
-    pattern: str  # where the native program lies in node_modules
+    pattern: str  # where the program lies in node_modules
     variable: str  # names another copy
     beside: tuple[str, ...] = ()  # packages that the host would fetch at its first start
+    version_option: str = "--version"
 
     @property
     def folder(self) -> Path:
@@ -49,6 +51,9 @@ class HostProgram:
             f"run `hookproof hosts install {self.surface}`, or set {self.variable} to the native program",
         )
 
+    def version_in(self, program: Path) -> str:
+        return version_of(program, self.version_option)
+
     def install(self) -> Path:
         if not self.installed():
             if not (npm := shutil.which("npm")):
@@ -60,12 +65,27 @@ class HostProgram:
         raise Blocked(f"npm could not install {self.package} {self.version}.", "see npm's message above")
 
 
+def command_for(program: Path) -> list[str]:
+    """A host that is written in JavaScript runs on this machine's Node."""
+    if program.suffix != ".js":
+        return [str(program)]
+    if not (node := find_toolchain().which("node")):
+        raise Blocked(f"{program.name} needs Node, which is missing here.", install_hint("node"))
+    return [os.path.realpath(node), str(program)]
+
+
+def files_of(program: Path) -> list[Path]:
+    """What must be readable for it to run."""
+    paths = [Path(word) for word in command_for(program)]
+    return [*paths, *(folder for path in paths for folder in runtime_of(path.parent))] if paths[1:] else paths
+
+
 @cache
-def version_of(program: Path) -> str:
+def version_of(program: Path, option: str = "--version") -> str:
     """As the program itself gives it, with no network, an empty environment and a scratch home."""
     with tempfile.TemporaryDirectory(prefix="hookproof-") as scratch:
         home = Path(scratch).resolve()
-        argv = [*bubblewrap(home, [program]), str(program), "--version"]
+        argv = [*bubblewrap(home, files_of(program)), *command_for(program), option]
         said = subprocess.run(argv, env={"HOME": str(home)}, capture_output=True, stdin=subprocess.DEVNULL)
     if said.returncode or not (found := re.search(rb"\d+\.\d+\.\d+\S*", said.stdout)):
         why = said.stderr.decode(errors="replace").strip()[:300] or "it printed no version"

@@ -1,4 +1,4 @@
-"""A scripted model behind the OpenAI-compatible chat completions API, with streamed replies."""
+"""A scripted model behind the OpenAI-compatible chat completions API."""
 
 import json
 from collections import defaultdict, deque
@@ -18,7 +18,7 @@ class ModelReply:
     tokens: int = 10  # that the request is said to have used
     status: int = 200
 
-    def reply(self) -> Reply:
+    def reply(self, *, is_streamed: bool = True) -> Reply:
         if self.status != 200:
             return Reply(self.status, b'{"error":{"message":"The provider gave no answer."}}')
         calls = [
@@ -29,9 +29,16 @@ class ModelReply:
         delta = {"role": "assistant", **({"tool_calls": calls} if calls else {"content": self.text})}
         ending = {"index": 0, "delta": {}, "finish_reason": "tool_calls" if calls else "stop"}
         usage = {"prompt_tokens": self.tokens, "completion_tokens": 1, "total_tokens": self.tokens + 1}
+        if not is_streamed:
+            return Reply(body=json.dumps({"choices": [ending | {"message": delta}], "usage": usage}).encode())
         chunks = ({"choices": [{"index": 0, "delta": delta}]}, {"choices": [ending], "usage": usage})
-        events = (f"data: {data}\n\n" for data in (*map(json.dumps, chunks), "[DONE]"))
-        return Reply(body="".join(events).encode(), content_type="text/event-stream")
+        return streamed(*chunks, "[DONE]")
+
+
+def streamed(*events: object) -> Reply:
+    """As server-sent events."""
+    lines = (f"data: {event if isinstance(event, str) else json.dumps(event)}\n\n" for event in events)
+    return Reply(body="".join(lines).encode(), content_type="text/event-stream")
 
 
 class Answers:

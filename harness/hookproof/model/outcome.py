@@ -48,6 +48,7 @@ class Outcome:
     updated_input: Mapping[str, Any] | None = None
     permission: Decision | None = None  # what the hooks decided, which `ends_turn` may hide
     rule: PermissionRule | None = None  # the one that decided a call
+    replaces_result: bool = False  # the model does not get what the tool gave
 
     @property
     def blocks(self) -> bool:

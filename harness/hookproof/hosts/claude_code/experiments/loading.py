@@ -7,9 +7,10 @@ from functools import partial
 from pathlib import Path
 
 from hookproof.hosts.claude_code.discover import MANIFEST
-from hookproof.hosts.claude_code.experiments.probe_plugin import ProbePlugin, Row, write_files
+from hookproof.hosts.claude_code.experiments.probe_plugin import ProbePlugin
 from hookproof.hosts.claude_code.real.host import RealHost
 from hookproof.hosts.claude_code.real.journal import UserAction
+from hookproof.hosts.command_hooks.experiments.rows import Row, write_files
 from hookproof.hosts.command_hooks.scenario import HookScenario
 from hookproof.model.scenario import Event
 from hookproof.sandbox.bubblewrap import bubblewrap

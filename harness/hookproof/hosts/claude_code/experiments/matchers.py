@@ -7,7 +7,8 @@ from typing import Any
 
 from hookproof.fakes.world_extras import Folders
 from hookproof.hosts.claude_code.discover import HOOKS
-from hookproof.hosts.claude_code.experiments.probe_plugin import Furnishing, ProbePlugin, Row
+from hookproof.hosts.claude_code.experiments.probe_plugin import ProbePlugin
+from hookproof.hosts.command_hooks.experiments.rows import Furnishing, Row
 from hookproof.hosts.command_hooks.payloads import RECORDED_PROJECT
 from hookproof.hosts.command_hooks.scenario import (
     Compaction,

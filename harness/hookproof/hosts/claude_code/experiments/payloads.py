@@ -9,9 +9,10 @@ from typing import Any
 
 from hookproof.fakes.world_extras import Folders
 from hookproof.hosts.claude_code.discover import SETTINGS
-from hookproof.hosts.claude_code.experiments.probe_plugin import Furnishing, ProbePlugin
+from hookproof.hosts.claude_code.experiments.probe_plugin import ProbePlugin
 from hookproof.hosts.claude_code.facts import FACTS
 from hookproof.hosts.command_hooks import payloads
+from hookproof.hosts.command_hooks.experiments.rows import Furnishing, like_pinned
 from hookproof.hosts.command_hooks.scenario import HookScenario, HookWorld, UserPermissions
 from hookproof.hosts.command_hooks.trace import WorldPaths
 from hookproof.model.scenario import Event
@@ -97,16 +98,4 @@ def normalised(payload: Mapping[str, Any], places: WorldPaths, pinned: Mapping[s
     text = json.dumps(payload).replace(str(places.project), payloads.RECORDED_PROJECT)
     for folder in (places.home, places.world / "driver"):
         text = text.replace(str(folder), "/home/user")
-    return _steadied(json.loads(text), pinned, "")
-
-
-def _steadied(new: Any, old: Any, key: str) -> Any:
-    if isinstance(new, dict):
-        return {k: _steadied(v, old.get(k) if isinstance(old, Mapping) else None, k) for k, v in new.items()}
-    if isinstance(new, list):
-        before = dict(enumerate(old)) if isinstance(old, list) else {}
-        return [_steadied(item, before.get(number), key) for number, item in enumerate(new)]
-    if not _VARIES.fullmatch(key):
-        return new
-    is_same_kind = isinstance(old, str) == isinstance(new, str) and old is not None
-    return old if is_same_kind else "0" if isinstance(new, str) else new and 0
+    return like_pinned(json.loads(text), pinned, _VARIES)

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from functools import partial
 
 from hookproof.hosts.claude_code.discover import SETTINGS
-from hookproof.hosts.claude_code.experiments.probe_plugin import ProbePlugin, Row
+from hookproof.hosts.claude_code.experiments.probe_plugin import ProbePlugin
+from hookproof.hosts.command_hooks.experiments.rows import Row
 from hookproof.hosts.command_hooks.scenario import HookScenario, HookWorld, ToolCall, UserPermissions
 from hookproof.hosts.command_hooks.trace import HookFiring
 

@@ -2,21 +2,18 @@
 
 import json
 from collections.abc import Callable, Mapping
-from pathlib import Path
 from typing import Any
 
 from hookproof.engine.lab import Lab
-from hookproof.fakes.tls import Authority
-from hookproof.fakes.world_extras import Folders
 from hookproof.hosts.claude_code.choice import open_host
 from hookproof.hosts.claude_code.discover import HOOKS, MANIFEST, SETTINGS, SURFACE
 from hookproof.hosts.claude_code.facts import FACTS
 from hookproof.hosts.claude_code.loading import load
+from hookproof.hosts.command_hooks.experiments.rows import write_files
 from hookproof.hosts.command_hooks.host import HookHost
 from hookproof.hosts.command_hooks.plugin import LoadedPlugin
 from hookproof.model.results import Target
 
-Row = dict[str, Any]
 # What the recorded payloads and matchers name.
 COMPONENTS = {
     "commands/hello.md": "---\ndescription: Say hello\nallowed-tools: Bash\n---\nSay hello to $ARGUMENTS\n",
@@ -27,25 +24,6 @@ COMPONENTS = {
 
 def pinned(name: str) -> Any:
     return json.loads((FACTS.folder / "recordings" / f"{name}.json").read_bytes())
-
-
-def write_files(root: Path, files: Mapping[str, str]) -> Path:
-    for name, text in files.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_bytes(text.encode())
-    return root
-
-
-class Furnishing:
-    """`Props` that do nothing, for an experiment to fill in."""
-
-    authority: Authority | None = None
-
-    def furnish(self, folders: Folders) -> None:
-        pass
-
-    def enter_step(self, number: int) -> None:
-        pass
 
 
 class ProbePlugin:

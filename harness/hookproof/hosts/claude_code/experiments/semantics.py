@@ -3,12 +3,13 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 from hookproof.fakes.world_extras import STEP_FILE, Folders
-from hookproof.hosts.claude_code.experiments.probe_plugin import Furnishing, ProbePlugin, Row
+from hookproof.hosts.claude_code.experiments.probe_plugin import ProbePlugin
+from hookproof.hosts.command_hooks.experiments.rows import Furnishing, Row, marks_in
 from hookproof.hosts.command_hooks.scenario import (
     HookScenario,
     HookWorld,
@@ -87,10 +88,6 @@ def _expanded(text: str) -> str:
     return re.sub(r"\{\{(.)\*(\d+)\}\}", lambda match: match[1] * int(match[2]), text)
 
 
-def _marks(texts: Iterable[str]) -> list[str]:
-    return list(dict.fromkeys(re.findall(r"MARK_[A-Z]+", " ".join(texts))))
-
-
 def _is_shown(delivery: Delivery) -> bool:
     """The host's own wording of an error is not recorded."""
     return delivery.audience == "user" and (delivery.channel != "error" or delivery.text.startswith("MARK_"))
@@ -102,8 +99,8 @@ def _observed(event: str, firings: Sequence[HookFiring]) -> Row:
     sent = [delivery for delivery in outcome.deliveries if delivery.audience != "user"]
     observed: dict[str, Any] = {
         "effect": outcome.effect,
-        "model_saw": {mark: delivery.audience for delivery in sent for mark in _marks([delivery.text])},
-        "user_saw": sorted(_marks(d.text for d in outcome.deliveries if _is_shown(d))),
+        "model_saw": {mark: delivery.audience for delivery in sent for mark in marks_in([delivery.text])},
+        "user_saw": sorted(marks_in(d.text for d in outcome.deliveries if _is_shown(d))),
         "hook_error": any(run.answer.error for run in runs),
         "timed_out": any(run.completed.ending == Ending.OUT_OF_TIME for run in runs),
     }

@@ -12,11 +12,12 @@ from typing import Any
 
 from hookproof.hosts.claude_code.discover import SETTINGS
 from hookproof.hosts.claude_code.experiments.payloads import normalised
-from hookproof.hosts.claude_code.experiments.probe_plugin import ProbePlugin, Row, pinned
+from hookproof.hosts.claude_code.experiments.probe_plugin import ProbePlugin, pinned
 from hookproof.hosts.claude_code.facts import FACTS
 from hookproof.hosts.claude_code.real.driver import Driver
 from hookproof.hosts.claude_code.real.host import RealHost
 from hookproof.hosts.claude_code.status_line import STATUS_LINE
+from hookproof.hosts.command_hooks.experiments.rows import Row
 from hookproof.hosts.command_hooks.scenario import HookScenario
 from hookproof.model.errors import Blocked
 from hookproof.sandbox.notes import read_note

@@ -48,6 +48,9 @@ class HeardTexts:
     def __init__(self, audience: str, at: float, texts: Iterable[str]) -> None:
         self.audience, self.at, self._texts = audience, at, list(texts)
 
+    def has(self, text: str) -> bool:
+        return any(text in own for own in self._texts)
+
     def is_for(self, event: str, label: str) -> bool:
         """Given the start of the line that a text stands in."""
         return True

@@ -1,0 +1,1 @@
+"""Experiments that a real host and its simulation must answer alike."""
