@@ -28,6 +28,8 @@ REFERENCE = [
 CLAUDE_CODE = ("@anthropic-ai/claude-code@2.1.358", "@anthropic-ai/claude-code-*/claude")
 OPENCODE = ("opencode-ai@1.19.5", "opencode-*-*/bin/opencode")
 BUN = ("bun@1.4.4", "@oven/bun-*/bin/bun")
+SHORT_HOSTS = ("claude-code", "opencode", "codex")  # those that the tests marked `real_host_short` run
+HOSTS = (*SHORT_HOSTS, "copilot", "gemini")
 LAST_RELEASE = "b330ef8"
 OXLINT = ("oxlint@1.100.0", ".bin/oxlint")
 ACTIONLINT = "actionlint=1.7.12"
@@ -163,7 +165,11 @@ def hosts(session: nox.Session) -> None:
     """Compare the simulated hosts with the real ones. `-- -m real_host_short` runs a short part."""
     install(session, "test")
     provide_bun(session)
-    conclude(session, provide_hosts(session), "a host was not installed")
+    conclude(
+        session,
+        provide_hosts(session, SHORT_HOSTS if "real_host_short" in session.posargs else HOSTS),
+        "a host was not installed",
+    )
     session.run("pytest", "-q", "-n", "auto", "--dist=worksteal", "-m", "real_host", *session.posargs)
 
 
@@ -230,7 +236,7 @@ def release(session: nox.Session) -> None:
     attend([sys.executable, "-m", "chores.release.old_report", *session.posargs])  # an install can fail
     install(session, "test")
     provide_bun(session)
-    provide_hosts(session)  # for their versions; without them, the part `hosts` is BLOCKED
+    provide_hosts(session, HOSTS)  # for their versions; without them, the part `hosts` is BLOCKED
     targets = [f"--target={target}" for target in REFERENCE]
     code = attend([python_of(session), "-m", "chores.release", *targets, *session.posargs])
     conclude(session, code, "a part failed")
@@ -315,10 +321,11 @@ def actionlint(session: nox.Session) -> str:
     return str(folder / "bin/actionlint")
 
 
-def provide_hosts(session: nox.Session) -> int:
-    """The pinned Claude Code and OpenCode, inside `.nox`. Gives 127 where npm cannot supply them."""
+def provide_hosts(session: nox.Session, hosts: tuple[str, ...]) -> int:
+    """The pinned versions, inside `.nox`. Gives 127 where npm cannot supply them."""
     env = {**os.environ, "XDG_CACHE_HOME": str(session.cache_dir.resolve())}
-    for host, variable in (("claude-code", "HOOKPROOF_CLAUDE"), ("opencode", "HOOKPROOF_OPENCODE")):
+    for host in hosts:
+        variable = f"HOOKPROOF_{host.partition('-')[0].upper()}"
         if variable not in os.environ:
             argv = [python_of(session), "-m", "hookproof", "hosts", "install", host]
             done = subprocess.run(argv, env=env, stdout=subprocess.PIPE, text=True)

@@ -7,9 +7,9 @@ from importlib import import_module
 from threading import Lock
 from typing import TYPE_CHECKING, Any
 
-from hookproof import Suite, Target
+from hookproof import Blocked, Suite, Target
 from hookproof.engine.host_entry import HostEntry
-from hookproof.engine.lab import Lab
+from hookproof.engine.lab import REAL, Lab
 from hookproof.model.suite import Contract
 
 if TYPE_CHECKING:
@@ -97,6 +97,11 @@ def command_hook_suite(
     def evidence(target: Target, lab: Lab) -> "HookEvidence":
         from hookproof_contracts.command_hooks.evidence import HookEvidence
 
+        if lab.host == REAL and entry.real and not adapter().runs_contracts_for_real:
+            raise Blocked(
+                f"The contracts do not run in the real {entry.title}.",
+                "leave out --host real, and then add it to a finding's `hookproof fire` command",
+            )
         return HookEvidence(adapter(), target, lab)
 
     def player(target: Target) -> object:

@@ -1,10 +1,12 @@
 """hookproof's own copies of the real hosts. The one on PATH is the user's, and is never run."""
 
+import json
 import os
 import re
 import shutil
 import subprocess
 import tempfile
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -48,7 +50,7 @@ class HostProgram:
             return found
         raise Blocked(
             f"{self.package} {self.version} is not installed for hookproof.",
-            f"run `hookproof hosts install {self.surface}`, or set {self.variable} to the native program",
+            f"run `hookproof hosts install {self.surface}`, or set {self.variable} to its program",
         )
 
     def version_in(self, program: Path) -> str:
@@ -83,6 +85,9 @@ def files_of(program: Path) -> list[Path]:
 @cache
 def version_of(program: Path, option: str = "--version") -> str:
     """As the program itself gives it, with no network, an empty environment and a scratch home."""
+    for package in (folder / "package.json" for folder in program.parents[:2] if program.suffix == ".js"):
+        with suppress(OSError, ValueError, KeyError):  # it takes seconds to start, and then reads this
+            return str(json.loads(package.read_bytes())["version"])
     with tempfile.TemporaryDirectory(prefix="hookproof-") as scratch:
         home = Path(scratch).resolve()
         argv = [*bubblewrap(home, files_of(program)), *command_for(program), option]

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 import tomlkit
-from hookproof.hosts.codex.host import SimulatedCodex
 
 from hookproof.fakes import responses_api
 from hookproof.fakes.chat_api import ModelReply
 from hookproof.fakes.http import Reply
+from hookproof.hosts.codex.host import SimulatedCodex
 from hookproof.hosts.codex.pinned import CODEX
 from hookproof.hosts.command_hooks.real.host import DrivenHost
 from hookproof.hosts.command_hooks.real.journal import HostEvent, ModelCall

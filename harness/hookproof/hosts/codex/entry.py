@@ -1,7 +1,12 @@
 """Codex, as the registry of hosts has it."""
 
-from hookproof.engine.host_entry import HostCommands, HostEntry
+from pathlib import Path
+
+from hookproof.engine.host_entry import HostCommands, HostEntry, RealProgram
+from hookproof.engine.host_recordings import Recordings
+from hookproof.engine.lab import Lab
 from hookproof.hosts.codex.discover import LAYOUT
+from hookproof.hosts.codex.pinned import CODEX
 
 
 def _commands() -> HostCommands:
@@ -11,6 +16,12 @@ def _commands() -> HostCommands:
     return commands_of(ADAPTER)
 
 
+def _record(program: Path, lab: Lab) -> Recordings:
+    from hookproof.hosts.codex.record import record
+
+    return record(program, lab)
+
+
 ENTRY = HostEntry(
     LAYOUT.surface,
     "Codex",
@@ -18,4 +29,5 @@ ENTRY = HostEntry(
     LAYOUT.discover,
     _commands,
     config_folder=".codex",
+    real=RealProgram(CODEX, _record),
 )

@@ -3,10 +3,9 @@
 from functools import partial
 from pathlib import Path
 
-from hookproof.hosts.codex.adapter import ADAPTER
-
 from hookproof.engine.host_recordings import Recordings
 from hookproof.engine.lab import Lab
+from hookproof.hosts.codex.adapter import ADAPTER
 from hookproof.hosts.codex.driver import RealCodex
 from hookproof.hosts.command_hooks.experiments.bench import Bench
 from hookproof.hosts.command_hooks.experiments.record import record_all

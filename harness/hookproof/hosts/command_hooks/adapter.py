@@ -15,3 +15,4 @@ class Adapter:
     facts: HostFacts
     load: Callable[[Target, HostFacts], LoadedPlugin]
     open_host: Callable[[LoadedPlugin, Lab], HookHost]
+    runs_contracts_for_real: bool = True  # or else its real host plays only events and authors' scenarios

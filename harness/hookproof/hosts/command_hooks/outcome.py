@@ -81,6 +81,7 @@ def missing_inputs(host: HostFacts, tool: str | None, updated: Mapping[str, Any]
 def _block(outcome: Outcome, facts: EventFacts, blockers: Sequence[Answer], reason_limit: int) -> None:
     effect = facts.block or "tool_denied"  # a PermissionRequest hook denies with its own decision
     outcome.effect = "none" if effect == "feedback" else effect
+    outcome.replaces_result = facts.replaces_result
     heard = blockers[-1:] if effect == "tool_denied" else blockers
     for answer in blockers:
         if answer.interrupts or not any(answer is other for other in heard):

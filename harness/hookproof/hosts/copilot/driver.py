@@ -7,8 +7,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from hookproof.hosts.copilot.host import SimulatedCopilot
-
 from hookproof.dependencies.cache import cache_folder
 from hookproof.fakes import chat_api
 from hookproof.fakes.chat_api import ModelReply
@@ -17,6 +15,7 @@ from hookproof.hosts.command_hooks.real.host import DrivenHost
 from hookproof.hosts.command_hooks.real.journal import ModelCall
 from hookproof.hosts.command_hooks.real.process import Message
 from hookproof.hosts.command_hooks.real.rpc import RpcDriver
+from hookproof.hosts.copilot.host import SimulatedCopilot
 from hookproof.hosts.copilot.pinned import COPILOT
 from hookproof.model.activity import Request
 from hookproof.sandbox.bubblewrap import bubblewrap
@@ -126,6 +125,10 @@ class CopilotDriver(RpcDriver):
         return answer.reply(is_streamed=bool(json.loads(request.body).get("stream")))
 
     def as_offered(self, call: ModelCall) -> Mapping[str, Any]:
+        if call.tool == "Write":  # it refuses to create a file that exists
+            file, project = Path(str(call.input["path"])), self.setting.places.project
+            if file.parent.resolve().is_relative_to(project) and file.is_file():
+                file.unlink()
         needed = {"description": "Run it"} if call.tool == "Bash" else {}
         return {
             "tool": self.facts.events["preToolUse"].tool_spelling.get(call.tool, call.tool),

@@ -3,12 +3,11 @@
 from functools import partial
 from pathlib import Path
 
-from hookproof.hosts.copilot.adapter import ADAPTER
-
 from hookproof.engine.host_recordings import Recordings
 from hookproof.engine.lab import Lab
 from hookproof.hosts.command_hooks.experiments.bench import Bench
 from hookproof.hosts.command_hooks.experiments.record import record_all
+from hookproof.hosts.copilot.adapter import ADAPTER
 from hookproof.hosts.copilot.driver import RealCopilot
 
 

@@ -10,8 +10,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from hookproof.hosts.gemini.host import SimulatedGemini
-
 from hookproof.engine.host_programs import command_for
 from hookproof.fakes import gemini_api
 from hookproof.fakes.chat_api import ModelReply
@@ -20,6 +18,7 @@ from hookproof.hosts.command_hooks.real.driver import HostDriver
 from hookproof.hosts.command_hooks.real.host import DrivenHost
 from hookproof.hosts.command_hooks.real.journal import ModelCall
 from hookproof.hosts.command_hooks.real.terminal import Terminal
+from hookproof.hosts.gemini.host import SimulatedGemini
 from hookproof.hosts.gemini.pinned import GEMINI
 from hookproof.model.activity import Request
 from hookproof.model.errors import CouldNotTest
@@ -158,6 +157,9 @@ class GeminiDriver(HostDriver):
 
     def last_words(self, audience: str, text: str) -> ModelCall | str:
         return ModelCall("complete_task", {"result": {"response": text}}) if audience == "subagent" else text
+
+    def as_loaded(self, command: str) -> str:
+        return re.sub(r"\$\{(/|pathSeparator)\}", "/", command)
 
     def command_in(self, script: str) -> str:
         return found[1] if (found := _IN_A_SCRIPT.search(script)) else script

@@ -1,7 +1,12 @@
 """Gemini CLI, as the registry of hosts has it."""
 
-from hookproof.engine.host_entry import HostCommands, HostEntry
+from pathlib import Path
+
+from hookproof.engine.host_entry import HostCommands, HostEntry, RealProgram
+from hookproof.engine.host_recordings import Recordings
+from hookproof.engine.lab import Lab
 from hookproof.hosts.gemini.discover import LAYOUT
+from hookproof.hosts.gemini.pinned import GEMINI
 
 
 def _commands() -> HostCommands:
@@ -9,6 +14,12 @@ def _commands() -> HostCommands:
     from hookproof.hosts.gemini.adapter import ADAPTER
 
     return commands_of(ADAPTER)
+
+
+def _record(program: Path, lab: Lab) -> Recordings:
+    from hookproof.hosts.gemini.record import record
+
+    return record(program, lab)
 
 
 ENTRY = HostEntry(
@@ -19,4 +30,5 @@ ENTRY = HostEntry(
     _commands,
     default_tool="run_shell_command",
     config_folder=".gemini",
+    real=RealProgram(GEMINI, _record),
 )

@@ -57,7 +57,7 @@ class HostDriver(ABC):
         self.actions, self.loop, self.script = [Action()], Loop(), Script(setting)
         self.launch: Launch | None = None
         self.is_open = False  # a session
-        self.wiring = Wiring(setting.folder / "tap", self.facts.events)
+        self.wiring = Wiring(setting.folder / "tap", self.facts.events, self.as_loaded)
         self.services = Services(box, setting, ports, lambda: self.hooks.in_last_step)
         self._switchboard = Switchboard(
             box.bind(),
@@ -122,6 +122,10 @@ class HostDriver(ABC):
         """Those that the model has to make next, for this one to be completed."""
         return []
 
+    def as_loaded(self, command: str) -> str:
+        """A hook's command, as hookproof's loader for this host keeps it."""
+        return command
+
     def command_in(self, script: str) -> str:
         """The model's command, given what the host made of it for the shell."""
         return script
@@ -157,11 +161,7 @@ class HostDriver(ABC):
         for root in others:
             self.wiring.add_to(root, [str(file.relative_to(root)) for file in root.rglob("*.json")])
         for hook in plugin.handlers:
-            if (
-                hook.type == "command"
-                and hook.command.strip()
-                and not self.wiring.has(hook.event, hook.spec["command"])
-            ):
+            if hook.type == "command" and hook.command.strip() and not self.wiring.has(hook):
                 raise CouldNotTest(
                     f"hookproof cannot watch the hook at {hook.file}:{hook.line} in the real host."
                 )

@@ -88,7 +88,7 @@ class WiredHooks(RunningHooks):
         return sighting
 
     def _whose(self, wire: Wire, sighting: HostEvent) -> Hook:
-        alike = [h for h in self._plugin.handlers if (h.event, h.spec.get("command")) == wire[:2]]
+        alike = [h for h in self._plugin.handlers if self._wiring.leads_to(wire, h)]
         taken = [*sighting.sat_out, *(started.handler for started in sighting.started)]
         folders = str(self._places.project), str(self._places.home)
 

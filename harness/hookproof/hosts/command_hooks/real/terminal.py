@@ -45,7 +45,7 @@ class Terminal:
             self._keys.flush()
 
     def close(self) -> None:
-        with suppress(OSError), self._status:
+        with suppress(OSError):
             self._keys.close()
 
     def _read(self, screen: int) -> None:
@@ -55,4 +55,6 @@ class Terminal:
                 self._loop.post(partial(self._take, decoder.decode(data)))
         finally:
             os.close(screen)
+            with self._status:  # closed only now, since the sandbox's first process writes to it
+                self._status.recv(16)
             self._loop.post(partial(setattr, self, "has_ended", True))

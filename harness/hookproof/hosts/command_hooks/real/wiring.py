@@ -7,13 +7,14 @@ hook, fills in its placeholders and chooses its shell. That line hands the shell
 import json
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 from shlex import quote
 from typing import Any, NamedTuple
 
 from hookproof.common.documents import BOM
+from hookproof.hosts.command_hooks.plugin import Hook
 from hookproof.hosts.command_hooks.real.taps import Tap
 
 START = "exec "
@@ -29,8 +30,8 @@ class Wire(NamedTuple):
 
 
 class Wiring:
-    def __init__(self, tap: Path, events: Collection[str]) -> None:
-        self._tap, self._events = tap, events
+    def __init__(self, tap: Path, events: Collection[str], as_loaded: Callable[[str], str]) -> None:
+        self._tap, self._events, self._as_loaded = tap, events, as_loaded
         self._wires: list[Wire] = []
         self.copies: Counter[Wire] = Counter()
 
@@ -48,8 +49,11 @@ class Wiring:
         handlers = {event: [{"type": "command", "command": self.command(event)}] for event in events}
         return json.dumps({"hooks": {event: [{"hooks": own}] for event, own in handlers.items()}})
 
-    def has(self, event: str, command: str) -> bool:
-        return any(wire[:2] == (event, command) for wire in self._wires)
+    def leads_to(self, wire: Wire, hook: Hook) -> bool:
+        return wire.event == hook.event and self._as_loaded(wire.command) == self._as_loaded(hook.command)
+
+    def has(self, hook: Hook) -> bool:
+        return any(self.leads_to(wire, hook) for wire in self._wires)
 
     def add_to(self, root: Path, names: Iterable[str]) -> None:
         """Whichever of these JSON files declare hooks. It does not rely on hookproof's own loader."""
