@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,13 @@ from hookproof.sandbox.supervise import Command, run_together
 _MARKET = "local"
 _OF_AGENTS = "collaboration"  # the namespace of those tools, with which hooks see their names begin
 _OLDER_MODEL = "gpt-5.5"  # it calls tools directly, and has `spawn_agent` under that name
+_REJECTED = re.compile(r'"Rejected\(.*\)"')  # a PermissionRequest hook's reason, in two layers of quotes
+
+
+def _unquoted(found: re.Match[str]) -> str:
+    with suppress(ValueError):
+        return f"\n{json.loads(json.loads(found[0]).removeprefix('Rejected(')[:-1])}\n"
+    return found[0]
 
 
 class CodexDriver(RpcDriver):
@@ -38,6 +46,7 @@ class CodexDriver(RpcDriver):
     def install(self, plugins: Sequence[Path], witnesses: str) -> None:
         places, market = self.setting.places, self.setting.folder / "market"
         self._thread = self._turn = ""
+        self._tasks: list[str] = []
         self._is_idle, self._denied = True, list[ModelCall | None]()
         provider = {"name": "scripted", "base_url": f"{self.model_url}/v1", "wire_api": "responses"}
         config = {
@@ -161,7 +170,8 @@ class CodexDriver(RpcDriver):
     def texts_in(self, request: Request) -> list[str] | None:
         if not request.target.endswith("/responses"):
             return None
-        return [text for role, text in responses_api.said_in(json.loads(request.body)) if role != "assistant"]
+        said = (text for role, text in responses_api.said_in(json.loads(request.body)) if role != "assistant")
+        return [_REJECTED.sub(_unquoted, text) for text in said]
 
     def encoded(self, request: Request, answer: ModelReply) -> Reply:
         return responses_api.reply(answer) if request.target.endswith("/responses") else Reply(404)
@@ -169,10 +179,13 @@ class CodexDriver(RpcDriver):
     def calls_after(self, call: ModelCall) -> list[ModelCall]:
         if call.tool != self.agent_tools[0]:
             return []
-        return [ModelCall(call.tool.replace("spawn", "wait"), {"timeout_ms": 120_000})]
+        return [ModelCall(call.tool.replace("spawn", "wait"), {"timeout_ms": 60_000}, awaits_subagent=True)]
 
     def as_offered(self, call: ModelCall) -> Mapping[str, Any]:
         tool, given = call.tool, dict[str, Any](call.input)
+        if "task_name" in given:  # it refuses a name that a subagent has had
+            self._tasks.append(name := given["task_name"])
+            given["task_name"] += f"_{len(self._tasks)}" * (self._tasks.count(name) > 1)
         if tool.endswith("_agent"):
             space = _OF_AGENTS if tool.startswith(_OF_AGENTS) else "multi_agent_v1"
             return {"tool": tool.removeprefix(_OF_AGENTS), "arguments": given, "namespace": space}

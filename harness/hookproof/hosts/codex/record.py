@@ -13,5 +13,7 @@ from hookproof.hosts.command_hooks.experiments.record import record_all
 
 def record(program: Path, lab: Lab) -> Recordings:
     return record_all(
-        Bench(lab, "codex", ADAPTER, partial(RealCodex, program=program)), apart=r"\.spawn_agent"
+        Bench(lab, "codex", ADAPTER, partial(RealCodex, program=program)),
+        left_out=["*wait_agent.json"],
+        apart=r"\.spawn_agent|.*collaboration",
     )

@@ -34,6 +34,7 @@ _SETTINGS = {
 }
 _TITLE = re.compile(r"\x1b\]0;\S+ +(\w+)[^\x07]*\x07")  # of the window: Ready, Working or Action
 _CODES = re.compile(r"\x1b\][^\x07\x1b]*(\x07|\x1b\\)|\x1b\[[\d;?>]*[a-zA-Z]|\r")
+_COMMAND = re.compile(r"/cmdline\)\" *\n.*")  # it shows the command of each hook, which may hold the answer
 _FAILED = re.compile(r"failed for event (\w+)")
 _IN_A_SCRIPT = re.compile(r"""EXIT\n(.*)\n\)\n__code=""", re.DOTALL)
 _QUIET = 0.12  # seconds without work or output, after which it waits for the user
@@ -128,7 +129,7 @@ class GeminiDriver(HostDriver):
             return now - since > _QUIET
 
         self.wait(rests)
-        text, self._unread = _CODES.sub("", self._unread), ""
+        text, self._unread = _COMMAND.sub("", _CODES.sub("", self._unread)), ""
         self.shows(re.sub(r"(?m) +$", "", re.sub(r"[ℹ⚠✕] +", "\n", text)))  # noqa: RUF001
         for event in dict.fromkeys(_FAILED.findall(text)):
             self.reports_error(event, f"a hook failed for {event}")

@@ -41,13 +41,13 @@ class _Project(Furnishing):
 def observe(bench: Bench, left_out: Collection[str], apart: str) -> dict[str, Any]:
     """By the file of the recording. One that can no longer be provoked is None.
 
-    Those whose names match `apart` get a launch of their own.
+    Each text that the pattern `apart` finds in the names gets a launch of its own.
     """
     sessions = defaultdict(list)
     for file in sorted((bench.facts.folder / "payloads").rglob("*.json")):
         asks = bench.facts.events[file.stem.partition(".")[0]].role in ("PermissionRequest", "Notification")
         if not any(map(file.match, left_out)):
-            sessions[asks, bool(re.search(apart, file.stem))].append(file)
+            sessions[asks, "".join(re.findall(apart, file.stem))].append(file)
     played = [
         bench.lab.start("payloads", partial(_play, bench, files, asks=asks))
         for (asks, _), files in sessions.items()

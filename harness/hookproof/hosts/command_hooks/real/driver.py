@@ -273,6 +273,11 @@ class HostDriver(ABC):
             self.interrupt()
             reply.set_result(Reply(stall=True))
             return
+        self.loop.when(
+            partial(self.script.may_answer, audience), partial(self._speak, audience, request, reply)
+        )
+
+    def _speak(self, audience: str, request: Request, reply: Future[Reply]) -> None:
         said = self.script.next(audience)
         said = self.last_words(audience, said) if isinstance(said, str) else said
         if self.action.mishap == "error":

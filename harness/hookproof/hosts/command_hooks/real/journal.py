@@ -25,6 +25,7 @@ class ModelCall:
     output: str = ""  # what the tool gives, or the subagent reports
     inner: Sequence["ModelCall"] = ()
     starts_subagent: bool = False
+    awaits_subagent: bool = False
     made_at: float | None = None
     was_put_to_the_user: bool = False
     command_that_ran: str | None = None  # of a shell

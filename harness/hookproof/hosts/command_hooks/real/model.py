@@ -69,6 +69,10 @@ class Script:
         self._action.requests.append(HeardTexts(audience, time.time(), news))
         return audience
 
+    def may_answer(self, audience: str) -> bool:
+        """A subagent that works in the background is held until the main agent waits for it."""
+        return audience != "subagent" or not any(call.awaits_subagent for call in self._pending["model"][:1])
+
     def next(self, audience: str) -> ModelCall | str:
         if audience == "compaction":
             return SUMMARY
