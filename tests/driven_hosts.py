@@ -6,6 +6,7 @@ from importlib import import_module
 
 import pytest
 
+from hookproof.engine.host_recordings import differences
 from hookproof.hosts.command_hooks.experiments.bench import Bench
 
 HOSTS = ("codex", "copilot", "gemini")
@@ -28,6 +29,18 @@ def simulation_of(host):
 
 def bench(lab, host, *, simulated=False):
     return Bench(lab, host, adapter_of(host), simulation_of(host) if simulated else None)
+
+
+def disagreements(real, simulated):
+    """The drivers do not see all that a terminal shows, so only the texts that are meant for the user count."""
+
+    def compared(row):
+        shown = [
+            mark for mark in row["observed"].get("user_saw", ()) if mark in ("MARK_SYSMSG", "MARK_STDOUT")
+        ]
+        return {**row, "observed": {**row["observed"], "user_saw": shown}}
+
+    return list(differences([*map(compared, real)], [*map(compared, simulated)]))
 
 
 def specific_output(draw, event):

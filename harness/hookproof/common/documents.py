@@ -58,13 +58,18 @@ def read_text(path: Path) -> str:
     return data.decode(errors="replace")
 
 
+def without_comments(text: str) -> str:
+    """Each leaves its line breaks."""
+    return _STRING_OR_COMMENT.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
+
+
 def read_json(root: Path, file: str, *, bom_allowed: bool, comments_allowed: bool = False) -> Document:
     text = read_text(root / file)
     if text.startswith(BOM) and not bom_allowed:
         raise DocumentError("it starts with a byte order mark, which the host refuses in this file")
     text = text.removeprefix(BOM)
-    if comments_allowed:  # each leaves its line breaks
-        text = _STRING_OR_COMMENT.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
+    if comments_allowed:
+        text = without_comments(text)
     return Document(file, parse_json(text), *_locate(text))
 
 

@@ -2,8 +2,7 @@
 
 import pytest
 
-from driven_hosts import HOSTS, adapter_of, bench, each_host, random_rows
-from hookproof.engine.host_recordings import differences
+from driven_hosts import HOSTS, adapter_of, bench, disagreements, each_host, random_rows
 from hookproof.engine.lab import Lab
 from hookproof.hosts.command_hooks.experiments import semantics
 from support import hookproof
@@ -37,5 +36,5 @@ def test_random_answers_have_the_same_effects(host, drawn):
             semantics.observe(bench(lab, host, simulated=is_so), rows) for is_so in (False, True)
         )
 
-    assert list(differences(real, simulated)) == []
+    assert disagreements(real, simulated) == []
     assert len({row["observed"]["effect"] for row in real}) > 2

@@ -2,7 +2,7 @@
 
 import pytest
 
-from driven_hosts import bench, each_host
+from driven_hosts import bench, disagreements, each_host
 from hookproof.engine.host_recordings import differences
 from hookproof.engine.lab import Lab
 from hookproof.hosts.command_hooks.experiments import loading, matchers, semantics
@@ -18,7 +18,7 @@ def simulated(host):
 def test_each_answer_has_the_recorded_effect(simulated):
     rows = simulated.pinned("semantics")
 
-    assert list(differences(rows, semantics.observe(simulated, rows))) == []
+    assert disagreements(rows, semantics.observe(simulated, rows)) == []
     assert len({row["observed"]["effect"] for row in rows}) > 4
 
 

@@ -86,7 +86,7 @@ class CodexDriver(RpcDriver):
             self.box, [Command(argv, self.env, self.setting.places.project, b"", lambda _: 120)]
         )[0]
 
-    def _start_and_trust(self) -> None:
+    def _launch(self) -> None:
         self.start([str(self.setting.program), "app-server"])
         self.call(
             "initialize",
@@ -94,9 +94,11 @@ class CodexDriver(RpcDriver):
             capabilities={"experimentalApi": True},
         )
         self.tell(method="initialized")
-        if self._thread:
-            return
-        # As a user who has reviewed the hooks, once.
+        if not self._thread:
+            self.trust()
+
+    def trust(self) -> None:
+        """As a user does who has reviewed the hooks, once."""
         hooks = self.call("hooks/list", cwds=[str(self.setting.places.project)])["data"][0]["hooks"]
         trusted = {hook["key"]: {"trusted_hash": hook["currentHash"]} for hook in hooks}
         self.call(
@@ -106,7 +108,7 @@ class CodexDriver(RpcDriver):
 
     def open(self, source: str) -> None:
         if not self.launch:
-            self._start_and_trust()
+            self._launch()
         # Its own sandbox cannot start inside this one, so a call that is not approved ahead asks to leave it.
         free = {"sandbox": "danger-full-access", "approvalPolicy": "never"}
         mode = free if self.is_preapproved else {"sandbox": "read-only", "approvalPolicy": "on-request"}

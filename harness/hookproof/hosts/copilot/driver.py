@@ -69,12 +69,13 @@ class CopilotDriver(RpcDriver):
             **dict.fromkeys(
                 ("streaming", "requestPermission", "enableConfigDiscovery", "enableFileHooks"), True
             ),
-            "trustWorkingDirectory": "session",
         }
         if source == "resume":
             self.call("session.resume", sessionId=self._session, **options)
         else:
-            self._session = self.call("session.create", **options)["sessionId"]
+            self._session = self.call("session.create", trustWorkingDirectory="session", **options)[
+                "sessionId"
+            ]
         self.call("session.options.update", sessionId=self._session, shell={"initProfile": "non-interactive"})
 
     def send(self, prompt: str) -> None:

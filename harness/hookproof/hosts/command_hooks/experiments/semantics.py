@@ -53,6 +53,8 @@ def observe(bench: Bench, rows: Sequence[Row]) -> list[Row]:
 def _step(facts: HostFacts, row: Row) -> Step:
     if facts.events[row["event"]].role in _BEFORE_A_CALL:
         return ToolCall(facts.default_tool, {"tool_input.command": "touch ran.txt"})
+    if facts.events[row["event"]].role == "PostToolUseFailure":
+        return Event(row["event"], facts.tool_for("Read"))
     return Event(row["event"], variant=row.get("variant"))
 
 
@@ -74,11 +76,14 @@ def _observed(facts: HostFacts, event: str, firings: Sequence[HookFiring]) -> Ro
         return {"effect": "the hook did not run"}
     outcome, role = own.outcome, facts.events[event].role
     sent = [delivery for delivery in outcome.deliveries if delivery.audience != "user"]
+    is_plain = (
+        outcome.effect == "none" and not outcome.replaces_result
+    )  # some hosts call a block an error too
     observed: Row = {
         "effect": outcome.effect,
         "model_saw": {mark: delivery.audience for delivery in sent for mark in marks_in([delivery.text])},
         "user_saw": sorted(marks_in(outcome.user)),
-        "hook_error": any(run.answer.error for run in own.runs),
+        "hook_error": is_plain and any(run.answer.error for run in own.runs),
     }
     if role in _BEFORE_A_CALL:
         has_run = any(facts.events[firing.event.name].role == "PostToolUse" for firing in firings)

@@ -26,6 +26,8 @@ def texts_of(done: Completed) -> Iterator[tuple[str, str]]:
         with suppress(ValueError, RecursionError):
             yield from _leaves(json.loads(start), "")
     yield done.stderr.strip(), "stderr"
+    with suppress(ValueError, RecursionError):
+        yield from _leaves(json.loads(done.stderr), "")
 
 
 def _leaves(value: Any, key: str) -> Iterator[tuple[str, str]]:

@@ -50,7 +50,7 @@ class JournalReader:
             answer = corrected(reading, started.handler, [delivery for _, delivery in heard], effect)
             # The host says that one of the event's hooks failed, and not always which.
             is_blamed = errors and done.ending == Ending.EXITED and (answer.error or len(hooks) == 1)
-            answer.error = (answer.error or errors[0]) if is_blamed else None
+            answer.error = (answer.error or errors[0]) if is_blamed and answer.decision != "block" else None
             arrivals += zip((place for place, _ in heard), answer.deliveries, strict=True)
             limit = self._driver.hooks.time_limit(started)
             run = seen.run_of(started, done, answer, self._setting, limit, self._survivors)
@@ -69,7 +69,9 @@ class JournalReader:
     def _errors(self, seen: HostEvent) -> list[str]:
         events, role = self._driver.facts.events, seen.facts.role
         again = (
-            other.at for other in seen.action.sightings if other.facts.role == role and other.at > seen.at
+            other.at
+            for other in seen.action.sightings
+            if other.started and other.facts.role == role and other.at > seen.at
         )
         end = min(again, default=math.inf)
         own = (error for error in seen.action.errors if error.event in events and seen.at < error.at < end)
@@ -78,7 +80,12 @@ class JournalReader:
     def _window(self, seen: HostEvent, *, is_late: bool) -> list[HeardTexts]:
         """The requests up to the main agent's next. An async hook's text may come in any later one."""
         later = [heard for heard in self._requests if heard.at > seen.at]
-        end = next((heard.at for heard in later if heard.audience == "model" and not is_late), math.inf)
+        own = (
+            heard.at for heard in seen.action.requests if heard in later and heard.audience == seen.audience
+        )
+        start = next(own, 0)  # a subagent may work beside the main agent
+        mains = (heard.at for heard in later if heard.audience == "model" and heard.at >= start)
+        end = math.inf if is_late else next(mains, math.inf)
         return [heard for heard in later if heard.at <= end]
 
     def _not_run(self, seen: HostEvent, ran: Sequence[Hook]) -> Iterator[tuple[Hook, str]]:

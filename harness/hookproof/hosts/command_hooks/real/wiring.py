@@ -13,7 +13,7 @@ from pathlib import Path
 from shlex import quote
 from typing import Any, NamedTuple
 
-from hookproof.common.documents import BOM
+from hookproof.common.documents import BOM, without_comments
 from hookproof.hosts.command_hooks.plugin import Hook
 from hookproof.hosts.command_hooks.real.taps import Tap
 
@@ -61,10 +61,14 @@ class Wiring:
             with suppress(OSError, ValueError, RecursionError):
                 if name.endswith(".json") and (root / name).stat().st_size < _LARGEST:
                     text, before = (root / name).read_text(encoding="utf-8"), self.copies.total()
-                    tapped = self._tapped(json.loads(text.removeprefix(BOM)), "", name)
+                    tapped = self._tapped(
+                        json.loads(bare := without_comments(text.removeprefix(BOM))), "", name
+                    )
                     if self.copies.total() > before:
                         (root / name).unlink()  # it may be a link
-                        (root / name).write_text(BOM * text.startswith(BOM) + json.dumps(tapped), "utf-8")
+                        # A mark or a comment stays, since the host may refuse the file for it.
+                        start = BOM * text.startswith(BOM) + "//\n" * (bare != text.removeprefix(BOM))
+                        (root / name).write_text(start + json.dumps(tapped), "utf-8")
 
     def _tapped(self, value: Any, event: str, file: str) -> Any:
         if isinstance(value, list):
