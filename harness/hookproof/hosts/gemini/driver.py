@@ -129,8 +129,8 @@ class GeminiDriver(HostDriver):
             return now - since > _QUIET
 
         self.wait(rests)
-        text, self._unread = _COMMAND.sub("", _CODES.sub("", self._unread)), ""
-        self.shows(re.sub(r"(?m) +$", "", re.sub(r"[ℹ⚠✕] +", "\n", text)))  # noqa: RUF001
+        text, self._unread = _CODES.sub("", self._unread), ""
+        self.shows(re.sub(r"(?m) +$", "", re.sub(r"[ℹ⚠✕] +", "\n", _COMMAND.sub("", text))))  # noqa: RUF001
         for event in dict.fromkeys(_FAILED.findall(text)):
             self.reports_error(event, f"a hook failed for {event}")
         return self._state

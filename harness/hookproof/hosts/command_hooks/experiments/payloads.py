@@ -18,7 +18,16 @@ from hookproof.hosts.command_hooks.trace import HookRun
 from hookproof.model.scenario import Event
 
 _VARIES = re.compile(r".*(_id|Id|[tT]ranscript_?[pP]ath)|timestamp|nickname")
-_COUNTER = re.compile(r"(?<=PGID: )\d+|(?<=shellId: )\d+")
+_VARYING_PARTS = (
+    r"(?<=PGID: )\d+",
+    r"(?<=shellId: )\d+",
+    r'(?<=agent_id\\":\\")[\w-]+',
+    r'(?<=nickname\\":\\")\w+',
+)
+# These hold the harness's own command line, and the whole conversation.
+_NOT_COMPARED = (("mcp_context", "command"), ("mcp_context", "args"), ("llm_request", "messages"))
+_OUTPUTS = {"in-subagent": "from-subagent\n", "mcp.error": "no"}  # by the end of a recording's name
+_AT_ONCE = 16  # in one launch
 _TEXTS = {"Write": None, "Grep": "two\n"}  # of the file before a call of that tool; None where it is absent
 
 
@@ -32,7 +41,7 @@ class _Project(Furnishing):
         self._project = folders.project
 
     def enter_step(self, number: int) -> None:
-        for file in self._project.glob("*.txt"):
+        for file in self._project.rglob("*.txt"):
             file.unlink()
         if text := _TEXTS.get(self._roles[number], "one\n"):
             (self._project / "a.txt").write_text(text)
@@ -46,11 +55,13 @@ def observe(bench: Bench, left_out: Collection[str], apart: str) -> dict[str, An
     sessions = defaultdict(list)
     for file in sorted((bench.facts.folder / "payloads").rglob("*.json")):
         asks = bench.facts.events[file.stem.partition(".")[0]].role in ("PermissionRequest", "Notification")
+        asks |= bench.facts.recording(file.stem).get("permission_mode") == "default"
         if not any(map(file.match, left_out)):
             sessions[asks, "".join(re.findall(apart, file.stem))].append(file)
     played = [
-        bench.lab.start("payloads", partial(_play, bench, files, asks=asks))
+        bench.lab.start("payloads", partial(_play, bench, files[start : start + _AT_ONCE], asks=asks))
         for (asks, _), files in sessions.items()
+        for start in range(0, len(files), _AT_ONCE)
     ]
     return {name: payload for future in played for name, payload in future.result().items()}
 
@@ -64,7 +75,11 @@ def _event(facts: HostFacts, name: str) -> Event:
         if rest[0] == "mcp"
         else rest[0]
     )
-    return Event(event, tool, variant=".".join(rest[1:]) or None)
+    results = {"tool_response", "tool_result"} & {
+        facts.events[event].usual(key) for key in facts.recording(name)
+    }
+    fields = {key: text for key in results for end, text in _OUTPUTS.items() if name.endswith(end)}
+    return Event(event, tool, fields, ".".join(rest[1:]) or None)
 
 
 def _play(bench: Bench, files: Sequence[Path], *, asks: bool) -> dict[str, Any]:
@@ -85,5 +100,10 @@ def _play(bench: Bench, files: Sequence[Path], *, asks: bool) -> dict[str, Any]:
 def _normalised(run: HookRun, pinned: Any) -> Any:
     text = json.dumps(run.payload).replace(str(run.places.project), RECORDED_PROJECT)
     text = text.replace(str(run.places.home), RECORDED_HOME)
-    counted = _COUNTER.search(json.dumps(pinned))
-    return like_pinned(json.loads(_COUNTER.sub(counted[0] if counted else "0", text)), pinned, _VARIES)
+    for pattern in _VARYING_PARTS:
+        text = re.sub(pattern, next(iter(re.findall(pattern, json.dumps(pinned))), "0"), text)
+    payload = like_pinned(json.loads(text), pinned, _VARIES)
+    for holder, key in _NOT_COMPARED:
+        if key in payload.get(holder, ()) and key in pinned.get(holder, ()):
+            payload[holder][key] = pinned[holder][key]
+    return payload

@@ -76,11 +76,12 @@ def _observed(facts: HostFacts, event: str, firings: Sequence[HookFiring]) -> Ro
         return {"effect": "the hook did not run"}
     outcome, role = own.outcome, facts.events[event].role
     sent = [delivery for delivery in outcome.deliveries if delivery.audience != "user"]
-    is_plain = (
-        outcome.effect == "none" and not outcome.replaces_result
-    )  # some hosts call a block an error too
+    effect = (
+        "none" if role.endswith("Stop") and outcome.effect == "ends_turn" else outcome.effect
+    )  # as it would
+    is_plain = effect == "none" and not outcome.replaces_result  # some hosts call a block an error too
     observed: Row = {
-        "effect": outcome.effect,
+        "effect": effect,
         "model_saw": {mark: delivery.audience for delivery in sent for mark in marks_in([delivery.text])},
         "user_saw": sorted(marks_in(outcome.user)),
         "hook_error": is_plain and any(run.answer.error for run in own.runs),

@@ -279,7 +279,8 @@ class HostDriver(ABC):
 
     def _speak(self, audience: str, request: Request, reply: Future[Reply]) -> None:
         said = self.script.next(audience)
-        said = self.last_words(audience, said) if isinstance(said, str) else said
+        if isinstance(said, str) and not isinstance(said := self.last_words(audience, said), str):
+            self.script.note(audience, said)
         if self.action.mishap == "error":
             answer = ModelReply(status=400)
         elif isinstance(said, str):

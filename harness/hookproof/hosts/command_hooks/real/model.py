@@ -99,6 +99,10 @@ class Script:
                 write_inside(self._setting.places.project, path, f"{needed or 'one'}\n")
         return call
 
+    def note(self, audience: str, call: ModelCall) -> None:
+        """One that was not scripted."""
+        self._made[audience] = call
+
     def look_at_shell(self, *, is_over: bool = False) -> None:
         if self._in_shell:
             self._in_shell.command_that_ran = read_note(self._shell / "ran") or None

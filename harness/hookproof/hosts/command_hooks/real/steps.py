@@ -176,6 +176,8 @@ class Player:
     def _calls_for(self, event: Event, asked: Payload, *, is_inside: bool) -> Iterator[ModelCall]:
         facts, shell = self.facts.events[event.name], self.facts.default_tool
         touch = ToolCall(shell, {"tool_input.command": "touch c.txt"})
+        if event.variant == "edit":  # a notice of that kind
+            touch = ToolCall(self.facts.tool_for("Write") or shell)
         if facts.about_a_tool:
             fails = facts.role == "PostToolUseFailure" or event.variant in ("exit-3", "error")
             step = ToolCall(event.tool or shell, event.fields, fails)
