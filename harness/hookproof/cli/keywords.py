@@ -15,8 +15,9 @@ def ids_chosen(arguments: Namespace) -> list[str]:
     if not (expression := (arguments.keywords or "").strip()):
         return list(arguments.only)
     words = re.findall(r"[()]|[^\s()]+", expression)
-    selection = arguments.paths, arguments.suite, arguments.only, arguments.mcp
-    jobs = plan(*selection, pedantic=arguments.pedantic, for_hosts=arguments.for_hosts)
+    selection = (arguments.paths, arguments.suite, arguments.only, arguments.mcp)
+    others = {name: getattr(arguments, name) for name in ("pedantic", "min_coverage", "for_hosts")}
+    jobs = plan(*selection, **others)
     try:
         tree = ast.parse(" ".join(w if w in _SYNTAX else f"({w.lower()!a})" for w in words), mode="eval").body
         chosen = {contract.id for job in jobs for contract in job.contracts if _fits(tree, contract.id)}

@@ -10,7 +10,12 @@ from pathlib import Path
 from hookproof.common.documents import BOM
 from hookproof.model.edit import Edit, Edits
 from hookproof.sandbox.shipped_files import is_too_broad
-from hookproof.source.scalars import Splice, scalars
+from hookproof.source.scalars import FRONTMATTER, Splice, scalars
+
+_LONG_DESCRIPTION = re.compile(
+    r"(?m)^description: +(?P<text>\w[^\r\n]*(?P<end>\r?\n)(?P<more>(?:(?: [^\n]*|\r?)\n)+))"
+    r"(?=[a-z][\w-]*:|---)"
+)
 
 
 def is_editable(root: Path, file: str) -> bool:
@@ -18,17 +23,30 @@ def is_editable(root: Path, file: str) -> bool:
     return Path(os.path.realpath(root / file)).is_relative_to(root) and not is_too_broad(root)
 
 
+def would_join_a_workspace(path: Path) -> bool:
+    """A new package.json may make its folder a member, and then the lockfile above no longer fits."""
+    above = path.parent.parents if path.name == "package.json" and not path.exists() else ()
+    return any(
+        (folder / "pnpm-workspace.yaml").exists() or b'"workspaces"' in _bytes_of(folder / "package.json")
+        for folder in above
+    )
+
+
+def _bytes_of(path: Path) -> bytes:
+    with suppress(OSError):
+        return path.read_bytes() if path.is_file() else b""
+    return b""
+
+
 def new_file(root: Path, file: str, text: str) -> Edits:
-    is_free = is_editable(root, file) and not os.path.lexists(root / file)
+    path = root / file
+    is_free = is_editable(root, file) and not (os.path.lexists(path) or would_join_a_workspace(path))
     return (Edit(file, None, new=text.encode()),) if is_free else ()
 
 
 class Editor:
     def __init__(self, root: Path, file: str) -> None:
-        self._file, self._data = file, b""
-        with suppress(OSError):
-            if is_editable(root, file) and (root / file).is_file():
-                self._data = (root / file).read_bytes()
+        self._file, self._data = file, _bytes_of(root / file) if is_editable(root, file) else b""
         self.text = self._data.decode(errors="surrogateescape")
 
     def splice(self, splices: Iterable[Splice]) -> Edits:
@@ -48,6 +66,21 @@ class Editor:
     def use_unix_line_endings(self) -> Edits:
         ends = () if "\0" in self.text else re.finditer(r"\r+(?=\n|\Z)", self.text)
         return self.splice((*found.span(), "") for found in ends)
+
+    def make_description_a_block(self) -> Edits:
+        """In frontmatter, where it is bare text with a colon, and all its further lines are indented."""
+        found = _LONG_DESCRIPTION.search(block[0]) if (block := FRONTMATTER.match(self.text)) else None
+        if not found or not re.search(r":\s", found["text"]):
+            return ()
+        indent = min(re.findall(r"(?m)^( +)\S", found["more"]), key=len, default="")
+        start = found.start("text")
+        return self.splice([(start, start, f"|{found['end']}{indent}")] if indent else [])
+
+    def respell(self, line: int, old: str, new: str | None) -> Edits:
+        """In code, where the line has the name just once, as `.name` or in quotes."""
+        names = re.finditer(rf"""(?<=[."'`]){re.escape(old)}(?![\w-])""", self.text)
+        spans = [found.span() for found in names if self._line(found.start()) == line]
+        return self.splice([(*spans[0], new)]) if new and len(spans) == 1 else ()
 
     def rename_key(self, line: int, old: str, new: str | None) -> Edits:
         """In JSON or frontmatter, as are the next two."""

@@ -10,14 +10,16 @@ from hookproof.common.words import only_near
 from hookproof.engine.fixing.patch import Patch
 from hookproof.engine.fixing.trial import findings_in, fixes_for
 from hookproof.model.errors import UsageError
-from hookproof.source.editor import Editor
-from support import hookproof, needs_namespace, plugin_with, write_files
+from hookproof.source.editor import Editor, new_file
+from support import hookproof, needs_bun, needs_namespace, plugin_with, write_files
 
 ROOT = "${CLAUDE_PLUGIN_ROOT}"
 HOOKS = "hooks/hooks.json"
 QUIET = "#!/bin/sh\ncat >/dev/null\n"
 SKILL = "---\r\nname: a\r\ndescription: Use it: now\r\nhooks:\r\n  {}:\r\n    - hooks:\r\n"
 SKILL += "        - type: command\r\n          command: {}\r\n---\r\nText\r\n"
+AGENT = "---\r\nname: a\r\ndescription: {0}Use it. Examples:\r\n\r\n"
+AGENT += "{1}<example>\r\n{1}user: Hi\r\nmodel: opus\r\n---\r\n"
 STATIC = [
     "claude.load.*",
     "claude.wiring.never-fires",
@@ -33,7 +35,7 @@ def contents(root):
 
 def apply_edits(root, *only):
     """Without a trial, which would cost a whole check."""
-    findings = findings_in(check([root], only=only).targets)
+    findings = findings_in(check([root], only=only).targets, root)
     assert findings
     Patch().then((edit for result in findings for edit in result.edits), root).write(root)
 
@@ -78,9 +80,12 @@ CASES = [
     in_hooks("load.hooks", {"event": "preToolUse"}, {"event": "PreToolUse"}),
     in_hooks("load.hooks", {"event": "ToolUse"}, {"event": "ToolUse"}),
     ("load.hooks", HOOKS, hooks().replace('"command" :', '"comand" :'), hooks()),
+    ("load.frontmatter", "agents/a.md", *(AGENT.format(start, "  ") for start in ("", "|\r\n  "))),
+    ("load.frontmatter", "agents/a.md", *[AGENT.format("", "")] * 2),
     in_skill("load.hooks", ("Stpo", "ls"), ("Stop", "ls")),
     in_hooks("load.ignored-key", {"more": ',"timout":5'}, {"more": ',"timeout":5'}),
     in_hooks("wiring.never-fires", {"matcher": "bash|Edit"}, {"matcher": "Bash|Edit"}, event="PreToolUse"),
+    in_hooks("wiring.never-fires", {"matcher": "*notes*"}, {"matcher": ".*notes.*"}, event="PreToolUse"),
     in_hooks("time.timeout-value", {"more": ',"timeout": 1500'}, {"more": ',"timeout": 1.5'}),
     in_script("launch.not-runnable", "#!/bin/sh\r\nls\r\n", "#!/bin/sh\nls\n"),
     in_script(
@@ -127,11 +132,52 @@ def test_a_missing_event_name_is_added_in_the_style_of_its_neighbours(tmp_path, 
 
 
 @needs_namespace
+@pytest.mark.parametrize(
+    ("contract", "condition"),
+    [("world.rejected", "[ -f .notes/today.md ]"), ("output.unreached-answer", "ls | grep -q zebra")],
+)
+def test_a_missing_event_name_is_added_behind_a_condition(tmp_path, contract, condition):
+    code = f"if {condition}; then\n" + """echo '{"hookSpecificOutput":{@"additionalContext":"Hi"}}'\nfi\n"""
+    plugin_with(tmp_path, {"SessionStart": f'bash "{ROOT}/a.sh"'}, {"a.sh": code.replace("@", "")})
+    apply_edits(tmp_path, f"claude.{contract}")
+    assert (tmp_path / "a.sh").read_text() == code.replace("@", '"hookEventName":"SessionStart",')
+
+
+@needs_namespace
 @pytest.mark.parametrize(("other", "text"), [("", '{"type": "commonjs"}\n'), ("export const a = 1", "{}\n")])
 def test_commonjs_gets_a_package_file_that_spares_es_modules(tmp_path, other, text):
     plugin_with(tmp_path, {"SessionEnd": f'node "{ROOT}/a.js"'}, {"a.js": 'require("fs")', "b.js": other})
     apply_edits(tmp_path, "claude.env.module-type")
     assert (tmp_path / "package.json").read_text() == text
+
+
+def test_no_package_file_is_added_in_a_workspace(tmp_path):
+    root = plugin_with(tmp_path / "plugins/a", {})
+    patch = Patch().then(new_file(root, "package.json", "{}"), root)
+    write_files(tmp_path, {"package.json": '{"workspaces": ["plugins/*"]}'})
+    assert new_file(root, "package.json", "{}") == ()
+    with pytest.raises(UsageError, match="workspace"):
+        patch.write(root)
+
+
+@needs_bun
+@needs_namespace
+def test_names_are_respelled_in_an_opencode_module(tmp_path):
+    code = """export const Plugin = async () => ({{
+      "{}": async () => {{}},
+      "tool.execute.after": async (input) => {{ if (input.tool === '{}') globalThis.a = 1 }},
+      event: async ({{ event }}) => {{ if (event.type === "{}") globalThis.b = 1 }},
+    }})"""
+    file = ".opencode/plugins/a.ts"
+    write_files(tmp_path, {file: code.format("tool.execute.befor", "Task", "session.idel")})
+    apply_edits(tmp_path, "opencode.hook.key", "opencode.hook.tool-name", "opencode.hook.event-type")
+    assert (tmp_path / file).read_text() == code.format("tool.execute.before", "task", "session.idle")
+
+
+def test_a_timeout_that_gemini_reads_too_stays_in_milliseconds(tmp_path):
+    plugin_with(tmp_path, {}, {HOOKS: hooks(more=',"timeout": 5000'), "gemini-extension.json": "{}"})
+    [finding] = findings_in(check([tmp_path], only=["claude.time.timeout-value"]).targets, tmp_path)
+    assert not finding.edits
 
 
 @pytest.mark.parametrize(
@@ -227,3 +273,59 @@ def test_reports_offer_the_fix_until_it_is_waived(tmp_path):
 def test_flags_that_clash_are_refused(tmp_path, flags):
     done = hookproof("check", plugin_with(tmp_path, {}), *flags)
     assert (done.returncode, flags[0] in done.stderr) == (2, True)
+
+
+def fixes_of(root):
+    return list(fixes_for(check([root], only=STATIC), lambda paths: check(paths, only=STATIC)))
+
+
+def with_scripts(root, *names):
+    """A plugin whose scripts all have Windows line endings."""
+    handlers = [{"type": "command", "command": f'sh "{ROOT}/{name}"'} for name in names]
+    table = json.dumps({"hooks": {"Stop": [{"hooks": handlers}]}})
+    return plugin_with(root, {}, {HOOKS: table, **dict.fromkeys(names, "ls\r\n")})
+
+
+def test_a_protected_file_is_left_and_the_others_keep_their_modes_and_links(tmp_path):
+    root = with_scripts(tmp_path / "plugin", "locked.sh", "shared.sh", "linked.sh")
+    (root / "locked.sh").chmod(0o444)
+    (tmp_path / "other name").hardlink_to(root / "shared.sh")
+    (root / "linked.sh").rename(root / "real").chmod(0o640)
+    (root / "linked.sh").symlink_to("real")
+    before = contents(root)
+    [fixes] = fixes_of(root)
+    fixes.patch.write(root)
+    assert sorted(fixes.refused.values()) == [
+        "`locked.sh` is read-only, or its folder is.",
+        "`shared.sh` is a hard link, which an edit would break.",
+    ]
+    assert contents(root) == before | dict.fromkeys(("linked.sh", "real"), (b"ls\n", 0o100640))
+    assert (root / "linked.sh").is_symlink()
+
+
+def test_a_save_during_the_trial_is_named_and_kept(tmp_path):
+    root = with_scripts(tmp_path, "a.sh")
+
+    def saving(paths):
+        (root / "a.sh").write_bytes(b"pwd\r\n")
+        return check(paths, only=STATIC)
+
+    [fixes] = fixes_for(check([root], only=STATIC), saving)
+    assert not fixes.patch.files
+    assert f"{root}/a.sh has changed" in "".join(fixes.refused.values())
+
+
+def test_a_script_that_a_project_shares_with_its_plugin_gets_one_patch(tmp_path, monkeypatch):
+    with_scripts(tmp_path / "project/plugin", "a.sh")
+    root, settings = (
+        tmp_path / "project",
+        hooks('sh "$CLAUDE_PROJECT_DIR/plugin/a.sh"', more=',"timeout":5000'),
+    )
+    write_files(root, {".claude/settings.json": settings})
+    subprocess.run(["git", "init", "-q"], cwd=tmp_path, check=True)
+    [fixes] = fixes_of(root)
+    assert (len(fixes.kept), fixes.refused) == (3, {})
+    monkeypatch.chdir(root)  # below the repository's top
+    subprocess.run(["git", "apply"], input=b"".join(fixes.patch.diff(root)), check=True)
+    assert (root / "plugin/a.sh").read_bytes() == b"ls\n"
+    assert fixes_of(root) == []

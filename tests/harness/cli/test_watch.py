@@ -8,6 +8,7 @@ import pytest
 
 from hookproof import check
 from hookproof.engine.watching import Watching
+from hookproof.hosts.command_hooks.host import HookHost
 from support import Watcher, needs_namespace, plugin_with, write_files
 
 ROOT = "${CLAUDE_PLUGIN_ROOT}"
@@ -78,23 +79,64 @@ def test_each_save_gets_the_verdicts_of_a_whole_check(tmp_path, seed, count):
 
 @needs_namespace
 def test_only_what_a_save_concerns_is_played_again(tmp_path, monkeypatch):
-    from hookproof.hosts.command_hooks import reuse
+    from hookproof.hosts.command_hooks import reused_runs
 
     files = {"start.sh": "true", "compact.sh": "true", "end.py": "import helper", "helper.py": "pass"}
     for name in ("edited", "other"):
         plugin_with(tmp_path / name, HOOKS, files)
     check([tmp_path], only=["claude.exit.crash"], watching=(watching := Watching()))
-    started, run_together = set(), reuse.run_together
+    started, run_together = set(), reused_runs.run_together
 
     def noting(box, commands):
         started.update(command.argv[-1] for command in commands)
         return run_together(box, commands)
 
-    monkeypatch.setattr(reuse, "run_together", noting)
+    monkeypatch.setattr(reused_runs, "run_together", noting)
     watching.saw([save(tmp_path, "edited/helper.py", "1 / 0")])
     report = check([tmp_path], only=["claude.exit.crash"], watching=watching)
     assert started == {HOOKS["SessionEnd"]}
     assert [target.results[0].status for target in report.targets] == ["fail", "pass"]
+
+
+GUARD = """case $(jq -r .tool_input.command) in *"rm -rf"*) echo "Ask first." >&2; exit 2 ;; esac\n"""
+COUNTS = """cat >/dev/null
+file="$CLAUDE_PLUGIN_DATA/count"
+count=$(cat "$file" 2>/dev/null || echo 0)
+echo $((count + 1)) >"$file"
+"""
+HIDDEN = f"cat >/dev/null\nif [ -f .notes/today.md ]; then\n  {SAYS}\nfi\n"
+
+
+@needs_namespace
+def test_exploration_guards_and_state_trials_keep_their_verdicts(tmp_path, monkeypatch):
+    hooks = {"PreToolUse": f'bash "{ROOT}/guard.sh"', "PostToolUse": f'bash "{ROOT}/after.sh"'}
+    hook_table = {
+        event: [{"matcher": "Bash", "hooks": [{"type": "command", "command": command}]}]
+        for event, command in hooks.items()
+    }
+    files = {"hooks/hooks.json": json.dumps({"hooks": hook_table}), "guard.sh": GUARD, "after.sh": HIDDEN}
+    plugin_with(tmp_path, {}, files)
+    opened, real = [], HookHost.opened
+    monkeypatch.setattr(HookHost, "opened", lambda host, one: opened.append(one.name) or real(host, one))
+
+    def checked(watching=None):
+        opened.clear()
+        report = check([tmp_path], watching=watching)
+        return (
+            verdicts(report),
+            {r.contract for t in report.targets for r in t.results if r.status in ("fail", "warn")},
+            set(opened),
+        )
+
+    _, found, played = checked(watching := Watching())
+    assert {"claude.guard.spelling", "claude.world.rejected"} <= found
+    assert {"made-up world", "other spellings"} <= played
+
+    watching.saw([save(tmp_path, "after.sh", COUNTS)])
+    watched, found, played = checked(watching)
+    assert watched == checked()[0]
+    assert "claude.state.lost-update" in found
+    assert "other spellings" not in played
 
 
 def test_it_tells_what_broke_and_outlasts_a_half_written_save(tmp_path):
