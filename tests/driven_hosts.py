@@ -35,10 +35,11 @@ def disagreements(real, simulated):
     """The drivers do not see all that a terminal shows, so only the texts that are meant for the user count."""
 
     def compared(row):
+        is_plain = row["observed"]["effect"] != "tool_denied" and not row["observed"].get("result_replaced")
         shown = [
             mark for mark in row["observed"].get("user_saw", ()) if mark in ("MARK_SYSMSG", "MARK_STDOUT")
         ]
-        return {**row, "observed": {**row["observed"], "user_saw": shown}}
+        return {**row, "observed": {**row["observed"], "user_saw": shown * is_plain}}
 
     return list(differences([*map(compared, real)], [*map(compared, simulated)]))
 

@@ -41,6 +41,7 @@ class JournalReader:
             self._host.read_answer(h.handler, *rest) for h, *rest in zip(hooks, ends, inputs, strict=True)
         ]
         effect = effects.effect_of(seen, self._driver, {r.decision for r in readings}) if hooks else "none"
+        is_replaced = bool(hooks) and effects.lost_the_result(seen)
         errors, runs = self._errors(seen), list[HookRun]()
         arrivals: list[tuple[deliveries.Place, Delivery]] = []
         for started, done, payload, reading in zip(hooks, ends, inputs, readings, strict=True):
@@ -50,7 +51,11 @@ class JournalReader:
             answer = corrected(reading, started.handler, [delivery for _, delivery in heard], effect)
             # The host says that one of the event's hooks failed, and not always which.
             is_blamed = errors and done.ending == Ending.EXITED and (answer.error or len(hooks) == 1)
-            answer.error = (answer.error or errors[0]) if is_blamed and answer.decision != "block" else None
+            answer.error = (
+                (answer.error or errors[0])
+                if is_blamed and not (answer.decision == "block" and (effect != "none" or is_replaced))
+                else None
+            )
             arrivals += zip((place for place, _ in heard), answer.deliveries, strict=True)
             limit = self._driver.hooks.time_limit(started)
             run = seen.run_of(started, done, answer, self._setting, limit, self._survivors)
@@ -61,7 +66,7 @@ class JournalReader:
             [dropped for run in runs for dropped in run.answer.dropped],
             effects.input_that_ran(seen, self._driver) if runs else None,
         )
-        outcome.replaces_result = bool(runs) and effects.lost_the_result(seen)
+        outcome.replaces_result = is_replaced
         payload = seen.payloads.get(seen.event.name, seen.payload)
         not_run = tuple(self._not_run(seen, [run.handler for run in runs]))
         return HookFiring(seen.event, payload, outcome, tuple(runs), not_run, seen.step)
