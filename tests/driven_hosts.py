@@ -12,11 +12,9 @@ from hookproof.hosts.command_hooks.experiments.bench import Bench
 HOSTS = ("codex", "copilot", "gemini")
 each_host = pytest.mark.parametrize("host", HOSTS)
 # By role. Those that cost a launch or a subagent are drawn less often.
-WEIGHTS = {
-    **{"SessionStart": 0.5, "SubagentStart": 1, "SubagentStop": 1, "PermissionRequest": 2},
-    **{"UserPromptSubmit": 4, "PostToolUse": 4, "Stop": 4, "PreToolUse": 6},
-    **{"BeforeModel": 1, "AfterModel": 1, "PostToolUseFailure": 1},
-}
+WEIGHTS = {"SessionStart": 0.5, "SubagentStart": 1, "SubagentStop": 1, "PermissionRequest": 2}
+WEIGHTS |= {"UserPromptSubmit": 4, "PostToolUse": 4, "Stop": 4, "PreToolUse": 6}
+WEIGHTS |= {"BeforeModel": 1, "AfterModel": 1, "PostToolUseFailure": 1}
 
 
 def adapter_of(host):
@@ -32,7 +30,7 @@ def bench(lab, host, *, simulated=False):
 
 
 def disagreements(real, simulated):
-    """The drivers do not see all that a terminal shows, so only the texts that are meant for the user count."""
+    """The drivers do not see all that a terminal shows, so only texts that are meant for the user count."""
 
     def compared(row):
         is_plain = row["observed"]["effect"] != "tool_denied" and not row["observed"].get("result_replaced")

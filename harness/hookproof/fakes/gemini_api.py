@@ -19,7 +19,9 @@ def reply(answer: ModelReply, method: str) -> Reply:
         return Reply(answer.status, json.dumps({"error": error}).encode())
     if method == "countTokens":
         return Reply(body=b'{"totalTokens": 100}')
-    calls = [{"functionCall": {"name": call["tool"], "args": call["arguments"]}} for call in answer.calls]
+    calls: list[Any] = [
+        {"functionCall": {"name": call["tool"], "args": call["arguments"]}} for call in answer.calls
+    ]
     content = {"role": "model", "parts": calls or [{"text": answer.text}]}
     whole = {
         "candidates": [{"content": content, "finishReason": "STOP"}],

@@ -16,15 +16,16 @@ OBSERVED = {
     "model": lambda fs: [text.strip() for f in fs for text in f.outcome.model],
     "errors": lambda fs: sum(bool(run.answer.error) for f in fs for run in f.runs),
     "runs": lambda fs: sum(len(f.runs) for f in fs),
+    "ran": lambda fs: any(f.event.name in ("PostToolUse", "AfterTool") for f in fs),
     "replaced": lambda fs: any(f.outcome.replaces_result for f in fs),
 }
 START, TURN = Event("SessionStart"), Turn("Say hello")
-REMOVE = ToolCall("Bash", {"tool_input.command": "rm -rf build"})
+REMOVE = ToolCall("Bash", {"tool_input.command": "echo rm -rf build"})  # Codex itself refuses the real thing
 REMOVE_ON_GEMINI = ToolCall("run_shell_command", REMOVE.fields)
 PATCH = ToolCall(
     "apply_patch", {"tool_input.command": "*** Begin Patch\n*** Add File: .env\n+A=1\n*** End Patch\n"}
 )
-LETS_IT_RUN = ("effects", [], ["tool_denied"])
+LETS_IT_RUN = ("ran", True, False)
 SAYS_NOTHING = ("model", [], ["Use tabs."])
 # By trap: the steps, what is looked at, and its value for the broken plugin and for the twin.
 SYMPTOMS = {

@@ -111,7 +111,9 @@ class CodexDriver(RpcDriver):
             self._launch()
         # Its own sandbox cannot start inside this one, so a call that is not approved ahead asks to leave it.
         free = {"sandbox": "danger-full-access", "approvalPolicy": "never"}
-        mode = free if self.is_preapproved else {"sandbox": "read-only", "approvalPolicy": "on-request"}
+        mode: dict[str, Any] = (
+            free if self.is_preapproved else {"sandbox": "read-only", "approvalPolicy": "on-request"}
+        )
         if source == "resume":
             self.call("thread/resume", threadId=self._thread, **mode)
         else:
@@ -165,9 +167,9 @@ class CodexDriver(RpcDriver):
         elif run["status"] == "blocked" and event in ("PreToolUse", "PermissionRequest"):
             self._denied.append(self.script.latest)
 
-    def has_run(self, call: ModelCall, after: Sequence[HostEvent]) -> bool:
-        """A patch or an MCP tool that fails has no later event."""
-        return super().has_run(call, after) or (call.tool != "Bash" and call not in self._denied)
+    def got_past_hooks(self, call: ModelCall, after: Sequence[HostEvent]) -> bool:
+        """A patch that fails has no later event, and nor has a command that Codex itself refuses."""
+        return super().got_past_hooks(call, after) or call not in self._denied
 
     def texts_in(self, request: Request) -> list[str] | None:
         if not request.target.endswith("/responses"):

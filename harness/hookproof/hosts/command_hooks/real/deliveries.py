@@ -49,9 +49,10 @@ class HeardTexts:
 
     def __init__(self, audience: str, at: float, texts: Iterable[str]) -> None:
         self.audience, self.at, self._texts = audience, at, list(texts)
+        self._whole = tuple(self._texts)
 
     def has(self, text: str) -> bool:
-        return any(text in own for own in self._texts)
+        return any(text in own for own in self._whole)
 
     def is_for(self, event: str, label: str) -> bool:
         """Given the start of the line that a text stands in."""

@@ -130,7 +130,7 @@ class HostDriver(ABC):
         """The model's command, given what the host made of it for the shell."""
         return script
 
-    def has_run(self, call: ModelCall, after: Sequence[HostEvent]) -> bool:
+    def got_past_hooks(self, call: ModelCall, after: Sequence[HostEvent]) -> bool:
         """`after` holds the call's later events."""
         return bool(call.command_that_ran) or any(seen.facts.role.startswith("PostToolUse") for seen in after)
 

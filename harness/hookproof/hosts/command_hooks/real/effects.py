@@ -10,6 +10,10 @@ from hookproof.hosts.command_hooks.real.journal import HostEvent
 def effect_of(seen: HostEvent, driver: HostDriver, decisions: set[str | None]) -> str:
     """The hooks' `decisions` only choose between names for what was seen."""
     later = seen.action.sightings[seen.action.sightings.index(seen) + 1 :]
+    if not any(
+        hook.tap.stdout or hook.tap.stderr or hook.tap.exit or hook.tap.stopped for hook in seen.started
+    ):
+        return "none"  # whatever happened, the host had a reason of its own
     role, goes_on = seen.facts.role, seen.asked_after(seen.audience)
     if role.endswith("Stop"):
         return "forces_continuation" if goes_on else "none"
@@ -54,7 +58,7 @@ def _before_a_call(
     after = [other for other in seen.action.sightings if other.call is call and other.at > seen.at]
     if call.was_put_to_the_user:
         return "tool_asks" if driver.is_preapproved or "ask" in decisions else "none"
-    if not driver.has_run(call, after):
+    if not driver.got_past_hooks(call, after):
         is_anothers = any(other.started and other.facts.role == "PermissionRequest" for other in after)
         return "none" if is_anothers else "ends_turn" if has_ended else "tool_denied"
     if has_ended:

@@ -66,7 +66,11 @@ class Script:
         for text in texts:
             known[text] -= 1
             news += [text] * (known[text] < 0)
-        self._action.requests.append(HeardTexts(audience, time.time(), news))
+        self._action.requests.append(heard := HeardTexts(audience, time.time(), news))
+        # These are there anyway, so a hook that prints them gets no credit.
+        result = call.output.strip() if (call := self._made.get(audience)) else ""
+        for own in filter(None, (self._action.prompt.strip(), result)):
+            heard.take(own, "")
         return audience
 
     def may_answer(self, audience: str) -> bool:

@@ -38,7 +38,8 @@ class JournalReader:
         ends = [started.tap.completed(started.handler.timeout) for started in hooks]
         inputs = [seen.payloads[started.handler.event] for started in hooks]
         readings = [
-            self._host.read_answer(h.handler, *rest) for h, *rest in zip(hooks, ends, inputs, strict=True)
+            self._host.read_answer(h.handler, done, sent)
+            for h, done, sent in zip(hooks, ends, inputs, strict=True)
         ]
         effect = effects.effect_of(seen, self._driver, {r.decision for r in readings}) if hooks else "none"
         is_replaced = bool(hooks) and effects.lost_the_result(seen)
