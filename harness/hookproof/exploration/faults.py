@@ -48,8 +48,9 @@ def unset_variable(stderr: str, world: MadeUpWorld, scripts: Sequence[Script]) -
     return None if world.is_guessed and (could_come_from_ours or is_our_word) else name
 
 
-def is_our_value(rejected: str, world: MadeUpWorld) -> bool:
+def is_our_value(rejected: str, world: MadeUpWorld, faulted_keys: Sequence[str] = ()) -> bool:
     """Whether an answer may be wrong only since it passes on something that we made up, or left out."""
     ours = (word for text in world.guesses for word in re.findall(r"[\w<>-]+", text))
-    values = re.findall(r':\s*"?([\w-]*)"?\s*[,}]', rejected)
+    pairs = re.findall(r'(\w*)"?\s*:\s*"?([\w-]*)"?\s*[,}]', rejected)
+    values = [value for key, value in pairs if key in faulted_keys] or [value for _, value in pairs]
     return world.is_guessed and not {"null", "", "sample", "other", *ours}.isdisjoint(values)

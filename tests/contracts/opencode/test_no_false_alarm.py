@@ -73,4 +73,6 @@ def test_it_passes(name, tmp_path):
         f"({{ port: 1 }})\n"
     )
     report = check([write_files(tmp_path, {"plugin.ts": module})])
-    assert problems(report) == [] and report.counts["pass"] > 8
+    # A sleep on every message is no hang, though it has its cost.
+    assert [r.contract for r in problems(report)] == ["opencode.cost.sleep"] * ("Bun.sleep(100)" in module)
+    assert report.counts["pass"] > 8

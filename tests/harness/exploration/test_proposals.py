@@ -160,6 +160,7 @@ def test_an_unset_variable_counts_unless_a_real_world_would_have_had_it(name, co
 def test_an_answer_that_passes_on_a_made_up_value_proves_nothing():
     assert faults.is_our_value('{"decision": "sample"}', WITH_A_FILE)
     assert not faults.is_our_value('{"decision": "deny"}', WITH_A_FILE)
+    assert not faults.is_our_value('{"decision": "deny", "reason": "sample"}', WITH_A_FILE, ["decision"])
 
 
 def test_a_plugins_own_words_are_no_undefined_name():

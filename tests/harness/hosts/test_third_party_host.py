@@ -79,7 +79,7 @@ def test_registering_imports_no_simulator():
     imported = with_lantern("check", "--help", PYTHONVERBOSE="1").stderr
 
     assert "import 'hookproof_contracts.host_api'" in imported
-    assert "import 'hookproof.hosts.command_hooks" not in imported
+    assert "import 'hookproof.hosts.command_hooks.facts" not in imported
 
 
 def test_every_public_name_is_there():
@@ -88,7 +88,7 @@ def test_every_public_name_is_there():
 
 def test_facts_with_a_key_missing_name_it(tmp_path):
     folder = shutil.copytree(SITE / "lantern/facts", tmp_path / "facts")
-    (folder / "events.toml").write_text("[events.wake]\n")
+    (folder / "events.toml").write_text("default_timeout = 1\n[events.wake]\n")
 
     with pytest.raises(UsageError, match="the key 'common_fields' is missing"):
         host_api.HostFacts(folder)

@@ -90,7 +90,9 @@ def _lost(host: HookHost, run: HookRun, world: MadeUpWorld) -> _Found:
         is_about_a_key = any(key in script.code for key in keys for script in host.scripts[run.handler])
         if dropped.kind == "rejected":
             is_fixed_text = "hookEventName" in keys or "left out" in dropped.why
-            is_ours = faults.is_our_value(dropped.text, world) or (world.is_guessed and not is_about_a_key)
+            is_ours = faults.is_our_value(dropped.text, world, keys) or (
+                world.is_guessed and not is_about_a_key
+            )
             if is_fixed_text or not is_ours:
                 return Harm.REJECTED, place, f"the host drops the whole answer: {dropped.why}", "correct that"
         elif dropped.kind in ("key", "verdict") and dropped.key in _ANSWERS and is_about_a_key:
