@@ -10,6 +10,7 @@ from hookproof.exploration.made_up import MadeUpWorld
 from hookproof.hosts.command_hooks.host import HookHost
 from hookproof.hosts.command_hooks.locations import (
     Place,
+    find_text,
     place_of_error,
     place_of_frames,
     place_of_text,
@@ -86,7 +87,9 @@ def _undefined(host: HookHost, run: HookRun, world: MadeUpWorld) -> _Found:
 def _lost(host: HookHost, run: HookRun, world: MadeUpWorld) -> _Found:
     for dropped in run.answer.dropped:
         keys = [key.rpartition(".")[2] for key in re.findall(r"`([\w.]+)`", dropped.why)]
-        place = place_of_text(host, run.handler, *keys, "hookSpecificOutput", "decision")
+        wrong = (rf"\b{key}\W+{value}\b" for key in keys for value in re.findall(r'not "(\w+)"', dropped.why))
+        place = find_text(host, run.handler, *wrong)
+        place = place or place_of_text(host, run.handler, *keys, "hookSpecificOutput", "decision")
         is_about_a_key = any(key in script.code for key in keys for script in host.scripts[run.handler])
         if dropped.kind == "rejected":
             is_fixed_text = "hookEventName" in keys or "left out" in dropped.why
