@@ -13,7 +13,7 @@ _NAME = "codex-marketplace"
 
 
 def _discover(path: str) -> Iterator[Target]:
-    if os.path.lexists(os.path.join(path, MARKETPLACE)):
+    if os.path.isfile(os.path.join(path, MARKETPLACE)):
         yield Target(path, root := Path(path).resolve(), _NAME, root / MARKETPLACE)
 
 

@@ -27,6 +27,7 @@ from hookproof.model.results import Status, UntestedPart
 from hookproof.model.scenario import Event
 from hookproof_contracts.command_hooks.gathering.causes import Cause, Trouble, cause_of, with_one_cause_each
 from hookproof_contracts.command_hooks.gathering.costs import costs_of
+from hookproof_contracts.command_hooks.gathering.dead_handlers import is_only_for_others
 from hookproof_contracts.command_hooks.gathering.effects import was_still_at_work
 from hookproof_contracts.command_hooks.gathering.experiments import Sessions, experiment
 from hookproof_contracts.command_hooks.gathering.obstacles import Obstacle, obstacles
@@ -63,8 +64,13 @@ class HookEvidence:
     def host(self) -> HookHost:
         return self._adapter.open_host(self.plugin, self._lab)
 
+    @lazy
+    def _own_handlers(self) -> list[Hook]:
+        return [h for h in self.plugin.handlers if not is_only_for_others(h, self.plugin)]
+
     def handlers(self, *types: str) -> list[Hook]:
-        found = [handler for handler in self.plugin.handlers if not types or handler.type in types]
+        """Without those that are there for another host, and that this one never calls."""
+        found = [handler for handler in self._own_handlers if not types or handler.type in types]
         if not found:
             kind = f"{' or '.join(types)} " if types else ""
             raise NotExercised(f"The plugin has no {kind}handler." if self.plugin.loads else "No hook loads.")
@@ -76,7 +82,7 @@ class HookEvidence:
 
     def play(self) -> None:
         """Play the scenarios and their follow-ups, once. An error waits for the judges that read runs."""
-        if self._played is None and any(handler.type == "command" for handler in self.plugin.handlers):
+        if self._played is None and any(handler.type == "command" for handler in self._own_handlers):
             try:
                 record = experiment(self.host)
                 plain = {run for run in record.runs if run.scenario.name == Kind.SESSION}

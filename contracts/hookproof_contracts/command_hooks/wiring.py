@@ -14,7 +14,7 @@ _SOURCE = recorded("Matchers and `if` rules", "never-fires")
 
 @contract("wiring.never-fires", "Some event can select each handler.", source=_SOURCE)
 def never_fires(evidence: HookEvidence) -> Iterator[Finding]:
-    for handler in evidence.handlers():
+    for handler in evidence.plugin.handlers or evidence.handlers():
         if dead := why_dead(handler, evidence.plugin) or why_doubtful(handler):
             yield dead
         elif handler.facts.needs_settings and handler.origin == "plugin":

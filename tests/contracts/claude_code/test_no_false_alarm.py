@@ -174,5 +174,4 @@ def test_it_neither_fails_nor_warns(name, tmp_path):
         check([Example("claude_code", "", name, [], **CORRECT[name]).write(tmp_path, fixed=False)])
     )
 
-    untested = [("gate.untested", "gemini-extension.json")] if "Gemini" in name else []
-    assert [(result.contract, result.file) for result in found] == untested
+    assert found == []

@@ -136,3 +136,16 @@ def test_a_claude_code_plugin_loads_where_the_real_host_takes_its_manifest(host,
     report = check([tmp_path], only=[f"{host}.load.manifest"], for_hosts=[host], isolation="portable")
 
     assert [result.status for target in report.targets for result in target.results] == [status]
+
+
+@pytest.mark.parametrize(("root", "verdict"), [("CLAUDE_PLUGIN_ROOT", "pass"), ("extensionPath", "fail")])
+def test_a_shared_hook_that_gemini_skips_fails_only_if_it_is_meant_for_gemini(root, verdict, tmp_path):
+    handler = {"type": "command", "command": f'cat "${{{root}}}/rules.md"', "timeout": 30}
+    table = {"hooks": {"SessionStart": [{"matcher": "startup|clear", "hooks": [handler]}]}}
+    manifests = {".claude-plugin/plugin.json": MANIFEST, "gemini-extension.json": MANIFEST}
+    write(tmp_path, {**manifests, "hooks/hooks.json": table, "rules.md": "Use tabs."})
+
+    report = check([tmp_path], suites=["gemini"], isolation="portable")
+
+    assert report.verdict == verdict
+    assert "gemini.wiring.never-fires" in [result.contract for result in unsound(report.targets[0].results)]

@@ -29,12 +29,24 @@ def why_dead(handler: Hook, plugin: LoadedPlugin) -> Finding | None:
             f"use a `command` handler{where}",
         )
     if found := _dead_matcher(handler, plugin):
-        status: Status | None = "warn" if _may_be_for_an_unknown_tool(handler) else None
+        status: Status | None = (
+            "warn" if _may_be_for_an_unknown_tool(handler) or is_only_for_others(handler, plugin) else None
+        )
         edits = () if handler.is_for_others_too else _respelled(handler, plugin)
         return Finding(found[0], handler.file, handler.matcher_line, found[1], status=status, edits=edits)
     if found := _dead_condition(handler):
         return Finding(f"This handler never runs: {found[0]}.", handler.file, handler.line_of("if"), found[1])
     return None
+
+
+def is_only_for_others(handler: Hook, plugin: LoadedPlugin) -> bool:
+    """A host with events of its own cannot help reading the others' file, and skips this hook in it."""
+    host = plugin.facts
+    has_own_events = host.event_for("PreToolUse") != "PreToolUse"
+    is_addressed = any(name in handler.command for name in (host.variables.root, host.variables.prefix))
+    may_be = handler.is_for_others_too and has_own_events and not is_addressed
+    is_shared_event = handler.role == handler.event and bool(handler.facts.matches)
+    return may_be and is_shared_event and not selected_values(handler, plugin)
 
 
 def _may_be_for_an_unknown_tool(handler: Hook) -> bool:

@@ -44,7 +44,8 @@ def _is_listed(folder: Path) -> bool:
     """With another host's manifest, by a marketplace around it."""
     for root in (folder, *folder.parents) if any((folder / m).is_file() for m in ACCEPTED_MANIFESTS) else ():
         with suppress(OSError):
-            return folder in members(root, (root / MARKETPLACE).read_bytes())
+            if (root / MARKETPLACE).is_file():
+                return folder in members(root, (root / MARKETPLACE).read_bytes())
         if (root / ".git").exists():
             break
     return False

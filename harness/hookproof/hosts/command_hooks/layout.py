@@ -39,6 +39,8 @@ def declared_hosts(root: Path) -> list[str]:
 
 def _has_a_bare_copilot_manifest(root: Path) -> bool:
     """Many formats have a plugin.json at the top. It is for Copilot if its hooks have Copilot's own keys."""
+    if not os.path.isfile(root / "plugin.json"):  # a pipe of that name would never end
+        return False
     with suppress(OSError, ValueError, AttributeError, RecursionError):
         named = json.loads((root / "plugin.json").read_bytes()).get("hooks")
         files = [named] if isinstance(named, str) else ["plugin.json", "hooks.json", HOOKS]

@@ -75,7 +75,7 @@ def refuse(plugin: LoadedPlugin, message: str, file: str, line: int, fix: str) -
 def read_manifest(plugin: LoadedPlugin, *candidates: str, must_parse: bool = True) -> Document | None:
     """The first of them that exists, if the host accepts it."""
     own = MANIFESTS[plugin.target.surface]
-    if not (file := next((name for name in candidates if (plugin.target.root / name).exists()), None)):
+    if not (file := next((name for name in candidates if (plugin.target.root / name).is_file()), None)):
         near = next(filter(plugin.ships, [*MANIFESTS.values(), HOOKS]), own)
         refuse(plugin, f"{plugin.facts.title} finds no manifest, so {NOT_LOADED}.", near, 1, f"add {own}")
         return None
