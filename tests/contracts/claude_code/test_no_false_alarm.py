@@ -104,7 +104,7 @@ CORRECT = {
             ".claude-plugin/plugin.json": None,
             ".claude-plugin/marketplace.json": MARKETPLACE % "./plugin",
             "plugin/hooks/hooks.json": GREETING,
-            "gemini-extension.json": '{"name": "sample"}',
+            "gemini-extension.json": '{"name": "sample", "version": "1.0.0"}',
             "hooks/hooks.json": GREETING.replace("SessionStart", "BeforeAgent"),
         }
     },
