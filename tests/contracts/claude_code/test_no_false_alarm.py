@@ -104,7 +104,7 @@ CORRECT = {
             ".claude-plugin/plugin.json": None,
             ".claude-plugin/marketplace.json": MARKETPLACE % "./plugin",
             "plugin/hooks/hooks.json": GREETING,
-            "gemini-extension.json": '{"name": "sample"}',
+            "gemini-extension.json": '{"name": "sample", "version": "1.0.0"}',
             "hooks/hooks.json": GREETING.replace("SessionStart", "BeforeAgent"),
         }
     },
@@ -174,5 +174,4 @@ def test_it_neither_fails_nor_warns(name, tmp_path):
         check([Example("claude_code", "", name, [], **CORRECT[name]).write(tmp_path, fixed=False)])
     )
 
-    untested = [("gate.untested", "gemini-extension.json")] if "Gemini" in name else []
-    assert [(result.contract, result.file) for result in found] == untested
+    assert found == []
