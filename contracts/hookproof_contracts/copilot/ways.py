@@ -6,7 +6,7 @@ from dataclasses import replace
 from hookproof import Finding, NotExercised
 from hookproof.engine.follow_up import FollowUp
 from hookproof.engine.lab import REAL
-from hookproof.hosts.command_hooks.locations import find_text, place_of_pattern, place_of_text
+from hookproof.hosts.command_hooks.locations import find_text, place_of_pattern
 from hookproof.hosts.command_hooks.trace import HookRun
 from hookproof.hosts.copilot.session import REPLACED
 from hookproof_contracts.command_hooks.evidence import HookEvidence, first_at_each_place, occasion
@@ -58,7 +58,7 @@ def working_folder(evidence: HookEvidence) -> Iterator[Finding]:
 
 @contract(
     "wiring.in-subagent",
-    "A Stop hook that blocks tells a subagent's stop from the session's.",
+    "A Stop hook that writes or sends something tells a subagent's stop from the session's.",
     source=recorded("Events inside a subagent", "stop-loop"),
     level="warn",
     prepare=HookEvidence.play,
@@ -69,12 +69,12 @@ def in_subagent(evidence: HookEvidence) -> Iterator[Finding]:
     return first_at_each_place(
         evidence.finding(
             run,
-            f"{run.handler.event} also fires when a subagent ends, and the hook then holds that subagent.",
-            place_of_text(evidence.host, run.handler, "block"),
+            f"{run.handler.event} also fires when a subagent ends, so the hook acts too early.",
+            (run.handler.file, run.handler.line),
             f"exit 0 when the event has `{run.handler.facts.spelled('agent_id')}`",
         )
         for run in runs
-        if run.answer.decision == "block" and run not in troubled
+        if (run.changes or run.connections) and run not in troubled
         if not find_text(evidence.host, run.handler, r"(?i)agent_?(id|type)")
     )
 

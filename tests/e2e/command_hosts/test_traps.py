@@ -17,6 +17,7 @@ OBSERVED = {
     "errors": lambda fs: sum(bool(run.answer.error) for f in fs for run in f.runs),
     "runs": lambda fs: sum(len(f.runs) for f in fs),
     "ran": lambda fs: any(f.event.name in ("PostToolUse", "AfterTool") for f in fs),
+    "writes": lambda fs: sum(bool(run.changes) for f in fs for run in f.runs),
     "replaced": lambda fs: any(f.outcome.replaces_result for f in fs),
 }
 START, TURN = Event("SessionStart"), Turn("Say hello")
@@ -72,11 +73,11 @@ SYMPTOMS = {
         [ToolCall("Edit")],
         *LETS_IT_RUN,
     ),
-    "copilot: a Stop hook that also holds subagents": (
+    "copilot: a log of finished turns, which also counts subagents": (
         [Turn("Say hello", [ToolCall("Agent")])],
-        "effects",
-        ["forces_continuation"] * 2,
-        ["forces_continuation"],
+        "writes",
+        2,
+        1,
     ),
     "copilot: two hooks that add context to a prompt": (
         [TURN],

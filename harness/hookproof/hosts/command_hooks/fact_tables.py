@@ -50,6 +50,7 @@ class EventFacts:
     longest_timeout: float = 1e9
     fails_closed: str | None = None  # what a command that cannot start does there, such as "denies the tool"
     halts_at_once: bool = False  # `continue: false` keeps the tool from running
+    keeps_context: bool = False  # of a blocked prompt, which the model then gets with the next one
     replaces_result: bool = False  # the reason for a block takes the place of the tool's result
     # For a host's second dialect: how this event's payloads spell the host's usual fields and tools.
     field_spelling: Mapping[str, str] = field(default_factory=dict)

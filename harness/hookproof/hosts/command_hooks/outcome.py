@@ -55,7 +55,7 @@ def merge(
         outcome.effect = facts.halt
     if outcome.effect == "none" and any(answer.wakes for answer in answers):
         outcome.effect = "wakes_model"
-    if outcome.effect == "prompt_blocked":
+    if outcome.effect == "prompt_blocked" and not facts.keeps_context:
         lost = [d for d in outcome.deliveries if d.audience == "model" and d.channel != "stopReason"]
         outcome.deliveries = [delivery for delivery in outcome.deliveries if delivery not in lost]
         outcome.dropped += [

@@ -22,6 +22,8 @@ class CopilotReader(AnswerReader):
             answer.drop(self.stderr, "the host does not give a guard's stderr to the model", "stderr")
         elif self.exit == 0:
             answer.drop(self.stderr, "stderr reaches nobody after exit 0", "stderr")
+        elif self.exit == 2 and self.facts.role == "PostToolUseFailure":
+            answer.deliver("model", self.stderr, "stderr")
         elif self.exit == 2:
             answer.deliver("user", self.stderr, "stderr")
             if self.can_block and not answer.decision:
@@ -30,6 +32,10 @@ class CopilotReader(AnswerReader):
                 )
         else:
             self.fail()
+
+    @property
+    def _is_in_a_subagent(self) -> bool:
+        return bool(self.facts.value_in(self.payload, "agent_id"))
 
     def _parse(self) -> dict[str, Any] | None:
         try:
@@ -43,7 +49,6 @@ class CopilotReader(AnswerReader):
             key: value for key, value in specific.items() if key in self.host_facts.specific_keys(self.event)
         }
         known, said = [*_NO_EFFECT, "additionalContext"], document | taken
-        self._give_context(text_in(said, "additionalContext"))
         if self.facts.role == "PreToolUse":
             known += "permissionDecision", "permissionDecisionReason", "modifiedArgs"
             reason = text_in(said if self.exit == 0 else document, "permissionDecisionReason")
@@ -56,10 +61,15 @@ class CopilotReader(AnswerReader):
             self._decide(document.get("behavior"), text_in(document, "message"))
         elif document.get("decision") == "block":
             known += "decision", "reason"
-            if reason := text_in(document, "reason"):
+            if self.facts.role == "Stop" and self._is_in_a_subagent:
+                self.answer.drop(
+                    text_in(document, "reason"), "only SubagentStop can hold a subagent", "overruled"
+                )
+            elif reason := text_in(document, "reason"):
                 self.block(reason, "`decision: block`")
             else:
                 self.answer.drop("decision: block", "a block with no `reason` is ignored", "verdict")
+        self._give_context(text_in(said, "additionalContext"))
         rest = {key: value for key, value in specific.items() if key not in (*taken, "hookEventName")}
         for holder, where in (
             ({k: v for k, v in document.items() if k not in known}, "at the top level"),
@@ -79,9 +89,13 @@ class CopilotReader(AnswerReader):
             self.answer.reason = reason
 
     def _give_context(self, text: str) -> None:
+        if self.facts.replaces_result and self.answer.decision:
+            self.answer.drop(text, "the reason for the block replaces it", "overruled")
+            return
         limit = self.host_facts.context_limit
         if self.facts.role == "PostToolUse" and len(text) > limit:
             why = f"{len(text):,} characters pass the limit of {limit:,}, so the model does not get the rest"
             self.answer.drop(text[limit:], why, "size")
             text = text[:limit]
-        self.route(self.facts.context, text, "additionalContext")
+        is_the_subagents = self.facts.context and self._is_in_a_subagent
+        self.route("subagent" if is_the_subagents else self.facts.context, text, "additionalContext")

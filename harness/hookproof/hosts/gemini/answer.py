@@ -20,7 +20,8 @@ class GeminiReader(AnswerReader):
             if self.exit == 2 and self.can_block and not self.answer.decision:
                 why = "the JSON has no `decision`" if text else "the hook prints nothing"
                 self.answer.drop(self.stderr or "exit 2", f"exit 2 does not block, since {why}", "verdict")
-        if self.exit != 0 and not self.answer.decision:
+        # A block of AfterModel holds nothing up, so its exit code is only a failure.
+        if self.exit != 0 and (not self.answer.decision or self.event == "AfterModel"):
             self.fail()
         elif self.stdout:
             self.answer.drop(self.stderr, "the host reads stderr only where stdout is empty", "stderr")
@@ -33,7 +34,10 @@ class GeminiReader(AnswerReader):
 
     def _read_document(self, document: dict[str, Any], specific: dict[str, Any]) -> None:
         answer, known = self.answer, self.host_facts.specific_keys(self.event)
-        if (decision := document.get("decision")) in ("deny", "block"):
+        decision, halts = document.get("decision"), document.get("continue") is False and self.facts.halt
+        if decision in ("deny", "block") and halts:
+            answer.drop(text_in(document, "reason"), "`continue: false` comes first", "overruled")
+        elif decision in ("deny", "block"):
             self.block(text_in(document, "reason"), f"`decision: {decision}`")
         elif decision == "ask" and self.facts.guards:
             answer.decision = "ask"
@@ -41,7 +45,7 @@ class GeminiReader(AnswerReader):
         self._give_context(text_in(specific, "additionalContext"))
         if "tool_input" in known and (changed := object_in(specific, "tool_input")):
             answer.updated_input = object_in(self.payload, "tool_input") | changed
-        if document.get("continue") is False and self.facts.halt:
+        if halts:
             answer.halts = True
             answer.deliver("user", text_in(document, "stopReason"), "stopReason")
         self.drop_unknown(

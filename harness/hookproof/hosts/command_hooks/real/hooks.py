@@ -35,7 +35,10 @@ class WiredHooks(RunningHooks):
 
     def is_the_hosts(self, path: Path) -> bool:
         places = self._places
-        if any(map(path.is_relative_to, (places.install, places.data))) and places.install != places.project:
+        if (
+            any(map(path.is_relative_to, (places.install, places.data.parent)))
+            and places.install != places.project
+        ):
             return False
         return bool(
             re.match(
