@@ -1,8 +1,7 @@
 """rustup's proxies need the user's home, which a plugin does not get."""
 
-from support import write_files
-
 from hookproof.sandbox.toolchain import find_toolchain
+from support import write_files
 
 PROGRAM = "#!/bin/sh\n"
 

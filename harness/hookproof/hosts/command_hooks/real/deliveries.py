@@ -92,7 +92,8 @@ def deliveries(
     found = []
     for window in windows:
         for said, channel in texts:
-            takes = ((heard, heard.take(said, event)) for heard in window if said)
+            forms = [*filter(None, dict.fromkeys((said, said.rstrip("."))))]  # Codex takes a full stop off
+            takes = ((heard, heard.take(form, event)) for form in forms for heard in window)
             heard, taken = next((pair for pair in takes if pair[1]), (None, None))
             if heard and taken:
                 found.append(((heard.at, taken[0]), Delivery(heard.audience, taken[1], channel)))

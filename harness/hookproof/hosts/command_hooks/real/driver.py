@@ -20,7 +20,7 @@ from hookproof.hosts.command_hooks.real.deliveries import HeardTexts
 from hookproof.hosts.command_hooks.real.hooks import WiredHooks
 from hookproof.hosts.command_hooks.real.journal import Action, HookError, HostEvent, ModelCall
 from hookproof.hosts.command_hooks.real.loop import Loop
-from hookproof.hosts.command_hooks.real.model import Script
+from hookproof.hosts.command_hooks.real.model import ModelScript
 from hookproof.hosts.command_hooks.real.services import Services
 from hookproof.hosts.command_hooks.real.setting import GUEST, PYTHON, Setting
 from hookproof.hosts.command_hooks.real.taps import Switchboard
@@ -37,7 +37,7 @@ _KEPT = ("HOME", "TMPDIR", "USER", "LOGNAME", "SHELL", "LANG", "GIT_CEILING_DIRE
 _AROUND_A_CALL = ("PreToolUse", "PostToolUse", "PostToolUseFailure")
 
 
-class Launch(Protocol):
+class RunningHost(Protocol):
     stderr: str
 
     @property
@@ -54,8 +54,8 @@ class HostDriver(ABC):
     def __init__(self, box: Sandbox, setting: Setting, ports: Sequence[int]) -> None:
         self.box, self.setting, self.facts = box, setting, setting.plugin.facts
         self.is_preapproved = setting.scenario.world.permissions.preapproved
-        self.actions, self.loop, self.script = [Action()], Loop(), Script(setting)
-        self.launch: Launch | None = None
+        self.actions, self.loop, self.script = [Action()], Loop(), ModelScript(setting)
+        self.launch: RunningHost | None = None
         self.is_open = False  # a session
         self.wiring = Wiring(setting.folder / "tap", self.facts.events, self.as_loaded)
         self.services = Services(box, setting, ports, lambda: self.hooks.in_last_step)

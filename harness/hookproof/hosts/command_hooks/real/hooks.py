@@ -11,7 +11,7 @@ from hookproof.hosts.command_hooks.launch import project_variables
 from hookproof.hosts.command_hooks.matching import why_not_selected
 from hookproof.hosts.command_hooks.plugin import Hook
 from hookproof.hosts.command_hooks.real.journal import Action, HostEvent
-from hookproof.hosts.command_hooks.real.model import Script
+from hookproof.hosts.command_hooks.real.model import ModelScript
 from hookproof.hosts.command_hooks.real.running import RunningHooks
 from hookproof.hosts.command_hooks.real.setting import Setting
 from hookproof.hosts.command_hooks.real.sightings import Payload
@@ -25,7 +25,7 @@ _FOR_EVER = 1e6  # seconds
 
 class WiredHooks(RunningHooks):
     def __init__(
-        self, box: Sandbox, setting: Setting, network: Network, wiring: Wiring, script: Script
+        self, box: Sandbox, setting: Setting, network: Network, wiring: Wiring, script: ModelScript
     ) -> None:
         super().__init__(box, setting, network)
         self._wiring, self._script, self._facts = wiring, script, setting.plugin.facts

@@ -1,17 +1,19 @@
 """The real host for one plugin, on any driver."""
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import ClassVar
 
 from hookproof.engine.lab import Lab
+from hookproof.fakes.planted_files import SESSION
 from hookproof.hosts.command_hooks.host import HookHost
 from hookproof.hosts.command_hooks.plugin import LoadedPlugin
 from hookproof.hosts.command_hooks.real.driver import HostDriver
 from hookproof.hosts.command_hooks.real.reading import JournalReader
 from hookproof.hosts.command_hooks.real.setting import GUEST, Setting
-from hookproof.hosts.command_hooks.real.steps import Player
+from hookproof.hosts.command_hooks.real.steps import StepPlayer
 from hookproof.hosts.command_hooks.scenario import HookScenario, HookWorld, Step
 from hookproof.hosts.command_hooks.trace import HookTrace
 from hookproof.model.errors import CouldNotTest
@@ -59,7 +61,7 @@ class DrivenHost(HookHost):
             return self.play_in(driver)
 
     def play_in(self, driver: HostDriver) -> HookTrace:
-        scenario, player, unplayed = driver.setting.scenario, Player(driver), []
+        scenario, player, unplayed = driver.setting.scenario, StepPlayer(driver), []
         for number, step in enumerate(scenario.steps):
             driver.enter_step(number)
             if why := player.play(step):
@@ -81,6 +83,7 @@ def _obstacle(world: HookWorld) -> str | None:
     unsupported = {
         "fake MCP servers": world.mcp_fakes,
         "a session in a subfolder": Quirk.SUBFOLDER in world.quirks,
+        "a file that must know the session's id": re.search(f"<session>|{SESSION}", str(world.files)),
         "a rule that denies a tool": world.permissions.deny_rule,
     }
     return next((what for what, is_asked in unsupported.items() if is_asked), None)

@@ -27,7 +27,7 @@ esac
 """
 
 
-class Script:
+class ModelScript:
     def __init__(self, setting: Setting) -> None:
         self._setting, self._facts = setting, setting.plugin.facts
         self._shell = setting.folder / "shell"

@@ -21,7 +21,7 @@ _SHARED_BY_TURNS = ("UserPromptSubmit", "Stop")
 _MISHAPS = {"failed": "error", "cancelled": "interrupt"}
 
 
-class Player:
+class StepPlayer:
     def __init__(self, driver: HostDriver) -> None:
         self.driver, self.facts, self._scenario = driver, driver.facts, driver.setting.scenario
         self._approves = self._scenario.world.permissions.answer == "allow"
