@@ -1,6 +1,5 @@
 """The real host for one plugin, on any driver."""
 
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -83,7 +82,7 @@ def _obstacle(world: HookWorld) -> str | None:
     unsupported = {
         "fake MCP servers": world.mcp_fakes,
         "a session in a subfolder": Quirk.SUBFOLDER in world.quirks,
-        "a file that must know the session's id": re.search(f"<session>|{SESSION}", str(world.files)),
+        "a file that must know the session's id": SESSION in str(world.files),
         "a rule that denies a tool": world.permissions.deny_rule,
     }
     return next((what for what, is_asked in unsupported.items() if is_asked), None)
