@@ -39,6 +39,10 @@ def with_service_rules(folder):
 # A suite, and a path or a function that writes a target into a folder.
 TARGETS = {
     "claude code": ("claude-code", fixture("claude.service.hook-error", fixed=True)),
+    "codex": ("codex", fixture("codex.trust.lost", fixed=True)),
+    "codex marketplace": ("codex-marketplace", fixture("codex.marketplace.valid", fixed=True)),
+    "copilot": ("copilot", fixture("copilot.launch.working-folder", fixed=True)),
+    "gemini": ("gemini", fixture("gemini.wiring.every-request", fixed=True)),
     "opencode": ("opencode", REFERENCE / "plugins/opencode"),
     "opencode, a space in the path": ("opencode", fixture("opencode.load.import", "its space")),
     "opencode, the title request": ("opencode", fixture("opencode.output.title-request")),

@@ -27,9 +27,8 @@ class ServerFollowUp(Generic[Found]):
         budget = evidence.lab.budget(MOST_STARTS) if waiting else Budget(0)
         for subject in waiting:
             work = partial(self._gather, subject, evidence.lab, budget)
-            subject.follow_ups[self] = evidence.lab.start(
-                f"{subject.server.name}: state", work, mostly_waits=True
-            )
+            label = f"{subject.server.name}: {self._gather.__name__.replace('_', ' ')}"
+            subject.follow_ups[self] = evidence.lab.start(label, work, mostly_waits=True)
             subject.follow_ups[self].exception()
 
     def of(self, subject: ProbedServer) -> Found:

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator, Sequence
 
 from hookproof.engine.registry import hosts_of_command_hooks
 from hookproof.model.comparison import EFFECTS, Cell, Comparison, HandlerSummary, Row
-from hookproof.model.results import Result, TargetReport
+from hookproof.model.results import GATE, Result, TargetReport
 
 
 def by_plugin(reports: Sequence[TargetReport]) -> list[list[TargetReport]]:
@@ -25,19 +25,41 @@ def comparisons(reports: Sequence[TargetReport]) -> Iterator[Comparison]:
 
 
 def _cells(name: tuple[str, str], hosts: Sequence[TargetReport]) -> Iterator[tuple[str, Cell]]:
-    each = [next((h for h in report.handlers or () if (h.event, h.name) == name), None) for report in hosts]
-    fired = [own for own in each if own and own.effects and not own.untested]
-    for report, own in zip(hosts, each, strict=True):
-        if own and own.untested:
+    each = [(next((h for h in r.handlers or () if (h.event, h.name) == name), None), r) for r in hosts]
+    fired = [(own, report) for own, report in each if own and own.effects and not own.untested]
+    files = {file for own, _ in each if own for file in own.declared}
+    for own, report in each:
+        if not own:
+            read = {file for other in report.handlers or () for file in other.declared}
+            is_left_out = read and read.isdisjoint(files)
+            yield report.surface, Cell("not declared" if is_left_out else "never fires")
+        elif own.untested:
             yield report.surface, Cell("untested", own.untested)
-        elif not (own and own.effects):
-            yield report.surface, Cell("never fires", "no event matches it" if own else "it is not loaded")
-        elif how := list(_differences(min(fired, key=_has_errors), own)):
-            yield report.surface, Cell("differs", "; ".join(how))
-        elif failed := dict.fromkeys(r.contract for r in report.results if _blames(r, own, report)):
-            yield report.surface, Cell("fails", f"see {', '.join(failed)}")
+        elif not own.effects:
+            yield report.surface, Cell("never fires", "no event matches it")
         else:
-            yield report.surface, Cell("works")
+            yield report.surface, _cell(own, report, *min(fired, key=lambda pair: _has_errors(pair[0])))
+
+
+def _cell(
+    own: HandlerSummary, report: TargetReport, first: HandlerSummary, first_report: TargetReport
+) -> Cell:
+    if how := list(_differences(first, own)):
+        return Cell("differs", "; ".join(how))
+    # A finding knows of more than the effects do: of made-up worlds, files and requests.
+    found, known = _findings(own, report), _findings(first, first_report)
+    if new := [result.contract for rule, result in found.items() if rule not in known]:
+        return Cell("differs", f"see {', '.join(new)}")
+    if failed := [result.contract for result in found.values() if result.status == "fail"]:
+        return Cell("fails", f"see {', '.join(failed)}")
+    return Cell("works")
+
+
+def _findings(own: HandlerSummary, report: TargetReport) -> dict[str, Result]:
+    """The worst for each contract, by its id without the host's prefix."""
+    found = (r for status in ("warn", "fail") for r in report.results if r.status == status)
+    blaming = (r for r in found if not r.contract.startswith(f"{GATE}.") and _blames(r, own, report))
+    return {result.contract.partition(".")[2]: result for result in blaming}
 
 
 def _has_errors(own: HandlerSummary) -> bool:
@@ -63,4 +85,4 @@ def _blames(result: Result, own: HandlerSummary, report: TargetReport) -> bool:
         runners = [h for h in report.handlers or () if line in h.covered.get(file, ())]
         return line in own.declared.get(file, ()) or (own in runners if runners else file in own.covered)
 
-    return result.status == "fail" and any(is_own(m.file or "", m.line or 0) for m in result.members)
+    return any(is_own(m.file or "", m.line or 0) for m in result.members)

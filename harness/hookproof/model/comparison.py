@@ -6,7 +6,7 @@ from typing import Literal
 
 from hookproof.model.coverage import Lines
 
-Standing = Literal["works", "differs", "fails", "never fires", "untested"]
+Standing = Literal["works", "differs", "fails", "never fires", "not declared", "untested"]
 
 
 @dataclass(frozen=True)

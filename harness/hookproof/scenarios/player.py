@@ -43,7 +43,7 @@ class Player(Protocol):
 
 def as_played_by(player: Player, script: WrittenScenario) -> WrittenScenario:
     """A player that has `in_own_names` can play what was written for another host."""
-    return getattr(player, "in_own_names", lambda same: same)(script)
+    return player.in_own_names(script) if hasattr(player, "in_own_names") else script
 
 
 def tools_of(player: Player) -> ActTools | None:

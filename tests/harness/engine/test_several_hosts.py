@@ -82,6 +82,19 @@ def test_a_place_that_only_the_second_host_has_is_still_told(tmp_path):
     ]
 
 
+def test_a_finding_on_one_host_is_a_difference_and_a_separate_file_is_none(tmp_path):
+    noting = {"type": "command", "command": 'bash "${CLAUDE_PLUGIN_ROOT}/note.sh"'}
+    own = {"PostToolUse": [{"matcher": "Write", "hooks": [noting]}]}
+    files = {
+        ".codex-plugin/plugin.json": '{"name": "probe", "hooks": "./codex.json"}',
+        "codex.json": json.dumps({"hooks": own}),
+        "note.sh": 'file=$(jq -r ".tool_input.file_path // empty")\n'
+        '[ -z "$file" ] || echo "$file" >>~/edited\n',
+    }
+    report = check([plugin_with(tmp_path, {**own, "Stop": "cat >/dev/null"}, files)])
+    assert standings(report) == {"PostToolUse": ["works", "differs"], "Stop": ["works", "not declared"]}
+
+
 def test_waiving_a_shared_fault_leaves_every_host_green(tmp_path):
     root, only = (
         plugin_with(tmp_path, {"Stop": UNQUOTED}, QUIET | CODEX),

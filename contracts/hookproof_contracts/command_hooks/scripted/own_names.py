@@ -36,7 +36,7 @@ def own_input(facts: HostFacts, role: str | None, arguments: Table) -> Table:
 
 def _event_fields(facts: HostFacts, role: str | None, fields: Table) -> Table:
     """A mapping is taken apart only where one of its keys has another name here."""
-    dotted = {}
+    dotted: dict[str, object] = {}
     for key, value in fields.items():
         parts = {f"{key}.{name}": part for name, part in value.items()} if isinstance(value, dict) else {}
         is_renamed = not parts.keys() <= facts.own_fields(role, parts).keys()
