@@ -20,7 +20,12 @@ from hookproof_contracts.command_hooks.gathering.edits import named_event
 from hookproof_contracts.command_hooks.gathering.effects import does_work, only_talks
 from hookproof_contracts.command_hooks.gathering.probes import MEGABYTE
 from hookproof_contracts.command_hooks.gathering.scenarios import TRIGGERING, Kind
-from hookproof_contracts.command_hooks.gathering.symptoms import EXITS_2, sounds_like_a_block
+from hookproof_contracts.command_hooks.gathering.symptoms import (
+    EXITS_2,
+    Symptom,
+    sounds_like_a_block,
+    symptom_of,
+)
 from hookproof_contracts.command_hooks.shared import contract, recorded
 
 # Hints. They tell which keys are worth a look, and what the run did decides between a warning and a failure.
@@ -57,6 +62,9 @@ def lost(evidence: HookEvidence) -> Iterator[Finding]:
 
 def _losses(evidence: HookEvidence) -> Iterator[Finding]:
     runs, troubled = printing(evidence), {trouble.run for trouble in evidence.troubles}
+    # A crash that repeats one of the plain session is no trouble of its own, and its error is no message.
+    crashing = {trouble.run.handler for trouble in evidence.troubles if trouble.symptom == Symptom.CRASH}
+    troubled |= {run for run in runs if run.handler in crashing and symptom_of(run) == Symptom.CRASH}
     # The host runs a command once, however often it is declared for an event.
     alike: dict[tuple[str, str], list[HookRun]] = defaultdict(list)
     for run in evidence.runs():

@@ -149,3 +149,52 @@ def test_a_shared_hook_that_gemini_skips_fails_only_if_it_is_meant_for_gemini(ro
 
     assert report.verdict == verdict
     assert "gemini.wiring.never-fires" in [result.contract for result in unsound(report.targets[0].results)]
+
+
+def gemini_project(root, event, command, files=(), **group):
+    table = {"hooks": {event: [{**group, "hooks": [{"type": "command", "command": command}]}]}}
+    return write(root, {".gemini/settings.json": table, **dict(files)})
+
+
+@needs_namespace
+def test_a_syntax_error_is_one_finding_on_its_own_line(tmp_path):
+    script = "python3 -c pass\nif then\n"  # Python adds a run under another text encoding
+    files = {"start.sh": script + "python3 note.py\n", "note.py": "print()\n"}
+    gemini_project(tmp_path, "SessionStart", "bash start.sh", files)
+
+    [target] = check([tmp_path], isolation="namespace").targets
+
+    found = [(result.contract, result.file, result.line) for result in unsound(target.results)]
+    assert found == [("gemini.exit.crash", "start.sh", 2)]
+
+
+@pytest.mark.parametrize(
+    ("matcher", "meant"),
+    [
+        (".*run_command.*", "run_shell_command"),
+        ("write_to_file|replace_file_content", "write_file"),
+        ("create_issue", None),
+        ("mcp_.*_run_command", None),
+        ("write_file|replace|run_shell_command|shell", None),
+    ],
+)
+def test_a_near_miss_of_a_gemini_tool_is_not_taken_for_a_servers_tool(matcher, meant, tmp_path):
+    gemini_project(tmp_path, "BeforeTool", "true", matcher=matcher)
+
+    [target] = check([tmp_path], only=["gemini.wiring.never-fires"], isolation="portable").targets
+
+    [result] = target.results
+    assert result.status == ("warn" if meant else "pass")
+    assert not meant or f"write `{meant}`" in result.fix
+
+
+@needs_namespace
+@pytest.mark.parametrize(("files", "status"), [({".gitignore": "build/"}, "pass"), ({}, "fail")])
+def test_an_export_of_a_repository_may_find_its_scripts_with_git(files, status, tmp_path):
+    handler = {"type": "command", "command": 'bash "$(git rev-parse --show-toplevel)/start.sh"'}
+    table = {"hooks": {"SessionStart": [{"hooks": [handler]}]}}
+    write(tmp_path, {".codex/hooks.json": table, "start.sh": "echo Use tabs.", **files})
+
+    [target] = check([tmp_path], only=["codex.input.project"], isolation="namespace").targets
+
+    assert [result.status for result in target.results] == [status]

@@ -96,7 +96,11 @@ def with_one_cause_each(host: HookHost, troubles: Sequence[Trouble]) -> list[Tro
 
 
 def _stays_in_its_repository(host: HookHost) -> bool:
-    return host.plugin.scope == "project" and host.plugin.shipment.repository is not None
+    """An export of a repository has no .git, and still has its .gitignore."""
+    plugin = host.plugin
+    return plugin.scope == "project" and (
+        plugin.shipment.repository is not None or plugin.ships(".gitignore")
+    )
 
 
 def place_of_exit(host: HookHost, run: HookRun) -> Place | None:

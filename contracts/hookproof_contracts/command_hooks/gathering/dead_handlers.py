@@ -11,6 +11,7 @@ from hookproof.model.edit import Edits
 from hookproof.model.results import Status
 from hookproof_contracts.command_hooks.gathering.matching_events import (
     mcp_prefix,
+    misnamed_tools,
     selected_values,
     spelled_values,
 )
@@ -56,7 +57,7 @@ def _may_be_for_an_unknown_tool(handler: Hook) -> bool:
     is_wrong = (
         is_invalid(handler.matcher, facts.matcher_kind) or _own_names(handler) or "mcp__" in handler.matcher
     )
-    return is_open and not is_wrong
+    return (is_open and not is_wrong) or bool(misnamed_tools(handler))
 
 
 def _own_names(handler: Hook) -> list[str]:
@@ -169,6 +170,9 @@ def _by_other_rules(handler: Hook, plugin: LoadedPlugin) -> tuple[str, str] | No
     )
     if "mcp__" in matcher and not host.is_mcp_tool("mcp__server__tool"):
         return message, f"an MCP tool is named `{host.mcp_name.format(server='SERVER', tool='TOOL')}` here"
+    if meant := misnamed_tools(handler):
+        message = f"The matcher `{matcher}` selects none of {host.title}'s own tools."
+        return message, f"write `{'|'.join(meant)}`, or start it with `mcp_` if it is for a server's tool"
     if facts.about_a_tool and (own := _own_names(handler)):
         return message, f"write `{'|'.join(own)}`"
     return None

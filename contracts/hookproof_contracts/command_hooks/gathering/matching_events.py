@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from hookproof.common.words import closest
 from hookproof.hosts.command_hooks.fire import rerun_command_for
 from hookproof.hosts.command_hooks.host import HookHost
 from hookproof.hosts.command_hooks.matchers import listed_names
@@ -26,6 +27,15 @@ def spelled_values(matcher: str) -> list[str]:
     return names if names is not None else [text.replace(" ", "x") for text in examples(matcher)]
 
 
+def misnamed_tools(handler: Hook) -> list[str]:
+    """Built-in tools that a matcher nearly names, where such a name could also end an MCP tool's."""
+    host = handler.host_facts
+    if not handler.facts.about_a_tool or "mcp" in handler.matcher or "}_{" not in host.mcp_name:
+        return []
+    near = (closest(name, host.tools) for name in re.findall(r"\w+", handler.matcher))
+    return list(dict.fromkeys(tool for tool in near if tool and not handler.matches(tool)))
+
+
 def selected_values(handler: Hook, plugin: LoadedPlugin) -> list[str]:
     """Values that the host can send in the matched field, and that the matcher accepts."""
     facts, spelled = handler.facts, spelled_values(handler.matcher)
@@ -36,7 +46,8 @@ def selected_values(handler: Hook, plugin: LoadedPlugin) -> list[str]:
         starts = ("", f"{start}server{between}")
         forms = (f"{first}{text}{end}" for text in spelled for first in starts for end in endings)
         is_a_regex = listed_names(handler.matcher) is None or not facts.matcher_kind.startswith("names")
-        is_for_mcp = "mcp" in handler.matcher or (between[0] in handler.matcher and is_a_regex)
+        may_name_a_part = between[0] in handler.matcher and is_a_regex and not misnamed_tools(handler)
+        is_for_mcp = "mcp" in handler.matcher or may_name_a_part
         of_servers = (
             form for form in forms if re.fullmatch(r"[\w-]+", form) and plugin.facts.is_mcp_tool(form)
         )

@@ -73,7 +73,9 @@ def _lines(host: HookHost, run: HookRun, frames: Sequence[Frame]) -> Iterator[tu
 def place_of_error(host: HookHost, run: HookRun, *otherwise: str) -> Place:
     """The plugin's line that an interpreter names on stderr."""
     stderr = run.completed.stderr[-20_000:].replace("%20", " ")
-    for path, line in places_in(stderr, re.escape(str(run.places.install)) + r'/([^"\n:]+)'):
+    named = places_in(stderr, re.escape(str(run.places.install)) + r'/([^"\n:]+)')
+    # A shell names a script as the command did, which may be from the working folder.
+    for path, line in (*named, *places_in(stderr, r"(?m)^([^\n:]+)(?=: line \d)")):
         if (file := os.path.normpath(path)) in host.plugin.files and line:
             return file, line
     # A runtime's report holds none of the hook's own words.
