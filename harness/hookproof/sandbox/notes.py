@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,6 +14,8 @@ from hookproof.sandbox.box import GUEST
 
 _LARGEST_NOTE = 300_000
 _MOST_NOTES = 400
+_PRELOAD = GUEST / "preload.cjs"
+_REQUIRE_PRELOAD = f"--require {json.dumps(str(_PRELOAD), ensure_ascii=False)}"
 
 
 @dataclass(frozen=True)
@@ -79,9 +82,20 @@ def tracing_environment(world: Path) -> dict[str, str]:
     return {
         "HOOKPROOF_WORLD": str(world),
         "PYTHONPATH": str(GUEST),
-        "NODE_OPTIONS": f"--require {json.dumps(str(GUEST / 'preload.cjs'), ensure_ascii=False)}",
+        "NODE_OPTIONS": _REQUIRE_PRELOAD,
         "BASH_ENV": str(GUEST / "bash_env.sh"),
     }
+
+
+def traceable_in(folder: Path, env: Mapping[str, str]) -> Mapping[str, str]:
+    """`--require` makes Node read the working folder's package.json, and stop if that does not parse."""
+    try:
+        if "NODE_OPTIONS" in env and (text := read_note(folder / "package.json")) is not None:
+            json.loads(text.removeprefix("\ufeff"))
+    except (OSError, ValueError, RecursionError):
+        options = env["NODE_OPTIONS"].replace(_REQUIRE_PRELOAD, f"--import {_PRELOAD.as_uri()}")
+        return {**env, "NODE_OPTIONS": options}
+    return env
 
 
 def read_notes(folder: Path) -> Notes:

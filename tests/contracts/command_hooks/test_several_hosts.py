@@ -198,3 +198,20 @@ def test_an_export_of_a_repository_may_find_its_scripts_with_git(files, status, 
     [target] = check([tmp_path], only=["codex.input.project"], isolation="namespace").targets
 
     assert [result.status for result in target.results] == [status]
+
+
+@needs_namespace
+def test_a_broken_package_json_in_the_project_does_not_stop_a_node_hook(tmp_path):
+    code = """const event = JSON.parse(require("fs").readFileSync(0, "utf8"));
+if (event.tool_input.file_path === "package.json") {
+  console.log('{"systemMessage": "Install again."}');
+}
+"""
+    handler = {"type": "command", "command": 'node "${extensionPath}/hook.cjs"'}
+    table = {"hooks": {"AfterTool": [{"matcher": "write_file", "hooks": [handler]}]}}
+    write(tmp_path, {"gemini-extension.json": MANIFEST, "hooks/hooks.json": table, "hook.cjs": code})
+
+    [target] = check([tmp_path], isolation="namespace").targets
+
+    assert unsound(target.results) == []
+    assert target.coverage.missed("hook.cjs") == []

@@ -32,7 +32,7 @@ from hookproof.model.sandbox import Process, Sandbox
 from hookproof.model.scenario import Event
 from hookproof.sandbox.clock import MOST_LOST, Stopwatch
 from hookproof.sandbox.files import changes, snapshot
-from hookproof.sandbox.notes import read_note, read_notes
+from hookproof.sandbox.notes import read_note, read_notes, traceable_in
 from hookproof.sandbox.project import write_inside
 from hookproof.sandbox.supervise import Command, run_together
 
@@ -176,6 +176,7 @@ class Dispatcher:
         argv = with_argument(handler, launch.command_line(handler, self.plugin, self.places, env), env)
         limit = partial(self._time_allowed, handler, self.network.service.lateness.seconds)
         folder, hangs = launch.working_folder(handler, self.places, event), partial(self._hangs, handler, env)
+        env = traceable_in(folder, env)
         return Command(argv, env, folder, stdin, limit, hangs, has_pipes=self.plugin.facts.launch.has_pipes)
 
     def own_variables(self, handler: Hook, payload: Mapping[str, Any], exports: Path) -> dict[str, str]:

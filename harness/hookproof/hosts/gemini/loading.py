@@ -35,9 +35,8 @@ def _load_extension(plugin: LoadedPlugin) -> None:
     if (declared := manifest.value.get("hooks")) and str(declared).removeprefix("./") != HOOKS:
         message = f"Gemini CLI ignores `hooks` in the manifest, and reads only {HOOKS}."
         place = manifest.file, manifest.line(["hooks"])
-        plugin.complain(
-            "ignored", message, *place, f"move the hooks to {HOOKS}", harmless=bool(plugin.handlers)
-        )
+        fix = f"keep the hooks in {HOOKS} alone" if plugin.handlers else f"move the hooks to {HOOKS}"
+        plugin.complain("ignored", message, *place, fix, harmless=bool(plugin.handlers))
 
 
 def _load_settings(plugin: LoadedPlugin, file: str) -> None:
