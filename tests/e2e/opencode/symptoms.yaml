@@ -190,3 +190,11 @@ a list that each call reads and writes back:
   calls: [{tool: write, args: {filePath: <project>/one.py}}, {tool: write, args: {filePath: <project>/two.py}, joins: true}]
   and: [slow-disk, alone]
 a fallback that a project outside git never takes: {symptom: [model_last_gets, "The project is /."], and: [no-git]}
+a program that macOS lacks: {not the host's: The operating system lacks it.}
+an option of the BSD date, on a line that no run reaches: {not the host's: The operating system lacks it.}
+a misspelt name, in a branch for a wrong clock: {not the host's: No run reaches the line. A linter finds it.}
+a misspelt name behind a configuration file:
+  symptom: prompt_fails
+  edit: [["${process.env.HOME}/.config/tone.json", tone.json]]
+  files: {tone.json: '{"words": 30}'}
+  and: [alone]

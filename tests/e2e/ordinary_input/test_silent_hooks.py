@@ -1,4 +1,4 @@
-"""A hook that does nothing is sound on every event, in either host."""
+"""A hook that does nothing is sound on every event but one, in either host."""
 
 import random
 
@@ -14,6 +14,8 @@ HANDLERS = [
     {"command": f'sh "{SCRIPT}"'},
     {"command": "sh", "args": [SCRIPT]},
 ]
+# A WorktreeCreate hook stands in for git, and must print a path.
+EVENTS = [event for event in FACTS.hook_events if event != "WorktreeCreate"]
 
 
 def silent_plugin(root, event, matcher=None):
@@ -29,13 +31,13 @@ def assert_is_judged_sound(report):
     assert report.exit_code == 0
 
 
-@pytest.mark.parametrize("event", FACTS.hook_events)
+@pytest.mark.parametrize("event", EVENTS)
 def test_in_the_simulated_host(event, tmp_path):
     assert_is_judged_sound(check([silent_plugin(tmp_path, event)]))
 
 
 @pytest.mark.real_host
-@pytest.mark.parametrize("event", FACTS.hook_events)
+@pytest.mark.parametrize("event", EVENTS)
 def test_in_the_real_host(event, tmp_path):
     assert_is_judged_sound(check([silent_plugin(tmp_path, event)], host="real"))
 

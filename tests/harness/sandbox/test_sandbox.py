@@ -62,9 +62,10 @@ def test_the_authors_files_and_home_never_change(isolation, tmp_path, monkeypatc
 def test_a_daemon_is_reported_and_does_not_outlive_the_run(isolation, tmp_path):
     mark = f"daemon-{uuid.uuid4().hex}"
     root = plugin_with(tmp_path, {"Setup": daemon(mark)})
-    [result] = problems(check([root], isolation=isolation))
+    found = {result.contract: result for result in problems(check([root], isolation=isolation))}
 
-    assert result.contract == "claude.limits.leftover" and mark in result.message
+    assert found.keys() == {"claude.limits.leftover", "claude.env.macos"}  # which has no setsid
+    assert mark in found["claude.limits.leftover"].message
     assert running(mark) == []
 
 
