@@ -32,6 +32,11 @@ from support import each_example, write_files
 OTHER_REASONS = {
     "claude.limits.output": "the limit is hookproof's own",
     "claude.limits.processes": "the limit is hookproof's own",
+    "claude.env.windows-only": "the operating system lacks the program",
+    "claude.code.error": "no event reaches the line",
+    "claude.output.unreached-answer": "no event reaches the line",
+    "claude.settings.versioned-path": "the harm is in the user's file, which the host takes as it is",
+    "claude.settings.overwritten": "the harm is in the user's file, which the host takes as it is",
 }
 PROBES = yaml.safe_load(Path(__file__).with_name("probes.yaml").read_text())
 FAILING = [example for example in examples("claude_code") if example.status == "fail"]
