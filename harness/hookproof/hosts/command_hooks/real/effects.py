@@ -47,7 +47,7 @@ def lost_the_result(seen: HostEvent) -> bool:
     if not (seen.facts.role == "PostToolUse" and seen.call and seen.call.command_that_ran):
         return False
     later = [h for h in seen.action.requests if h.at > seen.at and h.audience == seen.audience][:1]
-    return any(not heard.has(seen.call.output.strip().partition("\n")[0]) for heard in later)
+    return any(not heard.has(line) for heard in later for line in seen.call.output.splitlines())
 
 
 def _before_a_call(
