@@ -26,7 +26,7 @@ def test_recording_the_pinned_version_again_changes_nothing(host, tmp_path):
     ("host", "drawn"),
     [
         *(pytest.param(host, (1, 200), id=host) for host in HOSTS),
-        pytest.param("codex", (2, 10, FEW), id="few", marks=pytest.mark.real_host_short),
+        pytest.param("codex", (3, 10, FEW), id="few", marks=pytest.mark.real_host_short),
     ],
 )
 def test_random_answers_have_the_same_effects(host, drawn):
