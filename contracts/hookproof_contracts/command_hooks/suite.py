@@ -7,9 +7,9 @@ from importlib import import_module
 from threading import Lock
 from typing import TYPE_CHECKING, Any
 
-from hookproof import Blocked, Suite, Target
+from hookproof import Suite, Target
 from hookproof.engine.host_entry import HostEntry
-from hookproof.engine.lab import REAL, Lab
+from hookproof.engine.lab import Lab
 from hookproof.model.suite import Contract
 
 if TYPE_CHECKING:
@@ -98,11 +98,6 @@ def command_hook_suite(
     def evidence(target: Target, lab: Lab) -> "HookEvidence":
         from hookproof_contracts.command_hooks.evidence import HookEvidence
 
-        if lab.host == REAL and entry.real and not adapter().runs_contracts_for_real:
-            raise Blocked(
-                f"The contracts do not run in the real {entry.title}.",
-                "leave out --host real, and then add it to a finding's `hookproof fire` command",
-            )
         return HookEvidence(adapter(), target, lab)
 
     def player(target: Target) -> object:
@@ -116,5 +111,13 @@ def command_hook_suite(
     topics = [module for topic in _TOPICS for module in (f"{__package__}.{topic}", own.get(topic)) if module]
     host = f"{entry.title} {version}"
     return _PrefixedSuite(
-        entry.surface, host, entry.discover, evidence, topics=topics, player=player, prefix=prefix, **settings
+        entry.surface,
+        host,
+        entry.discover,
+        evidence,
+        topics=topics,
+        player=player,
+        is_only_simulated=lambda: not adapter().runs_contracts_for_real,
+        prefix=prefix,
+        **settings,
     )

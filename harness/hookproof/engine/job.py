@@ -8,7 +8,7 @@ from typing import Any
 from hookproof.engine.gathering import Gathered, gather
 from hookproof.engine.grouping import grouped
 from hookproof.engine.judging import Judging
-from hookproof.engine.lab import REAL, Lab
+from hookproof.engine.lab import REAL, SIMULATED, Lab
 from hookproof.engine.traces import Traces
 from hookproof.engine.waivers import STALE
 from hookproof.engine.waivers.matching import Waiver
@@ -33,7 +33,10 @@ class Job:
     def run(self, lab: Lab, traces: Traces | None = None) -> TargetReport:
         """Raises nothing: whatever goes wrong is among the results."""
         lab = lab.for_one_job(traces)
-        target, host = self.target, self.suite.host
+        target, host, note = self.target, self.suite.host, ""
+        if lab.host == REAL and self.suite.is_only_simulated():
+            lab.host, lab.real_hosts = SIMULATED, {}
+            note = " (the contracts ran in the simulation)"
         untested: tuple[UntestedPart, ...] = ()
         cost: Costs = {}
         handlers = None
@@ -47,7 +50,7 @@ class Job:
                 handlers = self._ask(gathered, judging, "handled")
             if self.waivers:
                 results = self._with_waivers(results, gathered.evidence, judging, lab)
-            host = self._host(lab)
+            host = self._host(lab) + note
         except Exception as error:
             results = [judging.blocked(contract.id, error) for contract in self.contracts]
         if target.surface in lab.real_hosts:

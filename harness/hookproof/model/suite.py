@@ -69,6 +69,7 @@ class Suite(Generic[Evidence]):
     topics: Sequence[str] = ()  # modules that register contracts, in the order in which reports list them
     follows: bool = False  # it adds to plugins that other suites find, and searches the folders below a path
     player: Callable[[Target], Any] | None = None  # gives the `Player` for authors' scenarios on a target
+    is_only_simulated: Callable[[], bool] = lambda: False  # although its host can be run for real
     search: Search = field(default_factory=Search)
 
     def load(self) -> list[Contract[Evidence]]:

@@ -66,8 +66,8 @@ def test_an_authors_scenario_runs_in_the_real_host(host, tmp_path):
 
 @needs_namespace
 @each_host
-def test_the_contracts_refuse_the_real_host(host, tmp_path):
+def test_the_contracts_say_that_they_ran_in_the_simulation(host, tmp_path):
     guard(tmp_path, host)
-    checked = hookproof("check", tmp_path, "--host=real")
+    checked = hookproof("check", tmp_path, "--host=real", "--only=*.exit.crash")
 
-    assert checked.returncode == 127 and checked.stdout.count("The contracts do not run in the real") == 1
+    assert checked.returncode == 0 and "(the contracts ran in the simulation)" in checked.stdout
