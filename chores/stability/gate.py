@@ -16,6 +16,7 @@ from hookproof_fixtures.broken import Example, examples
 TIMED = (
     *("claude.time.hang", "claude.service.*", "claude.limits.leftover"),
     *("opencode.run.hangs", "opencode.service.*"),
+    *("*.state.lost-update", "*.state.stale-lock", "*.state.two-servers", "*.cost.sleep"),
     *("mcp.exit.*", "mcp.start", "sdk.tool.limits", "sdk.native.concurrent", "prism.plugin.runs"),
 )
 _IN_REFERENCE = "reference:"  # then a path in the reference package, wherever this run has that
