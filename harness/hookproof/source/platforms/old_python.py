@@ -2,6 +2,7 @@
 
 import ast
 import re
+import threading
 import warnings
 from collections.abc import Sequence
 
@@ -20,6 +21,7 @@ _NEWER_IMPORT = re.compile(
 _NEWER_CALL = re.compile(
     r"(\w+\.)?dataclass\(.*\b(slots|kw_only)=|zip\(.*\bstrict=\w+\)$|isinstance\(\w+, \w+ \|"
 )
+_PARSING = threading.Lock()  # neither `ast.parse` in Python 3.11 nor `catch_warnings` is safe in two threads
 
 
 def picks_its_python(scripts: Sequence[Script]) -> bool:
@@ -29,7 +31,7 @@ def picks_its_python(scripts: Sequence[Script]) -> bool:
 def line_for_newer_python(script: Script) -> int | None:
     """The first."""
     try:
-        with warnings.catch_warnings():
+        with _PARSING, warnings.catch_warnings():
             warnings.simplefilter("ignore")
             ast.parse(script.text, feature_version=OLDEST_PYTHON)
     except SyntaxError as error:
