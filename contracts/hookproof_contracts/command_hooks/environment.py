@@ -155,5 +155,11 @@ def encoding(evidence: HookEvidence) -> Iterator[Finding]:
 )
 def module_type(evidence: HookEvidence) -> Iterator[Finding]:
     fix = f"name the file .cjs, or add a package.json to the {evidence.plugin.noun}"
+    runs = evidence.runs()
+    is_tried = any(Quirk.MODULE_PARENT in run.scenario.world.quirks for run in evidence.record.runs)
+    if not is_tried and any(
+        s.file.endswith(".cjs") for run in runs for s in evidence.host.scripts[run.handler]
+    ):
+        return  # that ending outranks any package.json
     for finding in _on_another_machine(evidence, Quirk.MODULE_PARENT, "No CommonJS hook ran.", fix):
         yield replace(finding, edits=own_package_file(evidence.plugin))

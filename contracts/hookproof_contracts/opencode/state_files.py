@@ -64,7 +64,9 @@ def _writes(*traces: OpenCodeTrace) -> list[Effect]:
 
 
 def _files(trace: OpenCodeTrace) -> dict[str, str]:
-    return {trace.masked(path): content.decode(errors="replace") for path, content in trace.files.items()}
+    """Without the scratch folders, whose numbers differ from play to play."""
+    files = trace.files.items()
+    return {trace.masked(path): trace.masked(content.decode(errors="replace")) for path, content in files}
 
 
 def _healthy(evidence: OpenCodeEvidence) -> OpenCodeTrace:

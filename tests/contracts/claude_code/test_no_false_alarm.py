@@ -50,7 +50,7 @@ CORRECT = {
         + NOTE,
     },
     "a field as the last resort": {
-        "event": "Stop",
+        "event": "SubagentStop",
         "js": EVENT + 'const hint = event.host_version || "unknown";\n'
         'const said = require("fs").readFileSync(event.transcript_path, "utf8").match(/"version":"(.*?)"/);\n'
         "console.log(JSON.stringify({ systemMessage: said ? said[1] : hint }));",
