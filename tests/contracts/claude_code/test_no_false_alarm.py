@@ -50,9 +50,11 @@ CORRECT = {
         + NOTE,
     },
     "a field as the last resort": {
-        "event": "SubagentStop",
+        "event": "Stop",
         "js": EVENT + 'const hint = event.host_version || "unknown";\n'
-        'const said = require("fs").readFileSync(event.transcript_path, "utf8").match(/"version":"(.*?)"/);\n'
+        'const fs = require("fs"), head = Buffer.alloc(4096);\n'
+        "fs.readSync(fs.openSync(event.transcript_path), head);\n"
+        'const said = String(head).match(/"version":"(.*?)"/);\n'
         "console.log(JSON.stringify({ systemMessage: said ? said[1] : hint }));",
     },
     "an unused field in a hook that logs all of its input, with times and ids": {
