@@ -51,7 +51,8 @@ def test_check_gives_the_same_verdicts_and_names_the_real_host(tmp_path):
     host, real = results(hookproof("check", tmp_path, "--format", "json", "--host", "real"))
 
     assert host == f"the real OpenCode {VERSION}"
-    assert real == simulated
+    # The real host measures no lines, so it cannot tell which never ran.
+    assert real ^ simulated == {("opencode.code.error", status, None) for status in ("skip", "pass")}
     failed = {contract.removeprefix("opencode.") for contract, status, _ in real if status == "fail"}
     assert failed == {"output.lost", "run.throws", "terminal.output", "client.refused", "tool.result"}
 
