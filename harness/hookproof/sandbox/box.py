@@ -5,6 +5,7 @@ import os
 import socket
 import subprocess
 import sys
+import time
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
@@ -21,6 +22,7 @@ from hookproof.sandbox.usage import bytes_read_below, descendants, usage_below
 
 GUEST = Path(__file__).resolve().with_name("guest")
 PYTHON = (os.path.realpath(sys.executable), "-I", "-S")
+_LOOKS = 100
 
 
 class SandboxGone(Exception):
@@ -99,9 +101,15 @@ class InitSandbox(Sandbox):
         self._ask({"do": "end"})
 
     def processes(self, *, if_more_than: int = 0) -> list[Process]:
-        if sys.platform == "linux" and 0 <= self._ask({"do": "look"}).population <= if_more_than:
-            return []
-        return self._census()
+        if sys.platform != "linux":
+            return self._census()
+        for _ in range(_LOOKS):
+            if 0 <= self._ask({"do": "look"}).population <= if_more_than:
+                break
+            if found := self._census():
+                return found
+            time.sleep(0.002)  # a process in the middle of `exec` has no command line to read
+        return []
 
     def usage(self, pid: int | None = None) -> Usage:
         return usage_below(self._init.pid, pid)
