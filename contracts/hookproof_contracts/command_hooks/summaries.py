@@ -8,6 +8,7 @@ from hookproof.hosts.command_hooks.locations import entry_script
 from hookproof.hosts.command_hooks.plugin import Hook
 from hookproof.hosts.command_hooks.trace import HookRun
 from hookproof.model.comparison import HandlerSummary
+from hookproof.model.coverage import Lines
 from hookproof_contracts.command_hooks.gathering.scenarios import TRIGGERING, Kind
 from hookproof_contracts.command_hooks.gathering.translation import PROBED_TOOLS
 from hookproof_contracts.command_hooks.untested import cannot_be_run
@@ -29,12 +30,7 @@ def summaries(
             _effects([run for run in own if run.scenario.name in (Kind.SESSION, *TRIGGERING)]),
             _tools(host, handlers, own),
             _why_untested(host, handlers, own, blocked),
-            {
-                h.file: frozenset(
-                    n for h in handlers for n in (h.line, h.matcher_line, *h.key_lines.values())
-                )
-                for h in handlers
-            },
+            _declared(handlers),
             {
                 script.file: frozenset(line for run in own for line in run.covered.get(script.file, ()))
                 for handler in handlers
@@ -42,6 +38,13 @@ def summaries(
                 if script.file != handler.file
             },
         )
+
+
+def _declared(handlers: Sequence[Hook]) -> Lines:
+    lines: dict[str, frozenset[int]] = defaultdict(frozenset)
+    for handler in handlers:
+        lines[handler.file] |= {handler.line, handler.matcher_line, *handler.key_lines.values()}
+    return dict(lines)
 
 
 def _why_untested(
